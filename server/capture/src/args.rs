@@ -1,0 +1,163 @@
+//! The arguments of events. They stay packed until someone asks.
+
+use crate::store::{Segment, SegmentWriter};
+use crate::strings::StringId;
+use crate::{IndexError, Result};
+use serde_json::Value;
+use std::fmt;
+use tracedock_shared::varint;
+
+const INT: u64 = 0;
+const REAL: u64 = 1;
+const TEXT: u64 = 2;
+const INTERNED: u64 = 3;
+const JSON: u64 = 4;
+const TYPE_BITS: u64 = 3;
+
+/// One event's packed arguments. The default is none.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct ArgsId(pub(crate) i64);
+
+impl ArgsId {
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ArgValue {
+    Int(i64),
+    Real(f64),
+    Text(String),
+    Null,
+}
+
+impl fmt::Display for ArgValue {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Int(value) => value.fmt(out),
+            Self::Real(value) => value.fmt(out),
+            Self::Text(value) => value.fmt(out),
+            Self::Null => out.write_str("null"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Arg {
+    pub key: String,
+    pub value: ArgValue,
+}
+
+/// Collects one event's arguments at a time; `finish` closes the set.
+pub struct ArgsWriter {
+    pub(crate) segment: SegmentWriter,
+    set: Vec<u8>,
+}
+
+impl ArgsWriter {
+    pub(crate) fn new(segment: SegmentWriter) -> Self {
+        Self { segment, set: Vec::new() }
+    }
+
+    #[inline]
+    fn key(&mut self, key: StringId, value_type: u64) {
+        varint::write(&mut self.set, (StringId::to_cell(Some(key)) as u64) << TYPE_BITS | value_type);
+    }
+
+    #[inline]
+    pub fn int(&mut self, key: StringId, value: i64) {
+        self.key(key, INT);
+        varint::write_signed(&mut self.set, value);
+    }
+
+    pub fn real(&mut self, key: StringId, value: f64) {
+        self.key(key, REAL);
+        self.set.extend(value.to_le_bytes());
+    }
+
+    pub fn text(&mut self, key: StringId, value: &[u8]) {
+        self.key(key, TEXT);
+        varint::write_bytes(&mut self.set, value);
+    }
+
+    pub fn interned(&mut self, key: StringId, value: StringId) {
+        self.key(key, INTERNED);
+        varint::write(&mut self.set, StringId::to_cell(Some(value)) as u64);
+    }
+
+    /// Read back as one argument for each leaf, `key.member[0]`, or as text if it is not valid JSON.
+    pub fn json(&mut self, key: StringId, value: &[u8]) {
+        self.key(key, JSON);
+        varint::write_bytes(&mut self.set, value);
+    }
+
+    #[inline]
+    pub fn finish(&mut self) -> ArgsId {
+        if self.set.is_empty() {
+            return ArgsId::default();
+        }
+        let start = self.segment.append_with(|out| varint::write_bytes(out, &self.set));
+        self.set.clear();
+        ArgsId(start as i64 + 1)
+    }
+}
+
+pub(crate) fn unpack<'a>(
+    segment: &Segment,
+    id: ArgsId,
+    string: impl Fn(StringId) -> Result<&'a str>,
+    out: &mut Vec<Arg>,
+) -> Result<()> {
+    const CUT: IndexError = IndexError::Damaged("an argument is cut off");
+    if id.is_empty() {
+        return Ok(());
+    }
+    let string = |cell: u64| string(StringId::from_cell(cell as i64).ok_or(CUT)?).map(str::to_owned);
+    let input = &mut segment.prefixed_bytes(id.0 as u64 - 1)?;
+    while !input.is_empty() {
+        let header = varint::read(input).ok_or(CUT)?;
+        let key = string(header >> TYPE_BITS)?;
+        let value = match header & ((1 << TYPE_BITS) - 1) {
+            INT => ArgValue::Int(varint::read_signed(input).ok_or(CUT)?),
+            REAL => ArgValue::Real(f64::from_le_bytes(varint::read_array(input).ok_or(CUT)?)),
+            INTERNED => ArgValue::Text(string(varint::read(input).ok_or(CUT)?)?),
+            value_type => {
+                let text = String::from_utf8_lossy(varint::read_bytes(input).ok_or(CUT)?);
+                if value_type == JSON
+                    && let Ok(json) = serde_json::from_str(&text)
+                {
+                    flatten(key, json, out);
+                    continue;
+                }
+                ArgValue::Text(text.into_owned())
+            }
+        };
+        out.push(Arg { key, value });
+    }
+    Ok(())
+}
+
+fn flatten(key: String, json: Value, out: &mut Vec<Arg>) {
+    let value = match json {
+        Value::Object(members) => {
+            return members
+                .into_iter()
+                .for_each(|(name, member)| flatten(format!("{key}.{name}"), member, out));
+        }
+        Value::Array(items) => {
+            return items
+                .into_iter()
+                .enumerate()
+                .for_each(|(i, item)| flatten(format!("{key}[{i}]"), item, out));
+        }
+        Value::Null => ArgValue::Null,
+        Value::Bool(value) => ArgValue::Int(value.into()),
+        Value::String(text) => ArgValue::Text(text),
+        Value::Number(number) => match number.as_i64().or(number.as_u64().map(u64::cast_signed)) {
+            Some(int) => ArgValue::Int(int),
+            None => number.as_f64().map_or(ArgValue::Null, ArgValue::Real),
+        },
+    };
+    out.push(Arg { key, value });
+}

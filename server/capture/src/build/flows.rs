@@ -1,0 +1,177 @@
+//! Joins the slices that share a flow id, once every slice has its own id.
+
+use super::events::SAMPLE_ROLE;
+use crate::store::{SegmentWriter, Sorter, TableRef, TableWriter};
+use crate::{Result, TrackId};
+use std::hash::{BuildHasher, Hash};
+use std::path::Path;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct FlowId(pub(super) i64);
+
+impl FlowId {
+    /// `space` keeps apart ids that are counted separately, such as those of two files.
+    pub fn new(space: impl Hash, id: u64) -> Self {
+        // Added, not hashed in, so that ids which count up stay in order and are cheap to sort.
+        Self(foldhash::quality::FixedState::default().hash_one(space).wrapping_add(id) as i64)
+    }
+
+    /// The same space, `id` further on.
+    pub fn plus(self, id: u64) -> Self {
+        Self(self.0.wrapping_add_unsigned(id))
+    }
+}
+
+/// What a slice does to a flow. A flow is live from its start, and has one last slice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FlowRole {
+    /// Starts it, unless it is live.
+    Start,
+    /// Starts it anew.
+    Restart,
+    /// Follows the last slice and becomes the last; or starts it.
+    StartOrStep,
+    /// Follows the last slice and becomes the last.
+    Step,
+    /// Follows the last slice, which stays the last.
+    Branch,
+    /// Follows the last slice and retires the flow.
+    Finish,
+    /// A call that launches GPU work. It comes first, whatever the times say.
+    Launch,
+    /// Work of the launch. It is the flow's target even if it is dated before its launch.
+    Launched,
+}
+
+impl FlowRole {
+    const ALL: [Self; 8] = {
+        use FlowRole::*;
+        [Start, Restart, StartOrStep, Step, Branch, Finish, Launch, Launched]
+    };
+}
+
+#[derive(Clone, Copy)]
+pub struct Link {
+    pub id: i64,
+    pub role: i64,
+    pub ts: i64,
+    /// Its place in the file, which decides between equal times.
+    pub order: i64,
+}
+
+/// A slice that has no id yet.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub track: TrackId,
+    pub layer: usize,
+    pub depth: usize,
+    pub row: u64,
+    pub ts: i64,
+}
+
+const FLOWS: usize = 0;
+const SAMPLES: usize = 1;
+
+pub struct Links(Sorter<9>);
+
+pub struct Flows {
+    /// Out, in.
+    pub by_out: TableRef,
+    /// In, out, and the row in `by_out`.
+    pub by_in: TableRef,
+}
+
+#[derive(Clone, Copy)]
+struct Member {
+    order: i64,
+    role: FlowRole,
+    slice: i64,
+    slice_ts: i64,
+}
+
+impl Links {
+    pub fn new(scratch: &Path) -> Result<Self> {
+        Sorter::new(scratch).map(Self)
+    }
+
+    pub fn push(&mut self, link: Link, place: Place) {
+        let stream = if link.role == SAMPLE_ROLE { SAMPLES } else { FLOWS };
+        let ts = if link.role == FlowRole::Launch as i64 { i64::MIN } else { link.ts };
+        let Place { track, layer, depth, row, ts: start } = place;
+        let (track, layer, depth) = (track.0.into(), layer as i64, depth as i64);
+        self.0.push(stream, [link.id, ts, link.order, link.role, track, layer, depth, row as i64, start]);
+    }
+
+    /// `first_id` gives the id of the first slice of a track's lane, by layer and depth.
+    pub fn resolve(
+        self,
+        first_id: impl Fn(usize, usize, usize) -> u64,
+        mut on_sample: impl FnMut(usize, i64),
+        scratch: &Path,
+        segment: &mut SegmentWriter,
+    ) -> Result<Flows> {
+        let links = self.0.finish()?;
+        let slice_id = |[_, _, _, _, track, layer, depth, row, _]: [i64; 9]| {
+            first_id(track as usize, layer as usize, depth as usize) as i64 + row
+        };
+        links.merge(&[SAMPLES], |_, row| on_sample(row[0] as usize, slice_id(row)))?;
+
+        let mut chain = Chain { pairs: Sorter::new(scratch)?, key: (0, 0), tied: Vec::new(), last: None };
+        links.merge(&[FLOWS], |_, row| {
+            let [id, ts, order, role, .., slice_ts] = row;
+            let role = FlowRole::ALL[role as usize];
+            chain.push((id, ts), Member { order, role, slice: slice_id(row), slice_ts });
+        })?;
+        chain.follow_tied();
+
+        let (mut by_out, mut reversed) = (TableWriter::default(), Sorter::new(scratch)?);
+        chain.pairs.finish()?.merge(&[0], |_, [out, into]| {
+            reversed.push(0, [into, out, by_out.rows() as i64]);
+            by_out.push([out, into], segment);
+        })?;
+        let mut by_in = TableWriter::default();
+        reversed.finish()?.merge(&[0], |_, row| by_in.push(row, segment))?;
+        Ok(Flows { by_out: by_out.finish(segment), by_in: by_in.finish(segment) })
+    }
+}
+
+/// Follows one flow after another.
+struct Chain {
+    pairs: Sorter<2>,
+    /// The flow and time of the members in `tied`.
+    key: (i64, i64),
+    tied: Vec<Member>,
+    last: Option<Member>,
+}
+
+impl Chain {
+    fn push(&mut self, key: (i64, i64), member: Member) {
+        if key != self.key {
+            self.follow_tied();
+            self.last = self.last.filter(|_| key.0 == self.key.0);
+            self.key = key;
+        }
+        self.tied.push(member);
+    }
+
+    fn follow_tied(&mut self) {
+        use FlowRole::*;
+        self.tied.sort_unstable_by_key(|member| member.order);
+        for member in self.tied.drain(..) {
+            if let Some(last) = self.last.filter(|_| !matches!(member.role, Start | Restart | Launch)) {
+                let is_backwards = member.role != Launched && member.slice_ts < last.slice_ts;
+                self.pairs.push(
+                    0,
+                    if is_backwards { [member.slice, last.slice] } else { [last.slice, member.slice] },
+                );
+            }
+            self.last = match member.role {
+                Start | Launch => self.last.or(Some(member)),
+                Restart | StartOrStep => Some(member),
+                Step => self.last.and(Some(member)),
+                Branch | Launched => self.last,
+                Finish => None,
+            };
+        }
+    }
+}

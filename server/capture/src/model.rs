@@ -1,0 +1,208 @@
+//! What a capture is made of, apart from its events.
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! ids {
+    ($($name:ident),*) => {$(
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(pub(crate) u32);
+
+        impl $name {
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+ids!(TrackId, ProcessId, ThreadId, GpuId, SourceId);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum SliceKind {
+    #[default]
+    Other,
+    /// A range or mark that the program itself labelled: ROCTx, NVTX, `record_function`.
+    Marker,
+    Api,
+    Kernel,
+    Copy,
+    RenderStage,
+}
+
+impl SliceKind {
+    pub const ALL: [Self; 6] =
+        [Self::Other, Self::Marker, Self::Api, Self::Kernel, Self::Copy, Self::RenderStage];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Other => "other",
+            Self::Marker => "marker",
+            Self::Api => "api",
+            Self::Kernel => "kernel",
+            Self::Copy => "copy",
+            Self::RenderStage => "render_stage",
+        }
+    }
+
+    pub fn is_gpu_work(self) -> bool {
+        matches!(self, Self::Kernel | Self::Copy | Self::RenderStage)
+    }
+
+    pub(crate) fn from_cell(cell: i64) -> Self {
+        Self::ALL.get(cell as usize & 7).copied().unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KindSet(u8);
+
+impl KindSet {
+    pub fn insert(&mut self, kind: SliceKind) {
+        self.0 |= 1 << kind as u8;
+    }
+
+    pub fn contains(self, kind: SliceKind) -> bool {
+        self.0 & 1 << kind as u8 != 0
+    }
+
+    pub fn has_gpu_work(self) -> bool {
+        SliceKind::ALL.into_iter().any(|kind| kind.is_gpu_work() && self.contains(kind))
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Process {
+    pub pid: i64,
+    pub name: Option<String>,
+    pub source: SourceId,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Thread {
+    pub tid: i64,
+    pub name: Option<String>,
+    pub process: Option<ProcessId>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Gpu {
+    /// The number that the capture gives it: `gpu_id` in SQL.
+    pub number: i64,
+    pub name: Option<String>,
+    /// Tells apart GPUs of one number on several machines.
+    pub host: Option<String>,
+    pub source: SourceId,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Owner {
+    Global,
+    Process(ProcessId),
+    Thread(ThreadId),
+    Gpu(GpuId),
+    Cpu(u32),
+}
+
+/// How the slices of a track find their depth.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Nesting {
+    /// Events of one time count in the order in which they were written.
+    InOrder,
+    /// Of slices that start together, the longer encloses the shorter.
+    ByTime,
+    /// Nothing nests, as on a GPU queue: what overlaps goes to another lane.
+    Flat,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct CounterSpec {
+    pub unit: Option<String>,
+    pub description: Option<String>,
+    /// A sample describes the interval that ends at its time.
+    pub looks_backwards: bool,
+}
+
+impl CounterSpec {
+    pub fn in_unit(unit: &str) -> Self {
+        Self { unit: Some(unit.to_owned()).filter(|unit| !unit.is_empty()), ..Self::default() }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Content {
+    Slices(Nesting),
+    Counter(CounterSpec),
+    /// A counter per draw or dispatch. The sample's number stands in place of a time.
+    Measurement(CounterSpec),
+    /// What ran on a CPU. Idle time has a track of its own, which is not drawn.
+    Sched {
+        idle: bool,
+    },
+    /// The markers of another track, repeated without what lies between them. Only the viewer sees it.
+    Ranges(TrackId),
+    /// The GPU work of one queue, spanned by the markers that launched it. Only the viewer sees it.
+    Projection(TrackId),
+}
+
+impl Content {
+    pub fn counter(&self) -> Option<&CounterSpec> {
+        match self {
+            Self::Counter(spec) | Self::Measurement(spec) => Some(spec),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Track {
+    pub name: Option<String>,
+    pub owner: Owner,
+    pub content: Content,
+    pub parent: Option<TrackId>,
+    /// Siblings are shown by rank, then by name.
+    pub rank: i64,
+    pub source: SourceId,
+}
+
+/// One file of an upload.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Source {
+    pub path: String,
+    /// Absent for an attachment.
+    pub format: Option<String>,
+    pub size: u64,
+    /// What was added to its times to bring them onto the capture's clock.
+    pub shift_ns: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum MetadataValue {
+    Int(i64),
+    Text(String),
+}
+
+impl From<i64> for MetadataValue {
+    fn from(value: i64) -> Self {
+        Self::Int(value)
+    }
+}
+
+impl From<&str> for MetadataValue {
+    fn from(value: &str) -> Self {
+        Self::Text(value.to_owned())
+    }
+}
+
+impl From<String> for MetadataValue {
+    fn from(value: String) -> Self {
+        Self::Text(value)
+    }
+}
+
+impl std::fmt::Display for MetadataValue {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Int(value) => value.fmt(out),
+            Self::Text(value) => value.fmt(out),
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Reads a finished index.
+
+mod details;
+mod flows;
+mod outline;
+mod slices;
+mod tiles;
+
+pub use flows::{Flow, FlowReader};
+pub use slices::{Slice, SliceReader};
+
+use crate::manifest::{COMMON_SEGMENT, segment_path};
+use crate::store::{Segment, Table, TableRef};
+use crate::*;
+use foldhash::HashMap;
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+
+pub struct Capture {
+    manifest: Manifest,
+    segments: Vec<Arc<Segment>>,
+    /// The lanes of the `slice` table, in the order of their ids.
+    slice_lanes: Vec<usize>,
+    /// For a track with markers, the track that repeats them.
+    ranges: HashMap<TrackId, TrackId>,
+}
+
+/// The ended slices of one name and kind on one track.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct NameSummary {
+    pub name: Option<StringId>,
+    pub kind: SliceKind,
+    pub count: i64,
+    pub total_dur: i64,
+    pub self_dur: i64,
+    pub min_dur: i64,
+    pub max_dur: i64,
+}
+
+/// A draw or dispatch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Sample {
+    pub name: Option<StringId>,
+    pub slice_id: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LogLine {
+    pub source: i64,
+    pub line: i64,
+    pub ts: Option<i64>,
+    pub text: String,
+}
+
+/// The samples of a counter, or the values of a measurement.
+pub struct CounterReader(Table<2>);
+
+impl CounterReader {
+    pub fn rows(&self) -> u64 {
+        self.0.rows()
+    }
+
+    /// The time or sample number, and the value: NaN for none.
+    pub fn at(&mut self, row: u64) -> Result<(i64, f64)> {
+        self.0.row(row).map(|[ts, bits]| (ts, f64::from_bits(bits as u64)))
+    }
+
+    pub fn first_row_from(&mut self, ts: i64) -> Result<u64> {
+        self.0.lower_bound(ts)
+    }
+}
+
+impl Capture {
+    pub fn open(folder: &Path, version: &str) -> Result<Self> {
+        Self::from_manifest(folder, Manifest::read(folder, version)?)
+    }
+
+    pub(crate) fn from_manifest(folder: &Path, manifest: Manifest) -> Result<Self> {
+        let open =
+            |(number, info)| Ok(Arc::new(Segment::open(&File::open(segment_path(folder, number))?, info)?));
+        let segments = (0..).zip(manifest.segments.iter().cloned()).map(open).collect::<Result<_>>()?;
+        let of_slices = manifest.tracks.iter().filter(|track| matches!(track.content, Content::Slices(_)));
+        let slice_lanes = of_slices.flat_map(|track| track.lanes.clone()).collect();
+        let with_original = |id| match manifest.track(id).content {
+            Content::Ranges(original) => Some((original, id)),
+            _ => None,
+        };
+        let ranges = manifest.track_ids().filter_map(with_original).collect();
+        Ok(Self { manifest, segments, slice_lanes, ranges })
+    }
+
+    pub(crate) fn into_manifest(self) -> Manifest {
+        self.manifest
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    pub fn size_on_disk(&self) -> u64 {
+        self.segments.iter().map(|segment| segment.size()).sum()
+    }
+
+    fn common(&self) -> &Segment {
+        &self.segments[COMMON_SEGMENT as usize]
+    }
+
+    fn table<const N: usize>(&self, table: TableRef) -> Table<N> {
+        Table::new(self.segments[table.segment as usize].clone(), table)
+    }
+
+    pub fn string(&self, id: StringId) -> Result<&str> {
+        self.manifest.strings.get(self.common(), id)
+    }
+
+    /// Empty for none.
+    pub fn name(&self, id: Option<StringId>) -> Result<&str> {
+        id.map_or(Ok(""), |id| self.string(id))
+    }
+
+    pub fn string_ids(&self) -> impl Iterator<Item = StringId> + use<> {
+        self.manifest.strings.ids()
+    }
+
+    /// Those of the end override those of the begin.
+    pub fn args(&self, slice: &Slice) -> Result<Vec<Arg>> {
+        let (mut args, mut at_end) = (Vec::new(), Vec::new());
+        args::unpack(self.common(), slice.args[0], |id| self.string(id), &mut args)?;
+        args::unpack(self.common(), slice.args[1], |id| self.string(id), &mut at_end)?;
+        args.retain(|arg| at_end.iter().all(|later| later.key != arg.key));
+        args.extend(at_end);
+        Ok(args)
+    }
+
+    pub fn slice_lanes(&self) -> &[usize] {
+        &self.slice_lanes
+    }
+
+    pub fn slice_count(&self) -> u64 {
+        self.slice_lanes
+            .last()
+            .map_or(0, |lane| self.manifest.lanes[*lane].first_id + self.manifest.lanes[*lane].rows())
+    }
+
+    pub fn slice(&self, id: u64) -> Result<Option<Slice>> {
+        self.slices().by_id(id)
+    }
+
+    pub fn counter(&self, track: TrackId) -> CounterReader {
+        CounterReader(
+            self.table(self.manifest.lanes_of(track).first().map(|lane| lane.table).unwrap_or_default()),
+        )
+    }
+
+    pub fn name_summaries(&self, track: TrackId) -> Result<Vec<NameSummary>> {
+        let mut table = self.table(self.manifest.track(track).names);
+        let summary = |[name, kind, count, total_dur, self_dur, min_dur, max_dur]: [i64; 7]| {
+            let (name, kind) = (StringId::from_cell(name), SliceKind::from_cell(kind));
+            NameSummary { name, kind, count, total_dur, self_dur, min_dur, max_dur }
+        };
+        (0..table.rows()).map(|row| table.row(row).map(summary)).collect()
+    }
+
+    /// Whether the track has an ended slice of this name.
+    pub fn has_ended_slice_named(&self, track: TrackId, name: StringId) -> Result<bool> {
+        let (mut table, name) =
+            (self.table::<7>(self.manifest.track(track).names), StringId::to_cell(Some(name)));
+        let row = table.lower_bound(name)?;
+        Ok(row < table.rows() && table.value(row, 0)? == name)
+    }
+
+    pub fn sample_count(&self) -> u64 {
+        self.manifest.samples.rows
+    }
+
+    pub fn sample(&self, sample: u64) -> Result<Sample> {
+        let [name, slice] = self.table(self.manifest.samples).row(sample)?;
+        Ok(Sample { name: StringId::from_cell(name), slice_id: u64::try_from(slice).ok() })
+    }
+
+    pub fn log_line_count(&self) -> u64 {
+        self.manifest.log.rows
+    }
+
+    pub fn log_line(&self, row: u64) -> Result<LogLine> {
+        let [source, line, ts, text] = self.table(self.manifest.log).row(row)?;
+        let text = String::from_utf8_lossy(self.common().prefixed_bytes(text as u64)?).into_owned();
+        Ok(LogLine { source, line, ts: Some(ts).filter(|ts| *ts != i64::MIN), text })
+    }
+}

@@ -1,0 +1,192 @@
+use crate::build::original_lane;
+use crate::manifest::slice_column::{COUNT, UNENDED};
+use crate::store::Table;
+use crate::*;
+use foldhash::HashMap;
+use std::ops::Range;
+use tracedock_shared::{Timestamp, view::EventRef};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Slice {
+    pub id: u64,
+    /// An index into `Manifest::lanes`.
+    pub lane: usize,
+    pub ts: i64,
+    /// If it never ended, the length that is drawn.
+    pub dur: i64,
+    pub self_dur: i64,
+    pub unended: bool,
+    pub name: Option<StringId>,
+    pub category: Option<StringId>,
+    pub kind: SliceKind,
+    pub parent_id: Option<u64>,
+    pub(crate) args: [ArgsId; 2],
+}
+
+impl Slice {
+    pub fn end(&self) -> i64 {
+        self.ts + self.dur
+    }
+
+    pub fn has_args(&self) -> bool {
+        self.args.iter().any(|args| !args.is_empty())
+    }
+
+    /// In a lane of `Content::Sched`, the thread that ran.
+    pub fn scheduled_thread(&self) -> ThreadId {
+        ThreadId(self.args[0].0 as u32)
+    }
+}
+
+/// Keeps its place in each lane that it has read.
+pub struct SliceReader<'a> {
+    capture: &'a Capture,
+    tables: Vec<Table<COUNT>>,
+    table_of_lane: HashMap<usize, usize>,
+    /// The last lane, and its place in `tables`.
+    current: (usize, usize),
+}
+
+impl Capture {
+    pub fn slices(&self) -> SliceReader<'_> {
+        SliceReader {
+            capture: self,
+            tables: Vec::new(),
+            table_of_lane: HashMap::default(),
+            current: (usize::MAX, 0),
+        }
+    }
+
+    pub fn track_of(&self, slice: &Slice) -> TrackId {
+        self.manifest.lanes[slice.lane].track
+    }
+
+    /// How a link names the slice.
+    pub fn event_ref(&self, slice: &Slice) -> EventRef {
+        let track = self.manifest.track(self.track_of(slice));
+        EventRef {
+            track: track.key.clone(),
+            lane: (slice.lane - track.lanes.start) as u32,
+            ts: Timestamp(slice.ts),
+        }
+    }
+}
+
+impl SliceReader<'_> {
+    #[inline]
+    fn table(&mut self, lane: usize) -> &mut Table<COUNT> {
+        if self.current.0 != lane {
+            let index = self.table_of_lane.entry(lane).or_insert_with(|| {
+                self.tables.push(self.capture.table(self.capture.manifest.lanes[lane].table));
+                self.tables.len() - 1
+            });
+            self.current = (lane, *index);
+        }
+        &mut self.tables[self.current.1]
+    }
+
+    #[inline]
+    pub fn at(&mut self, lane: usize, row: u64) -> Result<Slice> {
+        let [ts, dur, name, flags, category, parent_row, child_dur, args, end_args] =
+            self.table(lane).row(row)?;
+        let lanes = &self.capture.manifest.lanes;
+        Ok(Slice {
+            id: lanes[lane].first_id + row,
+            lane,
+            ts,
+            dur,
+            self_dur: (dur - child_dur).max(0),
+            unended: flags & UNENDED != 0,
+            name: StringId::from_cell(name),
+            category: StringId::from_cell(category),
+            kind: SliceKind::from_cell(flags),
+            parent_id: (lanes[lane].depth > 0).then(|| lanes[lane - 1].first_id + parent_row as u64),
+            args: [ArgsId(args), ArgsId(end_args)],
+        })
+    }
+
+    /// The first row in `rows` whose name passes `test`. Only that column is read.
+    #[inline]
+    pub fn find_name(
+        &mut self,
+        lane: usize,
+        rows: impl Iterator<Item = u64>,
+        test: impl Fn(Option<StringId>) -> bool,
+    ) -> Result<Option<u64>> {
+        let table = self.table(lane);
+        for row in rows {
+            if test(StringId::from_cell(table.value(row, manifest::slice_column::NAME)?)) {
+                return Ok(Some(row));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The lane and row of a slice.
+    pub fn locate(&self, id: u64) -> Option<(usize, u64)> {
+        let (lanes, of_slices) = (&self.capture.manifest.lanes, &self.capture.slice_lanes);
+        let lane = of_slices[of_slices.partition_point(|lane| lanes[*lane].first_id <= id).checked_sub(1)?];
+        Some((lane, id - lanes[lane].first_id)).filter(|(_, row)| *row < lanes[lane].rows())
+    }
+
+    pub fn by_id(&mut self, id: u64) -> Result<Option<Slice>> {
+        self.locate(id).map(|(lane, row)| self.at(lane, row)).transpose()
+    }
+
+    pub fn parent(&mut self, slice: &Slice) -> Result<Option<Slice>> {
+        slice.parent_id.map_or(Ok(None), |id| self.by_id(id))
+    }
+
+    pub fn first_row_from(&mut self, lane: usize, ts: i64) -> Result<u64> {
+        self.table(lane).lower_bound(ts)
+    }
+
+    /// The rows that start in `times`.
+    pub fn rows_starting(&mut self, lane: usize, times: Range<i64>) -> Result<Range<u64>> {
+        Ok(self.first_row_from(lane, times.start)?..self.first_row_from(lane, times.end)?)
+    }
+
+    /// The rows that start in `times` or reach into it.
+    pub fn rows_touching(&mut self, lane: usize, times: Range<i64>) -> Result<Range<u64>> {
+        let rows = self.rows_starting(lane, times.clone())?;
+        let reaches_in = rows.start > 0 && self.at(lane, rows.start - 1)?.end() > times.start;
+        Ok(rows.start - u64::from(reaches_in)..rows.end)
+    }
+
+    /// The last slice of the lane that starts at or before `ts`.
+    pub fn last_from(&mut self, lane: usize, ts: i64) -> Result<Option<Slice>> {
+        let after = self.first_row_from(lane, ts.saturating_add(1))?;
+        after.checked_sub(1).map(|row| self.at(lane, row)).transpose()
+    }
+
+    /// The slice that a row of a viewer-only track stands for; any other slice itself.
+    pub fn original(&mut self, slice: Slice) -> Result<Slice> {
+        const LOST: IndexError = IndexError::Damaged("a repeated slice has no original");
+        let manifest = &self.capture.manifest;
+        let [first, second] = slice.args.map(|cell| cell.0);
+        match manifest.track(self.capture.track_of(&slice)).content {
+            Content::Ranges(track) => {
+                let (layer, depth) = original_lane(first);
+                let mut layer_starts =
+                    manifest.track(track).lanes.clone().filter(|lane| manifest.lanes[*lane].depth == 0);
+                self.at(layer_starts.nth(layer).ok_or(LOST)? + depth, second as u64)
+            }
+            Content::Projection(_) => self.by_id(second as u64)?.ok_or(LOST),
+            _ => Ok(slice),
+        }
+    }
+
+    /// The markers of the slice's track within which it starts, outermost first.
+    pub fn markers_around(&mut self, slice: &Slice) -> Result<Vec<Slice>> {
+        let mut markers = Vec::new();
+        let Some(ranges) = self.capture.ranges.get(&self.capture.track_of(slice)) else { return Ok(markers) };
+        for lane in self.capture.manifest.track(*ranges).lanes.clone() {
+            if let Some(marker) = self.last_from(lane, slice.ts)?.filter(|marker| marker.end() > slice.ts) {
+                markers.push(self.original(marker)?);
+            }
+        }
+        markers.retain(|marker| marker.id != slice.id);
+        markers.sort_by_key(|marker| (marker.ts, -marker.dur));
+        Ok(markers)
+    }
+}

@@ -1,0 +1,181 @@
+//! Makes tiles from a lane's pyramid and, where it is sparse, from its rows.
+
+use crate::manifest::slice_column::{COUNT, DUR, FLAGS, NAME, TS, UNENDED};
+use crate::pyramid::{self, SampleSummary, SliceSummary, Summary};
+use crate::store::Table;
+use crate::*;
+use foldhash::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+use tracedock_shared::color::color_of_name;
+use tracedock_shared::tile::{CounterItem, SliceItem, Tile, TileBatch, TileKey};
+
+/// No screen shows more of a name than this.
+const MAX_LABEL_BYTES: usize = 600;
+
+/// The rows that start in one bucket of a tile.
+struct Bucket<S> {
+    start: i64,
+    rows: Range<u64>,
+    summary: S,
+}
+
+#[derive(Default)]
+struct Names {
+    list: Vec<Rc<str>>,
+    places: HashMap<i64, u32>,
+    colors: HashMap<i64, u8>,
+}
+
+impl Capture {
+    /// Keys of lanes that do not exist are left out.
+    pub fn tiles(&self, keys: impl IntoIterator<Item = TileKey>) -> Result<TileBatch> {
+        let (mut names, mut tiles) = (Names::default(), Vec::new());
+        let start = self.manifest.bounds.unwrap_or_default().start.0;
+        for key in keys {
+            let Some(lane) = self.manifest.lanes.get(key.lane.0 as usize) else { continue };
+            let tile = match &self.manifest.track(lane.track).content {
+                Content::Counter(spec) if spec.looks_backwards => self.counter_tile::<true>(lane, key, start),
+                Content::Counter(_) => self.counter_tile::<false>(lane, key, start),
+                Content::Measurement(_) => self.counter_tile::<false>(lane, key, 0),
+                _ => self.slice_tile(lane, key, start, &mut names),
+            };
+            tiles.push((key, tile?));
+        }
+        Ok(TileBatch { names: names.list, tiles })
+    }
+
+    /// Returns the tile's rows, and its buckets that are not empty.
+    fn buckets<const N: usize, S: Summary>(
+        &self,
+        lane: &Lane,
+        key: TileKey,
+        origin: i64,
+        table: &mut Table<N>,
+        summarise: impl Fn(&mut Table<N>, u64) -> Result<S>,
+    ) -> Result<(Range<u64>, Vec<Bucket<S>>)> {
+        let span = key.span();
+        let rows = table.lower_bound(origin.saturating_add(span.start))?
+            ..table.lower_bound(origin.saturating_add(span.end))?;
+        let stored_level = key.level / 2;
+        let stored = lane.pyramid.iter().find(|(level, _)| *level == stored_level).map(|(_, table)| *table);
+        let mut crowded = self.table::<{ pyramid::COLUMNS }>(stored.unwrap_or_default());
+        let mut next_crowded = crowded.lower_bound(span.start >> (2 * stored_level))?;
+        let mut buckets: Vec<Bucket<S>> = Vec::new();
+        let mut row = rows.start;
+        while row < rows.end {
+            let (offset, count, summary) =
+                if next_crowded < crowded.rows() && crowded.value(next_crowded, 1)? == row as i64 {
+                    let [bucket, _, count, a, b, c] = crowded.row(next_crowded)?;
+                    next_crowded += 1;
+                    (bucket << (2 * stored_level), count as u64, S::from_cells([a, b, c]))
+                } else {
+                    (table.value(row, TS)? - origin, 1, summarise(table, row)?)
+                };
+            let start = offset >> key.level << key.level;
+            match buckets.last_mut().filter(|bucket| bucket.start == start) {
+                Some(bucket) => {
+                    (bucket.rows.end, bucket.summary) = (row + count, bucket.summary.then(summary))
+                }
+                None => buckets.push(Bucket { start, rows: row..row + count, summary }),
+            }
+            row += count;
+        }
+        Ok((rows, buckets))
+    }
+
+    fn slice_tile(&self, lane: &Lane, key: TileKey, origin: i64, names: &mut Names) -> Result<Tile> {
+        let mut table = self.table::<COUNT>(lane.table);
+        let summarise = |table: &mut Table<COUNT>, row| {
+            Ok(SliceSummary::of(table.value(row, DUR)?, table.value(row, NAME)?))
+        };
+        let (rows, buckets) = self.buckets(lane, key, origin, &mut table, summarise)?;
+        let mut items = Vec::new();
+        if let Some(before) = rows.start.checked_sub(1).map(|row| table.row(row)).transpose()?
+            && before[TS] + before[DUR] - origin > key.span().start
+        {
+            items.push(self.slice_item(before, origin, names)?);
+        }
+        let width = 1_i64 << key.level;
+        for Bucket { start, mut rows, mut summary } in buckets {
+            // A lane has no overlaps, so only a bucket's last slice can be longer than the bucket.
+            let long = (summary.longest >= width).then(|| table.row(rows.end - 1)).transpose()?;
+            if let Some(long) = long {
+                rows.end -= 1;
+                summary.busy -= long[DUR];
+                summary.longest_name = table.value(rows.start, NAME)?;
+            }
+            match rows.end - rows.start {
+                0 => {}
+                1 => items.push(self.slice_item(table.row(rows.start)?, origin, names)?),
+                count => {
+                    let busy = (summary.busy as f64 / width as f64 * 255.0).round() as u8;
+                    items.push(SliceItem::Many {
+                        start,
+                        count,
+                        busy,
+                        color: self.color(summary.longest_name, names)?,
+                    });
+                }
+            }
+            items.extend(long.map(|long| self.slice_item(long, origin, names)).transpose()?);
+        }
+        Ok(Tile::Slices(items))
+    }
+
+    fn label(&self, name: i64) -> Result<&str> {
+        let name = self.name(StringId::from_cell(name))?;
+        Ok(&name[..name.floor_char_boundary(MAX_LABEL_BYTES)])
+    }
+
+    fn color(&self, name: i64, names: &mut Names) -> Result<u8> {
+        if let Some(color) = names.colors.get(&name) {
+            return Ok(*color);
+        }
+        Ok(*names.colors.entry(name).or_insert(color_of_name(self.label(name)?)))
+    }
+
+    fn slice_item(&self, row: [i64; COUNT], origin: i64, names: &mut Names) -> Result<SliceItem> {
+        let next_place = names.list.len() as u32;
+        let name = *names.places.entry(row[NAME]).or_insert(next_place);
+        if name == next_place {
+            names.list.push(self.label(row[NAME])?.into());
+        }
+        Ok(SliceItem::One {
+            start: row[TS] - origin,
+            dur: row[DUR],
+            name,
+            unended: row[FLAGS] & UNENDED != 0,
+        })
+    }
+
+    fn counter_tile<const BACKWARDS: bool>(&self, lane: &Lane, key: TileKey, origin: i64) -> Result<Tile> {
+        let mut table = self.table::<2>(lane.table);
+        let value = |bits: i64| f64::from_bits(bits as u64);
+        let summarise =
+            |table: &mut Table<2>, row| Ok(SampleSummary::<BACKWARDS>::of(value(table.value(row, 1)?)));
+        let (rows, buckets) = self.buckets(lane, key, origin, &mut table, summarise)?;
+        let mut single = |row| {
+            let [ts, bits] = table.row(row)?;
+            Ok(CounterItem {
+                at: ts - origin,
+                count: 1,
+                min: value(bits),
+                max: value(bits),
+                held: value(bits),
+            })
+        };
+        let mut items: Vec<Result<CounterItem>> =
+            rows.start.checked_sub(1).map(&mut single).into_iter().collect();
+        for Bucket { start, rows, summary: SampleSummary { min, max, held } } in buckets {
+            let count = rows.end - rows.start;
+            items.push(if count == 1 {
+                single(rows.start)
+            } else {
+                Ok(CounterItem { at: start, count, min, max, held })
+            });
+        }
+        items.extend((rows.end < lane.rows()).then(|| single(rows.end)));
+        items.into_iter().collect::<Result<_>>().map(Tile::Counter)
+    }
+}

@@ -1,0 +1,11 @@
+//! Files of integer tables, and sorting more rows than fit in memory.
+
+mod blob;
+mod segment;
+mod sorter;
+mod table;
+
+pub use blob::{BlobReader, BlobWriter};
+pub use segment::{Segment, SegmentInfo, SegmentWriter};
+pub use sorter::{Sorted, Sorter};
+pub use table::{Table, TableRef, TableWriter};

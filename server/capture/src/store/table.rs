@@ -1,0 +1,229 @@
+//! Rows of `N` integers, stored by column in blocks of 256 rows.
+//!
+//! Within a block a column holds `(value - base) >> shift` in as few whole bytes as its range needs:
+//! none if it is constant. So any value is one load away, and nothing is ever unpacked.
+
+use super::{Segment, SegmentWriter};
+use crate::{IndexError, Result};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+const BLOCK_ROWS: usize = 256;
+/// Base, width and shift.
+const COLUMN_HEADER: usize = 10;
+/// The first column's first value, and the block's position.
+const DIRECTORY_ENTRY: u64 = 16;
+/// Every value is read and written as a whole word, so the last one needs room.
+const PADDING: usize = 8;
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct TableRef {
+    pub segment: u32,
+    directory: u64,
+    pub rows: u64,
+}
+
+#[derive(Default)]
+pub struct TableWriter<const N: usize> {
+    pending: Vec<[i64; N]>,
+    directory: Vec<u8>,
+    rows: u64,
+}
+
+impl<const N: usize> TableWriter<N> {
+    pub fn write_all(rows: &[[i64; N]], segment: &mut SegmentWriter) -> TableRef {
+        let mut writer = Self { rows: rows.len() as u64, ..Self::default() };
+        for block in rows.chunks(BLOCK_ROWS) {
+            write_block(block, &mut writer.directory, segment);
+        }
+        writer.finish(segment)
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    #[inline]
+    pub fn push(&mut self, row: [i64; N], segment: &mut SegmentWriter) {
+        self.pending.push(row);
+        self.rows += 1;
+        if self.pending.len() == BLOCK_ROWS {
+            write_block(&self.pending, &mut self.directory, segment);
+            self.pending.clear();
+        }
+    }
+
+    pub fn finish(mut self, segment: &mut SegmentWriter) -> TableRef {
+        write_block(&self.pending, &mut self.directory, segment);
+        TableRef { segment: segment.number, directory: segment.append(&self.directory), rows: self.rows }
+    }
+}
+
+fn write_block<const N: usize>(rows: &[[i64; N]], directory: &mut Vec<u8>, segment: &mut SegmentWriter) {
+    let Some(first) = rows.first() else { return };
+    let mut varying_bits = [0; N];
+    for row in rows {
+        for column in 0..N {
+            varying_bits[column] |= row[column] ^ first[column];
+        }
+    }
+    let position = segment.append_with(|out| {
+        let mut shapes = [(0, 0, 0); N];
+        for column in 0..N {
+            let (mut min, mut max) = (first[column], first[column]);
+            if varying_bits[column] != 0 {
+                rows.iter().for_each(|row| (min, max) = (min.min(row[column]), max.max(row[column])));
+            }
+            let shift = varying_bits[column].trailing_zeros() % 64;
+            let width = (64 - (max.abs_diff(min) >> shift).leading_zeros()).div_ceil(8);
+            shapes[column] = (min, width as usize, shift);
+            out.extend(min.to_le_bytes());
+            out.extend([width as u8, shift as u8]);
+        }
+        let mut at = out.len();
+        out.resize(at + shapes.iter().map(|shape| shape.1).sum::<usize>() * rows.len() + PADDING, 0);
+        for (column, &(base, width, shift)) in shapes.iter().enumerate().filter(|(_, shape)| shape.1 > 0) {
+            for row in rows {
+                let packed = row[column].wrapping_sub(base) as u64 >> shift;
+                out[at..at + 8].copy_from_slice(&packed.to_le_bytes());
+                at += width;
+            }
+        }
+    });
+    directory.extend(first[0].to_le_bytes());
+    directory.extend(position.to_le_bytes());
+}
+
+#[derive(Clone, Copy, Default)]
+struct Column {
+    start: usize,
+    base: i64,
+    mask: u64,
+    width: u8,
+    shift: u8,
+}
+
+/// A reader that remembers its last block, so nearby rows are cheap.
+#[derive(Clone)]
+pub struct Table<const N: usize> {
+    segment: Arc<Segment>,
+    table: TableRef,
+    block: u64,
+    columns: [Column; N],
+}
+
+impl<const N: usize> Table<N> {
+    pub fn new(segment: Arc<Segment>, table: TableRef) -> Self {
+        Self { segment, table, block: u64::MAX, columns: [Column::default(); N] }
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.table.rows
+    }
+
+    #[inline(always)]
+    pub fn row(&mut self, row: u64) -> Result<[i64; N]> {
+        let index = self.seek(row)?;
+        Ok(std::array::from_fn(|column| self.load(column, index)))
+    }
+
+    #[inline(always)]
+    pub fn value(&mut self, row: u64, column: usize) -> Result<i64> {
+        let index = self.seek(row)?;
+        Ok(self.load(column, index))
+    }
+
+    /// The first row whose first column is at least `key`, in a table sorted by that column.
+    pub fn lower_bound(&mut self, key: i64) -> Result<u64> {
+        let blocks = self.rows().div_ceil(BLOCK_ROWS as u64);
+        let first_key = |block| self.segment.word(self.table.directory + block * DIRECTORY_ENTRY);
+        let blocks_before = partition_point(0, blocks, |block| Ok((first_key(block)? as i64) < key))?;
+        let start = blocks_before.saturating_sub(1) * BLOCK_ROWS as u64;
+        let end = self.rows().min(blocks_before * BLOCK_ROWS as u64);
+        partition_point(start, end, |row| Ok(self.value(row, 0)? < key))
+    }
+
+    #[inline(always)]
+    fn load(&self, column: usize, index: usize) -> i64 {
+        let Column { start, base, mask, width, shift } = self.columns[column];
+        let packed = self.segment.checked_word(start + index * usize::from(width)) & mask;
+        base.wrapping_add(packed.wrapping_shl(shift.into()) as i64)
+    }
+
+    #[inline(always)]
+    fn seek(&mut self, row: u64) -> Result<usize> {
+        if row >= self.rows() {
+            return Err(IndexError::Damaged("a row lies outside its table"));
+        }
+        if row / BLOCK_ROWS as u64 != self.block {
+            self.open_block(row / BLOCK_ROWS as u64)?;
+        }
+        Ok(row as usize % BLOCK_ROWS)
+    }
+
+    fn open_block(&mut self, block: u64) -> Result<()> {
+        self.block = u64::MAX;
+        let position = self.segment.word(self.table.directory + block * DIRECTORY_ENTRY + 8)?;
+        let rows = (self.rows() - block * BLOCK_ROWS as u64).min(BLOCK_ROWS as u64) as usize;
+        let (headers, _) = self.segment.bytes(position, N * COLUMN_HEADER)?.as_chunks::<COLUMN_HEADER>();
+        let mut start = position as usize + N * COLUMN_HEADER;
+        for (column, &[base @ .., width, shift]) in self.columns.iter_mut().zip(headers) {
+            let mask = 1_u64.checked_shl(8 * u32::from(width)).map_or(u64::MAX, |bit| bit - 1);
+            *column = Column { start, base: i64::from_le_bytes(base), mask, width, shift };
+            start += usize::from(width) * rows;
+        }
+        self.segment.bytes(position, start + PADDING - position as usize)?;
+        self.block = block;
+        Ok(())
+    }
+}
+
+fn partition_point(
+    mut low: u64,
+    mut high: u64,
+    mut is_before: impl FnMut(u64) -> Result<bool>,
+) -> Result<u64> {
+    while low < high {
+        let middle = low + (high - low) / 2;
+        if is_before(middle)? { low = middle + 1 } else { high = middle }
+    }
+    Ok(low)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    fn stored(rows: &[[i64; 3]]) -> Table<3> {
+        let mut segment = SegmentWriter::new(0, tempfile::tempfile().unwrap());
+        let mut writer = TableWriter::default();
+        rows.iter().for_each(|row| writer.push(*row, &mut segment));
+        let table = writer.finish(&mut segment);
+        let (file, info) = segment.finish().unwrap();
+        Table::new(Arc::new(Segment::open(&file, info).unwrap()), table)
+    }
+
+    #[test]
+    fn a_constant_column_takes_no_room() {
+        let size = |rows: Vec<_>| stored(&rows).segment.size();
+        assert_eq!(size((0..256).map(|i| [i << 40, 7, -1]).collect()), 256 + size(vec![[0; 3]]));
+    }
+
+    proptest! {
+        #[test]
+        fn rows_round_trip_and_are_found(
+            mut rows in prop::collection::vec((-300..300_i64, any::<i64>(), 0..4_i64), 0..900),
+            key in -310..310_i64,
+        ) {
+            rows.sort();
+            let rows: Vec<_> = rows.into_iter().map(|(a, b, c)| [a, b, c << 62]).collect();
+            let mut table = stored(&rows);
+            for (index, row) in rows.iter().enumerate() {
+                prop_assert_eq!(&table.row(index as u64).unwrap(), row);
+            }
+            prop_assert_eq!(table.lower_bound(key).unwrap(), rows.partition_point(|row| row[0] < key) as u64);
+            prop_assert!(table.row(rows.len() as u64).is_err());
+        }
+    }
+}

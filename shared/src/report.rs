@@ -1,0 +1,161 @@
+//! What the rules found.
+
+use crate::Timestamp;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Pass,
+    Warn,
+    Fail,
+}
+
+impl Verdict {
+    pub const ALL: [Self; 3] = [Self::Pass, Self::Warn, Self::Fail];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Warn => "warn",
+            Self::Fail => "fail",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Pass,
+    Fail,
+    /// The rule's input is absent.
+    Skip,
+    /// The rule could not be evaluated.
+    Error,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    #[default]
+    Error,
+    Warning,
+    Advice,
+}
+
+/// A place in a capture, named so that it survives a re-import.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Evidence {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub track: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub track_key: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ts: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dur: Option<i64>,
+    /// Set when the evidence is one slice: its row within the track.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lane: Option<u32>,
+    /// A draw or dispatch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sample: Option<i64>,
+    /// The rule's message for this one place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RuleResult {
+    pub pack: String,
+    pub rule: String,
+    pub severity: Severity,
+    pub status: Status,
+    pub message: String,
+    pub remedy: Option<String>,
+    pub evidence: Vec<Evidence>,
+    /// What a `value` rule measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<f64>,
+}
+
+impl RuleResult {
+    pub fn is_finding(&self) -> bool {
+        matches!(self.status, Status::Fail | Status::Error)
+    }
+
+    /// `pack/rule`, as a cause lists it.
+    pub fn full_id(&self) -> String {
+        format!("{}/{}", self.pack, self.rule)
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        match (self.is_finding(), self.severity) {
+            (true, Severity::Error) => Verdict::Fail,
+            (true, Severity::Warning) => Verdict::Warn,
+            _ => Verdict::Pass,
+        }
+    }
+}
+
+/// One headline over several failures. It is not counted as a result.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cause {
+    pub message: String,
+    pub remedy: Option<String>,
+    pub rules: Vec<String>,
+}
+
+impl Cause {
+    pub fn explains(&self, result: &RuleResult) -> bool {
+        result.status == Status::Fail && self.rules.contains(&result.full_id())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PackRun {
+    pub name: String,
+    /// The stored version that ran; absent where there is no database.
+    pub version: Option<i64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub format: String,
+    pub verdict: Verdict,
+    pub results: Vec<RuleResult>,
+    pub causes: Vec<Cause>,
+    pub packs: Vec<PackRun>,
+    /// What is true of the report as a whole, such as a pack that evaluated nothing.
+    #[serde(default)]
+    pub notes: Vec<String>,
+}
+
+impl Report {
+    pub fn count(&self, status: Status) -> usize {
+        self.results.iter().filter(|result| result.status == status).count()
+    }
+
+    /// For example "2 of 9 checks passed".
+    pub fn headline(&self) -> String {
+        let skipped = self.count(Status::Skip);
+        let checks = match self.results.len() - skipped {
+            0 => "No check applied".to_owned(),
+            1 => format!("{} of 1 check passed", self.count(Status::Pass)),
+            run => format!("{} of {run} checks passed", self.count(Status::Pass)),
+        };
+        if skipped == 0 { checks } else { format!("{checks}, {skipped} skipped") }
+    }
+
+    /// Findings that no cause explains, the most severe first.
+    pub fn unexplained(&self) -> Vec<&RuleResult> {
+        let is_explained = |result: &RuleResult| self.causes.iter().any(|cause| cause.explains(result));
+        let mut findings: Vec<_> =
+            self.results.iter().filter(|r| r.is_finding() && !is_explained(r)).collect();
+        findings.sort_by_key(|result| result.severity);
+        findings
+    }
+}

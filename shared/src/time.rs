@@ -1,0 +1,54 @@
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// Nanoseconds on the capture's clock. In JSON it is a string, since JavaScript rounds above 2^53.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(pub i64);
+
+impl Timestamp {
+    /// No stored time is this far from zero (146 years), so the difference of any two fits an `i64`.
+    pub const LIMIT: i64 = 1 << 62;
+
+    pub fn is_storable(self) -> bool {
+        self.0.unsigned_abs() < Self::LIMIT.unsigned_abs()
+    }
+}
+
+impl Serialize for Timestamp {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&self.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for Timestamp {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map(Self).map_err(serde::de::Error::custom)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TimeRange {
+    pub start: Timestamp,
+    pub end: Timestamp,
+}
+
+impl TimeRange {
+    pub fn new(start_ns: i64, end_ns: i64) -> Self {
+        Self { start: Timestamp(start_ns), end: Timestamp(end_ns) }
+    }
+
+    pub fn duration_ns(self) -> i64 {
+        self.end.0.saturating_sub(self.start.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wall_clock_time_survives_json() {
+        let json = serde_json::to_string(&Timestamp(1_773_239_776_677_148_251)).unwrap();
+        assert_eq!(json, "\"1773239776677148251\"");
+        assert_eq!(serde_json::from_str::<Timestamp>(&json).unwrap().0, 1_773_239_776_677_148_251);
+    }
+}

@@ -1,0 +1,141 @@
+//! Numbers as people read them.
+
+const TIME_UNITS: [(f64, &str); 4] = [(1e9, "s"), (1e6, "ms"), (1e3, "µs"), (1.0, "ns")];
+const SIZE_UNITS: [(f64, &str); 5] = [
+    (1024.0 * 1024.0 * 1024.0 * 1024.0, "TiB"),
+    (1024.0 * 1024.0 * 1024.0, "GiB"),
+    (1024.0 * 1024.0, "MiB"),
+    (1024.0, "KiB"),
+    (1.0, "B"),
+];
+const MAGNITUDES: [(f64, &str); 5] = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, "")];
+
+/// `1.24 ms`
+pub fn duration(ns: f64) -> String {
+    let (number, unit) = scaled(ns, &TIME_UNITS);
+    format!("{number} {unit}")
+}
+
+/// `3.1 GiB`
+pub fn size(bytes: f64) -> String {
+    let (number, unit) = scaled(bytes, &SIZE_UNITS);
+    format!("{number} {unit}")
+}
+
+/// A value in its counter's unit, to three digits: `87.5%`, `1.24 ms`, `585 MHz`, `1.2M Pixel/s`.
+pub fn quantity(value: f64, unit: Option<&str>) -> String {
+    let (number, magnitude) = scaled(value, &MAGNITUDES);
+    match unit.unwrap_or("") {
+        "ns" => duration(value),
+        "us" | "µs" => duration(value * 1e3),
+        "bytes" | "B" => size(value),
+        "B/s" => format!("{}/s", size(value)),
+        "kHz" | "KHz" => quantity(value * 1e3, Some("Hz")),
+        "Hz" => format!("{number} {magnitude}Hz"),
+        "" => format!("{number}{magnitude}"),
+        unit if unit == "%" || unit.starts_with('/') => format!("{number}{magnitude}{unit}"),
+        unit => format!("{number}{magnitude} {unit}"),
+    }
+}
+
+/// A whole number in full, any other to six digits: `1,230,457`, `0.333333`.
+pub fn number(value: f64) -> String {
+    if value.abs() < 1e15 && (value.fract() == 0.0 || value.abs() >= 1e5) {
+        grouped(value.round() as i64)
+    } else {
+        significant(value, 6)
+    }
+}
+
+/// `1,230,457`
+pub fn grouped(value: i64) -> String {
+    let digits = value.unsigned_abs().to_string();
+    let mut text = String::from(if value < 0 { "-" } else { "" });
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 track`, `1,200 tracks`
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count as i64), if count == 1 { "" } else { "s" })
+}
+
+/// A time without rounding, in the unit that suits `scale_ns`: `1.000250 s` reads `1.00025 s`.
+pub fn exact_time(ns: i64, scale_ns: i64) -> String {
+    let (unit_ns, unit) = unit_for(scale_ns as f64, &TIME_UNITS);
+    let unit_ns = unit_ns as u64;
+    let (whole, rest) = (ns.unsigned_abs() / unit_ns, ns.unsigned_abs() % unit_ns);
+    let number = format!("{whole}.{rest:0width$}", width = unit_ns.ilog10() as usize);
+    format!("{}{} {unit}", if ns < 0 { "-" } else { "" }, without_trailing_zeros(&number))
+}
+
+/// `3 min ago`
+pub fn age(seconds: i64) -> String {
+    match seconds {
+        ..60 => "just now".to_owned(),
+        60..3_600 => format!("{} min ago", seconds / 60),
+        3_600..86_400 => format!("{} h ago", seconds / 3_600),
+        _ => format!("{} ago", counted(seconds as u64 / 86_400, "day")),
+    }
+}
+
+fn unit_for(value: f64, units: &[(f64, &'static str)]) -> (f64, &'static str) {
+    // 999.6 rounds to 1000, which belongs to the next unit.
+    let fitting = units.iter().find(|(factor, _)| value.abs() >= factor * 0.9995);
+    *fitting.or(units.last()).unwrap_or(&(1.0, ""))
+}
+
+fn scaled(value: f64, units: &[(f64, &'static str)]) -> (String, &'static str) {
+    let (factor, unit) = unit_for(value, units);
+    (significant(value / factor, 3), unit)
+}
+
+fn significant(value: f64, digits: i32) -> String {
+    if value == 0.0 {
+        return "0".to_owned();
+    }
+    let exponent = value.abs().log10().floor();
+    if !(-5.0..15.0).contains(&exponent) {
+        return format!("{value:.2e}");
+    }
+    let decimals = (digits - 1 - exponent as i32).max(0) as usize;
+    without_trailing_zeros(&format!("{value:.decimals$}")).to_owned()
+}
+
+fn without_trailing_zeros(number: &str) -> &str {
+    if number.contains('.') { number.trim_end_matches('0').trim_end_matches('.') } else { number }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_have_three_digits_and_the_right_unit() {
+        let texts = [0.0, 999.0, 999_600.0, 1_243_000.0, -2_500.0, 7.2e12].map(duration);
+        assert_eq!(texts, ["0 ns", "999 ns", "1 ms", "1.24 ms", "-2.5 µs", "7200 s"]);
+    }
+
+    #[test]
+    fn quantities_follow_their_unit() {
+        assert_eq!(quantity(87.54, Some("%")), "87.5%");
+        assert_eq!(quantity(585_000.0, Some("kHz")), "585 MHz");
+        assert_eq!(quantity(3.3e9, Some("B/s")), "3.07 GiB/s");
+        assert_eq!(quantity(1.2e6, Some("Pixel/s")), "1.2M Pixel/s");
+        assert_eq!(quantity(0.00125, None), "0.00125");
+    }
+
+    #[test]
+    fn exact_forms_lose_nothing() {
+        assert_eq!(exact_time(1_000_250_001, 2_000_000_000), "1.000250001 s");
+        assert_eq!(exact_time(-1_500, 2_000), "-1.5 µs");
+        assert_eq!(exact_time(120, 500), "120 ns");
+        assert_eq!(grouped(i64::MIN), "-9,223,372,036,854,775,808");
+        assert_eq!([number(1_230_457.0), number(1.0 / 3.0)], ["1,230,457", "0.333333"]);
+    }
+}

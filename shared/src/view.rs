@@ -1,0 +1,227 @@
+//! The view, as the query string of a link holds it. Links are a promise: add keys, never change one.
+
+use crate::report::Evidence;
+use crate::{TimeRange, Timestamp};
+use serde::{Deserialize, Serialize};
+
+const VERSION: u32 = 1;
+
+/// An event by track, row and start, all of which survive a re-import.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EventRef {
+    pub track: String,
+    pub lane: u32,
+    pub ts: Timestamp,
+}
+
+/// A vertical position: so many pixels below the top of a track or group.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ScrollAnchor {
+    pub key: String,
+    pub offset_px: u32,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Panel {
+    #[default]
+    Verdict,
+    Selection,
+    Charts,
+    Info,
+}
+
+impl Panel {
+    pub const ALL: [Self; 4] = [Self::Verdict, Self::Selection, Self::Charts, Self::Info];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Verdict => "verdict",
+            Self::Selection => "selection",
+            Self::Charts => "charts",
+            Self::Info => "info",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ViewState {
+    /// Absent for the whole capture.
+    pub range: Option<TimeRange>,
+    /// If absent, the highlighted track or the selection is brought into view.
+    pub top: Option<ScrollAnchor>,
+    pub highlighted_track: Option<String>,
+    /// A span that is shaded, such as the samples that a rule checked.
+    pub marked: Option<TimeRange>,
+    pub marked_sample: Option<i64>,
+    pub selection: Option<EventRef>,
+    pub opened_groups: Vec<String>,
+    pub closed_groups: Vec<String>,
+    pub panel: Panel,
+    pub chart_filter: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum LinkError {
+    #[error("This link was made by a newer tracedock (link version {0}), so the whole capture is shown.")]
+    TooNew(u32),
+    #[error("The “{0}” part of this link is damaged, so the whole capture is shown. Copy the link again.")]
+    Damaged(String),
+}
+
+impl ViewState {
+    /// The view that shows a rule's evidence, with some room around it.
+    pub fn of_evidence(evidence: &Evidence) -> Self {
+        let span =
+            evidence.ts.map(|ts| TimeRange::new(ts.0, ts.0.saturating_add(evidence.dur.unwrap_or(0).max(0))));
+        let selection = (evidence.track_key.clone().zip(evidence.lane).zip(evidence.ts))
+            .map(|((track, lane), ts)| EventRef { track, lane, ts });
+        Self {
+            range: span.map(surroundings),
+            highlighted_track: evidence.track_key.clone(),
+            marked: span.filter(|_| selection.is_none()),
+            marked_sample: evidence.sample,
+            selection,
+            ..Self::default()
+        }
+    }
+
+    /// Empty for the default view.
+    pub fn to_query(&self) -> String {
+        if *self == Self::default() {
+            return String::new();
+        }
+        let range_text = |range: TimeRange| format!("{}_{}", range.start.0, range.end.0);
+        let unless_empty = |text: String| Some(text).filter(|text| !text.is_empty());
+        let pairs = [
+            ("v", Some(VERSION.to_string())),
+            ("t", self.range.map(range_text)),
+            ("top", self.top.as_ref().map(|top| format!("{}.{}", top.key, top.offset_px))),
+            ("track", self.highlighted_track.clone()),
+            ("mark", self.marked.map(range_text)),
+            ("sample", self.marked_sample.map(|sample| sample.to_string())),
+            ("sel", self.selection.as_ref().map(|at| format!("{}.{}.{}", at.track, at.lane, at.ts.0))),
+            ("open", unless_empty(self.opened_groups.join("."))),
+            ("shut", unless_empty(self.closed_groups.join("."))),
+            ("panel", (self.panel != Panel::default()).then(|| self.panel.as_str().to_owned())),
+            ("charts", unless_empty(self.chart_filter.clone())),
+        ];
+        let present = pairs.into_iter().filter_map(|(key, value)| Some((key, value?)));
+        form_urlencoded::Serializer::new(String::new()).extend_pairs(present).finish()
+    }
+
+    /// Unknown keys are ignored: chat programs append their own.
+    pub fn from_query(query: &str) -> Result<Self, LinkError> {
+        let mut view = Self::default();
+        for (key, value) in form_urlencoded::parse(query.trim_start_matches('?').as_bytes()) {
+            if key == "v"
+                && let Ok(version) = value.parse()
+                && version > VERSION
+            {
+                return Err(LinkError::TooNew(version));
+            }
+            view.set(&key, &value).ok_or_else(|| LinkError::Damaged(key.into_owned()))?;
+        }
+        Ok(view)
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Option<()> {
+        let keys = || value.split('.').map(str::to_owned).collect();
+        match key {
+            "t" => self.range = Some(parse_range(value).filter(|range| range.start < range.end)?),
+            "top" => {
+                let (key, offset) = value.split_once('.')?;
+                self.top = Some(ScrollAnchor { key: key.to_owned(), offset_px: offset.parse().ok()? });
+            }
+            "track" => self.highlighted_track = Some(value.to_owned()),
+            "mark" => self.marked = Some(parse_range(value)?),
+            "sample" => self.marked_sample = Some(value.parse().ok()?),
+            "sel" => {
+                let (track, place) = value.split_once('.')?;
+                let (lane, ts) = place.split_once('.')?;
+                self.selection =
+                    Some(EventRef { track: track.to_owned(), lane: lane.parse().ok()?, ts: parse_time(ts)? });
+            }
+            "open" => self.opened_groups = keys(),
+            "shut" => self.closed_groups = keys(),
+            "panel" => self.panel = Panel::ALL.into_iter().find(|panel| panel.as_str() == value)?,
+            "charts" => self.chart_filter = value.to_owned(),
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+/// A span with a margin on each side. An instant gets a millisecond.
+pub fn surroundings(span: TimeRange) -> TimeRange {
+    let margin = if span.duration_ns() == 0 { 500_000 } else { (span.duration_ns() / 4).max(10) };
+    let clamped = |ns: i64| ns.clamp(1 - Timestamp::LIMIT, Timestamp::LIMIT - 1);
+    TimeRange::new(clamped(span.start.0.saturating_sub(margin)), clamped(span.end.0.saturating_add(margin)))
+}
+
+fn parse_time(text: &str) -> Option<Timestamp> {
+    text.parse().ok().map(Timestamp).filter(|ts| ts.is_storable())
+}
+
+fn parse_range(text: &str) -> Option<TimeRange> {
+    let (start, end) = text.split_once('_')?;
+    Some(TimeRange { start: parse_time(start)?, end: parse_time(end)? })
+        .filter(|range| range.start <= range.end)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    #[test]
+    fn a_version_1_link_opens_and_is_written_again_unchanged() {
+        let link = "v=1&t=-5_1773239776677148251&top=k3f9.12&track=a1&mark=7_9&sample=3&sel=a1.2.-4\
+                    &open=g1.g2&shut=g3&panel=charts&charts=%25+busy%26";
+
+        let view = ViewState::from_query(link).unwrap();
+
+        let expected = ViewState {
+            range: Some(TimeRange::new(-5, 1_773_239_776_677_148_251)),
+            top: Some(ScrollAnchor { key: "k3f9".into(), offset_px: 12 }),
+            highlighted_track: Some("a1".into()),
+            marked: Some(TimeRange::new(7, 9)),
+            marked_sample: Some(3),
+            selection: Some(EventRef { track: "a1".into(), lane: 2, ts: Timestamp(-4) }),
+            opened_groups: vec!["g1".into(), "g2".into()],
+            closed_groups: vec!["g3".into()],
+            panel: Panel::Charts,
+            chart_filter: "% busy&".into(),
+        };
+        assert_eq!(view, expected);
+        assert_eq!(view.to_query(), link);
+    }
+
+    #[test]
+    fn newer_and_damaged_links_say_what_is_wrong() {
+        assert_eq!(ViewState::from_query("v=2&t=1_2"), Err(LinkError::TooNew(2)));
+        assert_eq!(ViewState::from_query("v=1&t=9_2"), Err(LinkError::Damaged("t".into())));
+        assert_eq!(ViewState::from_query("?utm_source=chat"), Ok(ViewState::default()));
+    }
+
+    #[test]
+    fn evidence_of_a_slice_selects_it_and_evidence_of_a_span_marks_it() {
+        let span = Evidence {
+            track_key: Some("k".into()),
+            ts: Some(Timestamp(1000)),
+            dur: Some(400),
+            ..Evidence::default()
+        };
+        assert_eq!(ViewState::of_evidence(&span).to_query(), "v=1&t=900_1500&track=k&mark=1000_1400");
+        let slice = Evidence { lane: Some(1), ..span };
+        assert_eq!(ViewState::of_evidence(&slice).to_query(), "v=1&t=900_1500&track=k&sel=k.1.1000");
+    }
+
+    proptest! {
+        #[test]
+        fn whatever_is_accepted_round_trips(query in "((t|top|sel|mark|sample|panel|charts)=[-_.0-9a]{0,12}&){0,3}") {
+            if let Ok(view) = ViewState::from_query(&query) {
+                prop_assert_eq!(ViewState::from_query(&view.to_query()), Ok(view));
+            }
+        }
+    }
+}
