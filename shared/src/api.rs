@@ -1,7 +1,9 @@
 //! The library's part of the HTTP API.
 
-use crate::report::Verdict;
+use crate::report::{PackRun, Verdict};
 use serde::{Deserialize, Serialize};
+
+pub const DEFAULT_PROJECT: &str = "default";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -69,11 +71,56 @@ pub struct PackInfo {
     pub version: i64,
     pub description: String,
     pub builtin: bool,
+    /// Whether it runs by default in the project that was asked about, on the captures that it applies to.
+    pub enabled: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct PackList {
-    pub items: Vec<PackInfo>,
+pub struct PackVersion {
+    pub version: i64,
+    /// Milliseconds since 1970.
+    pub created_at: i64,
+}
+
+/// One version of a pack.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PackDetails {
+    #[serde(flatten)]
+    pub info: PackInfo,
+    pub text: String,
+    /// The newest first.
+    pub versions: Vec<PackVersion>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PackSwitch {
+    pub enabled: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Rerun {
+    /// How many captures are being checked again.
+    pub captures: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Project {
+    pub name: String,
+}
+
+/// One of the reports that a capture has had.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ReportInfo {
+    /// Counts from 1 for each capture.
+    pub number: i64,
+    pub created_at: i64,
+    pub verdict: Verdict,
+    pub packs: Vec<PackRun>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct List<T> {
+    pub items: Vec<T>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -89,4 +136,7 @@ pub struct Problem {
     pub title: String,
     pub status: u16,
     pub detail: String,
+    /// For a rule pack, the line that is at fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
 }

@@ -11,7 +11,9 @@
 
 pub mod api;
 pub mod color;
+pub mod query;
 pub mod report;
+pub mod text;
 pub mod tile;
 mod time;
 pub mod timeline;

@@ -80,11 +80,39 @@ pub struct RuleResult {
     /// What a `value` rule measured.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub value: Option<f64>,
+    /// For advice, the time that following it could save.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at_stake_ns: Option<i64>,
+    /// For a rule that is broken, the line of its pack that is at fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+}
+
+impl Severity {
+    pub const ALL: [Self; 3] = [Self::Error, Self::Warning, Self::Advice];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Advice => "advice",
+        }
+    }
 }
 
 impl RuleResult {
     pub fn is_finding(&self) -> bool {
         matches!(self.status, Status::Fail | Status::Error)
+    }
+
+    /// One word for how it came out.
+    pub fn label(&self) -> &'static str {
+        match self.status {
+            Status::Pass => "pass",
+            Status::Skip => "skipped",
+            Status::Error => "broken",
+            Status::Fail => self.severity.as_str(),
+        }
     }
 
     /// `pack/rule`, as a cause lists it.
@@ -150,12 +178,12 @@ impl Report {
         if skipped == 0 { checks } else { format!("{checks}, {skipped} skipped") }
     }
 
-    /// Findings that no cause explains, the most severe first.
+    /// Findings that no cause explains, the most severe first, then those with the most time at stake.
     pub fn unexplained(&self) -> Vec<&RuleResult> {
         let is_explained = |result: &RuleResult| self.causes.iter().any(|cause| cause.explains(result));
         let mut findings: Vec<_> =
             self.results.iter().filter(|r| r.is_finding() && !is_explained(r)).collect();
-        findings.sort_by_key(|result| result.severity);
+        findings.sort_by_key(|result| (result.severity, std::cmp::Reverse(result.at_stake_ns)));
         findings
     }
 }

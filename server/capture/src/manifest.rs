@@ -133,6 +133,10 @@ impl Manifest {
         (0..self.tracks.len() as u32).map(TrackId)
     }
 
+    pub fn gpu_ids(&self) -> impl Iterator<Item = GpuId> + use<> {
+        (0..self.gpus.len() as u32).map(GpuId)
+    }
+
     pub fn track_id(&self, index: i64) -> Option<TrackId> {
         u32::try_from(index).ok().filter(|index| (*index as usize) < self.tracks.len()).map(TrackId)
     }
@@ -151,8 +155,16 @@ impl Manifest {
 
     pub fn process_of(&self, owner: Owner) -> Option<ProcessId> {
         match owner {
-            Owner::Process(process) => Some(process),
+            Owner::Process(process) | Owner::ProcessOnGpu(process, _) => Some(process),
             Owner::Thread(thread) => self.threads[thread.index()].process,
+            _ => None,
+        }
+    }
+
+    /// `gpu_id` in SQL.
+    pub fn gpu_number(&self, owner: Owner) -> Option<i64> {
+        match owner {
+            Owner::Gpu(gpu) | Owner::ProcessOnGpu(_, gpu) => Some(self.gpus[gpu.index()].number),
             _ => None,
         }
     }

@@ -99,6 +99,8 @@ pub enum Owner {
     Process(ProcessId),
     Thread(ThreadId),
     Gpu(GpuId),
+    /// One process's share of a GPU, such as its memory there.
+    ProcessOnGpu(ProcessId, GpuId),
     Cpu(u32),
 }
 
@@ -119,6 +121,8 @@ pub struct CounterSpec {
     pub description: Option<String>,
     /// A sample describes the interval that ends at its time.
     pub looks_backwards: bool,
+    /// What sampled it, where rules need to know: `gpu-driver`, `amd-smi`.
+    pub origin: Option<String>,
 }
 
 impl CounterSpec {

@@ -1,1 +1,34 @@
+//! Reads profiling captures into an index, and writes them back out. Only this crate knows file formats.
+//!
+//! ```
+//! use tracedock_import::{Input, Progress, import};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("counters.csv");
+//! std::fs::write(&path, "Frame,GPUTime\n0,2400\n1,2500\n")?;
+//!
+//! let input = Input { path: &path, name: "counters.csv" };
+//! let capture = import(input, &folder.path().join("index"), "example", &Progress::default())?;
+//! assert_eq!((capture.manifest().format.as_str(), capture.sample_count()), ("counter-csv", 2));
+//! # Ok(()) }
+//! ```
 
+mod container;
+mod csv;
+mod detect;
+mod error;
+pub mod export;
+mod issues;
+mod json;
+mod perfetto;
+mod places;
+mod session;
+mod sqlite;
+pub mod synthetic;
+mod window;
+
+pub use container::{Input, Progress};
+pub use error::ImportError;
+pub use session::import;
+pub use sqlite::{Database, databases};

@@ -134,6 +134,13 @@ impl CaptureBuilder {
         }
     }
 
+    /// Says that the slice which starts at `ts`, on a track that nests by time, is this draw or dispatch.
+    pub fn sample_at(&mut self, track: TrackId, ts: i64, sample: u64) {
+        if self.is_storable(ts) {
+            self.push_link(track, [ts, 1], Binding::Enclosing as i64, sample as i64, SAMPLE_ROLE);
+        }
+    }
+
     pub fn link_at(&mut self, track: TrackId, ts: i64, binding: Binding, flow: FlowId, role: FlowRole) {
         let tie = match binding {
             _ if !self.states[track.index()].sorts_ties => 0,

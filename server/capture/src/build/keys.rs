@@ -35,6 +35,7 @@ pub fn owner_identity(manifest: &Manifest, owner: Owner) -> String {
         Owner::Process(_) => format!("process {pid}"),
         Owner::Thread(thread) => format!("thread {pid} {}", manifest.threads[thread.index()].tid),
         Owner::Gpu(gpu) => format!("gpu {}", manifest.gpus[gpu.index()].number),
+        Owner::ProcessOnGpu(_, gpu) => format!("process {pid} gpu {}", manifest.gpus[gpu.index()].number),
         Owner::Cpu(cpu) => format!("cpu {cpu}"),
     }
 }

@@ -109,6 +109,11 @@ impl CaptureBuilder {
         self.source
     }
 
+    /// Goes back to a file that was added earlier.
+    pub fn select_source(&mut self, source: SourceId) {
+        (self.source, self.position) = (source, Position::Nowhere);
+    }
+
     pub fn source(&self) -> SourceId {
         self.source
     }

@@ -98,8 +98,9 @@ impl Capture {
         &self.manifest
     }
 
-    pub fn size_on_disk(&self) -> u64 {
-        self.segments.iter().map(|segment| segment.size()).sum()
+    /// Checks now what would otherwise be checked as it is read.
+    pub fn verify(&self) -> Result<()> {
+        self.segments.iter().try_for_each(|segment| segment.bytes(0, segment.size() as usize).map(drop))
     }
 
     fn common(&self) -> &Segment {

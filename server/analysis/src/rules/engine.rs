@@ -1,0 +1,283 @@
+//! Evaluates a TOML pack.
+
+use super::message::Wording;
+use super::pack::{IfAbsent, PackError, Query, Rule, Rules};
+use super::{place_of, unless_index_fault};
+use crate::sql::{Row, Sql, SqlError};
+use rusqlite::types::Value;
+use std::ops::ControlFlow;
+use tracedock_capture::IndexError;
+use tracedock_shared::report::{Cause, Evidence, RuleResult, Severity, Status};
+use tracedock_shared::units;
+
+const MAX_EVIDENCE: usize = 50;
+/// Counting stops here.
+const MAX_VIOLATIONS: u64 = 100_000;
+const MAX_FOR_EACH: usize = 10_000;
+
+type Outcome = (Vec<RuleResult>, Vec<Cause>);
+
+/// A query that failed, by where it stands in the pack.
+struct Broken(usize, SqlError);
+
+fn attempt<T>(query: &Query, run: impl FnOnce(&str) -> Result<T, SqlError>) -> Result<T, Broken> {
+    run(query.get_ref()).map_err(|error| Broken(query.span().start, error))
+}
+
+/// Runs `body` while the pack's views exist.
+fn with_views<T>(sql: &Sql, rules: &Rules, body: impl FnOnce() -> Result<T, Broken>) -> Result<T, Broken> {
+    let added = rules
+        .views
+        .iter()
+        .try_for_each(|view| attempt(&view.sql, |select| sql.database.add_view(&view.name, select)));
+    let outcome = added.and_then(|()| body());
+    rules
+        .views
+        .iter()
+        .rev()
+        .try_for_each(|view| attempt(&view.sql, |_| sql.database.remove_view(&view.name)))?;
+    outcome
+}
+
+pub fn compile(sql: &Sql, rules: &Rules, text: &str) -> Result<(), PackError> {
+    let compile_all = || {
+        rules.queries().try_for_each(|query| attempt(query, |query| sql.database.parameters(query).map(drop)))
+    };
+    with_views(sql, rules, compile_all).map_err(|Broken(offset, error)| PackError::at(text, offset, error))
+}
+
+/// `None` if the pack was not named and does not apply.
+pub fn run(sql: &Sql, rules: &Rules, text: &str, is_named: bool) -> Result<Option<Outcome>, IndexError> {
+    let run = Run { sql, rules, text, is_named, parameters: Row::of("named", is_named) };
+    with_views(sql, rules, || run.pack()).or_else(|broken| {
+        let blank = run.result("pack", Severity::Error);
+        Ok(Some((vec![run.broken(blank, broken).map_err(|Broken(_, error)| fault_of(error))?], Vec::new())))
+    })
+}
+
+fn fault_of(error: SqlError) -> IndexError {
+    unless_index_fault(error).err().unwrap_or(IndexError::Damaged("a table cannot be read"))
+}
+
+struct Run<'a> {
+    sql: &'a Sql,
+    rules: &'a Rules,
+    text: &'a str,
+    is_named: bool,
+    parameters: Row,
+}
+
+impl Run<'_> {
+    fn first_row(&self, query: &Query, parameters: &Row) -> Result<Option<Row>, Broken> {
+        attempt(query, |query| self.sql.database.first_row(query, parameters))
+    }
+
+    /// An absent condition holds.
+    fn holds(&self, condition: Option<&Query>, parameters: &Row) -> Result<Option<Row>, Broken> {
+        condition.map_or(Ok(Some(Row::default())), |query| self.first_row(query, parameters))
+    }
+
+    fn wording<'a>(&self, unit: Option<&'a str>) -> Wording<'a> {
+        Wording { capture_start: self.sql.capture().manifest().bounds.unwrap_or_default().start.0, unit }
+    }
+
+    fn result(&self, rule: &str, severity: Severity) -> RuleResult {
+        let (pack, rule, status) = (self.rules.name.get_ref().clone(), rule.to_owned(), Status::Pass);
+        let (message, remedy, evidence, value, at_stake_ns, line) = Default::default();
+        RuleResult { pack, rule, severity, status, message, remedy, evidence, value, at_stake_ns, line }
+    }
+
+    /// Passes a fault of the index on, and makes a result of any other.
+    fn broken(&self, result: RuleResult, Broken(offset, error): Broken) -> Result<RuleResult, Broken> {
+        let error = unless_index_fault(error).map_err(|fault| Broken(offset, fault.into()))?;
+        let PackError { line, message } = PackError::at(self.text, offset, error);
+        let message = format!("The rule could not be evaluated: {message} (line {line} of the pack).");
+        Ok(RuleResult { status: Status::Error, message, line: Some(line), ..result })
+    }
+
+    fn pack(&self) -> Result<Option<Outcome>, Broken> {
+        if !self.is_named && self.holds(self.rules.applies.as_ref(), &self.parameters)?.is_none() {
+            return Ok(None);
+        }
+        let mut results = Vec::new();
+        for rule in &self.rules.rules {
+            let severity = rule.unnamed_severity.filter(|_| !self.is_named).unwrap_or(rule.severity);
+            let blank = self.result(rule.id.get_ref(), severity);
+            let own = self
+                .rule(rule, &blank)
+                .or_else(|broken| self.broken(blank, broken).map(|result| vec![result]))?;
+            results.extend(own.into_iter().map(|result| (rule, result)));
+        }
+        results.sort_by_key(|(_, result)| std::cmp::Reverse(result.at_stake_ns));
+        let (mut causes, mut broken_causes) = (Vec::<Cause>::new(), Vec::new());
+        for cause in &self.rules.causes {
+            let is_open = |result: &RuleResult| {
+                result.status == Status::Fail && !causes.iter().any(|cause| cause.explains(result))
+            };
+            let failed =
+                results.iter().filter(|(rule, result)| cause.rules.contains(&rule.id) && is_open(result));
+            let mut ids: Vec<_> = failed.map(|(_, result)| result.full_id()).collect();
+            ids.dedup();
+            match if ids.is_empty() { Ok(None) } else { self.holds(cause.when.as_ref(), &self.parameters) } {
+                Ok(Some(row)) => {
+                    let fill = |template: &String| self.wording(None).fill(template, &row);
+                    causes.push(Cause {
+                        message: fill(&cause.message),
+                        remedy: cause.remedy.as_ref().map(fill),
+                        rules: ids,
+                    });
+                }
+                Ok(None) => {}
+                Err(broken) => {
+                    broken_causes.push(self.broken(self.result("cause", Severity::Warning), broken)?)
+                }
+            }
+        }
+        Ok(Some((results.into_iter().map(|(_, result)| result).chain(broken_causes).collect(), causes)))
+    }
+
+    fn rule(&self, rule: &Rule, blank: &RuleResult) -> Result<Vec<RuleResult>, Broken> {
+        let uses_each = |needs: &Query| {
+            Ok(attempt(needs, |sql| self.sql.database.parameters(sql))?.iter().any(|name| name != "named"))
+        };
+        let is_needed_for_each =
+            rule.for_each.is_some() && rule.needs.as_ref().map_or(Ok(false), uses_each)?;
+        let rows = match &rule.for_each {
+            _ if !is_needed_for_each && self.holds(rule.needs.as_ref(), &self.parameters)?.is_none() => {
+                Vec::new()
+            }
+            Some(query) => {
+                attempt(query, |query| self.sql.database.all_rows(query, &self.parameters, MAX_FOR_EACH))?
+            }
+            None => vec![Row::default()],
+        };
+        if rows.is_empty() {
+            return Ok(vec![self.absent(rule, blank.clone(), &self.parameters)]);
+        }
+        let one = |each: Row| {
+            let blank =
+                RuleResult { rule: each.text("rule_id").unwrap_or(&blank.rule).to_owned(), ..blank.clone() };
+            let each = each.over(&self.parameters);
+            let outcome = match (
+                self.holds(rule.needs.as_ref().filter(|_| is_needed_for_each), &each),
+                &rule.violations,
+                &rule.value,
+            ) {
+                (Err(broken), ..) => Err(broken),
+                (Ok(Some(_)), Some(query), _) => self.violations(rule, query, blank.clone(), &each),
+                (Ok(Some(_)), _, Some(query)) => self.value(rule, query, blank.clone(), &each),
+                (Ok(_), ..) => Ok(self.absent(rule, blank.clone(), &each)),
+            };
+            outcome.or_else(|broken| self.broken(blank, broken))
+        };
+        rows.into_iter().map(one).collect()
+    }
+
+    fn absent(&self, rule: &Rule, result: RuleResult, row: &Row) -> RuleResult {
+        let template = rule.absent_message.as_deref().unwrap_or("The capture lacks what this rule checks.");
+        let result =
+            RuleResult { status: Status::Skip, message: self.wording(None).fill(template, row), ..result };
+        if rule.if_absent == IfAbsent::Fail { self.failed(rule, result, row) } else { result }
+    }
+
+    fn failed(&self, rule: &Rule, result: RuleResult, row: &Row) -> RuleResult {
+        let remedy = rule.remedy.as_ref().map(|remedy| self.wording(rule.unit.as_deref()).fill(remedy, row));
+        RuleResult { status: Status::Fail, remedy: remedy.filter(|remedy| !remedy.is_empty()), ..result }
+    }
+
+    fn violations(
+        &self,
+        rule: &Rule,
+        query: &Query,
+        mut result: RuleResult,
+        each: &Row,
+    ) -> Result<RuleResult, Broken> {
+        let wording = self.wording(rule.unit.as_deref());
+        let default_message = format!("The rule {} is violated.", rule.id.get_ref());
+        let (mut count, mut first, mut severest) = (0, None, None);
+        let visit = |row: Row| {
+            count += 1;
+            let stated = Severity::ALL
+                .into_iter()
+                .find(|severity| row.text("rule_severity") == Some(severity.as_str()));
+            severest = severest.into_iter().chain([stated.unwrap_or(result.severity)]).min();
+            result.at_stake_ns = result.at_stake_ns.max(row.int("at_stake"));
+            if count <= MAX_EVIDENCE as u64 {
+                let row = row.over(each);
+                let message = wording.fill(rule.message.as_ref().unwrap_or(&default_message), &row);
+                let place = place_of(self.sql.capture(), &row)?.unwrap_or_default();
+                result.evidence.push(Evidence { message: Some(message), ..place });
+                first.get_or_insert(row);
+            }
+            Ok(if count > MAX_VIOLATIONS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        };
+        attempt(query, |query| self.sql.database.run(query, each, visit))?;
+        let Some(first) = first else {
+            if rule.needs.is_none() && self.sql.lacks_all_events(&self.sql.database.take_tables_read()) {
+                return Ok(self.absent(rule, result, each));
+            }
+            return Ok(RuleResult {
+                message: wording.fill(rule.description.as_deref().unwrap_or("No violation."), each),
+                ..result
+            });
+        };
+        let lead = result.evidence[0].message.clone().unwrap_or_default();
+        result.message = match count - 1 {
+            0 => lead,
+            MAX_VIOLATIONS => {
+                format!("{lead} (And {} or more like it.)", units::grouped(MAX_VIOLATIONS as i64))
+            }
+            more => format!("{lead} (And {} more like it.)", units::grouped(more as i64)),
+        };
+        // A lone row that points nowhere adds nothing to the message.
+        result.evidence.retain(|evidence| {
+            count > 1 || Evidence { message: None, ..evidence.clone() } != Evidence::default()
+        });
+        Ok(self.failed(rule, RuleResult { severity: severest.unwrap_or(result.severity), ..result }, &first))
+    }
+
+    fn value(
+        &self,
+        rule: &Rule,
+        query: &Query,
+        result: RuleResult,
+        each: &Row,
+    ) -> Result<RuleResult, Broken> {
+        let row = self.first_row(query, each)?.unwrap_or_default();
+        let measured = row.get("value").unwrap_or(row.first()).clone();
+        let subject = each.text("name").unwrap_or(rule.id.get_ref()).to_owned();
+        let value = match &measured {
+            Value::Integer(value) => *value as f64,
+            Value::Real(value) => *value,
+            other => {
+                let found = if *other == Value::Null { "no value" } else { "something that is not a number" };
+                return Ok(RuleResult {
+                    status: Status::Error,
+                    message: format!("The query for {subject} gave {found}, so nothing could be checked."),
+                    ..result
+                });
+            }
+        };
+        let known =
+            [Row::of("min", rule.min), Row::of("max", rule.max), row, each.clone(), Row::of("name", subject)];
+        let row = known.iter().fold(Row::of("value", measured), Row::over);
+        let expected = match (rule.min, rule.max) {
+            (Some(min), Some(max)) if min == max => "; expected {min}",
+            (Some(_), Some(_)) => "; expected {min} to {max}",
+            (Some(_), None) => "; expected at least {min}",
+            (None, Some(_)) => "; expected at most {max}",
+            (None, None) => "",
+        };
+        let is_within = rule.min.is_none_or(|min| value >= min) && rule.max.is_none_or(|max| value <= max);
+        let default_message = format!("{{name}} is {{value}}{expected}.");
+        let template = if is_within { &rule.description } else { &rule.message };
+        let message =
+            self.wording(rule.unit.as_deref()).fill(template.as_ref().unwrap_or(&default_message), &row);
+        let result = RuleResult { message, value: Some(value).filter(|value| value.is_finite()), ..result };
+        if is_within {
+            return Ok(result);
+        }
+        let evidence = attempt(query, |_| Ok(place_of(self.sql.capture(), &row)?))?.into_iter().collect();
+        Ok(self.failed(rule, RuleResult { evidence, at_stake_ns: row.int("at_stake"), ..result }, &row))
+    }
+}

@@ -1,0 +1,36 @@
+//! Turns a row's ids, which hold for one query, into a place that survives a re-import.
+
+use crate::sql::Row;
+use tracedock_capture::{Capture, Content, Result};
+use tracedock_shared::Timestamp;
+use tracedock_shared::report::Evidence;
+
+/// From the columns `slice_id`, `track_id`, `ts`, `dur`, `sample` and `counter`.
+pub fn place_of(capture: &Capture, row: &Row) -> Result<Option<Evidence>> {
+    let manifest = capture.manifest();
+    let sample = row.int("sample").filter(|sample| (*sample as u64) < capture.sample_count());
+    let slice = row.int("slice_id").map_or(Ok(None), |id| capture.slice(id as u64))?;
+    let measured = || {
+        let name = row.text("counter")?;
+        let is_it = |id: &_| {
+            matches!(manifest.track(*id).content, Content::Measurement(_))
+                && manifest.track(*id).name.as_deref() == Some(name)
+        };
+        manifest.track_ids().find(is_it)
+    };
+    let track = slice
+        .map(|slice| capture.track_of(&slice))
+        .or_else(|| manifest.track_id(row.int("track_id")?))
+        .or_else(measured);
+    let ts = slice.map(|slice| slice.ts).or(row.int("ts")).map(Timestamp).filter(|ts| ts.is_storable());
+    let evidence = Evidence {
+        track: track.map(|id| manifest.track_title(id)),
+        track_key: track.map(|id| manifest.track(id).key.clone()),
+        ts,
+        dur: slice.map(|slice| slice.dur).or(row.int("dur")).filter(|_| ts.is_some()),
+        lane: slice.map(|slice| capture.event_ref(&slice).lane),
+        sample,
+        ..Evidence::default()
+    };
+    Ok(Some(evidence).filter(|evidence| *evidence != Evidence::default()))
+}

@@ -1,0 +1,88 @@
+//! Rules are data: packs of SQL over the public tables, or rocprofiler-systems' JSON over the original database.
+
+mod builtin;
+mod engine;
+mod evidence;
+mod message;
+mod pack;
+mod rocpd;
+
+pub use builtin::{BUILTIN_PACKS, builtin};
+pub(crate) use evidence::place_of;
+pub use pack::{Pack, PackError};
+
+use crate::{Sql, SqlError};
+use pack::Body;
+use serde::{Deserialize, Serialize};
+use tracedock_capture::IndexError;
+use tracedock_shared::report::{PackRun, Report, RuleResult, Status, Verdict};
+
+/// A pack that is to be run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Selection {
+    /// What a JSON pack is called, since it has no name of its own.
+    pub name: String,
+    pub text: String,
+    pub version: Option<i64>,
+    /// It was asked for by name, so it runs whether or not it applies, and at full severity.
+    pub is_named: bool,
+}
+
+/// Opens the upload's SQLite databases, each with its name.
+pub type Originals<'a> = &'a dyn Fn() -> Result<Vec<(String, rusqlite::Connection)>, String>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CheckError {
+    #[error("the rule pack {name} cannot be read: {source}")]
+    Pack { name: String, source: PackError },
+    #[error("{0}")]
+    Index(#[from] IndexError),
+}
+
+pub fn check(sql: &Sql, selections: &[Selection], originals: Originals) -> Result<Report, CheckError> {
+    let format = sql.capture().manifest().format.clone();
+    let (results, causes, packs, notes) = Default::default();
+    let mut report = Report { format, verdict: Verdict::Pass, results, causes, packs, notes };
+    let mut validator = rocpd::Validator::new(sql, originals);
+    for selection in selections {
+        let pack = Pack::parse(&selection.name, &selection.text);
+        let pack = pack.map_err(|source| CheckError::Pack { name: selection.name.clone(), source })?;
+        let outcome = match &pack.body {
+            Body::Toml(rules) => engine::run(sql, rules, &selection.text, selection.is_named)?,
+            Body::Rocpd(rules) => {
+                validator.run(&pack.name, rules, selection.is_named).map(|results| (results, Vec::new()))
+            }
+        };
+        let Some((results, causes)) = outcome else { continue };
+        if selection.is_named && results.iter().all(|result| result.status == Status::Skip) {
+            report.verdict = Verdict::Fail;
+            report.notes.push(format!(
+                "The pack {} was asked for, but found nothing to check in this capture.",
+                pack.name
+            ));
+        }
+        report.results.extend(results);
+        report.causes.extend(causes);
+        report.packs.push(PackRun { name: pack.name, version: selection.version });
+    }
+    if report.notes.is_empty() && report.results.iter().all(|result| result.status == Status::Skip) {
+        report.verdict = Verdict::Warn;
+        report.notes.push("No rule applied to this capture, so nothing was checked.".to_owned());
+    }
+    report.verdict = report.results.iter().map(RuleResult::verdict).fold(report.verdict, Verdict::max);
+    Ok(report)
+}
+
+/// Reads a pack and compiles its SQL, without running it. Any capture will do.
+pub fn validate(sql: &Sql, name: &str, text: &str) -> Result<Pack, PackError> {
+    let pack = Pack::parse(name, text)?;
+    if let Body::Toml(rules) = &pack.body {
+        engine::compile(sql, rules, text)?;
+    }
+    Ok(pack)
+}
+
+/// A fault of the index ends the check, since a rebuild mends it. Any other belongs to the rule.
+fn unless_index_fault(error: SqlError) -> Result<SqlError, IndexError> {
+    if let SqlError::Index(fault) = error { Err(fault) } else { Ok(error) }
+}

@@ -1,0 +1,121 @@
+//! One query language: SQLite over the index. Large tables are virtual, small ones plain.
+
+mod counters;
+mod derived;
+mod guard;
+mod plain;
+mod relations;
+mod slices;
+mod virtual_table;
+
+pub use guard::{Guarded, Limits, Row, SqlError, quoted};
+
+use crate::rules::place_of;
+use rusqlite::Connection;
+use rusqlite::functions::FunctionFlags;
+use rusqlite::types::Value as SqlValue;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use tracedock_capture::{ArgValue, Capture};
+use tracedock_shared::query::{QueryRequest, QueryResult, TableInfo, Value};
+use virtual_table::Definition;
+
+static VIRTUAL_TABLES: [&Definition; 12] = [
+    &slices::SLICE,
+    &relations::ARGS,
+    &relations::FLOW,
+    &counters::COUNTER,
+    &counters::COUNTER_SAMPLE,
+    &counters::MEASUREMENT,
+    &slices::SCHED,
+    &derived::SLICE_SUMMARY,
+    &derived::GPU_SUMMARY,
+    &derived::GPU_GAP,
+    &derived::STEP,
+    &relations::LOG_LINE,
+];
+
+/// The tables that a query can read.
+pub fn schema() -> Vec<TableInfo> {
+    let virtual_tables = VIRTUAL_TABLES.iter().map(|table| (table.name, table.columns, table.description));
+    let plain_tables = plain::TABLES.iter().map(|table| (table.name, table.columns, table.description));
+    let info = |(name, columns, description): (&str, &str, &str)| TableInfo {
+        name: name.to_owned(),
+        columns: columns
+            .split(',')
+            .filter_map(|column| column.split_whitespace().next())
+            .map(str::to_owned)
+            .collect(),
+        description: description.to_owned(),
+    };
+    virtual_tables.chain(plain_tables).map(info).collect()
+}
+
+pub struct Sql {
+    capture: Arc<Capture>,
+    pub(crate) database: Guarded,
+}
+
+impl Sql {
+    pub fn new(capture: Arc<Capture>, limits: Limits) -> Result<Self, SqlError> {
+        let connection = Connection::open_in_memory()?;
+        VIRTUAL_TABLES.iter().try_for_each(|table| table.register(&connection, &capture))?;
+        plain::create(&connection, &capture)?;
+        let source = capture.clone();
+        connection.create_scalar_function(
+            "extract_arg",
+            2,
+            FunctionFlags::SQLITE_DETERMINISTIC,
+            move |call| {
+                let (Ok(id), Ok(key)) = (call.get::<i64>(0), call.get_raw(1).as_str()) else {
+                    return Ok(SqlValue::Null);
+                };
+                let args = relations::args_of(&source, id).map_err(guard::from_index)?;
+                Ok(match args.into_iter().find(|arg| arg.key == key).map(|arg| arg.value) {
+                    Some(ArgValue::Int(value)) => value.into(),
+                    Some(ArgValue::Real(value)) => value.into(),
+                    Some(ArgValue::Text(value)) => value.into(),
+                    Some(ArgValue::Null) | None => SqlValue::Null,
+                })
+            },
+        )?;
+        Ok(Self { capture, database: Guarded::new(connection, limits)? })
+    }
+
+    pub fn capture(&self) -> &Capture {
+        &self.capture
+    }
+
+    pub fn query(&self, request: &QueryRequest) -> Result<QueryResult, SqlError> {
+        let (limits, mut result, mut bytes) = (self.database.limits, QueryResult::default(), 0);
+        let columns = self.database.run(&request.sql, &Row::default(), |row| {
+            if request.limit.is_some_and(|limit| result.rows.len() >= limit) {
+                result.truncated = true;
+                return Ok(ControlFlow::Break(()));
+            }
+            bytes += row.size();
+            if result.rows.len() >= limits.rows {
+                return Err(SqlError::TooManyRows(limits.rows));
+            } else if bytes > limits.memory_bytes() / 4 {
+                return Err(SqlError::OutOfMemory(limits.memory_mb));
+            }
+            if request.places {
+                result.places.push(place_of(&self.capture, &row)?);
+            }
+            result.rows.push(row.into_json());
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(QueryResult { columns, ..result })
+    }
+
+    pub fn rows(&self, sql: &str) -> Result<Vec<Vec<Value>>, SqlError> {
+        Ok(self.query(&QueryRequest { sql: sql.to_owned(), ..QueryRequest::default() })?.rows)
+    }
+
+    /// Whether these include tables of events, and the capture has no row in any of them.
+    pub(crate) fn lacks_all_events(&self, tables: &[String]) -> bool {
+        let mut read =
+            VIRTUAL_TABLES.iter().filter(|table| tables.iter().any(|name| name == table.name)).peekable();
+        read.peek().is_some() && read.all(|table| (table.rows)(&self.capture) == 0)
+    }
+}

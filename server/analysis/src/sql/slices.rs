@@ -1,0 +1,180 @@
+//! The tables `slice` and `sched`.
+
+use super::virtual_table::{Access, Definition, Filter, Scan, int, interned, text};
+use rusqlite::types::ValueRef;
+use std::collections::HashMap;
+use std::ops::Range;
+use tracedock_capture::*;
+
+const ID: usize = 0;
+const TS: usize = 1;
+const DUR: usize = 2;
+const NAME: usize = 3;
+const TRACK_ID: usize = 5;
+const DEPTH: usize = 6;
+const PARENT_ID: usize = 7;
+const ARG_SET_ID: usize = 8;
+const KIND: usize = 9;
+
+pub static SLICE: Definition = Definition {
+    name: "slice",
+    columns: "id INT, ts INT, dur INT, name TEXT, category TEXT, track_id INT, depth INT, parent_id INT, \
+              arg_set_id INT, kind TEXT, self_dur INT",
+    description: "Spans of time. dur is 0 for an instant and -1 for a slice that never ended.",
+    indexed: &[
+        (ID, Access::Key),
+        (TS, Access::Ordered),
+        (DUR, Access::Share(0.9)),
+        (NAME, Access::Share(0.1)),
+        (TRACK_ID, Access::Share(0.05)),
+        (DEPTH, Access::Share(0.3)),
+        (PARENT_ID, Access::Key),
+        (ARG_SET_ID, Access::Key),
+        (KIND, Access::Share(0.3)),
+    ],
+    rows: Capture::slice_count,
+    open: |capture| Box::new(SliceScan::new(capture, false)),
+};
+
+pub static SCHED: Definition = Definition {
+    name: "sched",
+    columns: "id INT, ts INT, dur INT, cpu INT, utid INT, end_state TEXT",
+    description: "Which thread ran on which CPU.",
+    indexed: &[(ID, Access::Key), (TS, Access::Ordered)],
+    rows: |capture| sched_lanes(capture.manifest()).map(|lane| capture.manifest().lanes[lane].rows()).sum(),
+    open: |capture| Box::new(SliceScan::new(capture, true)),
+};
+
+fn sched_lanes(manifest: &Manifest) -> impl DoubleEndedIterator<Item = usize> {
+    let tracks = manifest.tracks.iter().filter(|track| matches!(track.content, Content::Sched { .. }));
+    tracks.flat_map(|track| track.lanes.clone())
+}
+
+struct SliceScan<'a> {
+    capture: &'a Capture,
+    is_sched: bool,
+    slices: SliceReader<'a>,
+    /// What is left to read, the next lane last.
+    pending: Vec<(usize, Range<u64>)>,
+    name: Option<StringId>,
+    ids_of_names: HashMap<String, Option<StringId>>,
+    current: Option<Slice>,
+}
+
+impl<'a> SliceScan<'a> {
+    fn new(capture: &'a Capture, is_sched: bool) -> Self {
+        let (pending, name, ids_of_names, current) = Default::default();
+        Self { capture, is_sched, slices: capture.slices(), pending, name, ids_of_names, current }
+    }
+
+    fn id_of_name(&mut self, name: &str) -> Result<Option<StringId>> {
+        if let Some(id) = self.ids_of_names.get(name) {
+            return Ok(*id);
+        }
+        let found = self
+            .capture
+            .string_ids()
+            .find_map(|id| self.capture.string(id).map(|text| (text == name).then_some(id)).transpose());
+        Ok(*self.ids_of_names.entry(name.to_owned()).or_insert(found.transpose()?))
+    }
+
+    fn add_lane(&mut self, index: usize, filter: &Filter, times: Range<i64>) -> Result<()> {
+        let lane = &self.capture.manifest().lanes[index];
+        let is_bounded = times != (i64::MIN..i64::MAX);
+        let mut rows = if is_bounded { self.slices.rows_starting(index, times)? } else { 0..lane.rows() };
+        let ids = filter.ids(ID, lane.first_id + lane.rows());
+        rows = rows.start.max(ids.start.saturating_sub(lane.first_id))
+            ..rows.end.min(ids.end.saturating_sub(lane.first_id));
+        if filter.range(DUR).end <= 0 {
+            rows.start = rows.start.max(lane.rows() - lane.unended);
+        }
+        self.pending.push((index, rows));
+        Ok(())
+    }
+
+    fn may_match(&self, lane: &Lane, filter: &Filter) -> Result<bool> {
+        let has_kind = |wanted| {
+            SliceKind::ALL.into_iter().any(|kind| kind.as_str() == wanted && lane.kinds.contains(kind))
+        };
+        let has_name = |name| Ok(lane.unended > 0 || self.capture.has_ended_slice_named(lane.track, name)?);
+        let is_placed =
+            filter.range(DEPTH).contains(&lane.depth.into()) && filter.text(KIND).is_none_or(has_kind);
+        if is_placed { self.name.map_or(Ok(true), has_name) } else { Ok(false) }
+    }
+}
+
+impl Scan for SliceScan<'_> {
+    fn start(&mut self, filter: &Filter) -> Result<()> {
+        let (manifest, times) = (self.capture.manifest(), filter.range(TS));
+        self.pending.clear();
+        self.name = None;
+        if self.is_sched {
+            return sched_lanes(manifest)
+                .rev()
+                .try_for_each(|lane| self.add_lane(lane, filter, times.clone()));
+        }
+        if let Some(id) = filter.equal(ID).or_else(|| filter.equal(ARG_SET_ID)) {
+            self.pending.extend(self.slices.locate(id as u64).map(|(lane, row)| (lane, row..row + 1)));
+            return Ok(());
+        }
+        if let Some(id) = filter.equal(PARENT_ID) {
+            let has_children =
+                |parent: &Slice| manifest.lanes.get(parent.lane + 1).is_some_and(|lane| lane.depth > 0);
+            let parent = self.slices.by_id(id as u64)?.filter(has_children);
+            return parent.map_or(Ok(()), |parent| {
+                self.add_lane(parent.lane + 1, filter, parent.ts..parent.end() + 1)
+            });
+        }
+        if let Some(name) = filter.text(NAME) {
+            let Some(id) = self.id_of_name(name)? else { return Ok(()) };
+            self.name = Some(id);
+        }
+        let (lanes, tracks) =
+            (self.capture.slice_lanes(), filter.ids(TRACK_ID, manifest.tracks.len() as u64));
+        let first_of =
+            |track: u64| lanes.partition_point(|lane| (manifest.lanes[*lane].track.index() as u64) < track);
+        for &lane in lanes[first_of(tracks.start.min(tracks.end))..first_of(tracks.end)].iter().rev() {
+            if self.may_match(&manifest.lanes[lane], filter)? {
+                self.add_lane(lane, filter, times.clone())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn next(&mut self) -> Result<Option<i64>> {
+        while let Some((lane, rows)) = self.pending.last_mut() {
+            let row = match self.name {
+                None => rows.next(),
+                wanted => self.slices.find_name(*lane, rows, |name| name == wanted)?,
+            };
+            if let Some(row) = row {
+                return Ok(Some(self.current.insert(self.slices.at(*lane, row)?).id as i64));
+            }
+            self.pending.pop();
+        }
+        Ok(None)
+    }
+
+    fn cell(&mut self, column: usize) -> Result<ValueRef<'_>> {
+        let Some(slice) = &self.current else { return Ok(ValueRef::Null) };
+        let manifest = self.capture.manifest();
+        Ok(match (column, self.is_sched) {
+            (ID, _) => int(Some(slice.id)),
+            (TS, _) => int(Some(slice.ts)),
+            (DUR, _) => int(Some(if slice.unended { -1 } else { slice.dur })),
+            (3, true) => match manifest.track(self.capture.track_of(slice)).owner {
+                Owner::Cpu(cpu) => int(Some(cpu)),
+                _ => ValueRef::Null,
+            },
+            (4, true) => int(Some(slice.scheduled_thread().index())),
+            (_, true) | (4, false) => interned(self.capture, slice.category)?,
+            (NAME, _) => interned(self.capture, slice.name)?,
+            (TRACK_ID, _) => int(Some(self.capture.track_of(slice).index())),
+            (DEPTH, _) => int(Some(manifest.lanes[slice.lane].depth)),
+            (PARENT_ID, _) => int(slice.parent_id),
+            (ARG_SET_ID, _) => int(slice.has_args().then_some(slice.id)),
+            (KIND, _) => text(Some(slice.kind.as_str())),
+            _ => int((!slice.unended).then_some(slice.self_dur)),
+        })
+    }
+}

@@ -1,0 +1,136 @@
+//! The indexes that the offline commands keep, so that a second query need not import again.
+
+use crate::INDEX_VERSION;
+use anyhow::{Context, Result};
+use std::fs::{self, File};
+use std::hash::{Hash, Hasher};
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::{Duration, SystemTime};
+use tracedock_capture::{Capture, CaptureBuilder, IndexError};
+use tracedock_import::{Input, Progress};
+use tracedock_shared::text::one_line;
+
+const PREFIX: &str = "index-";
+const MAX_BYTES: u64 = 20 << 30;
+const MAX_INDEXES: usize = 500;
+const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);
+
+pub struct Opened<'a> {
+    pub capture: Arc<Capture>,
+    pub input: Input<'a>,
+    pub scratch: &'a Path,
+}
+
+/// Runs `work` on the capture's index. If that turns out to be damaged, it is rebuilt and `work` runs again.
+pub fn with_capture<T>(path: &Path, mut work: impl FnMut(Opened) -> Result<T>) -> Result<T> {
+    let name = path.display().to_string();
+    let (input, key) =
+        (Input { path, name: &name }, fingerprint(path).with_context(|| format!("{name} cannot be read"))?);
+    let kept = std::env::var_os("TRACEDOCK_CACHE")
+        .map(PathBuf::from)
+        .or_else(|| Some(dirs::cache_dir()?.join("tracedock")));
+    // Without a cache, or for a pipe, the index lasts for this command alone.
+    let is_writable =
+        |folder: &PathBuf| fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).is_ok();
+    let (scratch, _temporary) = match kept.filter(|folder| key.is_some() && is_writable(folder)) {
+        Some(folder) => (folder, None),
+        None => tempfile::tempdir()
+            .map(|folder| (folder.path().to_owned(), Some(folder)))
+            .context("no folder for the index")?,
+    };
+    let index = scratch.join(format!("{PREFIX}{:016x}", key.unwrap_or(0)));
+    let mut run = |capture| work(Opened { capture: Arc::new(capture), input, scratch: &scratch });
+    if index.exists() {
+        let _ = File::open(&index).and_then(|folder| folder.set_modified(SystemTime::now()));
+        match Capture::open(&index, INDEX_VERSION).map(&mut run) {
+            Ok(outcome) if !outcome.as_ref().is_err_and(needs_rebuild) => return outcome,
+            _ => drop(fs::remove_dir_all(&index)),
+        }
+    }
+    evict(&scratch);
+    run(import_with_progress(input, &index)?)
+}
+
+fn needs_rebuild(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| matches!(cause.downcast_ref(), Some(IndexError::Damaged(_))))
+}
+
+/// Changes whenever a file does. `None` for what cannot be read twice.
+fn fingerprint(path: &Path) -> Result<Option<u64>> {
+    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+    let kind = fs::metadata(path)?.file_type();
+    if !kind.is_file() && !kind.is_dir() {
+        return Ok(None);
+    }
+    (INDEX_VERSION, path, path.canonicalize()?).hash(&mut hasher);
+    let mut write_ahead_log = path.as_os_str().to_owned();
+    write_ahead_log.push("-wal");
+    let files = walkdir::WalkDir::new(path)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten()
+        .map(walkdir::DirEntry::into_path);
+    for (file, metadata) in files
+        .chain([write_ahead_log.into()])
+        .filter_map(|file| Some((file.clone(), fs::metadata(file).ok()?)))
+    {
+        (file, metadata.len(), metadata.modified().ok()).hash(&mut hasher);
+        // Archives restore modification times, but nothing restores these.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
+        }
+    }
+    Ok(Some(hasher.finish()))
+}
+
+fn import_with_progress(input: Input, index: &Path) -> Result<Capture> {
+    let (progress, (running, stopped)) = (&Progress::default(), channel::<()>());
+    std::thread::scope(|scope| {
+        if std::io::stderr().is_terminal() {
+            scope.spawn(move || {
+                while stopped.recv_timeout(Duration::from_millis(300)) == Err(RecvTimeoutError::Timeout) {
+                    eprint!("\r\x1b[KImporting {}: {}%", one_line(input.name), progress.percent());
+                }
+                eprint!("\r\x1b[K");
+            });
+        }
+        let capture = tracedock_import::import(input, index, INDEX_VERSION, progress);
+        drop(running);
+        Ok(capture?)
+    })
+}
+
+/// Removes the least recently used indexes beyond the cache's bounds, and what killed imports left.
+fn evict(cache: &Path) {
+    let mut indexes = Vec::new();
+    for entry in fs::read_dir(cache).into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let age = entry
+            .metadata()
+            .and_then(|metadata| metadata.modified())
+            .ok()
+            .and_then(|time| time.elapsed().ok());
+        if name.starts_with(CaptureBuilder::UNFINISHED_PREFIX) && age > Some(ABANDONED_AFTER) {
+            let _ = fs::remove_dir_all(entry.path());
+        } else if name
+            .strip_prefix(PREFIX)
+            .is_some_and(|key| key.len() == 16 && u64::from_str_radix(key, 16).is_ok())
+        {
+            indexes.push((age, entry.path()));
+        }
+    }
+    indexes.sort();
+    let mut bytes = 0;
+    for (count, (_, index)) in indexes.into_iter().enumerate() {
+        let files = fs::read_dir(&index).into_iter().flatten().flatten();
+        bytes += files.filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum::<u64>();
+        if count >= MAX_INDEXES || (count > 0 && bytes > MAX_BYTES) {
+            let _ = fs::remove_dir_all(index);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+use super::cache::with_capture;
+use super::unless_closed;
+use anyhow::{Context, Result, bail};
+use clap::{Args, ValueEnum};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::PathBuf;
+use tracedock_capture::{Capture, IndexError};
+use tracedock_import::export::{write_csv, write_perfetto};
+
+#[derive(Args)]
+pub struct Export {
+    /// A capture, bare or in gzip, zstd, xz, zip or tar, or a folder
+    file: PathBuf,
+    #[arg(long, value_enum)]
+    format: Format,
+    /// Where to write it [default: stdout]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// Slices, flows and counters, for ui.perfetto.dev
+    Perfetto,
+    /// A row for each slice, counter sample and measurement
+    Csv,
+}
+
+impl Export {
+    pub fn run(self) -> Result<()> {
+        match &self.output {
+            None if self.format == Format::Perfetto && io::stdout().is_terminal() => {
+                bail!("a Perfetto trace is binary. Name a file with --output, or redirect stdout.")
+            }
+            Some(output)
+                if output
+                    .canonicalize()
+                    .is_ok_and(|output| self.file.canonicalize().is_ok_and(|input| input == output)) =>
+            {
+                bail!("{} is the capture itself. Choose another --output.", output.display())
+            }
+            _ => {}
+        }
+        with_capture(&self.file, |opened| {
+            // What has reached stdout cannot be taken back, so damage must show before the first byte.
+            opened.capture.verify()?;
+            if self.format == Format::Perfetto && opened.capture.sample_count() > 0 {
+                if opened.capture.manifest().bounds.is_none() {
+                    bail!(
+                        "{} has no times, so there is nothing for Perfetto to show. Use --format csv.",
+                        opened.input.name
+                    );
+                }
+                eprintln!("note: Perfetto has no place for counters per dispatch. --format csv has them.");
+            }
+            match &self.output {
+                Some(path) => (std::fs::File::create(path)
+                    .and_then(|file| self.write(&opened.capture, file)))
+                .with_context(|| format!("{} cannot be written", path.display())),
+                None => Ok(unless_closed(self.write(&opened.capture, io::stdout().lock()))?),
+            }
+        })
+    }
+
+    fn write(&self, capture: &Capture, out: impl Write) -> io::Result<()> {
+        let mut out = BufWriter::new(out);
+        let written = if self.format == Format::Csv {
+            write_csv(capture, &mut out)
+        } else {
+            write_perfetto(capture, &mut out)
+        };
+        written.map_err(
+            |error| if let IndexError::Io(error) = error { error } else { io::Error::other(error) },
+        )?;
+        out.flush()
+    }
+}

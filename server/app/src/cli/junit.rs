@@ -1,0 +1,97 @@
+//! A report as JUnit XML: a suite for each pack. Only what fails the build is a failure there.
+
+use super::check::Checked;
+use tracedock_shared::report::{RuleResult, Status, Verdict};
+use tracedock_shared::text::one_line;
+
+fn escaped(text: &str) -> String {
+    one_line(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Outcome {
+    Passed,
+    Failure,
+    Error,
+    Skipped,
+}
+
+struct Case {
+    name: String,
+    outcome: Outcome,
+    message: String,
+    details: Vec<String>,
+}
+
+fn case(checked: &Checked, result: &RuleResult) -> Case {
+    let outcome = match (result.status, result.verdict()) {
+        (Status::Skip, _) => Outcome::Skipped,
+        (Status::Error, Verdict::Fail) => Outcome::Error,
+        (_, Verdict::Fail) => Outcome::Failure,
+        _ => Outcome::Passed,
+    };
+    let cause = checked.report.causes.iter().find(|cause| cause.explains(result));
+    let remedy = cause.and_then(|cause| cause.remedy.as_ref()).or(result.remedy.as_ref());
+    let places =
+        result.evidence.iter().map(|evidence| checked.place(evidence)).filter(|place| !place.is_empty());
+    let details = [
+        Some(format!("{}: {}", result.label(), result.message)),
+        cause.map(|cause| format!("Cause: {}", cause.message)),
+    ];
+    let details = details.into_iter().chain([remedy.map(|remedy| format!("Try: {remedy}"))]).flatten();
+    let details = details.chain(places.map(|place| format!("See: {place}"))).collect();
+    Case { name: result.rule.clone(), outcome, message: result.message.clone(), details }
+}
+
+fn totals<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
+    let [failures, errors, skipped] = [Outcome::Failure, Outcome::Error, Outcome::Skipped]
+        .map(|wanted| cases.clone().filter(|case| case.outcome == wanted).count());
+    format!(r#"tests="{}" failures="{failures}" errors="{errors}" skipped="{skipped}""#, cases.count())
+}
+
+pub fn render(checked: &Checked) -> String {
+    let report = &checked.report;
+    let by_pack = report.results.chunk_by(|a, b| a.pack == b.pack);
+    let mut suites: Vec<(&str, Vec<_>)> = by_pack
+        .map(|results| {
+            (results[0].pack.as_str(), results.iter().map(|result| case(checked, result)).collect())
+        })
+        .collect();
+    let outcome = if report.verdict == Verdict::Fail { Outcome::Failure } else { Outcome::Skipped };
+    let note = |note: &String| Case {
+        name: "something-was-checked".to_owned(),
+        outcome,
+        message: note.clone(),
+        details: vec![note.clone()],
+    };
+    suites.extend((!report.notes.is_empty()).then(|| ("report", report.notes.iter().map(note).collect())));
+
+    let all = suites.iter().flat_map(|(_, cases)| cases);
+    let mut out = format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"{}\" {}>\n",
+        escaped(&checked.name),
+        totals(all)
+    );
+    for (pack, cases) in &suites {
+        out += &format!("  <testsuite name=\"{}\" {}>\n", escaped(pack), totals(cases.iter()));
+        for case in cases {
+            let (message, details) = (
+                escaped(&case.message),
+                case.details.iter().map(|line| escaped(line)).collect::<Vec<_>>().join("\n"),
+            );
+            let body = match case.outcome {
+                Outcome::Passed => format!("<system-out>{details}</system-out>"),
+                Outcome::Failure => format!("<failure message=\"{message}\">{details}</failure>"),
+                Outcome::Error => format!("<error message=\"{message}\">{details}</error>"),
+                Outcome::Skipped => format!("<skipped message=\"{message}\"/>"),
+            };
+            out += &format!(
+                "    <testcase classname=\"{}\" name=\"{}\">{body}</testcase>\n",
+                escaped(pack),
+                escaped(&case.name)
+            );
+        }
+        out += "  </testsuite>\n";
+    }
+    out + "</testsuites>\n"
+}

@@ -1,0 +1,89 @@
+//! A report for a job summary or a pull request.
+
+use super::check::Checked;
+use tracedock_shared::report::Verdict;
+use tracedock_shared::text::one_line;
+
+const SHOWN_EVIDENCE: usize = 3;
+
+fn escaped(text: &str) -> String {
+    let mut out = String::new();
+    for c in one_line(text).chars() {
+        match c {
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '!' | '$' => out.extend(['\\', c]),
+            '<' | '>' | '&' | '@' => out += &format!("&#{};", u32::from(c)),
+            _ => out.push(c),
+        }
+    }
+    // Hosts turn bare addresses into links.
+    out.replace("://", "&#58;//").replace("www.", "www&#46;")
+}
+
+/// Keeps a remedy's commands as code. Nothing inside a code span is markup.
+fn with_commands(text: &str) -> String {
+    if text.matches('`').count() % 2 == 1 || text.contains("``") {
+        return escaped(text);
+    }
+    let part = |(index, part): (usize, &str)| {
+        if index % 2 == 1 { format!("`{}`", one_line(part)) } else { escaped(part) }
+    };
+    text.split('`').enumerate().map(part).collect()
+}
+
+fn remedy(remedy: Option<&String>) -> String {
+    remedy.map_or(String::new(), |remedy| format!("\n**Try:** {}\n", with_commands(remedy)))
+}
+
+pub fn render(checked: &Checked) -> String {
+    let report = &checked.report;
+    let verdict = match report.verdict {
+        Verdict::Pass => "✅ Pass",
+        Verdict::Warn => "⚠️ Warning",
+        Verdict::Fail => "❌ Fail",
+    };
+    let mut out =
+        format!("## {verdict}: {}\n\n{} ({}).\n", escaped(&checked.name), report.headline(), report.format);
+    out.extend(report.notes.iter().map(|note| format!("\n> Note: {}\n", escaped(note))));
+    for cause in &report.causes {
+        out += &format!("\n### {}\n{}\n", escaped(&cause.message), remedy(cause.remedy.as_ref()));
+        let explained = report.results.iter().filter(|result| cause.explains(result));
+        out.extend(
+            explained.map(|result| format!("- **{}:** {}\n", result.label(), escaped(&result.message))),
+        );
+    }
+    for result in report.unexplained() {
+        out += &format!(
+            "\n### {}\n\n**{}:** {}\n",
+            escaped(&result.full_id()),
+            result.label(),
+            escaped(&result.message)
+        );
+        let places = result.evidence.iter().take(SHOWN_EVIDENCE).map(|evidence| checked.place(evidence));
+        let places: String = places
+            .filter(|place| !place.is_empty())
+            .map(|place| format!("- See {}\n", escaped(&place)))
+            .collect();
+        out += &format!(
+            "{}{places}{}",
+            if places.is_empty() { "" } else { "\n" },
+            remedy(result.remedy.as_ref())
+        );
+    }
+    let others = report.results.iter().filter(|result| !result.is_finding());
+    let rows: String = others
+        .map(|result| {
+            format!(
+                "| {} | {} | {} |\n",
+                result.label(),
+                escaped(&result.full_id()),
+                escaped(&result.message)
+            )
+        })
+        .collect();
+    if !rows.is_empty() {
+        out += &format!(
+            "\n<details><summary>Passed and skipped</summary>\n\n| Result | Rule | Message |\n|---|---|---|\n{rows}\n</details>\n"
+        );
+    }
+    out
+}

@@ -1,0 +1,93 @@
+//! The command line. Results go to stdout; progress and logs to stderr.
+
+mod cache;
+mod check;
+mod export;
+mod junit;
+mod markdown;
+mod query;
+mod serve;
+mod text;
+
+use clap::{Args, Parser, Subcommand};
+use std::io::{self, Write};
+use std::process::ExitCode;
+use tracedock_analysis::Limits;
+use tracedock_shared::text::one_line;
+
+/// Wrong usage, or input that cannot be read.
+const UNREADABLE: u8 = 2;
+
+/// Says whether a GPU or CPU profiling capture can be trusted, and shows it.
+#[derive(Parser)]
+#[command(
+    name = "tracedock",
+    version,
+    after_help = "Exit status: 0 passed, 1 a rule failed, 2 wrong usage or unreadable input."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the dashboard
+    Serve(serve::Serve),
+    /// Validate a capture, with no server
+    Check(check::Check),
+    /// Run one read-only SQL statement over a capture
+    Query(query::Query),
+    /// Write a capture out as a Perfetto trace or a CSV table
+    Export(export::Export),
+    /// Do the server's imports and queries, as its child process
+    #[command(hide = true)]
+    Worker,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits")]
+struct SqlLimits {
+    /// How long one SQL statement may run
+    #[arg(long, env = "TRACEDOCK_SQL_SECONDS", value_name = "SECONDS", default_value_t = Limits::default().seconds)]
+    sql_seconds: f64,
+    /// How many rows one SQL statement may give
+    #[arg(long, env = "TRACEDOCK_SQL_ROWS", value_name = "ROWS", default_value_t = Limits::default().rows)]
+    sql_rows: usize,
+    /// How much memory one SQL statement may use
+    #[arg(long, env = "TRACEDOCK_SQL_MEMORY_MB", value_name = "MB", default_value_t = Limits::default().memory_mb)]
+    sql_memory_mb: usize,
+}
+
+impl SqlLimits {
+    fn get(&self) -> Limits {
+        Limits { seconds: self.sql_seconds, rows: self.sql_rows, memory_mb: self.sql_memory_mb }
+    }
+}
+
+pub fn run() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Serve(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Check(command) => command.run(),
+        Command::Query(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Export(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Worker => crate::worker::serve_parent().map(|()| ExitCode::SUCCESS),
+    };
+    outcome.unwrap_or_else(|error| {
+        // Some errors repeat their source in their own words.
+        let mut causes: Vec<_> = error.chain().map(ToString::to_string).collect();
+        causes.dedup_by(|inner, outer| outer.contains(inner.as_str()));
+        let lines: Vec<_> = causes.join(": ").lines().map(|line| one_line(line).into_owned()).collect();
+        eprintln!("error: {}", lines.join("\n"));
+        ExitCode::from(UNREADABLE)
+    })
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn unless_closed(outcome: io::Result<()>) -> io::Result<()> {
+    outcome.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+fn print(document: &str) -> io::Result<()> {
+    unless_closed(io::stdout().lock().write_all(document.as_bytes()))
+}

@@ -1,0 +1,71 @@
+//! Rule packs. A pack is sent as its text, TOML or JSON.
+
+use super::{Result, attachment, json_body};
+use crate::library::Library;
+use actix_web::HttpResponse;
+use actix_web::web::{Bytes, Data, Path, Query};
+use serde::Deserialize;
+use tracedock_shared::api::{DEFAULT_PROJECT, List, PackSwitch, Rerun};
+
+#[derive(Deserialize)]
+pub struct Parameters {
+    project: Option<String>,
+    version: Option<i64>,
+    /// Of a JSON pack.
+    name: Option<String>,
+}
+
+impl Parameters {
+    fn project(&self) -> &str {
+        self.project.as_deref().unwrap_or(DEFAULT_PROJECT)
+    }
+}
+
+pub async fn list(library: Data<Library>, given: Query<Parameters>) -> Result {
+    Ok(HttpResponse::Ok().json(List { items: library.packs(given.project()).await? }))
+}
+
+pub async fn get(library: Data<Library>, name: Path<String>, given: Query<Parameters>) -> Result {
+    Ok(HttpResponse::Ok().json(library.pack(&name, given.version, given.project()).await?))
+}
+
+pub async fn text(library: Data<Library>, name: Path<String>, given: Query<Parameters>) -> Result {
+    let pack = library.pack(&name, given.version, given.project()).await?;
+    let extension = if pack.text.trim_start().starts_with('{') { "json" } else { "toml" };
+    let download = attachment(&format!("{name}.{extension}"));
+    Ok(HttpResponse::Ok().content_type("text/plain; charset=utf-8").insert_header(download).body(pack.text))
+}
+
+pub async fn create(library: Data<Library>, given: Query<Parameters>, text: String) -> Result {
+    let name = library.save_pack(given.name.as_deref().unwrap_or(""), &text, false).await?;
+    Ok(HttpResponse::Created().json(library.pack(&name, None, given.project()).await?))
+}
+
+pub async fn save(
+    library: Data<Library>,
+    name: Path<String>,
+    given: Query<Parameters>,
+    text: String,
+) -> Result {
+    library.save_pack(&name, &text, true).await?;
+    Ok(HttpResponse::Ok().json(library.pack(&name, None, given.project()).await?))
+}
+
+pub async fn delete(library: Data<Library>, name: Path<String>) -> Result {
+    library.delete_pack(&name).await?;
+    Ok(HttpResponse::NoContent().finish())
+}
+
+pub async fn rerun(library: Data<Library>, name: Path<String>, given: Query<Parameters>) -> Result {
+    Ok(HttpResponse::Ok().json(Rerun { captures: library.rerun_pack(&name, given.project()).await? }))
+}
+
+pub async fn projects(library: Data<Library>) -> Result {
+    Ok(HttpResponse::Ok().json(List { items: library.projects().await? }))
+}
+
+pub async fn enable(library: Data<Library>, path: Path<(String, String)>, body: Bytes) -> Result {
+    let switch: PackSwitch = json_body(&body)?;
+    library.enable_pack(&path.0, &path.1, switch.enabled).await?;
+    Ok(HttpResponse::Ok().json(switch))
+}

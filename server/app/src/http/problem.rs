@@ -1,0 +1,74 @@
+//! Every error is `application/problem+json`.
+
+use crate::library::Error;
+use crate::worker::Failure;
+use actix_web::body::{BoxBody, MessageBody};
+use actix_web::dev::{ServiceRequest, ServiceResponse};
+use actix_web::http::{StatusCode, header};
+use actix_web::middleware::Next;
+use actix_web::{HttpResponse, ResponseError};
+use tracedock_shared::api::Problem;
+
+const CONTENT_TYPE: &str = "application/problem+json";
+
+#[derive(Debug, thiserror::Error)]
+#[error("{detail}")]
+pub struct ApiError {
+    status: StatusCode,
+    detail: String,
+    line: Option<usize>,
+}
+
+impl ApiError {
+    pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
+        Self { status, detail: detail.into(), line: None }
+    }
+}
+
+impl From<Error> for ApiError {
+    fn from(error: Error) -> Self {
+        let (status, line) = match &error {
+            Error::NotFound(_) => (StatusCode::NOT_FOUND, None),
+            Error::Invalid(_) => (StatusCode::BAD_REQUEST, None),
+            Error::Conflict(_) => (StatusCode::CONFLICT, None),
+            Error::Worker(Failure::Refused(_)) => (StatusCode::UNPROCESSABLE_ENTITY, None),
+            Error::Worker(Failure::Pack { line, .. }) => (StatusCode::UNPROCESSABLE_ENTITY, Some(*line)),
+            _ => {
+                tracing::error!("{error}");
+                (StatusCode::INTERNAL_SERVER_ERROR, None)
+            }
+        };
+        Self { status, detail: error.to_string(), line }
+    }
+}
+
+impl ResponseError for ApiError {
+    fn status_code(&self) -> StatusCode {
+        self.status
+    }
+
+    fn error_response(&self) -> HttpResponse {
+        let title = self.status.canonical_reason().unwrap_or("Error").to_owned();
+        let problem =
+            Problem { title, status: self.status.as_u16(), detail: self.detail.clone(), line: self.line };
+        HttpResponse::build(self.status).content_type(CONTENT_TYPE).json(problem)
+    }
+}
+
+/// Puts the framework's own errors, such as an unknown route or a bad parameter, into that form too.
+pub async fn explain_bare_errors(
+    request: ServiceRequest,
+    next: Next<impl MessageBody + 'static>,
+) -> Result<ServiceResponse<BoxBody>, actix_web::Error> {
+    let response = next.call(request).await?;
+    let status = response.status();
+    if status.as_u16() < 400
+        || response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == CONTENT_TYPE)
+    {
+        return Ok(response.map_into_boxed_body());
+    }
+    let no_route =
+        || format!("There is no route for {} {}.", response.request().method(), response.request().path());
+    let detail = response.response().error().map_or_else(no_route, ToString::to_string);
+    Ok(response.error_response(ApiError::new(status, detail)))
+}

@@ -1,0 +1,69 @@
+//! What the timeline asks for. These routes change with the viewer, and are not part of the public API.
+
+use super::{ApiError, Result};
+use crate::library::Library;
+use actix_web::HttpResponse;
+use actix_web::http::{StatusCode, header};
+use actix_web::web::{Data, Path, Query};
+use serde::Deserialize;
+use tracedock_shared::Timestamp;
+use tracedock_shared::tile::{MAX_BATCH, MAX_LEVEL, TileKey};
+use tracedock_shared::timeline::LaneId;
+use tracedock_shared::view::EventRef;
+
+pub async fn outline(library: Data<Library>, id: Path<String>) -> Result {
+    Ok(HttpResponse::Ok().json(library.read_index(&id, |index| Ok(index.outline())).await?))
+}
+
+/// The tiles `first..first + count` of each lane.
+#[derive(Deserialize)]
+pub struct Batch {
+    level: u8,
+    first: i64,
+    count: u16,
+    /// Separated by commas.
+    lanes: String,
+}
+
+impl Batch {
+    fn keys(&self) -> Option<Vec<TileKey>> {
+        let lanes: Vec<u32> = self.lanes.split(',').map(|lane| lane.parse().ok()).collect::<Option<_>>()?;
+        let indexes = self.first..self.first.checked_add(self.count.into())?;
+        let is_sound =
+            self.level <= MAX_LEVEL && self.first >= 0 && lanes.len() * usize::from(self.count) <= MAX_BATCH;
+        let keys_of =
+            |lane| indexes.clone().map(move |index| TileKey { lane: LaneId(lane), level: self.level, index });
+        is_sound.then(|| lanes.into_iter().flat_map(keys_of).collect())
+    }
+}
+
+pub async fn tiles(library: Data<Library>, path: Path<(String, String)>, batch: Query<Batch>) -> Result {
+    let (id, build) = path.into_inner();
+    let keys = batch.keys().ok_or_else(|| {
+        ApiError::new(StatusCode::BAD_REQUEST, "These tiles do not exist, or are too many for one request.")
+    })?;
+    let encoded = library.read_index(&id, move |index| {
+        (index.manifest().build == build).then(|| Ok(index.tiles(keys.iter().copied())?.encode())).transpose()
+    });
+    let encoded = encoded.await?.ok_or_else(|| {
+        ApiError::new(StatusCode::GONE, "The capture has been imported anew. Reload the page.")
+    })?;
+    let immutable = (header::CACHE_CONTROL, "private, max-age=31536000, immutable");
+    Ok(HttpResponse::Ok().content_type("application/octet-stream").insert_header(immutable).body(encoded))
+}
+
+#[derive(Deserialize)]
+pub struct Click {
+    track: String,
+    lane: u32,
+    ts: i64,
+    #[serde(default)]
+    slack: i64,
+}
+
+/// `null` where there is none.
+pub async fn event(library: Data<Library>, id: Path<String>, click: Query<Click>) -> Result {
+    let Click { track, lane, ts, slack } = click.into_inner();
+    let at = EventRef { track, lane, ts: Timestamp(ts) };
+    Ok(HttpResponse::Ok().json(library.read_index(&id, move |index| index.event_near(&at, slack)).await?))
+}

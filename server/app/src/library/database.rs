@@ -1,0 +1,48 @@
+//! One pool for SQLite and PostgreSQL. Every query is written once, with `$1` parameters, for both.
+
+use anyhow::{Context, Result, bail};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use sqlx::AnyPool;
+use sqlx::any::AnyPoolOptions;
+use std::path::Path;
+use std::time::Duration;
+
+/// An upload is acknowledged once its row is committed, so commits must reach the disk.
+const SQLITE_SETUP: &str =
+    "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+
+pub async fn connect(url: Option<&str>, data: &Path) -> Result<AnyPool> {
+    sqlx::any::install_default_drivers();
+    let file = data.join("library.sqlite");
+    let own = format!("sqlite:{}", percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
+    let url = url.unwrap_or(&own);
+    let (url, is_sqlite) = match url.split_once(':') {
+        Some(("sqlite", rest)) => {
+            (if rest.contains('?') { url.to_owned() } else { format!("{url}?mode=rwc") }, true)
+        }
+        Some(("postgres" | "postgresql", _)) => (url.to_owned(), false),
+        _ => bail!("--database takes a URL that starts with postgres:// or sqlite://"),
+    };
+    let options =
+        AnyPoolOptions::new().acquire_timeout(Duration::from_secs(10)).after_connect(move |connection, _| {
+            Box::pin(async move {
+                if is_sqlite {
+                    sqlx::raw_sql(SQLITE_SETUP).execute(connection).await.map(drop)
+                } else {
+                    Ok(())
+                }
+            })
+        });
+    // The URL may hold a password, so it is not repeated.
+    let pool = options.connect(&url).await.context("the database cannot be reached; check --database")?;
+    let migrations = if is_sqlite {
+        sqlx::migrate!("../../migrations/sqlite")
+    } else {
+        sqlx::migrate!("../../migrations/postgres")
+    };
+    migrations
+        .run(&pool)
+        .await
+        .context("the database cannot be brought up to date; was it written by a newer tracedock?")?;
+    Ok(pool)
+}

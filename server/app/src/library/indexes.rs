@@ -1,0 +1,110 @@
+//! The indexes are a cache: one that is missing, damaged or outdated is rebuilt while its reader waits.
+
+use super::{Error, Library, Result};
+use crate::INDEX_VERSION;
+use crate::worker::{Failure, Task};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use tracedock_capture::{Capture as Index, CaptureBuilder, IndexError};
+use tracedock_shared::api::{Capture, CaptureStatus};
+use tracedock_shared::query::{QueryRequest, QueryResult};
+
+const KEPT_OPEN: usize = 64;
+
+type Open = Vec<(String, Arc<Index>)>;
+
+#[derive(Clone)]
+pub struct Indexes {
+    folder: PathBuf,
+    /// The most recently used last.
+    open: Arc<Mutex<Open>>,
+}
+
+impl Indexes {
+    pub fn open(folder: PathBuf) -> std::io::Result<Self> {
+        std::fs::create_dir_all(&folder)?;
+        for entry in std::fs::read_dir(&folder)?.flatten() {
+            if entry.file_name().to_string_lossy().starts_with(CaptureBuilder::UNFINISHED_PREFIX) {
+                std::fs::remove_dir_all(entry.path())?;
+            }
+        }
+        Ok(Self { folder, open: Arc::default() })
+    }
+
+    pub fn path(&self, id: &str) -> PathBuf {
+        self.folder.join(id)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Open> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn get(&self, id: &str) -> Result<Arc<Index>, IndexError> {
+        let known = self.lock().iter().find(|(known, _)| known == id).map(|(_, index)| index.clone());
+        let index = known.map_or_else(|| Index::open(&self.path(id), INDEX_VERSION).map(Arc::new), Ok)?;
+        let mut open = self.lock();
+        open.retain(|(known, _)| known != id);
+        open.push((id.to_owned(), index.clone()));
+        let excess = open.len().saturating_sub(KEPT_OPEN);
+        open.drain(..excess);
+        Ok(index)
+    }
+
+    /// Off the server's own threads, since a mapped file is read from the disk as it is touched.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        id: &str,
+        read: impl FnOnce(&Index) -> Result<T, IndexError> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let (indexes, id) = (self.clone(), id.to_owned());
+        let outcome = tokio::task::spawn_blocking(move || read(&*indexes.get(&id)?)).await;
+        Ok(outcome.map_err(|error| Failure::Internal(error.to_string()))??)
+    }
+
+    pub async fn remove(&self, id: &str) {
+        let _ = tokio::fs::remove_dir_all(self.path(id)).await;
+        self.lock().retain(|(known, _)| known != id);
+    }
+}
+
+impl Library {
+    async fn indexed(&self, id: &str) -> Result<Capture> {
+        let capture =
+            self.wait_for(id, |status| status.has_index() || status == CaptureStatus::Failed).await?;
+        match capture.error {
+            Some(error) => Err(Error::Conflict(error)),
+            None => Ok(capture),
+        }
+    }
+
+    pub(super) async fn with_index<T>(
+        &self,
+        id: &str,
+        work: impl AsyncFn(&Capture) -> Result<T>,
+    ) -> Result<T> {
+        match work(&self.indexed(id).await?).await {
+            Err(Error::Worker(Failure::StaleIndex)) => {
+                self.rebuild_index(id).await?;
+                work(&self.indexed(id).await?).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// For our own code, whose cost is bounded. What users write goes to a worker.
+    pub async fn read_index<T: Send + 'static>(
+        &self,
+        id: &str,
+        read: impl Fn(&Index) -> Result<T, IndexError> + Clone + Send + 'static,
+    ) -> Result<T> {
+        self.with_index(id, async |capture| Ok(self.indexes.read(&capture.id, read.clone()).await?)).await
+    }
+
+    pub async fn query(&self, id: &str, request: QueryRequest) -> Result<QueryResult> {
+        let task = |capture: &Capture| Task::Query {
+            index: self.indexes.path(&capture.id),
+            request: request.clone(),
+        };
+        self.with_index(id, async |capture| Ok(self.workers.ask(task(capture)).await?)).await
+    }
+}

@@ -1,0 +1,241 @@
+//! Imports and checks run as jobs, leased from the database, so that a restart takes them up again.
+
+use super::captures::POLL;
+use super::{Error, Library, Result, now_ms, random_id};
+use crate::worker::{Failure, Original, Task};
+use sqlx::{Any, Transaction};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use tracedock_shared::api::{Capture, CaptureStatus};
+use tracedock_shared::report::Report;
+
+/// An import uses every core, but a second lets a small capture pass a large one.
+const RUNNERS: usize = 2;
+const LEASE_MS: i64 = 15_000;
+const MAX_ATTEMPTS: i64 = 5;
+
+struct Job {
+    capture_id: String,
+    token: String,
+    runs_rules: bool,
+    attempts: i64,
+}
+
+pub async fn enqueue(
+    transaction: &mut Transaction<'_, Any>,
+    capture_id: &str,
+    runs_rules: bool,
+) -> Result<()> {
+    sqlx::query(
+        "INSERT INTO job (capture_id, token, runs_rules, leased_until, attempts, created_at) VALUES ($1, $2, $3, 0, 0, $4)
+         ON CONFLICT (capture_id) DO UPDATE SET token = $2, leased_until = 0, attempts = 0,
+           runs_rules = CASE WHEN job.runs_rules = 1 THEN 1 ELSE $3 END",
+    )
+    .bind(capture_id)
+    .bind(random_id())
+    .bind(i64::from(runs_rules))
+    .bind(now_ms())
+    .execute(&mut **transaction)
+    .await?;
+    Ok(())
+}
+
+impl Library {
+    /// With `rules`, these replace the packs that the capture asks for.
+    pub async fn check_again(&self, id: &str, rules: Option<&[String]>) -> Result<()> {
+        let capture = self.capture(id).await?;
+        let rules = rules.unwrap_or(&capture.rules);
+        self.named_packs(rules).await?;
+        let mut transaction = self.database.begin().await?;
+        sqlx::query(
+            "UPDATE capture SET rules = $2, error = NULL, verdict = NULL,
+               status = CASE WHEN status IN ('ready', 'checking') THEN 'checking' ELSE 'queued' END WHERE id = $1",
+        )
+        .bind(id)
+        .bind(serde_json::to_string(rules)?)
+        .execute(&mut *transaction)
+        .await?;
+        enqueue(&mut transaction, id, true).await?;
+        transaction.commit().await?;
+        self.changes.send_replace(());
+        Ok(())
+    }
+
+    /// The report stays as it is. Of several readers that find one index stale, the first asks for this.
+    pub(super) async fn rebuild_index(&self, id: &str) -> Result<()> {
+        let mut transaction = self.database.begin().await?;
+        let queue = sqlx::query(
+            "UPDATE capture SET status = 'queued' WHERE id = $1 AND status IN ('ready', 'checking')",
+        );
+        if queue.bind(id).execute(&mut *transaction).await?.rows_affected() == 1 {
+            self.indexes.remove(id).await;
+            enqueue(&mut transaction, id, false).await?;
+        }
+        transaction.commit().await?;
+        self.changes.send_replace(());
+        Ok(())
+    }
+
+    pub(super) async fn release_own_leases(&self) -> Result<()> {
+        let release = sqlx::query("UPDATE job SET leased_until = 0 WHERE server = $1").bind(&self.server_id);
+        Ok(release.execute(&self.database).await.map(drop)?)
+    }
+
+    pub fn start_jobs(self: &Arc<Self>) {
+        for _ in 0..RUNNERS {
+            let library = self.clone();
+            actix_web::rt::spawn(async move {
+                let mut changes = library.changes.subscribe();
+                loop {
+                    let found = library.run_next().await;
+                    if !found
+                        .inspect_err(|error| tracing::error!("a job will be tried again: {error}"))
+                        .unwrap_or(false)
+                    {
+                        let _ = tokio::time::timeout(2 * POLL, changes.changed()).await;
+                    }
+                }
+            });
+        }
+    }
+
+    async fn claim(&self) -> Result<Option<Job>> {
+        let token = random_id();
+        let claimed: Option<(String, i64, i64)> = sqlx::query_as(
+            "UPDATE job SET token = $1, server = $2, leased_until = $3, attempts = attempts + 1
+             WHERE leased_until < $4 AND capture_id = (SELECT capture_id FROM job WHERE leased_until < $4 ORDER BY created_at LIMIT 1)
+             RETURNING capture_id, runs_rules, attempts",
+        )
+        .bind(&token)
+        .bind(&self.server_id)
+        .bind(now_ms() + LEASE_MS)
+        .bind(now_ms())
+        .fetch_all(&self.database)
+        .await?
+        .pop();
+        Ok(claimed.map(|(capture_id, runs_rules, attempts)| Job {
+            capture_id,
+            token,
+            runs_rules: runs_rules == 1,
+            attempts,
+        }))
+    }
+
+    /// Returns whether there was a job.
+    async fn run_next(&self) -> Result<bool> {
+        let Some(job) = self.claim().await? else { return Ok(false) };
+        let progress = AtomicU8::new(0);
+        let outcome = tokio::select! {
+            outcome = self.work(&job, &progress) => Some(outcome),
+            () = self.renew_until_lost(&job, &progress) => None,
+        };
+        match outcome {
+            Some(Ok(report)) => self.settle(&job, Ok(report)).await?,
+            Some(Err(Error::Worker(Failure::StaleIndex))) => self.rebuild_index(&job.capture_id).await?,
+            Some(Err(error @ (Error::Worker(_) | Error::Invalid(_)))) => {
+                self.settle(&job, Err(error.to_string())).await?
+            }
+            Some(Err(Error::NotFound(_))) | None => {}
+            Some(Err(error)) => return Err(error),
+        }
+        if matches!(self.capture(&job.capture_id).await, Err(Error::NotFound(_))) {
+            self.indexes.remove(&job.capture_id).await;
+        }
+        Ok(true)
+    }
+
+    /// Ends when the capture is deleted or the job is given out anew.
+    async fn renew_until_lost(&self, job: &Job, progress: &AtomicU8) {
+        loop {
+            tokio::time::sleep(POLL).await;
+            let renew = sqlx::query("UPDATE job SET leased_until = $1 WHERE token = $2")
+                .bind(now_ms() + LEASE_MS)
+                .bind(&job.token);
+            if renew.execute(&self.database).await.is_ok_and(|done| done.rows_affected() == 0) {
+                return;
+            }
+            let report =
+                sqlx::query("UPDATE capture SET progress = $1 WHERE id = $2 AND status = 'importing'");
+            let _ = report
+                .bind(i64::from(progress.load(Relaxed)))
+                .bind(&job.capture_id)
+                .execute(&self.database)
+                .await;
+        }
+    }
+
+    pub(super) fn original_of(&self, capture: &Capture) -> Result<Original> {
+        Ok(Original { path: self.store.local_path(&capture.sha256)?, name: capture.name.clone() })
+    }
+
+    async fn work(&self, job: &Job, progress: &AtomicU8) -> Result<Option<Report>> {
+        let capture = self.capture(&job.capture_id).await?;
+        if job.attempts > MAX_ATTEMPTS {
+            let message = format!(
+                "The server stopped {MAX_ATTEMPTS} times while it worked on {}. Its log says why.",
+                capture.name
+            );
+            return Err(Error::Invalid(message));
+        }
+        let index = self.indexes.path(&capture.id);
+        let format = match self.indexes.read(&capture.id, |index| Ok(index.manifest().format.clone())).await {
+            Ok(format) => format,
+            Err(_) => {
+                self.indexes.remove(&capture.id).await;
+                self.set_status(job, CaptureStatus::Importing, capture.format.as_deref()).await?;
+                let task = Task::Import { original: self.original_of(&capture)?, index: index.clone() };
+                self.workers.run::<String>(task, |percent| progress.store(percent, Relaxed)).await?
+            }
+        };
+        self.set_status(job, CaptureStatus::Checking, Some(&format)).await?;
+        if !job.runs_rules {
+            return Ok(None);
+        }
+        let task = Task::Check {
+            original: self.original_of(&capture)?,
+            index,
+            packs: self.packs_for(&capture).await?,
+        };
+        Ok(Some(self.workers.run(task, |_| {}).await?))
+    }
+
+    async fn set_status(&self, job: &Job, status: CaptureStatus, format: Option<&str>) -> Result<()> {
+        sqlx::query(
+            "UPDATE capture SET status = $1, format = $2, progress = NULL WHERE id = (SELECT capture_id FROM job WHERE token = $3)",
+        )
+        .bind(status.as_str())
+        .bind(format)
+        .bind(&job.token)
+        .execute(&self.database)
+        .await?;
+        self.changes.send_replace(());
+        Ok(())
+    }
+
+    async fn settle(&self, job: &Job, outcome: Result<Option<Report>, String>) -> Result<()> {
+        let mut transaction = self.database.begin().await?;
+        if sqlx::query("DELETE FROM job WHERE token = $1")
+            .bind(&job.token)
+            .execute(&mut *transaction)
+            .await?
+            .rows_affected()
+            == 0
+        {
+            return Ok(());
+        }
+        let update = match &outcome {
+            Ok(report) => sqlx::query("UPDATE capture SET status = 'ready', verdict = coalesce($1, verdict) WHERE id = $2")
+                .bind(report.as_ref().map(|report| report.verdict.as_str())),
+            // PostgreSQL cannot store NUL.
+            Err(message) => sqlx::query("UPDATE capture SET status = 'failed', progress = NULL, verdict = NULL, error = $1 WHERE id = $2")
+                .bind(message.replace('\0', "")),
+        };
+        update.bind(&job.capture_id).execute(&mut *transaction).await?;
+        if let Ok(Some(report)) = &outcome {
+            super::reports::add(&mut transaction, &job.capture_id, report).await?;
+        }
+        transaction.commit().await?;
+        self.changes.send_replace(());
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! The worker's side.
+
+use super::{Failure, Reply, Request, Task};
+use crate::INDEX_VERSION;
+use serde::Serialize;
+use std::cell::OnceCell;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+use tracedock_analysis::rules::{self, CheckError, PackError, Selection};
+use tracedock_analysis::{Sql, SqlError};
+use tracedock_capture::{Capture, CaptureBuilder, IndexError};
+use tracedock_import::{Database, Input, Progress};
+use tracedock_shared::report::Report;
+
+/// Runs packs on a capture. The original is only opened if one of them queries it.
+pub fn check(sql: &Sql, packs: &[Selection], original: Input, scratch: &Path) -> Result<Report, CheckError> {
+    let databases = OnceCell::new();
+    let connect = |database: &Database| {
+        database.connect().map(|opened| (database.name.clone(), opened)).map_err(|error| error.to_string())
+    };
+    rules::check(sql, packs, &|| {
+        let found = databases.get_or_init(|| tracedock_import::databases(original, scratch));
+        found.as_ref().map_err(ToString::to_string)?.iter().map(connect).collect()
+    })
+}
+
+pub fn serve_parent() -> anyhow::Result<()> {
+    let (sender, requests) = channel();
+    // The end of stdin means that the server is gone, and whatever is under way is of no use to anyone.
+    std::thread::spawn(move || {
+        io::stdin().lines().map_while(Result::ok).for_each(|line| drop(sender.send(line)));
+        std::process::exit(0)
+    });
+    for line in requests {
+        let request: Request = serde_json::from_str(&line)?;
+        #[cfg(unix)]
+        {
+            // Data, not address space, which the mapped index fills.
+            let (_, hard) = rlimit::Resource::DATA.get()?;
+            rlimit::Resource::DATA.set(request.memory_mb.saturating_mul(1 << 20).min(hard), hard)?;
+            rlimit::Resource::CORE.set(0, 0)?;
+        }
+        work(&request)?;
+    }
+    Ok(())
+}
+
+fn send<T: Serialize>(reply: &Reply<T>) -> io::Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    serde_json::to_writer(&mut out, reply)?;
+    out.write_all(b"\n").and_then(|()| out.flush())
+}
+
+fn answer<T: Serialize>(work: impl FnOnce() -> Result<T, Failure>) -> io::Result<()> {
+    send(&work().map_or_else(Reply::Failed, Reply::Done))
+}
+
+fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
+    let sql_over = |capture| {
+        limits.cap_process_memory();
+        Sql::new(Arc::new(capture), *limits)
+    };
+    match task {
+        Task::Import { original, index } => {
+            answer(|| import(Input { path: &original.path, name: &original.name }, index))
+        }
+        Task::Check { original, index, packs } => answer(|| {
+            let original = Input { path: &original.path, name: &original.name };
+            Ok(check(&sql_over(Capture::open(index, INDEX_VERSION)?)?, packs, original, scratch)?)
+        }),
+        Task::Query { index, request } => {
+            answer(|| Ok(sql_over(Capture::open(index, INDEX_VERSION)?)?.query(request)?))
+        }
+        Task::Validate { name, text } => answer(|| {
+            let folder =
+                tempfile::tempdir_in(scratch).map_err(|error| Failure::Internal(error.to_string()))?;
+            let empty = CaptureBuilder::create(&folder.path().join("index"))?.finish(INDEX_VERSION)?;
+            let pack = rules::validate(&sql_over(empty)?, name, text)?;
+            Ok((pack.name, pack.description))
+        }),
+    }
+}
+
+fn import(input: Input, index: &Path) -> Result<String, Failure> {
+    let (progress, (running, stopped)) = (&Progress::default(), channel::<()>());
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            while stopped.recv_timeout(Duration::from_millis(200)) == Err(RecvTimeoutError::Timeout) {
+                let _ = send(&Reply::<()>::Progress(progress.percent()));
+            }
+        });
+        let capture = tracedock_import::import(input, index, INDEX_VERSION, progress);
+        drop(running);
+        capture
+            .map(|capture| capture.manifest().format.clone())
+            .map_err(|error| Failure::Refused(error.to_string()))
+    })
+}
+
+impl From<IndexError> for Failure {
+    fn from(error: IndexError) -> Self {
+        if error.needs_rebuild() { Self::StaleIndex } else { Self::Internal(error.to_string()) }
+    }
+}
+
+impl From<SqlError> for Failure {
+    fn from(error: SqlError) -> Self {
+        if let SqlError::Index(error) = error { error.into() } else { Self::Refused(error.to_string()) }
+    }
+}
+
+impl From<PackError> for Failure {
+    fn from(PackError { line, message }: PackError) -> Self {
+        Self::Pack { line, message }
+    }
+}
+
+impl From<CheckError> for Failure {
+    fn from(error: CheckError) -> Self {
+        if let CheckError::Index(error) = error { error.into() } else { Self::Refused(error.to_string()) }
+    }
+}

@@ -1,0 +1,209 @@
+//! Walks an upload down to its plain files: through folders, archives, compression and UTF-16.
+//!
+//! A member's name is only ever a label. Nothing is unpacked under it.
+
+use crate::error::{Fault, Result};
+use crate::window::Window;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+const MAX_NESTING: usize = 8;
+const TAR_BLOCK: usize = 512;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Input<'a> {
+    /// A file or a folder. It is only read.
+    pub path: &'a Path,
+    /// What messages call it.
+    pub name: &'a str,
+}
+
+/// Lets another thread see how far an import is.
+#[derive(Debug, Default)]
+pub struct Progress {
+    read: AtomicU64,
+    total: AtomicU64,
+}
+
+impl Progress {
+    pub fn percent(&self) -> u8 {
+        (self.read.load(Relaxed).saturating_mul(100) / self.total.load(Relaxed).max(1)).min(100) as u8
+    }
+}
+
+struct Counted<'a>(File, &'a Progress);
+
+impl Read for Counted<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.0.read(out).inspect(|length| _ = self.1.read.fetch_add(*length as u64, Relaxed))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    /// Its path within the upload or, for the upload itself, its name.
+    pub path: &'a str,
+    /// As stored, so before any decompression of the member itself.
+    pub size: u64,
+    /// Whether it is one of possibly several, and not the upload itself.
+    pub is_inner: bool,
+    /// Set where the bytes lie on disk just as they are read.
+    pub on_disk: Option<&'a Path>,
+}
+
+pub trait Visitor {
+    fn file(&mut self, member: Member, content: &mut Window) -> Result<()>;
+
+    /// A stream ended early or an archive cannot be read; what came before has been visited.
+    fn fault(&mut self, member: Member, fault: Fault) -> Result<()>;
+}
+
+pub struct Walker<'a> {
+    pub visitor: &'a mut dyn Visitor,
+    pub scratch: &'a Path,
+}
+
+impl Walker<'_> {
+    pub fn walk(&mut self, input: Input, progress: &Progress) -> Result<()> {
+        let is_folder = std::fs::metadata(input.path)?.is_dir();
+        let mut files = Vec::new();
+        for entry in walkdir::WalkDir::new(input.path).sort_by_file_name() {
+            let path = entry.map_err(io::Error::from)?.into_path();
+            // Pipes and devices in a folder would never end. One that is named directly is wanted.
+            let metadata = std::fs::metadata(&path).ok().filter(|metadata| metadata.is_file() || !is_folder);
+            files.extend(metadata.map(|metadata| (path, metadata)));
+        }
+        progress.total.store(files.iter().map(|(_, metadata)| metadata.len()).sum(), Relaxed);
+        for (path, metadata) in &files {
+            let within = path.strip_prefix(input.path).unwrap_or(path).to_string_lossy();
+            let (name, on_disk) =
+                (if is_folder { &within } else { input.name }, metadata.is_file().then_some(&**path));
+            let member = Member { path: name, size: metadata.len(), is_inner: is_folder, on_disk };
+            self.stream(member, &mut Counted(File::open(path)?, progress), "file", 0)?;
+        }
+        Ok(())
+    }
+
+    /// `layer` names what `source` unpacks, for the message if it fails.
+    fn stream(&mut self, member: Member, source: &mut dyn Read, layer: &str, depth: usize) -> Result<()> {
+        let mut window = Window::new(source);
+        let outcome = self.content(member, &mut window, depth);
+        match window.take_fault() {
+            Some(error) if error.raw_os_error().is_some() => Err(error.into()),
+            Some(error) if outcome.as_ref().is_err_and(|fault| !fault.is_local()) => {
+                Err(fault_of(layer, &error))
+            }
+            Some(error) => outcome.and_then(|()| self.visitor.fault(member, fault_of(layer, &error))),
+            None => outcome,
+        }
+    }
+
+    fn content(&mut self, member: Member, window: &mut Window, depth: usize) -> Result<()> {
+        let (unpacked, depth) = (Member { on_disk: None, ..member }, depth + 1);
+        match window.peek(TAR_BLOCK) {
+            _ if depth > MAX_NESTING => self
+                .visitor
+                .fault(member, Fault::Damaged(format!("it is packed more than {MAX_NESTING} times over"))),
+            [0x1f, 0x8b, ..] => {
+                self.stream(unpacked, &mut flate2::bufread::MultiGzDecoder::new(window), "gzip stream", depth)
+            }
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+                let mut decoder = zstd::Decoder::with_buffer(window)?;
+                // What `zstd --long=31` needs.
+                decoder.window_log_max(31)?;
+                self.stream(unpacked, &mut decoder, "zstd stream", depth)
+            }
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => self.stream(
+                unpacked,
+                &mut liblzma::bufread::XzDecoder::new_multi_decoder(window),
+                "xz stream",
+                depth,
+            ),
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => self.zip(member, window, depth),
+            head if head.get(257..262) == Some(b"ustar") => self.tar(member, window, depth),
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0xef, 0xbb, 0xbf, ..] => {
+                let mut text = encoding_rs_io::DecodeReaderBytesBuilder::new()
+                    .utf8_passthru(true)
+                    .strip_bom(true)
+                    .build(window);
+                self.stream(unpacked, &mut text, "text", depth)
+            }
+            _ => self.visitor.file(member, window),
+        }
+    }
+
+    fn inner(
+        &mut self,
+        archive: Member,
+        name: &str,
+        size: u64,
+        source: &mut dyn Read,
+        depth: usize,
+    ) -> Result<()> {
+        let name = name.trim_start_matches("./");
+        let path = if archive.is_inner { format!("{}/{name}", archive.path) } else { name.to_owned() };
+        let member = Member { path: &path, size, is_inner: true, on_disk: None };
+        self.stream(member, source, "archive entry", depth)
+    }
+
+    fn tar(&mut self, member: Member, window: &mut Window, depth: usize) -> Result<()> {
+        let mut end = 0;
+        let mut fault = None;
+        for entry in tar::Archive::new(&mut *window).entries()? {
+            let Ok(mut entry) = entry.map_err(|error| fault = Some(error)) else { break };
+            end = entry.raw_file_position().saturating_add(entry.size().next_multiple_of(TAR_BLOCK as u64));
+            if entry.header().entry_type().is_file() {
+                let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+                self.inner(member, &name, entry.size(), &mut entry, depth)?;
+            }
+        }
+        // A whole archive ends with blocks of zeros. Reading on lets a decompressor check its checksum.
+        let has_more = !window.peek(1).is_empty();
+        window.skip_to_end();
+        match fault {
+            Some(error) if has_more => {
+                self.visitor.fault(member, Fault::Damaged(format!("its tar archive says: {error}")))
+            }
+            None if window.offset() >= end.saturating_add(TAR_BLOCK as u64) => Ok(()),
+            _ => self.visitor.fault(member, Fault::CutShort("its tar archive ends early".to_owned())),
+        }
+    }
+
+    fn zip(&mut self, member: Member, window: &mut Window, depth: usize) -> Result<()> {
+        let file = match member.on_disk {
+            Some(path) => File::open(path)?,
+            None => {
+                let mut copy = tempfile::tempfile_in(self.scratch)?;
+                io::copy(window, &mut copy)?;
+                copy
+            }
+        };
+        let Ok(mut archive) = zip::ZipArchive::new(io::BufReader::new(file)) else {
+            return self
+                .visitor
+                .fault(member, Fault::CutShort("the zip archive lacks the directory at its end".to_owned()));
+        };
+        for index in 0..archive.len() {
+            match archive.by_index(index) {
+                Ok(mut entry) if entry.is_file() => {
+                    let name = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
+                    self.inner(member, &name, entry.size(), &mut entry, depth)?;
+                }
+                Ok(_) => {}
+                Err(error) => self
+                    .visitor
+                    .fault(member, Fault::Damaged(format!("an entry of its zip archive says: {error}")))?,
+            }
+        }
+        Ok(())
+    }
+}
+
+fn fault_of(layer: &str, error: &io::Error) -> Fault {
+    match error.kind() {
+        io::ErrorKind::UnexpectedEof => Fault::CutShort(format!("its {layer} ends early")),
+        _ => Fault::Damaged(format!("its {layer} says: {error}")),
+    }
+}

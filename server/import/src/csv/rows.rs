@@ -1,0 +1,93 @@
+//! The rows under a header, with what is not data left out and counted.
+
+use super::columns::Role;
+use super::shape::Shape;
+use crate::issues::TRUNCATED;
+use crate::window::Window;
+use csv::ByteRecord;
+use std::borrow::Cow;
+use std::io::{self, Read};
+use tracedock_capture::{CaptureBuilder, IssueKind, Position};
+
+const MISFIT: IssueKind =
+    IssueKind::loss("malformed_event", "Rows whose cells do not match the header were skipped");
+const NO_LINE_END: IssueKind =
+    IssueKind::info("no_final_line_end", "The last row has no line end, so its last value may be cut off");
+
+pub fn reader<R: Read>(source: R, delimiter: u8) -> csv::Reader<R> {
+    csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(source)
+}
+
+/// Trimmed. What is not UTF-8 comes from Windows, which writes `µ` as one byte.
+pub fn cells_of(record: &ByteRecord) -> impl Iterator<Item = Cow<'_, str>> {
+    record.iter().map(|cell| match str::from_utf8(cell) {
+        Ok(text) => text.trim().into(),
+        Err(_) => encoding_rs::WINDOWS_1252.decode_without_bom_handling(cell.trim_ascii()).0,
+    })
+}
+
+pub struct Row<'a> {
+    pub shape: &'a Shape,
+    pub cells: Vec<Cow<'a, str>>,
+}
+
+impl Row<'_> {
+    /// Empty if there is no such column.
+    pub fn text(&self, role: Role) -> &str {
+        self.shape.column(role).map_or("", |index| &self.cells[index])
+    }
+
+    /// rocprofv3 writes an agent as `1` or as `Agent 1`.
+    pub fn int(&self, role: Role) -> Option<i64> {
+        self.shape
+            .mark
+            .integer(self.text(role).trim_start_matches(|c: char| c.is_ascii_alphabetic()).trim_start())
+    }
+}
+
+struct LastByte<R>(R, u8);
+
+impl<R: Read> Read for LastByte<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(out)?;
+        self.1 = out[..length].last().copied().unwrap_or(self.1);
+        Ok(length)
+    }
+}
+
+pub fn each(
+    window: &mut Window,
+    shape: &Shape,
+    builder: &mut CaptureBuilder,
+    mut visit: impl FnMut(&Row, &mut CaptureBuilder),
+) {
+    window.peek(shape.offset);
+    window.advance(shape.offset);
+    let mut reader = reader(LastByte(window, b'\n'), shape.delimiter);
+    let (mut record, mut next) = (ByteRecord::new(), ByteRecord::new());
+    // A window never fails, and a flexible reader refuses nothing.
+    let mut has_next = reader.read_byte_record(&mut next).unwrap_or(false);
+    while has_next {
+        std::mem::swap(&mut record, &mut next);
+        has_next = reader.read_byte_record(&mut next).unwrap_or(false);
+        builder.position =
+            Position::Line(shape.first_line + record.position().map_or(1, csv::Position::line) - 1);
+        let row = Row { shape, cells: cells_of(&record).collect() };
+        let (width, LastByte(window, last_byte)) = (shape.headings.len(), reader.get_ref());
+        let is_open = !has_next && !matches!(last_byte, b'\n' | b'\r');
+        let is_backwards =
+            || row.int(Role::End).zip(row.int(Role::Start)).is_some_and(|(end, start)| end < start);
+        if row.cells.iter().all(|cell| cell.is_empty()) || row.cells.iter().take(width).eq(&shape.headings) {
+            continue;
+        } else if (row.cells.len() < width && !has_next)
+            || (is_open && (window.has_fault() || is_backwards()))
+        {
+            builder.issue_about(TRUNCATED, "its last row is incomplete", 1);
+        } else if row.cells.len() < width || row.cells[width..].iter().any(|cell| !cell.is_empty()) {
+            builder.issue(MISFIT);
+        } else {
+            visit(&row, builder);
+            is_open.then(|| builder.issue(NO_LINE_END));
+        }
+    }
+}

@@ -1,0 +1,59 @@
+use std::io;
+use tracedock_capture::IndexError;
+
+pub const FORMATS_READ: &str = "tracedock reads Perfetto traces, rocpd and .rpd databases, Chrome trace JSON, and \
+    counter or kernel CSV files (GPA, RenderDoc, RCP, rocprof), bare or in gzip, zstd, xz, zip, tar or a folder.";
+
+pub type Result<T, E = Fault> = std::result::Result<T, E>;
+
+/// Why a file cannot be read, in words that follow its name.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("is empty. Check that the profiler exited cleanly, and copy the file again.")]
+    Empty,
+    #[error("is in no format that tracedock knows.")]
+    Unknown,
+    #[error("holds no capture{0}.")]
+    NothingInside(String),
+    #[error("is {what}, which tracedock does not read. {advice}")]
+    Foreign { what: &'static str, advice: &'static str },
+    #[error("is cut short: {0}. Copy it again once the profiler has exited.")]
+    CutShort(String),
+    #[error("is damaged: {0}. Copy or record it again.")]
+    Damaged(String),
+    #[error("is ambiguous: {0}")]
+    Ambiguous(String),
+    #[error("cannot be read: {0}.")]
+    Io(#[from] io::Error),
+    #[error("cannot be imported: {0}")]
+    Index(#[from] IndexError),
+}
+
+impl Fault {
+    /// Whether the fault lies with this machine, so that no other file would fare better.
+    pub fn is_local(&self) -> bool {
+        matches!(self, Self::Io(_) | Self::Index(_))
+    }
+}
+
+impl From<rusqlite::Error> for Fault {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Damaged(error.to_string())
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub struct ImportError {
+    pub(crate) file: String,
+    pub(crate) fault: Fault,
+}
+
+impl std::fmt::Display for ImportError {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{} {}", self.file, self.fault)?;
+        if self.fault.is_local() || matches!(self.fault, Fault::Ambiguous(_)) {
+            return Ok(());
+        }
+        write!(out, "\n{FORMATS_READ}")
+    }
+}

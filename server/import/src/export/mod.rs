@@ -1,0 +1,9 @@
+//! Writes a capture back out, for other tools.
+
+mod csv;
+mod perfetto;
+mod trace_writer;
+
+pub use csv::write_csv;
+pub use perfetto::write_perfetto;
+pub use trace_writer::TraceWriter;

@@ -1,0 +1,9 @@
+//! Import issues that several formats share.
+
+use tracedock_capture::IssueKind;
+
+pub const TRUNCATED: IssueKind =
+    IssueKind::loss("truncated", "The file is cut off, and what followed is lost");
+pub const DAMAGED: IssueKind = IssueKind::loss("damaged", "The file is damaged");
+pub const UNREAD: IssueKind = IssueKind::info("unread", "Not read");
+pub const NO_TIME: IssueKind = IssueKind::loss("malformed_event", "Events with no usable time were skipped");

@@ -1,0 +1,70 @@
+//! One trace event, as slices of the text.
+
+use super::scanner::{Raw, Scan, Scanner};
+
+#[derive(Default)]
+pub struct RawEvent<'a> {
+    /// 0 if it has none, as in `{}`.
+    pub phase: u8,
+    pub name: Option<Raw<'a>>,
+    pub category: Option<Raw<'a>>,
+    pub pid: Raw<'a>,
+    pub tid: Raw<'a>,
+    pub ts: Raw<'a>,
+    pub dur: Option<Raw<'a>>,
+    pub id: Option<Raw<'a>>,
+    pub id2: Option<Raw<'a>>,
+    pub instant_scope: Raw<'a>,
+    pub binds_to_enclosing: bool,
+    pub bind_id: Option<Raw<'a>>,
+    pub flow_in: bool,
+    pub flow_out: bool,
+    pub args: Raw<'a>,
+    /// `args.correlation`
+    pub correlation: Option<Raw<'a>>,
+}
+
+impl<'a> RawEvent<'a> {
+    #[inline(always)]
+    pub fn read(scanner: &mut Scanner<'a>) -> Scan<Self> {
+        let mut event = Self::default();
+        scanner.object(|scanner, key| {
+            if key == b"args" && scanner.peek()? == b'{' {
+                event.args = scanner.object(|scanner, key| {
+                    let value = scanner.value()?;
+                    event.correlation = if key == b"correlation" { Some(value) } else { event.correlation };
+                    Ok(())
+                })?;
+                return Ok(());
+            }
+            let value = scanner.value()?;
+            match key {
+                b"ph" => event.phase = value.bare().first().copied().unwrap_or(0),
+                b"name" => event.name = Some(value),
+                b"cat" => event.category = Some(value),
+                b"pid" => event.pid = value,
+                b"tid" => event.tid = value,
+                b"ts" => event.ts = value,
+                b"dur" => event.dur = Some(value),
+                b"id" => event.id = Some(value),
+                b"id2" => event.id2 = Some(value),
+                b"s" => event.instant_scope = value,
+                b"bp" => event.binds_to_enclosing = value.bare() == b"e",
+                b"bind_id" => event.bind_id = Some(value),
+                b"flow_in" => event.flow_in = value.0 == b"true",
+                b"flow_out" => event.flow_out = value.0 == b"true",
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(event)
+    }
+
+    pub fn name(&self) -> &'a [u8] {
+        self.name.unwrap_or_default().bare()
+    }
+
+    pub fn category(&self) -> &'a [u8] {
+        self.category.unwrap_or_default().bare()
+    }
+}

@@ -1,0 +1,140 @@
+//! What a GPU's driver samples: its counters, frequency and memory.
+
+use super::Importer;
+use super::packet::PacketTime;
+use super::proto::*;
+use foldhash::HashMap;
+use tracedock_capture::*;
+
+const FORWARDS_LOOKING: i32 = 2;
+const UNITS: [&str; 41] = [
+    "",
+    "bit",
+    "Kb",
+    "Mb",
+    "Gb",
+    "Tb",
+    "Pb",
+    "B",
+    "KB",
+    "MB",
+    "GB",
+    "TB",
+    "PB",
+    "Hz",
+    "KHz",
+    "MHz",
+    "GHz",
+    "THz",
+    "PHz",
+    "ns",
+    "us",
+    "ms",
+    "s",
+    "min",
+    "h",
+    "Vertex",
+    "Pixel",
+    "Triangle",
+    "mW",
+    "W",
+    "kW",
+    "J",
+    "V",
+    "A",
+    "C",
+    "F",
+    "K",
+    "%",
+    "Primitive",
+    "Fragment",
+    "Instruction",
+];
+
+/// By counter id. Those of inline descriptors are global: across sequences and GPUs, the first wins.
+pub type CounterTracks = HashMap<u32, TrackId>;
+
+fn unit_of(spec: &GpuCounterSpec) -> Option<String> {
+    let joined = |units: &[u64]| {
+        let names: Vec<_> =
+            units.iter().map(|unit| UNITS.get(*unit as usize).copied().unwrap_or("unknown")).collect();
+        names.join(":")
+    };
+    match (&spec.numerator_units[..], &spec.denominator_units[..]) {
+        ([], []) => None,
+        (above, []) => Some(joined(above)),
+        (above, below) => Some(format!("{}/{}", joined(above), joined(below))),
+    }
+}
+
+impl Importer<'_> {
+    pub(super) fn gpu_counter_event(&mut self, event: GpuCounterEvent, time: PacketTime) {
+        if let Some(descriptor) = &event.descriptor {
+            let mut tracks = std::mem::take(&mut self.gpu_counters);
+            self.declare(descriptor, event.gpu_id(), &mut tracks);
+            self.gpu_counters = tracks;
+        }
+        if let Some(iid) = event.descriptor_iid
+            && let Some(entry) = self.sequences.current_mut().interned.gpu_counter_descriptors.remove(&iid)
+        {
+            let mut tracks = CounterTracks::default();
+            self.declare(
+                &entry.descriptor.unwrap_or_default(),
+                entry.gpu_id.or(event.gpu_id).unwrap_or(0),
+                &mut tracks,
+            );
+            self.sequences.current_mut().interned.gpu_counter_tracks.insert(iid, tracks);
+        }
+        for sample in &event.counters {
+            let tracks = match event.descriptor_iid {
+                Some(iid) => self.sequences.current().interned.gpu_counter_tracks.get(&iid),
+                None => Some(&self.gpu_counters),
+            };
+            let track = tracks.zip(sample.counter_id).and_then(|(tracks, id)| tracks.get(&id).copied());
+            match (track, sample.int_value.map(|value| value as f64).or(sample.double_value)) {
+                _ if !time.is_stated => self.drop_event("GPU counter samples have no time"),
+                (Some(track), Some(value)) => self.builder.counter(track, time.ts, value),
+                (None, _) => self.drop_event("GPU counter samples are of a counter that was not declared"),
+                (_, None) => self.drop_event("GPU counter samples have no value"),
+            }
+        }
+    }
+
+    fn declare(&mut self, descriptor: &GpuCounterDescriptor, gpu: i32, tracks: &mut CounterTracks) {
+        for spec in &descriptor.specs {
+            let (Some(id), Some(name)) = (spec.counter_id, &spec.name) else {
+                self.drop_event("GPU counters are declared without an id or a name");
+                continue;
+            };
+            tracks.entry(id).or_insert_with(|| {
+                let owner = Owner::Gpu(self.places.gpu(self.builder, gpu.into()));
+                self.places.counter(self.builder, owner, name, || CounterSpec {
+                    unit: unit_of(spec),
+                    description: optional_text(&spec.description).filter(|text| !text.is_empty()),
+                    looks_backwards: spec.value_direction() != FORWARDS_LOOKING,
+                    origin: Some("gpu-driver".to_owned()),
+                })
+            });
+        }
+    }
+
+    pub(super) fn gpu_frequency(&mut self, event: GpuFrequency, ts: i64) {
+        self.record_gpu_frequency(event.gpu_id(), event.khz().into(), ts);
+    }
+
+    pub(super) fn record_gpu_frequency(&mut self, gpu: u32, khz: f64, ts: i64) {
+        let owner = Owner::Gpu(self.places.gpu(self.builder, gpu.into()));
+        let track = self.places.counter(self.builder, owner, "gpufreq", || CounterSpec::in_unit("kHz"));
+        self.builder.counter(track, ts, khz);
+    }
+
+    pub(super) fn gpu_memory(&mut self, event: GpuMemory, ts: i64) {
+        let gpu = self.places.gpu(self.builder, event.gpu_id().into());
+        let process = Some(event.pid())
+            .filter(|pid| *pid != 0)
+            .map(|pid| self.threads.process(self.builder, pid.into()));
+        let owner = process.map_or(Owner::Gpu(gpu), |process| Owner::ProcessOnGpu(process, gpu));
+        let track = self.places.counter(self.builder, owner, "GPU Memory", || CounterSpec::in_unit("bytes"));
+        self.builder.counter(track, ts, event.size() as f64);
+    }
+}

@@ -1,0 +1,261 @@
+//! The second pass, in time order: scheduling, the lives of threads, and the kernel's counters.
+
+use super::Importer;
+use super::atrace::Atrace;
+use super::frames::Frames;
+use super::ftrace::queued;
+use super::proto::*;
+use super::threads::{ProcessRank, ThreadRank};
+use crate::error::Result;
+use crate::issues::UNREAD;
+use foldhash::{HashMap, HashSet};
+use tracedock_capture::*;
+
+const CLONE_THREAD: u64 = 0x10000;
+const KERNEL_THREADS_PARENT: i32 = 2;
+
+const EARLY: IssueKind = IssueKind::info(
+    "early_kernel_events",
+    "Kernel events from before every CPU was being traced were left out",
+);
+
+/// A thread's turn on a CPU that has not ended yet.
+#[derive(Clone, Copy)]
+struct Turn {
+    start: i64,
+    tid: i64,
+    thread: ThreadId,
+}
+
+#[derive(Default)]
+struct Cpu {
+    running: Option<Turn>,
+    has_switched: bool,
+    /// For threads, and for idling.
+    tracks: [Option<TrackId>; 2],
+}
+
+struct Replay<'a> {
+    trace: Importer<'a>,
+    cpus: HashMap<u32, Cpu>,
+    atrace: Atrace,
+    frames: Frames,
+    end_states: HashMap<i64, StringId>,
+    /// Threads that this pass has met. Any other was made from a descriptor, and its birth may lie ahead.
+    seen: HashSet<ThreadId>,
+    last_ts: i64,
+}
+
+pub fn replay(mut trace: Importer) -> Result<()> {
+    let Some((rows, blobs)) = trace.later.queue.take() else { return Ok(()) };
+    let (rows, blobs) = (rows.finish()?, blobs.finish()?);
+    let streams: Vec<_> = (0..=trace.later.cpus.iter().max().map_or(0, |cpu| *cpu as usize + 1)).collect();
+    let started =
+        trace.system.tracing_started.filter(|_| !trace.system.keeps_early_events).unwrap_or(i64::MIN);
+    let complete_from = trace.later.complete_from.max(started);
+    let (cpus, atrace, frames, end_states, seen) = Default::default();
+    let mut replay = Replay { trace, cpus, atrace, frames, end_states, seen, last_ts: 0 };
+    let mut failure = None;
+    rows.merge(&streams, |stream, [ts, _, kind, a, b, c]| {
+        let cpu = stream.saturating_sub(1) as u32;
+        replay.trace.builder.position = Position::Time(ts);
+        if stream > 0 && ts < complete_from {
+            replay.cpus.entry(cpu).or_default().has_switched |= kind == queued::SWITCH && ts >= started;
+            return replay.trace.builder.issue(EARLY);
+        }
+        if stream > 0 {
+            replay.trace.builder.cover(ts);
+            replay.last_ts = ts;
+        }
+        match kind {
+            queued::SWITCH => replay.compact_switch(cpu, ts, a, StringId::from_cell(b), c),
+            queued::WAKING => _ = replay.thread_with_interned_name(a, StringId::from_cell(b)),
+            queued::OTHER => replay.trace.builder.issue_about(UNREAD, "ftrace events of other kinds", 1),
+            _ => match blobs.get(a) {
+                Ok(bytes) => replay.message(kind, cpu, ts, bytes),
+                Err(error) => failure = Some(error),
+            },
+        }
+    })?;
+    for cpu in 0..streams.len() as u32 {
+        replay.end_turn(cpu, replay.last_ts, None);
+    }
+    failure.map_or(Ok(()), |error| Err(error.into()))
+}
+
+impl Replay<'_> {
+    fn message(&mut self, kind: i64, cpu: u32, ts: i64, bytes: &[u8]) {
+        match kind {
+            queued::PROCESS_TREE => {
+                self.trace.decode(bytes).into_iter().for_each(|tree| self.process_tree(tree))
+            }
+            queued::FRAME => self
+                .trace
+                .decode(bytes)
+                .into_iter()
+                .for_each(|frame| self.frames.read(&mut self.trace, ts, frame)),
+            _ => self.trace.decode(bytes).into_iter().for_each(|event| self.event(cpu, ts, event)),
+        }
+    }
+
+    fn event(&mut self, cpu: u32, ts: i64, event: FtraceEvent) {
+        let (tid, trace) = (event.tid().into(), &mut self.trace);
+        if let Some(print) = event.print {
+            self.atrace.line(trace, ts, tid, print.text());
+        } else if let Some(zero) = event.zero {
+            self.atrace.zero(trace, ts, tid, &zero);
+        } else if let Some(switch) = event.sched_switch {
+            let is_expected = self
+                .cpus
+                .get(&cpu)
+                .and_then(|cpu| cpu.running)
+                .is_some_and(|turn| turn.tid == i64::from(switch.prev_pid()));
+            self.named_thread(switch.prev_pid().into(), switch.prev_comm());
+            self.end_turn(cpu, ts, is_expected.then_some(switch.prev_state()));
+            let thread = self.named_thread(switch.next_pid().into(), switch.next_comm());
+            let cpu = self.cpus.entry(cpu).or_default();
+            (cpu.running, cpu.has_switched) =
+                (Some(Turn { start: ts, tid: switch.next_pid().into(), thread }), true);
+        } else if let Some(waking) = event.sched_waking {
+            self.named_thread(waking.pid().into(), waking.comm());
+        } else if let Some(change) = event.cpu_frequency {
+            self.cpu_counter("cpufreq", "kHz", ts, &change);
+        } else if let Some(change) = event.cpu_idle {
+            self.cpu_counter("cpuidle", "", ts, &change);
+        } else if let Some(task) = event.task_newtask.filter(|task| task.pid() != 0) {
+            self.new_task(tid, &task);
+        } else if let Some(rename) = event.task_rename {
+            self.rename(rename.pid.map_or(tid, i64::from), rename.comm());
+        } else if let Some(freed) = event.sched_process_free {
+            trace.threads.end_thread(trace.builder, freed.pid().into());
+        } else if let Some(frequency) = event.gpu_frequency {
+            trace.gpu_frequency(frequency, ts);
+        } else if let Some(change) = event.kgsl_frequency {
+            trace.record_gpu_frequency(change.id(), f64::from(change.state()) * 1000.0, ts);
+        } else if let Some(memory) = event.gpu_memory {
+            // The kernel reports a process's last release after its death.
+            if trace.threads.find(trace.builder, memory.pid().into()).is_some() {
+                trace.gpu_memory(memory, ts);
+            }
+        }
+    }
+
+    fn cpu_counter(&mut self, name: &str, unit: &str, ts: i64, change: &StateAndId) {
+        let trace = &mut self.trace;
+        let track =
+            trace.places.counter(trace.builder, Owner::Cpu(change.id()), name, || CounterSpec::in_unit(unit));
+        trace.builder.counter(track, ts, change.state().into());
+    }
+
+    fn named_thread(&mut self, tid: i64, name: &[u8]) -> ThreadId {
+        let trace = &mut self.trace;
+        let thread = trace.threads.thread(trace.builder, tid);
+        trace.threads.name_thread(trace.builder, thread, name, ThreadRank::Ftrace);
+        self.seen.insert(thread);
+        thread
+    }
+
+    fn thread_with_interned_name(&mut self, tid: i64, name: Option<StringId>) -> ThreadId {
+        match name.map(|name| self.trace.builder.string(name).to_owned()) {
+            Some(name) => self.named_thread(tid, name.as_bytes()),
+            None => self.trace.threads.thread(self.trace.builder, tid),
+        }
+    }
+
+    /// The first on each CPU opens no turn, as in Perfetto.
+    fn compact_switch(&mut self, cpu: u32, ts: i64, tid: i64, name: Option<StringId>, prev_state: i64) {
+        self.end_turn(cpu, ts, Some(prev_state));
+        let thread = self.thread_with_interned_name(tid, name);
+        let cpu = self.cpus.entry(cpu).or_default();
+        cpu.running =
+            std::mem::replace(&mut cpu.has_switched, true).then_some(Turn { start: ts, tid, thread });
+    }
+
+    /// With no state, the turn's own end was never seen.
+    fn end_turn(&mut self, number: u32, ts: i64, state: Option<i64>) {
+        let Some(cpu) = self.cpus.get_mut(&number) else { return };
+        let Some(turn) = cpu.running.take() else { return };
+        let (builder, idle) = (&mut *self.trace.builder, turn.tid == 0);
+        let track = *cpu.tracks[usize::from(idle)]
+            .get_or_insert_with(|| builder.add_track(None, Owner::Cpu(number), Content::Sched { idle }));
+        let version = self.trace.system.kernel_version.unwrap_or((4, 4));
+        let state = state.map(|bits| {
+            *self.end_states.entry(bits).or_insert_with(|| builder.intern(end_state(bits, version)))
+        });
+        builder.sched(track, turn.start, ts, turn.thread, state);
+    }
+
+    fn new_task(&mut self, parent_tid: i64, task: &NewTask) {
+        let (threads, builder, tid) = (&mut self.trace.threads, &mut *self.trace.builder, task.pid().into());
+        let is_described = threads.find(builder, tid).is_some_and(|known| {
+            !self.seen.contains(&known) && self.trace.tracks.is_described(Owner::Thread(known))
+        });
+        if task.clone_flags() & CLONE_THREAD == 0 {
+            let process = if is_described {
+                threads.process(builder, tid)
+            } else {
+                threads.start_process(builder, tid)
+            };
+            threads.name_process(builder, process, task.comm(), ProcessRank::System);
+        } else if !is_described {
+            let parent = threads.thread(builder, parent_tid);
+            let child = threads.start_thread(builder, tid, None);
+            threads.share_process(builder, parent, child);
+        }
+        self.named_thread(tid, task.comm());
+    }
+
+    fn rename(&mut self, tid: i64, name: &[u8]) {
+        let thread = self.named_thread(tid, name);
+        let builder = &mut *self.trace.builder;
+        if let Some(process) =
+            builder.thread_mut(thread).process.filter(|process| builder.process_mut(*process).pid == tid)
+        {
+            self.trace.threads.name_process(builder, process, name, ProcessRank::System);
+        }
+    }
+
+    fn process_tree(&mut self, tree: ProcessTree) {
+        let (threads, builder) = (&mut self.trace.threads, &mut *self.trace.builder);
+        for entry in &tree.processes {
+            let Some(first) = entry.cmdline.first() else { continue };
+            let is_worker = entry.ppid() == KERNEL_THREADS_PARENT && first.starts_with(b"kworker/");
+            let is_end =
+                |byte: &u8| (*byte == b' ' && entry.cmdline.len() == 1) || (*byte == b'-' && is_worker);
+            let name = first.split(is_end).next().unwrap_or(first);
+            threads.process(builder, entry.ppid().into());
+            let process = threads.process(builder, entry.pid().into());
+            threads.name_process(builder, process, name, ProcessRank::System);
+            if entry.cmdline_is_comm() {
+                let main = threads.in_process(builder, entry.pid().into(), entry.pid().into());
+                threads.name_thread(builder, main, name, ThreadRank::ProcessTree);
+            }
+        }
+        for entry in &tree.threads {
+            let thread = threads.in_process(builder, entry.tid().into(), entry.tgid().into());
+            if let Some(name) = &entry.name {
+                threads.name_thread(builder, thread, name, ThreadRank::ProcessTree);
+            }
+        }
+    }
+}
+
+/// The letters that `ps` shows. What the higher bits mean depends on the kernel's version.
+fn end_state(bits: i64, kernel: (u32, u32)) -> String {
+    let (letters, preempted) = match kernel {
+        _ if kernel >= (4, 14) => ("SDTtXZPI", 0x100),
+        _ if kernel >= (4, 8) => ("SDTtXZxKWPN", 0x1000),
+        _ => ("SDTtXZxKWPN", 0x800),
+    };
+    let set: String = (0..)
+        .zip(letters.chars())
+        .filter(|(bit, _)| bits >> bit & 1 == 1)
+        .map(|(_, letter)| letter)
+        .collect();
+    match set.as_str() {
+        "" if bits & preempted != 0 => "R+".to_owned(),
+        "" => "R".to_owned(),
+        "DN" => "I".to_owned(),
+        _ => set,
+    }
+}

@@ -1,0 +1,243 @@
+//! A packet's envelope: its sequence, its time, and who reads its payload.
+
+use super::clocks::ClockId;
+use super::{Importer, MALFORMED, wire};
+use crate::error::Result;
+use crate::issues::DAMAGED;
+use crate::window::Window;
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::Path;
+use tracedock_capture::{BlobWriter, IssueKind, Position};
+
+const STATE_CLEARED: u64 = 1;
+const NEEDS_STATE: u64 = 2;
+const MAX_COMPRESSION_DEPTH: usize = 2;
+
+const TRACK_EVENT: u32 = 11;
+const CLOCK_SNAPSHOT: u32 = 6;
+
+const PACKETS_LOST: IssueKind = IssueKind::loss("packets_lost", "Packets were lost while recording");
+pub const UNCONVERTIBLE: IssueKind = IssueKind::loss(
+    "clock_unconvertible",
+    "Packets were dropped, since no snapshot ties their clock to the trace's",
+);
+
+#[derive(Default)]
+struct Envelope<'a> {
+    timestamp: Option<u64>,
+    clock: Option<u32>,
+    sequence: u32,
+    flags: u64,
+    follows_loss: bool,
+    interned: Option<&'a [u8]>,
+    defaults: Option<&'a [u8]>,
+    kind: u32,
+    payload: &'a [u8],
+}
+
+#[derive(Clone, Copy)]
+pub struct PacketTime {
+    /// For a packet with no time of its own, the greatest so far.
+    pub ts: i64,
+    pub is_stated: bool,
+}
+
+/// A packet whose clock could not be converted yet.
+struct Deferred {
+    payload: i64,
+    kind: u32,
+    sequence: usize,
+    clock: ClockId,
+    raw: u64,
+    on_its_clock: Option<i64>,
+    position: Position,
+}
+
+pub struct PacketState {
+    latest: i64,
+    deferred: Vec<Deferred>,
+    deferred_payloads: Option<BlobWriter>,
+    /// By field number.
+    pub unread: BTreeMap<u32, (u64, Position)>,
+}
+
+impl PacketState {
+    pub fn new(scratch: &Path) -> Result<Self> {
+        let deferred_payloads = Some(BlobWriter::new(scratch)?);
+        Ok(Self { latest: 0, deferred: Vec::new(), deferred_payloads, unread: BTreeMap::new() })
+    }
+}
+
+impl<'a> Envelope<'a> {
+    #[inline(always)]
+    fn read(packet: &'a [u8]) -> Option<Self> {
+        let (mut envelope, mut fields) = (Self::default(), wire::fields(packet));
+        for field in &mut fields {
+            match field.number {
+                8 => envelope.timestamp = Some(field.int),
+                10 => envelope.sequence = field.int as u32,
+                TRACK_EVENT => (envelope.kind, envelope.payload) = (TRACK_EVENT, field.bytes),
+                12 => envelope.interned = Some(field.bytes),
+                13 => envelope.flags |= field.int,
+                41 => envelope.flags |= field.int.min(STATE_CLEARED),
+                42 => envelope.follows_loss = field.int != 0,
+                58 => envelope.clock = Some(field.int as u32),
+                59 => envelope.defaults = Some(field.bytes),
+                // Who wrote it, and a marker for readers that seek.
+                3 | 36 | 79 | 87 | 98 => {}
+                kind => (envelope.kind, envelope.payload) = (kind, field.bytes),
+            }
+        }
+        fields.is_whole().then_some(envelope)
+    }
+}
+
+impl Importer<'_> {
+    #[inline(always)]
+    pub(super) fn packet(&mut self, packet: &[u8], depth: usize) {
+        let Some(envelope) = Envelope::read(packet) else { return self.builder.issue(MALFORMED) };
+        let is_first = self.sequences.select(envelope.sequence);
+        if envelope.flags & STATE_CLEARED != 0 || envelope.follows_loss || envelope.defaults.is_some() {
+            self.change_state(&envelope, is_first);
+        }
+        if let Some(interned) = envelope.interned.filter(|_| self.sequences.current().is_valid) {
+            self.intern(interned);
+        }
+        match envelope.kind {
+            CLOCK_SNAPSHOT => return self.clock_snapshot(envelope.payload, envelope.sequence),
+            50 | 133 => return self.compressed(envelope.kind, envelope.payload, depth),
+            _ => {}
+        }
+        if envelope.flags & NEEDS_STATE != 0 && !self.sequences.current().is_valid {
+            return self.builder.issue_about(
+                PACKETS_LOST,
+                "these were skipped, as the names that they need are gone",
+                1,
+            );
+        }
+        let Some(ts) = self.time_of(&envelope) else { return };
+        self.packets.latest = self.packets.latest.max(ts);
+        let time = PacketTime { ts, is_stated: envelope.timestamp.is_some() };
+        match envelope.kind {
+            TRACK_EVENT => self.track_event(envelope.payload, time),
+            kind => self.payload(kind, envelope.payload, time),
+        }
+    }
+
+    #[cold]
+    fn change_state(&mut self, envelope: &Envelope, is_first: bool) {
+        // The service sets the flag on the first packet of every sequence.
+        if envelope.follows_loss && !is_first {
+            self.builder.issue_about(PACKETS_LOST, "a writer dropped data", 1);
+        }
+        if envelope.flags & STATE_CLEARED != 0 {
+            self.sequences.clear();
+        } else if envelope.follows_loss {
+            self.sequences.current_mut().invalidate();
+        }
+        if let Some(defaults) = envelope.defaults.and_then(|bytes| self.decode(bytes)) {
+            self.sequences.current_mut().set_defaults(defaults);
+        }
+    }
+
+    #[inline(always)]
+    fn time_of(&mut self, envelope: &Envelope) -> Option<i64> {
+        let Some(raw) = envelope.timestamp else { return Some(self.packets.latest) };
+        let clock = match envelope.clock.unwrap_or(self.sequences.current().default_clock) {
+            0 => return Some(raw as i64),
+            clock => ClockId::new(clock, envelope.sequence),
+        };
+        let on_its_clock = self.clocks.advance(clock, raw);
+        let ts = on_its_clock.and_then(|ns| self.clocks.convert(clock, ns));
+        if let Some(payloads) =
+            self.packets.deferred_payloads.as_mut().filter(|_| ts.is_none() && envelope.kind != 0)
+        {
+            let (payload, sequence) = (payloads.push(envelope.payload), self.sequences.pin());
+            let (kind, position) = (envelope.kind, self.builder.position);
+            self.packets.deferred.push(Deferred {
+                payload,
+                kind,
+                sequence,
+                clock,
+                raw,
+                on_its_clock,
+                position,
+            });
+        }
+        ts
+    }
+
+    pub(super) fn retry_deferred(&mut self) -> Result<()> {
+        let Some(payloads) = self.packets.deferred_payloads.take().map(BlobWriter::finish).transpose()?
+        else {
+            return Ok(());
+        };
+        for packet in std::mem::take(&mut self.packets.deferred) {
+            self.builder.position = packet.position;
+            self.sequences.select_pinned(packet.sequence);
+            let on_its_clock = packet.on_its_clock.or_else(|| self.clocks.advance(packet.clock, packet.raw));
+            match on_its_clock.and_then(|ns| self.clocks.convert(packet.clock, ns)) {
+                Some(ts) => self.payload(
+                    packet.kind,
+                    payloads.get(packet.payload)?,
+                    PacketTime { ts, is_stated: true },
+                ),
+                None => self.builder.issue_about(UNCONVERTIBLE, &packet.clock.to_string(), 1),
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn payload(&mut self, kind: u32, bytes: &[u8], time: PacketTime) {
+        let ts = time.ts;
+        match kind {
+            // Nothing, the configuration and the trace's id.
+            0 | 33 | 89 => {}
+            1 => self.with(bytes, Self::ftrace_bundle),
+            2 => self.later.push_process_tree(ts, bytes),
+            TRACK_EVENT => self.track_event(bytes, time),
+            34 => self.with(bytes, Self::ftrace_stats),
+            35 => self.system.stats = self.decode(bytes),
+            43 => self.with(bytes, Self::process_descriptor),
+            44 => self.with(bytes, Self::thread_descriptor),
+            45 => self.with(bytes, Self::system_info),
+            52 => self.with(bytes, |this, event| this.gpu_counter_event(event, time)),
+            53 => self.with(bytes, |this, event| this.render_stage(event, ts)),
+            60 => self.with(bytes, Self::track_descriptor),
+            63 => self.with(bytes, |this, event| this.gpu_log(event, ts)),
+            65 => self.with(bytes, |this, event| this.vulkan_event(event, ts)),
+            69 => self.with(bytes, |this, event| this.service_event(event, ts)),
+            71 => self.with(bytes, |this, event| this.gpu_memory(event, ts)),
+            76 => self.later.push_frame(ts, bytes),
+            128 => self.with(bytes, Self::gpu_info),
+            129 => self.with(bytes, |this, event| this.gpu_frequency(event, ts)),
+            _ => self.packets.unread.entry(kind).or_insert((0, self.builder.position)).0 += 1,
+        }
+    }
+
+    fn with<M: prost::Message + Default>(&mut self, bytes: &[u8], read: impl FnOnce(&mut Self, M)) {
+        if let Some(message) = self.decode(bytes) {
+            read(self, message);
+        }
+    }
+
+    #[inline(never)]
+    fn compressed(&mut self, kind: u32, bytes: &[u8], depth: usize) {
+        let decoder: std::io::Result<Box<dyn Read>> = match (kind, bytes) {
+            _ if depth >= MAX_COMPRESSION_DEPTH => return self.builder.issue(MALFORMED),
+            (133, _) => zstd::Decoder::with_buffer(bytes).map(|decoder| Box::new(decoder) as _),
+            (_, [0x1f, 0x8b, ..]) => Ok(Box::new(flate2::bufread::GzDecoder::new(bytes))),
+            _ => Ok(Box::new(flate2::bufread::ZlibDecoder::new(bytes))),
+        };
+        let is_sound = decoder.is_ok_and(|mut decoder| {
+            let mut window = Window::new(&mut decoder);
+            self.read_packets(&mut window, depth + 1);
+            window.take_fault().is_none()
+        });
+        if !is_sound {
+            self.builder.issue_about(DAMAGED, "compressed packets cannot be unpacked", 1);
+        }
+    }
+}

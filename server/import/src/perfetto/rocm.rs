@@ -1,0 +1,70 @@
+//! ROCm's profilers write plain track events. Their categories and track names say what those are.
+
+use super::Importer;
+use crate::places::Places;
+use foldhash::HashMap;
+use tracedock_capture::*;
+
+const KINDS: [(SliceKind, &[&str]); 4] = [
+    (SliceKind::Api, &["hip_api", "hsa_api", "rocm_hip_api", "rocm_hsa_api", "rocm_hip", "rocm_hsa"]),
+    (SliceKind::Kernel, &["kernel_dispatch", "rocm_kernel_dispatch"]),
+    (SliceKind::Copy, &["memory_copy", "rocm_memory_copy"]),
+    (SliceKind::Marker, &["marker_api", "rocm_marker_api", "rocm_roctx"]),
+];
+
+pub struct Categories {
+    kinds: HashMap<StringId, SliceKind>,
+    /// Omnitrace has one category for all GPU work, and an annotation that tells it apart.
+    omnitrace_device: StringId,
+    omnitrace_operation: StringId,
+}
+
+impl Categories {
+    pub fn new(builder: &mut CaptureBuilder) -> Self {
+        let categories = KINDS.iter().flat_map(|(kind, names)| names.iter().map(move |name| (name, *kind)));
+        Self {
+            kinds: categories.map(|(name, kind)| (builder.intern(name), kind)).collect(),
+            omnitrace_device: builder.intern("device_hip"),
+            omnitrace_operation: builder.intern("debug.op"),
+        }
+    }
+}
+
+impl Importer<'_> {
+    pub(super) fn rocm_kind(&mut self, category: Option<StringId>, event: &[u8]) -> SliceKind {
+        if category != Some(self.rocm.omnitrace_device) {
+            return category.and_then(|category| self.rocm.kinds.get(&category).copied()).unwrap_or_default();
+        }
+        match self.annotation_text(event, self.rocm.omnitrace_operation) {
+            Some(b"DISPATCH") => SliceKind::Kernel,
+            Some(b"COPY") => SliceKind::Copy,
+            _ => SliceKind::Other,
+        }
+    }
+}
+
+/// The first number in a name such as `GPU Kernel Dispatch [0] Queue 1` or `HIP Activity Device 0, Queue 2`.
+fn first_number(name: &str) -> Option<i64> {
+    name.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok())
+}
+
+pub fn place_queue(builder: &mut CaptureBuilder, places: &mut Places, track: TrackId) {
+    let number = builder.track_mut(track).name.as_deref().and_then(first_number).unwrap_or(0);
+    builder.track_mut(track).owner = Owner::Gpu(places.gpu(builder, number));
+}
+
+/// rocprofiler-systems names its amd-smi counters like `GPU Power [0] (S)`.
+pub fn place_counter(builder: &mut CaptureBuilder, places: &mut Places, track: TrackId) {
+    let name = builder
+        .track_mut(track)
+        .name
+        .as_deref()
+        .filter(|name| name.starts_with("GPU ") && name.ends_with("(S)"));
+    let Some(number) = name.and_then(first_number) else { return };
+    let gpu = places.gpu(builder, number);
+    let track = builder.track_mut(track);
+    track.owner = Owner::Gpu(gpu);
+    if let Content::Counter(spec) = &mut track.content {
+        spec.origin = Some("amd-smi".to_owned());
+    }
+}

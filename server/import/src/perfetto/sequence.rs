@@ -1,0 +1,142 @@
+//! The state that the packets of one writer share.
+
+use super::Importer;
+use super::proto::*;
+use foldhash::HashMap;
+use tracedock_capture::{StringId, TrackId};
+
+#[derive(Default)]
+pub struct Interned {
+    pub categories: HashMap<u64, StringId>,
+    pub event_names: HashMap<u64, StringId>,
+    /// As argument keys: `debug.NAME`.
+    pub annotation_keys: HashMap<u64, StringId>,
+    pub annotation_strings: HashMap<u64, StringId>,
+    pub source_locations: HashMap<u64, SourceLocation>,
+    pub gpu_contexts: HashMap<u64, i32>,
+    pub gpu_specifications: HashMap<u64, StringId>,
+    pub gpu_kernels: HashMap<u64, GpuKernel>,
+    pub gpu_counter_descriptors: HashMap<u64, InternedCounterDescriptor>,
+    /// The tracks of a descriptor's counters, from its first use on.
+    pub gpu_counter_tracks: HashMap<u64, HashMap<u32, TrackId>>,
+}
+
+#[derive(Default)]
+pub struct Sequence {
+    pub id: u32,
+    pub is_valid: bool,
+    /// 0 for the trace's own.
+    pub default_clock: u32,
+    pub defaults: TrackEventDefaults,
+    pub interned: Interned,
+    /// The pid and tid of its last thread descriptor. They outlive a clearing.
+    pub thread: Option<(i64, i64)>,
+    /// The running time and thread time, for events that give deltas.
+    pub reference_ns: Option<(i64, i64)>,
+    pub counter_sums: HashMap<u64, f64>,
+    /// The last track uuid used, and its place among the tracks.
+    pub last_track: Option<(u64, usize)>,
+    is_pinned: bool,
+}
+
+impl Sequence {
+    pub fn invalidate(&mut self) {
+        (self.is_valid, self.reference_ns) = (false, None);
+    }
+
+    pub fn set_defaults(&mut self, defaults: PacketDefaults) {
+        self.default_clock = defaults.clock_id.unwrap_or(0);
+        self.defaults = defaults.track_event.unwrap_or_default();
+    }
+}
+
+pub struct Sequences {
+    slots: Vec<Sequence>,
+    by_id: HashMap<u32, usize>,
+    current: usize,
+}
+
+impl Default for Sequences {
+    fn default() -> Self {
+        Self { slots: vec![Sequence::default()], by_id: [(0, 0)].into_iter().collect(), current: 0 }
+    }
+}
+
+impl Sequences {
+    /// Returns whether the sequence is new.
+    #[inline(always)]
+    pub fn select(&mut self, id: u32) -> bool {
+        if self.current().id == id {
+            return false;
+        }
+        let new_slot = self.slots.len();
+        self.current = *self.by_id.entry(id).or_insert(new_slot);
+        if self.current == new_slot {
+            self.slots.push(Sequence { id, ..Sequence::default() });
+        }
+        self.current == new_slot
+    }
+
+    #[inline(always)]
+    pub fn current(&self) -> &Sequence {
+        &self.slots[self.current]
+    }
+
+    #[inline(always)]
+    pub fn current_mut(&mut self) -> &mut Sequence {
+        &mut self.slots[self.current]
+    }
+
+    pub fn clear(&mut self) {
+        let Sequence { id, thread, reference_ns, is_pinned, .. } = *self.current();
+        let cleared = Sequence { id, thread, reference_ns, is_valid: true, ..Sequence::default() };
+        if is_pinned {
+            self.current = self.slots.len();
+            self.by_id.insert(id, self.current);
+            self.slots.push(cleared);
+        } else {
+            *self.current_mut() = cleared;
+        }
+    }
+
+    /// Keeps the current state past any clearing, for a packet that is read later.
+    pub fn pin(&mut self) -> usize {
+        self.current_mut().is_pinned = true;
+        self.current
+    }
+
+    pub fn select_pinned(&mut self, slot: usize) {
+        self.current = slot;
+    }
+}
+
+impl Importer<'_> {
+    #[inline(never)]
+    pub(super) fn intern(&mut self, bytes: &[u8]) {
+        let Some(data) = self.decode::<InternedData>(bytes) else { return };
+        let known = &mut self.sequences.current_mut().interned;
+        let names = [
+            (data.categories, &mut known.categories),
+            (data.event_names, &mut known.event_names),
+            (data.annotation_strings, &mut known.annotation_strings),
+        ];
+        for (entries, table) in names {
+            for entry in entries {
+                table.entry(entry.iid()).or_insert_with(|| self.builder.intern(entry.name()));
+            }
+        }
+        for entry in data.annotation_names {
+            let key = || self.builder.intern(super::annotations::key_of(entry.name()));
+            known.annotation_keys.entry(entry.iid()).or_insert_with(key);
+        }
+        for entry in data.gpu_specifications {
+            known.gpu_specifications.insert(entry.iid(), self.builder.intern(entry.name()));
+        }
+        known.source_locations.extend(data.source_locations.into_iter().map(|entry| (entry.iid(), entry)));
+        known.gpu_contexts.extend(data.gpu_contexts.iter().map(|entry| (entry.iid(), entry.pid())));
+        known.gpu_kernels.extend(data.gpu_kernels.into_iter().map(|entry| (entry.iid(), entry)));
+        known
+            .gpu_counter_descriptors
+            .extend(data.gpu_counter_descriptors.into_iter().map(|entry| (entry.iid(), entry)));
+    }
+}

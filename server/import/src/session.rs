@@ -1,0 +1,221 @@
+//! One import: hands each file of an upload to its reader, and makes one capture of them.
+
+use crate::container::{Input, Member, Progress, Visitor, Walker};
+use crate::detect::{Format, detect};
+use crate::error::{Fault, ImportError, Result};
+use crate::issues::{DAMAGED, TRUNCATED};
+use crate::places::Places;
+use crate::sqlite::Databases;
+use crate::window::Window;
+use crate::{csv, json, perfetto, sqlite};
+use std::io::{Seek, Write};
+use std::path::Path;
+use tracedock_capture::{Capture, CaptureBuilder, IssueKind, Position, SourceId};
+use tracedock_shared::{Timestamp, units};
+
+/// Traces from unrelated clocks that start closer than this are left as they are.
+const PLAUSIBLE_SKEW_NS: u64 = 600_000_000_000;
+
+const SKIPPED_FILE: IssueKind = IssueKind::info("skipped_file", "The file was left as an attachment");
+const UNREADABLE_FILE: IssueKind = IssueKind::loss("unreadable_file", "The file was left out");
+const CLOCKS_ASSUMED: IssueKind = IssueKind::warning(
+    "clocks_assumed",
+    "Its clock is unrelated to that of the first trace, so their first events were lined up",
+);
+
+/// What a trace knows of its clock.
+#[derive(Debug, Clone, Default)]
+pub struct ClockDomain {
+    /// Added to its times, this gives Unix time.
+    pub unix_offset: Option<i64>,
+    /// The machine whose time since boot it counts.
+    pub host: Option<String>,
+}
+
+struct Trace {
+    source: SourceId,
+    format: &'static str,
+    clock: ClockDomain,
+}
+
+pub struct Session {
+    pub builder: CaptureBuilder,
+    /// Counters per dispatch, which all files share by name.
+    pub measured: Places,
+    pub tables: csv::SharedState,
+    clock: ClockDomain,
+    traces: Vec<Trace>,
+    databases: Databases,
+    /// The first table of unknown layout among several files. It is read if nothing better turns up.
+    spare_table: Option<(SourceId, csv::Shape, std::fs::File)>,
+    /// Why the first file that looked like a capture was not read.
+    first_fault: Option<(String, Fault)>,
+    sources: Vec<String>,
+}
+
+/// Builds the index of `input` in the folder `index`, which must not exist. `version` is stored in it.
+pub fn import(
+    input: Input,
+    index: &Path,
+    version: &str,
+    progress: &Progress,
+) -> Result<Capture, ImportError> {
+    let named = |fault| ImportError { file: input.name.to_owned(), fault };
+    let builder = CaptureBuilder::create(index).map_err(|error| named(error.into()))?;
+    let scratch = builder.scratch().to_owned();
+    let (measured, tables, clock, traces, spare_table, first_fault, sources) = Default::default();
+    let databases = Databases::new(&scratch);
+    let mut session =
+        Session { builder, measured, tables, clock, traces, databases, spare_table, first_fault, sources };
+    Walker { visitor: &mut session, scratch: &scratch }.walk(input, progress).map_err(named)?;
+    session.read_deferred().map_err(named)?;
+    if session.traces.is_empty() {
+        return Err(session.nothing_read(input));
+    }
+    session.align_clocks();
+    let format = session.traces[0].format;
+    let is_uniform = session.traces.iter().all(|trace| trace.format == format);
+    session.builder.set_format(if is_uniform { format } else { "bundle" });
+    session.builder.finish(version).map_err(|error| named(error.into()))
+}
+
+impl Visitor for Session {
+    fn file(&mut self, member: Member, content: &mut Window) -> Result<()> {
+        let source = self.add_source(member);
+        let outcome = match detect(content) {
+            Ok(Format::Perfetto) => perfetto::import(content, self).map(|()| "perfetto"),
+            Ok(Format::Json(dialect)) => json::import(content, dialect, self),
+            Ok(Format::Table(shape)) if member.is_inner && shape.is_unknown() => {
+                return self.set_aside(shape, content);
+            }
+            Ok(Format::Table(shape)) => csv::import(content, &shape, member.path, self),
+            Ok(Format::Sqlite) => return self.databases.add(member, Some(source), content),
+            Ok(Format::SqliteLog) if member.is_inner => return self.databases.add_log(member, content),
+            Ok(Format::SqliteLog) => Err(Fault::Foreign {
+                what: "the write-ahead log of an SQLite database",
+                advice: "Send it in one archive with its database.",
+            }),
+            Err(Fault::Unknown | Fault::Empty) if member.is_inner => return Ok(()),
+            Err(fault) => Err(fault),
+        };
+        self.conclude(member.path, member.is_inner, outcome)
+    }
+
+    fn fault(&mut self, member: Member, fault: Fault) -> Result<()> {
+        if self.sources.last().is_none_or(|last| last != member.path) {
+            self.add_source(member);
+        }
+        self.builder.position = Position::Nowhere;
+        match &fault {
+            Fault::CutShort(how) => self.builder.issue_about(TRUNCATED, how, 1),
+            Fault::Damaged(how) => self.builder.issue_about(DAMAGED, how, 1),
+            _ => return Err(fault),
+        }
+        self.first_fault.get_or_insert((member.path.to_owned(), fault));
+        Ok(())
+    }
+}
+
+impl Session {
+    pub fn set_clock(&mut self, clock: ClockDomain) {
+        self.clock = clock;
+    }
+
+    fn add_source(&mut self, member: Member) -> SourceId {
+        self.sources.push(member.path.to_owned());
+        self.builder.add_source(member.path, member.size)
+    }
+
+    /// One bad file among several does not spoil the others.
+    fn conclude(&mut self, path: &str, is_inner: bool, outcome: Result<&'static str>) -> Result<()> {
+        let (source, clock) = (self.builder.source(), std::mem::take(&mut self.clock));
+        self.builder.position = Position::Nowhere;
+        match outcome {
+            Ok(format) => {
+                self.builder.source_mut(source).format = Some(format.to_owned());
+                self.traces.push(Trace { source, format, clock });
+            }
+            Err(fault) if fault.is_local() || !is_inner => return Err(fault),
+            Err(fault) => {
+                let kind =
+                    if matches!(fault, Fault::Foreign { .. }) { SKIPPED_FILE } else { UNREADABLE_FILE };
+                self.builder.issue_about(kind, format!("it {fault}").trim_end_matches('.'), 1);
+                self.first_fault.get_or_insert((path.to_owned(), fault));
+            }
+        }
+        Ok(())
+    }
+
+    fn set_aside(&mut self, shape: csv::Shape, content: &mut Window) -> Result<()> {
+        if self.spare_table.is_none() && self.traces.is_empty() {
+            let mut copy = tempfile::tempfile_in(self.builder.scratch())?;
+            std::io::copy(content, &mut copy)?;
+            copy.flush().and_then(|()| copy.rewind())?;
+            self.spare_table = Some((self.builder.source(), shape, copy));
+        }
+        Ok(())
+    }
+
+    /// Databases wait until the end, since their write-ahead log may follow them.
+    fn read_deferred(&mut self) -> Result<()> {
+        for database in self.databases.take()? {
+            database.source.into_iter().for_each(|source| self.builder.select_source(source));
+            let outcome = sqlite::import(&database, self);
+            self.conclude(&database.name, database.is_inner, outcome)?;
+        }
+        if let Some((source, shape, mut copy)) = self.spare_table.take().filter(|_| self.traces.is_empty()) {
+            let path = self.sources[source.index()].clone();
+            self.builder.select_source(source);
+            let outcome = csv::import(&mut Window::new(&mut copy), &shape, &path, self);
+            self.conclude(&path, true, outcome)?;
+        }
+        Ok(())
+    }
+
+    fn nothing_read(self, input: Input) -> ImportError {
+        let (file, fault) = match self.first_fault {
+            Some((path, fault)) if path == input.name => (path, fault),
+            Some((path, fault)) => (format!("{path} in {}", input.name), fault),
+            None if self.sources.is_empty() => (input.name.to_owned(), Fault::NothingInside(String::new())),
+            None => {
+                let (files, first) = (units::counted(self.sources.len() as u64, "file"), &self.sources[0]);
+                (input.name.to_owned(), Fault::NothingInside(format!(" among its {files}, such as {first}")))
+            }
+        };
+        ImportError { file, fault }
+    }
+
+    /// Brings all traces onto the clock of the first, and records how.
+    fn align_clocks(&mut self) {
+        let timed: Vec<_> = self
+            .traces
+            .iter()
+            .filter_map(|trace| Some((trace, self.builder.earliest(trace.source)?)))
+            .collect();
+        let [(first, first_start), others @ ..] = &timed[..] else { return };
+        for (trace, start) in others {
+            let is_related = trace.format == first.format && trace.clock.host == first.clock.host;
+            let by_wall_clock = trace.clock.unix_offset.zip(first.clock.unix_offset);
+            let by_wall_clock = by_wall_clock.and_then(|(own, first)| own.checked_sub(first));
+            self.builder.select_source(trace.source);
+            let (shift, how) =
+                match by_wall_clock.filter(|shift| Timestamp(start.saturating_add(*shift)).is_storable()) {
+                    Some(shift) => (shift, "by the wall-clock time that both record"),
+                    None if is_related || start.abs_diff(*first_start) < PLAUSIBLE_SKEW_NS => {
+                        (0, "as recorded, assuming one clock")
+                    }
+                    None => {
+                        self.builder.issue(CLOCKS_ASSUMED);
+                        (first_start - start, "by their first events, since their clocks are unrelated")
+                    }
+                };
+            self.builder.source_mut(trace.source).shift_ns = shift;
+            let (path, reference) =
+                (&self.sources[trace.source.index()], &self.sources[first.source.index()]);
+            self.builder.add_metadata(
+                "clock_alignment",
+                format!("{path} is aligned with {reference} {how} (shifted by {shift} ns)"),
+            );
+        }
+    }
+}

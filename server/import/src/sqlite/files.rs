@@ -1,0 +1,156 @@
+//! Gets a database into a file that SQLite can open without writing beside the user's.
+
+use crate::container::{Input, Member, Progress, Visitor, Walker};
+use crate::detect::{Format, detect};
+use crate::error::{Fault, ImportError, Result};
+use crate::window::Window;
+use rusqlite::{Connection, OpenFlags, config::DbConfig};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use tempfile::TempDir;
+use tracedock_capture::SourceId;
+
+const LOG_SUFFIX: &str = "-wal";
+
+pub struct Database {
+    /// Its path within the upload.
+    pub name: String,
+    pub(crate) source: Option<SourceId>,
+    pub(crate) is_inner: bool,
+    path: PathBuf,
+    /// Holds the copy, if one was needed.
+    _folder: Option<TempDir>,
+}
+
+impl Database {
+    /// Read-only, with no lock or journal.
+    pub fn connect(&self) -> rusqlite::Result<Connection> {
+        let escaped: String =
+            self.path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+        let flags =
+            OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags)?;
+        harden(&connection)?;
+        Ok(connection)
+    }
+
+    pub(crate) fn open(&self) -> Result<Connection> {
+        let (mut file, mut header) = (File::open(&self.path)?, [0; 100]);
+        let found = file.metadata()?.len();
+        let expected = file.read_exact(&mut header).map_or(100, |()| promised_size(&header));
+        if found < expected {
+            return Err(Fault::CutShort(format!(
+                "the database's header promises {expected} bytes, and there are {found}"
+            )));
+        }
+        Ok(self.connect()?)
+    }
+}
+
+fn harden(connection: &Connection) -> rusqlite::Result<()> {
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
+    connection.execute_batch("PRAGMA cell_size_check = ON")
+}
+
+fn promised_size(header: &[u8; 100]) -> u64 {
+    let number = |at: usize, length: usize| {
+        header[at..at + length].iter().fold(0, |sum, byte| sum << 8 | u64::from(*byte))
+    };
+    let page_size = if number(16, 2) == 1 { 65536 } else { number(16, 2) };
+    // The page count is only kept up to date by writers that also set these two counters alike.
+    if number(24, 4) == number(92, 4) { page_size * number(28, 4) } else { page_size }
+}
+
+fn log_of(path: &Path) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(LOG_SUFFIX);
+    name.into()
+}
+
+pub struct Databases {
+    scratch: PathBuf,
+    found: Vec<Database>,
+    logs: Vec<(String, tempfile::TempPath)>,
+}
+
+impl Databases {
+    pub fn new(scratch: &Path) -> Self {
+        Self { scratch: scratch.to_owned(), found: Vec::new(), logs: Vec::new() }
+    }
+
+    pub fn add(&mut self, member: Member, source: Option<SourceId>, content: &mut Window) -> Result<()> {
+        let (path, folder) = match member.on_disk {
+            Some(path) => (path.to_owned(), None),
+            None => self.copy(content).map(|(path, folder)| (path, Some(folder)))?,
+        };
+        self.found.push(Database {
+            name: member.path.to_owned(),
+            source,
+            is_inner: member.is_inner,
+            path,
+            _folder: folder,
+        });
+        Ok(())
+    }
+
+    pub fn add_log(&mut self, member: Member, content: &mut Window) -> Result<()> {
+        if let Some(database) = member.path.strip_suffix(LOG_SUFFIX).filter(|_| member.on_disk.is_none()) {
+            let mut copy = tempfile::NamedTempFile::new_in(&self.scratch)?;
+            io::copy(content, &mut copy)?;
+            self.logs.push((database.to_owned(), copy.into_temp_path()));
+        }
+        Ok(())
+    }
+
+    fn copy(&self, content: &mut dyn Read) -> Result<(PathBuf, TempDir)> {
+        let folder = tempfile::tempdir_in(&self.scratch)?;
+        let path = folder.path().join("copy.db");
+        io::copy(content, &mut File::create(&path)?)?;
+        Ok((path, folder))
+    }
+
+    /// A database with a write-ahead log is copied, and the log folded into the copy.
+    pub fn take(&mut self) -> Result<Vec<Database>> {
+        let mut databases = std::mem::take(&mut self.found);
+        for database in &mut databases {
+            let packed =
+                self.logs.iter().find(|(name, _)| *name == database.name).map(|(_, log)| log.to_path_buf());
+            let log = packed.unwrap_or_else(|| log_of(&database.path));
+            if std::fs::metadata(&log).is_ok_and(|log| log.len() > 0) {
+                let (path, folder) = self.copy(&mut File::open(&database.path)?)?;
+                io::copy(&mut File::open(log)?, &mut File::create(log_of(&path))?)?;
+                let connection = Connection::open(&path)?;
+                harden(&connection)?;
+                connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
+                (database.path, database._folder) = (path, Some(folder));
+            }
+        }
+        self.logs.clear();
+        Ok(databases)
+    }
+}
+
+impl Visitor for Databases {
+    fn file(&mut self, member: Member, content: &mut Window) -> Result<()> {
+        match detect(content) {
+            Ok(Format::Sqlite) => self.add(member, None, content),
+            Ok(Format::SqliteLog) => self.add_log(member, content),
+            _ => Ok(()),
+        }
+    }
+
+    /// The import has reported it already.
+    fn fault(&mut self, _: Member, _: Fault) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// The SQLite databases in an upload, for rules that query the original. Packed ones are unpacked in `scratch`.
+pub fn databases(input: Input, scratch: &Path) -> Result<Vec<Database>, ImportError> {
+    let mut found = Databases::new(scratch);
+    let walked = Walker { visitor: &mut found, scratch }.walk(input, &Progress::default());
+    walked.and_then(|()| found.take()).map_err(|fault| ImportError { file: input.name.to_owned(), fault })
+}

@@ -1,0 +1,182 @@
+//! `.rpd`, the database of rocmProfileData.
+
+use super::schema::{Cells, Schema, Tables};
+use crate::error::Result;
+use crate::issues::NO_TIME;
+use crate::places::Places;
+use crate::session::Session;
+use rusqlite::Connection;
+use tracedock_capture::*;
+
+const KERNEL_ARGS: [&str; 9] = [
+    "stream",
+    "gridX",
+    "gridY",
+    "gridZ",
+    "workgroupX",
+    "workgroupY",
+    "workgroupZ",
+    "groupSegmentSize",
+    "privateSegmentSize",
+];
+const COPY_ARGS: [&str; 6] = ["stream", "size", "srcDevice", "dstDevice", "sync", "pinned"];
+
+struct Reader<'a> {
+    tables: Tables<'a>,
+    builder: &'a mut CaptureBuilder,
+    places: Places,
+    launches: FlowId,
+}
+
+pub fn import(connection: &Connection, schema: &Schema, session: &mut Session) -> Result<()> {
+    let (tables, builder) = (Tables { connection, schema, suffix: "" }, &mut session.builder);
+    tables.select("metadata", &["value"], "WHERE t.tag = 'schema_version'", |row| {
+        builder.add_metadata("rpd_schema_version", &*row.text(0));
+    })?;
+    let mut reader =
+        Reader { tables, launches: FlowId::new(builder.source(), 0), builder, places: Places::default() };
+    reader.read_calls()?;
+    reader.read_operations(&mut session.measured)?;
+    reader.read_monitors()
+}
+
+fn call_kind(name: &str) -> SliceKind {
+    let has_prefix =
+        |prefix| name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    match name {
+        "UserMarker" => SliceKind::Marker,
+        _ if ["hip", "__hip", "cuda", "cu"].into_iter().any(has_prefix) || name.starts_with("hsa_") => {
+            SliceKind::Api
+        }
+        _ => SliceKind::Other,
+    }
+}
+
+fn operation_kind(operation: &str) -> SliceKind {
+    match operation {
+        "Task" => SliceKind::Kernel,
+        _ if operation.to_ascii_lowercase().contains("kernel") => SliceKind::Kernel,
+        _ if ["Copy", "Mem", "MEMORY_COPY", "Fill"].iter().any(|prefix| operation.starts_with(prefix)) => {
+            SliceKind::Copy
+        }
+        _ => SliceKind::Other,
+    }
+}
+
+impl Reader<'_> {
+    fn text(&self, table: &str, id: &str) -> String {
+        format!("={}", self.tables.lookup(table, "string", id))
+    }
+
+    /// The row starts with its id, start and end.
+    fn slice(&mut self, row: Cells, track: TrackId, name: &str, kind: SliceKind) -> bool {
+        let event = Event { args: self.builder.args.finish(), ..Event::new(self.builder.intern(name), kind) };
+        self.builder.position = Position::Row(row.int(0).unwrap_or(0));
+        let times = row.int(1).zip(row.int(2));
+        match times {
+            Some((start, end)) => self.builder.slice(track, start, end, event),
+            None => self.builder.issue(NO_TIME),
+        }
+        times.is_some()
+    }
+
+    fn read_calls(&mut self) -> Result<()> {
+        let args_table = if self.tables.has("ustring") { "ustring" } else { "string" };
+        let (name, args) = (self.text("string", "t.apiName_id"), self.text(args_table, "t.args_id"));
+        let (tables, args_key) = (self.tables, self.builder.intern("args"));
+        tables.select("api", &["id", "start", "end", "pid", "tid", &name, &args], "", |row| {
+            let track =
+                self.places.thread_track(self.builder, row.int(3).unwrap_or(0), row.int(4).unwrap_or(0));
+            let (name, args, kind) = (row.text(5), row.text(6), call_kind(&row.text(5)));
+            if kind == SliceKind::Marker {
+                self.slice(row, track, &args, kind);
+                return;
+            }
+            row.write_args(6, &[args_key], &mut self.builder.args);
+            if self.slice(row, track, &name, kind) {
+                self.builder.link_last(self.launches.plus(row.int(0).unwrap_or(0) as u64), FlowRole::Launch);
+            }
+        })
+    }
+
+    fn read_operations(&mut self, measured: &mut Places) -> Result<()> {
+        let tables = self.tables;
+        let (operation, description) =
+            (self.text("string", "t.opType_id"), self.text("string", "t.description_id"));
+        let (mut joins, mut extra_columns, mut keys) = (String::new(), Vec::new(), Vec::new());
+        let launch = if tables.has("api_ops") { "=link.api_id" } else { "=NULL" };
+        if tables.has("api_ops") {
+            joins += "LEFT JOIN (SELECT op_id, min(api_id) AS api_id FROM rocpd_api_ops GROUP BY 1) link ON link.op_id = t.id";
+            for (table, columns) in [("kernelapi", &KERNEL_ARGS[..]), ("copyapi", &COPY_ARGS)] {
+                if tables.has(table) {
+                    joins += &format!(" LEFT JOIN rocpd_{table} {table} ON {table}.api_ptr_id = link.api_id");
+                }
+                for column in columns.iter().filter(|column| tables.has_column(table, column)) {
+                    extra_columns.push(format!("={table}.{column}"));
+                    keys.push(self.builder.intern(column));
+                }
+            }
+        }
+        let is_measured =
+            if tables.has("counter") { "=t.id IN (SELECT op_id FROM rocpd_counter)" } else { "=0" };
+        let mut columns =
+            vec!["id", "start", "end", "gpuId", "queueId", &operation, &description, launch, is_measured];
+        let first_arg = columns.len();
+        columns.extend(extra_columns.iter().map(String::as_str));
+        let mut samples = foldhash::HashMap::default();
+        tables.select("op", &columns, &joins, |row| {
+            let queue = format!("Queue {}", row.int(4).unwrap_or(0));
+            let track = self.places.queue(self.builder, row.int(3).unwrap_or(0), &queue);
+            let (operation, description, kind) = (row.text(5), row.text(6), operation_kind(&row.text(5)));
+            let name =
+                if kind == SliceKind::Copy || description.is_empty() { operation } else { description };
+            row.write_args(first_arg, &keys, &mut self.builder.args);
+            if !self.slice(row, track, &name, kind) {
+                return;
+            }
+            row.int(7)
+                .into_iter()
+                .for_each(|call| self.builder.link_last(self.launches.plus(call as u64), FlowRole::Launched));
+            if row.int(8) == Some(1) {
+                let name = self.builder.intern(&*name);
+                let sample = *samples.entry(row.int(0)).or_insert(self.builder.add_sample(Some(name)));
+                self.builder.last_is_sample(sample);
+            }
+        })?;
+        tables.select("counter", &["op_id", &self.text("string", "t.name_id"), "value"], "", |row| {
+            if let Some(sample) = samples.get(&row.int(0)) {
+                let track = measured.measurement(self.builder, &row.text(1), CounterSpec::default);
+                self.builder.measurement(track, *sample, row.real(2));
+            }
+        })
+    }
+
+    fn read_monitors(&mut self) -> Result<()> {
+        let tables = self.tables;
+        tables.select(
+            "monitor",
+            &["id", "start", "end", "deviceType", "deviceId", "monitorType", "value"],
+            "",
+            |row| {
+                self.builder.position = Position::Row(row.int(0).unwrap_or(0));
+                let Some((ts, value)) = row.int(1).zip(row.real(6)) else {
+                    return self.builder.issue_about(
+                        crate::issues::UNREAD,
+                        "monitor readings that are not numbers",
+                        1,
+                    );
+                };
+                let is_gpu = row.text(3).eq_ignore_ascii_case("gpu");
+                let owner = if is_gpu {
+                    Owner::Gpu(self.places.gpu(self.builder, row.int(4).unwrap_or(0)))
+                } else {
+                    Owner::Global
+                };
+                let name = row.text(5);
+                let spec = || CounterSpec::in_unit(if name.ends_with("clk") { "MHz" } else { "" });
+                let track = self.places.counter(self.builder, owner, &*name, spec);
+                self.builder.counter(track, ts, value);
+            },
+        )
+    }
+}

@@ -1,0 +1,41 @@
+//! Keeps users' text as text in places that would act on it.
+
+use std::borrow::Cow;
+
+/// A spreadsheet runs a cell that starts like a formula. An apostrophe in front stops that.
+pub fn spreadsheet_safe(text: &str) -> Cow<'_, str> {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}").into() } else { text.into() }
+}
+
+/// One line with no control characters, which a terminal would obey and XML does not allow.
+pub fn one_line(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let harmless = |c: char| if c.is_whitespace() { ' ' } else { char::REPLACEMENT_CHARACTER };
+    text.chars().map(|c| if is_unsafe(c) { harmless(c) } else { c }).collect()
+}
+
+/// At most `limit` characters, the last of which is then an ellipsis.
+pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(limit) {
+        Some(_) => text.chars().take(limit.saturating_sub(1)).chain(['…']).collect(),
+        None => text.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formulas_and_escape_codes_are_disarmed() {
+        assert_eq!([spreadsheet_safe("=1+1"), spreadsheet_safe("a=b")], ["'=1+1", "a=b"]);
+        assert_eq!(one_line("a\n\u{1b}[2Jb"), "a \u{fffd}[2Jb");
+        assert_eq!([shortened("µµµµ", 3), shortened("µµµ", 3)], ["µµ…", "µµµ"]);
+    }
+}
