@@ -1,3 +1,15 @@
+//! The viewer: a library of captures, a page for each, and the editor of rule packs.
+
+mod api;
+mod browser;
+mod capture;
+mod library;
+mod router;
+mod rules;
+mod timeline;
+mod widgets;
+
 fn main() {
     console_error_panic_hook::set_once();
+    leptos::mount::mount_to_body(router::App);
 }

@@ -27,17 +27,19 @@ pub enum Panel {
     Verdict,
     Selection,
     Charts,
+    Sql,
     Info,
 }
 
 impl Panel {
-    pub const ALL: [Self; 4] = [Self::Verdict, Self::Selection, Self::Charts, Self::Info];
+    pub const ALL: [Self; 5] = [Self::Verdict, Self::Selection, Self::Charts, Self::Sql, Self::Info];
 
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Verdict => "verdict",
             Self::Selection => "selection",
             Self::Charts => "charts",
+            Self::Sql => "sql",
             Self::Info => "info",
         }
     }
@@ -57,7 +59,11 @@ pub struct ViewState {
     pub opened_groups: Vec<String>,
     pub closed_groups: Vec<String>,
     pub panel: Panel,
+    /// The panel's share of the window's height, where it was dragged.
+    pub panel_percent: Option<u8>,
     pub chart_filter: String,
+    /// The last statement run in the console.
+    pub sql: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -103,7 +109,9 @@ impl ViewState {
             ("open", unless_empty(self.opened_groups.join("."))),
             ("shut", unless_empty(self.closed_groups.join("."))),
             ("panel", (self.panel != Panel::default()).then(|| self.panel.as_str().to_owned())),
+            ("height", self.panel_percent.map(|percent| percent.to_string())),
             ("charts", unless_empty(self.chart_filter.clone())),
+            ("sql", unless_empty(self.sql.clone())),
         ];
         let present = pairs.into_iter().filter_map(|(key, value)| Some((key, value?)));
         form_urlencoded::Serializer::new(String::new()).extend_pairs(present).finish()
@@ -144,7 +152,9 @@ impl ViewState {
             "open" => self.opened_groups = keys(),
             "shut" => self.closed_groups = keys(),
             "panel" => self.panel = Panel::ALL.into_iter().find(|panel| panel.as_str() == value)?,
+            "height" => self.panel_percent = Some(value.parse().ok().filter(|percent| *percent <= 100)?),
             "charts" => self.chart_filter = value.to_owned(),
+            "sql" => self.sql = value.to_owned(),
             _ => {}
         }
         Some(())
@@ -176,7 +186,7 @@ mod tests {
     #[test]
     fn a_version_1_link_opens_and_is_written_again_unchanged() {
         let link = "v=1&t=-5_1773239776677148251&top=k3f9.12&track=a1&mark=7_9&sample=3&sel=a1.2.-4\
-                    &open=g1.g2&shut=g3&panel=charts&charts=%25+busy%26";
+                    &open=g1.g2&shut=g3&panel=charts&height=50&charts=%25+busy%26&sql=SELECT+1";
 
         let view = ViewState::from_query(link).unwrap();
 
@@ -190,7 +200,9 @@ mod tests {
             opened_groups: vec!["g1".into(), "g2".into()],
             closed_groups: vec!["g3".into()],
             panel: Panel::Charts,
+            panel_percent: Some(50),
             chart_filter: "% busy&".into(),
+            sql: "SELECT 1".into(),
         };
         assert_eq!(view, expected);
         assert_eq!(view.to_query(), link);

@@ -15,7 +15,7 @@ pub struct Wording<'a> {
 }
 
 impl Wording<'_> {
-    /// `{name:unit}` states a unit. Braces around anything but a column's name stay as they are.
+    /// `{name:unit}` states a unit, and `{name:#noun}` counts. Braces around anything but a column's name stay as they are.
     pub fn fill(&self, template: &str, row: &Row) -> String {
         let mut parts = template.trim().split('{');
         let mut filled = parts.next().unwrap_or_default().to_owned();
@@ -60,6 +60,7 @@ impl Wording<'_> {
             Some(unit @ ("ns" | "us" | "µs" | "bytes" | "B" | "B/s" | "Hz" | "kHz")) => {
                 units::quantity(number, Some(unit))
             }
+            Some(noun) if noun.starts_with('#') => units::counted(number as u64, &noun[1..]),
             Some(unit) if !unit.is_empty() => format!("{} {unit}", units::number(number)),
             _ => units::number(number),
         }

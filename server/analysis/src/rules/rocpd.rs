@@ -205,7 +205,10 @@ fn check_query(database: &Guarded, query: &Query, table: &str) -> Finding {
     let row = match database.first_row(&query.query.replace("{table_name}", table), &Row::default()) {
         Ok(row) => row.unwrap_or_default(),
         Err(error) => {
-            return (Status::Fail, format!("{} (on {table}, the query failed: {error})", query.error_message));
+            return (
+                Status::Fail,
+                format!("{} (on {table}, the query failed: {error})", query.error_message),
+            );
         }
     };
     let (found, expected) = (row.get("count").unwrap_or(row.first()), &query.expected_result);

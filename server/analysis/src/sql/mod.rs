@@ -3,6 +3,7 @@
 mod counters;
 mod derived;
 mod guard;
+mod math;
 mod plain;
 mod relations;
 mod slices;

@@ -191,8 +191,8 @@ impl<'a> Nester<'a> {
     #[inline]
     fn end(&mut self, ts: i64, name: i64, category: i64, args: i64, scope: i64) {
         let is_match = |open: &Open| {
-            let agrees = |wanted: i64, found: i64| wanted == 0 || found == 0 || wanted == found;
-            open.dur == PENDING && agrees(name, open.name) && agrees(category, open.category)
+            let has_name = name == 0 || open.name == 0 || name == open.name;
+            open.dur == PENDING && has_name && (category == 0 || category == open.category)
         };
         let mut innermost: Option<(i64, usize, usize)> = None;
         for (index, layer) in self.layers.iter_mut().enumerate().filter(|(_, layer)| layer.scope == scope) {

@@ -124,13 +124,15 @@ impl Capture {
         self.manifest.strings.ids()
     }
 
-    /// Those of the end override those of the begin.
+    /// Of two with one key, the later counts: the end's overrides the begin's.
     pub fn args(&self, slice: &Slice) -> Result<Vec<Arg>> {
-        let (mut args, mut at_end) = (Vec::new(), Vec::new());
-        args::unpack(self.common(), slice.args[0], |id| self.string(id), &mut args)?;
-        args::unpack(self.common(), slice.args[1], |id| self.string(id), &mut at_end)?;
-        args.retain(|arg| at_end.iter().all(|later| later.key != arg.key));
-        args.extend(at_end);
+        let mut args = Vec::new();
+        for set in slice.args {
+            args::unpack(self.common(), set, |id| self.string(id), &mut args)?;
+        }
+        let mut seen = foldhash::HashSet::default();
+        let mut is_last: Vec<_> = args.iter().rev().map(|arg| seen.insert(&arg.key)).collect();
+        args.retain(|_| is_last.pop() == Some(true));
         Ok(args)
     }
 

@@ -1,8 +1,7 @@
-//! Synthetic Perfetto traces, for the demo, the tests and the benchmark.
+//! A small game on an Android phone, as Perfetto would record it.
 
-pub use crate::export::TraceWriter;
-pub use crate::perfetto::proto;
-use proto::*;
+use super::TraceWriter;
+use super::proto::*;
 
 pub const DEMO_NAME: &str = "Demo (synthetic): a GPU whose counters read zero";
 

@@ -1,0 +1,89 @@
+//! Calls to the server. A failure is always a `Problem` that can be shown.
+
+use gloo_net::http::{Method, RequestBuilder, Response};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tracedock_shared::api::Problem;
+use tracedock_shared::tile::TileBatch;
+use tracedock_shared::timeline::LaneId;
+use web_sys::AbortSignal;
+
+pub const BASE: &str = "/api/v1";
+
+pub type Answer<T> = Result<T, Problem>;
+
+pub fn problem(detail: impl ToString) -> Problem {
+    Problem { title: "Failed".to_owned(), status: 0, detail: detail.to_string(), line: None }
+}
+
+pub fn unreachable() -> Problem {
+    problem("The server cannot be reached. Check that it is running.")
+}
+
+pub fn encoded(value: &str) -> String {
+    js_sys::encode_uri_component(value).into()
+}
+
+async fn send(
+    method: Method,
+    path: &str,
+    body: Option<String>,
+    signal: Option<&AbortSignal>,
+) -> Answer<Response> {
+    let request = RequestBuilder::new(&format!("{BASE}{path}")).method(method).abort_signal(signal);
+    let request = if let Some(body) = body { request.body(body) } else { request.build() };
+    let response = request.map_err(problem)?.send().await.map_err(|_| unreachable())?;
+    if response.ok() {
+        return Ok(response);
+    }
+    Err(response
+        .json()
+        .await
+        .unwrap_or_else(|_| problem(format!("The server answered with status {}.", response.status()))))
+}
+
+async fn call<T: DeserializeOwned>(method: Method, path: &str, body: Option<String>) -> Answer<T> {
+    send(method, path, body, None).await?.json().await.map_err(problem)
+}
+
+pub async fn get<T: DeserializeOwned>(path: &str) -> Answer<T> {
+    call(Method::GET, path, None).await
+}
+
+pub async fn post<T: DeserializeOwned>(path: &str, body: String) -> Answer<T> {
+    call(Method::POST, path, Some(body)).await
+}
+
+pub async fn put<T: DeserializeOwned>(path: &str, body: String) -> Answer<T> {
+    call(Method::PUT, path, Some(body)).await
+}
+
+pub async fn delete(path: &str) -> Answer<()> {
+    send(Method::DELETE, path, None, None).await.map(drop)
+}
+
+pub fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+/// Tiles of one level: the same run of indexes for each lane.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TileRequest {
+    pub level: u8,
+    pub indexes: std::ops::Range<i64>,
+    pub lanes: Vec<LaneId>,
+}
+
+/// `source` is the path of one build's tiles.
+pub async fn tiles(source: &str, request: &TileRequest, signal: Option<&AbortSignal>) -> Answer<TileBatch> {
+    let TileRequest { level, indexes, lanes } = request;
+    let lanes: Vec<_> = lanes.iter().map(|lane| lane.0.to_string()).collect();
+    let path = format!(
+        "{source}?level={level}&first={}&count={}&lanes={}",
+        indexes.start,
+        indexes.end - indexes.start,
+        lanes.join(",")
+    );
+    let bytes = send(Method::GET, &path, None, signal).await?.binary().await.map_err(|_| unreachable())?;
+    TileBatch::decode(&bytes).map_err(problem)
+}

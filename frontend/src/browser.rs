@@ -1,0 +1,98 @@
+//! Small services of the browser.
+
+use leptos::ev::EventDescriptor;
+use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+use web_sys::{
+    Blob, CanvasRenderingContext2d, Element, Event, File, FileList, HtmlAnchorElement, HtmlCanvasElement,
+    ResizeObserver, Url,
+};
+
+/// Runs a task that ends, at its next `await`, when the current component is removed.
+pub fn spawn(task: impl Future<Output = ()> + 'static) {
+    leptos::task::spawn_local_scoped_with_cancellation(task);
+}
+
+/// An effect that can leave early with `?`.
+pub fn effect<T>(run: impl Fn() -> Option<T> + 'static) {
+    Effect::new(move || drop(run()));
+}
+
+/// Listens on the window for as long as the current component lives.
+pub fn listen<E: EventDescriptor<EventType: JsCast> + 'static>(
+    event: E,
+    handler: impl Fn(E::EventType) + 'static,
+) {
+    let listener = window_event_listener(event, handler);
+    on_cleanup(move || listener.remove());
+}
+
+/// Calls `handler` now, and whenever the element's size changes, for as long as the current effect lives.
+pub fn observe_size(element: &Element, handler: impl Fn() + 'static) {
+    struct Observing(
+        ResizeObserver,
+        #[expect(dead_code, reason = "kept alive for the observer")] Closure<dyn Fn()>,
+    );
+
+    impl Drop for Observing {
+        fn drop(&mut self) {
+            self.0.disconnect();
+        }
+    }
+
+    handler();
+    let callback = Closure::<dyn Fn()>::new(handler);
+    if let Ok(observer) = ResizeObserver::new(callback.as_ref().unchecked_ref()) {
+        observer.observe(element);
+        StoredValue::new_local(Observing(observer, callback));
+    }
+}
+
+pub fn context_of(canvas: &HtmlCanvasElement) -> Option<CanvasRenderingContext2d> {
+    canvas.get_context("2d").ok()??.dyn_into().ok()
+}
+
+/// Whether a key press belongs to a field rather than to the page.
+pub fn is_typing(event: &Event) -> bool {
+    let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
+    target
+        .is_some_and(|target| target.matches("input:not([type=checkbox]), textarea, select").unwrap_or(false))
+}
+
+pub fn files_of(list: Option<FileList>) -> Vec<File> {
+    list.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index))).collect()
+}
+
+/// The files chosen in an input, which is then cleared so that the same file can be chosen again.
+pub fn take_files(event: &Event) -> Vec<File> {
+    let input = event_target::<web_sys::HtmlInputElement>(event);
+    let files = files_of(input.files());
+    input.set_value("");
+    files
+}
+
+pub fn download(name: &str, text: &str) -> Result<(), JsValue> {
+    let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+    let address =
+        Url::create_object_url_with_blob(&Blob::new_with_str_sequence(&js_sys::Array::of1(&text.into()))?)?;
+    link.set_href(&address);
+    link.set_download(name);
+    link.click();
+    Url::revoke_object_url(&address)
+}
+
+pub fn confirm(question: &str) -> bool {
+    window().confirm_with_message(question).unwrap_or(false)
+}
+
+pub fn set_title(subject: &str) {
+    document().set_title(&format!("{subject} · tracedock"));
+}
+
+pub fn now_ms() -> f64 {
+    js_sys::Date::now()
+}
+
+pub fn local_time(ms: i64) -> String {
+    js_sys::Date::new(&(ms as f64).into()).to_locale_string("default", &JsValue::UNDEFINED).into()
+}

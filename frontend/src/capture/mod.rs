@@ -1,0 +1,149 @@
+//! The page of one capture: its timeline above, and a panel below.
+
+mod address;
+mod chart;
+mod charts;
+mod console;
+mod details;
+mod findings;
+mod info;
+mod panel;
+mod report_page;
+mod results;
+mod state;
+mod verdict;
+
+pub use findings::report_view;
+pub use report_page::ReportPage;
+pub use state::Viewer;
+
+use crate::timeline::Timeline;
+use crate::widgets::{Remote, TopBar, error_text, status_badge};
+use crate::{api, browser};
+use gloo_timers::future::TimeoutFuture;
+use leptos::{prelude::*, task::spawn_local};
+use std::sync::Arc;
+use tracedock_shared::api::{Capture, CaptureStatus};
+use tracedock_shared::timeline::Outline;
+use tracedock_shared::units;
+
+const POLL_MS: u32 = 200;
+
+/// The capture, asked for again and again while the server works on it.
+fn watch_capture(id: StoredValue<String>) -> Remote<Capture> {
+    let capture =
+        Remote::new(
+            move || async move { api::get::<Capture>(&format!("/captures/{}", id.get_value())).await },
+        );
+    Effect::new(move || {
+        capture.with(|capture| browser::set_title(&capture.name));
+        if !capture.is_loading.get() && capture.with(|capture| capture.status.is_settled()) == Some(false) {
+            browser::spawn(async move {
+                TimeoutFuture::new(POLL_MS).await;
+                capture.reload();
+            });
+        }
+    });
+    capture
+}
+
+#[component]
+pub fn CapturePage(id: String) -> impl IntoView {
+    let id = StoredValue::new(id);
+    let capture = watch_capture(id);
+    // Once open, the viewer stays through a new check or a lost connection.
+    let has_index = Memo::new(move |before| {
+        capture.with(|capture| capture.status.has_index()).or(before.copied()).unwrap_or(false)
+    });
+    state::announce(false);
+    view! {
+        <div class="workspace">
+            <TopBar>{move || capture.get().map(heading)}</TopBar>
+            {move || capture.failure()}
+            {move || if has_index.get() { opened(id, capture) } else { waiting(capture) }}
+        </div>
+    }
+}
+
+fn heading(capture: Capture) -> AnyView {
+    let is_copied = RwSignal::new(false);
+    let copy_link = move |_| {
+        let writing = window().navigator().clipboard().write_text(&location().href().unwrap_or_default());
+        spawn_local(async move {
+            is_copied.try_set(writing.await.is_ok());
+            TimeoutFuture::new(1500).await;
+            is_copied.try_set(false);
+        });
+    };
+    let facts: Vec<_> =
+        capture.format.clone().into_iter().chain([units::size(capture.size as f64)]).collect();
+    view! {
+        <h1 title=capture.name.clone()>{capture.name.clone()}</h1>
+        {status_badge(&capture)}
+        <span class="note optional">{facts.join(" · ")}</span>
+        <span class="actions">
+            <button on:click=copy_link>{move || if is_copied.get() { "Copied" } else { "Copy link" }}</button>
+            <a class="button optional" download href=format!("{}/captures/{}/original", api::BASE, capture.id)>"Download original"</a>
+        </span>
+    }
+    .into_any()
+}
+
+fn waiting(capture: Remote<Capture>) -> AnyView {
+    let failure = RwSignal::new(None);
+    let content = move |known: Capture| {
+        let (path, original) = (
+            format!("/captures/{}/check", known.id),
+            format!("{}/captures/{}/original", api::BASE, known.id),
+        );
+        let try_again = move |_| {
+            let path = path.clone();
+            spawn_local(async move {
+                failure.try_set(
+                    api::post::<Capture>(&path, String::new()).await.err().map(|problem| problem.detail),
+                );
+                capture.reload();
+            });
+        };
+        match (known.status, known.error) {
+            (CaptureStatus::Failed, error) => view! {
+                <h2>"This capture cannot be read"</h2>
+                <div role="alert">{error.unwrap_or_default().lines().map(|line| view! { <p>{crate::widgets::with_code(line)}</p> }).collect_view()}</div>
+                <p class="toolbar">
+                    <a class="button" download href=original>"Download the file"</a>
+                    <button on:click=try_again>"Import again"</button>
+                </p>
+            }
+            .into_any(),
+            (status, _) => view! {
+                <h2>{if status == CaptureStatus::Queued { "Waiting for its turn…" } else { "Importing…" }}</h2>
+                <progress aria-label="Import" max="100" value=known.progress/>
+                <p class="note">"The timeline opens as soon as it is indexed. This link can be shared already."</p>
+            }
+            .into_any(),
+        }
+    };
+    view! { <main class="empty">{move || capture.get().map(content)}{move || failure.get().map(error_text)}</main> }.into_any()
+}
+
+fn opened(id: StoredValue<String>, capture: Remote<Capture>) -> AnyView {
+    let outline = Remote::new(move || async move {
+        api::get::<Outline>(&format!("/captures/{}/outline", id.get_value())).await.map(Arc::new)
+    });
+    outline.show(move |outline| view! { <Opened id capture outline/> }.into_any())
+}
+
+#[component]
+fn Opened(id: StoredValue<String>, capture: Remote<Capture>, outline: Arc<Outline>) -> impl IntoView {
+    let viewer = Viewer::new(id, capture, outline);
+    view! {
+        {move || viewer.notice.get().map(error_text)}
+        <main class="viewer">
+            {match viewer.has_timeline() {
+                true => view! { <Timeline viewer/> }.into_any(),
+                false => view! { <div class="main-charts"><charts::Charts viewer/></div> }.into_any(),
+            }}
+            <panel::BottomPanel viewer/>
+        </main>
+    }
+}

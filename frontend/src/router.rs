@@ -1,0 +1,77 @@
+//! Chooses the page by the address, and follows links without a reload.
+
+use crate::capture::{CapturePage, ReportPage};
+use crate::library::LibraryPage;
+use crate::rules::RulesPage;
+use leptos::{ev, prelude::*};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{Element, MouseEvent};
+
+/// Notified whenever the address changes other than by `record`.
+#[derive(Clone, Copy)]
+pub struct Router(Trigger);
+
+impl Router {
+    pub fn get() -> Self {
+        expect_context()
+    }
+
+    pub fn navigate(self, address: &str) {
+        record(address, true);
+        self.0.notify();
+    }
+
+    pub fn path(self) -> String {
+        self.0.track();
+        location().pathname().unwrap_or_default()
+    }
+
+    pub fn query(self) -> String {
+        self.0.track();
+        location().search().unwrap_or_default()
+    }
+
+    pub fn parameter(self, name: &str) -> Option<String> {
+        let query = self.query();
+        form_urlencoded::parse(query.trim_start_matches('?').as_bytes())
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.into_owned())
+    }
+
+    fn follow_link(self, click: &MouseEvent) -> Option<()> {
+        let wants_new_tab = click.button() != 0 || click.ctrl_key() || click.meta_key() || click.shift_key();
+        let link =
+            click.target()?.dyn_into::<Element>().ok()?.closest("a[href^='/']:not([download])").ok()??;
+        if !wants_new_tab && !click.default_prevented() {
+            click.prevent_default();
+            self.navigate(&link.get_attribute("href")?);
+        }
+        Some(())
+    }
+}
+
+/// Puts an address in the bar without acting on it.
+pub fn record(address: &str, is_new_entry: bool) {
+    let Ok(history) = window().history() else { return };
+    // Browsers refuse changes that come too quickly. The next one catches up.
+    let _ = match is_new_entry {
+        true => history.push_state_with_url(&JsValue::NULL, "", Some(address)),
+        false => history.replace_state_with_url(&JsValue::NULL, "", Some(address)),
+    };
+}
+
+#[component]
+pub fn App() -> impl IntoView {
+    let router = Router(Trigger::new());
+    provide_context(router);
+    window_event_listener(ev::popstate, move |_| router.0.notify());
+    window_event_listener(ev::click, move |click| _ = router.follow_link(&click));
+    let path = Memo::new(move |_| router.path());
+    move || match path.get().split('/').collect::<Vec<_>>()[1..] {
+        ["c", id] => view! { <CapturePage id=id.to_owned()/> }.into_any(),
+        ["c", id, "report"] => view! { <ReportPage id=id.to_owned()/> }.into_any(),
+        ["rules"] => view! { <RulesPage name=None/> }.into_any(),
+        ["rules", name] => view! { <RulesPage name=Some(name.to_owned())/> }.into_any(),
+        _ => view! { <LibraryPage/> }.into_any(),
+    }
+}

@@ -1,0 +1,182 @@
+//! Edits, saves, exports and reruns one pack.
+
+use super::Packs;
+use super::code::CodeArea;
+use super::trial::Trial;
+use crate::router::Router;
+use crate::widgets::error_text;
+use crate::{api, browser};
+use leptos::{ev, prelude::*, task::spawn_local};
+use tracedock_shared::api::{PackDetails, PackVersion, Problem, Rerun};
+use tracedock_shared::units;
+
+#[derive(Clone)]
+pub struct Draft {
+    pub text: String,
+    /// Names a JSON pack, which has no name of its own.
+    pub file_name: String,
+    pub stored: Option<PackDetails>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Editing {
+    pub text: RwSignal<String>,
+    pub name: RwSignal<String>,
+    pub problem: RwSignal<Option<Problem>>,
+    stored: RwSignal<Option<PackDetails>>,
+    done: RwSignal<Option<String>>,
+    packs: Packs,
+    router: Router,
+}
+
+impl Editing {
+    fn own_pack(self) -> Option<String> {
+        self.stored.with(|stored| {
+            stored.as_ref().filter(|pack| !pack.info.builtin).map(|pack| pack.info.name.clone())
+        })
+    }
+
+    fn is_json(self) -> bool {
+        self.text.with(|text| text.trim_start().starts_with('{'))
+    }
+
+    fn is_changed(self) -> bool {
+        self.stored
+            .with(|stored| stored.as_ref().is_none_or(|pack| self.text.with(|text| *text != pack.text)))
+    }
+
+    /// Runs a request, and shows what it says or why it failed.
+    fn act(self, request: impl Future<Output = api::Answer<String>> + 'static) {
+        self.done.set(None);
+        spawn_local(async move {
+            let outcome = request.await;
+            self.done.try_set(outcome.as_ref().ok().cloned());
+            self.problem.try_set(outcome.err());
+        });
+    }
+
+    /// A new pack is enabled for the project that it was written in.
+    fn save(self) {
+        let (text, own, name, project) =
+            (self.text.get(), self.own_pack(), self.name.get(), self.packs.project.get());
+        let list_address = self.packs.address("");
+        self.act(async move {
+            let saved: PackDetails = match &own {
+                Some(own) => api::put(&format!("/packs/{own}"), text).await?,
+                None => api::post(&format!("/packs?name={}", api::encoded(&name)), text).await?,
+            };
+            let (name, version) = (saved.info.name.clone(), saved.info.version);
+            self.stored.try_set(Some(saved));
+            if own.is_none() {
+                self.packs.enable(&project, &name, true).await;
+                self.router.navigate(&format!("/rules/{name}{list_address}"));
+            }
+            self.packs.list.reload();
+            Ok(format!("Saved as version {version}. New captures use it; earlier reports keep the version that they ran."))
+        });
+    }
+
+    fn copy(self) {
+        let Some(pack) = self.stored.get() else { return };
+        let name = &pack.info.name;
+        self.text.update(|text| {
+            *text = text.replacen(&format!("name = \"{name}\""), &format!("name = \"my-{name}\""), 1)
+        });
+        self.stored.set(None);
+    }
+
+    fn rerun(self, name: &str) {
+        let path = format!("/packs/{name}/rerun?project={}", api::encoded(&self.packs.project.get()));
+        self.act(async move {
+            Ok(match api::post::<Rerun>(&path, String::new()).await?.captures {
+                0 => {
+                    "No capture of this project uses the pack. Tick it in the list to run it on all of them."
+                        .to_owned()
+                }
+                count => format!("Checking {} again.", units::counted(count, "capture")),
+            })
+        });
+    }
+
+    fn delete(self, name: &str) {
+        let (path, list) = (format!("/packs/{name}"), self.packs.address("/rules"));
+        if browser::confirm(&format!("Delete the pack {name}? Reports that it made are kept.")) {
+            self.act(async move {
+                api::delete(&path).await.map(|()| self.router.navigate(&list)).map(|()| String::new())
+            });
+        }
+    }
+
+    fn export(self) {
+        let name = self
+            .stored
+            .with(|stored| stored.as_ref().map_or("rules".to_owned(), |pack| pack.info.name.clone()));
+        let _ = browser::download(
+            &format!("{name}.{}", if self.is_json() { "json" } else { "toml" }),
+            &self.text.get(),
+        );
+    }
+
+    fn heading(self) -> AnyView {
+        let Some(pack) = self.stored.get() else { return view! { <h2>"New pack"</h2> }.into_any() };
+        let (name, shown) = (StoredValue::new(pack.info.name.clone()), pack.info.version);
+        let option = move |PackVersion { version, created_at }| {
+            view! { <option value=version prop:selected=version == shown>{format!("Version {version}, {}", browser::local_time(created_at))}</option> }
+        };
+        let open = move |change| {
+            self.router.navigate(&self.packs.address(&format!(
+                "/rules/{}?version={}",
+                name.get_value(),
+                event_target_value(&change)
+            )))
+        };
+        view! {
+            <h2>{pack.info.name}</h2>
+            <select aria-label="Version" on:change=open>{pack.versions.into_iter().map(option).collect_view()}</select>
+            <span class="actions">
+                <button title="Check the project's captures again with the latest version" on:click=move |_| self.rerun(&name.get_value())>"Rerun on old captures"</button>
+                {(!pack.info.builtin).then(|| view! { <button on:click=move |_| self.delete(&name.get_value())>"Delete"</button> })}
+            </span>
+        }
+        .into_any()
+    }
+}
+
+#[component]
+pub fn Editor(draft: Draft, packs: Packs) -> impl IntoView {
+    let name = draft.file_name.strip_suffix(".json").unwrap_or(&draft.file_name).to_owned();
+    let (text, name, stored) = (RwSignal::new(draft.text), RwSignal::new(name), RwSignal::new(draft.stored));
+    let editing = Editing {
+        text,
+        name,
+        stored,
+        problem: RwSignal::new(None),
+        done: RwSignal::new(None),
+        packs,
+        router: Router::get(),
+    };
+    let is_builtin = move || stored.with(|stored| stored.as_ref().is_some_and(|pack| pack.info.builtin));
+    let opened_with = StoredValue::new(text.get_untracked());
+    browser::listen(ev::beforeunload, move |leaving| {
+        if untrack(|| editing.is_changed() && text.get() != opened_with.get_value()) {
+            leaving.prevent_default();
+        }
+    });
+    view! {
+        <div class="toolbar">{move || editing.heading()}</div>
+        <CodeArea text faulty_line=Signal::derive(move || editing.problem.with(|problem| problem.as_ref()?.line))/>
+        <div class="toolbar">
+            <Show when=move || editing.is_json() && stored.with(Option::is_none)>
+                <label>"Name "<input type="text" bind:value=name/></label>
+            </Show>
+            {move || match is_builtin() {
+                true => view! { <button class="primary" title="Built-in packs change with the program" on:click=move |_| editing.copy()>"Make a copy to edit"</button> }.into_any(),
+                false => view! { <button class="primary" on:click=move |_| editing.save()>"Save"</button> }.into_any(),
+            }}
+            <button on:click=move |_| editing.export()>"Export"</button>
+            <span class="note" role="status">{move || editing.done.get().filter(|_| !editing.is_changed())}</span>
+        </div>
+        {move || editing.problem.get().map(|problem| error_text(problem.detail))}
+        <Trial editing/>
+    }
+}

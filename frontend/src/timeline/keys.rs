@@ -1,0 +1,92 @@
+//! The keyboard. It works wherever the focus is, except in a field.
+
+use super::Stage;
+use crate::browser;
+use leptos::{ev, prelude::*};
+use tracedock_shared::TimeRange;
+use tracedock_shared::view::surroundings;
+use web_sys::KeyboardEvent;
+
+/// By position, so that they are a cross on any keyboard.
+const MOVING_KEYS: [&str; 4] = ["KeyW", "KeyA", "KeyS", "KeyD"];
+/// A tap moves as far as holding a key for this long.
+const TAP_MS: f64 = 110.0;
+const ZOOM_DOUBLING_MS: f64 = 180.0;
+const PAN_PX_PER_MS: f64 = 1.1;
+
+#[derive(Clone, Copy)]
+struct Motion {
+    stage: Stage,
+    pointer_x: StoredValue<Option<f64>>,
+    /// Each key that is down, and until when it has been acted on.
+    held: StoredValue<Vec<(String, f64)>>,
+}
+
+impl Motion {
+    fn step(self, key: &str, ms: f64) {
+        let pointer_x = self.pointer_x.get_value();
+        self.stage.move_to(|viewport| match key {
+            "KeyW" | "KeyS" => {
+                let doublings = if key == "KeyW" { -ms } else { ms } / ZOOM_DOUBLING_MS;
+                viewport.zoomed(doublings.exp2(), pointer_x.unwrap_or(viewport.width / 2.0))
+            }
+            _ => viewport.panned(if key == "KeyA" { -ms } else { ms } * PAN_PX_PER_MS),
+        });
+    }
+
+    fn press(self, key: String) {
+        let held = self.held.get_value();
+        if held.iter().all(|(known, _)| *known != key) {
+            self.step(&key, TAP_MS);
+            self.held.update_value(|held| held.push((key, browser::now_ms() + TAP_MS)));
+            held.is_empty().then(|| request_animation_frame(move || self.glide()));
+        }
+    }
+
+    fn glide(self) {
+        let (now, Some(held)) =
+            (browser::now_ms(), self.held.try_get_value().filter(|held| !held.is_empty()))
+        else {
+            return;
+        };
+        held.iter()
+            .filter(|(_, until)| now > *until)
+            .for_each(|(key, until)| self.step(key, (now - until).min(TAP_MS)));
+        self.held.update_value(|held| held.iter_mut().for_each(|(_, until)| *until = until.max(now)));
+        request_animation_frame(move || self.glide());
+    }
+}
+
+fn command(stage: Stage, key: &KeyboardEvent) {
+    let viewer = stage.viewer;
+    match key.key().to_lowercase().as_str() {
+        "0" => stage.move_to(|_| viewer.bounds),
+        "f" => {
+            if let Some(event) = untrack(|| viewer.selected.get()).flatten() {
+                let span =
+                    TimeRange { start: event.at.ts, end: event.span.map_or(event.at.ts, |span| span.end) };
+                stage.move_to(|_| surroundings(span));
+            }
+        }
+        "n" => viewer.step_through_marks(true),
+        "p" => viewer.step_through_marks(false),
+        "escape" => stage.update_in_place(|view| {
+            (view.selection, view.marked, view.highlighted_track) = (None, None, None)
+        }),
+        _ => {}
+    }
+}
+
+pub fn listen(stage: Stage, pointer_x: StoredValue<Option<f64>>) {
+    let motion = Motion { stage, pointer_x, held: StoredValue::new(Vec::new()) };
+    browser::listen(ev::keydown, move |key| match key.code() {
+        _ if browser::is_typing(&key) || key.ctrl_key() || key.meta_key() || key.alt_key() => {}
+        code if MOVING_KEYS.contains(&code.as_str()) => motion.press(code),
+        _ => command(stage, &key),
+    });
+    browser::listen(ev::keyup, move |key| {
+        motion.held.update_value(|held| held.retain(|(code, _)| *code != key.code()))
+    });
+    // A key that is released in another window sends nothing here.
+    browser::listen(ev::blur, move |_| motion.held.set_value(Vec::new()));
+}

@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: gets what a fresh machine lacks, or says what to install.
+
+fail() {
+  echo "error: $*" >&2
+  exit 2
+}
+
+has() {
+  command -v "$1" > /dev/null
+}
+
+# Installs Debian packages where that needs no password, and otherwise names them.
+apt_install() {
+  local as_root=()
+  [[ $EUID -eq 0 ]] || as_root=(sudo --non-interactive)
+  echo "Installing $*" >&2
+  if ! { has apt-get && "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" > /dev/null; }; then
+    fail "install these, then run this again: $* (on Debian: sudo apt-get install $*)"
+  fi
+}
+
+need_rust() {
+  has cargo || fail "install Rust 1.95 or later with rustup, then run this again"
+  has cc || apt_install build-essential
+  local target=wasm32-unknown-unknown
+  if [[ ! -d $(rustc --print target-libdir --target "$target") ]]; then
+    rustup target add "$target" || fail "install Rust's target $target: rustup target add $target"
+  fi
+}

@@ -1,0 +1,21 @@
+//! Writes the synthetic captures that the browser tests upload: `cargo run --example synthetic FOLDER`.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+use tracedock_import::synthetic::{LargeTrace, Rocpd, adreno};
+
+const GPA_CSV: &str =
+    "Device Name: Synthetic GPU\nFrame,Sample,GPUTime,GPUBusy\n0,0,1000,99\n0,1,4000,98\n0,2,2000,97\n";
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let folder = PathBuf::from(std::env::args_os().nth(1).ok_or("name a folder")?);
+    fs::create_dir_all(&folder)?;
+    fs::write(folder.join("zero-counters.pftrace"), adreno(false))?;
+    fs::write(folder.join("healthy.pftrace"), adreno(true))?;
+    fs::write(folder.join("gpa.csv"), GPA_CSV)?;
+    LargeTrace::of(3_000_000).write(&mut File::create(folder.join("large.pftrace"))?)?;
+    File::create(folder.join("ranges.db"))?;
+    let database = Rocpd::create(&folder.join("ranges.db"), 500, "node")?;
+    database.steps(4)?;
+    Ok(database.finish()?)
+}

@@ -1,0 +1,114 @@
+//! A Perfetto trace of any size: threads of nested slices with interned names, an argument on a quarter of
+//! them, and a counter each. Threads take turns in chunks, as a tracing service writes them.
+
+use super::TraceWriter;
+use super::proto::*;
+use std::io::{self, Write};
+
+const CHUNK_SLICES: u64 = 1000;
+const START: u64 = 1 << 43;
+/// Each chunk has a span of time to itself, so that they can be written in any order.
+const CHUNK_NS: u64 = 20_000_000;
+const MAX_DEPTH: u64 = 7;
+
+#[derive(Debug, Clone, Copy)]
+pub struct LargeTrace {
+    pub slices: u64,
+    pub threads: u64,
+    pub names: u64,
+    pub is_shuffled: bool,
+}
+
+/// The right answers.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Totals {
+    pub slices: u64,
+    pub total_dur: u64,
+}
+
+/// xorshift, so that the same trace comes out everywhere.
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, limit: u64) -> u64 {
+        self.0 ^= self.0 << 13;
+        self.0 ^= self.0 >> 7;
+        self.0 ^= self.0 << 17;
+        (self.0 >> 11) % limit
+    }
+}
+
+impl LargeTrace {
+    pub fn of(slices: u64) -> Self {
+        Self { slices, threads: 16, names: 400, is_shuffled: false }
+    }
+
+    pub fn write(self, out: &mut dyn Write) -> io::Result<Totals> {
+        let (mut trace, mut random, mut totals) =
+            (TraceWriter::default(), Random(0x9e37_79b9_7f4a_7c15), Totals::default());
+        (0..self.threads).for_each(|thread| self.declare(&mut trace, thread));
+        let mut turns: Vec<_> = (0..self.slices / CHUNK_SLICES).collect();
+        for index in (1..turns.len()).filter(|_| self.is_shuffled) {
+            turns.swap(index, random.below(index as u64 + 1) as usize);
+        }
+        for turn in turns {
+            totals.total_dur += self.chunk(&mut trace, turn, &mut random);
+            totals.slices += CHUNK_SLICES;
+            trace.drain_into(out)?;
+        }
+        out.write_all(&trace.into_bytes()).map(|()| totals)
+    }
+
+    fn declare(self, trace: &mut TraceWriter, thread: u64) {
+        let name = |iid: u64, name: String| InternedName { iid: Some(iid), name: Some(name.into()) };
+        let event_names =
+            (1..=self.names).map(|iid| name(iid, format!("stage_{}::work_{iid}", iid % 20))).collect();
+        let track_event = Some(TrackEventDefaults { track_uuid: Some(2 * thread + 2), ..Default::default() });
+        trace.untimed(TracePacket {
+            sequence_id: Some(thread as u32 + 2),
+            sequence_flags: Some(1),
+            interned_data: Some(InternedData {
+                event_names,
+                annotation_names: vec![name(1, "bytes".into())],
+                ..Default::default()
+            }),
+            defaults: Some(PacketDefaults { track_event, clock_id: None }),
+            ..Default::default()
+        });
+        trace.thread(2 * thread + 2, 1000, 1001 + thread as i64, &format!("worker {thread}"));
+        trace.counter_track(2 * thread + 3, None, &format!("queue depth {thread}"), None);
+    }
+
+    /// Returns the total duration of its slices.
+    fn chunk(self, trace: &mut TraceWriter, turn: u64, random: &mut Random) -> u64 {
+        let (thread, mut ts) = (turn % self.threads, START + turn / self.threads * CHUNK_NS);
+        let (mut begun, mut open, mut total) = (0, Vec::new(), 0);
+        while begun < CHUNK_SLICES || !open.is_empty() {
+            ts += 1 + (random.below(CHUNK_NS / CHUNK_SLICES / 3) >> random.below(4));
+            let mut event = TrackEvent::default();
+            if random.below(20) == 0 {
+                (event.event_type, event.track_uuid) = (Some(COUNTER), Some(2 * thread + 3));
+                event.counter_value = Some(random.below(5000) as i64);
+            } else if begun < CHUNK_SLICES && random.below(MAX_DEPTH) >= open.len() as u64 {
+                (event.event_type, event.name_iid) = (Some(SLICE_BEGIN), Some(1 + random.below(self.names)));
+                let size = DebugAnnotation {
+                    name_iid: Some(1),
+                    int_value: Some(random.below(1 << 20) as i64),
+                    ..Default::default()
+                };
+                event.annotations.extend((random.below(4) == 0).then_some(size));
+                open.push(ts);
+                begun += 1;
+            } else {
+                event.event_type = Some(SLICE_END);
+                total += open.pop().map_or(0, |start| ts - start);
+            }
+            let (sequence_id, sequence_flags) = (Some(thread as u32 + 2), Some(2));
+            trace.packet(
+                ts,
+                TracePacket { sequence_id, sequence_flags, track_event: Some(event), ..Default::default() },
+            );
+        }
+        total
+    }
+}
