@@ -3,7 +3,7 @@
 use super::Viewer;
 use super::chart::{Chart, Series};
 use crate::api::{self, TileRequest};
-use crate::timeline::level_for;
+use crate::timeline::{Viewport, level_for};
 use crate::widgets::{Remote, note};
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
@@ -49,7 +49,8 @@ async fn load(
 pub fn Charts(viewer: Viewer) -> impl IntoView {
     let (filter, highlighted) =
         (viewer.part(|view| view.chart_filter.clone()), viewer.part(|view| view.highlighted_track.clone()));
-    let (range, limit) = (viewer.part(move |view| view.range.unwrap_or(viewer.bounds)), RwSignal::new(PAGE));
+    let (range, limit) =
+        (viewer.part(move |view| Viewport::new(view.range, viewer.bounds, BUCKETS)), RwSignal::new(PAGE));
     // With whether it is measured per sample. The one that a rule points at comes first.
     let matching = Memo::new(move |_| {
         let (outline, filter, highlighted) =
@@ -68,9 +69,8 @@ pub fn Charts(viewer: Viewer) -> impl IntoView {
     });
     let series = Remote::new(move || {
         let shown: Vec<_> = matching.with(|tracks| tracks.iter().take(limit.get()).cloned().collect());
-        let (source, start, samples) =
-            (viewer.tile_source(), viewer.bounds.start.0, viewer.outline().sample_count as i64);
-        let span = range.get().start.0 - start..range.get().end.0 - start;
+        let (source, samples) = (viewer.tile_source(), viewer.outline().sample_count as i64);
+        let span = range.get().start..range.get().end;
         async move {
             TimeoutFuture::new(REST_MS).await;
             let mut loaded = Vec::new();

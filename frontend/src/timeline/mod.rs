@@ -14,7 +14,7 @@ mod viewport;
 
 pub use envelope::Envelope;
 pub use theme::Theme;
-pub use viewport::{level_for, tick_step};
+pub use viewport::{Viewport, level_for, tick_step};
 
 use crate::browser;
 use crate::capture::Viewer;
@@ -24,7 +24,6 @@ use leptos::{html, prelude::*};
 use tiles::Tiles;
 use tracedock_shared::view::ViewState;
 use tracedock_shared::{TimeRange, units};
-use viewport::Viewport;
 
 #[derive(Clone, Copy)]
 pub struct Stage {

@@ -69,11 +69,9 @@ impl Theme {
         let is_dark = color("--ground")[0] < 128;
         let slice = |index: u8| {
             let (hue, shade) = (f64::from(index) * 360.0 / f64::from(PALETTE_SIZE), f64::from(index % 2));
-            if is_dark {
-                rgb_from_hsl(hue, 0.40, 0.54 + 0.08 * shade)
-            } else {
-                rgb_from_hsl(hue, 0.56, 0.68 + 0.07 * shade)
-            }
+            // Blues look darker than other hues of one lightness.
+            let lift = 0.07 * shade + 0.09 * (hue - 250.0).to_radians().cos().max(0.0);
+            if is_dark { rgb_from_hsl(hue, 0.42, 0.54 + lift) } else { rgb_from_hsl(hue, 0.56, 0.63 + lift) }
         };
         Self {
             ground: color("--ground"),

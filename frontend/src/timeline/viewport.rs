@@ -28,13 +28,10 @@ pub struct Viewport {
 
 impl Viewport {
     pub fn new(range: Option<TimeRange>, bounds: TimeRange, width: f64) -> Self {
-        let range = range.unwrap_or(bounds);
-        Self {
-            bounds,
-            start: range.start.0 - bounds.start.0,
-            end: range.end.0 - bounds.start.0,
-            width: width.max(1.0),
-        }
+        let whole = Self { bounds, start: 0, end: bounds.duration_ns(), width: width.max(1.0) };
+        let range = range
+            .map_or(bounds, |range| whole.within_bounds(range.start.0 - bounds.start.0, range.duration_ns()));
+        Self { start: range.start.0 - bounds.start.0, end: range.end.0 - bounds.start.0, ..whole }
     }
 
     pub fn span(self) -> i64 {

@@ -199,7 +199,9 @@ impl Manifest {
         let track = self.track(id);
         let thread = |thread: ThreadId| {
             let Thread { tid, name, .. } = &self.threads[thread.index()];
-            format!("{} {tid}", name.as_deref().unwrap_or("Thread"))
+            let (name, number) = (name.as_deref().unwrap_or("Thread"), format!(" {tid}"));
+            // A negative number only stands in for one that the file lacks.
+            if *tid < 0 || name.ends_with(&number) { name.to_owned() } else { format!("{name}{number}") }
         };
         match (&track.content, track.owner, &track.name) {
             (Content::Ranges(original), ..) => self.track_title(*original),

@@ -64,6 +64,11 @@ impl KindSet {
         self.0 & 1 << kind as u8 != 0
     }
 
+    /// Render stages count as kernels here.
+    pub fn has_kernels(self) -> bool {
+        self.contains(SliceKind::Kernel) || self.contains(SliceKind::RenderStage)
+    }
+
     pub fn has_gpu_work(self) -> bool {
         SliceKind::ALL.into_iter().any(|kind| kind.is_gpu_work() && self.contains(kind))
     }

@@ -58,7 +58,7 @@ impl Painter<'_> {
         }
     }
 
-    /// A line along the top of the slice, span or track.
+    /// A line along the top of a slice. A span or track is tinted, since a line there would pass for a counter.
     pub fn evidence_on_tracks(&self, layout: &Layout, rows: &[Row], marks: &[(Severity, Evidence)]) {
         for (severity, evidence) in marks.iter().rev() {
             let Some(row) = rows.iter().find(|row| Some(layout.key(row)) == evidence.track_key.as_deref())

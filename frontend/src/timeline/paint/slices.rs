@@ -16,7 +16,7 @@ const MIN_LABEL_WIDTH: f64 = 22.0;
 const LABEL_INSET: f64 = 3.0;
 /// Wider slices end with a darker edge, which tells neighbours apart.
 const MIN_EDGED_WIDTH: usize = 4;
-const INSTANT_RADIUS: f64 = 4.0;
+const INSTANT_RADIUS: f64 = 3.5;
 const SLICE_HEIGHT: f64 = LANE_HEIGHT - 1.0;
 
 thread_local! {
@@ -73,13 +73,12 @@ impl Painter<'_> {
             .ok()?;
         }
         for (x, top, color) in overlay.instants {
-            let (middle, bottom) = (top + SLICE_HEIGHT / 2.0, top + SLICE_HEIGHT);
             self.ink(color.map(|channel| channel - channel / 5), 1.0);
+            self.rect(x - 0.5, top, 1.0, SLICE_HEIGHT);
             self.polygon(&[
-                (x, top),
-                (x + INSTANT_RADIUS, middle),
-                (x, bottom),
-                (x - INSTANT_RADIUS, middle),
+                (x - INSTANT_RADIUS, top),
+                (x + INSTANT_RADIUS, top),
+                (x, top + 1.5 * INSTANT_RADIUS),
             ]);
         }
         self.ink(self.theme.slice_text, 1.0);

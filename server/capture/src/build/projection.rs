@@ -55,8 +55,7 @@ fn project(capture: &Capture, queue: TrackId) -> Result<Vec<Projected>> {
     let (mut slices, mut flows) = (capture.slices(), capture.flows());
     let mut spans = HashMap::<u64, Projected>::default();
     let manifest = capture.manifest();
-    for lane in manifest.track(queue).lanes.clone().filter(|lane| manifest.lanes[*lane].kinds.has_gpu_work())
-    {
+    for lane in manifest.track(queue).lanes.clone().filter(|lane| manifest.lanes[*lane].kinds.has_kernels()) {
         for row in 0..manifest.lanes[lane].rows() {
             let work = slices.at(lane, row)?;
             let Some(launch) = flows.launch_of(&work, &mut slices)? else { continue };

@@ -111,7 +111,8 @@ impl Capture {
         sections.into_iter().map(group).collect()
     }
 
-    /// Slices before counters, sampled before silent, busy threads before quiet ones, children after parents.
+    /// Slices before counters, sampled before silent, busy threads before quiet ones, kernels before copies,
+    /// children after parents.
     fn track_order(&self, id: TrackId) -> impl Ord + use<> {
         let manifest = &self.manifest;
         let track = manifest.track(id);
@@ -121,6 +122,9 @@ impl Capture {
         };
         let (activity, number) = match track.owner {
             Owner::Thread(_) if track.content.counter().is_none() => (self.slices_on(id), 0),
+            Owner::Gpu(_) => {
+                (manifest.lanes_of(placed_as).iter().any(|lane| lane.kinds.has_kernels()).into(), 0)
+            }
             Owner::Cpu(cpu) => (0, cpu),
             _ => (0, 0),
         };
@@ -152,7 +156,8 @@ impl Capture {
             Section::Gpu(id) => (manifest.gpu_title(id), Owner::Gpu(id), manifest.gpus[id.index()].source),
             Section::Process(id) => {
                 let Process { pid, name, source } = &manifest.processes[id.index()];
-                (format!("{} {pid}", name.as_deref().unwrap_or("Process")), Owner::Process(id), *source)
+                let number = if *pid < 0 { String::new() } else { format!(" {pid}") };
+                (format!("{}{number}", name.as_deref().unwrap_or("Process")), Owner::Process(id), *source)
             }
             Section::Ranges => return ("Ranges".to_owned(), "ranges".to_owned()),
             Section::Scheduling => return ("CPU scheduling".to_owned(), "scheduling".to_owned()),
