@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
-use tracedock_import::synthetic::{LargeTrace, Rocpd, adreno};
+use tracedock_import::synthetic::{LargeTrace, adreno, rocpd};
 
 const GPA_CSV: &str =
     "Device Name: Synthetic GPU\nFrame,Sample,GPUTime,GPUBusy\n0,0,1000,99\n0,1,4000,98\n0,2,2000,97\n";
@@ -14,8 +14,5 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     fs::write(folder.join("healthy.pftrace"), adreno(true))?;
     fs::write(folder.join("gpa.csv"), GPA_CSV)?;
     LargeTrace::of(3_000_000).write(&mut File::create(folder.join("large.pftrace"))?)?;
-    File::create(folder.join("ranges.db"))?;
-    let database = Rocpd::create(&folder.join("ranges.db"), 500, "node")?;
-    database.steps(4)?;
-    Ok(database.finish()?)
+    Ok(fs::write(folder.join("ranges.db"), rocpd(|database| database.steps(4).map(drop))?)?)
 }

@@ -45,6 +45,7 @@ messages! {
         1 ftrace_events: FtraceBundle, 2 process_tree: ProcessTree, 6 clock_snapshot: ClockSnapshot,
         11 track_event: TrackEvent, 35 trace_stats: TraceStats, 45 system_info: SystemInfo,
         50 compressed_packets: text, 52 gpu_counter_event: GpuCounterEvent, 53 render_stage: RenderStageEvent,
+        76 frame_timeline_event: FrameTimelineEvent,
         60 track_descriptor: TrackDescriptor, 65 vulkan_api_event: VulkanApiEvent, 128 gpu_info: GpuInfo,
     }
     TrackEvent {

@@ -9,3 +9,34 @@ pub use crate::perfetto::proto;
 pub use adreno::{DEMO_NAME, adreno, demo};
 pub use large::{LargeTrace, Totals};
 pub use rocpd::Rocpd;
+
+use crate::{ImportError, Input, Progress};
+use std::path::Path;
+use tracedock_capture::Capture;
+
+/// Imports a file or folder into an index that lasts as long as the capture is open.
+pub fn indexed_path(path: &Path) -> Result<Capture, ImportError> {
+    let folder = tempfile::tempdir().map_err(no_folder)?;
+    crate::import(Input { path, name: "upload" }, &folder.path().join("index"), "", &Progress::default())
+}
+
+pub fn indexed(bytes: impl AsRef<[u8]>) -> Result<Capture, ImportError> {
+    let file = tempfile::NamedTempFile::new().map_err(no_folder)?;
+    std::fs::write(&file, bytes).map_err(no_folder)?;
+    indexed_path(file.path())
+}
+
+/// The bytes of a database that `fill` has filled.
+pub fn rocpd(
+    fill: impl FnOnce(&Rocpd) -> rusqlite::Result<()>,
+) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    let file = tempfile::NamedTempFile::new()?;
+    let database = Rocpd::create(file.path(), 500, "node")?;
+    fill(&database)?;
+    database.finish()?;
+    Ok(std::fs::read(file)?)
+}
+
+fn no_folder(error: std::io::Error) -> ImportError {
+    ImportError { file: "a temporary file".to_owned(), fault: error.into() }
+}

@@ -1,0 +1,334 @@
+//! Each built-in rule with a capture that passes it and one that fails it.
+
+use crate::captures::*;
+use crate::{check, selection, sql_over};
+use tracedock_analysis::rules::{self, BUILTIN_PACKS, Pack, builtin};
+use tracedock_import::synthetic::adreno;
+use tracedock_import::synthetic::proto::{BufferStats, TracePacket};
+use tracedock_shared::report::{Report, Status, Verdict};
+
+const DOCS: &str = include_str!("../../../../docs/packs.md");
+
+/// The rule, a capture that fails it, and what it then says.
+type Case = (&'static str, Vec<u8>, &'static str);
+
+/// `healthy` passes every rule of the pack.
+fn prove(pack: &str, healthy: impl AsRef<[u8]>, cases: Vec<Case>) {
+    let text = builtin(pack).unwrap();
+    let report = check(&sql_over(healthy), text, true);
+    assert!(report.results.iter().all(|result| result.status == Status::Pass), "{report:#?}");
+    for rule in Pack::parse(pack, text).unwrap().rule_ids() {
+        assert!(
+            cases.iter().any(|case| case.0.split('/').next() == Some(rule)),
+            "{pack}/{rule} has no failing case"
+        );
+        assert!(DOCS.contains(&format!("`{rule}`")), "{pack}/{rule} is not in the docs");
+    }
+    for (rule, bytes, expected) in cases {
+        let report = check(&sql_over(bytes), text, true);
+        let result = report
+            .results
+            .iter()
+            .find(|result| Some(result.rule.as_str()) == rule.rsplit('/').next())
+            .unwrap();
+        assert!(
+            result.status == Status::Fail && result.message.contains(expected) && result.remedy.is_some(),
+            "{result:#?}"
+        );
+    }
+}
+
+fn by_default(bytes: impl AsRef<[u8]>) -> Report {
+    rules::check(&sql_over(bytes), &BUILTIN_PACKS.map(|(_, text)| selection(text, false)), &|| Ok(Vec::new()))
+        .unwrap()
+}
+
+fn tar(files: &[Vec<u8>]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (index, bytes) in files.iter().enumerate() {
+        let mut header = tar::Header::new_ustar();
+        header.set_size(bytes.len() as u64);
+        archive.append_data(&mut header, format!("rank{index}"), &bytes[..]).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
+#[test]
+fn integrity() {
+    let on_unknown_clock =
+        TracePacket { clock_id: Some(200), track_event: Some(Default::default()), ..Default::default() };
+    let lone_launch = event("cuda_runtime", "cudaLaunchKernel", 50, 2, 50);
+    let cases = vec![
+        ("not-empty", pytorch([]), "holds no events"),
+        ("not-truncated", adreno(true)[..5000].into(), "cut off"),
+        ("not-damaged", [adreno(true), vec![0xff; 40], adreno(true)].concat(), "damaged"),
+        (
+            "no-lost-packets",
+            with_buffer_stats(BufferStats { writer_packet_loss: Some(3), ..Default::default() }),
+            "Count: 3",
+        ),
+        (
+            "buffer-large-enough",
+            with_buffer_stats(BufferStats { bytes_overwritten: Some(2048), ..Default::default() }),
+            "overwritten: 2 KiB",
+        ),
+        ("slices-end", trace(|trace| trace.begin(1, 5, "load", "")), "load began at 0 ns and never ended"),
+        (
+            "ends-follow-starts",
+            database(|database| database.kernel("gemm", std::ops::Range { start: 9, end: 5 }, 0)),
+            "end before they start",
+        ),
+        ("clocks-convert", trace(|trace| trace.packet(5, on_unknown_clock)), "clock 200"),
+        ("work-follows-launch", pytorch([launch(10, 4, 1)]), "gemm starts 6 µs before its launch"),
+        ("gpu-work-recorded", pytorch([lone_launch.clone()]), "by 1 call, but the capture holds no kernel"),
+        ("launches-have-kernels", pytorch([launch(10, 20, 1), lone_launch]), "at 40 µs has no kernel"),
+        ("read-as-written", "Frame,GPUTime\n0,oops\n".into(), "no number"),
+        (
+            "no-stored-environment",
+            database(|database| {
+                database.execute("UPDATE rocpd_info_process# SET environment = '{\"A\": 1}'", [])
+            }),
+            "secrets",
+        ),
+    ];
+    prove("integrity", tar(&[adreno(true), database(|database| database.steps(2))]), cases);
+}
+
+fn stage_cases() -> Vec<Case> {
+    vec![
+        ("submissions", submission(0, 7), "submission id 0"),
+        ("submissions", gpu_counter("x", 1, |_| 1.0), "no vkQueueSubmit"),
+        ("render-stages", submission(0, 7), "submission id 0"),
+        ("render-stages", gpu_counter("x", 1, |_| 1.0), "no render stages"),
+        ("command-buffers", submission(4, 0), "submission 4 names a command buffer"),
+    ]
+}
+
+#[test]
+fn agi_adreno() {
+    let utilization = |count, value| gpu_counter("GPU % Utilization", count, value);
+    let counters = |value: fn(u64) -> f64| {
+        vec![
+            (
+                "counters/gpu-utilization",
+                adreno(false),
+                "GPU % Utilization is 0 in all 100 samples checked; expected above 0.",
+            ),
+            ("counters/gpu-utilization", utilization(140, value), "is 0 in 1 of the 100 samples checked"),
+            ("counters/gpu-utilization", utilization(109, value), "has 109 samples, and the check needs 110"),
+            ("counters/clocks-per-second", utilization(140, value), "Clocks / Second is missing"),
+        ]
+    };
+    let idle_once = |sample| if sample == 10 { 0.0 } else { 5.0 };
+    prove("agi-adreno", adreno(true), [counters(idle_once), stage_cases()].concat());
+    let legacy = vec![
+        (
+            "counters/textures-per-vertex",
+            gpu_counter("Textures / Vertex", 140, |_| 2.0),
+            "is 2 in 100 of the 100 samples checked; expected 0.",
+        ),
+        (
+            "counters/textures-per-fragment",
+            gpu_counter("Textures / Fragment", 140, |_| 1.2),
+            "is 1.2 on average",
+        ),
+        ("counters/time-compute", gpu_counter("% Time Compute", 140, |_| -1.0), "expected 0 or more"),
+    ];
+    prove("agi-adreno-legacy", adreno(true), [counters(idle_once), legacy].concat());
+}
+
+#[test]
+fn only_samples_10_to_109_are_judged() {
+    let edges =
+        gpu_counter("GPU % Utilization", 140, |sample| if (10..110).contains(&sample) { 5.0 } else { 0.0 });
+    let report = check(&sql_over(edges), builtin("agi-adreno").unwrap(), true);
+    assert_eq!(
+        report.results.iter().find(|result| result.rule == "gpu-utilization").unwrap().status,
+        Status::Pass
+    );
+}
+
+#[test]
+fn seven_dead_counters_have_one_cause() {
+    let report = check(&sql_over(adreno(false)), builtin("agi-adreno-legacy").unwrap(), true);
+    assert_eq!(
+        (report.headline().as_str(), report.causes.len(), report.causes[0].rules.len()),
+        ("2 of 9 checks passed", 1, 7)
+    );
+    assert!(report.causes[0].remedy.as_ref().unwrap().contains("kgsl-3d0/perfcounter"));
+}
+
+#[test]
+fn agi_for_other_gpus() {
+    let healthy = |name| [gpu_counter(name, 140, |sample| (sample % 2) as f64), submission(4, 7)].concat();
+    let negative = (
+        "counters/gpu-utilization",
+        gpu_counter("GPU utilization", 140, |sample| 50.0 - sample as f64),
+        "expected above 0 at times",
+    );
+    prove("agi-mali", healthy("GPU utilization"), [vec![negative], stage_cases()].concat());
+    let dead_clock =
+        ("counters/gpu-clock-speed", gpu_counter("GPU Clock Speed", 140, |_| 0.0), "is 0 in all 100");
+    prove("agi-powervr", healthy("GPU Clock Speed"), vec![dead_clock]);
+    let dead = ("a-counter-is-alive", gpu_counter("Other", 140, |_| 0.0), "Every GPU counter is 0");
+    prove(
+        "agi-generic",
+        [healthy("Live one"), dead.1.clone()].concat(),
+        [vec![dead], stage_cases()].concat(),
+    );
+}
+
+#[test]
+fn roctx() {
+    let slivers = |name| {
+        database(|database| {
+            database.call("hipMalloc", 0..90_000, 0).and(database.region(
+                "rocm_marker_api",
+                name,
+                95_000..95_900,
+                0,
+                "{}",
+            ))
+        })
+    };
+    let cases = vec![
+        ("ranges-have-length", slivers("forward"), "forward is a sliver of 900 ns"),
+        ("labels-kept", slivers("roctxRangePop"), "1 marker is roctxRangePop"),
+        (
+            "push-and-pop-balance",
+            trace(|trace| trace.begin(1, 5, "step", "marker_api")),
+            "step was pushed and never popped",
+        ),
+    ];
+    let short_but_sound =
+        database(|database| database.range("tiny", 0..900).and(database.call("hipMalloc", 100..200, 0)));
+    prove("roctx", short_but_sound, cases);
+}
+
+#[test]
+fn amd_smi_readings() {
+    let cases = vec![
+        ("sampled/power-sampled", amd_smi(None), "power was never sampled"),
+        ("plausible/power-plausible", amd_smi(Some(65535.0)), "no such sensor"),
+    ];
+    prove("amd-smi", amd_smi(Some(300.0)), cases);
+}
+
+#[test]
+fn gpa() {
+    let table = |text: &str| text.replace(' ', "\n").into_bytes();
+    let cases = vec![
+        ("counters-alive", table("GPUTime,CSBusy 0,5 0,6 "), "GPUTime is 0 throughout its 2 samples"),
+        (
+            "vertex-shader-counted",
+            table("VSVerticesIn,VSVALUInstCount 9,0 "),
+            "VSVALUInstCount is 0 throughout",
+        ),
+        (
+            "percentages-in-range",
+            table("Frame,MemUnitBusy 0,50 1,187.5 "),
+            "MemUnitBusy is 187.5% in sample 1",
+        ),
+        ("gpu-time-plausible", table("GPUTime,GPUBusyCycles 100,200000 "), "a clock of 2,000 GHz"),
+        (
+            "clock-stable",
+            table("GPUTime,GPUBusyCycles 100000,200000 100000,200000 200000,200000 "),
+            "from 1 GHz to 2 GHz",
+        ),
+        (
+            "counters-agree",
+            table("L2CacheRequestCount,L2CacheHitCount,L2CacheMissCount 100,50,40 "),
+            "is 90 and L2CacheRequestCount is 100",
+        ),
+    ];
+    let row = "100000,200000,90000,0,9,4 ";
+    prove(
+        "gpa",
+        table(&format!("GPUTime,GPUBusyCycles,PSTime,CSBusy,VSVerticesIn,VSVALUInstCount {}", row.repeat(3))),
+        cases,
+    );
+}
+
+#[test]
+fn advice() {
+    let even = || steps(&[2000; 5]);
+    let copy = |name| event("gpu_memcpy", name, 10, 900, 0);
+    let wait_then_launch = |round: u64| {
+        let ts = 1000 * round;
+        [launch(ts, ts + 3, 500), event("cuda_runtime", "hipStreamSynchronize", ts + 5, 500, 0)]
+    };
+    let one_long_step = event("user_annotation", "ProfilerStep#0", 0, 9000, 0);
+    let cases = vec![
+        (
+            "host-keeps-up",
+            pytorch((0..5).map(|round| launch(1000 * round, 1000 * round + 3, 250))),
+            "waited 3 ms for the host",
+        ),
+        (
+            "no-sync-inside-steps",
+            pytorch((0..5).flat_map(wait_then_launch).chain([one_long_step])),
+            "4 times inside its steps",
+        ),
+        (
+            "copies-do-not-block",
+            pytorch(even().into_iter().chain([copy("Memcpy HtoD (Pageable -> Device)")])),
+            "took 900 µs",
+        ),
+        (
+            "no-kernel-storms",
+            pytorch((0..600).map(|round| launch(5 * round, 5 * round + 3, 2))),
+            "599 kernels",
+        ),
+        (
+            "steps-are-even",
+            pytorch(steps(&[2000, 2000, 9000, 2000, 2000])),
+            "ProfilerStep#2 took 9 ms, where the median is 2 ms",
+        ),
+        (
+            "no-straggler",
+            tar(&[pytorch(even()), pytorch(steps(&[3000; 5]))]),
+            "rank1 computed for 15 ms, 5 ms more",
+        ),
+    ];
+    let healthy = pytorch(even().into_iter().chain([copy("Memcpy HtoD (Pinned -> Device)")]));
+    prove("advice", tar(&[healthy.clone(), healthy]), cases);
+}
+
+#[test]
+fn advice_is_ranked_by_the_time_at_stake_and_fails_no_build() {
+    let report = by_default(pytorch(steps(&[2000, 2000, 9000, 2000]).into_iter().chain([event(
+        "gpu_memcpy",
+        "Pageable",
+        10,
+        900,
+        0,
+    )])));
+    let advice: Vec<_> =
+        report.unexplained().iter().map(|result| (result.rule.as_str(), result.at_stake_ns)).collect();
+    assert_eq!(
+        (report.verdict, advice),
+        (Verdict::Pass, vec![("steps-are-even", Some(7_000_000)), ("copies-do-not-block", Some(900_000))])
+    );
+}
+
+#[test]
+fn by_default_only_what_breaks_trust_is_an_error() {
+    let both = |count, value: fn(u64) -> f64| {
+        [gpu_counter("Clocks / Second", count, value), gpu_counter("GPU % Utilization", count, value)]
+            .concat()
+    };
+    let verdicts = [
+        (adreno(true), Verdict::Pass),
+        (adreno(false), Verdict::Fail),
+        (both(20, |_| 5.0), Verdict::Warn),
+        (both(140, |sample| (sample % 50) as f64), Verdict::Warn),
+        (amd_smi(Some(65535.0)), Verdict::Warn),
+        (amd_smi(None), Verdict::Warn),
+    ];
+    for (bytes, verdict) in verdicts {
+        let report = by_default(bytes);
+        assert_eq!((report.verdict, report.count(Status::Error)), (verdict, 0), "{report:#?}");
+    }
+    let packs: Vec<_> = by_default(adreno(true)).packs.into_iter().map(|pack| pack.name).collect();
+    assert_eq!(packs, ["integrity", "agi-adreno", "roctx"]);
+}

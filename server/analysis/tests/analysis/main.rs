@@ -1,0 +1,29 @@
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod builtin_packs;
+mod captures;
+mod engine;
+mod rocpd_rules;
+mod sql;
+
+use std::sync::Arc;
+use tracedock_analysis::rules::{self, Selection};
+use tracedock_analysis::{Limits, Sql};
+use tracedock_import::synthetic::indexed;
+use tracedock_shared::report::Report;
+
+fn sql_over(bytes: impl AsRef<[u8]>) -> Sql {
+    limited_sql_over(bytes, Limits::default())
+}
+
+fn limited_sql_over(bytes: impl AsRef<[u8]>, limits: Limits) -> Sql {
+    Sql::new(Arc::new(indexed(bytes).unwrap()), limits).unwrap()
+}
+
+fn selection(text: &str, is_named: bool) -> Selection {
+    Selection { name: "json-pack".to_owned(), text: text.to_owned(), version: None, is_named }
+}
+
+fn check(sql: &Sql, pack: &str, is_named: bool) -> Report {
+    rules::check(sql, &[selection(pack, is_named)], &|| Ok(Vec::new())).unwrap()
+}

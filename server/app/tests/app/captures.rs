@@ -1,0 +1,173 @@
+use crate::server::{Server, path_of};
+use serde_json::json;
+use tracedock_import::synthetic::{LargeTrace, adreno};
+
+const TABLE: &str = "Frame,GPUTime\n0,5\n";
+
+on_each_database!(
+    an_upload_gets_a_verdict_with_links_and_comes_back_unchanged,
+    a_form_is_taken_too,
+    the_list_is_paged_newest_first,
+    an_unreadable_file_is_a_failed_capture_that_keeps_its_bytes,
+    bytes_are_stored_once_and_go_with_their_last_capture,
+    an_import_is_resumed_after_a_crash,
+    a_damaged_or_deleted_index_is_rebuilt,
+);
+
+fn an_upload_gets_a_verdict_with_links_and_comes_back_unchanged(server: Server) {
+    let bytes = adreno(false);
+    let path = server.upload("name=%22z%C3%A9ro%22%0D%0A.pftrace&rules=agi-adreno-legacy", &bytes);
+
+    let capture = server.get(&path);
+    assert_eq!(
+        json!([capture["status"], capture["format"], capture["verdict"], capture["error"]]),
+        json!(["ready", "perfetto", "fail", null])
+    );
+    let report = server.get(&format!("{path}/report"));
+    assert_eq!(
+        report["results"].as_array().unwrap().iter().filter(|result| result["status"] == "pass").count(),
+        2
+    );
+    let link = report["results"][0]["evidence"][0]["url"].as_str().unwrap();
+    assert!(link.starts_with(&format!("{}?v=1&", capture["url"].as_str().unwrap())), "{link}");
+    assert_eq!(server.request("GET", link.strip_prefix(&server.base).unwrap(), &[], b"").status, 200);
+    assert_eq!(
+        server.query(&path, "SELECT 9007199254740993 AS n").json(),
+        json!({"columns": ["n"], "rows": [[9_007_199_254_740_993_i64]]})
+    );
+    let original = server.api("GET", &format!("{path}/original"), "");
+    assert!(original.bytes == bytes);
+    assert_eq!(
+        original.headers["content-disposition"],
+        "attachment; filename=\"_z_ro___.pftrace\"; filename*=UTF-8''%22z%C3%A9ro%22%20%20%2Epftrace"
+    );
+}
+
+fn a_form_is_taken_too(server: Server) {
+    let field = |disposition: &str, value: &str| {
+        format!("--cut\r\nContent-Disposition: form-data; {disposition}\r\n\r\n{value}\r\n")
+    };
+    let form = field("name=\"file\"; filename=\"gpa.csv\"", TABLE)
+        + &field("name=\"project\"", "game")
+        + "--cut--\r\n";
+    let capture = server
+        .request(
+            "POST",
+            "/api/v1/captures?wait=true",
+            &[("Content-Type", "multipart/form-data; boundary=cut")],
+            form.as_bytes(),
+        )
+        .json();
+    assert_eq!(
+        json!([capture["name"], capture["project"], capture["verdict"], capture["size"]]),
+        json!(["gpa.csv", "game", "pass", TABLE.len()])
+    );
+}
+
+fn the_list_is_paged_newest_first(server: Server) {
+    for parameters in ["name=a", "name=b&project=other", "name=c"] {
+        server.upload(parameters, TABLE);
+    }
+    let first = server.get("/captures?limit=2");
+    let second = server.get(&format!("/captures?limit=2&cursor={}", first["next"].as_str().unwrap()));
+    assert_eq!(
+        json!([
+            first["items"][0]["name"],
+            first["items"][1]["name"],
+            second["items"][0]["name"],
+            second["next"]
+        ]),
+        json!(["c", "b", "a", null])
+    );
+    assert_eq!(server.get("/captures?project=other")["items"].as_array().unwrap().len(), 1);
+}
+
+fn an_unreadable_file_is_a_failed_capture_that_keeps_its_bytes(server: Server) {
+    for (bytes, cause) in [
+        (&b""[..], "is empty"),
+        (b"\x01\x02 noise", "is in no format"),
+        (b"SQLite format 3\0", "is cut short"),
+    ] {
+        let path = server.upload("name=bad.db", bytes);
+        let capture = server.get(&path);
+        let error = capture["error"].as_str().unwrap();
+        assert!(
+            capture["status"] == "failed"
+                && error.starts_with(&format!("bad.db {cause}"))
+                && error.contains("reads Perfetto"),
+            "{capture}"
+        );
+        assert_eq!(server.api("GET", &format!("{path}/original"), "").bytes, bytes);
+        assert_eq!(server.api("GET", &format!("{path}/report"), "").problem(), (409, error.to_owned()));
+    }
+    assert_eq!(server.request("GET", "/healthz", &[], b"").status, 200);
+}
+
+fn bytes_are_stored_once_and_go_with_their_last_capture(server: Server) {
+    let [first, second] = ["name=a", "name=b"].map(|name| server.upload(name, TABLE));
+    assert_eq!(server.files_in("store").len(), 1);
+    assert_eq!(server.api("DELETE", &first, "").status, 204);
+    assert_eq!(server.api("GET", &first, "").problem().0, 404);
+    assert_eq!(server.api("GET", &format!("{second}/original"), "").bytes, TABLE.as_bytes());
+    server.api("DELETE", &second, "");
+    assert_eq!((server.files_in("store").len(), server.files_in("indexes").len()), (0, 0));
+}
+
+fn an_import_is_resumed_after_a_crash(mut server: Server) {
+    let mut bytes = Vec::new();
+    let totals = LargeTrace::of(600_000).write(&mut bytes).unwrap();
+    let path = path_of(&server.api("POST", "/captures?name=large", bytes).json());
+    while server.get(&path)["status"] == "queued" {}
+
+    server.crash_and_restart(|_| {});
+
+    assert_eq!(server.get(&format!("{path}?wait=true"))["verdict"], "pass");
+    assert_eq!(
+        server.query(&path, "SELECT count(*), sum(dur) FROM slice").json()["rows"],
+        json!([[totals.slices, totals.total_dur]])
+    );
+    assert_eq!(
+        std::fs::read_dir(server.data().join("indexes")).unwrap().count(),
+        1,
+        "the unfinished index is gone"
+    );
+}
+
+fn a_damaged_or_deleted_index_is_rebuilt(mut server: Server) {
+    let path = server.upload("name=a", adreno(true));
+    let names =
+        |server: &Server| server.query(&path, "SELECT count(DISTINCT name), sum(dur) FROM slice").json();
+    let before = names(&server);
+    let flip_bytes = |server: &Server| {
+        for segment in server.files_in("indexes").iter().filter(|file| !file.ends_with("manifest")) {
+            std::fs::write(
+                segment,
+                std::fs::read(segment).unwrap().iter().map(|byte| !byte).collect::<Vec<_>>(),
+            )
+            .unwrap();
+        }
+    };
+    server.crash_and_restart(flip_bytes);
+    assert_eq!(names(&server), before);
+    server.crash_and_restart(|server| std::fs::remove_dir_all(server.data().join("indexes")).unwrap());
+    assert!(server.get(&format!("{path}/outline"))["slice_count"].as_u64() > Some(0));
+    assert_eq!(server.get(&format!("{path}?wait=true"))["verdict"], "pass");
+    assert_eq!(server.get(&format!("{path}/reports"))["items"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn files_on_the_command_line_are_added_once() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("gpa.csv"), TABLE).unwrap();
+    let mut server =
+        Server::start(&[folder.path().to_str().unwrap(), folder.path().join("gpa.csv").to_str().unwrap()]);
+    server.crash_and_restart(|_| {});
+    let list = server.get("/captures");
+    let verdicts: Vec<_> = list["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|capture| server.get(&format!("{}?wait=true", path_of(capture)))["verdict"].clone())
+        .collect();
+    assert_eq!(verdicts, ["pass", "pass"]);
+}

@@ -1,0 +1,139 @@
+use serde_json::{Value, json};
+use std::process::Command;
+use tempfile::TempDir;
+use tracedock_import::synthetic::{adreno, rocpd};
+
+const HOSTILE: &str = "<b>&\"|`x`[a](b)\u{1b}[2J";
+
+struct Folder(TempDir);
+
+struct Outcome {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Folder {
+    fn with(files: &[(&str, &[u8])]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+        Self(folder)
+    }
+
+    fn run(&self, arguments: &[&str]) -> Outcome {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tracedock"));
+        let output =
+            command.args(arguments).current_dir(&self.0).env("TRACEDOCK_CACHE", "cache").output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Outcome { status: output.status.code().unwrap(), stdout, stderr }
+    }
+
+    fn rows(&self, file: &str, sql: &str) -> Value {
+        serde_json::from_str::<Value>(&self.run(&["query", file, sql, "--format", "json"]).stdout).unwrap()["rows"].take()
+    }
+}
+
+#[test]
+fn check_exits_by_the_verdict_and_says_the_cause_once() {
+    let folder = Folder::with(&[("dead", &adreno(false)), ("sound", &adreno(true))]);
+    let [dead, sound] =
+        ["dead", "sound"].map(|file| folder.run(&["check", file, "--rules", "agi-adreno-legacy"]));
+    assert_eq!((dead.status, sound.status), (1, 0));
+    assert!(dead.stdout.starts_with("✗ FAIL   dead (perfetto): 2 of 9 checks passed\n"), "{}", dead.stdout);
+    assert_eq!(
+        (dead.stdout.matches("kgsl-3d0/perfcounter").count(), dead.stdout.matches("is 0 in all 100").count()),
+        (1, 7)
+    );
+    assert!(sound.stdout.contains("9 of 9 checks passed"));
+    assert_eq!(
+        folder.run(&["check", "sound", "--rules", "gpa"]).status,
+        1,
+        "a named pack that evaluates nothing"
+    );
+}
+
+#[test]
+fn what_cannot_be_read_exits_2_and_is_named() {
+    let folder = Folder::with(&[
+        ("empty.db", b""),
+        ("sound", &adreno(true)),
+        ("bad.toml", b"name = 1"),
+        ("amd.json", br#"{"required_tables": []}"#),
+    ]);
+    let cases: [(&[&str], &str); 7] = [
+        (&["check", "empty.db"], "empty.db is empty"),
+        (&["check", "missing.db"], "missing.db cannot be read"),
+        (&["check", "sound", "--rules", "nonesuch"], "Those are: integrity"),
+        (&["check", "sound", "--rules", "bad.toml"], "bad.toml is not a rule pack: line 1"),
+        (&["check", "sound", "--rules", "amd.json"], "query a rocpd database"),
+        (&["query", "sound", "SELECT nope"], "no such column: nope"),
+        (&["serve", "--listen", "0.0.0.0:0"], "loopback only"),
+    ];
+    for (arguments, expected) in cases {
+        let Outcome { status, stdout, stderr } = folder.run(arguments);
+        assert!(status == 2 && stdout.is_empty() && stderr.contains(expected), "{arguments:?}: {stderr}");
+    }
+}
+
+#[test]
+fn every_report_format_keeps_a_captures_text_as_text() {
+    let trace = json!([{"ph": "X", "name": HOSTILE, "ts": 1, "dur": 2}]).to_string();
+    let pack = b"name = 'p'\n[[rule]]\nid = 'r'\nviolations = 'SELECT id AS slice_id, name FROM slice'\nmessage = 'Found {name}'";
+    let folder = Folder::with(&[("trace", trace.as_bytes()), ("p.toml", pack)]);
+    let [text, json, junit, markdown] = ["text", "json", "junit", "markdown"]
+        .map(|format| folder.run(&["check", "trace", "--rules", "p.toml", "--format", format]).stdout);
+
+    let harmless = format!("Found {}", HOSTILE.replace('\u{1b}', "\u{fffd}"));
+    assert!(text.contains(&harmless) && !text.contains('\u{1b}'));
+    assert_eq!(
+        serde_json::from_str::<Value>(&json).unwrap()["results"][0]["message"],
+        format!("Found {HOSTILE}")
+    );
+    let document = roxmltree::Document::parse(&junit).unwrap();
+    let failure = document.descendants().find(|node| node.has_tag_name("failure")).unwrap();
+    assert_eq!(
+        (failure.attribute("message"), document.root_element().attribute("failures")),
+        (Some(&*harmless), Some("1"))
+    );
+    assert!(markdown.contains(r#"Found &#60;b&#62;&#38;"\|\`x\`\[a\](b)"#), "{markdown}");
+}
+
+#[test]
+fn query_prints_a_table_or_csv() {
+    let folder = Folder::with(&[("gpa.csv", b"Frame,GPUTime\n0,5\n")]);
+    let sql = "SELECT counter, value, slice_id FROM measurement";
+    assert_eq!(
+        folder.run(&["query", "gpa.csv", sql]).stdout,
+        "counter  value  slice_id\n-------  -----  --------\nGPUTime    5.0  NULL\n"
+    );
+    assert_eq!(
+        folder.run(&["query", "gpa.csv", sql, "--format", "csv"]).stdout,
+        "counter,value,slice_id\nGPUTime,5.0,\n"
+    );
+}
+
+#[test]
+fn the_cache_follows_the_file_and_mends_itself() {
+    let (folder, sql) =
+        (Folder::with(&[("gpa.csv", b"Frame,GPUTime\n0,5\n")]), "SELECT value FROM measurement");
+    assert_eq!(folder.rows("gpa.csv", sql), json!([[5.0]]));
+    std::fs::write(folder.0.path().join("gpa.csv"), "Frame,GPUTime\n0,7\n").unwrap();
+    assert_eq!(folder.rows("gpa.csv", sql), json!([[7.0]]));
+
+    let files = walkdir::WalkDir::new(folder.0.path().join("cache")).into_iter().flatten();
+    for segment in files.filter(|file| file.file_name().to_string_lossy().starts_with("segment")) {
+        std::fs::write(segment.path(), vec![1; segment.metadata().unwrap().len() as usize]).unwrap();
+    }
+    assert_eq!(folder.rows("gpa.csv", sql), json!([[7.0]]));
+}
+
+#[test]
+fn export_writes_a_database_as_a_perfetto_trace_and_never_over_its_input() {
+    let folder = Folder::with(&[("results.db", &rocpd(|database| database.steps(2).map(drop)).unwrap())]);
+    assert_eq!(
+        folder.run(&["export", "results.db", "--format", "csv", "--output", "./results.db"]).status,
+        2
+    );
+    assert_eq!(folder.run(&["export", "results.db", "--format", "perfetto", "--output", "out"]).status, 0);
+    assert_eq!(folder.rows("out", "SELECT format, count(*) FROM source, flow"), json!([["perfetto", 4]]));
+}

@@ -1,0 +1,73 @@
+//! Importers are tested through SQL: a capture, a query, and the rows expected.
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod containers;
+mod damage;
+mod export;
+mod json;
+mod perfetto;
+mod perfetto_kernel;
+mod rocpd;
+mod tables;
+
+use std::io::Write;
+use std::sync::Arc;
+use tracedock_analysis::{Limits, Sql};
+use tracedock_capture::Capture;
+use tracedock_import::synthetic::indexed;
+use tracedock_shared::query::cell_text;
+
+const SLICES: &str = "SELECT name, ts, dur, depth FROM slice ORDER BY ts, depth, dur, name";
+const FLOWS: &str = "SELECT a.name, b.name FROM flow JOIN slice a ON a.id = slice_out JOIN slice b ON b.id = slice_in ORDER BY a.ts, b.ts";
+const ISSUES: &str = "SELECT code, sum(count) FROM import_issue GROUP BY 1 ORDER BY 1";
+
+struct Imported(Sql);
+
+impl From<Capture> for Imported {
+    fn from(capture: Capture) -> Self {
+        Self(Sql::new(Arc::new(capture), Limits::default()).unwrap())
+    }
+}
+
+impl Imported {
+    /// Each row with bars between its cells. NULL is empty.
+    fn rows(&self, sql: &str) -> Vec<String> {
+        self.0
+            .rows(sql)
+            .unwrap()
+            .iter()
+            .map(|row| row.iter().map(cell_text).collect::<Vec<_>>().join("|"))
+            .collect()
+    }
+
+    fn format(&self) -> &str {
+        &self.0.capture().manifest().format
+    }
+}
+
+fn import(bytes: impl AsRef<[u8]>) -> Imported {
+    indexed(bytes).unwrap().into()
+}
+
+fn refusal(bytes: impl AsRef<[u8]>) -> String {
+    indexed(bytes).err().unwrap().to_string()
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, bytes) in files {
+        let mut header = tar::Header::new_ustar();
+        // Set directly, since the library refuses names that leave the folder.
+        header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+        header.set_size(bytes.len() as u64);
+        header.set_cksum();
+        archive.append(&header, *bytes).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
