@@ -68,7 +68,7 @@ export async function colouredRuns(canvas: Locator, direction: "row" | "column",
 /** The slices of a lane, read just under their labels. */
 export async function slicesDrawn(page: Page, track: string, lane = 0): Promise<Run[]> {
   await drawn(page);
-  return colouredRuns(timeline(page), "row", (await laneY(page, track, lane)) + 7);
+  return colouredRuns(timeline(page), "row", (await laneY(page, track, lane)) + 8);
 }
 
 /** How many pixels of a row are nearly black, as text and the selection's frame are. */

@@ -22,6 +22,10 @@ test("a rule is written, tried, saved and rerun, and its evidence leads to the e
   await page.getByLabel("Text of the pack").fill(PACK);
   await page.getByRole("button", { name: "Try", exact: true }).click();
   await expect(page.getByLabel("Trial")).toContainText("0 of 1 check passed");
+  await page.getByRole("link", { name: "reduce_kernel took" }).first().click();
+  await drawn(page);
+  await page.goBack();
+  await expect(page.getByLabel("Text of the pack")).toHaveValue(PACK);
   await page.getByRole("button", { name: "Save" }).click();
   await expect(page.getByLabel("Run budget by default")).toBeChecked();
   await page.getByRole("button", { name: "Rerun on old captures" }).click();

@@ -65,3 +65,15 @@ test("the report page leads to the evidence", async ({ page, upload }) => {
   await page.getByRole("link", { name: "GPU % Utilization is 0" }).click();
   await expect(page.locator(".track.highlighted")).toContainText("GPU % Utilization");
 });
+
+test("a chosen pack changes the capture's verdict only when that is asked for", async ({ page, upload }) => {
+  await page.goto(await upload("zero-counters.pftrace"));
+  await page.getByLabel("Check with").selectOption("integrity");
+  await expect(page).toHaveURL(/pack=integrity/);
+  await expect(page.locator(".panel .toolbar .badge")).toContainText("Pass");
+  await expect(page.locator(".top-bar .badge")).toContainText("Fail");
+  await page.getByRole("button", { name: "Keep as the verdict" }).click();
+  await expect(page.locator(".top-bar .badge")).toContainText("Pass");
+  await page.getByRole("button", { name: "Use all that apply" }).click();
+  await expect(page.locator(".top-bar .badge")).toContainText("Fail");
+});

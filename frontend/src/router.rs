@@ -1,7 +1,7 @@
 //! Chooses the page by the address, and follows links without a reload.
 
 use crate::capture::{CapturePage, ReportPage};
-use crate::library::LibraryPage;
+use crate::library::{LibraryPage, Uploads};
 use crate::rules::RulesPage;
 use leptos::{ev, prelude::*};
 use wasm_bindgen::{JsCast, JsValue};
@@ -64,6 +64,7 @@ pub fn record(address: &str, is_new_entry: bool) {
 pub fn App() -> impl IntoView {
     let router = Router(Trigger::new());
     provide_context(router);
+    Uploads::provide(router);
     window_event_listener(ev::popstate, move |_| router.0.notify());
     window_event_listener(ev::click, move |click| _ = router.follow_link(&click));
     let path = Memo::new(move |_| router.path());

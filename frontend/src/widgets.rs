@@ -125,6 +125,12 @@ impl<T: Clone + PartialEq + Send + Sync> Remote<T> {
         self.with(T::clone)
     }
 
+    /// The server answered, and asking again would change nothing.
+    pub fn is_refused(self) -> bool {
+        self.answer
+            .with(|answer| matches!(answer, Some(Err(problem)) if (400..500).contains(&problem.status)))
+    }
+
     /// Nothing unless the question failed.
     pub fn failure(self) -> Option<AnyView> {
         let detail = self.answer.with(|answer| Some(answer.as_ref()?.as_ref().err()?.detail.clone()))?;

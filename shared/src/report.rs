@@ -169,13 +169,18 @@ impl Report {
 
     /// For example "2 of 9 checks passed".
     pub fn headline(&self) -> String {
-        let skipped = self.count(Status::Skip);
-        let checks = match self.results.len() - skipped {
-            0 => "No check applied".to_owned(),
+        let is_advice =
+            |result: &&RuleResult| result.status == Status::Fail && result.severity == Severity::Advice;
+        let (skipped, advice) = (self.count(Status::Skip), self.results.iter().filter(is_advice).count());
+        let checks = match self.results.len() - skipped - advice {
+            0 if advice == 0 => "No check applied".to_owned(),
+            0 => "No check failed".to_owned(),
             1 => format!("{} of 1 check passed", self.count(Status::Pass)),
             run => format!("{} of {run} checks passed", self.count(Status::Pass)),
         };
-        if skipped == 0 { checks } else { format!("{checks}, {skipped} skipped") }
+        let others =
+            [(advice, "with advice"), (skipped, "skipped")].into_iter().filter(|(count, _)| *count > 0);
+        others.fold(checks, |text, (count, what)| format!("{text}, {count} {what}"))
     }
 
     /// Findings that no cause explains, the most severe first, then those with the most time at stake.

@@ -32,6 +32,12 @@ pub fn quantity(value: f64, unit: Option<&str>) -> String {
         "B/s" => format!("{}/s", size(value)),
         "kHz" | "KHz" => quantity(value * 1e3, Some("Hz")),
         "Hz" => format!("{number} {magnitude}Hz"),
+        // These have a prefix already, or read oddly with one.
+        unit @ ("KB" | "MB" | "GB" | "MHz" | "GHz" | "ms" | "s" | "W" | "mW" | "watts" | "megabytes")
+            if value.abs() >= 999.5 =>
+        {
+            format!("{} {unit}", grouped(value.round() as i64))
+        }
         "" => format!("{number}{magnitude}"),
         unit if unit == "%" || unit.starts_with('/') => format!("{number}{magnitude}{unit}"),
         unit => format!("{number}{magnitude} {unit}"),
@@ -127,6 +133,7 @@ mod tests {
         assert_eq!(quantity(585_000.0, Some("kHz")), "585 MHz");
         assert_eq!(quantity(3.3e9, Some("B/s")), "3.07 GiB/s");
         assert_eq!(quantity(1.2e6, Some("Pixel/s")), "1.2M Pixel/s");
+        assert_eq!(quantity(2270.4, Some("MB")), "2,270 MB");
         assert_eq!(quantity(0.00125, None), "0.00125");
     }
 

@@ -58,6 +58,8 @@ pub struct ViewState {
     pub selection: Option<EventRef>,
     pub opened_groups: Vec<String>,
     pub closed_groups: Vec<String>,
+    /// A pack whose report is shown in place of the capture's own.
+    pub pack: Option<String>,
     pub panel: Panel,
     /// The panel's share of the window's height, where it was dragged.
     pub panel_percent: Option<u8>,
@@ -108,6 +110,7 @@ impl ViewState {
             ("sel", self.selection.as_ref().map(|at| format!("{}.{}.{}", at.track, at.lane, at.ts.0))),
             ("open", unless_empty(self.opened_groups.join("."))),
             ("shut", unless_empty(self.closed_groups.join("."))),
+            ("pack", self.pack.clone()),
             ("panel", (self.panel != Panel::default()).then(|| self.panel.as_str().to_owned())),
             ("height", self.panel_percent.map(|percent| percent.to_string())),
             ("charts", unless_empty(self.chart_filter.clone())),
@@ -151,6 +154,7 @@ impl ViewState {
             }
             "open" => self.opened_groups = keys(),
             "shut" => self.closed_groups = keys(),
+            "pack" => self.pack = Some(value.to_owned()),
             "panel" => self.panel = Panel::ALL.into_iter().find(|panel| panel.as_str() == value)?,
             "height" => self.panel_percent = Some(value.parse().ok().filter(|percent| *percent <= 100)?),
             "charts" => self.chart_filter = value.to_owned(),
@@ -186,7 +190,7 @@ mod tests {
     #[test]
     fn a_version_1_link_opens_and_is_written_again_unchanged() {
         let link = "v=1&t=-5_1773239776677148251&top=k3f9.12&track=a1&mark=7_9&sample=3&sel=a1.2.-4\
-                    &open=g1.g2&shut=g3&panel=charts&height=50&charts=%25+busy%26&sql=SELECT+1";
+                    &open=g1.g2&shut=g3&pack=gpa&panel=charts&height=50&charts=%25+busy%26&sql=SELECT+1";
 
         let view = ViewState::from_query(link).unwrap();
 
@@ -199,6 +203,7 @@ mod tests {
             selection: Some(EventRef { track: "a1".into(), lane: 2, ts: Timestamp(-4) }),
             opened_groups: vec!["g1".into(), "g2".into()],
             closed_groups: vec!["g3".into()],
+            pack: Some("gpa".into()),
             panel: Panel::Charts,
             panel_percent: Some(50),
             chart_filter: "% busy&".into(),

@@ -172,7 +172,7 @@ impl Series {
             (None, None) => "no values".to_owned(),
             (None, Some(stats)) if stats.min == stats.max => format!("always {}", value(stats.max)),
             (None, Some(stats)) => {
-                format!("{} to {}, mean {}", value(stats.min), value(stats.max), value(stats.mean))
+                format!("overall {} to {}, mean {}", value(stats.min), value(stats.max), value(stats.mean))
             }
         }
     }
@@ -187,7 +187,9 @@ pub fn Chart(viewer: Viewer, series: Memo<Option<Series>>) -> impl IntoView {
         view.highlighted_track.is_some()
             && view.highlighted_track == read(|series| Some(series.track.key.clone()))
     });
-    let marked = viewer.part(|view| view.marked_sample);
+    let marked = viewer.part(move |view| {
+        view.marked_sample.filter(|_| view.highlighted_track.is_none() || is_highlighted.get())
+    });
     browser::effect(move || {
         canvas.get().map(|canvas| browser::observe_size(&canvas, move || resized.notify()))
     });

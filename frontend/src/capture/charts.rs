@@ -55,14 +55,27 @@ pub fn Charts(viewer: Viewer) -> impl IntoView {
     let matching = Memo::new(move |_| {
         let (outline, filter, highlighted) =
             (viewer.outline(), filter.get().to_lowercase(), highlighted.get());
-        let timed = outline
-            .timed_tracks()
-            .filter(|track| track.counter.is_some() && track.count > 0)
-            .map(|track| (track, false));
-        let all = outline.measured.iter().map(|track| (track, true)).chain(timed);
+        let is_charted = |track: &&Track| track.counter.is_some() && track.count > 0;
+        let has_several_owners =
+            outline.groups.iter().filter(|group| group.tracks.iter().any(|track| is_charted(&track))).count()
+                > 1;
+        let timed =
+            outline.groups.iter().flat_map(|group| {
+                let owner = group
+                    .name
+                    .split(" · ")
+                    .next()
+                    .filter(|_| has_several_owners)
+                    .map_or(String::new(), |name| format!("{name} · "));
+                group.tracks.iter().filter(is_charted).map(move |track| {
+                    (Track { name: format!("{owner}{}", track.name), ..track.clone() }, false)
+                })
+            });
+        let all = outline.measured.iter().map(|track| (track.clone(), true)).chain(timed);
         let mut tracks: Vec<_> = all
-            .filter(|(track, _)| track.name.to_lowercase().contains(&filter))
-            .map(|(track, kind)| (track.clone(), kind))
+            .filter(|(track, _)| {
+                filter.split_whitespace().all(|word| track.name.to_lowercase().contains(word))
+            })
             .collect();
         tracks.sort_by_key(|(track, _)| Some(&track.key) != highlighted.as_ref());
         tracks

@@ -28,6 +28,7 @@ use tracedock_shared::timeline::Outline;
 use tracedock_shared::units;
 
 const POLL_MS: u32 = 200;
+const RECONNECT_MS: u32 = 2000;
 
 /// The capture, asked for again and again while the server works on it.
 fn watch_capture(id: StoredValue<String>) -> Remote<Capture> {
@@ -37,9 +38,12 @@ fn watch_capture(id: StoredValue<String>) -> Remote<Capture> {
         );
     Effect::new(move || {
         capture.with(|capture| browser::set_title(&capture.name));
-        if !capture.is_loading.get() && capture.with(|capture| capture.status.is_settled()) == Some(false) {
+        if !capture.is_loading.get()
+            && capture.with(|capture| capture.status.is_settled()) != Some(true)
+            && !capture.is_refused()
+        {
             browser::spawn(async move {
-                TimeoutFuture::new(POLL_MS).await;
+                TimeoutFuture::new(if capture.with(|_| ()).is_some() { POLL_MS } else { RECONNECT_MS }).await;
                 capture.reload();
             });
         }

@@ -63,6 +63,7 @@ pub fn BottomPanel(viewer: Viewer) -> impl IntoView {
                 on:keydown=nudge
             />
             <div class="tabs" role="tablist">{Panel::ALL.into_iter().filter(is_offered).map(tab).collect_view()}</div>
+            {viewer.has_timeline().then(|| view! { <span class="key-hints optional">"W S zoom · A D pan · F frame · 0 all"</span> })}
             <div class="panel-body" role="tabpanel" tabindex="0" aria-label=move || title(current.get())>
                 {move || match current.get() {
                     Panel::Verdict => view! { <VerdictPanel viewer/> }.into_any(),

@@ -19,11 +19,7 @@ pub fn ReportPage(id: String) -> impl IntoView {
     let capture = watch_capture(id);
     let number = Memo::new(move |_| router.parameter("number").and_then(|number| number.parse::<i64>().ok()));
     let report = Remote::new(move || {
-        let path = format!(
-            "/captures/{}/report{}",
-            id.get_value(),
-            number.get().map_or(String::new(), |number| format!("?number={number}"))
-        );
+        let path = format!("/captures/{}/report{}", id.get_value(), router.query());
         async move { api::get::<Report>(&path).await }
     });
     let history = Remote::new(move || {

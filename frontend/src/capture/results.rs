@@ -19,11 +19,15 @@ fn compare(a: &Value, b: &Value) -> Ordering {
     })
 }
 
-fn cell(value: &Value, column: &str) -> AnyView {
+fn cell(value: &Value, column: &str, viewer: Viewer) -> AnyView {
     let is_duration = column.rsplit('_').next() == Some("dur");
     let (text, exact) = match value.as_f64() {
         _ if value.is_null() => ("NULL".to_owned(), None),
         Some(ns) if is_duration && ns >= 0.0 => (units::duration(ns), Some(format!("{value} ns"))),
+        Some(_) if column.rsplit('_').next() == Some("ts") && value.is_i64() => (
+            viewer.time_text(value.as_i64().unwrap_or(0)),
+            Some(format!("{value} ns on the capture's clock")),
+        ),
         Some(_) => (cell_text(value), None),
         None => (
             shortened(&cell_text(value), 200).into_owned(),
@@ -39,8 +43,11 @@ pub fn ResultTable(viewer: Viewer, result: QueryResult) -> impl IntoView {
     let sorting = RwSignal::new(None::<(usize, bool)>);
     let has_places = result.places.iter().any(Option::is_some);
     let count = units::counted(result.rows.len() as u64, "row");
-    let summary =
-        if result.truncated { format!("The first {count}. Download CSV has them all.") } else { count };
+    let summary = if result.truncated {
+        format!("The first {count}, so sorting here orders only these. Download CSV has them all.")
+    } else {
+        count
+    };
     let heading = |(index, name): (usize, &String)| {
         let direction =
             move || sorting.get().filter(|(column, _)| *column == index).map(|(_, descends)| descends);
@@ -65,8 +72,10 @@ pub fn ResultTable(viewer: Viewer, result: QueryResult) -> impl IntoView {
                 .cloned()
                 .flatten()
                 .map(|place| evidence_link(&place, &viewer.id(), Some(viewer), "Show".to_owned()));
-            let cells =
-                result.rows[index].iter().zip(&result.columns).map(|(value, column)| cell(value, column));
+            let cells = result.rows[index]
+                .iter()
+                .zip(&result.columns)
+                .map(|(value, column)| cell(value, column, viewer));
             view! { <tr>{has_places.then(|| view! { <td>{link}</td> })}{cells.collect_view()}</tr> }
         };
         order.into_iter().map(row).collect_view()

@@ -61,8 +61,10 @@ impl Viewer {
         let is_checked = Memo::new(move |before| {
             capture.with(|capture| capture.status == CaptureStatus::Ready).or(before.copied()) == Some(true)
         });
+        let pack = Memo::new(move |_| view.with(|view| view.pack.clone()));
         let report = Remote::new(move || {
-            let path = is_checked.get().then(|| format!("/captures/{}/report", id.get_value()));
+            let rules = pack.get().map_or(String::new(), |pack| format!("?rules={}", api::encoded(&pack)));
+            let path = is_checked.get().then(|| format!("/captures/{}/report{rules}", id.get_value()));
             async move { if let Some(path) = path { api::get(&path).await.map(Some) } else { Ok(None) } }
         });
         let selection = Memo::new(move |_| view.with(|view| view.selection.clone()));

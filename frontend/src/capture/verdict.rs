@@ -9,6 +9,8 @@ use tracedock_shared::report::Report;
 
 #[component]
 pub fn VerdictPanel(viewer: Viewer) -> impl IntoView {
+    let pack = viewer.part(|view| view.pack.as_ref().map(|pack| format!("?rules={}", api::encoded(pack))));
+    let full_report = move || format!("/c/{}/report{}", viewer.id(), pack.get().unwrap_or_default());
     let headline =
         |report: Report| view! { {verdict_badge(report.verdict)}<strong>{report.headline()}</strong> };
     view! {
@@ -17,7 +19,7 @@ pub fn VerdictPanel(viewer: Viewer) -> impl IntoView {
             <EvidenceStepper viewer/>
             <span class="actions">
                 <PackPicker viewer/>
-                <a href=format!("/c/{}/report", viewer.id())>"Full report"</a>
+                <a href=full_report>"Full report"</a>
             </span>
         </div>
         {viewer.report.show(move |report| match report {
@@ -46,51 +48,53 @@ fn EvidenceStepper(viewer: Viewer) -> impl IntoView {
     }
 }
 
+/// Choosing a pack only changes this view. Making its report the capture's verdict is a step of its own.
 #[component]
 fn PackPicker(viewer: Viewer) -> impl IntoView {
     let packs = Remote::new(|| api::get::<List<PackInfo>>("/packs"));
-    let chosen =
+    let (chosen, failure) = (viewer.part(|view| view.pack.clone()), RwSignal::new(None));
+    let stored =
         Memo::new(move |_| viewer.capture.with(|capture| capture.rules.join(", ")).unwrap_or_default());
-    let (failure, is_checking) = (RwSignal::new(None), RwSignal::new(false));
-    viewer.wait_for(is_checking);
-    let check = move |change| {
-        let rules = event_target_value(&change)
-            .split(", ")
-            .filter(|name| !name.is_empty())
-            .map(str::to_owned)
-            .collect();
-        let path = format!("/captures/{}/check?wait=true", viewer.id());
-        is_checking.set(true);
+    let choose = move |change| {
+        viewer
+            .view
+            .update(|view| view.pack = Some(event_target_value(&change)).filter(|name| !name.is_empty()))
+    };
+    let store = move |_| {
+        let (path, rules) =
+            (format!("/captures/{}/check?wait=true", viewer.id()), chosen.get().into_iter().collect());
         spawn_local(async move {
-            failure.try_set(
-                api::post::<Capture>(&path, api::json(&CheckRequest { rules }))
-                    .await
-                    .err()
-                    .map(|problem| problem.detail),
-            );
+            let answer = api::post::<Capture>(&path, api::json(&CheckRequest { rules })).await;
+            failure.try_set(answer.err().map(|problem| problem.detail));
+            viewer.view.try_update(|view| view.pack = None);
             viewer.capture.reload();
             viewer.report.reload();
-            is_checking.try_set(false);
         });
     };
-    let options = move || {
-        let mut names: Vec<_> =
-            packs.get().into_iter().flat_map(|list| list.items).map(|pack| pack.name).collect();
-        names.insert(0, String::new());
-        if !names.contains(&chosen.get()) {
-            names.push(chosen.get());
+    let option = move |pack: PackInfo| {
+        let name = pack.name.clone();
+        view! { <option prop:selected=move || chosen.get().as_ref() == Some(&name)>{pack.name}</option> }
+    };
+    let store_button = move || match (chosen.get(), stored.get()) {
+        (Some(_), _) => {
+            Some(("Keep as the verdict", "Make this pack decide the capture's verdict, for everyone"))
         }
-        let option = |name: String| {
-            let (text, is_chosen) = (
-                if name.is_empty() { "the packs that apply".to_owned() } else { name.clone() },
-                name == chosen.get(),
-            );
-            view! { <option value=name prop:selected=is_chosen>{text}</option> }
-        };
-        names.into_iter().map(option).collect_view()
+        (None, named) if !named.is_empty() => {
+            Some(("Use all that apply", "Let the packs that apply decide the verdict, for everyone"))
+        }
+        _ => None,
     };
     view! {
         {move || failure.get().map(error_text)}
-        <label>"Check with "<select on:change=check disabled=is_checking>{options}</select></label>
+        <label>
+            "Check with "
+            <select on:change=choose>
+                <option value="" prop:selected=move || chosen.get().is_none()>
+                    {move || if stored.get().is_empty() { "the packs that apply".to_owned() } else { format!("its own packs: {}", stored.get()) }}
+                </option>
+                {move || packs.get().map(|list| list.items.into_iter().map(option).collect_view())}
+            </select>
+        </label>
+        {move || store_button().map(|(text, title)| view! { <button title=title on:click=store>{text}</button> })}
     }
 }

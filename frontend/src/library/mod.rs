@@ -6,10 +6,10 @@ use crate::router::Router;
 use crate::widgets::{Remote, TopBar, error_text, status_badge};
 use crate::{api, browser};
 use gloo_timers::future::TimeoutFuture;
-use leptos::{ev, prelude::*, task::spawn_local};
+use leptos::{prelude::*, task::spawn_local};
 use tracedock_shared::api::{Capture, CaptureList, DEFAULT_PROJECT};
 use tracedock_shared::units;
-use upload::Uploads;
+pub use upload::Uploads;
 
 const BUSY_POLL_MS: u32 = 400;
 /// A pipeline may upload while the page is open.
@@ -20,6 +20,7 @@ pub fn LibraryPage() -> impl IntoView {
     browser::set_title("Library");
     let router = Router::get();
     let list = Remote::new(move || {
+        expect_context::<Uploads>().arrived.track();
         let cursor = router
             .parameter("cursor")
             .map_or(String::new(), |cursor| format!("?cursor={}", api::encoded(&cursor)));
@@ -34,18 +35,7 @@ pub fn LibraryPage() -> impl IntoView {
             });
         }
     });
-    let (uploads, is_dragging, failure) =
-        (Uploads::new(router, list), RwSignal::new(false), RwSignal::new(None));
-    browser::listen(ev::dragover, move |drag| {
-        drag.prevent_default();
-        is_dragging.set(true);
-    });
-    browser::listen(ev::dragleave, move |_| is_dragging.set(false));
-    browser::listen(ev::drop, move |drop| {
-        drop.prevent_default();
-        is_dragging.set(false);
-        uploads.send(browser::files_of(drop.data_transfer().and_then(|transfer| transfer.files())));
-    });
+    let (uploads, failure) = (expect_context::<Uploads>(), RwSignal::new(None));
     let command = format!(
         "curl -X POST -T trace.pftrace '{}{}/captures?name=trace.pftrace'",
         location().origin().unwrap_or_default(),
@@ -55,7 +45,7 @@ pub fn LibraryPage() -> impl IntoView {
         <TopBar/>
         <main class="page">
             <h1>"Library"</h1>
-            <section class="drop-zone" class:active=is_dragging aria-label="Upload">
+            <section class="drop-zone" class:active=uploads.is_dragging aria-label="Upload">
                 <div>
                     <strong>"Drop captures here"</strong>
                     <p class="note">"Perfetto, rocpd, .rpd, Chrome JSON, GPA and rocprof CSV; bare, compressed or in an archive."</p>

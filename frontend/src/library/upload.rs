@@ -1,13 +1,14 @@
 //! Sends files straight from the disk. `fetch` tells nothing of its progress, so this uses `XMLHttpRequest`.
 
 use crate::api::{self, Answer};
+use crate::browser;
 use crate::router::Router;
-use crate::widgets::{Remote, alert};
-use leptos::{prelude::*, task::spawn_local};
-use tracedock_shared::api::{Capture, CaptureList};
+use crate::widgets::alert;
+use leptos::{ev, prelude::*, task::spawn_local};
+use tracedock_shared::api::Capture;
 use tracedock_shared::units;
 use wasm_bindgen::prelude::*;
-use web_sys::{File, ProgressEvent, XmlHttpRequest};
+use web_sys::{DragEvent, File, ProgressEvent, XmlHttpRequest};
 
 #[derive(Clone)]
 struct Transfer {
@@ -20,7 +21,8 @@ struct Transfer {
 pub struct Uploads {
     transfers: RwSignal<Vec<Transfer>, LocalStorage>,
     router: Router,
-    list: Remote<CaptureList>,
+    pub arrived: Trigger,
+    pub is_dragging: RwSignal<bool>,
 }
 
 async fn send(transfer: &Transfer) -> Result<Answer<Capture>, JsValue> {
@@ -36,15 +38,42 @@ async fn send(transfer: &Transfer) -> Result<Answer<Capture>, JsValue> {
     let answer = request.response_text()?.unwrap_or_default();
     let unsent = || {
         api::problem(
-            "It could not be sent. Check that the server is running; pack a folder as zip or tar first.",
+            "It could not be sent. A browser cannot send a folder, so pack one as zip or tar. Otherwise, check that the server is running.",
         )
     };
     Ok(serde_json::from_str(&answer).map_err(|_| serde_json::from_str(&answer).unwrap_or_else(|_| unsent())))
 }
 
 impl Uploads {
-    pub fn new(router: Router, list: Remote<CaptureList>) -> Self {
-        Self { transfers: RwSignal::new_local(Vec::new()), router, list }
+    /// Takes files that are dropped on any page, and goes on sending while the user looks at another.
+    pub fn provide(router: Router) {
+        let (transfers, is_dragging) = (RwSignal::new_local(Vec::new()), RwSignal::new(false));
+        let uploads = Self { transfers, router, arrived: Trigger::new(), is_dragging };
+        let has_files = |drag: &DragEvent| {
+            drag.data_transfer().is_some_and(|transfer| transfer.types().includes(&"Files".into(), 0))
+        };
+        browser::listen(ev::dragover, move |drag| {
+            is_dragging.set(has_files(&drag));
+            has_files(&drag).then(|| drag.prevent_default());
+        });
+        browser::listen(ev::dragleave, move |_| is_dragging.set(false));
+        browser::listen(ev::drop, move |drop| {
+            is_dragging.set(false);
+            if has_files(&drop) {
+                drop.prevent_default();
+                (!uploads.is_in_library()).then(|| router.navigate("/"));
+                uploads.send(browser::files_of(drop.data_transfer().and_then(|transfer| transfer.files())));
+            }
+        });
+        browser::listen(ev::beforeunload, move |leaving| {
+            let is_sending = |transfer: &Transfer| transfer.failure.with_untracked(Option::is_none);
+            transfers.with_untracked(|all| all.iter().any(is_sending)).then(|| leaving.prevent_default());
+        });
+        provide_context(uploads);
+    }
+
+    fn is_in_library(self) -> bool {
+        untrack(|| self.router.path()) == "/"
     }
 
     /// A file that is sent alone is opened as soon as it has arrived.
@@ -55,10 +84,13 @@ impl Uploads {
             self.transfers.update(|transfers| transfers.push(transfer.clone()));
             spawn_local(async move {
                 match send(&transfer).await.unwrap_or_else(|_| Err(api::unreachable())) {
-                    // The user may have left the library meanwhile.
-                    Ok(_) if self.transfers.is_disposed() => {}
-                    Ok(capture) if is_alone && self.transfers.with_untracked(Vec::len) == 1 => {
-                        self.router.navigate(&format!("/c/{}", capture.id))
+                    Ok(capture)
+                        if is_alone
+                            && self.is_in_library()
+                            && self.transfers.with_untracked(Vec::len) == 1 =>
+                    {
+                        self.forget(&transfer.file);
+                        self.router.navigate(&format!("/c/{}", capture.id));
                     }
                     Ok(_) => self.forget(&transfer.file),
                     Err(problem) => transfer.failure.set(Some(problem.detail)),
@@ -69,7 +101,7 @@ impl Uploads {
 
     fn forget(self, file: &File) {
         self.transfers.update(|transfers| transfers.retain(|transfer| transfer.file != *file));
-        self.list.reload();
+        self.arrived.notify();
     }
 
     fn row(self, Transfer { file, sent, failure }: Transfer) -> AnyView {

@@ -6,9 +6,11 @@ use super::trial::Trial;
 use crate::router::Router;
 use crate::widgets::error_text;
 use crate::{api, browser};
-use leptos::{ev, prelude::*, task::spawn_local};
+use leptos::{prelude::*, task::spawn_local};
 use tracedock_shared::api::{PackDetails, PackVersion, Problem, Rerun};
 use tracedock_shared::units;
+
+const CONFLICT: u16 = 409;
 
 #[derive(Clone)]
 pub struct Draft {
@@ -25,8 +27,19 @@ pub struct Editing {
     pub problem: RwSignal<Option<Problem>>,
     stored: RwSignal<Option<PackDetails>>,
     done: RwSignal<Option<String>>,
+    draft_key: StoredValue<String>,
     packs: Packs,
     router: Router,
+}
+
+/// Unsaved text is kept for the life of the tab, so that following a link loses nothing.
+fn keep_draft(key: &str, text: Option<&str>) -> Option<()> {
+    let storage = window().session_storage().ok()??;
+    text.map_or_else(|| storage.remove_item(key), |text| storage.set_item(key, text)).ok()
+}
+
+fn kept_draft(key: &str) -> Option<String> {
+    window().session_storage().ok()??.get_item(key).ok()?
 }
 
 impl Editing {
@@ -55,20 +68,36 @@ impl Editing {
         });
     }
 
-    /// A new pack is enabled for the project that it was written in.
-    fn save(self) {
+    /// Asks whether a pack that is new here was meant as the next version of one that exists.
+    async fn create(name: &str, text: String) -> api::Answer<PackDetails> {
+        let path = format!("/packs?name={}", api::encoded(name));
+        match api::post(&path, text.clone()).await {
+            Err(Problem { status: CONFLICT, detail, .. })
+                if detail.contains("next version")
+                    && browser::confirm(&format!("{detail}\n\nSave it as the next version?")) =>
+            {
+                api::post(&format!("{path}&replace=true"), text).await
+            }
+            answer => answer,
+        }
+    }
+
+    fn save(self, then_enable: bool) {
         let (text, own, name, project) =
             (self.text.get(), self.own_pack(), self.name.get(), self.packs.project.get());
-        let list_address = self.packs.address("");
+        let (list_address, draft_key) = (self.packs.address(""), self.draft_key.get_value());
         self.act(async move {
             let saved: PackDetails = match &own {
                 Some(own) => api::put(&format!("/packs/{own}"), text).await?,
-                None => api::post(&format!("/packs?name={}", api::encoded(&name)), text).await?,
+                None => Self::create(&name, text).await?,
             };
+            keep_draft(&draft_key, None);
             let (name, version) = (saved.info.name.clone(), saved.info.version);
             self.stored.try_set(Some(saved));
             if own.is_none() {
-                self.packs.enable(&project, &name, true).await;
+                if then_enable {
+ self.packs.enable(&project, &name, true).await;
+ }
                 self.router.navigate(&format!("/rules/{name}{list_address}"));
             }
             self.packs.list.reload();
@@ -145,23 +174,20 @@ impl Editing {
 #[component]
 pub fn Editor(draft: Draft, packs: Packs) -> impl IntoView {
     let name = draft.file_name.strip_suffix(".json").unwrap_or(&draft.file_name).to_owned();
-    let (text, name, stored) = (RwSignal::new(draft.text), RwSignal::new(name), RwSignal::new(draft.stored));
-    let editing = Editing {
-        text,
-        name,
-        stored,
-        problem: RwSignal::new(None),
-        done: RwSignal::new(None),
-        packs,
-        router: Router::get(),
-    };
-    let is_builtin = move || stored.with(|stored| stored.as_ref().is_some_and(|pack| pack.info.builtin));
-    let opened_with = StoredValue::new(text.get_untracked());
-    browser::listen(ev::beforeunload, move |leaving| {
-        if untrack(|| editing.is_changed() && text.get() != opened_with.get_value()) {
-            leaving.prevent_default();
-        }
+    // A draft belongs to the text that it started from.
+    let draft_key = format!("draft of {}", draft.text);
+    let text = RwSignal::new(kept_draft(&draft_key).unwrap_or_else(|| draft.text.clone()));
+    let (opened_with, draft_key, then_enable) =
+        (RwSignal::new(draft.text), StoredValue::new(draft_key), RwSignal::new(true));
+    let (name, stored, problem, done) =
+        (RwSignal::new(name), RwSignal::new(draft.stored), RwSignal::new(None), RwSignal::new(None));
+    let editing = Editing { text, name, stored, problem, done, draft_key, packs, router: Router::get() };
+    let is_edited = Memo::new(move |_| editing.is_changed() && text.get() != opened_with.get());
+    browser::effect(move || {
+        keep_draft(&draft_key.get_value(), Some(text.get()).filter(|_| is_edited.get()).as_deref())
     });
+    let is_builtin = move || stored.with(|stored| stored.as_ref().is_some_and(|pack| pack.info.builtin));
+    let discard = move |_| text.set(stored.get().map_or_else(|| opened_with.get(), |pack| pack.text));
     view! {
         <div class="toolbar">{move || editing.heading()}</div>
         <CodeArea text faulty_line=Signal::derive(move || editing.problem.with(|problem| problem.as_ref()?.line))/>
@@ -171,8 +197,12 @@ pub fn Editor(draft: Draft, packs: Packs) -> impl IntoView {
             </Show>
             {move || match is_builtin() {
                 true => view! { <button class="primary" title="Built-in packs change with the program" on:click=move |_| editing.copy()>"Make a copy to edit"</button> }.into_any(),
-                false => view! { <button class="primary" on:click=move |_| editing.save()>"Save"</button> }.into_any(),
+                false => view! { <button class="primary" on:click=move |_| editing.save(then_enable.get())>"Save"</button> }.into_any(),
             }}
+            <Show when=move || stored.with(Option::is_none)>
+                <label><input type="checkbox" bind:checked=then_enable/>" and run it on new captures of "{packs.project}</label>
+            </Show>
+            <Show when=move || is_edited.get()><button on:click=discard>"Discard changes"</button></Show>
             <button on:click=move |_| editing.export()>"Export"</button>
             <span class="note" role="status">{move || editing.done.get().filter(|_| !editing.is_changed())}</span>
         </div>

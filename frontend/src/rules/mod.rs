@@ -14,6 +14,7 @@ use tracedock_shared::api::{DEFAULT_PROJECT, List, PackDetails, PackInfo, PackSw
 const EXAMPLE_SQL: &str = "SELECT id AS slice_id, name, dur FROM slice WHERE kind = 'kernel' AND dur > 5e6";
 
 fn new_pack(sql: Option<String>) -> Draft {
+    let needs = if sql.is_some() { "" } else { "needs = \"SELECT 1 FROM slice WHERE kind = 'kernel'\"\n" };
     let sql =
         sql.as_deref().unwrap_or(EXAMPLE_SQL).trim().replace('\\', "\\\\").replace("\"\"\"", "\"\"\\\"");
     let message = if sql.contains("name") && sql.contains("dur") {
@@ -24,7 +25,7 @@ fn new_pack(sql: Option<String>) -> Draft {
     let text = format!(
         "name = \"my-rules\"\ndescription = \"What these rules check.\"\n\n\
          # Each row that the query gives is a violation. Its slice_id, track_id, ts or sample becomes a link.\n\
-         [[rule]]\nid = \"first-rule\"\nseverity = \"error\"\nviolations = \"\"\"\n{sql}\n\"\"\"\n\
+         [[rule]]\nid = \"first-rule\"\nseverity = \"error\"\n{needs}violations = \"\"\"\n{sql}\n\"\"\"\n\
          message = \"{message}\"\nremedy = \"What to try.\"\n"
     );
     Draft { text, file_name: String::new(), stored: None }
@@ -135,7 +136,7 @@ fn ProjectPicker(project: Memo<String>) -> impl IntoView {
         move |Project { name }| view! { <option prop:selected=name == project.get()>{name.clone()}</option> };
     view! {
         <label class="note">
-            "Ticked packs run on new captures of the project "
+            "Ticked packs run, where they apply, on new captures of the project "
             <select on:change=move |change| router.navigate(&format!("{}?project={}", untrack(|| router.path()), api::encoded(&event_target_value(&change))))>
                 {move || projects.get().map(|list| list.items.into_iter().map(option).collect_view())}
             </select>

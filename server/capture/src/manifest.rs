@@ -194,6 +194,12 @@ impl Manifest {
         parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
     }
 
+    /// With its GPU, for where the track is named apart from its group.
+    pub fn full_track_title(&self, id: TrackId) -> String {
+        let gpu = self.gpu_number(self.track(id).owner).filter(|_| self.gpus.len() > 1);
+        gpu.map_or(String::new(), |number| format!("GPU {number} · ")) + &self.track_title(id)
+    }
+
     /// The name that the viewer and reports show.
     pub fn track_title(&self, id: TrackId) -> String {
         let track = self.track(id);

@@ -83,6 +83,11 @@ fn the_longer_of_two_slices_that_start_together_is_the_parent() {
 #[test]
 fn what_overlaps_is_kept_in_another_lane() {
     assert_eq!(nested(Nesting::ByTime, "X a 0 10, X b 5 20, X c 12 15"), "a 0+10 0, b 5+15 1, c 12+3 2");
+    assert_eq!(
+        nested(Nesting::ByTime, "X a 0 10, X b 5 20, X c 6 8"),
+        "a 0+10 0, b 5+15 1, c 6+2 2",
+        "under the nearer parent"
+    );
     assert_eq!(nested(Nesting::Flat, "X a 0 10, X b 2 4, X c 10 11"), "a 0+10 0, c 10+1 0, b 2+2 1");
 }
 

@@ -4,10 +4,12 @@
 
 use crate::error::{Fault, Result};
 use crate::window::Window;
+use flate2::bufread::GzDecoder;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use zip::result::ZipError;
 
 const MAX_NESTING: usize = 8;
 const TAR_BLOCK: usize = 512;
@@ -38,6 +40,26 @@ struct Counted<'a>(File, &'a Progress);
 impl Read for Counted<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         self.0.read(out).inspect(|length| _ = self.1.read.fetch_add(*length as u64, Relaxed))
+    }
+}
+
+/// Like flate2's `MultiGzDecoder`, but it allows the zeros that pad a file to a block size, as gzip does.
+struct GzipMembers<'a, 'b>(Option<GzDecoder<&'a mut Window<'b>>>);
+
+impl Read for GzipMembers<'_, '_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while let Some(mut decoder) = self.0.take() {
+            if let length @ 1.. = decoder.read(out)? {
+                self.0 = Some(decoder);
+                return Ok(length);
+            }
+            let window = decoder.into_inner();
+            while window.peek(1).first() == Some(&0) {
+                window.advance(1);
+            }
+            self.0 = (!window.peek(1).is_empty()).then(|| GzDecoder::new(window));
+        }
+        Ok(0)
     }
 }
 
@@ -103,11 +125,11 @@ impl Walker<'_> {
     fn content(&mut self, member: Member, window: &mut Window, depth: usize) -> Result<()> {
         let (unpacked, depth) = (Member { on_disk: None, ..member }, depth + 1);
         match window.peek(TAR_BLOCK) {
-            _ if depth > MAX_NESTING => self
+            _ if depth > MAX_NESTING + 1 => self
                 .visitor
                 .fault(member, Fault::Damaged(format!("it is packed more than {MAX_NESTING} times over"))),
             [0x1f, 0x8b, ..] => {
-                self.stream(unpacked, &mut flate2::bufread::MultiGzDecoder::new(window), "gzip stream", depth)
+                self.stream(unpacked, &mut GzipMembers(Some(GzDecoder::new(window))), "gzip stream", depth)
             }
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
                 let mut decoder = zstd::Decoder::with_buffer(window)?;
@@ -185,6 +207,12 @@ impl Walker<'_> {
                 .visitor
                 .fault(member, Fault::CutShort("the zip archive lacks the directory at its end".to_owned()));
         };
+        if archive.index_for_name("xl/workbook.xml").is_some() {
+            return self.visitor.fault(
+                member,
+                Fault::Foreign { what: "an Excel workbook", advice: "Save the sheet as CSV." },
+            );
+        }
         for index in 0..archive.len() {
             match archive.by_index(index) {
                 Ok(mut entry) if entry.is_file() => {
@@ -192,6 +220,13 @@ impl Walker<'_> {
                     self.inner(member, &name, entry.size(), &mut entry, depth)?;
                 }
                 Ok(_) => {}
+                Err(ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_)) => {
+                    let what = "a zip archive with a password or an unusual compression";
+                    return self.visitor.fault(
+                        member,
+                        Fault::Foreign { what, advice: "Unpack it, and pack it with plain zip or tar." },
+                    );
+                }
                 Err(error) => self
                     .visitor
                     .fault(member, Fault::Damaged(format!("an entry of its zip archive says: {error}")))?,

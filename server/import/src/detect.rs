@@ -12,7 +12,7 @@ pub enum Format {
     Json(json::Dialect),
     Table(csv::Shape),
     Sqlite,
-    /// The `-wal` file of a database.
+    /// The `-wal` or `-journal` file of a database.
     SqliteLog,
 }
 
@@ -44,7 +44,10 @@ const FOREIGN: [(&[u8], &str, &str); 8] = [
 ];
 
 pub fn nsight_export() -> Fault {
-    Fault::Foreign { what: "a database exported from Nsight Systems", advice: NSIGHT_SYSTEMS }
+    Fault::Foreign {
+        what: "a database exported from Nsight Systems",
+        advice: "Turn it into Chrome JSON with nsys2json, and send that.",
+    }
 }
 
 pub fn detect(window: &mut Window) -> Result<Format> {
@@ -56,7 +59,17 @@ pub fn detect(window: &mut Window) -> Result<Format> {
     match head {
         [] => Err(Fault::Empty),
         _ if head.starts_with(b"SQLite format 3\0") => Ok(Format::Sqlite),
-        [0x37, 0x7f, 0x06, 0x82 | 0x83, ..] => Ok(Format::SqliteLog),
+        [0x37, 0x7f, 0x06, 0x82 | 0x83, ..] | [0xd9, 0xd5, 0x05, 0xf9, ..] => Ok(Format::SqliteLog),
+        _ if head
+            .trim_ascii_start()
+            .get(..9)
+            .is_some_and(|start| start.eq_ignore_ascii_case(b"<!doctype")) =>
+        {
+            Err(Fault::Foreign {
+                what: "a web page",
+                advice: "If it was downloaded, check that the download did not end at a login.",
+            })
+        }
         _ if is_xplane(head) => Err(Fault::Foreign {
             what: "an XPlane profile of TensorFlow or JAX (.xplane.pb)",
             advice: "Send the .trace.json.gz that lies beside it, or record with `create_perfetto_trace=True`.",

@@ -16,6 +16,10 @@ use tracedock_shared::{Timestamp, units};
 /// Traces from unrelated clocks that start closer than this are left as they are.
 const PLAUSIBLE_SKEW_NS: u64 = 600_000_000_000;
 
+const CAPTURE_ENDINGS: [&str; 6] = [".db", ".rpd", ".pftrace", ".perfetto-trace", ".proto", ".json"];
+
+const EMPTY_FILE: IssueKind =
+    IssueKind::loss("empty_file", "The file is empty, so the trace that it was meant to hold is missing");
 const SKIPPED_FILE: IssueKind = IssueKind::info("skipped_file", "The file was left as an attachment");
 const UNREADABLE_FILE: IssueKind = IssueKind::loss("unreadable_file", "The file was left out");
 const CLOCKS_ASSUMED: IssueKind = IssueKind::warning(
@@ -92,9 +96,16 @@ impl Visitor for Session {
             Ok(Format::Sqlite) => return self.databases.add(member, Some(source), content),
             Ok(Format::SqliteLog) if member.is_inner => return self.databases.add_log(member, content),
             Ok(Format::SqliteLog) => Err(Fault::Foreign {
-                what: "the write-ahead log of an SQLite database",
+                what: "the write-ahead log or journal of an SQLite database",
                 advice: "Send it in one archive with its database.",
             }),
+            // A profiler that is killed leaves such a file. With no content, only the name can tell.
+            Err(Fault::Empty)
+                if member.is_inner && CAPTURE_ENDINGS.iter().any(|ending| member.path.ends_with(ending)) =>
+            {
+                self.builder.issue(EMPTY_FILE);
+                return Ok(());
+            }
             Err(Fault::Unknown | Fault::Empty) if member.is_inner => return Ok(()),
             Err(fault) => Err(fault),
         };
@@ -109,7 +120,7 @@ impl Visitor for Session {
         match &fault {
             Fault::CutShort(how) => self.builder.issue_about(TRUNCATED, how, 1),
             Fault::Damaged(how) => self.builder.issue_about(DAMAGED, how, 1),
-            _ => return Err(fault),
+            _ => return self.conclude(member.path, member.is_inner, Err(fault)),
         }
         self.first_fault.get_or_insert((member.path.to_owned(), fault));
         Ok(())
@@ -194,7 +205,7 @@ impl Session {
             .collect();
         let [(first, first_start), others @ ..] = &timed[..] else { return };
         for (trace, start) in others {
-            let is_related = trace.format == first.format && trace.clock.host == first.clock.host;
+            let is_related = trace.clock.host.is_some() && trace.clock.host == first.clock.host;
             let by_wall_clock = trace.clock.unix_offset.zip(first.clock.unix_offset);
             let by_wall_clock = by_wall_clock.and_then(|(own, first)| own.checked_sub(first));
             self.builder.select_source(trace.source);

@@ -68,12 +68,15 @@ impl Painter<'_> {
             let span =
                 |ts: Timestamp| self.extent(ts, Timestamp(ts.0.saturating_add(evidence.dur.unwrap_or(0))));
             let (left, width) = evidence.ts.map_or((0.0, self.viewport.width), span);
-            self.ink(self.severity_color(*severity), 1.0);
+            self.ink(
+                self.severity_color(*severity),
+                if evidence.lane.is_some() || width < 8.0 { 1.0 } else { 0.1 },
+            );
             match evidence.lane {
                 Some(lane) => {
                     self.rect(left - 1.0, self.lane_top(row, lane as usize) - 1.0, width + 2.0, 3.0)
                 }
-                None => self.rect(left - 1.0, self.top_of(row), width + 2.0, 2.0),
+                None => self.rect(left, self.top_of(row), width, row.height - 1.0),
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::message::Wording;
 use super::pack::{IfAbsent, PackError, Query, Rule, Rules};
-use super::{place_of, unless_index_fault};
+use super::place_of;
 use crate::sql::{Row, Sql, SqlError};
 use rusqlite::types::Value;
 use std::ops::ControlFlow;
@@ -17,11 +17,25 @@ const MAX_FOR_EACH: usize = 10_000;
 
 type Outcome = (Vec<RuleResult>, Vec<Cause>);
 
-/// A query that failed, by where it stands in the pack.
-struct Broken(usize, SqlError);
+/// A query that failed: where its string starts in the pack, how many lines further the fault is, and why.
+struct Broken(usize, usize, SqlError);
+
+impl Broken {
+    fn locate(&self, text: &str) -> PackError {
+        let Self(offset, lines_down, error) = self;
+        // TOML drops a line break that follows the opening quotes.
+        let opens_with_break = text.get(offset + 3..).is_some_and(|rest| rest.starts_with(['\n', '\r']));
+        let PackError { line, message } = PackError::at(text, *offset, error);
+        PackError { line: line + lines_down + usize::from(opens_with_break), message }
+    }
+}
 
 fn attempt<T>(query: &Query, run: impl FnOnce(&str) -> Result<T, SqlError>) -> Result<T, Broken> {
-    run(query.get_ref()).map_err(|error| Broken(query.span().start, error))
+    run(query.get_ref()).map_err(|error| {
+        let offset = if let SqlError::Syntax { offset, .. } = error { offset } else { 0 };
+        let lines_down = query.get_ref().bytes().take(offset).filter(|byte| *byte == b'\n').count();
+        Broken(query.span().start, lines_down, error)
+    })
 }
 
 /// Runs `body` while the pack's views exist.
@@ -43,20 +57,26 @@ pub fn compile(sql: &Sql, rules: &Rules, text: &str) -> Result<(), PackError> {
     let compile_all = || {
         rules.queries().try_for_each(|query| attempt(query, |query| sql.database.parameters(query).map(drop)))
     };
-    with_views(sql, rules, compile_all).map_err(|Broken(offset, error)| PackError::at(text, offset, error))
+    with_views(sql, rules, compile_all).map_err(|broken| broken.locate(text))
 }
 
 /// `None` if the pack was not named and does not apply.
 pub fn run(sql: &Sql, rules: &Rules, text: &str, is_named: bool) -> Result<Option<Outcome>, IndexError> {
     let run = Run { sql, rules, text, is_named, parameters: Row::of("named", is_named) };
-    with_views(sql, rules, || run.pack()).or_else(|broken| {
-        let blank = run.result("pack", Severity::Error);
-        Ok(Some((vec![run.broken(blank, broken).map_err(|Broken(_, error)| fault_of(error))?], Vec::new())))
-    })
+    let broken_pack =
+        |broken| Ok(Some((vec![run.broken(run.result("pack", Severity::Error), broken)?], Vec::new())));
+    match with_views(sql, rules, || run.pack()).or_else(broken_pack) {
+        Ok(outcome) => Ok(outcome),
+        Err(Broken(.., SqlError::Index(fault))) => Err(fault),
+        Err(Broken(.., other)) => unreachable!("`broken` makes a result of {other}"),
+    }
 }
 
-fn fault_of(error: SqlError) -> IndexError {
-    unless_index_fault(error).err().unwrap_or(IndexError::Damaged("a table cannot be read"))
+/// The message of a rule that has none.
+fn all_columns(row: &Row) -> String {
+    let shown = row.columns().iter().filter(|name| !name.ends_with("_id") && !name.contains(['{', '}', ':']));
+    let fields: Vec<_> = shown.take(8).map(|name| format!("{name} {{{name}}}")).collect();
+    if fields.is_empty() { "Found a violation.".to_owned() } else { format!("Found {}.", fields.join(", ")) }
 }
 
 struct Run<'a> {
@@ -88,15 +108,18 @@ impl Run<'_> {
     }
 
     /// Passes a fault of the index on, and makes a result of any other.
-    fn broken(&self, result: RuleResult, Broken(offset, error): Broken) -> Result<RuleResult, Broken> {
-        let error = unless_index_fault(error).map_err(|fault| Broken(offset, fault.into()))?;
-        let PackError { line, message } = PackError::at(self.text, offset, error);
+    fn broken(&self, result: RuleResult, broken: Broken) -> Result<RuleResult, Broken> {
+        if matches!(broken.2, SqlError::Index(_)) {
+            return Err(broken);
+        }
+        let PackError { line, message } = broken.locate(self.text);
         let message = format!("The rule could not be evaluated: {message} (line {line} of the pack).");
         Ok(RuleResult { status: Status::Error, message, line: Some(line), ..result })
     }
 
     fn pack(&self) -> Result<Option<Outcome>, Broken> {
-        if !self.is_named && self.holds(self.rules.applies.as_ref(), &self.parameters)?.is_none() {
+        // Asked in any case, so that a fault in it shows when the pack is tried by name.
+        if self.holds(self.rules.applies.as_ref(), &self.parameters)?.is_none() && !self.is_named {
             return Ok(None);
         }
         let mut results = Vec::new();
@@ -193,7 +216,6 @@ impl Run<'_> {
         each: &Row,
     ) -> Result<RuleResult, Broken> {
         let wording = self.wording(rule.unit.as_deref());
-        let default_message = format!("The rule {} is violated.", rule.id.get_ref());
         let (mut count, mut first, mut severest) = (0, None, None);
         let visit = |row: Row| {
             count += 1;
@@ -203,8 +225,9 @@ impl Run<'_> {
             severest = severest.into_iter().chain([stated.unwrap_or(result.severity)]).min();
             result.at_stake_ns = result.at_stake_ns.max(row.int("at_stake"));
             if count <= MAX_EVIDENCE as u64 {
+                let template = rule.message.clone().unwrap_or_else(|| all_columns(&row));
                 let row = row.over(each);
-                let message = wording.fill(rule.message.as_ref().unwrap_or(&default_message), &row);
+                let message = wording.fill(&template, &row);
                 let place = place_of(self.sql.capture(), &row)?.unwrap_or_default();
                 result.evidence.push(Evidence { message: Some(message), ..place });
                 first.get_or_insert(row);
@@ -243,7 +266,8 @@ impl Run<'_> {
         result: RuleResult,
         each: &Row,
     ) -> Result<RuleResult, Broken> {
-        let row = self.first_row(query, each)?.unwrap_or_default();
+        let row =
+            attempt(query, |query| self.sql.database.all_rows(query, each, 1))?.pop().unwrap_or_default();
         let measured = row.get("value").unwrap_or(row.first()).clone();
         let subject = each.text("name").unwrap_or(rule.id.get_ref()).to_owned();
         let value = match &measured {
@@ -271,8 +295,15 @@ impl Run<'_> {
         let is_within = rule.min.is_none_or(|min| value >= min) && rule.max.is_none_or(|max| value <= max);
         let default_message = format!("{{name}} is {{value}}{expected}.");
         let template = if is_within { &rule.description } else { &rule.message };
-        let message =
-            self.wording(rule.unit.as_deref()).fill(template.as_ref().unwrap_or(&default_message), &row);
+        let wording = self.wording(rule.unit.as_deref());
+        let mut message = wording.fill(template.as_ref().unwrap_or(&default_message), &row);
+        if !is_within
+            && ["{min}", "{max}"]
+                .iter()
+                .any(|bound| wording.fill(bound, &row) == wording.fill("{value}", &row))
+        {
+            message += &format!(" (Without rounding, it is {value}.)");
+        }
         let result = RuleResult { message, value: Some(value).filter(|value| value.is_finite()), ..result };
         if is_within {
             return Ok(result);

@@ -11,7 +11,7 @@ pub use builtin::{BUILTIN_PACKS, builtin};
 pub(crate) use evidence::place_of;
 pub use pack::{Pack, PackError};
 
-use crate::{Sql, SqlError};
+use crate::Sql;
 use pack::Body;
 use serde::{Deserialize, Serialize};
 use tracedock_capture::IndexError;
@@ -80,9 +80,4 @@ pub fn validate(sql: &Sql, name: &str, text: &str) -> Result<Pack, PackError> {
         engine::compile(sql, rules, text)?;
     }
     Ok(pack)
-}
-
-/// A fault of the index ends the check, since a rebuild mends it. Any other belongs to the rule.
-fn unless_index_fault(error: SqlError) -> Result<SqlError, IndexError> {
-    if let SqlError::Index(fault) = error { Err(fault) } else { Ok(error) }
 }

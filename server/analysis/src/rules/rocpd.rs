@@ -112,6 +112,15 @@ impl<'a> Validator<'a> {
                 "database".to_owned(),
                 (Status::Error, format!("The original database cannot be opened: {reason}")),
             ),
+            Ok(databases) if databases.is_empty() => {
+                add(
+                    "database".to_owned(),
+                    (
+                        Status::Skip,
+                        "These rules query a rocpd database, and the capture has none.".to_owned(),
+                    ),
+                );
+            }
             Ok(databases) => {
                 for (file_name, database) in databases.iter() {
                     let prefix = if databases.len() > 1 { format!("{file_name}: ") } else { String::new() };

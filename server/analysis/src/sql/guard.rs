@@ -53,6 +53,9 @@ impl Limits {
 pub enum SqlError {
     #[error("{0}")]
     Invalid(String),
+    /// `offset` is a byte of the statement.
+    #[error("{message}")]
+    Syntax { message: String, offset: usize },
     #[error("only one statement that reads is allowed: nothing can be written, attached or configured")]
     Refused,
     #[error(
@@ -75,7 +78,9 @@ impl From<rusqlite::Error> for SqlError {
             _ if error.sqlite_error_code() == Some(ErrorCode::AuthorizationForStatementDenied) => {
                 Self::Refused
             }
-            rusqlite::Error::SqlInputError { msg, .. } => Self::Invalid(msg),
+            rusqlite::Error::SqlInputError { msg, offset, .. } => {
+                Self::Syntax { message: msg, offset: offset.max(0) as usize }
+            }
             _ if error.to_string().starts_with(INDEX_FAULT) => {
                 IndexError::Damaged("a table cannot be read").into()
             }
@@ -102,6 +107,10 @@ impl Row {
 
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.columns.iter().position(|column| column == name).map(|index| &self.values[index])
+    }
+
+    pub fn columns(&self) -> &[String] {
+        &self.columns
     }
 
     pub fn first(&self) -> &Value {
@@ -264,7 +273,12 @@ impl Guarded {
         let mut rows = Vec::new();
         self.run(sql, parameters, |row| {
             rows.push(row);
-            let too_many = || SqlError::Invalid(format!("it gives more than {limit} rows"));
+            let too_many = || {
+                SqlError::Invalid(format!(
+                    "it gives more than {}",
+                    tracedock_shared::units::counted(limit as u64, "row")
+                ))
+            };
             if rows.len() > limit { Err(too_many()) } else { Ok(ControlFlow::Continue(())) }
         })?;
         Ok(rows)

@@ -74,7 +74,8 @@ fn nothing_passes_on_no_data() {
     let cases = [
         (&kernels, "value = 'SELECT max(value) FROM counter'", Status::Error),
         (&kernels, "value = 'SELECT 1 WHERE 0'", Status::Error),
-        (&kernels, "value = 'SELECT name FROM slice'", Status::Error),
+        (&kernels, "value = 'SELECT max(name) FROM slice'", Status::Error),
+        (&kernels, "value = 'SELECT dur FROM slice'", Status::Error),
         (&kernels, "needs = 'SELECT 1 FROM counter'\nvalue = 'SELECT 1'", Status::Skip),
         (&kernels, "needs = 'SELECT 1 FROM counter'\nif_absent = 'fail'\nvalue = 'SELECT 1'", Status::Fail),
         (&kernels, "for_each = 'SELECT id FROM counter_track'\nvalue = 'SELECT :id'", Status::Skip),
@@ -142,10 +143,25 @@ fn faults_in_a_pack_are_found_at_their_line() {
         ("message = 'x'", 3, "needs `violations` or `value`"),
         ("value = 'SELECT 1'\nmin = 2\nmax = 1", 3, "`min` above its `max`"),
         ("value = 'SELECT 1'\n[[cause]]\nrules = ['other']\nmessage = 'x'", 6, "names the rule other"),
+        ("value = '''\nSELECT 1 FROM slice\nWHERE durr > 1'''", 6, "no such column: durr"),
         ("\nvalue = 'SELECT x FROM nowhere'", 5, "no such table: nowhere"),
     ];
     for (rule, expected_line, expected) in cases {
         let PackError { line, message } = rules::validate(&kernels(), "", &pack_of(rule)).err().unwrap();
         assert!(line == expected_line && message.contains(expected), "line {line}: {message}");
     }
+}
+
+#[test]
+fn a_message_that_the_rule_lacks_or_rounding_would_hide_is_supplied() {
+    let sql = kernels();
+    assert_eq!(
+        result(&sql, "violations = 'SELECT id AS slice_id, name, dur FROM slice WHERE dur = 7e6'").message,
+        "Found name gemm, dur 7 ms."
+    );
+    assert!(
+        result(&sql, "value = 'SELECT 5000001'\nunit = 'ns'\nmax = 5e6")
+            .message
+            .ends_with("at most 5 ms. (Without rounding, it is 5000001.)")
+    );
 }

@@ -42,7 +42,13 @@ fn nothing_can_be_written_attached_loaded_or_configured() {
     ];
     let tracks = sql.rows("SELECT count(*), (SELECT count(*) FROM metadata) FROM track").unwrap();
     for statement in statements {
-        assert!(matches!(sql.rows(&statement), Err(SqlError::Refused | SqlError::Invalid(_))), "{statement}");
+        assert!(
+            matches!(
+                sql.rows(&statement),
+                Err(SqlError::Refused | SqlError::Invalid(_) | SqlError::Syntax { .. })
+            ),
+            "{statement}"
+        );
     }
     assert_eq!(
         sql.rows("SELECT count(*), (SELECT count(*) FROM metadata) FROM track -- still\n;").unwrap(),

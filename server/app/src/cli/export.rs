@@ -4,8 +4,9 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
-use tracedock_capture::{Capture, IndexError};
+use tracedock_capture::{Capture, IndexError, IssueSeverity};
 use tracedock_import::export::{write_csv, write_perfetto};
+use tracedock_shared::text::one_line;
 
 #[derive(Args)]
 pub struct Export {
@@ -52,6 +53,13 @@ impl Export {
                     );
                 }
                 eprintln!("note: Perfetto has no place for counters per dispatch. --format csv has them.");
+            }
+            let manifest = opened.capture.manifest();
+            for loss in manifest.issues.iter().filter(|issue| issue.severity == IssueSeverity::DataLoss) {
+                eprintln!(
+                    "warning: the export will not show this: {}",
+                    one_line(&manifest.issue_message(loss))
+                );
             }
             match &self.output {
                 Some(path) => (std::fs::File::create(path)

@@ -74,7 +74,11 @@ pub fn render(checked: &Checked) -> String {
     );
     for (pack, cases) in &suites {
         out += &format!("  <testsuite name=\"{}\" {}>\n", escaped(pack), totals(cases.iter()));
+        let mut seen = std::collections::HashMap::new();
         for case in cases {
+            // CI systems merge cases of one name.
+            let turn = seen.entry(&case.name).and_modify(|turn| *turn += 1).or_insert(1);
+            let name = if *turn == 1 { case.name.clone() } else { format!("{} ({turn})", case.name) };
             let (message, details) = (
                 escaped(&case.message),
                 case.details.iter().map(|line| escaped(line)).collect::<Vec<_>>().join("\n"),
@@ -88,7 +92,7 @@ pub fn render(checked: &Checked) -> String {
             out += &format!(
                 "    <testcase classname=\"{}\" name=\"{}\">{body}</testcase>\n",
                 escaped(pack),
-                escaped(&case.name)
+                escaped(&name)
             );
         }
         out += "  </testsuite>\n";

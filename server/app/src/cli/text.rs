@@ -79,17 +79,12 @@ pub fn render(checked: &Checked, is_verbose: bool) -> String {
             wrapped(&result.message, 9)
         );
         for (index, evidence) in result.evidence.iter().take(SHOWN_EVIDENCE).enumerate() {
-            let own_message = evidence.message.as_ref().filter(|_| index > 0);
-            let parts: Vec<_> = own_message
-                .cloned()
-                .into_iter()
-                .chain([checked.place(evidence)])
-                .filter(|part| !part.is_empty())
-                .collect();
-            out.extend(
-                (!parts.is_empty())
-                    .then(|| format!("         {}\n", styled(DIM, &format!("- {}", parts.join(" "))))),
-            );
+            let (place, message) = (checked.place(evidence), evidence.message.as_deref().unwrap_or(""));
+            if index > 0 {
+                out += &wrapped(&format!("Also: {message}"), 9);
+            } else if !message.contains(&place) {
+                out += &format!("         {}\n", styled(DIM, &format!("See: {place}")));
+            }
         }
         out += &remedy(result.remedy.as_ref());
     }

@@ -22,6 +22,8 @@ pub struct Parameters {
     limit: Option<usize>,
     /// Of a report.
     number: Option<i64>,
+    /// Packs to run for this answer alone, separated by commas.
+    rules: Option<String>,
     /// Of a JSON pack.
     name: Option<String>,
     #[serde(default)]
@@ -93,7 +95,13 @@ pub async fn report(
     id: Path<String>,
     given: Query<Parameters>,
 ) -> Result {
-    respond_with_report(library.report(&id, given.number).await?, &request, &id)
+    let report = match &given.rules {
+        Some(names) => {
+            library.preview_report(&id, &names.split(',').map(str::to_owned).collect::<Vec<_>>()).await?
+        }
+        None => library.report(&id, given.number).await?,
+    };
+    respond_with_report(report, &request, &id)
 }
 
 pub async fn reports(library: Data<Library>, id: Path<String>) -> Result {

@@ -13,6 +13,9 @@ pub struct Parameters {
     version: Option<i64>,
     /// Of a JSON pack.
     name: Option<String>,
+    /// A pack that exists gets a new version.
+    #[serde(default)]
+    replace: bool,
 }
 
 impl Parameters {
@@ -37,7 +40,7 @@ pub async fn text(library: Data<Library>, name: Path<String>, given: Query<Param
 }
 
 pub async fn create(library: Data<Library>, given: Query<Parameters>, text: String) -> Result {
-    let name = library.save_pack(given.name.as_deref().unwrap_or(""), &text, false).await?;
+    let name = library.save_pack(given.name.as_deref().unwrap_or(""), &text, given.replace).await?;
     Ok(HttpResponse::Created().json(library.pack(&name, None, given.project()).await?))
 }
 
@@ -57,7 +60,8 @@ pub async fn delete(library: Data<Library>, name: Path<String>) -> Result {
 }
 
 pub async fn rerun(library: Data<Library>, name: Path<String>, given: Query<Parameters>) -> Result {
-    Ok(HttpResponse::Ok().json(Rerun { captures: library.rerun_pack(&name, given.project()).await? }))
+    Ok(HttpResponse::Ok()
+        .json(Rerun { captures: library.rerun_pack(&name, given.project.as_deref()).await? }))
 }
 
 pub async fn projects(library: Data<Library>) -> Result {

@@ -5,7 +5,7 @@ use crate::INDEX_VERSION;
 use crate::worker::{Failure, Task};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use tracedock_capture::{Capture as Index, CaptureBuilder, IndexError};
+use tracedock_capture::{Capture as Index, IndexError};
 use tracedock_shared::api::{Capture, CaptureStatus};
 use tracedock_shared::query::{QueryRequest, QueryResult};
 
@@ -23,16 +23,12 @@ pub struct Indexes {
 impl Indexes {
     pub fn open(folder: PathBuf) -> std::io::Result<Self> {
         std::fs::create_dir_all(&folder)?;
-        for entry in std::fs::read_dir(&folder)?.flatten() {
-            if entry.file_name().to_string_lossy().starts_with(CaptureBuilder::UNFINISHED_PREFIX) {
-                std::fs::remove_dir_all(entry.path())?;
-            }
-        }
         Ok(Self { folder, open: Arc::default() })
     }
 
+    /// Within a folder of the capture's own, which also holds what a killed import left.
     pub fn path(&self, id: &str) -> PathBuf {
-        self.folder.join(id)
+        self.folder.join(id).join("index")
     }
 
     fn lock(&self) -> MutexGuard<'_, Open> {
@@ -62,7 +58,7 @@ impl Indexes {
     }
 
     pub async fn remove(&self, id: &str) {
-        let _ = tokio::fs::remove_dir_all(self.path(id)).await;
+        let _ = tokio::fs::remove_dir_all(self.folder.join(id)).await;
         self.lock().retain(|(known, _)| known != id);
     }
 }

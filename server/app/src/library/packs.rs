@@ -171,7 +171,7 @@ impl Library {
         let (own_name, description) = self.validate_pack(name, text).await?;
         if own_name.is_empty() {
             return Err(Error::Invalid("Rule JSON has no name of its own. Give one with ?name=.".to_owned()));
-        } else if may_replace && own_name != name {
+        } else if may_replace && !name.is_empty() && own_name != name {
             return Err(Error::Invalid(format!(
                 "The text names the pack {own_name:?}, not {name:?}. Save it as a new pack."
             )));
@@ -185,7 +185,7 @@ impl Library {
             }
             Some(_) if !may_replace => {
                 return Err(Error::Conflict(format!(
-                    "There already is a pack named {own_name}. Edit that one, or choose another name."
+                    "There already is a pack named {own_name}. Save this as its next version, or choose another name."
                 )));
             }
             Some(known) if known.text == text => {}
@@ -223,14 +223,27 @@ impl Library {
             .map(drop)?)
     }
 
-    /// Checks the project's captures again that ask for the pack, by name or by default. Returns how many.
-    pub async fn rerun_pack(&self, name: &str, project: &str) -> Result<u64> {
+    /// Checks the captures again that ask for the pack, by name or by default. Returns how many.
+    pub async fn rerun_pack(&self, name: &str, project: Option<&str>) -> Result<u64> {
+        let mut projects = self.projects().await?;
+        projects.retain(|known| project.is_none_or(|wanted| wanted == known.name));
+        if projects.is_empty() {
+            return Err(Error::NotFound("There is no such project.".to_owned()));
+        }
+        let mut count = 0;
+        for project in projects {
+            count += self.rerun_in_project(name, &project.name).await?;
+        }
+        Ok(count)
+    }
+
+    async fn rerun_in_project(&self, name: &str, project: &str) -> Result<u64> {
         let is_enabled = self.stored_pack(name, project).await?.info.enabled;
         let find = sqlx::query_as(
             "SELECT id, rules FROM capture WHERE project = $1 AND status != 'failed' ORDER BY created_at DESC",
         );
-        let (rows, mut count): (Vec<(String, String)>, _) =
-            (find.bind(&*one_line(project)).fetch_all(&self.database).await?, 0);
+        let rows: Vec<(String, String)> = find.bind(project).fetch_all(&self.database).await?;
+        let mut count = 0;
         for (id, rules) in rows {
             let named: Vec<String> = serde_json::from_str(&rules)?;
             if named.iter().any(|named| named == name) || (named.is_empty() && is_enabled) {

@@ -57,7 +57,15 @@ impl Library {
     /// Runs a pack that need not be stored, and stores nothing.
     pub async fn try_pack(&self, id: &str, name: &str, text: String) -> Result<Report> {
         let (name, _) = self.validate_pack(name, &text).await?;
-        let packs = vec![Selection { name, text, version: None, is_named: true }];
+        self.run_packs(id, vec![Selection { name, text, version: None, is_named: true }]).await
+    }
+
+    /// What stored packs say of a capture, without changing its verdict.
+    pub async fn preview_report(&self, id: &str, names: &[String]) -> Result<Report> {
+        self.run_packs(id, self.named_packs(names).await?).await
+    }
+
+    async fn run_packs(&self, id: &str, packs: Vec<Selection>) -> Result<Report> {
         self.with_index(id, async |capture| {
             let (original, index) = (self.original_of(capture)?, self.indexes.path(&capture.id));
             Ok(self.workers.ask(Task::Check { original, index, packs: packs.clone() }).await?)

@@ -127,7 +127,7 @@ fn an_import_is_resumed_after_a_crash(mut server: Server) {
         json!([[totals.slices, totals.total_dur]])
     );
     assert_eq!(
-        std::fs::read_dir(server.data().join("indexes")).unwrap().count(),
+        std::fs::read_dir(server.data().join(path.replace("/captures", "indexes"))).unwrap().count(),
         1,
         "the unfinished index is gone"
     );

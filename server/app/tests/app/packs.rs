@@ -44,8 +44,13 @@ fn a_pack_is_tried_saved_enabled_changed_and_rerun(server: Server) {
     );
     assert_eq!(server.api("POST", &format!("{theirs}/check?wait=true"), "").json()["verdict"], "pass");
 
+    assert_eq!(server.get(&format!("{theirs}/report?rules=budget"))["verdict"], "fail");
+    assert_eq!(server.get(&theirs)["verdict"], "pass", "a preview changes nothing");
+
+    assert_eq!(server.api("POST", "/packs", budget(4)).problem().0, 409);
+    assert_eq!(server.api("POST", "/packs?replace=true", budget(4)).status, 201);
     assert_eq!(server.api("PUT", "/packs/budget", budget(4)).json()["version"], 2);
-    server.api("POST", "/packs/budget/rerun?project=ours", "");
+    server.api("POST", "/packs/budget/rerun", "");
     assert_eq!(
         verdict_and_last_pack(&server.get(&format!("{ours}/report"))),
         json!(["pass", {"name": "budget", "version": 2}])

@@ -60,8 +60,8 @@ fn sql_past_a_limit_is_refused_with_the_flag_and_the_server_goes_on() {
 
 #[test]
 fn an_import_past_its_memory_fails_alone() {
-    let (server, mut bytes) = (Server::start(&["--import-memory-mb", "12"]), Vec::new());
-    LargeTrace::of(400_000).write(&mut bytes).unwrap();
+    let (server, mut bytes) = (Server::start(&["--import-memory-mb", "64"]), Vec::new());
+    LargeTrace { threads: 1, names: 1_000_000, ..LargeTrace::of(1000) }.write(&mut bytes).unwrap();
     let capture = server.get(&server.upload("name=large", bytes));
     assert!(capture["error"].as_str().unwrap().contains("--import-memory-mb"), "{capture}");
 }

@@ -155,11 +155,11 @@ impl<'a> Nester<'a> {
         }
     }
 
-    /// The first layer in which the slice nests, else the first that is empty.
+    /// Of the layers in which the slice nests, the one whose top began last; else the first that is empty.
     #[inline]
     fn layer_for(&mut self, slice: &Open, scope: i64) -> usize {
         let instants_nest = slice.dur == 0 && self.max_depth > 1;
-        let (mut empty, mut overlaps) = (None, false);
+        let (mut innermost, mut empty, mut overlaps) = (None, None, false);
         for (index, layer) in self.layers.iter_mut().enumerate() {
             let is_own = layer.scope == scope;
             if is_own || empty.is_none() {
@@ -172,9 +172,12 @@ impl<'a> Nester<'a> {
             let outlasts_top =
                 slice.dur != PENDING && top.dur != PENDING && slice.ts + slice.dur > top.ts + top.dur;
             if is_own && !outlasts_top && layer.stack.len() < self.max_depth {
-                return index;
+                innermost = innermost.max(Some((top.ts, index)));
             }
             overlaps |= is_own && outlasts_top && self.max_depth > 1;
+        }
+        if let Some((_, index)) = innermost {
+            return index;
         }
         if overlaps {
             self.output.faults.overlaps.add(slice.ts);

@@ -40,7 +40,7 @@ impl Capture {
             samples.first_row_from(ts.saturating_add(1))?.saturating_sub(1)
         };
         let (ts, value) = samples.at(row)?;
-        let (track, title) = (self.manifest.track(id), self.manifest.track_title(id));
+        let (track, title) = (self.manifest.track(id), self.manifest.full_track_title(id));
         let is_measured = matches!(track.content, Content::Measurement(_));
         let sample_name = if is_measured { self.sample(ts as u64)?.name } else { None };
         Ok(Some(EventDetails {
@@ -69,7 +69,7 @@ impl Capture {
         Ok(EventDetails {
             at: self.event_ref(&shown),
             name: self.name(slice.name)?.to_owned(),
-            track: self.manifest.track_title(self.track_of(&shown)),
+            track: self.manifest.full_track_title(self.track_of(&shown)),
             span: Some(SpanDetails { end: Timestamp(shown.end()), unended: shown.unended, kind, category }),
             value: None,
             unit: None,

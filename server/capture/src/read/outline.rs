@@ -21,6 +21,7 @@ enum Section {
     Process(ProcessId),
     Global,
     CpuCounters,
+    NeverSampled,
 }
 
 impl Capture {
@@ -66,6 +67,7 @@ impl Capture {
         let track = self.manifest.track(id);
         match (&track.content, track.owner) {
             (Content::Ranges(_), _) => Section::Ranges,
+            (Content::Counter(_), _) if self.manifest.rows_of(id) == 0 => Section::NeverSampled,
             (Content::Sched { .. }, _) => Section::Scheduling,
             (_, Owner::Gpu(gpu)) => Section::Gpu(gpu),
             (_, Owner::Cpu(_)) => Section::CpuCounters,
@@ -106,12 +108,17 @@ impl Capture {
             };
             let (name, identity) = self.section_name(section);
             let tracks = tracks.into_iter().map(|id| self.outline_track(id)).collect();
-            Group { key: keys.claim(&identity), name, folded: folded && !is_small, tracks }
+            Group {
+                key: keys.claim(&identity),
+                name,
+                folded: (folded && !is_small) || section == Section::NeverSampled,
+                tracks,
+            }
         };
         sections.into_iter().map(group).collect()
     }
 
-    /// Slices before counters, sampled before silent, busy threads before quiet ones, kernels before copies,
+    /// Slices before counters, busy threads before quiet ones, kernels before copies,
     /// children after parents.
     fn track_order(&self, id: TrackId) -> impl Ord + use<> {
         let manifest = &self.manifest;
@@ -132,15 +139,7 @@ impl Capture {
             (manifest.track(id).rank, natural_order(manifest.track(id).name.as_deref().unwrap_or("")))
         };
         let path: Vec<_> = self.path(placed_as).into_iter().map(step).collect();
-        (
-            track.content.counter().is_some(),
-            manifest.rows_of(id) == 0,
-            Reverse(activity),
-            number,
-            path,
-            placed_as,
-            is_after,
-        )
+        (track.content.counter().is_some(), Reverse(activity), number, path, placed_as, is_after)
     }
 
     /// From the outermost parent down to the track.
@@ -161,6 +160,9 @@ impl Capture {
             }
             Section::Ranges => return ("Ranges".to_owned(), "ranges".to_owned()),
             Section::Scheduling => return ("CPU scheduling".to_owned(), "scheduling".to_owned()),
+            Section::NeverSampled => {
+                return ("Counters never sampled".to_owned(), "never sampled".to_owned());
+            }
             Section::Global => return ("Global".to_owned(), "global".to_owned()),
             Section::CpuCounters => return ("CPU counters".to_owned(), "cpu counters".to_owned()),
         };

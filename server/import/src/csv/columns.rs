@@ -35,7 +35,7 @@ const ROLES: [(Role, &str); 16] = [
     (Role::Queue, "queueid"),
     (Role::Process, "pid processid"),
     (Role::Thread, "tid threadid"),
-    (Role::Dispatch, "dispatchid index executionorder"),
+    (Role::Dispatch, "dispatchid index executionorder id"),
     (Role::Correlation, "correlationid"),
     (Role::Guid, "guid"),
     (Role::Domain, "kind domain"),
@@ -49,7 +49,7 @@ const ROLES: [(Role, &str); 16] = [
          grd wgr lds scr vgpr archvgpr accumvgpr sgpr fbar wavesize sig obj dispatchns completens durationns \
          kernelid streamid gridsize gridsizex gridsizey gridsizez workgroupsizex workgroupsizey workgroupsizez \
          ldsblocksize scratchsize vgprcount accumvgprcount sgprcount privatesegmentsize groupsegmentsize \
-         ldsperworkgroup scratchperworkitem xccindex",
+         ldsperworkgroup scratchperworkitem xccindex context stream device cc",
     ),
 ];
 

@@ -15,6 +15,8 @@ const NOT_A_NUMBER: IssueKind =
 const MIXED_UNITS: IssueKind =
     IssueKind::warning("mixed_units", "Values are as written, though their units differ, in the column");
 
+const NO_DISPATCH: IssueKind = IssueKind::loss("malformed_event", "Rows that name no dispatch were skipped");
+
 fn track_for(
     heading: &str,
     is_compute: bool,
@@ -64,6 +66,12 @@ fn sample_name(row: &Row, builder: &mut CaptureBuilder) -> Option<StringId> {
     Some(builder.intern(name))
 }
 
+fn set_unit(track: TrackId, unit: &str, builder: &mut CaptureBuilder) {
+    if let Content::Measurement(spec) = &mut builder.track_mut(track).content {
+        spec.unit = Some(unit.to_owned());
+    }
+}
+
 struct WideColumn {
     index: usize,
     track: TrackId,
@@ -93,6 +101,10 @@ impl Wide {
         if self.0.is_empty() {
             return timeline.dispatch(row, None, builder);
         }
+        if row.is_units() {
+            let stated = self.0.iter().filter(|column| !row.cells[column.index].is_empty());
+            return stated.for_each(|column| set_unit(column.track, &row.cells[column.index], builder));
+        }
         let name = sample_name(row, builder);
         let sample = builder.add_sample(name);
         timeline.dispatch(row, Some(sample), builder);
@@ -102,9 +114,7 @@ impl Wide {
                 (Some(unit), Some(known)) if unit != known => builder.issue_about(MIXED_UNITS, heading, 1),
                 (Some(unit), None) => {
                     column.cell_unit = Some(unit);
-                    if let Content::Measurement(spec) = &mut builder.track_mut(column.track).content {
-                        spec.unit = Some(unit.to_owned());
-                    }
+                    set_unit(column.track, unit, builder);
                 }
                 _ => {}
             }
@@ -115,7 +125,7 @@ impl Wide {
 #[derive(Default)]
 pub struct Long {
     /// By process and dispatch.
-    samples: HashMap<[Option<i64>; 2], u64>,
+    samples: HashMap<(Option<i64>, i64), u64>,
     tracks: HashMap<String, TrackId>,
 }
 
@@ -127,8 +137,10 @@ impl Long {
         measured: &mut Places,
         builder: &mut CaptureBuilder,
     ) {
-        let dispatch = row.int(Role::Dispatch).or_else(|| row.int(Role::Correlation));
-        let sample = *self.samples.entry([row.int(Role::Process), dispatch]).or_insert_with(|| {
+        let Some(dispatch) = row.int(Role::Dispatch).or_else(|| row.int(Role::Correlation)) else {
+            return builder.issue(NO_DISPATCH);
+        };
+        let sample = *self.samples.entry((row.int(Role::Process), dispatch)).or_insert_with(|| {
             let name = sample_name(row, builder);
             let sample = builder.add_sample(name);
             timeline.dispatch(row, Some(sample), builder);

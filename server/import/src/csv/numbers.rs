@@ -53,7 +53,13 @@ impl DecimalMark {
 
     /// Exact, and only for a cell that is a plain integer: `8.1097E+14` has lost its digits.
     pub fn integer(self, cell: &str) -> Option<i64> {
-        cell.parse().ok().or_else(|| self.plain(cell)?.parse().ok())
+        cell.parse().ok().or_else(|| {
+            let plain = self.plain(cell)?;
+            // pandas writes whole numbers as `1.0`.
+            let whole =
+                plain.split_once('.').filter(|(_, decimals)| decimals.bytes().all(|digit| digit == b'0'));
+            whole.map_or(&*plain, |(whole, _)| whole).parse().ok()
+        })
     }
 }
 
@@ -112,6 +118,6 @@ mod tests {
     #[test]
     fn timestamps_stay_exact() {
         assert_eq!(Point.integer("9,007,199,254,740,993"), Some(9_007_199_254_740_993));
-        assert_eq!(Point.integer("8.1097E+14"), None);
+        assert_eq!(["8.1097E+14", "7.0", "7.5"].map(|cell| Point.integer(cell)), [None, Some(7), None]);
     }
 }

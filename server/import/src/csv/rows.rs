@@ -14,6 +14,8 @@ const MISFIT: IssueKind =
 const NO_LINE_END: IssueKind =
     IssueKind::info("no_final_line_end", "The last row has no line end, so its last value may be cut off");
 
+const SUMMARY_ROW: IssueKind = IssueKind::info("summary_row", "Rows that sum up the others were left out");
+
 pub fn reader<R: Read>(source: R, delimiter: u8) -> csv::Reader<R> {
     csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(source)
 }
@@ -32,6 +34,23 @@ pub struct Row<'a> {
 }
 
 impl Row<'_> {
+    /// What a spreadsheet's user adds at the bottom. In the column of kernel names, `sum` is a kernel.
+    fn is_summary(&self) -> bool {
+        let is_label = |words: &[&str]| {
+            words.iter().any(|word| self.cells[0].trim_end_matches(':').eq_ignore_ascii_case(word))
+        };
+        is_label(&["total", "totals", "grand total"])
+            || (self.shape.roles[0] != Role::Name && is_label(&["sum", "average", "mean", "min", "max"]))
+    }
+
+    /// Under the header, as Nsight Compute writes it: no cell is a number.
+    pub fn is_units(&self) -> bool {
+        let is_filled = |column: usize| !super::numbers::is_absent(&self.cells[column]);
+        self.shape.counter_columns().any(is_filled)
+            && self.cells[0].is_empty()
+            && !self.cells.iter().any(|cell| super::numbers::is_number(cell))
+    }
+
     /// Empty if there is no such column.
     pub fn text(&self, role: Role) -> &str {
         self.shape.column(role).map_or("", |index| &self.cells[index])
@@ -75,16 +94,19 @@ pub fn each(
         let row = Row { shape, cells: cells_of(&record).collect() };
         let (width, LastByte(window, last_byte)) = (shape.headings.len(), reader.get_ref());
         let is_open = !has_next && !matches!(last_byte, b'\n' | b'\r');
-        let is_backwards =
-            || row.int(Role::End).zip(row.int(Role::Start)).is_some_and(|(end, start)| end < start);
+        let has_cut_end = || {
+            let times = row.cells.len() >= width && shape.column(Role::End) == Some(width - 1);
+            times && row.int(Role::End) < row.int(Role::Start)
+        };
         if row.cells.iter().all(|cell| cell.is_empty()) || row.cells.iter().take(width).eq(&shape.headings) {
             continue;
-        } else if (row.cells.len() < width && !has_next)
-            || (is_open && (window.has_fault() || is_backwards()))
+        } else if (row.cells.len() < width && !has_next) || (is_open && (window.has_fault() || has_cut_end()))
         {
             builder.issue_about(TRUNCATED, "its last row is incomplete", 1);
         } else if row.cells.len() < width || row.cells[width..].iter().any(|cell| !cell.is_empty()) {
             builder.issue(MISFIT);
+        } else if row.is_summary() {
+            builder.issue_about(SUMMARY_ROW, &row.cells[0], 1);
         } else {
             visit(&row, builder);
             is_open.then(|| builder.issue(NO_LINE_END));

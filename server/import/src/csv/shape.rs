@@ -23,6 +23,8 @@ pub enum Layout {
     Trace,
     /// Totals by name.
     Totals,
+    /// What `tracedock export` writes.
+    Export,
     Unknown,
 }
 
@@ -61,6 +63,7 @@ fn layout_of(headings: &[String]) -> Option<Layout> {
     Some(match headings.iter().filter(|heading| !heading.is_empty()).count() {
         0 => return None,
         1 => known_counter(&headings[0]).map(|_| Layout::Graphics)?,
+        _ if headings.iter().eq(crate::export::CSV_HEADER) => Layout::Export,
         _ if has("calls") && has("totaldurationns") => Layout::Totals,
         _ if has_role(Role::CounterName) && has_role(Role::CounterValue) => Layout::Long,
         _ if has_role(Role::Domain) && has_role(Role::Start) && has_role(Role::End) => Layout::Trace,
@@ -77,16 +80,21 @@ fn records(text: &[u8], delimiter: u8) -> impl Iterator<Item = Vec<String>> {
         .filter(|cells| cells.iter().any(|cell| !cell.is_empty()))
 }
 
-/// A header of words over a row of as many cells, with both a name and a number among them.
+/// A header of words over a row with both a name and a number. A row of units may lie between.
 fn is_plain_table(text: &[u8], delimiter: u8) -> bool {
     let mut rows = records(text, delimiter);
-    let Some((header, row)) = rows.next().zip(rows.next()) else { return false };
-    let is_heading = |cell: &String| !numbers::is_number(cell) && !cell.contains(['{', '}', '<', '=']);
+    let Some(header) = rows.next() else { return false };
+    let has_number = |row: &[String]| row.iter().any(|cell| numbers::is_number(cell));
+    let has_name =
+        |row: &[String]| row.iter().any(|cell| !numbers::is_number(cell) && !numbers::is_absent(cell));
+    let is_units = |row: &[String]| !has_number(row) && row.first().is_some_and(String::is_empty);
+    let row = rows.take(2).find(|row| !is_units(row)).unwrap_or_default();
     header.iter().filter(|cell| !cell.is_empty()).count() >= 2
-        && header.iter().all(is_heading)
+        && !has_number(&header)
+        && header.iter().all(|cell| !cell.contains(['{', '}', '<', '=']))
         && row.len() == header.len()
-        && row.iter().any(|cell| numbers::is_number(cell))
-        && row.iter().any(|cell| !numbers::is_number(cell) && !numbers::is_absent(cell))
+        && has_number(&row)
+        && has_name(&row)
 }
 
 pub fn shape_of(head: &[u8]) -> Result<Option<Shape>> {
@@ -125,7 +133,12 @@ pub fn shape_of(head: &[u8]) -> Result<Option<Shape>> {
         (None, None) => return Ok(None),
     };
     let ((index, delimiter, mut headings), layout) = (found.0.clone(), found.1);
-    if layout == Layout::Totals {
+    if layout == Layout::Export {
+        return Err(Fault::Foreign {
+            what: "a table that tracedock exported",
+            advice: "Send the capture that it was made from.",
+        });
+    } else if layout == Layout::Totals {
         return Err(Fault::Foreign {
             what: "a table of totals by name from rocprof",
             advice: "Send the *_trace.csv or results.json of the same run, or its whole folder.",

@@ -21,7 +21,7 @@ struct Run {
     kernels: HashMap<(TrackId, i64), SourceId>,
 }
 
-/// By folder and process.
+/// By folder, and by what is left of a file's name without its table: the process or the rank.
 #[derive(Default)]
 pub struct SharedState(HashMap<String, Run>);
 
@@ -35,18 +35,15 @@ pub struct Timeline<'a> {
 impl SharedState {
     pub fn timeline(&mut self, shape: &Shape, path: &str, builder: &mut CaptureBuilder) -> Timeline<'_> {
         let (folder, file) = path.rsplit_once('/').unwrap_or(("", path));
-        let tables = [
-            "counter_collection",
-            "kernel_trace",
-            "memory_copy_trace",
-            "hip_api",
-            "hsa_api",
-            "marker_api",
-            "rccl_api",
-        ];
-        let prefix = tables.iter().find_map(|table| Some(&file[..file.rfind(table)?]));
-        let run =
-            format!("{folder}/{}", prefix.unwrap_or(if shape.layout == Layout::Compute { file } else { "" }));
+        let tables =
+            ["counter_collection", "kernel", "memory_copy", "hip_api", "hsa_api", "marker_api", "rccl_api"];
+        let own_part =
+            tables.iter().find(|table| file.contains(*table)).map(|table| file.replacen(table, "", 1));
+        let own_part = own_part.map(|part| part.replacen("_trace", "", 1));
+        let run = format!(
+            "{folder}/{}",
+            own_part.as_deref().unwrap_or(if shape.layout == Layout::Compute { file } else { "" })
+        );
         let is_detail =
             |index: &usize| matches!(shape.roles[*index], Role::Detail | Role::Dispatch | Role::Correlation);
         let details = (0..shape.roles.len())
@@ -69,7 +66,9 @@ impl Timeline<'_> {
         if row.shape.column(Role::Start).is_none() {
             return;
         }
-        let Some((start, end)) = times(row) else { return builder.issue(ROUNDED_TIMES) };
+        // A spreadsheet may also write its six digits out in full.
+        let is_exact = |&(start, end): &(i64, i64)| start != end || start == 0 || start % 1_000_000 != 0;
+        let Some((start, end)) = times(row).filter(is_exact) else { return builder.issue(ROUNDED_TIMES) };
         let queue = format!("Queue {}", row.int(Role::Queue).unwrap_or(0));
         let track = self.run.places.queue(builder, row.int(Role::Gpu).unwrap_or(0), &queue);
         if *self.run.kernels.entry((track, start)).or_insert(builder.source()) != builder.source() {

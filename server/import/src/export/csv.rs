@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use tracedock_capture::*;
 use tracedock_shared::text::spreadsheet_safe;
 
-const HEADER: [&str; 13] = [
+pub const HEADER: [&str; 13] = [
     "type", "track", "pid", "tid", "gpu_id", "name", "kind", "ts", "dur", "depth", "sample", "value", "unit",
 ];
 

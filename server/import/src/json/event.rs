@@ -40,7 +40,7 @@ impl<'a> RawEvent<'a> {
             let value = scanner.value()?;
             match key {
                 b"ph" => event.phase = value.bare().first().copied().unwrap_or(0),
-                b"name" => event.name = Some(value),
+                b"name" => event.name = Some(value).filter(|name| name.0 != b"null"),
                 b"cat" => event.category = Some(value),
                 b"pid" => event.pid = value,
                 b"tid" => event.tid = value,

@@ -48,9 +48,25 @@ fn first_number(name: &str) -> Option<i64> {
     name.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok())
 }
 
-pub fn place_queue(builder: &mut CaptureBuilder, places: &mut Places, track: TrackId) {
-    let number = builder.track_mut(track).name.as_deref().and_then(first_number).unwrap_or(0);
-    builder.track_mut(track).owner = Owner::Gpu(places.gpu(builder, number));
+/// Puts tracks of GPU work under their GPU. tracedock's own export names it in the parent.
+pub fn place_queues(builder: &mut CaptureBuilder, places: &mut Places, tracks: &[TrackId]) {
+    let mut number_of = |id: TrackId| {
+        let parent = builder.track_mut(id).parent.and_then(|parent| builder.track_mut(parent).name.clone());
+        let parent = parent.filter(|name| name.starts_with("GPU "));
+        let track = builder.track_mut(id);
+        track.parent = track.parent.filter(|_| parent.is_none());
+        // rocprofv3 names a copy by where it goes, and the host is an agent too.
+        parent
+            .as_ref()
+            .or(track.name.as_ref())
+            .filter(|name| !name.ends_with("(CPU)"))
+            .and_then(|name| first_number(name))
+    };
+    let numbers: Vec<_> = tracks.iter().map(|track| number_of(*track)).collect();
+    let first = numbers.iter().flatten().min().copied().unwrap_or(0);
+    for (track, number) in tracks.iter().zip(numbers) {
+        builder.track_mut(*track).owner = Owner::Gpu(places.gpu(builder, number.unwrap_or(first)));
+    }
 }
 
 /// rocprofiler-systems names its amd-smi counters like `GPU Power [0] (S)`.

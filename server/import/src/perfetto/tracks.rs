@@ -226,6 +226,14 @@ impl Importer<'_> {
                 self.place_slices(index, track, &mut pools);
             }
         }
+        let queues: Vec<_> = self
+            .tracks
+            .entries
+            .iter()
+            .filter(|entry| entry.has_gpu_work)
+            .filter_map(|entry| entry.slices)
+            .collect();
+        rocm::place_queues(self.builder, &mut self.places, &queues);
     }
 
     fn place_slices(&mut self, index: usize, track: TrackId, pools: &mut HashMap<(u64, String), TrackId>) {
@@ -237,7 +245,7 @@ impl Importer<'_> {
             let shared = self.builder.thread_track(thread, Nesting::InOrder);
             return self.builder.merge_track(track, shared, 0);
         }
-        let (uuid, name, has_gpu_work) = (entry.uuid, entry.name(self.builder), entry.has_gpu_work);
+        let (uuid, name) = (entry.uuid, entry.name(self.builder));
         let pool_key = match descriptor.sibling_merge_behavior() {
             _ if entry.owner.is_some() => None,
             NEVER_MERGE => None,
@@ -253,9 +261,6 @@ impl Importer<'_> {
         self.builder.merge_track(track, pool, uuid as i64);
         self.builder.track_mut(track).name = name;
         self.place_track(index, track);
-        if has_gpu_work {
-            rocm::place_queue(self.builder, &mut self.places, track);
-        }
     }
 
     /// Gives a track its name, owner and rank, and makes tracks for parents that have no events.

@@ -12,6 +12,8 @@ use tempfile::TempDir;
 use tracedock_capture::SourceId;
 
 const LOG_SUFFIX: &str = "-wal";
+/// What a writer that was killed leaves, and SQLite rolls back.
+const JOURNAL_SUFFIX: &str = "-journal";
 
 pub struct Database {
     /// Its path within the upload.
@@ -64,9 +66,9 @@ fn promised_size(header: &[u8; 100]) -> u64 {
     if number(24, 4) == number(92, 4) { page_size * number(28, 4) } else { page_size }
 }
 
-fn log_of(path: &Path) -> PathBuf {
+fn beside(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
-    name.push(LOG_SUFFIX);
+    name.push(suffix);
     name.into()
 }
 
@@ -83,7 +85,7 @@ impl Databases {
 
     pub fn add(&mut self, member: Member, source: Option<SourceId>, content: &mut Window) -> Result<()> {
         let (path, folder) = match member.on_disk {
-            Some(path) => (path.to_owned(), None),
+            Some(path) => (path.canonicalize()?, None),
             None => self.copy(content).map(|(path, folder)| (path, Some(folder)))?,
         };
         self.found.push(Database {
@@ -97,11 +99,9 @@ impl Databases {
     }
 
     pub fn add_log(&mut self, member: Member, content: &mut Window) -> Result<()> {
-        if let Some(database) = member.path.strip_suffix(LOG_SUFFIX).filter(|_| member.on_disk.is_none()) {
-            let mut copy = tempfile::NamedTempFile::new_in(&self.scratch)?;
-            io::copy(content, &mut copy)?;
-            self.logs.push((database.to_owned(), copy.into_temp_path()));
-        }
+        let mut copy = tempfile::NamedTempFile::new_in(&self.scratch)?;
+        io::copy(content, &mut copy)?;
+        self.logs.push((member.path.to_owned(), copy.into_temp_path()));
         Ok(())
     }
 
@@ -112,18 +112,26 @@ impl Databases {
         Ok((path, folder))
     }
 
-    /// A database with a write-ahead log is copied, and the log folded into the copy.
+    /// A database with a write-ahead log or a journal is copied, and that is applied to the copy.
     pub fn take(&mut self) -> Result<Vec<Database>> {
         let mut databases = std::mem::take(&mut self.found);
         for database in &mut databases {
-            let packed =
-                self.logs.iter().find(|(name, _)| *name == database.name).map(|(_, log)| log.to_path_buf());
-            let log = packed.unwrap_or_else(|| log_of(&database.path));
-            if std::fs::metadata(&log).is_ok_and(|log| log.len() > 0) {
+            let side_file = |suffix: &'static str| {
+                let packed = self.logs.iter().find(|(name, _)| {
+                    name.rsplit_once(suffix).is_some_and(|(stem, packing)| {
+                        [format!("{stem}{packing}"), stem.to_owned()].contains(&database.name)
+                    })
+                });
+                let path =
+                    packed.map_or_else(|| beside(&database.path, suffix), |(_, log)| log.to_path_buf());
+                std::fs::metadata(&path).is_ok_and(|file| file.len() > 0).then_some((suffix, path))
+            };
+            if let Some((suffix, log)) = side_file(LOG_SUFFIX).or_else(|| side_file(JOURNAL_SUFFIX)) {
                 let (path, folder) = self.copy(&mut File::open(&database.path)?)?;
-                io::copy(&mut File::open(log)?, &mut File::create(log_of(&path))?)?;
+                io::copy(&mut File::open(log)?, &mut File::create(beside(&path, suffix))?)?;
                 let connection = Connection::open(&path)?;
                 harden(&connection)?;
+                connection.query_row("SELECT count(*) FROM sqlite_master", [], |_| Ok(()))?;
                 connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
                 (database.path, database._folder) = (path, Some(folder));
             }

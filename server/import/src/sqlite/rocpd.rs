@@ -15,6 +15,15 @@ const ENVIRONMENT: IssueKind = IssueKind::warning(
      read them, but whoever downloads the original gets them",
 );
 
+const UNKNOWN_VERSION: IssueKind = IssueKind::warning(
+    "unknown_version",
+    "The database was read like those of schemas 3 and 4, though its own is",
+);
+const SEVERAL_MACHINES: IssueKind = IssueKind::warning(
+    "clocks_assumed",
+    "The database holds several machines and no offset between their clocks, so times are as recorded",
+);
+
 /// One process's tables. Every key here is a row id, which means nothing outside them.
 pub struct Reader<'a> {
     pub tables: Tables<'a>,
@@ -75,9 +84,10 @@ pub fn import(
         reader.read_all()?;
     }
     if has_several_hosts {
-        let note =
-            "the database holds several machines and no offset between their clocks; times are as recorded";
-        session.builder.add_metadata("clock_alignment", note);
+        session.builder.issue(SEVERAL_MACHINES);
+        session
+            .builder
+            .add_metadata("clock_alignment", "the machines of a merged database keep their own clocks");
     }
     session.set_clock(ClockDomain { unix_offset: None, host: hosts.into_iter().next() });
     Ok(())
@@ -87,6 +97,9 @@ pub fn import(
 fn read_node(tables: Tables, builder: &mut CaptureBuilder) -> Result<String> {
     tables.select("metadata", &["value"], "WHERE t.tag = 'schema_version'", |row| {
         builder.add_metadata("rocpd_schema_version", &*row.text(0));
+        if !matches!(row.text(0).split('.').next(), Some("3" | "4")) {
+            builder.issue_about(UNKNOWN_VERSION, &row.text(0), 1);
+        }
     })?;
     let mut host = String::new();
     tables.select("info_node", &["hostname", "system_name", "release", "hardware_name"], "", |row| {

@@ -10,6 +10,8 @@ use tracedock_capture::*;
 
 const REPEATED: IssueKind =
     IssueKind::info("repeated_rows", "Regions that only repeat a kernel, copy or allocation were left out");
+const MISSING_NAME: IssueKind =
+    IssueKind::warning("missing_name", "Events point to a name that the database lacks");
 const REPEATED_CATEGORIES: [&str; 3] = ["rocm_kernel_dispatch", "rocm_memory_copy", "rocm_memory_allocate"];
 
 /// Every query here starts with these columns.
@@ -107,6 +109,9 @@ impl Reader<'_> {
     fn slice(&mut self, row: Cells, track: TrackId, event: Event, role: Option<FlowRole>) -> bool {
         let event = Event { args: self.builder.args.finish(), ..event };
         self.builder.position = Position::Row(row.int(0).unwrap_or(0));
+        if event.name.is_none() && row.int(1) != row.int(2) {
+            self.builder.issue(MISSING_NAME);
+        }
         let (Some(start), end) = (row.int(1), row.int(2)) else {
             self.builder.issue(NO_TIME);
             return false;

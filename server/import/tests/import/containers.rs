@@ -96,3 +96,20 @@ fn what_cannot_be_read_is_named_with_what_can() {
         assert!(message.contains(expected) && message.contains("tracedock reads Perfetto"), "{message}");
     }
 }
+
+#[test]
+fn gzip_may_come_in_parts_and_be_padded() {
+    let capture = import([gzip(&JSON[..20]), gzip(&JSON[20..]), vec![0; 500]].concat());
+    assert_eq!(
+        (capture.rows("SELECT name FROM slice"), capture.rows(ISSUES)),
+        (vec!["a".to_owned()], vec![])
+    );
+}
+
+#[test]
+fn a_rank_that_left_an_empty_file_is_missed() {
+    assert_eq!(
+        import(tar(&[("0.json", JSON), ("1.json", b""), (".keep", b"")])).rows(ISSUES),
+        ["empty_file|1"]
+    );
+}

@@ -18,7 +18,10 @@ fn a_database_becomes_a_perfetto_trace_with_its_launches_threads_and_counters() 
     );
     let exported = through_perfetto(&original);
     let on_threads = "SELECT tid, count(*), sum(depth) FROM slice JOIN thread_track k ON k.id = track_id JOIN thread USING (utid)";
+    let on_gpus =
+        "SELECT DISTINCT t.name, gpu_id FROM slice JOIN track t ON t.id = track_id WHERE kind = 'kernel'";
     for sql in [
+        on_gpus,
         EVENTS,
         FLOWS,
         on_threads,

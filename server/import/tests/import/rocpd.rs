@@ -201,3 +201,17 @@ fn other_and_cut_databases_are_refused_by_name() {
         assert!(refusal(&whole[..length]).starts_with("upload is cut short"));
     }
 }
+
+#[test]
+fn what_a_killed_writer_had_not_committed_is_rolled_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("hot.db");
+    write_rank(&path, 1, "a", 100);
+    let writer = Connection::open(&path).unwrap();
+    writer
+        .execute_batch("BEGIN; DELETE FROM rocpd_kernel_dispatch_a_1")
+        .and_then(|()| writer.cache_flush())
+        .unwrap();
+    let capture = Imported::from(indexed_path(&path).unwrap());
+    assert_eq!(capture.rows("SELECT dur FROM slice WHERE kind = 'kernel'"), ["10"]);
+}

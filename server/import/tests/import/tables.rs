@@ -100,3 +100,33 @@ fn an_unknown_table_is_charted_with_a_note() {
     );
     assert_eq!(capture.rows(ISSUES), ["not_a_number|1", "unknown_table|1"]);
 }
+
+#[test]
+fn rows_of_units_and_totals_are_not_samples() {
+    let capture = import("ID,Kernel Name,dram__bytes.sum\n,,Mbyte\n0,sum,1.5\nTotal,,1.5\n");
+    assert_eq!(
+        capture.rows("SELECT sample_name, counter, value, unit FROM measurement"),
+        ["sum|dram__bytes.sum|1.5|Mbyte"]
+    );
+    assert_eq!(capture.rows(ISSUES), ["summary_row|1"]);
+}
+
+#[test]
+fn ids_written_with_a_decimal_point_still_tell_dispatches_apart() {
+    let capture = import("Dispatch_Id,Counter_Name,Counter_Value\n1.0,SQ_WAVES,4.0\n2.0,SQ_WAVES,5.0\n");
+    assert_eq!(capture.rows("SELECT value FROM measurement"), ["4.0", "5.0"]);
+}
+
+#[test]
+fn ranks_that_differ_by_a_suffix_keep_their_own_launches() {
+    let table = |domain, name| {
+        format!("Domain,Function,Correlation_Id,Start_Timestamp,End_Timestamp\n{domain},{name},1,10,20\n")
+    };
+    let files = ["0", "1"].map(|rank| {
+        [("hip_api", "HIP_API"), ("kernel", "KERNEL_DISPATCH")]
+            .map(|(file, domain)| (format!("{file}_trace_rank{rank}.csv"), table(domain, rank)))
+    });
+    let files: Vec<_> =
+        files.as_flattened().iter().map(|(name, text)| (name.as_str(), text.as_bytes())).collect();
+    assert_eq!(import(tar(&files)).rows(FLOWS), ["0|0", "1|1"]);
+}
