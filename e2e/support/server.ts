@@ -25,7 +25,6 @@ interface Fixtures {
 }
 
 export const test = base.extend<Fixtures>({
-  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
   baseURL: async ({}, use) => {
     const data = await mkdtemp(path.join(tmpdir(), "tracedock-"));
     const server = spawn(setting("TRACEDOCK"), ["serve", "--listen", "127.0.0.1:0", "--data", data], {

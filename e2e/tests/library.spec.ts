@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import AxeBuilder from "@axe-core/playwright";
+import { AxeBuilder } from "@axe-core/playwright";
 import { expect } from "@playwright/test";
 import { drawn, slicesDrawn } from "../support/pixels.js";
 import { capturePath, test } from "../support/server.js";

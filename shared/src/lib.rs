@@ -11,6 +11,7 @@
 
 pub mod api;
 pub mod color;
+pub mod envelope;
 pub mod query;
 pub mod report;
 pub mod text;
@@ -20,5 +21,6 @@ pub mod timeline;
 pub mod units;
 pub mod varint;
 pub mod view;
+pub mod viewport;
 
 pub use time::{TimeRange, Timestamp};

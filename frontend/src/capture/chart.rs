@@ -2,14 +2,16 @@
 
 use super::Viewer;
 use crate::browser;
-use crate::timeline::{Envelope, Theme, tick_step};
+use crate::timeline::Theme;
 use leptos::{html, prelude::Track as _, prelude::*};
 use plotters::prelude::*;
 use plotters_canvas::CanvasBackend;
 use std::ops::Range;
+use tracedock_shared::envelope::Envelope;
 use tracedock_shared::tile::CounterItem;
 use tracedock_shared::timeline::Track;
 use tracedock_shared::view::{EventRef, Panel};
+use tracedock_shared::viewport::tick_step;
 use tracedock_shared::{Timestamp, units};
 use web_sys::{HtmlCanvasElement, MouseEvent};
 

@@ -3,7 +3,6 @@
 use super::Viewer;
 use super::chart::{Chart, Series};
 use crate::api::{self, TileRequest};
-use crate::timeline::{Viewport, level_for};
 use crate::widgets::{Remote, note};
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
@@ -11,6 +10,7 @@ use std::ops::Range;
 use tracedock_shared::tile::{Tile, TileKey};
 use tracedock_shared::timeline::Track;
 use tracedock_shared::units;
+use tracedock_shared::viewport::{Viewport, level_for};
 
 const PAGE: usize = 24;
 /// About as many buckets as a chart has pixels.

@@ -2,7 +2,6 @@
 //!
 //! What is drawn depends only on the view, the window's size and the tiles, so a link gives the same pixels.
 
-mod envelope;
 mod keys;
 mod labels;
 mod layout;
@@ -10,11 +9,8 @@ mod paint;
 mod pointer;
 mod theme;
 mod tiles;
-mod viewport;
 
-pub use envelope::Envelope;
 pub use theme::Theme;
-pub use viewport::{Viewport, level_for, tick_step};
 
 use crate::browser;
 use crate::capture::Viewer;
@@ -23,6 +19,7 @@ use layout::{AXIS_HEIGHT, Layout};
 use leptos::{html, prelude::*};
 use tiles::Tiles;
 use tracedock_shared::view::ViewState;
+use tracedock_shared::viewport::Viewport;
 use tracedock_shared::{TimeRange, units};
 
 #[derive(Clone, Copy)]
@@ -89,8 +86,13 @@ impl Stage {
             }
         };
         Effect::new(move || {
-            (self.viewer.view.track(), self.viewer.marks.track(), self.viewer.selected.with(|_| ()));
-            (self.size.track(), self.tiles.arrived.track(), theme.track(), canvas.track());
+            self.viewer.view.track();
+            self.viewer.marks.track();
+            self.viewer.selected.with(|_| ());
+            self.size.track();
+            self.tiles.arrived.track();
+            theme.track();
+            canvas.track();
             is_unfinished.set(true);
             if !is_scheduled.get_value() {
                 is_scheduled.set_value(true);

@@ -2,12 +2,12 @@
 
 use super::Stage;
 use super::layout::{AXIS_HEIGHT, LANE_HEIGHT, TRACK_PADDING};
-use super::viewport::Viewport;
 use leptos::{prelude::Track as _, prelude::*, task::spawn_local};
 use tracedock_shared::text::shortened;
 use tracedock_shared::tile::{SliceItem, Tile};
 use tracedock_shared::timeline::Track;
 use tracedock_shared::view::{EventRef, Panel};
+use tracedock_shared::viewport::Viewport;
 use tracedock_shared::{Timestamp, units};
 use web_sys::{Element, PointerEvent, WheelEvent};
 

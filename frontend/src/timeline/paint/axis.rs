@@ -1,7 +1,7 @@
 use super::Painter;
 use crate::timeline::layout::AXIS_HEIGHT;
-use crate::timeline::tick_step;
 use tracedock_shared::units;
+use tracedock_shared::viewport::tick_step;
 
 const TICK_SPACING: f64 = 110.0;
 

@@ -1,7 +1,7 @@
 use super::Painter;
-use crate::timeline::Envelope;
 use crate::timeline::layout::Row;
 use crate::timeline::tiles::Piece;
+use tracedock_shared::envelope::Envelope;
 use tracedock_shared::tile::Tile;
 use tracedock_shared::timeline::CounterInfo;
 use tracedock_shared::units;

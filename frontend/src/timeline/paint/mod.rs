@@ -8,9 +8,9 @@ mod slices;
 use super::Stage;
 use super::layout::{AXIS_HEIGHT, LANE_HEIGHT, Layout, Row, TRACK_PADDING};
 use super::theme::{Rgb, Theme, css};
-use super::viewport::Viewport;
 use crate::browser;
 use leptos::prelude::*;
+use tracedock_shared::viewport::Viewport;
 use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
 
 /// Draws in CSS pixels, and snaps edges to those of the screen.

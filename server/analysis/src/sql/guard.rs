@@ -247,7 +247,7 @@ impl Guarded {
                 value.ok_or_else(|| SqlError::Invalid(format!("{name} has no value")))?,
             )?;
         }
-        let columns: Rc<[String]> = statement.column_names().into_iter().map(str::to_owned).collect();
+        let columns: Rc<[String]> = statement.column_names().map(str::to_owned).collect();
         let mut rows = statement.raw_query();
         while let Some(row) = rows.next().map_err(|error| self.explain(error))? {
             let values =

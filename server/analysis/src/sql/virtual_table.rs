@@ -227,7 +227,7 @@ unsafe impl VTabCursor for Cursor<'_> {
 
     fn column(&self, context: &mut Context, column: c_int) -> rusqlite::Result<()> {
         let mut scan = self.scan.borrow_mut();
-        context.set_result(&ToSqlOutput::Borrowed(scan.cell(column as usize).map_err(from_index)?))
+        context.set_result(ToSqlOutput::Borrowed(scan.cell(column as usize).map_err(from_index)?))
     }
 
     fn rowid(&self) -> rusqlite::Result<i64> {

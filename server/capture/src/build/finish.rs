@@ -13,7 +13,7 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
-use tracedock_shared::TimeRange;
+use tracedock_shared::{TimeRange, Timestamp};
 
 const MAX_THREADS: usize = 8;
 
@@ -54,14 +54,9 @@ impl CaptureBuilder {
         let Self { mut manifest, folder, mut issues, .. } = self;
         let mut common = self.args.segment;
         let events = self.events.finish()?;
-        let shift =
-            |source: SourceId| manifest.sources.get(source.index()).map_or(0, |source| source.shift_ns);
         let plans = plan(self.tracks, &self.fates, &events);
         let spans = plans.iter().filter_map(|plan| Some((plan.track.source, span(plan, &self.states)?)));
-        manifest.bounds = (spans.chain(self.other_times))
-            .map(|(source, (first, last))| (first + shift(source), last + shift(source)))
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-            .map(|(first, last)| TimeRange::new(first, last.max(first + 1)));
+        manifest.bounds = bounds(&spans.chain(self.other_times).collect::<Vec<_>>(), &mut manifest.sources);
 
         let links = Mutex::new(Links::new(folder.path())?);
         let bounds = manifest.bounds.unwrap_or_default();
@@ -138,6 +133,23 @@ fn plan(tracks: Vec<Track>, fates: &[Fate], events: &Sorted<COLUMNS>) -> Vec<Pla
     plans.into_iter().zip(is_kept).filter_map(|(plan, kept)| kept.then_some(plan)).collect()
 }
 
+/// A source whose shift would take it beyond the times that can be stored stays where it is.
+fn bounds(spans: &[(SourceId, (i64, i64))], sources: &mut [Source]) -> Option<TimeRange> {
+    for (id, (first, last)) in spans {
+        let overflows =
+            |shift| [first, last].iter().any(|ts| !Timestamp(ts.saturating_add(shift)).is_storable());
+        sources
+            .get_mut(id.index())
+            .filter(|source| overflows(source.shift_ns))
+            .into_iter()
+            .for_each(|source| source.shift_ns = 0);
+    }
+    let shift = |id: &SourceId| sources.get(id.index()).map_or(0, |source| source.shift_ns);
+    let shifted = spans.iter().map(|(id, (first, last))| (first + shift(id), last + shift(id)));
+    let (first, last) = shifted.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+    Some(TimeRange::new(first, last.max(first + 1)))
+}
+
 fn span(plan: &Plan, states: &[TrackState]) -> Option<(i64, i64)> {
     let first =
         plan.streams.iter().map(|stream| states[*stream].earliest).min().filter(|ts| *ts != i64::MAX)?;
@@ -188,7 +200,7 @@ fn write_track(id: TrackId, plan: &Plan, context: &Context, segment: &mut Segmen
                 |link, place| context.links.lock().unwrap_or_else(PoisonError::into_inner).push(link, place);
             let mut nester = Nester::new(id, is_flat, origin, segment, &mut on_link);
             events.merge(&plan.streams, |place, mut row| {
-                row[0] += shift;
+                row[0] = row[0].saturating_add(shift);
                 row[COLUMNS - 1] = row[COLUMNS - 1].wrapping_add(plan.scopes[place]);
                 nester.push(row);
             })?;

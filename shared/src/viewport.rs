@@ -1,8 +1,8 @@
 //! Between pixels and time. Times stay integers: a float would round a wall-clock time to 256 ns.
 
+use crate::tile::MAX_LEVEL;
+use crate::{TimeRange, Timestamp};
 use std::ops::Range;
-use tracedock_shared::tile::MAX_LEVEL;
-use tracedock_shared::{TimeRange, Timestamp};
 
 const MIN_SPAN_NS: i64 = 20;
 

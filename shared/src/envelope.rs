@@ -1,7 +1,7 @@
 //! A counter's lowest and highest value in each column of pixels, so that no spike is lost.
 
+use crate::tile::CounterItem;
 use std::ops::Range;
-use tracedock_shared::tile::CounterItem;
 
 pub struct Envelope {
     columns: Vec<(f64, f64)>,
