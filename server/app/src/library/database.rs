@@ -35,10 +35,9 @@ pub async fn connect(url: Option<&str>, data: &Path) -> Result<AnyPool> {
         });
     // The URL may hold a password, so it is not repeated.
     let pool = options.connect(&url).await.context("the database cannot be reached; check --database")?;
-    let migrations = if is_sqlite {
-        sqlx::migrate!("../../migrations/sqlite")
-    } else {
-        sqlx::migrate!("../../migrations/postgres")
+    let migrations = match is_sqlite {
+        true => sqlx::migrate!("../../migrations/sqlite"),
+        false => sqlx::migrate!("../../migrations/postgres"),
     };
     migrations
         .run(&pool)
