@@ -126,6 +126,33 @@ fn a_marker_is_repeated_in_the_ranges_group_and_projected_onto_its_kernels() {
 }
 
 #[test]
+fn a_marker_around_more_work_than_is_cached_is_projected_whole_and_outside_the_others() {
+    const STEPS: i64 = 5000;
+    let mut fixture = Fixture::new(Nesting::ByTime).write("X @run 0 100000");
+    let gpu = fixture.builder.add_gpu(0);
+    let queue = fixture.builder.add_track(Some("Queue"), Owner::Gpu(gpu), Content::Slices(Nesting::Flat));
+    let (step, kernel) = (fixture.event("@step"), Event { kind: SliceKind::Kernel, ..Event::default() });
+    for (flow, ts) in (0..STEPS).map(|index| (FlowId::new("launch", index as u64), 10 * index + 1)) {
+        fixture.builder.slice(fixture.track, ts, ts + 5, step);
+        fixture.builder.slice(fixture.track, ts + 1, ts + 2, Event::default());
+        fixture.builder.link_last(flow, FlowRole::Launch);
+        fixture.builder.slice(queue, ts + 3, ts + 9, kernel);
+        fixture.builder.link_last(flow, FlowRole::Launched);
+    }
+    let (capture, _folder) = fixture.finish();
+
+    let manifest = capture.manifest();
+    let projection =
+        manifest.tracks.iter().find(|track| matches!(track.content, Content::Projection(_))).unwrap();
+    assert_eq!(
+        manifest.lanes[projection.lanes.clone()].iter().map(Lane::rows).collect::<Vec<_>>(),
+        [1, STEPS as u64]
+    );
+    let run = capture.slices().at(projection.lanes.start, 0).unwrap();
+    assert_eq!((capture.name(run.name).unwrap(), run.ts, run.end()), ("@run", 4, 10 * STEPS));
+}
+
+#[test]
 fn damage_and_age_are_noticed() {
     let (_, folder) = Fixture::new(Nesting::ByTime).write("X a 0 10").finish();
     let index = folder.path().join("index");

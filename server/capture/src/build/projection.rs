@@ -5,15 +5,16 @@ use crate::manifest::segment_path;
 use crate::store::SegmentWriter;
 use crate::*;
 use foldhash::HashMap;
-use std::cmp::Reverse;
 use std::fs::File;
 use std::path::Path;
 
-struct Projected {
-    start: i64,
-    end: i64,
-    marker: Slice,
-}
+/// Work that follows on a queue mostly shares its markers, so a small cache saves most of the sorting.
+const CACHED_MARKERS: usize = 4096;
+
+/// The marker's id and name, then the start and end of some of its work.
+type Part = [i64; 4];
+/// The start and the negated end, which is the order that nests them; then the marker's id and name.
+type Span = [i64; 4];
 
 pub fn add(capture: Capture, folder: &Path) -> Result<Manifest> {
     let manifest = capture.manifest();
@@ -21,20 +22,16 @@ pub fn add(capture: Capture, folder: &Path) -> Result<Manifest> {
     if !has_markers || capture.flow_count() == 0 {
         return Ok(capture.into_manifest());
     }
+    let spans = join_parts(&find_parts(&capture, folder)?, manifest, folder)?;
     let number = manifest.segments.len() as u32;
     let mut segment = SegmentWriter::new(number, File::create(segment_path(folder, number))?);
-    let bounds = manifest.bounds.unwrap_or_default();
-    let mut tracks = Vec::new();
-    for queue in manifest.track_ids() {
-        let spans = project(&capture, queue)?;
-        if spans.is_empty() {
-            continue;
-        }
+    let (bounds, mut tracks) = (manifest.bounds.unwrap_or_default(), Vec::new());
+    for queue in manifest.track_ids().filter(|queue| spans.rows(queue.index()) > 0) {
         let mut no_links = |_, _| {};
         let mut nester = Nester::new(queue, false, bounds.start.0, &mut segment, &mut no_links);
-        for Projected { start, end, marker } in spans {
-            nester.push_repeated(start, end - start, StringId::to_cell(marker.name), marker.id);
-        }
+        spans.merge(&[queue.index()], |_, [start, negated_end, marker, name]| {
+            nester.push_repeated(start, -negated_end - start, name, marker as u64);
+        })?;
         let track = Track {
             content: Content::Projection(queue),
             parent: None,
@@ -50,23 +47,40 @@ pub fn add(capture: Capture, folder: &Path) -> Result<Manifest> {
     Ok(manifest)
 }
 
-/// In the order that nests them.
-fn project(capture: &Capture, queue: TrackId) -> Result<Vec<Projected>> {
-    let (mut slices, mut flows) = (capture.slices(), capture.flows());
-    let mut spans = HashMap::<u64, Projected>::default();
-    let manifest = capture.manifest();
-    for lane in manifest.track(queue).lanes.clone().filter(|lane| manifest.lanes[*lane].kinds.has_kernels()) {
-        for row in 0..manifest.lanes[lane].rows() {
-            let work = slices.at(lane, row)?;
-            let Some(launch) = flows.launch_of(&work, &mut slices)? else { continue };
-            for marker in slices.markers_around(&launch)? {
-                let span =
-                    spans.entry(marker.id).or_insert(Projected { start: work.ts, end: work.end(), marker });
-                (span.start, span.end) = (span.start.min(work.ts), span.end.max(work.end()));
+/// A stream for each queue.
+fn find_parts(capture: &Capture, scratch: &Path) -> Result<Sorted<4>> {
+    let (mut slices, mut flows, mut parts) = (capture.slices(), capture.flows(), Sorter::new(scratch)?);
+    let mut cache = HashMap::<u64, Part>::default();
+    for (index, lane) in
+        capture.manifest().lanes.iter().enumerate().filter(|(_, lane)| lane.kinds.has_kernels())
+    {
+        for row in 0..lane.rows() {
+            let work = slices.at(index, row)?;
+            let launch = flows.launch_of(&work, &mut slices)?;
+            for marker in launch.map_or(Ok(Vec::new()), |launch| slices.markers_around(&launch))? {
+                let first = [marker.id as i64, StringId::to_cell(marker.name), work.ts, work.end()];
+                cache.entry(marker.id).or_insert(first)[3] = work.end();
+            }
+            if cache.len() >= CACHED_MARKERS || row + 1 == lane.rows() {
+                cache.drain().for_each(|(_, part)| parts.push(lane.track.index(), part));
             }
         }
     }
-    let mut spans: Vec<_> = spans.into_values().collect();
-    spans.sort_by_key(|span| (span.start, Reverse(span.end), span.marker.ts, span.marker.id));
-    Ok(spans)
+    parts.finish()
+}
+
+/// Of two markers with the same work, the outer has the lower id, and so stays in front.
+fn join_parts(parts: &Sorted<4>, manifest: &Manifest, scratch: &Path) -> Result<Sorted<4>> {
+    let mut spans = Sorter::new(scratch)?;
+    for queue in 0..manifest.tracks.len() {
+        let mut open: Option<Span> = None;
+        parts.merge(&[queue], |_, [marker, name, start, end]| match &mut open {
+            Some(span) if span[2] == marker => (span[0], span[1]) = (span[0].min(start), span[1].min(-end)),
+            _ => {
+                open.replace([start, -end, marker, name]).into_iter().for_each(|span| spans.push(queue, span))
+            }
+        })?;
+        open.into_iter().for_each(|span| spans.push(queue, span));
+    }
+    spans.finish()
 }
