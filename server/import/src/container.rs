@@ -13,6 +13,10 @@ use zip::result::ZipError;
 
 const MAX_NESTING: usize = 8;
 const TAR_BLOCK: usize = 512;
+const UNUSUAL_ZIP: Fault = Fault::Foreign {
+    what: "zipped with a password or an unusual compression",
+    advice: "Unpack it, and pack it with plain zip or tar.",
+};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Input<'a> {
@@ -221,11 +225,7 @@ impl Walker<'_> {
                 }
                 Ok(_) => {}
                 Err(ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_)) => {
-                    let what = "a zip archive with a password or an unusual compression";
-                    return self.visitor.fault(
-                        member,
-                        Fault::Foreign { what, advice: "Unpack it, and pack it with plain zip or tar." },
-                    );
+                    return self.visitor.fault(member, UNUSUAL_ZIP);
                 }
                 Err(error) => self
                     .visitor
@@ -239,6 +239,7 @@ impl Walker<'_> {
 fn fault_of(layer: &str, error: &io::Error) -> Fault {
     match error.kind() {
         io::ErrorKind::UnexpectedEof => Fault::CutShort(format!("its {layer} ends early")),
+        io::ErrorKind::Unsupported => UNUSUAL_ZIP,
         _ => Fault::Damaged(format!("its {layer} says: {error}")),
     }
 }

@@ -34,6 +34,12 @@ pub struct Row<'a> {
 }
 
 impl Row<'_> {
+    /// Where every column is a counter, a row of `N/A` is still a sample.
+    fn is_blank(&self) -> bool {
+        let has_label = self.shape.roles.iter().any(|role| *role != Role::Counter);
+        self.cells.iter().all(|cell| cell.is_empty() || (has_label && super::numbers::is_absent(cell)))
+    }
+
     /// What a spreadsheet's user adds at the bottom. In the column of kernel names, `sum` is a kernel.
     fn is_summary(&self) -> bool {
         let is_label = |words: &[&str]| {
@@ -98,7 +104,7 @@ pub fn each(
             let times = row.cells.len() >= width && shape.column(Role::End) == Some(width - 1);
             times && row.int(Role::End) < row.int(Role::Start)
         };
-        if row.cells.iter().all(|cell| cell.is_empty()) || row.cells.iter().take(width).eq(&shape.headings) {
+        if row.is_blank() || row.cells.iter().take(width).eq(&shape.headings) {
             continue;
         } else if (row.cells.len() < width && !has_next) || (is_open && (window.has_fault() || has_cut_end()))
         {

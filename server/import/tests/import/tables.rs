@@ -21,7 +21,7 @@ fn a_table_as_people_save_it_gives_the_clean_result() {
     let texts = [
         "My results;;\r\n;;\r\nFrame;GPUTime;GPUBusy\r\n0;1.230.457,5;99,25\r\n;;\r\n1;2.400;N/A\r\n",
         "\u{feff}frame\tgputime\tGPUBUSY\n0\t1,230,457.5\t99.25\n1\t2,400\t-\n",
-        "Frame,GPUTime,GPUBusy\r0,\"1,230,457.5\", 99.25 \r1,\"2,400\",\r",
+        "Frame,GPUTime,GPUBusy\r-,-,-\r0,\"1,230,457.5\", 99.25 \r1,\"2,400\",\r",
     ];
     let utf16 = "\u{feff}".encode_utf16().chain(GPA.encode_utf16()).flat_map(u16::to_le_bytes).collect();
     for bytes in texts.map(Vec::from).into_iter().chain([utf16]) {
