@@ -101,6 +101,13 @@ impl Severity {
 }
 
 impl RuleResult {
+    /// A pass with nothing to say, for the rule's outcome to be written over.
+    pub fn new(pack: &str, rule: &str, severity: Severity) -> Self {
+        let (pack, rule, status) = (pack.to_owned(), rule.to_owned(), Status::Pass);
+        let (message, remedy, evidence, value, at_stake_ns, line) = Default::default();
+        Self { pack, rule, severity, status, message, remedy, evidence, value, at_stake_ns, line }
+    }
+
     pub fn is_finding(&self) -> bool {
         matches!(self.status, Status::Fail | Status::Error)
     }

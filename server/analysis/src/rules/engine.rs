@@ -102,9 +102,7 @@ impl Run<'_> {
     }
 
     fn result(&self, rule: &str, severity: Severity) -> RuleResult {
-        let (pack, rule, status) = (self.rules.name.get_ref().clone(), rule.to_owned(), Status::Pass);
-        let (message, remedy, evidence, value, at_stake_ns, line) = Default::default();
-        RuleResult { pack, rule, severity, status, message, remedy, evidence, value, at_stake_ns, line }
+        RuleResult::new(self.rules.name.get_ref(), rule, severity)
     }
 
     /// Passes a fault of the index on, and makes a result of any other.

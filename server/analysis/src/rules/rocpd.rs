@@ -92,20 +92,7 @@ impl<'a> Validator<'a> {
             self.databases.get_or_insert_with(|| (self.originals)()?.into_iter().map(guard).collect());
         let mut results = Vec::new();
         let mut add = |rule: String, (status, message): Finding| {
-            let (pack, severity) = (pack.to_owned(), Severity::Error);
-            let (remedy, evidence, value, at_stake_ns, line) = Default::default();
-            results.push(RuleResult {
-                pack,
-                rule,
-                severity,
-                status,
-                message,
-                remedy,
-                evidence,
-                value,
-                at_stake_ns,
-                line,
-            });
+            results.push(RuleResult { status, message, ..RuleResult::new(pack, &rule, Severity::Error) });
         };
         match databases {
             Err(reason) => add(

@@ -1,13 +1,13 @@
 //! The indexes that the offline commands keep, so that a second query need not import again.
 
 use crate::INDEX_VERSION;
+use crate::worker::import_reporting;
 use anyhow::{Context, Result};
 use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, SystemTime};
 use tracedock_capture::{Capture, CaptureBuilder, IndexError};
 use tracedock_import::{Input, Progress};
@@ -89,20 +89,16 @@ fn fingerprint(path: &Path) -> Result<Option<u64>> {
 }
 
 fn import_with_progress(input: Input, index: &Path) -> Result<Capture> {
-    let (progress, (running, stopped)) = (&Progress::default(), channel::<()>());
-    std::thread::scope(|scope| {
+    let show = |line: &str| {
         if std::io::stderr().is_terminal() {
-            scope.spawn(move || {
-                while stopped.recv_timeout(Duration::from_millis(300)) == Err(RecvTimeoutError::Timeout) {
-                    eprint!("\r\x1b[KImporting {}: {}%", one_line(input.name), progress.percent());
-                }
-                eprint!("\r\x1b[K");
-            });
+            eprint!("\r\x1b[K{line}");
         }
-        let capture = tracedock_import::import(input, index, INDEX_VERSION, progress);
-        drop(running);
-        Ok(capture?)
-    })
+    };
+    let report =
+        |progress: &Progress| show(&format!("Importing {}: {}%", one_line(input.name), progress.percent()));
+    let capture = import_reporting(input, index, Duration::from_millis(300), report);
+    show("");
+    Ok(capture?)
 }
 
 /// Removes the least recently used indexes beyond the cache's bounds, and what killed imports left.

@@ -57,6 +57,13 @@ pub(super) fn check_name(what: &str, name: &str) -> Result<()> {
     Pack::is_valid_name(name).then_some(()).ok_or_else(fault)
 }
 
+/// A project comes to be with its first use.
+pub(super) async fn add_project(database: impl sqlx::AnyExecutor<'_>, name: &str) -> Result<()> {
+    let insert = sqlx::query("INSERT INTO project (name, created_at) VALUES ($1, $2) ON CONFLICT DO NOTHING");
+    insert.bind(name).bind(now_ms()).execute(database).await?;
+    Ok(())
+}
+
 impl Library {
     pub fn begin_upload(&self) -> Upload {
         self.store.begin_upload()
@@ -88,9 +95,7 @@ impl Library {
             return Ok(id);
         }
         let (id, mut transaction) = (random_id(), self.database.begin().await?);
-        let add_project =
-            sqlx::query("INSERT INTO project (name, created_at) VALUES ($1, $2) ON CONFLICT DO NOTHING");
-        add_project.bind(project).bind(now_ms()).execute(&mut *transaction).await?;
+        add_project(&mut *transaction, project).await?;
         sqlx::query(
             "INSERT INTO capture (id, project, name, sha256, size, status, rules, created_at)
              VALUES ($1, $2, $3, $4, $5, 'queued', $6, $7)",

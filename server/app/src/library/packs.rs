@@ -1,6 +1,6 @@
 //! Rule packs and their versions. A version never changes once it is stored.
 
-use super::captures::check_name;
+use super::captures::{add_project, check_name};
 use super::{Error, Library, Result, now_ms};
 use crate::worker::{Failure, Task};
 use tracedock_analysis::rules::{BUILTIN_PACKS, Pack, Selection};
@@ -136,6 +136,9 @@ impl Library {
     }
 
     pub(super) async fn named_packs(&self, names: &[String]) -> Result<Vec<Selection>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
         let stored = self.stored_packs("").await?;
         let all = || stored.iter().map(|pack| pack.info.name.as_str()).collect::<Vec<_>>().join(", ");
         if let Some(unknown) = names.iter().find(|name| stored.iter().all(|pack| pack.info.name != **name)) {
@@ -208,9 +211,7 @@ impl Library {
     pub async fn enable_pack(&self, project: &str, name: &str, enabled: bool) -> Result<()> {
         check_name("project", project)?;
         self.stored_pack(name, project).await?;
-        let add_project =
-            sqlx::query("INSERT INTO project (name, created_at) VALUES ($1, $2) ON CONFLICT DO NOTHING");
-        add_project.bind(project).bind(now_ms()).execute(&self.database).await?;
+        add_project(&self.database, project).await?;
         let switch = sqlx::query(
             "INSERT INTO project_pack (project, pack, enabled) VALUES ($1, $2, $3) ON CONFLICT (project, pack) DO UPDATE SET enabled = $3",
         );

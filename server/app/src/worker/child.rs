@@ -12,7 +12,7 @@ use std::time::Duration;
 use tracedock_analysis::rules::{self, CheckError, PackError, Selection};
 use tracedock_analysis::{Sql, SqlError};
 use tracedock_capture::{Capture, CaptureBuilder, IndexError};
-use tracedock_import::{Database, Input, Progress};
+use tracedock_import::{Database, ImportError, Input, Progress};
 use tracedock_shared::report::Report;
 
 /// Runs packs on a capture. The original is only opened if one of them queries it.
@@ -85,18 +85,29 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
 }
 
 fn import(input: Input, index: &Path) -> Result<String, Failure> {
+    let report = |progress: &Progress| drop(send(&Reply::<()>::Progress(progress.percent())));
+    import_reporting(input, index, Duration::from_millis(200), report)
+        .map(|capture| capture.manifest().format.clone())
+        .map_err(|error| Failure::Refused(error.to_string()))
+}
+
+/// Imports a capture, and calls `report` at each `interval` until that is over.
+pub fn import_reporting(
+    input: Input,
+    index: &Path,
+    interval: Duration,
+    report: impl Fn(&Progress) + Send,
+) -> Result<Capture, ImportError> {
     let (progress, (running, stopped)) = (&Progress::default(), channel::<()>());
     std::thread::scope(|scope| {
         scope.spawn(move || {
-            while stopped.recv_timeout(Duration::from_millis(200)) == Err(RecvTimeoutError::Timeout) {
-                let _ = send(&Reply::<()>::Progress(progress.percent()));
+            while stopped.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
+                report(progress);
             }
         });
         let capture = tracedock_import::import(input, index, INDEX_VERSION, progress);
         drop(running);
         capture
-            .map(|capture| capture.manifest().format.clone())
-            .map_err(|error| Failure::Refused(error.to_string()))
     })
 }
 

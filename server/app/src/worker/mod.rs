@@ -4,7 +4,7 @@
 mod child;
 mod pool;
 
-pub use child::{check, serve_parent};
+pub use child::{check, import_reporting, serve_parent};
 pub use pool::Pool;
 
 use serde::{Deserialize, Serialize};

@@ -164,11 +164,12 @@ impl Reader<'_> {
 
     fn read_all(&mut self) -> Result<()> {
         self.strings = self.names("string", "string")?;
-        self.read_regions()?;
-        self.read_marks()?;
-        self.read_kernels()?;
-        self.read_copies()?;
-        self.read_allocations()?;
+        let categories = self.categories()?;
+        self.read_regions(&categories)?;
+        self.read_marks(&categories)?;
+        self.read_kernels(&categories)?;
+        self.read_copies(&categories)?;
+        self.read_allocations(&categories)?;
         self.read_counters()?;
         self.builder.position = Position::Nowhere;
         for table in ["graph_launch", "hip_event"] {

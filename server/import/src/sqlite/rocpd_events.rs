@@ -63,7 +63,7 @@ fn label_in(extdata: &str) -> Option<String> {
     Some(serde_json::from_str::<serde_json::Value>(extdata).ok()?.get("message")?.as_str()?.to_owned())
 }
 
-type Categories = HashMap<i64, (StringId, SliceKind)>;
+pub type Categories = HashMap<i64, (StringId, SliceKind)>;
 
 /// The rows of `arg`, in the order of their events. That table has no index, so it is merged, not joined.
 struct CallArgs<'a> {
@@ -92,7 +92,7 @@ impl CallArgs<'_> {
 }
 
 impl Reader<'_> {
-    fn categories(&mut self) -> Result<Categories> {
+    pub fn categories(&mut self) -> Result<Categories> {
         let names = if self.tables.has("info_category") {
             self.names("info_category", "name")?
         } else {
@@ -139,9 +139,8 @@ impl Reader<'_> {
         Event { name, category, kind: kind.unwrap_or_default(), ..Event::default() }
     }
 
-    pub fn read_regions(&mut self) -> Result<()> {
-        let (tables, categories, repeated) =
-            (self.tables, self.categories()?, self.keys(&REPEATED_CATEGORIES));
+    pub fn read_regions(&mut self, categories: &Categories) -> Result<()> {
+        let (tables, repeated) = (self.tables, self.keys(&REPEATED_CATEGORIES));
         let has_gpu_work = tables.has_rows("kernel_dispatch")? || tables.has_rows("memory_copy")?;
         let args_sql =
             format!("SELECT event_id, name, value FROM {} ORDER BY event_id, position", tables.name("arg"));
@@ -154,7 +153,7 @@ impl Reader<'_> {
         };
         let order = if args.rows.is_some() { "ORDER BY t.event_id" } else { "" };
         select_events(tables, "region", &["tid", "name_id", "=e.extdata"], order, |row| {
-            let event = self.event(row, &categories, self.string(row.int(OWN + 1)), OWN + 2);
+            let event = self.event(row, categories, self.string(row.int(OWN + 1)), OWN + 2);
             if event.category.is_some_and(|category| repeated.contains(&category)) {
                 return self.builder.issue(REPEATED);
             }
@@ -172,8 +171,8 @@ impl Reader<'_> {
     }
 
     /// Samples that are neither counter readings nor repeats of a region: marks, and calls that took no time.
-    pub fn read_marks(&mut self) -> Result<()> {
-        let (tables, categories) = (self.tables, self.categories()?);
+    pub fn read_marks(&mut self, categories: &Categories) -> Result<()> {
+        let tables = self.tables;
         let absent_from = |table: &str, own: &str, column: &str| {
             let condition = format!(
                 " AND t.{own} NOT IN (SELECT {column} FROM {} WHERE {column} IS NOT NULL)",
@@ -199,7 +198,7 @@ impl Reader<'_> {
             "=e.extdata",
         ];
         tables.select("sample", &columns, &rest.concat(), |row| {
-            let event = self.event(row, &categories, self.string(row.int(OWN + 1)), OWN + 2);
+            let event = self.event(row, categories, self.string(row.int(OWN + 1)), OWN + 2);
             let track = match row.int(OWN).and_then(|thread| self.threads.get(&thread)) {
                 Some(thread) => self.builder.thread_track(*thread, Nesting::ByTime),
                 None => {
@@ -210,8 +209,8 @@ impl Reader<'_> {
         })
     }
 
-    pub fn read_kernels(&mut self) -> Result<()> {
-        let (tables, categories) = (self.tables, self.categories()?);
+    pub fn read_kernels(&mut self, categories: &Categories) -> Result<()> {
+        let tables = self.tables;
         let (keys, symbol_keys) = (self.keys(&KERNEL_ARGS), self.keys(&SYMBOL_ARGS));
         let mut symbols = HashMap::default();
         tables.select(
@@ -223,16 +222,12 @@ impl Reader<'_> {
                 symbols.insert(row.int(0), (name, [row.int(3), row.int(4), row.int(5)]));
             },
         )?;
-        let is_measured = match tables.has_rows("pmc_event")? {
-            true if tables.has_column("pmc_event", "sample_id") => "WHERE sample_id IS NULL",
-            true => "",
-            false => "WHERE 0",
-        };
-        let is_measured = match tables.has("pmc_event") {
-            true => {
-                format!("=t.event_id IN (SELECT event_id FROM {} {is_measured})", tables.name("pmc_event"))
-            }
-            false => "=0".to_owned(),
+        let is_measured = if tables.has_rows("pmc_event")? {
+            let filter =
+                if tables.has_column("pmc_event", "sample_id") { "WHERE sample_id IS NULL" } else { "" };
+            format!("=t.event_id IN (SELECT event_id FROM {} {filter})", tables.name("pmc_event"))
+        } else {
+            "=0".to_owned()
         };
         let columns = [&["agent_id", "queue_id", "kernel_id", &is_measured], &KERNEL_ARGS[..]].concat();
         let mut queues = HashMap::default();
@@ -248,7 +243,7 @@ impl Reader<'_> {
             {
                 self.builder.args.int(*key, count);
             }
-            let event = Event { kind: SliceKind::Kernel, ..self.event(row, &categories, name, usize::MAX) };
+            let event = Event { kind: SliceKind::Kernel, ..self.event(row, categories, name, usize::MAX) };
             let is_written = self.slice(row, track, event, Some(FlowRole::Launched));
             if let Some(event_id) = row.int(EVENT_ID).filter(|_| row.int(OWN + 3) == Some(1)) {
                 let sample = *self.samples.entry(event_id).or_insert_with(|| self.builder.add_sample(name));
@@ -257,8 +252,8 @@ impl Reader<'_> {
         })
     }
 
-    pub fn read_copies(&mut self) -> Result<()> {
-        let (categories, keys) = (self.categories()?, self.keys(&COPY_ARGS));
+    pub fn read_copies(&mut self, categories: &Categories) -> Result<()> {
+        let keys = self.keys(&COPY_ARGS);
         let columns = [&["dst_agent_id", "src_agent_id", "name_id"], &COPY_ARGS[..]].concat();
         let mut tracks = HashMap::default();
         select_events(self.tables, "memory_copy", &columns, "", |row| {
@@ -267,13 +262,13 @@ impl Reader<'_> {
                 self.queue(agents, copy_track_name(name.map_or("", |name| self.builder.string(name))))
             });
             row.write_args(OWN + 3, &keys, &mut self.builder.args);
-            let event = Event { kind: SliceKind::Copy, ..self.event(row, &categories, name, usize::MAX) };
+            let event = Event { kind: SliceKind::Copy, ..self.event(row, categories, name, usize::MAX) };
             self.slice(row, track, event, Some(FlowRole::Launched));
         })
     }
 
-    pub fn read_allocations(&mut self) -> Result<()> {
-        let (categories, keys) = (self.categories()?, self.keys(&["level", "address", "size"]));
+    pub fn read_allocations(&mut self, categories: &Categories) -> Result<()> {
+        let keys = self.keys(&["level", "address", "size"]);
         let track = self.places.slices(
             self.builder,
             Owner::Process(self.process),
@@ -283,7 +278,7 @@ impl Reader<'_> {
         select_events(self.tables, "memory_allocate", &["type", "level", "address", "size"], "", |row| {
             row.write_args(OWN + 1, &keys, &mut self.builder.args);
             let name = Some(self.builder.intern(&*row.text(OWN)));
-            let event = Event { kind: SliceKind::Other, ..self.event(row, &categories, name, usize::MAX) };
+            let event = Event { kind: SliceKind::Other, ..self.event(row, categories, name, usize::MAX) };
             self.slice(row, track, event, None);
         })
     }
