@@ -6,14 +6,14 @@ use serde::de::DeserializeOwned;
 use tracedock_shared::api::Problem;
 use tracedock_shared::tile::TileBatch;
 use tracedock_shared::timeline::LaneId;
-use web_sys::AbortSignal;
+use web_sys::{AbortController, AbortSignal};
 
 pub const BASE: &str = "/api/v1";
 
 pub type Answer<T> = Result<T, Problem>;
 
 pub fn problem(detail: impl ToString) -> Problem {
-    Problem { title: "Failed".to_owned(), status: 0, detail: detail.to_string(), line: None }
+    Problem { title: "Failed".to_owned(), status: 0, detail: detail.to_string(), line: None, code: None }
 }
 
 pub fn unreachable() -> Problem {
@@ -42,8 +42,29 @@ async fn send(
         .unwrap_or_else(|_| problem(format!("The server answered with status {}.", response.status()))))
 }
 
+/// Hangs up when nobody waits for the answer any more, which stops the server's work on it.
+struct HangUp(AbortController);
+
+impl Drop for HangUp {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}
+
+async fn text(method: Method, path: &str, body: Option<String>) -> Answer<String> {
+    let hang_up = AbortController::new().ok().map(HangUp);
+    let signal = hang_up.as_ref().map(|hang_up| hang_up.0.signal());
+    send(method, path, body, signal.as_ref()).await?.text().await.map_err(|_| unreachable())
+}
+
 async fn call<T: DeserializeOwned>(method: Method, path: &str, body: Option<String>) -> Answer<T> {
-    send(method, path, body, None).await?.json().await.map_err(problem)
+    serde_json::from_str(&text(method, path, body).await?).map_err(problem)
+}
+
+/// The bytes stay outside the viewer's own memory.
+pub async fn buffer(path: &str) -> Answer<wasm_bindgen::JsValue> {
+    let response = web_sys::Response::from(send(Method::GET, path, None, None).await?);
+    response.array_buffer().map_err(|_| unreachable())?.await.map_err(|_| unreachable())
 }
 
 pub async fn get<T: DeserializeOwned>(path: &str) -> Answer<T> {
@@ -74,12 +95,12 @@ pub struct TileRequest {
     pub lanes: Vec<LaneId>,
 }
 
-/// `source` is the path of one build's tiles.
+/// `source` is the address of one build's tiles, ready for more parameters.
 pub async fn tiles(source: &str, request: &TileRequest, signal: Option<&AbortSignal>) -> Answer<TileBatch> {
     let TileRequest { level, indexes, lanes } = request;
     let lanes: Vec<_> = lanes.iter().map(|lane| lane.0.to_string()).collect();
     let path = format!(
-        "{source}?level={level}&first={}&count={}&lanes={}",
+        "{source}level={level}&first={}&count={}&lanes={}",
         indexes.start,
         indexes.end - indexes.start,
         lanes.join(",")

@@ -52,11 +52,68 @@ pub fn context_of(canvas: &HtmlCanvasElement) -> Option<CanvasRenderingContext2d
     canvas.get_context("2d").ok()??.dyn_into().ok()
 }
 
+/// Gives the canvas a pixel for each of the screen's, and a context that draws in CSS pixels.
+pub fn sharp_context(
+    canvas: &HtmlCanvasElement,
+    width: f64,
+    height: f64,
+) -> Option<CanvasRenderingContext2d> {
+    let scale = window().device_pixel_ratio();
+    let pixels = ((width * scale).round() as u32, (height * scale).round() as u32);
+    if (canvas.width(), canvas.height()) != pixels {
+        canvas.set_width(pixels.0);
+        canvas.set_height(pixels.1);
+    }
+    let context = context_of(canvas).filter(|_| pixels.0 > 0)?;
+    context.set_transform(scale, 0.0, 0.0, scale, 0.0, 0.0).ok().map(|()| context)
+}
+
+pub fn is_within(event: &Event, selector: &str) -> bool {
+    let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
+    target.and_then(|target| target.closest(selector).ok()?).is_some()
+}
+
+pub fn capture_pointer(event: &web_sys::PointerEvent) {
+    let _ = event_target::<Element>(event).set_pointer_capture(event.pointer_id());
+}
+
+pub fn has_captured(event: &web_sys::PointerEvent) -> bool {
+    event_target::<Element>(event).has_pointer_capture(event.pointer_id())
+}
+
+/// Once the page has caught up with the signals.
+pub fn focus(selector: &'static str) {
+    let focus = move || {
+        let element = document().query_selector(selector).ok()??.dyn_into::<web_sys::HtmlElement>().ok()?;
+        element.dyn_ref::<web_sys::HtmlInputElement>().inspect(|input| input.select());
+        element.focus().ok()
+    };
+    if focus().is_none() {
+        request_animation_frame(move || _ = focus());
+    }
+}
+
+pub fn remembered(key: &str) -> Option<String> {
+    window().local_storage().ok()??.get_item(key).ok()?
+}
+
+pub fn remember(key: &str, value: &str) -> Option<()> {
+    window().local_storage().ok()??.set_item(key, value).ok()
+}
+
+/// Where the browser keeps the clipboard from us, the text is offered for copying by hand.
+pub async fn copy(text: &str) -> bool {
+    let is_copied =
+        window().is_secure_context() && window().navigator().clipboard().write_text(text).await.is_ok();
+    if !is_copied {
+        let _ = window().prompt_with_message_and_default("Copy this:", text);
+    }
+    is_copied
+}
+
 /// Whether a key press belongs to a field rather than to the page.
 pub fn is_typing(event: &Event) -> bool {
-    let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
-    target
-        .is_some_and(|target| target.matches("input:not([type=checkbox]), textarea, select").unwrap_or(false))
+    is_within(event, "input:not([type=checkbox]), textarea, select, dialog")
 }
 
 pub fn files_of(list: Option<FileList>) -> Vec<File> {

@@ -4,6 +4,8 @@ mod api;
 mod browser;
 mod capture;
 mod library;
+mod panels;
+mod plot;
 mod router;
 mod rules;
 mod timeline;

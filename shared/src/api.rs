@@ -1,6 +1,8 @@
 //! The library's part of the HTTP API.
 
-use crate::report::{PackRun, Verdict};
+use crate::Timestamp;
+use crate::arrangement::{Arrangement, RowName};
+use crate::report::{Evidence, PackRun, Verdict};
 use serde::{Deserialize, Serialize};
 
 pub const DEFAULT_PROJECT: &str = "default";
@@ -130,6 +132,56 @@ pub struct CheckRequest {
     pub rules: Vec<String>,
 }
 
+/// A remark at a time, over a span, or on one event.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewComment {
+    pub text: String,
+    pub author: Option<String>,
+    /// On the capture's clock. Either this or `offset` is needed.
+    pub ts: Option<Timestamp>,
+    /// Nanoseconds since the start of the capture.
+    pub offset: Option<i64>,
+    pub dur: Option<i64>,
+    pub track_key: Option<String>,
+    /// With `track_key`, makes it a comment on the event of that lane that starts at `ts`.
+    pub lane: Option<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Comment {
+    pub id: String,
+    pub text: String,
+    pub author: Option<String>,
+    /// Milliseconds since 1970.
+    pub created_at: i64,
+    #[serde(flatten)]
+    pub place: Evidence,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CommentChange {
+    pub text: String,
+}
+
+/// An arrangement of tracks that a project keeps.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SavedLayout {
+    #[serde(default)]
+    pub name: String,
+    /// A capture that is opened with no view of its own gets this one.
+    #[serde(default)]
+    pub is_default: bool,
+    pub tracks: Arrangement<RowName>,
+}
+
+/// A view's query string, or the address that stands for it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub query: String,
+}
+
 /// An error, as `application/problem+json` (RFC 9457).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Problem {
@@ -139,4 +191,10 @@ pub struct Problem {
     /// For a rule pack, the line that is at fault.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
+    /// Names a cause that a program can act on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
 }
+
+/// The `code` of a new pack whose name is taken.
+pub const PACK_EXISTS: &str = "pack_exists";

@@ -5,13 +5,16 @@
 //!
 //! let range = TimeRange { start: Timestamp(1_000), end: Timestamp(5_000) };
 //! let view = ViewState { range: Some(range), ..ViewState::default() };
-//! assert_eq!(view.to_query(), "v=1&t=1000_5000");
-//! assert_eq!(ViewState::from_query("v=1&t=1000_5000"), Ok(view));
+//! assert_eq!(view.to_query(), "v=2&t=1000_5000");
+//! assert_eq!(ViewState::from_query("v=2&t=1000_5000"), Ok(view));
 //! ```
 
 pub mod api;
+pub mod arrangement;
 pub mod color;
 pub mod envelope;
+pub mod insight;
+pub mod layout;
 pub mod query;
 pub mod report;
 pub mod text;

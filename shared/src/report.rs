@@ -14,6 +14,14 @@ pub enum Verdict {
 impl Verdict {
     pub const ALL: [Self; 3] = [Self::Pass, Self::Warn, Self::Fail];
 
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Pass => "Pass",
+            Self::Warn => "Warning",
+            Self::Fail => "Fail",
+        }
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Pass => "pass",

@@ -20,6 +20,11 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if is_unsafe(c) { harmless(c) } else { c }).collect()
 }
 
+/// One line, for the text or a quoted attribute of XML or HTML.
+pub fn xml_safe(text: &str) -> String {
+    one_line(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
 /// At most `limit` characters, the last of which is then an ellipsis.
 pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
     match text.char_indices().nth(limit) {

@@ -79,7 +79,8 @@ pub enum Tile {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct TileBatch {
-    pub names: Vec<Rc<str>>,
+    /// With their colours.
+    pub names: Vec<(Rc<str>, u8)>,
     pub tiles: Vec<(TileKey, Tile)>,
 }
 
@@ -94,8 +95,9 @@ impl TileBatch {
     pub fn encode(&self) -> Vec<u8> {
         let mut out = Vec::new();
         varint::write(&mut out, self.names.len() as u64);
-        for name in &self.names {
+        for (name, color) in &self.names {
             varint::write_bytes(&mut out, name.as_bytes());
+            out.push(*color);
         }
         for (key, tile) in &self.tiles {
             varint::write(&mut out, key.lane.0.into());
@@ -115,7 +117,9 @@ impl TileBatch {
 
     fn read(input: &mut &[u8]) -> Option<Self> {
         let names = (0..varint::read(input)?)
-            .map(|_| str::from_utf8(varint::read_bytes(input)?).ok().map(Rc::from))
+            .map(|_| {
+                Some((str::from_utf8(varint::read_bytes(input)?).ok()?.into(), *input.split_off_first()?))
+            })
             .collect::<Option<Vec<_>>>()?;
         let mut tiles = Vec::new();
         while !input.is_empty() {
@@ -232,7 +236,7 @@ mod tests {
             CounterItem { at: 8_192, count: 9, min: -1.0, max: 2.5, held: 2.0 },
         ];
         TileBatch {
-            names: vec!["step".into(), "µ".into()],
+            names: vec![("step".into(), 3), ("µ".into(), 20)],
             tiles: vec![
                 (key, Tile::Slices(slices)),
                 (TileKey { lane: LaneId(8), ..key }, Tile::Counter(samples)),

@@ -1,4 +1,4 @@
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// Nanoseconds on the capture's clock. In JSON it is a string, since JavaScript rounds above 2^53.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,7 +21,32 @@ impl Serialize for Timestamp {
 
 impl<'de> Deserialize<'de> for Timestamp {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map(Self).map_err(serde::de::Error::custom)
+        struct TextOrInteger;
+
+        impl de::Visitor<'_> for TextOrInteger {
+            type Value = Timestamp;
+
+            fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+                out.write_str("whole nanoseconds, as a string or a number")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Timestamp, E> {
+                text.parse().map(Timestamp).map_err(|_| E::invalid_value(de::Unexpected::Str(text), &self))
+            }
+
+            fn visit_i64<E: de::Error>(self, ns: i64) -> Result<Timestamp, E> {
+                Ok(Timestamp(ns))
+            }
+
+            fn visit_u64<E: de::Error>(self, ns: u64) -> Result<Timestamp, E> {
+                ns.try_into().map(Timestamp).map_err(E::custom)
+            }
+        }
+
+        match deserializer.is_human_readable() {
+            true => deserializer.deserialize_any(TextOrInteger),
+            false => deserializer.deserialize_str(TextOrInteger),
+        }
     }
 }
 
@@ -38,6 +63,15 @@ impl TimeRange {
 
     pub fn duration_ns(self) -> i64 {
         self.end.0.saturating_sub(self.start.0)
+    }
+
+    /// From the earlier start to the later end.
+    pub fn joined(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
+    pub fn touches(self, other: Self) -> bool {
+        self.start <= other.end && other.start <= self.end
     }
 }
 

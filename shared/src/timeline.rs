@@ -1,30 +1,40 @@
 //! What the viewer knows of a capture before it asks for tiles: its tracks, but none of its events.
 
+use crate::insight::Label;
+use crate::report::Evidence;
 use crate::view::EventRef;
 use crate::{TimeRange, Timestamp};
 use serde::{Deserialize, Serialize};
 
 /// One row of slices, or one counter. It holds for one build of an index.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LaneId(pub u32);
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
     /// Names this build of the index in tile addresses.
     pub build: String,
     /// Absent if nothing in the capture has a time.
     pub bounds: Option<TimeRange>,
     pub groups: Vec<Group>,
+    /// How busy all GPUs are, and all else. See `Group::activity`.
+    pub activity: [LaneId; 2],
     /// Counters measured per draw or dispatch. In their tiles, the sample's number stands for time.
     pub measured: Vec<Track>,
     pub sample_count: u64,
     pub slice_count: u64,
+    /// The kinds of slice that it has, and `sched`.
+    pub kinds: Vec<String>,
     pub metadata: Vec<(String, String)>,
     pub issues: Vec<ImportIssue>,
     pub sources: Vec<Source>,
 }
 
 impl Outline {
+    pub fn has_kind(&self, kind: &str) -> bool {
+        self.kinds.iter().any(|own| own == kind)
+    }
+
     pub fn timed_tracks(&self) -> impl Iterator<Item = &Track> {
         self.groups.iter().flat_map(|group| &group.tracks)
     }
@@ -40,18 +50,35 @@ pub struct Group {
     pub name: String,
     /// Whether it starts collapsed.
     pub folded: bool,
+    /// Its tiles are a counter's, with how many of the group's tracks were busy in each bucket.
+    pub activity: LaneId,
     pub tracks: Vec<Track>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Track {
     /// The same in every import of a capture.
     pub key: String,
     pub name: String,
     pub lanes: Vec<LaneId>,
     pub count: u64,
+    /// So little happens on it that it starts folded away.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub quiet: bool,
+    /// Its slices are the times in which a GPU did nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shows_gaps: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counter: Option<CounterInfo>,
+}
+
+/// The result of a statement, indexed like a capture of its own.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ResultTrack {
+    /// Names it in the addresses of its tiles and events.
+    pub id: String,
+    pub build: String,
+    pub track: Track,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -69,6 +96,18 @@ pub struct CounterStats {
     pub min: f64,
     pub max: f64,
     pub mean: f64,
+}
+
+impl CounterStats {
+    /// That of the whole capture, with zero, so that heights compare between views.
+    pub fn scale(&self) -> (f64, f64) {
+        (self.min.min(0.0), self.max.max(0.0))
+    }
+
+    pub fn share_of_scale(&self, value: f64) -> f64 {
+        let (low, high) = self.scale();
+        if high > low { ((value - low) / (high - low)).clamp(0.0, 1.0) } else { 0.0 }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -92,7 +131,7 @@ pub struct Source {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct EventDetails {
     pub at: EventRef,
-    pub name: String,
+    pub label: Label,
     pub track: String,
     pub span: Option<SpanDetails>,
     pub value: Option<f64>,
@@ -102,6 +141,17 @@ pub struct EventDetails {
     pub related: Vec<RelatedEvent>,
 }
 
+impl EventDetails {
+    pub fn range(&self) -> TimeRange {
+        TimeRange { start: self.at.ts, end: self.span.as_ref().map_or(self.at.ts, |span| span.end) }
+    }
+
+    /// The first that it has of these.
+    pub fn relative(&self, relations: &[Relation]) -> Option<&RelatedEvent> {
+        relations.iter().find_map(|relation| self.related.iter().find(|other| other.relation == *relation))
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SpanDetails {
     /// For a slice that never ended, the end of what is drawn.
@@ -109,20 +159,48 @@ pub struct SpanDetails {
     pub unended: bool,
     pub kind: String,
     pub category: Option<String>,
+    /// Without the time of its children.
+    pub self_dur: i64,
+    /// What is worth picking out of the arguments, such as a kernel's grid and block.
+    pub facts: Vec<(String, String)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Relation {
-    Parent,
+    /// The call that launched this GPU work.
+    Launch,
     FlowFrom,
     FlowTo,
+    /// The innermost marker around this slice, or around its launch.
+    Range,
+    /// The forward operator whose backward pass this is a part of.
+    Forward,
+    /// The first call inside this slice that launches something.
+    FirstLaunch,
+    /// What the host did during a gap, and the work that ended it.
+    Meanwhile,
+    EndedBy,
+    Parent,
+    FirstChild,
+    Previous,
+    Next,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RelatedEvent {
     pub relation: Relation,
-    pub name: String,
+    pub label: Label,
     pub at: EventRef,
     pub end: Timestamp,
+}
+
+impl RelatedEvent {
+    pub fn range(&self) -> TimeRange {
+        TimeRange { start: self.at.ts, end: self.end }
+    }
+
+    pub fn place(&self) -> Evidence {
+        self.at.place(self.end.0 - self.at.ts.0)
+    }
 }

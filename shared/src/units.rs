@@ -80,6 +80,41 @@ pub fn exact_time(ns: i64, scale_ns: i64) -> String {
     format!("{}{} {unit}", if ns < 0 { "-" } else { "" }, without_trailing_zeros(&number))
 }
 
+/// `12.5%`. Nothing of nothing is 0%.
+pub fn share(part: i64, whole: i64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+/// Reads `1.5 ms to 2 ms`, `1.5-2ms` or `1.5ms + 500us` as nanoseconds. One time alone is both start and end.
+pub fn parse_span(text: &str) -> Option<(i64, i64)> {
+    let text =
+        text.to_lowercase().replace("to", "-").replace("..", "-").replace(['–', '…'], "-").replace(' ', "");
+    let (first, second) = text.split_once(['-', '+']).unwrap_or((&text, &text));
+    let split = |time| {
+        let time: &str = time;
+        time.split_at(time.find(char::is_alphabetic).unwrap_or(time.len()))
+    };
+    let ((start, start_unit), (end, end_unit)) = (split(first), split(second));
+    let start = parse_time(start, if start_unit.is_empty() { end_unit } else { start_unit })?;
+    let end = parse_time(end, end_unit)?.checked_add(if text.contains('+') { start } else { 0 })?;
+    (start <= end).then_some((start, end))
+}
+
+/// Without floats, so that no nanosecond is lost.
+fn parse_time(number: &str, unit: &str) -> Option<i64> {
+    let digits = match unit {
+        "s" => 9,
+        "ms" => 6,
+        "us" | "µs" | "μs" => 3,
+        "ns" => 0,
+        _ => return None,
+    };
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let is_number = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    (is_number(whole) && is_number(fraction) && whole.len() + fraction.len() > 0).then_some(())?;
+    format!("0{whole}{fraction:0<digits$.digits$}").parse().ok()
+}
+
 /// `3 min ago`
 pub fn age(seconds: i64) -> String {
     match seconds {
@@ -135,6 +170,15 @@ mod tests {
         assert_eq!(quantity(1.2e6, Some("Pixel/s")), "1.2M Pixel/s");
         assert_eq!(quantity(2270.4, Some("MB")), "2,270 MB");
         assert_eq!(quantity(0.00125, None), "0.00125");
+    }
+
+    #[test]
+    fn a_span_can_be_typed_in_several_ways() {
+        for text in ["1.5 ms to 2 ms", "1.5-2ms", "1500us + .5MS", "0.0015 s – 2000 µs"] {
+            assert_eq!(parse_span(text), Some((1_500_000, 2_000_000)), "{text}");
+        }
+        assert_eq!(parse_span("9000.000000001 s"), Some((9_000_000_000_001, 9_000_000_000_001)));
+        assert_eq!(["", "5", "2ms-1ms", "1,5ms", "ms", "99999999999s"].map(parse_span), [None; 6]);
     }
 
     #[test]

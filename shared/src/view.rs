@@ -1,10 +1,12 @@
 //! The view, as the query string of a link holds it. Links are a promise: add keys, never change one.
 
+use crate::arrangement::Arrangement;
+use crate::insight::Scope;
 use crate::report::Evidence;
 use crate::{TimeRange, Timestamp};
 use serde::{Deserialize, Serialize};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// An event by track, row and start, all of which survive a re-import.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,6 +14,13 @@ pub struct EventRef {
     pub track: String,
     pub lane: u32,
     pub ts: Timestamp,
+}
+
+impl EventRef {
+    pub fn place(&self, dur: i64) -> Evidence {
+        let (track_key, lane) = (Some(self.track.clone()), Some(self.lane));
+        Evidence { track_key, lane, ts: Some(self.ts), dur: Some(dur), ..Evidence::default() }
+    }
 }
 
 /// A vertical position: so many pixels below the top of a track or group.
@@ -24,24 +33,53 @@ pub struct ScrollAnchor {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Panel {
     #[default]
+    Overview,
     Verdict,
     Selection,
+    Idle,
+    Ranges,
+    Names,
+    Flame,
     Charts,
     Sql,
+    Comments,
     Info,
 }
 
 impl Panel {
-    pub const ALL: [Self; 5] = [Self::Verdict, Self::Selection, Self::Charts, Self::Sql, Self::Info];
+    pub const ALL: [Self; 11] = [
+        Self::Overview,
+        Self::Verdict,
+        Self::Selection,
+        Self::Idle,
+        Self::Ranges,
+        Self::Names,
+        Self::Flame,
+        Self::Charts,
+        Self::Sql,
+        Self::Comments,
+        Self::Info,
+    ];
 
     pub fn as_str(self) -> &'static str {
         match self {
+            Self::Overview => "overview",
             Self::Verdict => "verdict",
             Self::Selection => "selection",
+            Self::Idle => "idle",
+            Self::Ranges => "ranges",
+            Self::Names => "names",
+            Self::Flame => "flame",
             Self::Charts => "charts",
             Self::Sql => "sql",
+            Self::Comments => "comments",
             Self::Info => "info",
         }
+    }
+
+    /// Whether it describes the area, where there is one.
+    pub fn follows_area(self) -> bool {
+        matches!(self, Self::Overview | Self::Idle | Self::Ranges | Self::Names | Self::Flame | Self::Charts)
     }
 }
 
@@ -56,14 +94,21 @@ pub struct ViewState {
     pub marked: Option<TimeRange>,
     pub marked_sample: Option<i64>,
     pub selection: Option<EventRef>,
-    pub opened_groups: Vec<String>,
-    pub closed_groups: Vec<String>,
+    /// What the panels describe.
+    pub area: Scope,
+    pub tracks: Arrangement,
+    pub search: String,
     /// A pack whose report is shown in place of the capture's own.
     pub pack: Option<String>,
     pub panel: Panel,
     /// The panel's share of the window's height, where it was dragged.
     pub panel_percent: Option<u8>,
+    /// What is chosen within the panel: a kind of slice, or a path of ranges.
+    pub panel_choice: String,
     pub chart_filter: String,
+    pub chart_mode: String,
+    /// The keys of the counters that are charted together.
+    pub chosen_counters: Vec<String>,
     /// The last statement run in the console.
     pub sql: String,
 }
@@ -72,7 +117,7 @@ pub struct ViewState {
 pub enum LinkError {
     #[error("This link was made by a newer tracedock (link version {0}), so the whole capture is shown.")]
     TooNew(u32),
-    #[error("The “{0}” part of this link is damaged, so the whole capture is shown. Copy the link again.")]
+    #[error("The “{0}” part of this link is damaged, and was left out. Copy the link again.")]
     Damaged(String),
 }
 
@@ -93,6 +138,20 @@ impl ViewState {
         }
     }
 
+    /// Brings a panel up, even if the panels were hidden.
+    pub fn open(&mut self, panel: Panel) {
+        if std::mem::replace(&mut self.panel, panel) != panel {
+            self.panel_choice.clear();
+        }
+        self.panel_percent.take_if(|percent| *percent == 0);
+    }
+
+    /// The query string that shows a place beside a panel. Empty if the evidence names no place.
+    pub fn link_to(evidence: &Evidence, panel: Panel) -> String {
+        let view = Some(Self::of_evidence(evidence)).filter(|view| *view != Self::default());
+        view.map_or(String::new(), |view| Self { panel, ..view }.to_query())
+    }
+
     /// Empty for the default view.
     pub fn to_query(&self) -> String {
         if *self == Self::default() {
@@ -100,6 +159,10 @@ impl ViewState {
         }
         let range_text = |range: TimeRange| format!("{}_{}", range.start.0, range.end.0);
         let unless_empty = |text: String| Some(text).filter(|text| !text.is_empty());
+        let keys = |keys: &[String]| unless_empty(keys.join("."));
+        let numbered = |pairs: &[(String, u32)]| {
+            keys(&pairs.iter().map(|(key, number)| format!("{key}_{number}")).collect::<Vec<_>>())
+        };
         let pairs = [
             ("v", Some(VERSION.to_string())),
             ("t", self.range.map(range_text)),
@@ -108,35 +171,69 @@ impl ViewState {
             ("mark", self.marked.map(range_text)),
             ("sample", self.marked_sample.map(|sample| sample.to_string())),
             ("sel", self.selection.as_ref().map(|at| format!("{}.{}.{}", at.track, at.lane, at.ts.0))),
-            ("open", unless_empty(self.opened_groups.join("."))),
-            ("shut", unless_empty(self.closed_groups.join("."))),
+            ("area", self.area.range.map(range_text)),
+            ("on", keys(&self.area.tracks)),
+            ("open", keys(&self.tracks.opened)),
+            ("shut", keys(&self.tracks.closed)),
+            ("pin", keys(&self.tracks.pinned)),
+            ("hide", keys(&self.tracks.hidden)),
+            ("order", numbered(&self.tracks.places)),
+            ("size", numbered(&self.tracks.heights)),
+            ("filter", unless_empty(self.tracks.filter.clone())),
+            ("find", unless_empty(self.search.clone())),
             ("pack", self.pack.clone()),
             ("panel", (self.panel != Panel::default()).then(|| self.panel.as_str().to_owned())),
             ("height", self.panel_percent.map(|percent| percent.to_string())),
+            ("show", unless_empty(self.panel_choice.clone())),
+            ("as", unless_empty(self.chart_mode.clone())),
+            ("plot", keys(&self.chosen_counters)),
             ("charts", unless_empty(self.chart_filter.clone())),
             ("sql", unless_empty(self.sql.clone())),
         ];
         let present = pairs.into_iter().filter_map(|(key, value)| Some((key, value?)));
-        form_urlencoded::Serializer::new(String::new()).extend_pairs(present).finish()
+        let results = self.tracks.sql.iter().map(|sql| ("result", sql.clone()));
+        form_urlencoded::Serializer::new(String::new()).extend_pairs(present.chain(results)).finish()
     }
 
-    /// Unknown keys are ignored: chat programs append their own.
+    /// A short link has only this, and the server knows the rest.
+    pub fn short_id(query: &str) -> Option<String> {
+        let mut pairs = form_urlencoded::parse(query.trim_start_matches('?').as_bytes());
+        pairs.find(|(key, _)| key == "s").map(|(_, id)| id.into_owned())
+    }
+
     pub fn from_query(query: &str) -> Result<Self, LinkError> {
-        let mut view = Self::default();
-        for (key, value) in form_urlencoded::parse(query.trim_start_matches('?').as_bytes()) {
-            if key == "v"
-                && let Ok(version) = value.parse()
-                && version > VERSION
-            {
-                return Err(LinkError::TooNew(version));
-            }
-            view.set(&key, &value).ok_or_else(|| LinkError::Damaged(key.into_owned()))?;
+        let (view, fault) = Self::salvaged_from(query);
+        fault.map_or(Ok(view), Err)
+    }
+
+    /// All that can be read, and what is wrong with the rest. Unknown keys are ignored: chat programs append
+    /// their own.
+    pub fn salvaged_from(query: &str) -> (Self, Option<LinkError>) {
+        let pairs = form_urlencoded::parse(query.trim_start_matches('?').as_bytes());
+        let (mut view, mut fault) = (Self::default(), None);
+        match { pairs }.find(|(key, _)| key == "v").and_then(|(_, version)| version.parse().ok()) {
+            Some(version) if version > VERSION => return (view, Some(LinkError::TooNew(version))),
+            // Version 1 had no overview.
+            Some(1) => view.panel = Panel::Verdict,
+            _ => {}
         }
-        Ok(view)
+        for (key, value) in pairs {
+            if view.set(&key, &value).is_none() {
+                fault.get_or_insert(LinkError::Damaged(key.into_owned()));
+            }
+        }
+        (view, fault)
     }
 
     fn set(&mut self, key: &str, value: &str) -> Option<()> {
-        let keys = || value.split('.').map(str::to_owned).collect();
+        let parts = || value.split('.').filter(|part| !part.is_empty());
+        let keys = || parts().map(str::to_owned).collect();
+        let numbered = || {
+            let pair = |part: &str| {
+                part.split_once('_').and_then(|(key, n)| Some((key.to_owned(), n.parse().ok()?)))
+            };
+            parts().map(pair).collect::<Option<_>>()
+        };
         match key {
             "t" => self.range = Some(parse_range(value).filter(|range| range.start < range.end)?),
             "top" => {
@@ -152,8 +249,20 @@ impl ViewState {
                 self.selection =
                     Some(EventRef { track: track.to_owned(), lane: lane.parse().ok()?, ts: parse_time(ts)? });
             }
-            "open" => self.opened_groups = keys(),
-            "shut" => self.closed_groups = keys(),
+            "area" => self.area.range = Some(parse_range(value).filter(|range| range.start < range.end)?),
+            "on" => self.area.tracks = keys(),
+            "open" => self.tracks.opened = keys(),
+            "shut" => self.tracks.closed = keys(),
+            "pin" => self.tracks.pinned = keys(),
+            "hide" => self.tracks.hidden = keys(),
+            "order" => self.tracks.places = numbered()?,
+            "size" => self.tracks.heights = numbered()?,
+            "filter" => self.tracks.filter = value.to_owned(),
+            "result" => self.tracks.sql.push(value.to_owned()),
+            "find" => self.search = value.to_owned(),
+            "show" => self.panel_choice = value.to_owned(),
+            "as" => self.chart_mode = value.to_owned(),
+            "plot" => self.chosen_counters = keys(),
             "pack" => self.pack = Some(value.to_owned()),
             "panel" => self.panel = Panel::ALL.into_iter().find(|panel| panel.as_str() == value)?,
             "height" => self.panel_percent = Some(value.parse().ok().filter(|percent| *percent <= 100)?),
@@ -188,7 +297,7 @@ mod tests {
     use proptest::prelude::*;
 
     #[test]
-    fn a_version_1_link_opens_and_is_written_again_unchanged() {
+    fn a_version_1_link_opens_as_it_did() {
         let link = "v=1&t=-5_1773239776677148251&top=k3f9.12&track=a1&mark=7_9&sample=3&sel=a1.2.-4\
                     &open=g1.g2&shut=g3&pack=gpa&panel=charts&height=50&charts=%25+busy%26&sql=SELECT+1";
 
@@ -201,21 +310,48 @@ mod tests {
             marked: Some(TimeRange::new(7, 9)),
             marked_sample: Some(3),
             selection: Some(EventRef { track: "a1".into(), lane: 2, ts: Timestamp(-4) }),
-            opened_groups: vec!["g1".into(), "g2".into()],
-            closed_groups: vec!["g3".into()],
+            tracks: Arrangement {
+                opened: vec!["g1".into(), "g2".into()],
+                closed: vec!["g3".into()],
+                ..Arrangement::default()
+            },
             pack: Some("gpa".into()),
             panel: Panel::Charts,
             panel_percent: Some(50),
             chart_filter: "% busy&".into(),
             sql: "SELECT 1".into(),
+            ..ViewState::default()
         };
         assert_eq!(view, expected);
+        assert_eq!(view.to_query(), link.replace("v=1", "v=2"));
+        assert_eq!(ViewState::from_query("v=1&t=1_2").unwrap().to_query(), "v=2&t=1_2&panel=verdict");
+    }
+
+    #[test]
+    fn a_version_2_link_opens_and_is_written_again_unchanged() {
+        let link = "v=2&area=1_5&on=a.b&open=g-&pin=b.a&hide=c&order=d_0&size=a_80&filter=gpu&find=%2Fx%2B%2F\
+                    &panel=names&show=kernel&as=table&plot=e.f&result=SELECT+1&result=SELECT+2";
+
+        let view = ViewState::from_query(link).unwrap();
+
+        assert_eq!(
+            view.area,
+            Scope { range: Some(TimeRange::new(1, 5)), tracks: vec!["a".into(), "b".into()] }
+        );
+        assert_eq!((&*view.search, &*view.tracks.pinned[0], view.tracks.heights[0].1), ("/x+/", "b", 80));
+        assert_eq!(view.tracks.sql, ["SELECT 1", "SELECT 2"]);
         assert_eq!(view.to_query(), link);
     }
 
     #[test]
+    fn a_damaged_part_costs_only_itself() {
+        let (view, fault) = ViewState::salvaged_from("v=2&sel=cut&t=1_2");
+        assert_eq!((view.to_query(), fault), ("v=2&t=1_2".into(), Some(LinkError::Damaged("sel".into()))));
+    }
+
+    #[test]
     fn newer_and_damaged_links_say_what_is_wrong() {
-        assert_eq!(ViewState::from_query("v=2&t=1_2"), Err(LinkError::TooNew(2)));
+        assert_eq!(ViewState::from_query("v=3&t=1_2"), Err(LinkError::TooNew(3)));
         assert_eq!(ViewState::from_query("v=1&t=9_2"), Err(LinkError::Damaged("t".into())));
         assert_eq!(ViewState::from_query("?utm_source=chat"), Ok(ViewState::default()));
     }
@@ -228,14 +364,20 @@ mod tests {
             dur: Some(400),
             ..Evidence::default()
         };
-        assert_eq!(ViewState::of_evidence(&span).to_query(), "v=1&t=900_1500&track=k&mark=1000_1400");
+        assert_eq!(
+            ViewState::link_to(&span, Panel::Verdict),
+            "v=2&t=900_1500&track=k&mark=1000_1400&panel=verdict"
+        );
         let slice = Evidence { lane: Some(1), ..span };
-        assert_eq!(ViewState::of_evidence(&slice).to_query(), "v=1&t=900_1500&track=k&sel=k.1.1000");
+        assert_eq!(
+            ViewState::link_to(&slice, Panel::Verdict),
+            "v=2&t=900_1500&track=k&sel=k.1.1000&panel=verdict"
+        );
     }
 
     proptest! {
         #[test]
-        fn whatever_is_accepted_round_trips(query in "((t|top|sel|mark|sample|panel|charts)=[-_.0-9a]{0,12}&){0,3}") {
+        fn whatever_is_accepted_round_trips(query in "((t|top|sel|mark|sample|panel|charts|area|pin|size)=[-_.0-9a]{0,12}&){0,3}") {
             if let Ok(view) = ViewState::from_query(&query) {
                 prop_assert_eq!(ViewState::from_query(&view.to_query()), Ok(view));
             }

@@ -5,6 +5,7 @@ use crate::{TimeRange, Timestamp};
 use std::ops::Range;
 
 const MIN_SPAN_NS: i64 = 20;
+const MIN_PINCH_PX: f64 = 10.0;
 
 /// The level whose buckets are between half a pixel and one pixel wide.
 pub fn level_for(ns_per_px: f64) -> u8 {
@@ -59,6 +60,23 @@ impl Viewport {
         self.px_from_offset(ts.0.saturating_sub(self.bounds.start.0))
     }
 
+    pub fn ts_from_px(self, px: f64) -> Timestamp {
+        let offset = self.offset_from_px(px).clamp(0, self.bounds.duration_ns());
+        Timestamp(self.bounds.start.0 + offset)
+    }
+
+    pub fn range(self) -> TimeRange {
+        TimeRange::new(self.bounds.start.0 + self.start, self.bounds.start.0 + self.end)
+    }
+
+    /// The offsets to label on an axis, and the one that labels count from where whole times would be too long.
+    pub fn ticks(self, spacing_px: f64) -> (i64, impl Iterator<Item = i64>) {
+        let step = tick_step(spacing_px * self.ns_per_px());
+        let round = 1000_i64.saturating_pow(self.span().max(1).ilog(1000) + 1);
+        let base = if self.start / step >= 10_000 { self.start / round * round } else { 0 };
+        (base, (self.start / step..=self.end / step).map(move |index| index * step))
+    }
+
     pub fn offset_from_px(self, px: f64) -> i64 {
         self.start.saturating_add((px * self.ns_per_px()).round() as i64)
     }
@@ -74,6 +92,15 @@ impl Viewport {
             self.offset_from_px(px).saturating_sub((px / self.width * span as f64).round() as i64),
             span,
         )
+    }
+
+    /// The times that were under two fingers stay under them.
+    pub fn pinched(self, before: [f64; 2], now: [f64; 2]) -> TimeRange {
+        let [apart_before, apart_now] = [before, now].map(|[a, b]| (a - b).abs().max(MIN_PINCH_PX));
+        let [middle_before, middle_now] = [before, now].map(|[a, b]| a.midpoint(b));
+        let zoomed =
+            Self::new(Some(self.zoomed(apart_before / apart_now, middle_before)), self.bounds, self.width);
+        zoomed.panned(middle_before - middle_now)
     }
 
     pub fn panned(self, px: f64) -> TimeRange {
@@ -97,6 +124,17 @@ mod tests {
     fn zooming_keeps_the_time_under_the_pointer_to_the_nanosecond() {
         let whole = Viewport::new(None, TimeRange::new(EPOCH, EPOCH + 1000), 100.0);
         assert_eq!(whole.zoomed(0.1, 30.0), TimeRange::new(EPOCH + 270, EPOCH + 370));
+    }
+
+    #[test]
+    fn ticks_count_from_a_base_only_at_deep_zoom() {
+        let ticks = |start, end| {
+            let viewport = Viewport::new(Some(TimeRange::new(start, end)), TimeRange::new(0, EPOCH), 100.0);
+            let (base, ticks) = viewport.ticks(50.0);
+            (base, ticks.map(|tick| tick - base).collect::<Vec<_>>())
+        };
+        assert_eq!(ticks(5_000, 7_000), (0, vec![5_000, 6_000, 7_000]));
+        assert_eq!(ticks(7_123_456_000, 7_123_458_000), (7_123_000_000, vec![456_000, 457_000, 458_000]));
     }
 
     #[test]

@@ -1,9 +1,12 @@
 //! Keeps the view and the address bar in step.
 
-use crate::browser;
 use crate::router::{self, Router};
+use crate::{api, browser};
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
+use tracedock_shared::TimeRange;
+use tracedock_shared::api::{Capture, Link, List, SavedLayout};
+use tracedock_shared::timeline::Outline;
 use tracedock_shared::view::ViewState;
 
 /// Browsers limit how often the address may change, so it follows once the view has come to rest.
@@ -11,13 +14,72 @@ const REST_MS: u32 = 60;
 /// Changes closer together than this are one step in the history.
 const STEP_MS: f64 = 700.0;
 
+/// A longer address is copied as a short link.
+const MAX_COPIED: usize = 300;
+const OUTSIDE: &str = "This link points at a time outside the capture, so the nearest part is shown.";
+const UNKNOWN_SHORT_LINK: &str = "This short link is damaged, so the whole capture is shown. Copy it again.";
+
+/// The outline, once a short link has been replaced by its view, or no view by the project's default layout.
+pub async fn open(capture: &Capture) -> api::Answer<Outline> {
+    let (query, outline_path) =
+        (location().search().unwrap_or_default(), format!("/captures/{}/outline", capture.id));
+    let other = async {
+        match ViewState::short_id(&query) {
+            Some(id) => api::get::<Link>(&format!("/captures/{}/links/{}", capture.id, api::encoded(&id)))
+                .await
+                .map(|link| (link.query, None)),
+            None if query.is_empty() => {
+                let layouts =
+                    api::get::<List<SavedLayout>>(&format!("/projects/{}/layouts", capture.project)).await?;
+                Ok((String::new(), layouts.items.into_iter().find(|layout| layout.is_default)))
+            }
+            None => Ok((String::new(), None)),
+        }
+    };
+    let (outline, other) = futures_util::future::join(api::get::<Outline>(&outline_path), other).await;
+    let (outline, (query, layout)) = (
+        outline?,
+        other.or_else(|problem| {
+            if (400..500).contains(&problem.status) { Ok(Default::default()) } else { Err(problem) }
+        })?,
+    );
+    let query = layout.map_or(query, |layout| {
+        ViewState { tracks: layout.tracks.by_key(&outline), ..ViewState::default() }.to_query()
+    });
+    if !query.is_empty() {
+        router::record(&format!("?{query}"), false);
+    }
+    Ok(outline)
+}
+
+/// The address of the view, fit for a chat message.
+pub async fn link_to_copy(id: &str) -> String {
+    let (address, query) = (location().href().unwrap_or_default(), location().search().unwrap_or_default());
+    if address.len() > MAX_COPIED
+        && let Ok(short) =
+            api::post::<Link>(&format!("/captures/{id}/links"), api::json(&Link { query })).await
+    {
+        return format!("{}?{}", address.split('?').next().unwrap_or(""), short.query);
+    }
+    address
+}
+
 /// Returns the view, and whether the address has yet to catch up with it.
-pub fn view_in_address(notice: RwSignal<Option<String>>) -> (RwSignal<ViewState>, RwSignal<bool>) {
+pub fn view_in_address(
+    notice: RwSignal<Option<String>>,
+    bounds: Option<TimeRange>,
+) -> (RwSignal<ViewState>, RwSignal<bool>) {
     let router = Router::get();
     let read = move || {
-        let parsed = ViewState::from_query(&router.query());
-        notice.set(parsed.as_ref().err().map(ToString::to_string));
-        parsed.unwrap_or_default()
+        let (view, fault) = ViewState::salvaged_from(&router.query());
+        let is_outside = view.range.zip(bounds).is_some_and(|(range, bounds)| !range.touches(bounds));
+        let short = ViewState::short_id(&router.query()).map(|_| UNKNOWN_SHORT_LINK);
+        notice.set(
+            fault
+                .map(|fault| fault.to_string())
+                .or(short.or(is_outside.then_some(OUTSIDE)).map(str::to_owned)),
+        );
+        view
     };
     let (view, is_behind) = (RwSignal::new(untrack(read)), RwSignal::new(false));
     let (recorded, last_change) = (StoredValue::new(view.get_untracked()), StoredValue::new(0.0));

@@ -5,12 +5,13 @@ use crate::widgets::{badge, with_code};
 use leptos::prelude::*;
 use tracedock_shared::report::{Cause, Evidence, Report, RuleResult, Severity, Status};
 use tracedock_shared::units;
-use tracedock_shared::view::ViewState;
+use tracedock_shared::view::{Panel, ViewState};
 use web_sys::MouseEvent;
 
 /// Beside a timeline, a link moves it. Elsewhere it opens the capture's page.
 pub fn evidence_link(evidence: &Evidence, capture_id: &str, viewer: Option<Viewer>, text: String) -> AnyView {
-    let query = ViewState::of_evidence(evidence).to_query();
+    let query =
+        ViewState::link_to(evidence, if viewer.is_some() { Panel::Selection } else { Panel::Verdict });
     if query.is_empty() {
         return text.into_any();
     }

@@ -1,22 +1,16 @@
 //! The page of one capture: its timeline above, and a panel below.
 
 mod address;
-mod chart;
-mod charts;
-mod console;
-mod details;
 mod findings;
-mod info;
-mod panel;
+mod perfetto;
 mod report_page;
-mod results;
 mod state;
-mod verdict;
 
-pub use findings::report_view;
+pub use findings::{evidence_link, report_view};
 pub use report_page::ReportPage;
-pub use state::Viewer;
+pub use state::{Viewer, result_track};
 
+use crate::panels;
 use crate::timeline::Timeline;
 use crate::widgets::{Remote, TopBar, error_text, status_badge};
 use crate::{api, browser};
@@ -71,10 +65,11 @@ pub fn CapturePage(id: String) -> impl IntoView {
 
 fn heading(capture: Capture) -> AnyView {
     let is_copied = RwSignal::new(false);
+    let id = StoredValue::new(capture.id.clone());
     let copy_link = move |_| {
-        let writing = window().navigator().clipboard().write_text(&location().href().unwrap_or_default());
+        let id = id.get_value();
         spawn_local(async move {
-            is_copied.try_set(writing.await.is_ok());
+            is_copied.try_set(browser::copy(&address::link_to_copy(&id).await).await);
             TimeoutFuture::new(1500).await;
             is_copied.try_set(false);
         });
@@ -87,7 +82,8 @@ fn heading(capture: Capture) -> AnyView {
         <span class="note optional">{facts.join(" · ")}</span>
         <span class="actions">
             <button on:click=copy_link>{move || if is_copied.get() { "Copied" } else { "Copy link" }}</button>
-            <a class="button optional" download href=format!("{}/captures/{}/original", api::BASE, capture.id)>"Download original"</a>
+            {capture.status.has_index().then(|| perfetto::button(&capture))}
+            <a class="button optional" download href=format!("{}/captures/{}/original", api::BASE, capture.id)>"Download"</a>
         </span>
     }
     .into_any()
@@ -132,7 +128,7 @@ fn waiting(capture: Remote<Capture>) -> AnyView {
 
 fn opened(id: StoredValue<String>, capture: Remote<Capture>) -> AnyView {
     let outline = Remote::new(move || async move {
-        api::get::<Outline>(&format!("/captures/{}/outline", id.get_value())).await.map(Arc::new)
+        address::open(&untrack(|| capture.get()).ok_or_else(api::unreachable)?).await.map(Arc::new)
     });
     outline.show(move |outline| view! { <Opened id capture outline/> }.into_any())
 }
@@ -141,13 +137,28 @@ fn opened(id: StoredValue<String>, capture: Remote<Capture>) -> AnyView {
 fn Opened(id: StoredValue<String>, capture: Remote<Capture>, outline: Arc<Outline>) -> impl IntoView {
     let viewer = Viewer::new(id, capture, outline);
     view! {
-        {move || viewer.notice.get().map(error_text)}
+        {move || viewer.notice.get().map(|text| view! {
+            <div class="alert"><span role="alert">{text}</span><button on:click=move |_| viewer.notice.set(None)>"Dismiss"</button></div>
+        })}
+        {move || viewer.pinned_results.get().unwrap_or_default().into_iter().filter_map(|(sql, result)| Some(failed_result(viewer, sql, result.err()?.detail))).collect_view()}
         <main class="viewer">
             {match viewer.has_timeline() {
                 true => view! { <Timeline viewer/> }.into_any(),
-                false => view! { <div class="main-charts"><charts::Charts viewer/></div> }.into_any(),
+                false => view! { <div class="main-charts"><panels::Counters viewer/></div> }.into_any(),
             }}
-            <panel::BottomPanel viewer/>
+            <panels::BottomPanel viewer/>
         </main>
     }
+}
+
+fn failed_result(viewer: Viewer, sql: String, cause: String) -> AnyView {
+    let title = sql.clone();
+    view! {
+        <div class="alert" role="alert" title=title>
+            <span>{format!("A pinned statement gives no track: {cause}")}</span>
+            <button on:click=move |_| viewer.pinned_results.reload()>"Retry"</button>
+            <button on:click=move |_| viewer.view.update(|view| view.tracks.sql.retain(|known| *known != sql))>"Unpin"</button>
+        </div>
+    }
+    .into_any()
 }

@@ -4,12 +4,18 @@ use super::address;
 use crate::api;
 use crate::widgets::Remote;
 use leptos::prelude::*;
+use serde::de::DeserializeOwned;
 use std::sync::Arc;
-use tracedock_shared::api::{Capture, CaptureStatus};
+use tracedock_shared::api::{Capture, CaptureStatus, Comment, List};
+use tracedock_shared::insight::{Question, Scope};
+use tracedock_shared::query::QueryRequest;
 use tracedock_shared::report::{Evidence, Report, Severity};
-use tracedock_shared::timeline::{EventDetails, Outline};
-use tracedock_shared::view::{EventRef, ViewState};
+use tracedock_shared::timeline::{EventDetails, Outline, ResultTrack};
+use tracedock_shared::view::{EventRef, Panel, ViewState, surroundings};
 use tracedock_shared::{TimeRange, units};
+
+/// Each pinned statement, and its track or why it has none.
+type Results = Vec<(String, api::Answer<ResultTrack>)>;
 
 #[derive(Clone, Copy)]
 pub struct Viewer {
@@ -24,6 +30,8 @@ pub struct Viewer {
     /// The evidence of all findings, in the report's order.
     pub marks: Memo<Vec<(Severity, Evidence)>>,
     pub selected: Remote<Option<EventDetails>>,
+    pub comments: Remote<Vec<Comment>>,
+    pub pinned_results: Remote<Results>,
     pub notice: RwSignal<Option<String>>,
     unfinished: RwSignal<Vec<(u64, Signal<bool>)>>,
 }
@@ -35,14 +43,21 @@ pub fn announce(is_ready: bool) {
     }
 }
 
-pub async fn event_near(id: &str, at: &EventRef, slack_ns: i64) -> api::Answer<Option<EventDetails>> {
-    api::get(&format!(
-        "/captures/{id}/event?track={}&lane={}&ts={}&slack={slack_ns}",
-        api::encoded(&at.track),
-        at.lane,
-        at.ts.0
-    ))
-    .await
+fn event_path(id: &str, at: &EventRef, slack_ns: i64, results: Remote<Results>) -> String {
+    let result = results.with(|all| {
+        let result = all
+            .iter()
+            .filter_map(|(_, result)| result.as_ref().ok())
+            .find(|result| result.track.key == at.track)?;
+        Some(format!("&of={}", result.id))
+    });
+    let (track, result) = (api::encoded(&at.track), result.flatten().unwrap_or_default());
+    format!("/captures/{id}/event?track={track}&lane={}&ts={}&slack={slack_ns}{result}", at.lane, at.ts.0)
+}
+
+pub async fn result_track(id: &str, sql: String) -> api::Answer<ResultTrack> {
+    api::post(&format!("/captures/{id}/results"), api::json(&QueryRequest { sql, ..QueryRequest::default() }))
+        .await
 }
 
 fn marks_of(report: &Report) -> Vec<(Severity, Evidence)> {
@@ -57,7 +72,7 @@ fn marks_of(report: &Report) -> Vec<(Severity, Evidence)> {
 impl Viewer {
     pub fn new(id: StoredValue<String>, capture: Remote<Capture>, outline: Arc<Outline>) -> Self {
         let notice = RwSignal::new(None);
-        let (view, is_address_behind) = address::view_in_address(notice);
+        let (view, is_address_behind) = address::view_in_address(notice, outline.bounds);
         let is_checked = Memo::new(move |before| {
             capture.with(|capture| capture.status == CaptureStatus::Ready).or(before.copied()) == Some(true)
         });
@@ -68,9 +83,22 @@ impl Viewer {
             async move { if let Some(path) = path { api::get(&path).await.map(Some) } else { Ok(None) } }
         });
         let selection = Memo::new(move |_| view.with(|view| view.selection.clone()));
+        let statements = Memo::new(move |_| view.with(|view| view.tracks.sql.clone()));
+        let pinned_results = Remote::new(move || {
+            let pinned = statements
+                .get()
+                .into_iter()
+                .map(move |sql| async move { (sql.clone(), result_track(&id.get_value(), sql).await) });
+            async move { Ok(futures_util::future::join_all(pinned).await) }
+        });
+        let event_path =
+            Memo::new(move |_| selection.get().map(|at| event_path(&id.get_value(), &at, 0, pinned_results)));
         let selected = Remote::new(move || {
-            let (id, at) = (id.get_value(), selection.get());
-            async move { if let Some(at) = at { event_near(&id, &at, 0).await } else { Ok(None) } }
+            let path = event_path.get();
+            async move { if let Some(path) = path { api::get(&path).await } else { Ok(None) } }
+        });
+        let comments = Remote::new(move || async move {
+            Ok(api::get::<List<Comment>>(&format!("/captures/{}/comments", id.get_value())).await?.items)
         });
         let marks = Memo::new(move |_| {
             report.with(|report| report.as_ref().map(marks_of)).flatten().unwrap_or_default()
@@ -85,10 +113,18 @@ impl Viewer {
             report,
             marks,
             selected,
+            comments,
+            pinned_results,
             notice,
             unfinished,
         };
-        for is_busy in [is_address_behind, report.is_loading, selected.is_loading] {
+        for is_busy in [
+            is_address_behind,
+            report.is_loading,
+            selected.is_loading,
+            comments.is_loading,
+            pinned_results.is_loading,
+        ] {
             viewer.wait_for(is_busy);
         }
         Effect::new(move || {
@@ -115,8 +151,65 @@ impl Viewer {
         self.outline.get_value()
     }
 
-    pub fn tile_source(self) -> String {
-        format!("/captures/{}/tiles/{}", self.id(), self.outline().build)
+    pub fn tile_source(self, result: Option<&ResultTrack>) -> String {
+        match result {
+            Some(result) => format!("/captures/{}/tiles/{}?of={}&", self.id(), result.build, result.id),
+            None => format!("/captures/{}/tiles/{}?", self.id(), self.outline().build),
+        }
+    }
+
+    /// The pinned statements that gave a track.
+    pub fn results(self) -> Vec<(String, ResultTrack)> {
+        let all = self.pinned_results.get().unwrap_or_default();
+        all.into_iter().filter_map(|(sql, result)| Some((sql, result.ok()?))).collect()
+    }
+
+    pub fn answer<T: DeserializeOwned>(self, question: Question) -> impl Future<Output = api::Answer<T>> {
+        let path = format!("/captures/{}/ask", self.id());
+        async move { api::post(&path, api::json(&question)).await }
+    }
+
+    /// Asks again whenever the question changes.
+    pub fn ask<T: DeserializeOwned + Clone + PartialEq + Send + Sync>(
+        self,
+        question: impl Fn(&ViewState) -> Question + Send + Sync + 'static,
+    ) -> Remote<T> {
+        let question = self.part(question);
+        let remote = Remote::new(move || self.answer(question.get()));
+        self.wait_for(remote.is_loading);
+        remote
+    }
+
+    /// A failure goes to the top of the page.
+    pub fn unless_failed<T>(self, answer: api::Answer<T>) -> Option<T> {
+        self.notice.try_set(answer.as_ref().err().map(|problem| problem.detail.clone()));
+        answer.ok()
+    }
+
+    /// Brings up a panel that describes it, unless one is open.
+    pub fn set_area(self, area: Scope) {
+        let area = Some(area).filter(|area| area.range.is_some_and(|range| range.duration_ns() > 0));
+        self.view.update(|view| {
+            view.open(if view.panel.follows_area() || area.is_none() { view.panel } else { Panel::Overview });
+            view.area = area.unwrap_or_default();
+        });
+    }
+
+    /// From times since the start of the capture, if they are in it.
+    pub fn span_of(self, start: i64, end: i64) -> Option<TimeRange> {
+        let (origin, length) = (self.bounds.start.0, self.bounds.duration_ns());
+        self.notice.set(
+            (start > length).then(|| format!("The capture ends at {}.", units::exact_time(length, length))),
+        );
+        (start <= length).then(|| TimeRange::new(origin + start, origin + end.min(length)))
+    }
+
+    /// A single time is marked, with some room around it.
+    pub fn go_to(self, span: TimeRange) {
+        self.view.update(|view| match span.duration_ns() {
+            0 => (view.range, view.marked) = (Some(surroundings(span)), Some(span)),
+            _ => view.range = Some(span),
+        });
     }
 
     pub fn has_timeline(self) -> bool {
@@ -143,7 +236,8 @@ impl Viewer {
             ViewState::of_evidence(evidence);
         self.view.update(|view| {
             *view = ViewState {
-                range,
+                // A draw's number is no time.
+                range: if marked_sample.is_some() && evidence.dur.is_none() { view.range } else { range },
                 highlighted_track,
                 marked,
                 marked_sample,
@@ -176,6 +270,6 @@ impl Viewer {
     }
 
     pub async fn event_near(self, at: &EventRef, slack_ns: i64) -> api::Answer<Option<EventDetails>> {
-        event_near(&self.id(), at, slack_ns).await
+        api::get(&untrack(|| event_path(&self.id(), at, slack_ns, self.pinned_results))).await
     }
 }

@@ -7,10 +7,8 @@ use crate::router::Router;
 use crate::widgets::error_text;
 use crate::{api, browser};
 use leptos::{prelude::*, task::spawn_local};
-use tracedock_shared::api::{PackDetails, PackVersion, Problem, Rerun};
+use tracedock_shared::api::{PACK_EXISTS, PackDetails, PackVersion, Problem, Rerun};
 use tracedock_shared::units;
-
-const CONFLICT: u16 = 409;
 
 #[derive(Clone)]
 pub struct Draft {
@@ -72,8 +70,8 @@ impl Editing {
     async fn create(name: &str, text: String) -> api::Answer<PackDetails> {
         let path = format!("/packs?name={}", api::encoded(name));
         match api::post(&path, text.clone()).await {
-            Err(Problem { status: CONFLICT, detail, .. })
-                if detail.contains("next version")
+            Err(Problem { code: Some(code), detail, .. })
+                if code == PACK_EXISTS
                     && browser::confirm(&format!("{detail}\n\nSave it as the next version?")) =>
             {
                 api::post(&format!("{path}&replace=true"), text).await

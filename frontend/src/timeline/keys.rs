@@ -1,11 +1,8 @@
 //! The keyboard. It works wherever the focus is, except in a field.
 
-use super::Stage;
+use super::{Stage, commands};
 use crate::browser;
 use leptos::{ev, prelude::*};
-use tracedock_shared::TimeRange;
-use tracedock_shared::view::surroundings;
-use web_sys::KeyboardEvent;
 
 /// By position, so that they are a cross on any keyboard.
 const MOVING_KEYS: [&str; 4] = ["KeyW", "KeyA", "KeyS", "KeyD"];
@@ -17,14 +14,13 @@ const PAN_PX_PER_MS: f64 = 1.1;
 #[derive(Clone, Copy)]
 struct Motion {
     stage: Stage,
-    pointer_x: StoredValue<Option<f64>>,
     /// Each key that is down, and until when it has been acted on.
     held: StoredValue<Vec<(String, f64)>>,
 }
 
 impl Motion {
     fn step(self, key: &str, ms: f64) {
-        let pointer_x = self.pointer_x.get_value();
+        let pointer_x = self.stage.pointer_x.get_value();
         self.stage.move_to(|viewport| match key {
             "KeyW" | "KeyS" => {
                 let doublings = if key == "KeyW" { -ms } else { ms } / ZOOM_DOUBLING_MS;
@@ -57,32 +53,13 @@ impl Motion {
     }
 }
 
-fn command(stage: Stage, key: &KeyboardEvent) {
-    let viewer = stage.viewer;
-    match key.key().to_lowercase().as_str() {
-        "0" => stage.move_to(|_| viewer.bounds),
-        "f" => {
-            if let Some(event) = untrack(|| viewer.selected.get()).flatten() {
-                let span =
-                    TimeRange { start: event.at.ts, end: event.span.map_or(event.at.ts, |span| span.end) };
-                stage.move_to(|_| surroundings(span));
-            }
-        }
-        "n" => viewer.step_through_marks(true),
-        "p" => viewer.step_through_marks(false),
-        "escape" => stage.update_in_place(|view| {
-            (view.selection, view.marked, view.highlighted_track) = (None, None, None)
-        }),
-        _ => {}
-    }
-}
-
-pub fn listen(stage: Stage, pointer_x: StoredValue<Option<f64>>) {
-    let motion = Motion { stage, pointer_x, held: StoredValue::new(Vec::new()) };
+pub fn listen(stage: Stage) {
+    let motion = Motion { stage, held: StoredValue::new(Vec::new()) };
     browser::listen(ev::keydown, move |key| match key.code() {
-        _ if browser::is_typing(&key) || key.ctrl_key() || key.meta_key() || key.alt_key() => {}
+        _ if key.ctrl_key() || key.meta_key() || key.alt_key() => commands::run_for(stage, &key),
+        _ if browser::is_typing(&key) => {}
         code if MOVING_KEYS.contains(&code.as_str()) => motion.press(code),
-        _ => command(stage, &key),
+        _ => commands::run_for(stage, &key),
     });
     browser::listen(ev::keyup, move |key| {
         motion.held.update_value(|held| held.retain(|(code, _)| *code != key.code()))

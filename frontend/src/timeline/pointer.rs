@@ -1,43 +1,59 @@
-//! The mouse and the trackpad: drag to pan, wheel or pinch to zoom, click to select, rest for a tooltip.
+//! The mouse, the trackpad and fingers: click to select, drag out an area or pan, wheel or pinch to zoom.
 
-use super::Stage;
-use super::layout::{AXIS_HEIGHT, LANE_HEIGHT, TRACK_PADDING};
-use leptos::{prelude::Track as _, prelude::*, task::spawn_local};
-use tracedock_shared::text::shortened;
+use super::hover::{REACH_PX, Resting};
+use super::{AXIS_HEIGHT, Stage};
+use crate::browser;
+use leptos::prelude::*;
+use tracedock_shared::insight::Scope;
+use tracedock_shared::layout::Row;
 use tracedock_shared::tile::{SliceItem, Tile};
-use tracedock_shared::timeline::Track;
+use tracedock_shared::timeline::LaneId;
 use tracedock_shared::view::{EventRef, Panel};
 use tracedock_shared::viewport::Viewport;
-use tracedock_shared::{Timestamp, units};
-use web_sys::{Element, PointerEvent, WheelEvent};
+use tracedock_shared::{TimeRange, Timestamp};
+use web_sys::{PointerEvent, WheelEvent};
 
 /// Less movement than this is a click.
 const DRAG_THRESHOLD: f64 = 4.0;
-/// How far beside a thin slice a click still hits it.
-const REACH_PX: f64 = 4.0;
+const SNAP_PX: f64 = 6.0;
 const WHEEL_DOUBLING_PX: f64 = 200.0;
-/// A pinch arrives as a wheel with Ctrl held, in far smaller steps.
+/// A trackpad's pinch arrives as a wheel with Ctrl held, in far smaller steps.
 const PINCH_DOUBLING_PX: f64 = 50.0;
+const MIDDLE_BUTTON: i16 = 1;
+
+#[derive(Clone, Copy)]
+enum Gesture {
+    Pan {
+        viewport: Viewport,
+        scroll: f64,
+    },
+    /// The edge that stays, and its place in the layout unless it is on the axis.
+    Area {
+        anchor: Timestamp,
+        position: Option<f64>,
+    },
+    /// Each finger's id and place, when the second came down.
+    Pinch {
+        viewport: Viewport,
+        fingers: [(i32, f64); 2],
+        now: [f64; 2],
+    },
+}
 
 #[derive(Clone, Copy)]
 struct Drag {
+    pointer: i32,
     from: (f64, f64),
-    viewport: Viewport,
-    scroll: f64,
+    last_x: f64,
+    gesture: Gesture,
     has_moved: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct Pointer {
     stage: Stage,
-    /// Where the keyboard zooms towards.
-    pub x: StoredValue<Option<f64>>,
     drag: StoredValue<Option<Drag>>,
-    /// On the canvas, and in the window.
-    resting: RwSignal<Option<[(f64, f64); 2]>>,
-    /// Counts clicks, so that the answer to an earlier one is ignored.
-    clicks: StoredValue<u32>,
-    is_picking: RwSignal<bool>,
+    pub resting: RwSignal<Option<Resting>>,
 }
 
 fn position(event: &web_sys::MouseEvent) -> (f64, f64) {
@@ -46,46 +62,101 @@ fn position(event: &web_sys::MouseEvent) -> (f64, f64) {
 
 impl Pointer {
     pub fn new(stage: Stage) -> Self {
-        let (x, drag, clicks) = Default::default();
-        let pointer =
-            Self { stage, x, drag, clicks, resting: RwSignal::new(None), is_picking: RwSignal::new(false) };
-        stage.viewer.wait_for(pointer.is_picking);
-        pointer
+        Self { stage, drag: StoredValue::new(None), resting: RwSignal::new(None) }
     }
 
     pub fn down(self, event: &PointerEvent) {
-        if event.button() == 0 {
-            let _ = event_target::<Element>(event).set_pointer_capture(event.pointer_id());
-            let (viewport, scroll) = untrack(|| (self.stage.viewport(), self.stage.scroll.get()));
-            self.drag.set_value(Some(Drag { from: position(event), viewport, scroll, has_moved: false }));
-        }
+        let (stage, (x, y), is_touch) = (self.stage, position(event), event.pointer_type() == "touch");
+        let viewport = stage.viewport();
+        let gesture = match self.drag.get_value().filter(|_| is_touch) {
+            _ if event.button() > MIDDLE_BUTTON => return,
+            Some(first) => Gesture::Pinch {
+                viewport,
+                fingers: [(first.pointer, first.last_x), (event.pointer_id(), x)],
+                now: [first.last_x, x],
+            },
+            None if y < AXIS_HEIGHT && event.button() != MIDDLE_BUTTON && !event.shift_key() => {
+                // Near an edge of the area, the drag moves that edge.
+                let is_near = |ts| (viewport.px_from_ts(ts) - x).abs() <= SNAP_PX;
+                let area = stage
+                    .viewer
+                    .view
+                    .with(|view| view.area.range)
+                    .filter(|area| is_near(area.start) || is_near(area.end));
+                let anchor = area.map(|area| if is_near(area.end) { area.start } else { area.end });
+                Gesture::Area { anchor: anchor.unwrap_or_else(|| self.snapped(event)), position: None }
+            }
+            None if is_touch
+                || event.button() == MIDDLE_BUTTON
+                || event.shift_key() != stage.drag_pans.get() =>
+            {
+                Gesture::Pan { viewport, scroll: stage.scroll.get() }
+            }
+            None => Gesture::Area { anchor: self.snapped(event), position: Some(stage.position_at(y)) },
+        };
+        browser::capture_pointer(event);
+        let has_moved = matches!(gesture, Gesture::Pinch { .. });
+        self.drag.set_value(Some(Drag {
+            pointer: event.pointer_id(),
+            from: (x, y),
+            last_x: x,
+            gesture,
+            has_moved,
+        }));
     }
 
     pub fn moved(self, event: &PointerEvent) {
-        let (x, y) = position(event);
-        self.x.set_value(Some(x));
-        let Some(drag) = self.drag.get_value() else {
-            return self.resting.set(Some([(x, y), (event.client_x().into(), event.client_y().into())]));
+        let (stage, (x, y)) = (self.stage, position(event));
+        stage.pointer_x.set_value(Some(x));
+        let Some(mut drag) = self.drag.get_value() else {
+            return self.resting.set(Some(Resting {
+                x,
+                y,
+                in_window: (event.client_x().into(), event.client_y().into()),
+            }));
         };
         let (right, down) = (x - drag.from.0, y - drag.from.1);
-        if drag.has_moved || right.hypot(down) >= DRAG_THRESHOLD {
-            self.drag.set_value(Some(Drag { has_moved: true, ..drag }));
-            self.resting.set(None);
-            self.stage.move_to(|_| drag.viewport.panned(-right));
-            self.stage.scroll_to(drag.scroll - down);
+        if !drag.has_moved && right.hypot(down) < DRAG_THRESHOLD {
+            return;
         }
+        self.resting.set(None);
+        match &mut drag.gesture {
+            Gesture::Pan { viewport, scroll } => {
+                stage.move_to(|_| viewport.panned(-right));
+                stage.scroll_to(*scroll - down);
+            }
+            Gesture::Area { anchor, position } => {
+                let (edge, here) = (self.snapped(event), stage.position_at(y.max(AXIS_HEIGHT)));
+                let tracks = position.map(|from| stage.layout.read().keys_in(from.min(here)..from.max(here)));
+                let range = TimeRange { start: edge.min(*anchor), end: edge.max(*anchor) };
+                stage.dragged.set(Some(Scope { range: Some(range), tracks: tracks.unwrap_or_default() }));
+            }
+            Gesture::Pinch { viewport, fingers, now } => {
+                now[usize::from(fingers[1].0 == event.pointer_id())] = x;
+                stage.move_to(|_| viewport.pinched(fingers.map(|(_, x)| x), *now));
+            }
+        }
+        self.drag.set_value(Some(Drag { has_moved: true, last_x: x, ..drag }));
     }
 
     pub fn up(self, event: &PointerEvent) {
-        if self.drag.try_update_value(Option::take).flatten().is_some_and(|drag| !drag.has_moved) {
-            untrack(|| self.select(position(event)));
+        let (stage, drag) = (self.stage, self.drag.try_update_value(Option::take).flatten());
+        if let Some(area) = stage.dragged.try_update(Option::take).flatten() {
+            stage.update_in_place(|view| view.selection = None);
+            stage.viewer.set_area(area);
+        } else if drag.is_some_and(|drag| !drag.has_moved) {
+            self.click(position(event));
         }
     }
 
     pub fn leave(self) {
-        self.x.set_value(None);
-        self.drag.set_value(None);
+        self.stage.pointer_x.set_value(None);
         self.resting.set(None);
+    }
+
+    pub fn cancel(self) {
+        self.drag.set_value(None);
+        self.stage.dragged.set(None);
     }
 
     /// The plain wheel scrolls, as in Perfetto. It zooms over the axis, and where there is nothing to scroll.
@@ -93,8 +164,7 @@ impl Pointer {
         let px_per_unit = if event.delta_mode() == WheelEvent::DOM_DELTA_PIXEL { 1.0 } else { 30.0 };
         let ((x, y), right, down) =
             (position(event), event.delta_x() * px_per_unit, event.delta_y() * px_per_unit);
-        let can_scroll = self.stage.layout.with_untracked(|layout| layout.height)
-            > self.stage.size.get_untracked().1 - AXIS_HEIGHT;
+        let can_scroll = self.stage.layout.read().height > self.stage.visible();
         let is_pinch = event.ctrl_key() && down.abs() < 40.0;
         if right.abs() > down.abs() || event.shift_key() {
             self.stage.move_to(|viewport| viewport.panned(if right == 0.0 { down } else { right }));
@@ -109,98 +179,51 @@ impl Pointer {
         event.prevent_default();
     }
 
-    /// The track and the lane at a height on the canvas.
-    fn lane_at(self, y: f64) -> Option<(Track, usize)> {
-        let (layout, y) = (
-            self.stage.layout.read(),
-            Some(y - AXIS_HEIGHT).filter(|y| *y >= 0.0)? + self.stage.scroll.get(),
-        );
-        let row = layout.rows_in(y..y).first()?;
-        let track = layout.track(row)?;
-        Some((
-            track.clone(),
-            (((y - row.top - TRACK_PADDING) / LANE_HEIGHT) as usize).min(track.lanes.len().checked_sub(1)?),
-        ))
-    }
-
-    /// The server finds the event, since a crowded pixel's tile does not say which it holds.
-    fn select(self, (x, y): (f64, f64)) {
-        let (stage, viewport, click) = (self.stage, self.stage.viewport(), self.clicks.get_value() + 1);
-        let Some((track, lane)) = self.lane_at(y) else { return };
-        let at = EventRef {
-            track: track.key,
-            lane: lane as u32,
-            ts: Timestamp(stage.viewer.bounds.start.0.saturating_add(viewport.offset_from_px(x))),
-        };
-        self.clicks.set_value(click);
-        self.is_picking.set(true);
-        spawn_local(async move {
-            let found = stage.viewer.event_near(&at, (REACH_PX * viewport.ns_per_px()).ceil() as i64).await;
-            if self.clicks.try_get_value() != Some(click) {
-                return;
+    fn click(self, (x, y): (f64, f64)) {
+        let (stage, viewport) = (self.stage, self.stage.viewport());
+        match stage.spot_at(y) {
+            Some(spot) => {
+                let at = EventRef { track: spot.row.key, lane: spot.lane as u32, ts: viewport.ts_from_px(x) };
+                stage.pick(at, (REACH_PX * viewport.ns_per_px()).ceil() as i64);
             }
-            stage.viewer.notice.set(found.as_ref().err().map(|problem| problem.detail.clone()));
-            if let Ok(event) = found {
-                stage.update_in_place(|view| {
-                    view.panel = if event.is_some() { Panel::Selection } else { view.panel };
-                    view.selection = event.map(|event| event.at);
-                });
+            None if y >= AXIS_HEIGHT => {
+                let at = stage.position_at(y);
+                let row = stage.layout.read().rows_in(at..at).first().cloned();
+                row.inspect(|row| super::labels::toggle_fold(stage, row));
             }
-            self.is_picking.set(false);
-        });
-    }
-
-    /// What is under the pointer, and how long or how much it is.
-    fn describe(self, (x, y): (f64, f64)) -> Option<(String, String)> {
-        let (viewport, (track, lane)) = (self.stage.viewport(), self.lane_at(y)?);
-        let (at, reach) = (viewport.offset_from_px(x), (REACH_PX * viewport.ns_per_px()) as i64);
-        let (_, loaded) = self
-            .stage
-            .tiles
-            .pieces(track.lanes[lane], viewport.level(), at..at.saturating_add(1), &mut Vec::new())
-            .pop()?;
-        match (&loaded.tile, &track.counter) {
-            (Tile::Counter(items), Some(counter)) => {
-                let item = if counter.looks_backwards {
-                    items.iter().find(|item| item.at >= at)
-                } else {
-                    items.iter().rfind(|item| item.at <= at)
-                }?;
-                Some((track.name.clone(), units::quantity(item.held, counter.unit.as_deref())))
+            None if super::hover::comment_at(stage, x).is_some() => {
+                stage.viewer.view.update(|view| view.open(Panel::Comments))
             }
-            (Tile::Slices(items), _) => {
-                let distance =
-                    |item: &&SliceItem| (item.start() - at).max(at - item.end(loaded.level)).max(0);
-                Some(match items.iter().filter(|item| distance(item) <= reach).min_by_key(distance)? {
-                    SliceItem::Many { count, .. } => {
-                        (units::counted(*count, "slice"), "zoom in to tell them apart".to_owned())
-                    }
-                    SliceItem::One { name, dur, unended, .. } => {
-                        let length = if *unended {
-                            "never ended".to_owned()
-                        } else if *dur == 0 {
-                            "instant".to_owned()
-                        } else {
-                            units::duration(*dur as f64)
-                        };
-                        (shortened(&loaded.names[*name as usize].0, 240).into_owned(), length)
-                    }
-                })
-            }
-            _ => None,
+            None => {}
         }
     }
 
-    pub fn tooltip(self) -> Option<AnyView> {
-        let [on_canvas, (x, y)] = self.resting.get()?;
-        self.stage.tiles.arrived.track();
-        let (name, amount) = self.describe(on_canvas)?;
-        let is_at_right = on_canvas.0 > self.stage.size.get().0 / 2.0;
-        let tooltip = view! {
-            <div class="tooltip" class:flipped=is_at_right role="tooltip" style:left=format!("{x}px") style:top=format!("{y}px")>
-                <strong>{amount}</strong>" "{name}
-            </div>
+    /// The nearest edge of a slice in the lane under the pointer or, from the axis, in any lane in view.
+    fn snapped(self, event: &PointerEvent) -> Timestamp {
+        let (stage, (x, y), layout) = (self.stage, position(event), self.stage.layout.read());
+        let viewport = stage.viewport();
+        let lanes: Vec<(Row, LaneId)> = match stage.spot_at(y) {
+            _ if event.alt_key() => Vec::new(),
+            Some(spot) => vec![(spot.row, spot.track.lanes[spot.lane])],
+            None => {
+                let rows = layout.rows_shown(stage.scroll.get(), stage.visible());
+                let tracks = rows.filter_map(|(row, _)| Some((row, layout.track(row)?)));
+                tracks.flat_map(|(row, track)| track.lanes.iter().map(|lane| (row.clone(), *lane))).collect()
+            }
         };
-        Some(tooltip.into_any())
+        let (at, reach, mut edges) =
+            (viewport.offset_from_px(x), (SNAP_PX * viewport.ns_per_px()) as i64, Vec::new());
+        for (row, lane) in &lanes {
+            for (_, loaded) in
+                [at - reach, at + reach].into_iter().filter_map(|at| stage.piece_at(row, *lane, at.max(0)))
+            {
+                let Tile::Slices(items) = &loaded.tile else { continue };
+                let exact = items.iter().filter(|item| matches!(item, SliceItem::One { .. }));
+                edges.extend(exact.flat_map(|item| [item.start(), item.end(loaded.level)]));
+            }
+        }
+        let nearest =
+            edges.into_iter().filter(|edge| (edge - at).abs() <= reach).min_by_key(|edge| (edge - at).abs());
+        nearest.map_or(viewport.ts_from_px(x), |edge| Timestamp(stage.viewer.bounds.start.0 + edge))
     }
 }

@@ -1,10 +1,8 @@
 //! The colours of canvases. All but the slices' come from the style sheet.
 
 use leptos::prelude::*;
-use tracedock_shared::color::PALETTE_SIZE;
+use tracedock_shared::color::{Rgb, SLICE_TEXT, palette};
 use wasm_bindgen::prelude::*;
-
-pub type Rgb = [u8; 3];
 
 #[derive(Clone, PartialEq)]
 pub struct Theme {
@@ -18,6 +16,10 @@ pub struct Theme {
     pub counter: Rgb,
     pub fail: Rgb,
     pub warn: Rgb,
+    pub found: Rgb,
+    pub gap: Rgb,
+    /// For counters that are charted together.
+    pub series: Vec<Rgb>,
     pub slices: Vec<Rgb>,
     /// On any of `slices`.
     pub slice_text: Rgb,
@@ -25,15 +27,6 @@ pub struct Theme {
 
 pub fn css([r, g, b]: Rgb, opacity: f64) -> String {
     format!("rgb({r} {g} {b} / {opacity})")
-}
-
-fn rgb_from_hsl(hue: f64, saturation: f64, lightness: f64) -> Rgb {
-    [0.0, 8.0, 4.0].map(|phase| {
-        let sector = (phase + hue / 30.0) % 12.0;
-        let swing =
-            saturation * lightness.min(1.0 - lightness) * (sector - 3.0).min(9.0 - sector).clamp(-1.0, 1.0);
-        (255.0 * (lightness - swing)).round() as u8
-    })
 }
 
 thread_local! {
@@ -56,6 +49,10 @@ impl Theme {
         CURRENT.with(Clone::clone).into()
     }
 
+    pub fn slice(&self, color: u8) -> Rgb {
+        self.slices[usize::from(color) % self.slices.len()]
+    }
+
     fn read() -> Self {
         let style = document().document_element().and_then(|root| window().get_computed_style(&root).ok()?);
         let color = |name: &str| {
@@ -67,12 +64,6 @@ impl Theme {
             [r, g, b]
         };
         let is_dark = color("--ground")[0] < 128;
-        let slice = |index: u8| {
-            let (hue, shade) = (f64::from(index) * 360.0 / f64::from(PALETTE_SIZE), f64::from(index % 2));
-            // Blues look darker than other hues of one lightness.
-            let lift = 0.07 * shade + 0.09 * (hue - 250.0).to_radians().cos().max(0.0);
-            if is_dark { rgb_from_hsl(hue, 0.42, 0.54 + lift) } else { rgb_from_hsl(hue, 0.56, 0.63 + lift) }
-        };
         Self {
             ground: color("--ground"),
             band: color("--band"),
@@ -84,8 +75,13 @@ impl Theme {
             counter: color("--counter"),
             fail: color("--fail"),
             warn: color("--warn"),
-            slices: (0..PALETTE_SIZE).map(slice).collect(),
-            slice_text: [0x0b, 0x0e, 0x13],
+            found: color("--found"),
+            gap: color("--gap"),
+            series: ["--counter", "--series-2", "--series-3", "--series-4", "--series-5", "--series-6"]
+                .map(color)
+                .into(),
+            slices: palette(is_dark),
+            slice_text: SLICE_TEXT,
         }
     }
 }

@@ -17,9 +17,10 @@
 //! # Ok(()) }
 //! ```
 
-pub mod gpu;
+pub mod insight;
 pub mod rules;
 mod sql;
 pub mod steps;
 
 pub use sql::{Limits, Sql, SqlError, schema};
+pub use tracedock_capture::gpu;

@@ -3,6 +3,7 @@
 mod cli;
 mod http;
 mod library;
+mod preview;
 mod worker;
 
 /// Names the code that writes indexes. One of any other version is rebuilt.

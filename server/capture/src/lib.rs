@@ -19,9 +19,11 @@
 mod args;
 mod build;
 mod error;
+pub mod gpu;
 mod issue;
 mod manifest;
 mod model;
+mod names;
 mod pyramid;
 mod read;
 mod store;
@@ -33,6 +35,11 @@ pub use error::{IndexError, Result};
 pub use issue::{Issue, IssueKind, IssueSeverity, Position};
 pub use manifest::{CounterSummary, Lane, Manifest, StoredTrack};
 pub use model::*;
-pub use read::{Capture, CounterReader, Flow, FlowReader, LogLine, NameSummary, Sample, Slice, SliceReader};
+pub use read::{
+    Capture, CounterReader, Flow, FlowReader, LogLine, NameSet, NameSummary, Origin, Pattern, PatternError,
+    Sample, Slice, SliceReader,
+};
 pub use store::{BlobReader, BlobWriter, Sorted, Sorter};
 pub use strings::StringId;
+
+pub const ALL_TIME: std::ops::Range<i64> = i64::MIN..i64::MAX;

@@ -38,6 +38,8 @@ pub struct Lane {
     pub first_id: u64,
     pub kinds: KindSet,
     pub unended: u64,
+    /// The time of its slices.
+    pub busy: i64,
     pub(crate) table: TableRef,
     pub(crate) pyramid: Vec<(u8, TableRef)>,
 }

@@ -150,6 +150,8 @@ pub enum Content {
     Ranges(TrackId),
     /// The GPU work of one queue, spanned by the markers that launched it. Only the viewer sees it.
     Projection(TrackId),
+    /// The gaps between a GPU's work. Only the viewer sees it.
+    Idle,
 }
 
 impl Content {

@@ -114,14 +114,15 @@ fn a_marker_is_repeated_in_the_ranges_group_and_projected_onto_its_kernels() {
     let (capture, _folder) = fixture.finish();
 
     let outline = capture.outline();
-    let shown = |group: usize, ts: i64| {
-        let track = outline.groups[group].tracks[0].key.clone();
+    let shown = |group: usize, track: usize, ts: i64| {
+        let track = outline.groups[group].tracks[track].key.clone();
         let at = tracedock_shared::view::EventRef { track, lane: 0, ts: tracedock_shared::Timestamp(ts) };
         let details = capture.event_near(&at, 0).unwrap().unwrap();
-        (details.track, details.name, details.at.ts.0, details.span.unwrap().end.0)
+        (details.track, details.label.text, details.at.ts.0, details.span.unwrap().end.0)
     };
-    assert_eq!(shown(0, 12), ("main".into(), "@step".into(), 10, 50));
-    assert_eq!(shown(1, 40), ("Queue ranges".into(), "@step".into(), 15, 80));
+    assert_eq!(shown(0, 0, 12), ("main".into(), "@step".into(), 10, 50));
+    assert_eq!(shown(1, 0, 40), ("GPU idle".into(), "Gap under 10 µs".into(), 25, 70));
+    assert_eq!(shown(1, 1, 40), ("Queue ranges".into(), "@step".into(), 15, 80));
     assert_eq!(capture.flows().leaving(2).unwrap().count(), 2, "even the kernel dated before its launch");
 }
 

@@ -128,35 +128,35 @@ impl Walker<'_> {
 
     fn content(&mut self, member: Member, window: &mut Window, depth: usize) -> Result<()> {
         let (unpacked, depth) = (Member { on_disk: None, ..member }, depth + 1);
-        match window.peek(TAR_BLOCK) {
+        match Packing::of(window.peek(TAR_BLOCK)) {
             _ if depth > MAX_NESTING + 1 => self
                 .visitor
                 .fault(member, Fault::Damaged(format!("it is packed more than {MAX_NESTING} times over"))),
-            [0x1f, 0x8b, ..] => {
+            Some(Packing::Gzip) => {
                 self.stream(unpacked, &mut GzipMembers(Some(GzDecoder::new(window))), "gzip stream", depth)
             }
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+            Some(Packing::Zstd) => {
                 let mut decoder = zstd::Decoder::with_buffer(window)?;
                 // What `zstd --long=31` needs.
                 decoder.window_log_max(31)?;
                 self.stream(unpacked, &mut decoder, "zstd stream", depth)
             }
-            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => self.stream(
+            Some(Packing::Xz) => self.stream(
                 unpacked,
                 &mut liblzma::bufread::XzDecoder::new_multi_decoder(window),
                 "xz stream",
                 depth,
             ),
-            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => self.zip(member, window, depth),
-            head if head.get(257..262) == Some(b"ustar") => self.tar(member, window, depth),
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0xef, 0xbb, 0xbf, ..] => {
+            Some(Packing::Zip) => self.zip(member, window, depth),
+            Some(Packing::Tar) => self.tar(member, window, depth),
+            Some(Packing::MarkedText) => {
                 let mut text = encoding_rs_io::DecodeReaderBytesBuilder::new()
                     .utf8_passthru(true)
                     .strip_bom(true)
                     .build(window);
                 self.stream(unpacked, &mut text, "text", depth)
             }
-            _ => self.visitor.file(member, window),
+            None => self.visitor.file(member, window),
         }
     }
 
@@ -241,5 +241,32 @@ fn fault_of(layer: &str, error: &io::Error) -> Fault {
         io::ErrorKind::UnexpectedEof => Fault::CutShort(format!("its {layer} ends early")),
         io::ErrorKind::Unsupported => UNUSUAL_ZIP,
         _ => Fault::Damaged(format!("its {layer} says: {error}")),
+    }
+}
+
+/// What stands between a file and its content.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Packing {
+    Gzip,
+    Zstd,
+    Xz,
+    Zip,
+    Tar,
+    /// Text that opens with a byte order mark.
+    MarkedText,
+}
+
+impl Packing {
+    /// `head` is the first 512 bytes.
+    pub fn of(head: &[u8]) -> Option<Self> {
+        Some(match head {
+            [0x1f, 0x8b, ..] => Self::Gzip,
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd,
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Self::Xz,
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Self::Zip,
+            _ if head.get(257..262) == Some(b"ustar") => Self::Tar,
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0xef, 0xbb, 0xbf, ..] => Self::MarkedText,
+            _ => return None,
+        })
     }
 }

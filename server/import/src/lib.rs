@@ -28,7 +28,7 @@ mod sqlite;
 pub mod synthetic;
 mod window;
 
-pub use container::{Input, Progress};
+pub use container::{Input, Packing, Progress};
 pub use error::ImportError;
 pub use session::import;
-pub use sqlite::{Database, databases};
+pub use sqlite::{Database, databases, side_files};

@@ -1,7 +1,7 @@
 use super::Painter;
-use crate::timeline::layout::Row;
 use crate::timeline::tiles::Piece;
 use tracedock_shared::envelope::Envelope;
+use tracedock_shared::layout::Row;
 use tracedock_shared::tile::Tile;
 use tracedock_shared::timeline::CounterInfo;
 use tracedock_shared::units;
@@ -10,7 +10,6 @@ const MARGIN: f64 = 4.0;
 const LINE_WIDTH: f64 = 1.5;
 
 impl Painter<'_> {
-    /// The scale is that of the whole capture and includes zero, so heights compare between views.
     pub fn counter(&self, row: &Row, counter: &CounterInfo, pieces: &[Piece], capture_length: i64) {
         let Some(stats) = counter.stats else { return };
         let (columns, ns_per_px) =
@@ -22,11 +21,10 @@ impl Painter<'_> {
                 envelope.add(items, loaded.level, clip);
             }
         }
-        let (low, high, top) = (stats.min.min(0.0), stats.max.max(0.0), self.top_of(row));
-        let share =
-            |value: f64| if high > low { ((value - low) / (high - low)).clamp(0.0, 1.0) } else { 0.0 };
-        let y =
-            |value: f64| top + row.height - MARGIN - 1.0 - share(value) * (row.height - 2.0 * MARGIN - 1.0);
+        let ((low, high), top) = (stats.scale(), self.top_of(row));
+        let y = |value: f64| {
+            top + row.height - MARGIN - 1.0 - stats.share_of_scale(value) * (row.height - 2.0 * MARGIN - 1.0)
+        };
         let band = |columns: std::ops::Range<usize>, top: f64, bottom: f64| {
             self.rect(
                 columns.start as f64 / self.scale,
@@ -45,9 +43,6 @@ impl Painter<'_> {
         let quantity = |value| units::quantity(value, counter.unit.as_deref());
         let scale =
             if low < 0.0 { format!("{} to {}", quantity(low), quantity(high)) } else { quantity(high) };
-        self.ink(self.theme.ground, 0.85);
-        self.rect(2.0, top + 2.0, self.text_width(&scale) + 6.0, 14.0);
-        self.ink(self.theme.faint_text, 1.0);
-        self.text(&scale, 5.0, top + 9.0);
+        self.tag(&scale, 2.0, top + 9.0, self.theme.ground, self.theme.faint_text);
     }
 }

@@ -1,52 +1,35 @@
-//! What is drawn over the tracks: the selection, and the evidence of failed rules.
+//! What is drawn over the tracks: the selection, the area, and the evidence of failed rules.
 
 use super::Painter;
-use crate::timeline::layout::{AXIS_HEIGHT, LANE_HEIGHT, Layout, Row};
-use crate::timeline::theme::Rgb;
+use crate::timeline::AXIS_HEIGHT;
+use tracedock_shared::TimeRange;
+use tracedock_shared::color::Rgb;
+use tracedock_shared::insight::Scope;
+use tracedock_shared::layout::{Layout, Row};
 use tracedock_shared::report::{Evidence, Severity};
 use tracedock_shared::timeline::EventDetails;
-use tracedock_shared::{TimeRange, Timestamp};
 
 impl Painter<'_> {
-    /// Left and width, cut to just outside the canvas.
-    fn extent(&self, start: Timestamp, end: Timestamp) -> (f64, f64) {
-        let [left, right] =
-            [start, end].map(|ts| self.viewport.px_from_ts(ts).clamp(-8.0, self.viewport.width + 8.0));
-        (left, (right - left).max(1.0))
+    pub fn area_on_tracks(&self, layout: &Layout, rows: &[&Row], area: &Scope) {
+        let Some((left, width)) = area.range.map(|range| self.extent(range)) else { return };
+        let is_in_area = |row: &&&Row| {
+            area.tracks.is_empty()
+                || area.tracks.contains(&row.key)
+                || layout.group(row).is_some_and(|group| area.tracks.contains(&group.key))
+        };
+        self.ink(self.theme.accent, 0.13);
+        rows.iter().filter(is_in_area).for_each(|row| self.rect(left, self.top_of(row), width, row.height));
     }
 
-    fn frame(&self, (left, width): (f64, f64), top: f64, height: f64, thickness: f64) {
-        let (left, width) = (left - thickness, width + 2.0 * thickness);
-        [top - thickness / 2.0, top + height - thickness / 2.0]
-            .into_iter()
-            .for_each(|y| self.rect(left, y, width, thickness));
-        [left, left + width - thickness].into_iter().for_each(|x| self.rect(x, top, thickness, height));
-    }
-
-    pub fn marked_span(&self, span: TimeRange) {
-        let (left, width) = self.extent(span.start, span.end);
-        self.ink(self.theme.accent, 0.05);
-        self.rect(left, 0.0, width, self.height);
-        self.ink(self.theme.accent, 0.8);
-        [left, left + width - 1.0].into_iter().for_each(|x| self.rect(x, 0.0, 1.0, self.height));
-    }
-
-    pub fn selection(&self, layout: &Layout, event: &EventDetails) {
-        let Some(row) = layout.row_of(&event.at.track) else { return };
+    pub fn selection(&self, layout: &Layout, rows: &[&Row], event: &EventDetails) {
+        let row = rows.iter().find(|row| row.key == event.at.track);
+        let Some((row, track)) = row.and_then(|row| Some((row, layout.track(row)?))) else { return };
         self.ink(self.theme.text, 1.0);
-        match &event.span {
-            Some(span) => self.frame(
-                self.extent(event.at.ts, span.end),
-                self.lane_top(row, event.at.lane as usize),
-                LANE_HEIGHT - 1.0,
-                2.0,
-            ),
-            None => self.rect(
-                self.viewport.px_from_ts(event.at.ts) - 1.0,
-                self.top_of(row),
-                2.0,
-                row.height - 1.0,
-            ),
+        if event.span.is_some() {
+            let (top, height) = self.lane(row, track, event.at.lane);
+            self.frame(self.extent(event.range()), top, height, 2.0);
+        } else {
+            self.rect(self.viewport.px_from_ts(event.at.ts) - 1.0, self.top_of(row), 2.0, row.height - 1.0);
         }
     }
 
@@ -59,23 +42,19 @@ impl Painter<'_> {
     }
 
     /// A line along the top of a slice. A span or track is tinted, since a line there would pass for a counter.
-    pub fn evidence_on_tracks(&self, layout: &Layout, rows: &[Row], marks: &[(Severity, Evidence)]) {
+    pub fn evidence_on_tracks(&self, layout: &Layout, rows: &[&Row], marks: &[(Severity, Evidence)]) {
         for (severity, evidence) in marks.iter().rev() {
-            let Some(row) = rows.iter().find(|row| Some(layout.key(row)) == evidence.track_key.as_deref())
-            else {
-                continue;
-            };
+            let row = rows.iter().find(|row| Some(&row.key) == evidence.track_key.as_ref());
+            let Some((row, track)) = row.and_then(|row| Some((row, layout.track(row)?))) else { continue };
             let span =
-                |ts: Timestamp| self.extent(ts, Timestamp(ts.0.saturating_add(evidence.dur.unwrap_or(0))));
-            let (left, width) = evidence.ts.map_or((0.0, self.viewport.width), span);
+                evidence.ts.map(|ts| TimeRange::new(ts.0, ts.0.saturating_add(evidence.dur.unwrap_or(0))));
+            let (left, width) = span.map_or((0.0, self.viewport.width), |span| self.extent(span));
             self.ink(
                 self.severity_color(*severity),
                 if evidence.lane.is_some() || width < 8.0 { 1.0 } else { 0.1 },
             );
             match evidence.lane {
-                Some(lane) => {
-                    self.rect(left - 1.0, self.lane_top(row, lane as usize) - 1.0, width + 2.0, 3.0)
-                }
+                Some(lane) => self.rect(left - 1.0, self.lane(row, track, lane).0 - 1.0, width + 2.0, 3.0),
                 None => self.rect(left, self.top_of(row), width, row.height - 1.0),
             }
         }

@@ -2,132 +2,150 @@
 
 mod axis;
 mod counters;
+mod flows;
 mod marks;
+mod painter;
 mod slices;
 
-use super::Stage;
-use super::layout::{AXIS_HEIGHT, LANE_HEIGHT, Layout, Row, TRACK_PADDING};
-use super::theme::{Rgb, Theme, css};
-use crate::browser;
-use leptos::prelude::*;
-use tracedock_shared::viewport::Viewport;
-use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
+pub use painter::Painter;
 
-/// Draws in CSS pixels, and snaps edges to those of the screen.
-pub struct Painter<'a> {
-    context: CanvasRenderingContext2d,
-    theme: &'a Theme,
-    viewport: Viewport,
-    height: f64,
-    /// Screen pixels to a CSS pixel.
-    scale: f64,
-    scroll: f64,
+use super::theme::Theme;
+use super::tiles::Source;
+use super::{AXIS_HEIGHT, Stage};
+use crate::api;
+use leptos::prelude::*;
+use slices::{Ink, Strip};
+use tracedock_shared::layout::{Item, Layout, Row};
+use tracedock_shared::tile::TileKey;
+use tracedock_shared::view::ViewState;
+use web_sys::HtmlCanvasElement;
+
+/// How much of the ground lies over what a search did not find.
+const VEIL: f64 = 0.68;
+
+struct Frame<'a> {
+    stage: Stage,
+    painter: Painter<'a>,
+    layout: &'a Layout,
+    view: &'a ViewState,
+    found: Option<Source>,
+    missing: Vec<(Source, TileKey)>,
 }
 
-impl Painter<'_> {
-    fn ink(&self, color: Rgb, opacity: f64) {
-        self.context.set_fill_style_str(&css(color, opacity));
-    }
-
-    fn snap(&self, px: f64) -> f64 {
-        (px * self.scale).round() / self.scale
-    }
-
-    fn rect(&self, x: f64, y: f64, width: f64, height: f64) {
-        let (left, top) = (self.snap(x), self.snap(y));
-        let (right, bottom) = (
-            self.snap(x + width).max(left + 1.0 / self.scale),
-            self.snap(y + height).max(top + 1.0 / self.scale),
-        );
-        self.context.fill_rect(left, top, right - left, bottom - top);
-    }
-
-    fn polygon(&self, corners: &[(f64, f64)]) {
-        self.context.begin_path();
-        corners.iter().for_each(|(x, y)| self.context.line_to(*x, *y));
-        self.context.fill();
-    }
-
-    /// `y` is the middle of the line.
-    fn text(&self, text: &str, x: f64, y: f64) {
-        let _ = self.context.fill_text(text, self.snap(x), self.snap(y + 4.0));
-    }
-
-    fn text_width(&self, text: &str) -> f64 {
-        self.context.measure_text(text).map_or(0.0, |metrics| metrics.width())
-    }
-
-    fn top_of(&self, row: &Row) -> f64 {
-        AXIS_HEIGHT + row.top - self.scroll
-    }
-
-    fn lane_top(&self, row: &Row, lane: usize) -> f64 {
-        self.top_of(row) + TRACK_PADDING + lane as f64 * LANE_HEIGHT
-    }
-
-    fn backdrop(&self, layout: &Layout, rows: &[Row], highlighted: Option<&str>) {
-        self.ink(self.theme.ground, 1.0);
-        self.rect(0.0, 0.0, self.viewport.width + 1.0, self.height + 1.0);
-        self.grid();
+impl Frame<'_> {
+    fn backdrop(&self, rows: &[&Row]) {
+        let (painter, theme) = (&self.painter, self.painter.theme);
         for row in rows {
-            if layout.track(row).is_none() || Some(layout.key(row)) == highlighted {
-                if layout.track(row).is_none() {
-                    self.ink(self.theme.band, 1.0)
-                } else {
-                    self.ink(self.theme.accent, 0.1)
-                }
-                self.rect(0.0, self.top_of(row), self.viewport.width, row.height);
+            if matches!(row.item, Item::Group { .. }) {
+                painter.ink(theme.band, 1.0);
+                painter.across(row);
+            } else if Some(&row.key) == self.view.highlighted_track.as_ref() {
+                painter.ink(theme.accent, 0.1);
+                painter.across(row);
             }
-            self.ink(self.theme.grid, 1.0);
-            self.rect(0.0, self.top_of(row) + row.height - 1.0, self.viewport.width, 1.0);
+            painter.ink(theme.grid, 1.0);
+            painter.rect(0.0, painter.top_of(row) + row.height - 1.0, painter.viewport.width, 1.0);
         }
+    }
+
+    fn rows(&mut self, rows: &[&Row]) {
+        self.backdrop(rows);
+        let (painter, stage, viewport) = (&self.painter, self.stage, self.painter.viewport);
+        let mut pieces = |source, lane| {
+            stage.tiles.pieces(source, lane, viewport.level(), viewport.covered(), &mut self.missing)
+        };
+        let (mut strips, mut found_strips) = (Vec::new(), Vec::new());
+        for row in rows {
+            let source = stage.source_of(row);
+            if let (Item::Group { is_open: false, .. }, Some(group)) = (row.item, self.layout.group(row)) {
+                painter.ink(painter.theme.counter, 0.7);
+                for (clip, loaded) in pieces(source, group.activity) {
+                    painter.activity(
+                        &loaded.tile,
+                        loaded.level,
+                        &clip,
+                        painter.top_of(row) + 2.0,
+                        row.height - 4.0,
+                    );
+                }
+            }
+            let Some(track) = self.layout.track(row).filter(|track| track.count > 0) else { continue };
+            if let Some(counter) = &track.counter {
+                painter.counter(
+                    row,
+                    counter,
+                    &pieces(source, track.lanes[0]),
+                    stage.viewer.bounds.duration_ns(),
+                );
+                continue;
+            }
+            for (index, lane) in track.lanes.iter().enumerate() {
+                let (top, height) = painter.lane(row, track, index as u32);
+                if top + height >= AXIS_HEIGHT && top <= painter.height {
+                    let ink = if track.shows_gaps { Ink::Gaps } else { Ink::ByName };
+                    strips.push(Strip { top, height, ink, pieces: pieces(source, *lane) });
+                    let found = self.found.filter(|_| matches!(row.item, Item::Track { .. }));
+                    found_strips.extend(found.map(|found| Strip {
+                        top,
+                        height,
+                        ink: Ink::Found,
+                        pieces: pieces(found, *lane),
+                    }));
+                }
+            }
+        }
+        painter.slices(&strips);
+        if self.found.is_some() {
+            painter.ink(painter.theme.ground, VEIL);
+            strips.iter().for_each(|strip| painter.rect(0.0, strip.top, viewport.width, strip.height));
+            painter.slices(&found_strips);
+        }
+        stage.viewer.marks.with(|marks| painter.evidence_on_tracks(self.layout, rows, marks));
+        painter.area_on_tracks(
+            self.layout,
+            rows,
+            &stage.dragged.get().unwrap_or_else(|| self.view.area.clone()),
+        );
+        stage
+            .viewer
+            .selected
+            .with(|event| event.as_ref().map(|event| painter.selection(self.layout, rows, event)));
     }
 }
 
 /// Returns whether everything in view was drawn at full detail.
 pub fn draw(stage: Stage, canvas: &HtmlCanvasElement, theme: &Theme) -> Option<bool> {
-    let ((width, height), scale) = (stage.size.get(), window().device_pixel_ratio());
-    let pixels = ((width * scale).round() as u32, (height * scale).round() as u32);
-    if (canvas.width(), canvas.height()) != pixels {
-        canvas.set_width(pixels.0);
-        canvas.set_height(pixels.1);
-    }
-    let (context, viewport, scroll) =
-        (browser::context_of(canvas).filter(|_| pixels.0 > 0)?, stage.viewport(), stage.scroll.get());
-    context.set_transform(scale, 0.0, 0.0, scale, 0.0, 0.0).ok()?;
-    context.set_font("11px system-ui, sans-serif");
-    let (painter, layout, view) = (
-        Painter { context, theme, viewport, height, scale, scroll },
-        stage.layout.read(),
-        stage.viewer.view.read(),
-    );
-    let rows = layout.rows_in(scroll..scroll + height - AXIS_HEIGHT);
-    painter.backdrop(&layout, rows, view.highlighted_track.as_deref());
-
-    let (mut missing, mut slice_lanes) = (Vec::new(), Vec::new());
-    for (row, track) in
-        rows.iter().filter_map(|row| Some((row, layout.track(row).filter(|track| track.count > 0)?)))
-    {
-        for (index, lane) in track.lanes.iter().enumerate() {
-            let top = painter.lane_top(row, index);
-            if track.counter.is_none() && (top + LANE_HEIGHT < AXIS_HEIGHT || top > height) {
-                continue;
-            }
-            let pieces = stage.tiles.pieces(*lane, viewport.level(), viewport.covered(), &mut missing);
-            match &track.counter {
-                Some(counter) => painter.counter(row, counter, &pieces, stage.viewer.bounds.duration_ns()),
-                None => slice_lanes.push((top, pieces)),
-            }
-        }
-    }
-    painter.slices(&slice_lanes);
-    view.marked.into_iter().for_each(|span| painter.marked_span(span));
-    stage.viewer.selected.with(|event| event.as_ref().map(|event| painter.selection(&layout, event)));
-    stage.viewer.marks.with(|marks| {
-        painter.evidence_on_tracks(&layout, rows, marks);
-        painter.axis();
-        painter.evidence_on_axis(marks);
+    let (viewer, viewport, layout, view) =
+        (stage.viewer, stage.viewport(), stage.layout.read(), stage.viewer.view.read());
+    let (scroll, fixed) = (stage.scroll.get(), layout.fixed_height(stage.visible()));
+    let painter = Painter { scroll, fixed, ..Painter::new(canvas, theme, viewport, stage.size.get().1)? };
+    let found = stage.matches.with(|found| {
+        let (search, _) = found.as_ref().filter(|(_, matches)| matches.count > 0)?;
+        Some(stage.tiles.source(format!("{}find={}&", viewer.tile_source(None), api::encoded(search))))
     });
-    stage.tiles.fetch(viewport.level(), viewport.covered(), &missing);
-    Some(missing.is_empty())
+    let mut frame =
+        Frame { stage, painter, layout: &layout, view: &view, found: found.flatten(), missing: Vec::new() };
+    let (pinned, scrolling): (Vec<_>, Vec<_>) =
+        layout.rows_shown(scroll, stage.visible()).map(|(row, _)| row).partition(|row| row.top < fixed);
+    frame.painter.clear(frame.painter.height + 1.0);
+    frame.rows(&scrolling);
+    if !pinned.is_empty() {
+        frame.painter.clear(AXIS_HEIGHT + fixed);
+        frame.rows(&pinned);
+        frame.painter.ink(theme.faint_text, 1.0);
+        frame.painter.rect(0.0, AXIS_HEIGHT + fixed - 1.0, viewport.width, 1.0);
+    }
+    let painter = &frame.painter;
+    viewer.selected.with(|event| event.as_ref().map(|event| painter.flows(&layout, event)));
+    painter.axis();
+    viewer.comments.with(|comments| painter.comments(comments));
+    viewer.marks.with(|marks| painter.evidence_on_axis(marks));
+    view.marked.inspect(|span| painter.ruler(*span, theme.faint_text));
+    stage
+        .dragged
+        .get()
+        .map_or(view.area.range, |area| area.range)
+        .inspect(|span| painter.ruler(*span, theme.accent));
+    stage.tiles.fetch(viewport.level(), viewport.covered(), &frame.missing);
+    Some(frame.missing.is_empty())
 }

@@ -3,11 +3,10 @@
 
 use super::Painter;
 use crate::browser;
-use crate::timeline::layout::LANE_HEIGHT;
-use crate::timeline::theme::Rgb;
 use crate::timeline::tiles::Piece;
 use leptos::prelude::document;
 use std::rc::Rc;
+use tracedock_shared::color::Rgb;
 use tracedock_shared::tile::{SliceItem, Tile};
 use wasm_bindgen::{Clamped, JsCast};
 use web_sys::{HtmlCanvasElement, ImageData};
@@ -17,34 +16,50 @@ const LABEL_INSET: f64 = 3.0;
 /// Wider slices end with a darker edge, which tells neighbours apart.
 const MIN_EDGED_WIDTH: usize = 4;
 const INSTANT_RADIUS: f64 = 3.5;
-const SLICE_HEIGHT: f64 = LANE_HEIGHT - 1.0;
+const MIN_LABEL_HEIGHT: f64 = 12.0;
+/// A slice that never ended is striped.
+const STRIPE_PX: f64 = 6.0;
 
 thread_local! {
     static STRIPS: Option<HtmlCanvasElement> = document().create_element("canvas").ok().map(JsCast::unchecked_into);
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ink {
+    ByName,
+    /// As strong as the GPU was idle, since it pauses a little after every kernel.
+    Gaps,
+    Found,
+}
+
+pub struct Strip {
+    pub top: f64,
+    pub height: f64,
+    pub ink: Ink,
+    pub pieces: Vec<Piece>,
 }
 
 struct Label {
     name: Rc<str>,
     left: f64,
     right: f64,
-    top: f64,
+    middle: f64,
     unended: bool,
 }
 
 #[derive(Default)]
 struct Overlay {
     labels: Vec<Label>,
-    /// The middle, the top, and the colour.
-    instants: Vec<(f64, f64, Rgb)>,
+    /// The middle, the top, the height and the colour.
+    instants: Vec<(f64, f64, f64, Rgb)>,
 }
 
 impl Painter<'_> {
-    /// Each lane is its top and its tiles.
-    pub fn slices(&self, lanes: &[(f64, Vec<Piece>)]) -> Option<()> {
+    pub fn slices(&self, lanes: &[Strip]) -> Option<()> {
         let width = (self.viewport.width * self.scale).round() as usize;
         let (mut pixels, mut overlay) = (vec![[0; 4]; width * lanes.len()], Overlay::default());
-        for ((top, pieces), strip) in lanes.iter().zip(pixels.chunks_mut(width)) {
-            self.fill_strip(strip, *top, pieces, &mut overlay);
+        for (lane, strip) in lanes.iter().zip(pixels.chunks_mut(width)) {
+            self.fill_strip(strip, lane, &mut overlay);
         }
         let image =
             ImageData::new_with_u8_clamped_array(Clamped(pixels.as_flattened()), width as u32).ok()?;
@@ -55,8 +70,8 @@ impl Painter<'_> {
         }
         browser::context_of(&strips)?.put_image_data(&image, 0.0, 0.0).ok()?;
         self.context.set_image_smoothing_enabled(false);
-        for (index, (top, _)) in lanes.iter().enumerate() {
-            let (width, y, height) = (width as f64, self.snap(*top), self.snap(SLICE_HEIGHT));
+        for (index, lane) in lanes.iter().enumerate() {
+            let (width, y, height) = (width as f64, self.snap(lane.top), self.snap(lane.height));
             let stretch = web_sys::CanvasRenderingContext2d::draw_image_with_html_canvas_element_and_sw_and_sh_and_dx_and_dy_and_dw_and_dh;
             stretch(
                 &self.context,
@@ -72,9 +87,9 @@ impl Painter<'_> {
             )
             .ok()?;
         }
-        for (x, top, color) in overlay.instants {
+        for (x, top, height, color) in overlay.instants {
             self.ink(color.map(|channel| channel - channel / 5), 1.0);
-            self.rect(x - 0.5, top, 1.0, SLICE_HEIGHT);
+            self.rect(x - 0.5, top, 1.0, height);
             self.polygon(&[
                 (x - INSTANT_RADIUS, top),
                 (x + INSTANT_RADIUS, top),
@@ -86,9 +101,9 @@ impl Painter<'_> {
         Some(())
     }
 
-    fn fill_strip(&self, strip: &mut [[u8; 4]], top: f64, pieces: &[Piece], overlay: &mut Overlay) {
+    fn fill_strip(&self, strip: &mut [[u8; 4]], lane: &Strip, overlay: &mut Overlay) {
         let (mut last_start, mut last_instant) = (None, f64::NEG_INFINITY);
-        for (clip, loaded) in pieces {
+        for (clip, loaded) in &lane.pieces {
             let Tile::Slices(items) = &loaded.tile else { continue };
             for item in
                 items.iter().filter(|item| item.start() < clip.end && item.end(loaded.level) >= clip.start)
@@ -102,43 +117,56 @@ impl Painter<'_> {
                 if right < 0.0 || left > self.viewport.width || is_repeat {
                     continue;
                 }
-                let palette = |color: u8| self.theme.slices[usize::from(color) % self.theme.slices.len()];
+                let ink = |color: u8| match lane.ink {
+                    Ink::ByName => self.theme.slice(color),
+                    Ink::Gaps => self.theme.gap,
+                    Ink::Found => self.theme.found,
+                };
                 match *item {
-                    SliceItem::Many { busy, color, .. } => self.fill_run(
-                        strip,
-                        left,
-                        right,
-                        palette(color),
-                        150 + (f64::from(busy) * 0.41) as u8,
-                        false,
-                    ),
+                    SliceItem::Many { busy, color, .. } => {
+                        let opacity =
+                            if lane.ink == Ink::Gaps { busy } else { 150 + (f64::from(busy) * 0.41) as u8 };
+                        self.fill_run(strip, left, right, ink(color), opacity, false);
+                    }
                     SliceItem::One { dur, name, unended, .. } => {
                         let (name, color) = &loaded.names[name as usize];
                         if dur == 0 && !unended && left - last_instant > INSTANT_RADIUS {
                             last_instant = left;
-                            overlay.instants.push((left, top, palette(*color)));
+                            overlay.instants.push((left, lane.top, lane.height, ink(*color)));
                             continue;
                         }
-                        self.fill_run(
-                            strip,
-                            left,
-                            right,
-                            palette(*color),
-                            if unended { 170 } else { 255 },
-                            !unended,
-                        );
+                        match lane.ink {
+                            _ if unended => self.fill_stripes(strip, left, right, ink(*color)),
+                            Ink::Gaps => self.fill_run(
+                                strip,
+                                left,
+                                right,
+                                ink(*color),
+                                (255.0 * (right - left)) as u8,
+                                false,
+                            ),
+                            Ink::Found => {
+                                self.fill_run(strip, left, right.max(left + 2.0), ink(*color), 255, true)
+                            }
+                            Ink::ByName => self.fill_run(strip, left, right, ink(*color), 255, true),
+                        }
                         let (left, right) = (left.max(0.0), right.min(self.viewport.width));
-                        overlay.labels.extend((right - left >= MIN_LABEL_WIDTH).then(|| Label {
-                            name: name.clone(),
-                            left,
-                            right,
-                            top,
-                            unended,
-                        }));
+                        if right - left >= MIN_LABEL_WIDTH && lane.height >= MIN_LABEL_HEIGHT {
+                            let middle = lane.top + lane.height / 2.0;
+                            overlay.labels.push(Label { name: name.clone(), left, right, middle, unended });
+                        }
                     }
                 }
             }
         }
+    }
+
+    fn fill_stripes(&self, strip: &mut [[u8; 4]], left: f64, right: f64, color: Rgb) {
+        let (left, right) = (left.max(0.0), right.min(self.viewport.width));
+        self.fill_run(strip, left, right, color, 170, false);
+        let starts =
+            (0..).map(|stripe| left + 2.0 * STRIPE_PX * f64::from(stripe)).take_while(|start| *start < right);
+        starts.for_each(|start| self.fill_run(strip, start, right.min(start + STRIPE_PX), color, 230, false));
     }
 
     /// At least one pixel, so that no lone event vanishes.
@@ -164,8 +192,7 @@ impl Painter<'_> {
     }
 
     fn label(&self, label: &Label) {
-        let name = label.name.strip_prefix("void ").unwrap_or(&label.name);
-        let mut text = tracedock_shared::text::one_line(name).into_owned();
+        let mut text = tracedock_shared::text::one_line(&label.name).into_owned();
         if label.unended {
             text += " (never ended)";
         }
@@ -180,7 +207,7 @@ impl Painter<'_> {
         let _ = self.context.fill_text_with_max_width(
             &text,
             self.snap(label.left + LABEL_INSET),
-            self.snap(label.top + 12.5),
+            self.snap(label.middle + 4.0),
             room,
         );
     }

@@ -7,8 +7,6 @@ use rusqlite::types::ValueRef;
 use std::ops::Range;
 use tracedock_capture::*;
 
-const ALL_TIME: Range<i64> = i64::MIN..i64::MAX;
-
 pub static SLICE_SUMMARY: Definition = Definition {
     name: "slice_summary",
     columns: "track_id INT, name TEXT, kind TEXT, count INT, total_dur INT, self_dur INT, min_dur INT, max_dur INT",
@@ -90,7 +88,7 @@ impl Scan for SummaryScan<'_> {
 
     fn cell(&mut self, column: usize) -> Result<ValueRef<'_>> {
         let Some(summary) = self.summaries.last() else { return Ok(ValueRef::Null) };
-        let NameSummary { name, kind, count, total_dur, self_dur, min_dur, max_dur } = *summary;
+        let NameSummary { name, kind, count, total_dur, self_dur, min_dur, max_dur, .. } = *summary;
         Ok(match column {
             0 => int(Some(self.track)),
             1 => interned(self.capture, name)?,

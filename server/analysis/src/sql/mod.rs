@@ -6,6 +6,7 @@ mod guard;
 mod math;
 mod plain;
 mod relations;
+mod result_track;
 mod slices;
 mod virtual_table;
 

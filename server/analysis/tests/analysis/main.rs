@@ -3,6 +3,7 @@
 mod builtin_packs;
 mod captures;
 mod engine;
+mod insight;
 mod rocpd_rules;
 mod sql;
 

@@ -66,17 +66,13 @@ fn fingerprint(path: &Path) -> Result<Option<u64>> {
         return Ok(None);
     }
     (INDEX_VERSION, path, path.canonicalize()?).hash(&mut hasher);
-    let mut write_ahead_log = path.as_os_str().to_owned();
-    write_ahead_log.push("-wal");
     let files = walkdir::WalkDir::new(path)
         .sort_by_file_name()
         .into_iter()
         .flatten()
         .map(walkdir::DirEntry::into_path);
-    for (file, metadata) in files
-        .chain([write_ahead_log.into()])
-        .filter_map(|file| Some((file.clone(), fs::metadata(file).ok()?)))
-    {
+    let files = files.flat_map(|file| tracedock_import::side_files(&file).into_iter().chain([file]));
+    for (file, metadata) in files.filter_map(|file| Some((file.clone(), fs::metadata(file).ok()?))) {
         (file, metadata.len(), metadata.modified().ok()).hash(&mut hasher);
         // Archives restore modification times, but nothing restores these.
         #[cfg(unix)]

@@ -2,11 +2,7 @@
 
 use super::check::Checked;
 use tracedock_shared::report::{RuleResult, Status, Verdict};
-use tracedock_shared::text::one_line;
-
-fn escaped(text: &str) -> String {
-    one_line(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
-}
+use tracedock_shared::text::xml_safe;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Outcome {
@@ -69,19 +65,19 @@ pub fn render(checked: &Checked) -> String {
     let all = suites.iter().flat_map(|(_, cases)| cases);
     let mut out = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"{}\" {}>\n",
-        escaped(&checked.name),
+        xml_safe(&checked.name),
         totals(all)
     );
     for (pack, cases) in &suites {
-        out += &format!("  <testsuite name=\"{}\" {}>\n", escaped(pack), totals(cases.iter()));
+        out += &format!("  <testsuite name=\"{}\" {}>\n", xml_safe(pack), totals(cases.iter()));
         let mut seen = std::collections::HashMap::new();
         for case in cases {
             // CI systems merge cases of one name.
             let turn = seen.entry(&case.name).and_modify(|turn| *turn += 1).or_insert(1);
             let name = if *turn == 1 { case.name.clone() } else { format!("{} ({turn})", case.name) };
             let (message, details) = (
-                escaped(&case.message),
-                case.details.iter().map(|line| escaped(line)).collect::<Vec<_>>().join("\n"),
+                xml_safe(&case.message),
+                case.details.iter().map(|line| xml_safe(line)).collect::<Vec<_>>().join("\n"),
             );
             let body = match case.outcome {
                 Outcome::Passed => format!("<system-out>{details}</system-out>"),
@@ -91,8 +87,8 @@ pub fn render(checked: &Checked) -> String {
             };
             out += &format!(
                 "    <testcase classname=\"{}\" name=\"{}\">{body}</testcase>\n",
-                escaped(pack),
-                escaped(&name)
+                xml_safe(pack),
+                xml_safe(&name)
             );
         }
         out += "  </testsuite>\n";

@@ -5,6 +5,7 @@ use actix_web::http::{StatusCode, header};
 use actix_web::web::Path;
 use actix_web::{HttpRequest, HttpResponse};
 use std::io::Read;
+use tracedock_shared::text::xml_safe;
 
 const VERSION: &str = env!("ASSETS_VERSION");
 const PAGE: &str = include_str!("../../../../static/index.html");
@@ -22,9 +23,15 @@ static ASSETS: [(&str, &str, &[u8]); 3] = [
 ];
 
 pub async fn page() -> HttpResponse {
-    HttpResponse::Ok()
-        .content_type("text/html; charset=utf-8")
-        .body(PAGE.replace("{assets}", &format!("/assets/{VERSION}")))
+    page_with("tracedock", "")
+}
+
+/// `tags` is markup for the head.
+pub fn page_with(title: &str, tags: &str) -> HttpResponse {
+    let head = format!("<title>{}</title>{tags}", xml_safe(title));
+    let page =
+        PAGE.replace("{assets}", &format!("/assets/{VERSION}")).replace("<title>tracedock</title>", &head);
+    HttpResponse::Ok().content_type("text/html; charset=utf-8").body(page)
 }
 
 pub async fn asset(request: HttpRequest, path: Path<(String, String)>) -> Result {

@@ -10,7 +10,7 @@ use actix_web::{HttpRequest, HttpResponse};
 use serde::Deserialize;
 use tracedock_shared::api::{CaptureStatus, CheckRequest, List};
 use tracedock_shared::report::{Evidence, Report};
-use tracedock_shared::view::ViewState;
+use tracedock_shared::view::{Panel, ViewState};
 
 const DEFAULT_PAGE: usize = 100;
 const MAX_PAGE: usize = 1000;
@@ -46,8 +46,8 @@ pub async fn respond_with(
     Ok(HttpResponse::build(status).json(capture))
 }
 
-fn add_link(evidence: &mut Evidence, request: &HttpRequest, id: &str) {
-    let query = ViewState::of_evidence(evidence).to_query();
+pub fn add_link(evidence: &mut Evidence, panel: Panel, request: &HttpRequest, id: &str) {
+    let query = ViewState::link_to(evidence, panel);
     evidence.url = (!query.is_empty()).then(|| format!("{}/c/{id}?{query}", base_url(request)));
 }
 
@@ -56,7 +56,7 @@ fn respond_with_report(mut report: Report, request: &HttpRequest, id: &str) -> R
         .results
         .iter_mut()
         .flat_map(|result| &mut result.evidence)
-        .for_each(|evidence| add_link(evidence, request, id));
+        .for_each(|evidence| add_link(evidence, Panel::Verdict, request, id));
     Ok(HttpResponse::Ok().json(report))
 }
 
@@ -137,7 +137,7 @@ pub async fn try_pack(
 
 pub async fn query(library: Data<Library>, request: HttpRequest, id: Path<String>, body: Bytes) -> Result {
     let mut result = library.query(&id, json_body(&body)?).await?;
-    result.places.iter_mut().flatten().for_each(|place| add_link(place, &request, &id));
+    result.places.iter_mut().flatten().for_each(|place| add_link(place, Panel::Selection, &request, &id));
     Ok(HttpResponse::Ok().json(result))
 }
 

@@ -5,6 +5,8 @@ mod captures;
 mod guard;
 mod packs;
 mod problem;
+mod sharing;
+mod unfurl;
 mod upload;
 mod viewer;
 
@@ -57,6 +59,23 @@ fn routes(config: &mut ServiceConfig) {
         .service(resource("/captures/{id}/outline").get(viewer::outline))
         .service(resource("/captures/{id}/tiles/{build}").get(viewer::tiles))
         .service(resource("/captures/{id}/event").get(viewer::event))
+        .service(resource("/captures/{id}/ask").post(viewer::ask))
+        .service(resource("/captures/{id}/results").post(viewer::result_track))
+        .service(resource("/captures/{id}/perfetto").get(viewer::for_perfetto))
+        .service(resource("/captures/{id}/comments").get(sharing::comments).post(sharing::add_comment))
+        .service(
+            resource("/captures/{id}/comments/{comment}")
+                .put(sharing::change_comment)
+                .delete(sharing::delete_comment),
+        )
+        .service(resource("/captures/{id}/links").post(sharing::shorten))
+        .service(resource("/captures/{id}/links/{link}").get(sharing::lengthen))
+        .service(resource("/projects/{project}/layouts").get(sharing::layouts))
+        .service(
+            resource("/projects/{project}/layouts/{name}")
+                .put(sharing::save_layout)
+                .delete(sharing::delete_layout),
+        )
         .service(resource("/demo").post(upload::demo))
         .service(resource("/schema").get(captures::schema))
         .service(resource("/packs").route(get().to(packs::list)).route(post().to(packs::create)))
@@ -73,7 +92,9 @@ fn routes(config: &mut ServiceConfig) {
     config
         .service(api)
         .service(resource("/healthz").get(async || "ok\n"))
-        .service(resource(["/", "/c/{id}", "/c/{id}/report", "/rules", "/rules/{name}"]).get(assets::page))
+        .service(resource(["/c/{id}", "/c/{id}/report"]).get(unfurl::page))
+        .service(resource("/c/{id}/preview.png").get(unfurl::picture))
+        .service(resource(["/", "/rules", "/rules/{name}"]).get(assets::page))
         .service(resource("/assets/{version}/{name}").get(assets::asset));
 }
 

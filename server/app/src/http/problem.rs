@@ -7,7 +7,7 @@ use actix_web::dev::{ServiceRequest, ServiceResponse};
 use actix_web::http::{StatusCode, header};
 use actix_web::middleware::Next;
 use actix_web::{HttpResponse, ResponseError};
-use tracedock_shared::api::Problem;
+use tracedock_shared::api::{PACK_EXISTS, Problem};
 
 const CONTENT_TYPE: &str = "application/problem+json";
 
@@ -17,11 +17,12 @@ pub struct ApiError {
     status: StatusCode,
     detail: String,
     line: Option<usize>,
+    code: Option<&'static str>,
 }
 
 impl ApiError {
     pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
-        Self { status, detail: detail.into(), line: None }
+        Self { status, detail: detail.into(), line: None, code: None }
     }
 }
 
@@ -30,7 +31,8 @@ impl From<Error> for ApiError {
         let (status, line) = match &error {
             Error::NotFound(_) => (StatusCode::NOT_FOUND, None),
             Error::Invalid(_) => (StatusCode::BAD_REQUEST, None),
-            Error::Conflict(_) => (StatusCode::CONFLICT, None),
+            Error::Conflict(_) | Error::PackExists(_) => (StatusCode::CONFLICT, None),
+            Error::Gone => (StatusCode::GONE, None),
             Error::Worker(Failure::Refused(_)) => (StatusCode::UNPROCESSABLE_ENTITY, None),
             Error::Worker(Failure::Pack { line, .. }) => (StatusCode::UNPROCESSABLE_ENTITY, Some(*line)),
             _ => {
@@ -38,7 +40,12 @@ impl From<Error> for ApiError {
                 (StatusCode::INTERNAL_SERVER_ERROR, None)
             }
         };
-        Self { status, detail: error.to_string(), line }
+        Self {
+            status,
+            detail: error.to_string(),
+            line,
+            code: matches!(error, Error::PackExists(_)).then_some(PACK_EXISTS),
+        }
     }
 }
 
@@ -49,8 +56,13 @@ impl ResponseError for ApiError {
 
     fn error_response(&self) -> HttpResponse {
         let title = self.status.canonical_reason().unwrap_or("Error").to_owned();
-        let problem =
-            Problem { title, status: self.status.as_u16(), detail: self.detail.clone(), line: self.line };
+        let problem = Problem {
+            title,
+            status: self.status.as_u16(),
+            detail: self.detail.clone(),
+            line: self.line,
+            code: self.code.map(str::to_owned),
+        };
         HttpResponse::build(self.status).content_type(CONTENT_TYPE).json(problem)
     }
 }

@@ -1,18 +1,21 @@
 //! What the timeline asks for. These routes change with the viewer, and are not part of the public API.
 
-use super::{ApiError, Result};
-use crate::library::Library;
+use super::{ApiError, Result, json_body};
+use crate::library::{Error, Library};
 use actix_web::HttpResponse;
 use actix_web::http::{StatusCode, header};
-use actix_web::web::{Data, Path, Query};
+use actix_web::web::{Bytes, Data, Path, Query};
 use serde::Deserialize;
+use tokio_util::io::ReaderStream;
+use tracedock_capture::Pattern;
 use tracedock_shared::Timestamp;
+use tracedock_shared::query::QueryRequest;
 use tracedock_shared::tile::{MAX_BATCH, MAX_LEVEL, TileKey};
 use tracedock_shared::timeline::LaneId;
 use tracedock_shared::view::EventRef;
 
 pub async fn outline(library: Data<Library>, id: Path<String>) -> Result {
-    Ok(HttpResponse::Ok().json(library.read_index(&id, |index| Ok(index.outline())).await?))
+    Ok(HttpResponse::Ok().json(library.read_index(&id, |index| Ok(index.outline().clone())).await?))
 }
 
 /// The tiles `first..first + count` of each lane.
@@ -23,6 +26,10 @@ pub struct Batch {
     count: u16,
     /// Separated by commas.
     lanes: String,
+    /// Leaves out the slices that do not match.
+    find: Option<String>,
+    /// A pinned result, in place of the capture.
+    of: Option<String>,
 }
 
 impl Batch {
@@ -42,12 +49,17 @@ pub async fn tiles(library: Data<Library>, path: Path<(String, String)>, batch: 
     let keys = batch.keys().ok_or_else(|| {
         ApiError::new(StatusCode::BAD_REQUEST, "These tiles do not exist, or are too many for one request.")
     })?;
-    let encoded = library.read_index(&id, move |index| {
-        (index.manifest().build == build).then(|| Ok(index.tiles(keys.iter().copied())?.encode())).transpose()
+    let pattern = batch.find.as_deref().map(Pattern::new).transpose();
+    let pattern =
+        pattern.map_err(|error| ApiError::new(StatusCode::UNPROCESSABLE_ENTITY, error.to_string()))?;
+    let encoded = library.read_part(&id, batch.of.as_deref(), move |index| {
+        let tiles = || match &pattern {
+            Some(pattern) => index.matching_tiles(keys.iter().copied(), pattern),
+            None => index.tiles(keys.iter().copied()),
+        };
+        (index.manifest().build == build).then(|| Ok(tiles()?.encode())).transpose()
     });
-    let encoded = encoded.await?.ok_or_else(|| {
-        ApiError::new(StatusCode::GONE, "The capture has been imported anew. Reload the page.")
-    })?;
+    let encoded = encoded.await?.ok_or(Error::Gone)?;
     let immutable = (header::CACHE_CONTROL, "private, max-age=31536000, immutable");
     Ok(HttpResponse::Ok().content_type("application/octet-stream").insert_header(immutable).body(encoded))
 }
@@ -59,11 +71,31 @@ pub struct Click {
     ts: i64,
     #[serde(default)]
     slack: i64,
+    of: Option<String>,
 }
 
 /// `null` where there is none.
 pub async fn event(library: Data<Library>, id: Path<String>, click: Query<Click>) -> Result {
-    let Click { track, lane, ts, slack } = click.into_inner();
+    let Click { track, lane, ts, slack, of } = click.into_inner();
     let at = EventRef { track, lane, ts: Timestamp(ts) };
-    Ok(HttpResponse::Ok().json(library.read_index(&id, move |index| index.event_near(&at, slack)).await?))
+    Ok(HttpResponse::Ok()
+        .json(library.read_part(&id, of.as_deref(), move |index| index.event_near(&at, slack)).await?))
+}
+
+pub async fn ask(library: Data<Library>, id: Path<String>, body: Bytes) -> Result {
+    Ok(HttpResponse::Ok().content_type("application/json").body(library.ask(&id, json_body(&body)?).await?))
+}
+
+pub async fn result_track(library: Data<Library>, id: Path<String>, body: Bytes) -> Result {
+    Ok(HttpResponse::Ok().json(library.result_track(&id, &json_body::<QueryRequest>(&body)?.sql).await?))
+}
+
+pub async fn for_perfetto(library: Data<Library>, id: Path<String>) -> Result {
+    let bytes =
+        ReaderStream::with_capacity(tokio::fs::File::from_std(library.for_perfetto(&id).await?), 1 << 20);
+    let mut response = HttpResponse::Ok();
+    Ok(response
+        .content_type("application/octet-stream")
+        .insert_header(header::ContentEncoding::Identity)
+        .streaming(bytes))
 }

@@ -3,7 +3,7 @@
 use super::{Error, Library, Result};
 use crate::INDEX_VERSION;
 use crate::worker::{Failure, Task};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tracedock_capture::{Capture as Index, IndexError};
 use tracedock_shared::api::{Capture, CaptureStatus};
@@ -11,7 +11,7 @@ use tracedock_shared::query::{QueryRequest, QueryResult};
 
 const KEPT_OPEN: usize = 64;
 
-type Open = Vec<(String, Arc<Index>)>;
+type Open = Vec<(PathBuf, Arc<Index>)>;
 
 #[derive(Clone)]
 pub struct Indexes {
@@ -28,38 +28,55 @@ impl Indexes {
 
     /// Within a folder of the capture's own, which also holds what a killed import left.
     pub fn path(&self, id: &str) -> PathBuf {
-        self.folder.join(id).join("index")
+        self.part(id, "index")
+    }
+
+    pub fn part(&self, id: &str, name: &str) -> PathBuf {
+        self.folder.join(id).join(name)
+    }
+
+    /// Removes a capture's oldest parts of one kind.
+    pub fn keep_newest(&self, id: &str, prefix: &str, count: usize) {
+        let entries = std::fs::read_dir(self.folder.join(id)).into_iter().flatten().flatten();
+        let mut parts: Vec<_> =
+            entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix)).collect();
+        parts.sort_by_cached_key(|entry| entry.metadata().and_then(|metadata| metadata.modified()).ok());
+        parts.iter().rev().skip(count).for_each(|entry| drop(std::fs::remove_dir_all(entry.path())));
     }
 
     fn lock(&self) -> MutexGuard<'_, Open> {
         self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn get(&self, id: &str) -> Result<Arc<Index>, IndexError> {
-        let known = self.lock().iter().find(|(known, _)| known == id).map(|(_, index)| index.clone());
-        let index = known.map_or_else(|| Index::open(&self.path(id), INDEX_VERSION).map(Arc::new), Ok)?;
+    fn get(&self, path: &Path) -> Result<Arc<Index>, IndexError> {
+        let known = self.lock().iter().find(|(known, _)| known == path).map(|(_, index)| index.clone());
+        let index = known.map_or_else(|| Index::open(path, INDEX_VERSION).map(Arc::new), Ok)?;
         let mut open = self.lock();
-        open.retain(|(known, _)| known != id);
-        open.push((id.to_owned(), index.clone()));
+        open.retain(|(known, _)| known != path);
+        open.push((path.to_owned(), index.clone()));
         let excess = open.len().saturating_sub(KEPT_OPEN);
         open.drain(..excess);
         Ok(index)
     }
 
     /// Off the server's own threads, since a mapped file is read from the disk as it is touched.
-    pub async fn read<T: Send + 'static>(
+    pub async fn read_at<T: Send + 'static>(
         &self,
-        id: &str,
+        path: PathBuf,
         read: impl FnOnce(&Index) -> Result<T, IndexError> + Send + 'static,
     ) -> Result<T, Failure> {
-        let (indexes, id) = (self.clone(), id.to_owned());
-        let outcome = tokio::task::spawn_blocking(move || read(&*indexes.get(&id)?)).await;
+        let indexes = self.clone();
+        let outcome = tokio::task::spawn_blocking(move || read(&*indexes.get(&path)?)).await;
         Ok(outcome.map_err(|error| Failure::Internal(error.to_string()))??)
     }
 
     pub async fn remove(&self, id: &str) {
-        let _ = tokio::fs::remove_dir_all(self.folder.join(id)).await;
-        self.lock().retain(|(known, _)| known != id);
+        self.remove_at(self.folder.join(id)).await;
+    }
+
+    pub async fn remove_at(&self, path: PathBuf) {
+        let _ = tokio::fs::remove_dir_all(&path).await;
+        self.lock().retain(|(known, _)| !known.starts_with(&path));
     }
 }
 
@@ -93,7 +110,10 @@ impl Library {
         id: &str,
         read: impl Fn(&Index) -> Result<T, IndexError> + Clone + Send + 'static,
     ) -> Result<T> {
-        self.with_index(id, async |capture| Ok(self.indexes.read(&capture.id, read.clone()).await?)).await
+        self.with_index(id, async |capture| {
+            Ok(self.indexes.read_at(self.indexes.path(&capture.id), read.clone()).await?)
+        })
+        .await
     }
 
     pub async fn query(&self, id: &str, request: QueryRequest) -> Result<QueryResult> {

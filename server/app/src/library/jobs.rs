@@ -178,15 +178,16 @@ impl Library {
             return Err(Error::Invalid(message));
         }
         let index = self.indexes.path(&capture.id);
-        let format = match self.indexes.read(&capture.id, |index| Ok(index.manifest().format.clone())).await {
-            Ok(format) => format,
-            Err(_) => {
-                self.indexes.remove(&capture.id).await;
-                self.set_status(job, CaptureStatus::Importing, capture.format.as_deref()).await?;
-                let task = Task::Import { original: self.original_of(&capture)?, index: index.clone() };
-                self.workers.run::<String>(task, |percent| progress.store(percent, Relaxed)).await?
-            }
-        };
+        let format =
+            match self.indexes.read_at(index.clone(), |index| Ok(index.manifest().format.clone())).await {
+                Ok(format) => format,
+                Err(_) => {
+                    self.indexes.remove(&capture.id).await;
+                    self.set_status(job, CaptureStatus::Importing, capture.format.as_deref()).await?;
+                    let task = Task::Import { original: self.original_of(&capture)?, index: index.clone() };
+                    self.workers.run::<String>(task, |percent| progress.store(percent, Relaxed)).await?
+                }
+            };
         self.set_status(job, CaptureStatus::Checking, Some(&format)).await?;
         if !job.runs_rules {
             return Ok(None);

@@ -1,12 +1,15 @@
 //! What the server keeps: the database of what people made, the originals, and the indexes built from them.
 
 mod captures;
+mod comments;
 mod database;
+mod derived;
 mod indexes;
 mod jobs;
 mod packs;
 mod reports;
 mod store;
+mod views;
 
 pub use captures::NewCapture;
 pub use store::Upload;
@@ -39,6 +42,10 @@ pub enum Error {
     /// It cannot be done in the state that things are in.
     #[error("{0}")]
     Conflict(String),
+    #[error("There already is a pack named {0}. Save this as its next version, or choose another name.")]
+    PackExists(String),
+    #[error("The capture has been imported anew. Reload the page.")]
+    Gone,
     #[error(transparent)]
     Worker(#[from] Failure),
     #[error("the database failed: {0}")]
@@ -56,6 +63,7 @@ pub struct Library {
     store: store::Store,
     indexes: indexes::Indexes,
     workers: Pool,
+    answers: derived::Answers,
     /// Stays the same across restarts, so that the server knows which leases were its own.
     server_id: String,
     scratch: PathBuf,
@@ -109,6 +117,7 @@ impl Library {
             store: store::Store::open(settings.store.as_deref(), &data, &server_id)?,
             indexes: indexes::Indexes::open(data.join("indexes")).with_context(unusable)?,
             workers: Pool::new(&settings, scratch.clone()),
+            answers: derived::Answers::default(),
             changes: watch::Sender::new(()),
             server_id,
             scratch,

@@ -186,11 +186,7 @@ impl Library {
                     "{own_name} is built in, and changes with the program. Save a copy under another name."
                 )));
             }
-            Some(_) if !may_replace => {
-                return Err(Error::Conflict(format!(
-                    "There already is a pack named {own_name}. Save this as its next version, or choose another name."
-                )));
-            }
+            Some(_) if !may_replace => return Err(Error::PackExists(own_name)),
             Some(known) if known.text == text => {}
             _ => self.add_version(&own_name, &description, text, false).await?,
         }

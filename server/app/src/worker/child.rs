@@ -9,6 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
+use tracedock_analysis::insight::{self, InsightError};
 use tracedock_analysis::rules::{self, CheckError, PackError, Selection};
 use tracedock_analysis::{Sql, SqlError};
 use tracedock_capture::{Capture, CaptureBuilder, IndexError};
@@ -74,6 +75,19 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
         Task::Query { index, request } => {
             answer(|| Ok(sql_over(Capture::open(index, INDEX_VERSION)?)?.query(request)?))
         }
+        Task::Ask { index, question } => {
+            answer(|| Ok(insight::answer(&Capture::open(index, INDEX_VERSION)?, question)?))
+        }
+        Task::IndexResult { index, sql, destination } => answer(|| {
+            Ok(sql_over(Capture::open(index, INDEX_VERSION)?)?
+                .index_result(sql, destination, INDEX_VERSION)
+                .map(drop)?)
+        }),
+        Task::Export { index, destination } => answer(|| {
+            let mut out = io::BufWriter::new(std::fs::File::create(destination).map_err(IndexError::Io)?);
+            tracedock_import::export::write_perfetto(&Capture::open(index, INDEX_VERSION)?, &mut out)?;
+            Ok(out.flush().map_err(IndexError::Io)?)
+        }),
         Task::Validate { name, text } => answer(|| {
             let folder =
                 tempfile::tempdir_in(scratch).map_err(|error| Failure::Internal(error.to_string()))?;
@@ -120,6 +134,12 @@ impl From<IndexError> for Failure {
 impl From<SqlError> for Failure {
     fn from(error: SqlError) -> Self {
         if let SqlError::Index(error) = error { error.into() } else { Self::Refused(error.to_string()) }
+    }
+}
+
+impl From<InsightError> for Failure {
+    fn from(error: InsightError) -> Self {
+        if let InsightError::Index(error) = error { error.into() } else { Self::Refused(error.to_string()) }
     }
 }
 

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use tracedock_analysis::Limits;
 use tracedock_analysis::rules::Selection;
+use tracedock_shared::insight::Question;
 use tracedock_shared::query::QueryRequest;
 
 #[derive(Serialize, Deserialize)]
@@ -27,6 +28,12 @@ pub enum Task {
     Check { original: Original, index: PathBuf, packs: Vec<Selection> },
     /// Gives the rows.
     Query { index: PathBuf, request: QueryRequest },
+    /// Gives the answer, as JSON.
+    Ask { index: PathBuf, question: Question },
+    /// Indexes a statement's rows as a track.
+    IndexResult { index: PathBuf, sql: String, destination: PathBuf },
+    /// Writes a Perfetto trace.
+    Export { index: PathBuf, destination: PathBuf },
     /// Gives the pack's name and description.
     Validate { name: String, text: String },
 }

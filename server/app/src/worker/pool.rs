@@ -104,6 +104,9 @@ impl Pool {
             Task::Check { original, .. } => {
                 (format!("Checking {}", original.name), sql_memory, self.import_time, "--import-seconds")
             }
+            Task::Ask { .. } | Task::Export { .. } => {
+                ("Reading the capture".to_owned(), sql_memory, self.import_time, "--import-seconds")
+            }
             _ => ("The query".to_owned(), sql_memory, self.limits.time(), "--sql-seconds"),
         };
         // An import gets a process of its own, so that its memory is given back.

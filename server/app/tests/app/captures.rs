@@ -29,7 +29,7 @@ fn an_upload_gets_a_verdict_with_links_and_comes_back_unchanged(server: Server) 
         2
     );
     let link = report["results"][0]["evidence"][0]["url"].as_str().unwrap();
-    assert!(link.starts_with(&format!("{}?v=1&", capture["url"].as_str().unwrap())), "{link}");
+    assert!(link.starts_with(&format!("{}?v=2&", capture["url"].as_str().unwrap())), "{link}");
     assert_eq!(server.request("GET", link.strip_prefix(&server.base).unwrap(), &[], b"").status, 200);
     assert_eq!(
         server.query(&path, "SELECT 9007199254740993 AS n").json(),

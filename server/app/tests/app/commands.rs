@@ -137,3 +137,20 @@ fn export_writes_a_database_as_a_perfetto_trace_and_never_over_its_input() {
     assert_eq!(folder.run(&["export", "results.db", "--format", "perfetto", "--output", "out"]).status, 0);
     assert_eq!(folder.rows("out", "SELECT format, count(*) FROM source, flow"), json!([["perfetto", 4]]));
 }
+
+#[test]
+fn the_cache_notices_a_log_beside_the_target_of_a_link() {
+    let folder = Folder::with(&[("results.db", &rocpd(|database| database.steps(2).map(drop)).unwrap())]);
+    let (target, sql) =
+        (folder.0.path().join("results.db"), "SELECT count(*) FROM slice WHERE kind = 'kernel'");
+    std::os::unix::fs::symlink(&target, folder.0.path().join("latest.db")).unwrap();
+    let writer = rusqlite::Connection::open(target).unwrap();
+    writer.execute_batch("PRAGMA journal_mode = WAL").unwrap();
+    assert_eq!(folder.rows("latest.db", sql), json!([[4]]));
+
+    let find = "SELECT name FROM sqlite_master WHERE type = 'table' AND name LIKE 'rocpd_kernel_dispatch%'";
+    let table: String = writer.query_row(find, [], |row| row.get(0)).unwrap();
+    writer.execute(&format!("DELETE FROM {table} WHERE id = 1"), []).unwrap();
+
+    assert_eq!(folder.rows("latest.db", sql), json!([[3]]));
+}

@@ -17,3 +17,4 @@ mod commands;
 mod packs;
 mod safety;
 mod server;
+mod sharing;

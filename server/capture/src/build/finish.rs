@@ -4,7 +4,7 @@ use super::events::COLUMNS;
 use super::flows::Links;
 use super::lanes::CounterLaneWriter;
 use super::nester::{Faults, Nested, Nester};
-use super::{CaptureBuilder, Fate, TrackState, keys, projection};
+use super::{CaptureBuilder, Fate, TrackState, idle, keys, projection};
 use crate::issue::Issues;
 use crate::manifest::segment_path;
 use crate::store::{SegmentInfo, SegmentWriter, Sorted, TableWriter};
@@ -83,11 +83,15 @@ impl CaptureBuilder {
         (manifest.flows_by_out, manifest.flows_by_in) = (flows.by_out, flows.by_in);
         manifest.samples = TableWriter::write_all(&samples, &mut common);
         manifest.log = self.log.finish(&mut common);
-        manifest.strings = self.strings.write(&mut common);
+        let mut strings = self.strings;
+        let gap_names = idle::GapNames::intern(&mut strings);
+        manifest.strings = strings.write(&mut common);
         manifest.issues = issues.into_list();
         manifest.segments = [common.finish()?.1].into_iter().chain(segments).collect();
 
-        let mut manifest = projection::add(Capture::from_manifest(folder.path(), manifest)?, folder.path())?;
+        let manifest = projection::add(Capture::from_manifest(folder.path(), manifest)?, folder.path())?;
+        let mut manifest =
+            idle::add(Capture::from_manifest(folder.path(), manifest)?, &gap_names, folder.path())?;
         keys::assign(&mut manifest);
         manifest.build =
             format!("{:016x}", getrandom::u64().map_err(|error| std::io::Error::other(error.to_string()))?);

@@ -15,6 +15,7 @@ pub struct SliceLaneWriter {
     pyramid: PyramidWriter<SliceSummary>,
     kinds: KindSet,
     unended: u64,
+    busy: i64,
 }
 
 impl SliceLaneWriter {
@@ -26,14 +27,15 @@ impl SliceLaneWriter {
     pub fn push(&mut self, row: SliceRow, origin: i64, segment: &mut SegmentWriter) {
         self.kinds.insert(SliceKind::from_cell(row[FLAGS]));
         self.unended += u64::from(row[FLAGS] & UNENDED != 0);
+        self.busy += row[DUR];
         self.pyramid.push(row[TS] - origin, SliceSummary::of(row[DUR], row[NAME]), segment);
         self.table.push(row, segment);
     }
 
     pub fn finish(self, track: TrackId, depth: usize, segment: &mut SegmentWriter) -> Lane {
-        let Self { table, pyramid, kinds, unended } = self;
+        let Self { table, pyramid, kinds, unended, busy } = self;
         let (table, pyramid) = (table.finish(segment), pyramid.finish(segment));
-        Lane { track, depth: depth as u32, first_id: 0, kinds, unended, table, pyramid }
+        Lane { track, depth: depth as u32, first_id: 0, kinds, unended, busy, table, pyramid }
     }
 }
 
@@ -65,7 +67,16 @@ impl<const BACKWARDS: bool> CounterLaneWriter<BACKWARDS> {
     pub fn finish(self, track: TrackId, segment: &mut SegmentWriter) -> (Lane, CounterSummary) {
         let (table, pyramid) = (self.table.finish(segment), self.pyramid.finish(segment));
         (
-            Lane { track, depth: 0, first_id: 0, kinds: KindSet::default(), unended: 0, table, pyramid },
+            Lane {
+                track,
+                depth: 0,
+                first_id: 0,
+                kinds: KindSet::default(),
+                unended: 0,
+                busy: 0,
+                table,
+                pyramid,
+            },
             self.summary,
         )
     }

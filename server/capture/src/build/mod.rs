@@ -3,6 +3,7 @@
 mod events;
 mod finish;
 mod flows;
+mod idle;
 pub(crate) mod keys;
 mod lanes;
 mod nester;

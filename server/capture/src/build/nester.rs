@@ -74,8 +74,8 @@ pub struct Nested {
 struct Output<'a> {
     segment: &'a mut SegmentWriter,
     origin: i64,
-    /// By name and kind: count, total, self time, shortest, longest.
-    totals: HashMap<i64, [i64; 5]>,
+    /// By name and kind: count, total, self time, shortest, longest, and when that one began.
+    totals: HashMap<i64, [i64; 6]>,
     faults: Faults,
 }
 
@@ -123,7 +123,7 @@ impl<'a> Nester<'a> {
         }
     }
 
-    /// A stand-in for the slice `original_id`, in a `Content::Projection` track.
+    /// A stand-in for the slice `original_id`, in a `Content::Projection` track; or the gap before it.
     pub fn push_repeated(&mut self, ts: i64, dur: i64, name: i64, original_id: u64) {
         let end_args = original_id as i64;
         self.start(Open { ts, dur, name, flags: 0, category: 0, args: 0, end_args, child_dur: 0 }, 0);
@@ -261,7 +261,7 @@ impl<'a> Nester<'a> {
                 lanes.extend(writers.into_iter().enumerate().map(finish));
             }
         }
-        let with_key = |(key, [a, b, c, d, e]): (i64, [i64; 5])| [key >> 3, key & 7, a, b, c, d, e];
+        let with_key = |(key, [a, b, c, d, e, f]): (i64, [i64; 6])| [key >> 3, key & 7, a, b, c, d, e, f];
         let mut totals: Vec<_> = self.output.totals.into_iter().map(with_key).collect();
         totals.sort_unstable();
         Nested {
@@ -326,12 +326,15 @@ impl Layer {
         if let Some(parent) = self.stack.last_mut() {
             parent.child_dur = parent.child_dur.saturating_add(dur);
         }
-        let [count, total, own, min, max] =
-            output.totals.entry(name << 3 | flags).or_insert([0, 0, 0, dur, dur]);
+        let [count, total, own, min, max, longest_ts] =
+            output.totals.entry(name << 3 | flags).or_insert([0, 0, 0, dur, dur, ts]);
         *count += 1;
         *total = total.saturating_add(dur);
         *own = own.saturating_add((dur - child_dur).max(0));
-        (*min, *max) = (dur.min(*min), dur.max(*max));
+        *min = dur.min(*min);
+        if dur > *max {
+            (*max, *longest_ts) = (dur, ts);
+        }
     }
 }
 

@@ -2,11 +2,26 @@
 
 use crate::*;
 use tracedock_shared::Timestamp;
-use tracedock_shared::timeline::{EventDetails, RelatedEvent, Relation, SpanDetails};
+use tracedock_shared::timeline::{EventDetails, SpanDetails};
 use tracedock_shared::view::EventRef;
 
-/// A graph launch can own thousands of kernels.
-const MAX_RELATED: usize = 200;
+/// A kernel's grid and block, under whichever names its profiler gives them.
+fn launch_shape(args: &[(String, String)]) -> Vec<(String, String)> {
+    let shape = |(title, stems): (&str, &[&str])| {
+        let is_wanted = |key: &str| {
+            let last = key.rsplit('.').next().unwrap_or(key).to_lowercase();
+            let bare = last.replace("size", "").replace(['_', ' ', '[', ']'], "");
+            stems.contains(&bare.strip_suffix(['x', 'y', 'z', '0', '1', '2']).unwrap_or(&bare))
+        };
+        let mut parts: Vec<_> = args.iter().filter(|(key, _)| is_wanted(key)).collect();
+        parts.sort();
+        // ROCm's profilers count a grid in threads, where CUDA counts blocks.
+        let unit = if parts.first()?.0.to_lowercase().contains("grid_size") { " work-items" } else { "" };
+        let sizes: Vec<_> = parts.into_iter().map(|(_, size)| size.as_str()).collect();
+        Some((title.to_owned(), sizes.join(" × ") + unit))
+    };
+    [("Grid", &["grid"][..]), ("Block", &["block", "workgroup"])].into_iter().filter_map(shape).collect()
+}
 
 impl Capture {
     /// The event of the lane that is at `at.ts`, or else the nearest within `slack_ns`.
@@ -20,6 +35,16 @@ impl Capture {
                 self.slice_near(lane, at.ts.0, slack_ns)?.map(|slice| self.slice_details(slice)).transpose()
             }
         }
+    }
+
+    /// The slice that a link names. On a track that repeats another, the original.
+    pub fn slice_at(&self, at: &EventRef) -> Result<Option<Slice>> {
+        let track = self.manifest.track_by_key(&at.track).map(|id| self.manifest.track(id));
+        let lane = track
+            .filter(|track| track.content.counter().is_none())
+            .and_then(|track| track.lanes.clone().nth(at.lane as usize));
+        let shown = lane.map_or(Ok(None), |lane| self.slice_near(lane, at.ts.0, 0))?;
+        shown.map(|shown| self.slices().original(shown)).transpose()
     }
 
     pub fn slice_near(&self, lane: usize, ts: i64, slack_ns: i64) -> Result<Option<Slice>> {
@@ -45,7 +70,10 @@ impl Capture {
         let sample_name = if is_measured { self.sample(ts as u64)?.name } else { None };
         Ok(Some(EventDetails {
             at: EventRef { track: track.key.clone(), lane: 0, ts: Timestamp(ts) },
-            name: sample_name.map_or(Ok(title.as_str()), |name| self.string(name))?.to_owned(),
+            label: match sample_name {
+                Some(_) => self.label(sample_name, SliceKind::Kernel)?,
+                None => names::label(&title, SliceKind::Other),
+            },
             track: title,
             span: None,
             value: Some(value).filter(|value| value.is_finite()),
@@ -57,24 +85,32 @@ impl Capture {
 
     pub fn slice_details(&self, shown: Slice) -> Result<EventDetails> {
         let slice = self.slices().original(shown)?;
-        let is_sched = matches!(self.manifest.track(self.track_of(&slice)).content, Content::Sched { .. });
         let category = slice.category.map(|id| self.string(id).map(str::to_owned)).transpose()?;
-        let (args, related, category) = if is_sched {
-            (self.sched_args(&slice, category), Vec::new(), None)
-        } else {
-            let args = self.args(&slice)?.into_iter().map(|arg| (arg.key, arg.value.to_string()));
-            (args.collect(), self.related(&slice)?, category)
+        let (kind, args, category) = match self.manifest.track(self.track_of(&slice)).content {
+            Content::Sched { .. } => ("sched", self.sched_args(&slice, category), None),
+            Content::Idle => ("gap", Vec::new(), None),
+            _ => {
+                let args = self.args(&slice)?.into_iter().map(|arg| (arg.key, arg.value.to_string()));
+                (slice.kind.as_str(), args.collect(), category)
+            }
         };
-        let kind = if is_sched { "sched" } else { slice.kind.as_str() }.to_owned();
+        let span = SpanDetails {
+            end: Timestamp(shown.end()),
+            unended: shown.unended,
+            kind: kind.to_owned(),
+            category,
+            self_dur: if shown.ts == slice.ts && shown.dur == slice.dur { slice.self_dur } else { shown.dur },
+            facts: if slice.kind == SliceKind::Kernel { launch_shape(&args) } else { Vec::new() },
+        };
         Ok(EventDetails {
             at: self.event_ref(&shown),
-            name: self.name(slice.name)?.to_owned(),
+            label: self.label(slice.name, slice.kind)?,
             track: self.manifest.full_track_title(self.track_of(&shown)),
-            span: Some(SpanDetails { end: Timestamp(shown.end()), unended: shown.unended, kind, category }),
+            span: Some(span),
             value: None,
             unit: None,
             args,
-            related,
+            related: self.related(&shown, &slice)?,
         })
     }
 
@@ -88,27 +124,5 @@ impl Capture {
             ("end state", end_state),
         ];
         args.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
-    }
-
-    fn related(&self, slice: &Slice) -> Result<Vec<RelatedEvent>> {
-        let mut flows = self.flows();
-        let mut ids: Vec<_> = slice.parent_id.map(|id| (Relation::Parent, id)).into_iter().collect();
-        ids.extend(
-            flows
-                .entering(slice.id)?
-                .iter()
-                .take(MAX_RELATED)
-                .map(|flow| (Relation::FlowFrom, flow.slice_out)),
-        );
-        for flow in flows.leaving(slice.id)?.take(MAX_RELATED) {
-            ids.push((Relation::FlowTo, flows.by_id(flow)?.slice_in));
-        }
-        let (mut slices, mut related) = (self.slices(), Vec::new());
-        for (relation, id) in ids {
-            let Some(other) = slices.by_id(id)? else { continue };
-            let (name, at) = (self.name(other.name)?.to_owned(), self.event_ref(&other));
-            related.push(RelatedEvent { relation, name, at, end: Timestamp(other.end()) });
-        }
-        Ok(related)
     }
 }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 /// A call's copies may form a chain. A longer one than this is taken for a loop.
 const MAX_CHAIN: usize = 4096;
+/// The categories of PyTorch's operators. A flow between two of them joins a forward pass to its backward pass.
+const OPERATORS: [&str; 2] = ["cpu_op", "Operator"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Flow {
@@ -12,12 +14,24 @@ pub struct Flow {
     pub slice_in: u64,
 }
 
+/// The range markers that answer for a slice on the host.
+pub struct Origin {
+    /// Outermost first.
+    pub markers: Vec<Slice>,
+    /// Set where the slice is part of a backward pass, and the markers are those of this operator.
+    pub forward: Option<Slice>,
+}
+
 pub struct FlowReader {
     by_out: Table<2>,
     by_in: Table<3>,
 }
 
 impl Capture {
+    pub fn is_operator(&self, slice: &Slice) -> Result<bool> {
+        Ok(OPERATORS.contains(&self.name(slice.category)?))
+    }
+
     pub fn flow_count(&self) -> u64 {
         self.manifest.flows_by_out.rows
     }
@@ -37,7 +51,28 @@ impl FlowReader {
 
     /// The ids of the flows that leave a slice.
     pub fn leaving(&mut self, slice: u64) -> Result<Range<u64>> {
-        Ok(self.by_out.lower_bound(slice as i64)?..self.by_out.lower_bound(slice as i64 + 1)?)
+        self.leaving_any(slice..slice + 1)
+    }
+
+    pub fn leaving_any(&mut self, slices: Range<u64>) -> Result<Range<u64>> {
+        Ok(self.by_out.lower_bound(slices.start as i64)?..self.by_out.lower_bound(slices.end as i64)?)
+    }
+
+    /// PyTorch runs the backward pass on another thread, under no marker. Its flows lead back to the forward pass.
+    pub fn origin_of(&mut self, slice: &Slice, slices: &mut SliceReader) -> Result<Origin> {
+        let (capture, markers) = (slices.capture(), slices.markers_around(slice)?);
+        let mut outer = Some(*slice).filter(|_| markers.is_empty());
+        while let Some(inner) = outer {
+            for flow in if capture.is_operator(&inner)? { self.entering(inner.id)? } else { Vec::new() } {
+                if let Some(source) = slices.by_id(flow.slice_out)?
+                    && capture.is_operator(&source)?
+                {
+                    return Ok(Origin { markers: slices.markers_around(&source)?, forward: Some(source) });
+                }
+            }
+            outer = slices.parent(&inner)?;
+        }
+        Ok(Origin { markers, forward: None })
     }
 
     pub fn entering(&mut self, slice: u64) -> Result<Vec<Flow>> {

@@ -1,12 +1,16 @@
 //! Reads a finished index.
 
+mod activity;
 mod details;
 mod flows;
 mod outline;
+mod pattern;
+mod relatives;
 mod slices;
 mod tiles;
 
-pub use flows::{Flow, FlowReader};
+pub use flows::{Flow, FlowReader, Origin};
+pub use pattern::{NameSet, Pattern, PatternError};
 pub use slices::{Slice, SliceReader};
 
 use crate::manifest::{COMMON_SEGMENT, segment_path};
@@ -15,7 +19,8 @@ use crate::*;
 use foldhash::HashMap;
 use std::fs::File;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use tracedock_shared::timeline::Outline;
 
 pub struct Capture {
     manifest: Manifest,
@@ -24,6 +29,7 @@ pub struct Capture {
     slice_lanes: Vec<usize>,
     /// For a track with markers, the track that repeats them.
     ranges: HashMap<TrackId, TrackId>,
+    outline: OnceLock<Outline>,
 }
 
 /// The ended slices of one name and kind on one track.
@@ -36,6 +42,8 @@ pub struct NameSummary {
     pub self_dur: i64,
     pub min_dur: i64,
     pub max_dur: i64,
+    /// When the longest began.
+    pub longest_ts: i64,
 }
 
 /// A draw or dispatch.
@@ -87,7 +95,7 @@ impl Capture {
             _ => None,
         };
         let ranges = manifest.track_ids().filter_map(with_original).collect();
-        Ok(Self { manifest, segments, slice_lanes, ranges })
+        Ok(Self { manifest, segments, slice_lanes, ranges, outline: OnceLock::new() })
     }
 
     pub(crate) fn into_manifest(self) -> Manifest {
@@ -158,9 +166,9 @@ impl Capture {
 
     pub fn name_summaries(&self, track: TrackId) -> Result<Vec<NameSummary>> {
         let mut table = self.table(self.manifest.track(track).names);
-        let summary = |[name, kind, count, total_dur, self_dur, min_dur, max_dur]: [i64; 7]| {
+        let summary = |[name, kind, count, total_dur, self_dur, min_dur, max_dur, longest_ts]: [i64; 8]| {
             let (name, kind) = (StringId::from_cell(name), SliceKind::from_cell(kind));
-            NameSummary { name, kind, count, total_dur, self_dur, min_dur, max_dur }
+            NameSummary { name, kind, count, total_dur, self_dur, min_dur, max_dur, longest_ts }
         };
         (0..table.rows()).map(|row| table.row(row).map(summary)).collect()
     }
@@ -168,7 +176,7 @@ impl Capture {
     /// Whether the track has an ended slice of this name.
     pub fn has_ended_slice_named(&self, track: TrackId, name: StringId) -> Result<bool> {
         let (mut table, name) =
-            (self.table::<7>(self.manifest.track(track).names), StringId::to_cell(Some(name)));
+            (self.table::<8>(self.manifest.track(track).names), StringId::to_cell(Some(name)));
         let row = table.lower_bound(name)?;
         Ok(row < table.rows() && table.value(row, 0)? == name)
     }

@@ -1,5 +1,6 @@
 //! Groups and orders the tracks for the viewer: markers, then GPUs, then the busiest processes.
 
+use super::activity::activity_lane;
 use crate::build::keys::{Keys, owner_identity};
 use crate::*;
 use std::cmp::Reverse;
@@ -10,6 +11,10 @@ use tracedock_shared::timeline::{self, CounterInfo, CounterStats, Group, ImportI
 const OPEN_PROCESSES: usize = 6;
 /// A group with more tracks than this starts folded, unless it is the first of its kind.
 const CROWDED_GROUP: usize = 60;
+/// In a group with more tracks than this, the quiet ones start folded away.
+const ROOMY_GROUP: usize = 8;
+/// A track is quiet below one part in so many of its group's busiest, in both time and slices.
+const QUIET_PART: u64 = 50;
 const MAX_PATH: usize = 32;
 
 /// In the order shown.
@@ -25,7 +30,20 @@ enum Section {
 }
 
 impl Capture {
-    pub fn outline(&self) -> Outline {
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| self.make_outline())
+    }
+
+    /// The tracks that these keys of tracks and groups name.
+    pub fn tracks_named(&self, keys: &[String]) -> Vec<TrackId> {
+        let named = self.outline().groups.iter().flat_map(|group| {
+            let is_whole = keys.contains(&group.key);
+            group.tracks.iter().filter(move |track| is_whole || keys.contains(&track.key))
+        });
+        named.filter_map(|track| Some(self.manifest.lanes[track.lanes.first()?.0 as usize].track)).collect()
+    }
+
+    fn make_outline(&self) -> Outline {
         let manifest = &self.manifest;
         let (mut sections, mut measured) = (BTreeMap::<Section, Vec<TrackId>>::new(), Vec::new());
         for id in manifest.track_ids().filter(|id| !manifest.track(*id).lanes.is_empty()) {
@@ -50,9 +68,11 @@ impl Capture {
             build: manifest.build.clone(),
             bounds: manifest.bounds,
             groups: self.groups(sections),
+            activity: [0, 1].map(|number| activity_lane(manifest, number)),
             measured,
             sample_count: self.sample_count(),
             slice_count: self.slice_count(),
+            kinds: self.kinds(),
             metadata: manifest
                 .metadata
                 .iter()
@@ -61,6 +81,21 @@ impl Capture {
             issues: manifest.issues.iter().map(issue).collect(),
             sources: manifest.sources.iter().map(source).collect(),
         }
+    }
+
+    fn kinds(&self) -> Vec<String> {
+        let has = |kind: &SliceKind| {
+            self.slice_lanes.iter().any(|lane| self.manifest.lanes[*lane].kinds.contains(*kind))
+        };
+        let has_sched =
+            self.manifest.tracks.iter().any(|track| track.content == Content::Sched { idle: false });
+        SliceKind::ALL
+            .into_iter()
+            .filter(has)
+            .map(SliceKind::as_str)
+            .chain(has_sched.then_some("sched"))
+            .map(str::to_owned)
+            .collect()
     }
 
     fn section(&self, id: TrackId) -> Section {
@@ -79,6 +114,22 @@ impl Capture {
         if self.manifest.track(id).content.counter().is_some() { 0 } else { self.manifest.rows_of(id) }
     }
 
+    /// How long it was busy, and how many slices it has.
+    fn load_of(&self, id: TrackId) -> [u64; 2] {
+        let outermost = self.manifest.lanes_of(id).iter().filter(|lane| lane.depth == 0);
+        [outermost.map(|lane| lane.busy as u64).max().unwrap_or(0), self.slices_on(id)]
+    }
+
+    /// A GPU's tracks are what users came for, even a counter that is stuck.
+    fn is_quiet(&self, id: TrackId, busiest: [u64; 2]) -> bool {
+        let track = self.manifest.track(id);
+        match (&track.content, track.owner) {
+            (_, Owner::Gpu(_)) | (Content::Sched { .. }, _) => false,
+            (Content::Counter(_), _) => track.samples.min == track.samples.max,
+            _ => self.load_of(id).into_iter().zip(busiest).all(|(own, most)| own < most / QUIET_PART),
+        }
+    }
+
     fn groups(&self, sections: BTreeMap<Section, Vec<TrackId>>) -> Vec<Group> {
         let mut sections: Vec<_> = sections.into_iter().collect();
         sections.sort_by_cached_key(|(section, tracks)| {
@@ -91,7 +142,7 @@ impl Capture {
         });
         let (mut keys, mut processes, mut gpus) = (Keys::default(), 0, 0);
         let is_small = self.manifest.tracks.len() <= CROWDED_GROUP;
-        let group = |(section, mut tracks): (Section, Vec<TrackId>)| {
+        let group = |(number, (section, mut tracks)): (usize, (Section, Vec<TrackId>))| {
             tracks.sort_by_cached_key(|id| self.track_order(*id));
             let is_idle = tracks.iter().all(|id| self.slices_on(*id) == 0);
             let folded = match section {
@@ -107,15 +158,24 @@ impl Capture {
                 _ => false,
             };
             let (name, identity) = self.section_name(section);
-            let tracks = tracks.into_iter().map(|id| self.outline_track(id)).collect();
+            let busiest =
+                [0, 1].map(|part| tracks.iter().map(|id| self.load_of(*id)[part]).max().unwrap_or(0));
+            let has_quiet =
+                tracks.len() > ROOMY_GROUP && !tracks.iter().all(|id| self.is_quiet(*id, busiest));
+            let track = |id| timeline::Track {
+                quiet: has_quiet && self.is_quiet(id, busiest),
+                ..self.outline_track(id)
+            };
+            let tracks = tracks.into_iter().map(track).collect();
             Group {
                 key: keys.claim(&identity),
                 name,
                 folded: (folded && !is_small) || section == Section::NeverSampled,
+                activity: activity_lane(&self.manifest, 2 + number),
                 tracks,
             }
         };
-        sections.into_iter().map(group).collect()
+        sections.into_iter().enumerate().map(group).collect()
     }
 
     /// Slices before counters, busy threads before quiet ones, kernels before copies,
@@ -129,6 +189,7 @@ impl Capture {
         };
         let (activity, number) = match track.owner {
             Owner::Thread(_) if track.content.counter().is_none() => (self.slices_on(id), 0),
+            Owner::Gpu(_) if track.content == Content::Idle => (2, 0),
             Owner::Gpu(_) => {
                 (manifest.lanes_of(placed_as).iter().any(|lane| lane.kinds.has_kernels()).into(), 0)
             }
@@ -188,6 +249,8 @@ impl Capture {
             name: titles.join(" › ") + &file,
             lanes: track.lanes.clone().map(|lane| LaneId(lane as u32)).collect(),
             count: self.manifest.rows_of(id),
+            quiet: false,
+            shows_gaps: track.content == Content::Idle,
             counter,
         }
     }

@@ -4,7 +4,7 @@ use crate::store::Table;
 use crate::*;
 use foldhash::HashMap;
 use std::ops::Range;
-use tracedock_shared::{Timestamp, view::EventRef};
+use tracedock_shared::{Timestamp, report::Evidence, view::EventRef};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Slice {
@@ -72,7 +72,11 @@ impl Capture {
     }
 }
 
-impl SliceReader<'_> {
+impl<'a> SliceReader<'a> {
+    pub fn capture(&self) -> &'a Capture {
+        self.capture
+    }
+
     #[inline]
     fn table(&mut self, lane: usize) -> &mut Table<COUNT> {
         if self.current.0 != lane {
@@ -174,6 +178,52 @@ impl SliceReader<'_> {
             Content::Projection(_) => self.by_id(second as u64)?.ok_or(LOST),
             _ => Ok(slice),
         }
+    }
+
+    /// The opposite of `original`: a marker as the track of ranges has it, which is where users look first.
+    pub fn as_shown(&mut self, slice: Slice) -> Result<Slice> {
+        let ranges = self.capture.ranges.get(&self.capture.track_of(&slice));
+        let ranges = ranges.filter(|_| slice.kind == SliceKind::Marker);
+        for lane in ranges.map_or(0..0, |ranges| self.capture.manifest.track(*ranges).lanes.clone()) {
+            if let Some(repeated) = self.last_from(lane, slice.ts)?
+                && self.original(repeated)?.id == slice.id
+            {
+                return Ok(repeated);
+            }
+        }
+        Ok(slice)
+    }
+
+    /// How a link leads to the slice.
+    pub fn place(&mut self, slice: Slice) -> Result<Evidence> {
+        Ok(self.capture.event_ref(&self.as_shown(slice)?).place(slice.dur))
+    }
+
+    /// For a row of a `Content::Idle` track, the work that ended the gap.
+    pub fn after_gap(&mut self, gap: &Slice) -> Result<Slice> {
+        self.by_id(gap.args[1].0 as u64)?.ok_or(IndexError::Damaged("a gap has no end"))
+    }
+
+    /// The ids of the slices inside one, for each lane below it.
+    pub fn descendants(&mut self, slice: &Slice) -> Result<Vec<Range<u64>>> {
+        let lanes = &self.capture.manifest.lanes;
+        let below = (slice.lane + 1..lanes.len()).take_while(|lane| lanes[*lane].depth > 0);
+        let ids = |lane: usize| {
+            let rows = self.rows_starting(lane, slice.ts..slice.end())?;
+            Ok(lanes[lane].first_id + rows.start..lanes[lane].first_id + rows.end)
+        };
+        below.map(ids).collect()
+    }
+
+    /// The slice that a track's totals name as the longest.
+    pub fn longest(&mut self, track: TrackId, summary: &NameSummary) -> Result<Option<Slice>> {
+        for lane in self.capture.manifest.track(track).lanes.clone() {
+            let found = self.last_from(lane, summary.longest_ts)?;
+            if found.is_some_and(|slice| (slice.name, slice.dur) == (summary.name, summary.max_dur)) {
+                return Ok(found);
+            }
+        }
+        Ok(None)
     }
 
     /// The markers of the slice's track within which it starts, outermost first.

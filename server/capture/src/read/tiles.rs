@@ -8,22 +8,23 @@ use foldhash::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 use tracedock_shared::color::color_of_name;
+use tracedock_shared::text::shortened;
 use tracedock_shared::tile::{CounterItem, SliceItem, Tile, TileBatch, TileKey};
 
 /// No screen shows more of a name than this.
-const MAX_LABEL_BYTES: usize = 600;
+const MAX_LABEL_CHARS: usize = 400;
 
 /// The rows that start in one bucket of a tile.
-struct Bucket<S> {
-    start: i64,
-    rows: Range<u64>,
-    summary: S,
+pub(super) struct Bucket<S> {
+    pub start: i64,
+    pub rows: Range<u64>,
+    pub summary: S,
 }
 
 #[derive(Default)]
 struct Names {
-    list: Vec<Rc<str>>,
-    places: HashMap<i64, u32>,
+    list: Vec<(Rc<str>, u8)>,
+    places: HashMap<(i64, SliceKind), u32>,
     colors: HashMap<i64, u8>,
 }
 
@@ -33,7 +34,10 @@ impl Capture {
         let (mut names, mut tiles) = (Names::default(), Vec::new());
         let start = self.manifest.bounds.unwrap_or_default().start.0;
         for key in keys {
-            let Some(lane) = self.manifest.lanes.get(key.lane.0 as usize) else { continue };
+            let Some(lane) = self.manifest.lanes.get(key.lane.0 as usize) else {
+                tiles.extend(self.activity_tile(key, start)?.map(|tile| (key, tile)));
+                continue;
+            };
             let tile = match &self.manifest.track(lane.track).content {
                 Content::Counter(spec) if spec.looks_backwards => self.counter_tile::<true>(lane, key, start),
                 Content::Counter(_) => self.counter_tile::<false>(lane, key, start),
@@ -43,6 +47,65 @@ impl Capture {
             tiles.push((key, tile?));
         }
         Ok(TileBatch { names: names.list, tiles })
+    }
+
+    /// Tiles with only the slices that match: the first and the last of each bucket, which fill its pixel.
+    pub fn matching_tiles(
+        &self,
+        keys: impl IntoIterator<Item = TileKey>,
+        pattern: &Pattern,
+    ) -> Result<TileBatch> {
+        let (wanted, mut names, mut tiles) = (self.names_matching(pattern)?, Names::default(), Vec::new());
+        let (origin, mut may_match) = (self.manifest.bounds.unwrap_or_default().start.0, HashMap::default());
+        for key in keys {
+            let Some(lane) = self.manifest.lanes.get(key.lane.0 as usize) else { continue };
+            if !may_match.contains_key(&lane.track) {
+                may_match.insert(lane.track, self.may_hold(lane.track, &wanted)?);
+            }
+            let found = if may_match[&lane.track] {
+                self.matching_rows(lane, key, origin, &wanted)?
+            } else {
+                Vec::new()
+            };
+            let items = found.into_iter().map(|row| self.slice_item(row, origin, &mut names));
+            tiles.push((key, Tile::Slices(items.collect::<Result<_>>()?)));
+        }
+        Ok(TileBatch { names: names.list, tiles })
+    }
+
+    fn matching_rows(
+        &self,
+        lane: &Lane,
+        key: TileKey,
+        origin: i64,
+        wanted: &NameSet,
+    ) -> Result<Vec<[i64; COUNT]>> {
+        let (mut table, mut found) = (self.table::<COUNT>(lane.table), Vec::new());
+        let (rows, buckets) = self.slice_buckets(lane, key, origin, &mut table)?;
+        let before = rows.start.saturating_sub(1)..rows.start;
+        for rows in [before].into_iter().chain(buckets.into_iter().map(|bucket| bucket.rows)) {
+            let mut row = rows.start;
+            while row < rows.end {
+                if wanted.contains(StringId::from_cell(table.value(row, NAME)?)) {
+                    found.push(table.row(row)?);
+                    row = row.max(rows.end.saturating_sub(2));
+                }
+                row += 1;
+            }
+        }
+        Ok(found)
+    }
+
+    pub(super) fn slice_buckets(
+        &self,
+        lane: &Lane,
+        key: TileKey,
+        origin: i64,
+        table: &mut Table<COUNT>,
+    ) -> Result<(Range<u64>, Vec<Bucket<SliceSummary>>)> {
+        self.buckets(lane, key, origin, table, |table, row| {
+            Ok(SliceSummary::of(table.value(row, DUR)?, table.value(row, NAME)?))
+        })
     }
 
     /// Returns the tile's rows, and its buckets that are not empty.
@@ -86,10 +149,7 @@ impl Capture {
 
     fn slice_tile(&self, lane: &Lane, key: TileKey, origin: i64, names: &mut Names) -> Result<Tile> {
         let mut table = self.table::<COUNT>(lane.table);
-        let summarise = |table: &mut Table<COUNT>, row| {
-            Ok(SliceSummary::of(table.value(row, DUR)?, table.value(row, NAME)?))
-        };
-        let (rows, buckets) = self.buckets(lane, key, origin, &mut table, summarise)?;
+        let (rows, buckets) = self.slice_buckets(lane, key, origin, &mut table)?;
         let mut items = Vec::new();
         if let Some(before) = rows.start.checked_sub(1).map(|row| table.row(row)).transpose()?
             && before[TS] + before[DUR] - origin > key.span().start
@@ -123,23 +183,20 @@ impl Capture {
         Ok(Tile::Slices(items))
     }
 
-    fn label(&self, name: i64) -> Result<&str> {
-        let name = self.name(StringId::from_cell(name))?;
-        Ok(&name[..name.floor_char_boundary(MAX_LABEL_BYTES)])
-    }
-
     fn color(&self, name: i64, names: &mut Names) -> Result<u8> {
         if let Some(color) = names.colors.get(&name) {
             return Ok(*color);
         }
-        Ok(*names.colors.entry(name).or_insert(color_of_name(self.label(name)?)))
+        Ok(*names.colors.entry(name).or_insert(color_of_name(self.name(StringId::from_cell(name))?)))
     }
 
     fn slice_item(&self, row: [i64; COUNT], origin: i64, names: &mut Names) -> Result<SliceItem> {
         let next_place = names.list.len() as u32;
-        let name = *names.places.entry(row[NAME]).or_insert(next_place);
+        let kind = SliceKind::from_cell(row[FLAGS]);
+        let name = *names.places.entry((row[NAME], kind)).or_insert(next_place);
         if name == next_place {
-            names.list.push(self.label(row[NAME])?.into());
+            let label = self.label(StringId::from_cell(row[NAME]), kind)?;
+            names.list.push((shortened(&label.text, MAX_LABEL_CHARS).into(), label.color));
         }
         Ok(SliceItem::One {
             start: row[TS] - origin,
@@ -149,7 +206,12 @@ impl Capture {
         })
     }
 
-    fn counter_tile<const BACKWARDS: bool>(&self, lane: &Lane, key: TileKey, origin: i64) -> Result<Tile> {
+    pub(super) fn counter_tile<const BACKWARDS: bool>(
+        &self,
+        lane: &Lane,
+        key: TileKey,
+        origin: i64,
+    ) -> Result<Tile> {
         let mut table = self.table::<2>(lane.table);
         let value = |bits: i64| f64::from_bits(bits as u64);
         let summarise =

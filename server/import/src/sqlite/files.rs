@@ -72,6 +72,12 @@ fn beside(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
+/// The files that an import of this one also reads, if it is a database and they exist.
+pub fn side_files(path: &Path) -> Vec<PathBuf> {
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    [LOG_SUFFIX, JOURNAL_SUFFIX].map(|suffix| beside(&target, suffix)).into()
+}
+
 pub struct Databases {
     scratch: PathBuf,
     found: Vec<Database>,

@@ -8,7 +8,7 @@ mod rocpd_events;
 mod rpd;
 mod schema;
 
-pub use files::{Database, Databases, databases};
+pub use files::{Database, Databases, databases, side_files};
 
 use crate::error::{Fault, Result};
 use crate::session::Session;

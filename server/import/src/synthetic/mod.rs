@@ -3,12 +3,14 @@
 mod adreno;
 mod large;
 mod rocpd;
+mod training;
 
 pub use crate::export::TraceWriter;
 pub use crate::perfetto::proto;
 pub use adreno::{DEMO_NAME, adreno, demo};
 pub use large::{LargeTrace, Totals};
 pub use rocpd::Rocpd;
+pub use training::training;
 
 use crate::{ImportError, Input, Progress};
 use std::path::Path;

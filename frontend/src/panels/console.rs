@@ -1,7 +1,7 @@
 //! SQL over the capture, with the schema at hand.
 
-use super::Viewer;
 use super::results::ResultTable;
+use crate::capture::{Viewer, result_track};
 use crate::widgets::{Remote, error_text, note};
 use crate::{api, browser};
 use leptos::{prelude::*, task::spawn_local};
@@ -33,6 +33,7 @@ pub fn Console(viewer: Viewer) -> impl IntoView {
         async move { if let Some(asked) = asked { asked.await.map(Some) } else { Ok(None) } }
     });
     let run = move || {
+        failure.set(None);
         viewer.view.update(|view| view.sql = draft.get_untracked());
         answer.reload();
     };
@@ -41,6 +42,18 @@ pub fn Console(viewer: Viewer) -> impl IntoView {
         spawn_local(async move {
             let saved = asked.await.map(|result| browser::download("query.csv", &result.to_csv()));
             failure.try_set(saved.err().map(|problem| problem.detail));
+        });
+    };
+    let pin = move |_| {
+        let (id, sql) = (viewer.id(), draft.get_untracked());
+        spawn_local(async move {
+            let fault = result_track(&id, sql.clone()).await.err().map(|problem| problem.detail);
+            if fault.is_none() {
+                viewer
+                    .view
+                    .try_update(|view| (!view.tracks.sql.contains(&sql)).then(|| view.tracks.sql.push(sql)));
+            }
+            failure.try_set(fault);
         });
     };
     let on_key = move |key: KeyboardEvent| {
@@ -56,6 +69,7 @@ pub fn Console(viewer: Viewer) -> impl IntoView {
                 <div class="toolbar">
                     <button class="primary" title="Ctrl+Enter" on:click=move |_| run()>"Run"</button>
                     <button on:click=download>"Download CSV"</button>
+                    {viewer.has_timeline().then(|| view! { <button title="Needs ts or slice_id; may have dur and name, or value" on:click=pin>"Pin as track"</button> })}
                     <a class="button" href=move || format!("/rules?new&capture={}&sql={}", viewer.id(), api::encoded(&draft.get()))>"Save as rule"</a>
                     <span class="note" role="status">{move || answer.is_loading.get().then_some("Running…")}</span>
                 </div>

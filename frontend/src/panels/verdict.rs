@@ -1,7 +1,7 @@
 //! The verdict beside the timeline, with a choice of packs and a way through the evidence.
 
-use super::{Viewer, report_view};
 use crate::api;
+use crate::capture::{Viewer, report_view};
 use crate::widgets::{Remote, error_text, note, verdict_badge};
 use leptos::{prelude::*, task::spawn_local};
 use tracedock_shared::api::{Capture, CheckRequest, List, PackInfo};

@@ -1,7 +1,7 @@
 //! What the capture holds, where it is from, and what the import had to say.
 
-use super::Viewer;
 use super::details::facts_table;
+use crate::capture::Viewer;
 use leptos::prelude::*;
 use tracedock_shared::units;
 

@@ -1,7 +1,7 @@
 //! The rows of a query, sortable by any column.
 
-use super::Viewer;
-use super::findings::evidence_link;
+use crate::capture::Viewer;
+use crate::capture::evidence_link;
 use leptos::prelude::*;
 use std::cmp::Ordering;
 use tracedock_shared::query::{QueryResult, Value, cell_text};

@@ -1,9 +1,13 @@
 //! When a GPU worked, when it did not, and why not.
 
+use crate::*;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
-use tracedock_capture::*;
+
+/// Shorter gaps are what any launch costs, and so many that the lane of gaps does not explain each.
+pub const SHORT_GAP_NS: i64 = 10_000;
+pub const SHORT_GAP: &str = "Gap under 10 µs";
 
 /// Slices that a profiler writes about its own work.
 const PROFILER_WORK: [&str; 7] = [
@@ -122,6 +126,20 @@ pub enum Cause {
 }
 
 impl Cause {
+    pub const ALL: [Self; 6] =
+        [Self::Unknown, Self::Queued, Self::LateLaunch, Self::Synchronisation, Self::Copy, Self::Profiler];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Unknown => "Launch not recorded",
+            Self::Queued => "Launched in time, but held up",
+            Self::LateLaunch => "Late launch",
+            Self::Synchronisation => "Synchronisation",
+            Self::Copy => "Blocking copy",
+            Self::Profiler => "The profiler's own work",
+        }
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Unknown => "unknown",

@@ -1,7 +1,11 @@
 //! Parts that several pages share.
 
-use crate::api::Answer;
+mod remote;
+
+pub use remote::Remote;
+
 use crate::browser;
+use leptos::html;
 use leptos::prelude::*;
 use tracedock_shared::api::{Capture, CaptureStatus};
 use tracedock_shared::report::Verdict;
@@ -33,12 +37,7 @@ pub fn badge(tone: &'static str, word: impl Into<String>) -> AnyView {
 }
 
 pub fn verdict_badge(verdict: Verdict) -> AnyView {
-    let word = match verdict {
-        Verdict::Pass => "Pass",
-        Verdict::Warn => "Warning",
-        Verdict::Fail => "Fail",
-    };
-    badge(verdict.as_str(), word)
+    badge(verdict.as_str(), verdict.word())
 }
 
 pub fn status_badge(capture: &Capture) -> AnyView {
@@ -79,67 +78,32 @@ pub fn with_code(text: &str) -> AnyView {
     text.split('`').enumerate().map(part).collect_view().into_any()
 }
 
-/// What the server last answered. It is asked again when a signal that the question reads changes.
-pub struct Remote<T: 'static> {
-    answer: RwSignal<Option<Answer<T>>>,
-    pub is_loading: RwSignal<bool>,
-    again: Trigger,
-}
-
-impl<T> Clone for Remote<T> {
-    fn clone(&self) -> Self {
-        *self
+/// A modal dialog, which exists only while it is open.
+#[component]
+pub fn Dialog(title: &'static str, on_close: Callback<()>, children: Children) -> impl IntoView {
+    let dialog = NodeRef::<html::Dialog>::new();
+    browser::effect(move || dialog.get()?.show_modal().ok());
+    let close = move || dialog.get().map(|dialog| dialog.close());
+    let is_backdrop = |click: &web_sys::MouseEvent| click.target() == click.current_target();
+    view! {
+        <dialog node_ref=dialog aria-label=title on:close=move |_: web_sys::Event| on_close.run(()) on:click=move |click| _ = is_backdrop(&click).then(close)>
+            <div class="dialog-body">
+                {children()}
+                <button class="quiet close" aria-label="Close" on:click=move |_| _ = close()>"✕"</button>
+            </div>
+        </dialog>
     }
 }
 
-impl<T> Copy for Remote<T> {}
-
-impl<T: Clone + PartialEq + Send + Sync> Remote<T> {
-    pub fn new<F: Future<Output = Answer<T>> + 'static>(ask: impl Fn() -> F + 'static) -> Self {
-        let remote =
-            Self { answer: RwSignal::new(None), is_loading: RwSignal::new(true), again: Trigger::new() };
-        Effect::new(move || {
-            remote.again.track();
-            remote.is_loading.set(true);
-            let asked = ask();
-            browser::spawn(async move {
-                let answer = Some(asked.await);
-                remote
-                    .answer
-                    .maybe_update(|known| *known != answer && std::mem::replace(known, answer) != *known);
-                remote.is_loading.set(false);
-            });
-        });
-        remote
-    }
-
-    pub fn reload(self) {
-        self.again.notify();
-    }
-
-    pub fn with<U>(self, read: impl FnOnce(&T) -> U) -> Option<U> {
-        self.answer.with(|answer| answer.as_ref()?.as_ref().ok().map(read))
-    }
-
-    pub fn get(self) -> Option<T> {
-        self.with(T::clone)
-    }
-
-    /// The server answered, and asking again would change nothing.
-    pub fn is_refused(self) -> bool {
-        self.answer
-            .with(|answer| matches!(answer, Some(Err(problem)) if (400..500).contains(&problem.status)))
-    }
-
-    /// Nothing unless the question failed.
-    pub fn failure(self) -> Option<AnyView> {
-        let detail = self.answer.with(|answer| Some(answer.as_ref()?.as_ref().err()?.detail.clone()))?;
-        Some(alert(detail, move || self.reload()))
-    }
-
-    /// The answer as `render` draws it, or else that it is loading or has failed.
-    pub fn show(self, render: impl Fn(T) -> AnyView + Send + 'static) -> AnyView {
-        (move || self.get().map(&render).or_else(|| self.failure()).unwrap_or_else(|| note("Loading…")))
-            .into_any()
-    }
+/// Buttons of which one is pressed. Each choice is a value and its title.
+pub fn choices(
+    label: &'static str,
+    all: Vec<(&'static str, &'static str)>,
+    current: Signal<String>,
+    choose: Callback<&'static str>,
+) -> AnyView {
+    let button = move |(value, title): (&'static str, &'static str)| {
+        view! { <button aria-pressed=move || (current.get() == value).to_string() on:click=move |_| choose.run(value)>{title}</button> }
+    };
+    view! { <span class="choices" role="group" aria-label=label>{all.into_iter().map(button).collect_view()}</span> }.into_any()
 }

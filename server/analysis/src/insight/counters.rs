@@ -1,0 +1,57 @@
+//! What counters did over a span of time.
+
+use tracedock_capture::*;
+use tracedock_shared::TimeRange;
+use tracedock_shared::insight::{CounterFigures, Scope};
+
+/// Counters with no value in the scope's range are left out.
+pub fn counters(capture: &Capture, scope: &Scope) -> Result<Vec<CounterFigures>> {
+    let (manifest, mut all) = (capture.manifest(), Vec::new());
+    let whole = manifest.bounds.unwrap_or_default();
+    let tracks = if scope.tracks.is_empty() {
+        manifest.track_ids().collect()
+    } else {
+        capture.tracks_named(&scope.tracks)
+    };
+    for id in tracks {
+        let Content::Counter(spec) = &manifest.track(id).content else { continue };
+        let over = |range| figures(capture.counter(id), spec.looks_backwards, range, whole.end.0);
+        if let Some(own) = over(scope.range.unwrap_or(whole))? {
+            let overall = if scope.range.is_some() { over(whole)? } else { None };
+            let overall_mean = overall.map_or(own.mean, |overall| overall.mean);
+            all.push(CounterFigures { key: manifest.track(id).key.clone(), overall_mean, ..own });
+        }
+    }
+    Ok(all)
+}
+
+/// A value holds until the next sample or, if it looks backwards, since the one before.
+fn figures(
+    mut samples: CounterReader,
+    looks_backwards: bool,
+    range: TimeRange,
+    capture_end: i64,
+) -> Result<Option<CounterFigures>> {
+    let (start, end) = (range.start.0, range.end.0);
+    let inside = samples.first_row_from(start)?..samples.first_row_from(end.saturating_add(1))?;
+    let (mut min, mut max, mut count) = (f64::INFINITY, f64::NEG_INFINITY, 0);
+    let (mut weighted, mut time, mut plain) = (0.0, 0.0, 0.0);
+    for row in inside.start.saturating_sub(1)..samples.rows().min(inside.end + 1) {
+        let (ts, value) = samples.at(row)?;
+        let (from, to) = match looks_backwards {
+            true => (samples.at(row.saturating_sub(1))?.0, ts),
+            false if row + 1 < samples.rows() => (ts, samples.at(row + 1)?.0),
+            false => (ts, capture_end),
+        };
+        let held = to.min(end).saturating_sub(from.max(start)).max(0) as f64;
+        let is_inside = inside.contains(&row) && (held > 0.0 || from == to);
+        if value.is_finite() && (held > 0.0 || is_inside) {
+            (min, max, weighted, time) =
+                (min.min(value), max.max(value), weighted + value * held, time + held);
+            (count, plain) = if is_inside { (count + 1, plain + value) } else { (count, plain) };
+        }
+    }
+    let mean = if time > 0.0 { weighted / time } else { plain / count as f64 };
+    let figures = CounterFigures { key: String::new(), samples: count, min, max, mean, overall_mean: mean };
+    Ok(mean.is_finite().then_some(figures))
+}

@@ -1,0 +1,191 @@
+//! Totals and distributions of durations, by name.
+
+use super::part::Part;
+use super::quantile::Quantile;
+use foldhash::HashMap;
+use std::cmp::Reverse;
+use tracedock_capture::*;
+use tracedock_shared::insight::*;
+use tracedock_shared::report::Evidence;
+
+/// How many numbers all quantiles may keep in one pass, and how many one may.
+const ROOM: usize = 4 << 20;
+const MAX_ROOM_EACH: usize = 1 << 17;
+const MAX_ROWS: usize = 100_000;
+const SCHED: &str = "sched";
+
+/// A name, its kind, and whether it is a thread's on a CPU.
+pub type Key = (Option<StringId>, SliceKind, bool);
+
+#[derive(Clone, Copy)]
+pub struct Tally {
+    pub sum: NameSummary,
+    /// Where the longest is.
+    track: TrackId,
+    /// Set unless the totals are the index's own.
+    longest_lane: Option<usize>,
+}
+
+impl Tally {
+    #[inline]
+    fn add(&mut self, other: Self) {
+        let NameSummary { count, total_dur, self_dur, min_dur, .. } = self.sum;
+        if other.sum.max_dur > self.sum.max_dur {
+            *self = other;
+        }
+        self.sum.count = count + other.sum.count;
+        self.sum.total_dur = total_dur.saturating_add(other.sum.total_dur);
+        self.sum.self_dur = self_dur.saturating_add(other.sum.self_dur);
+        self.sum.min_dur = min_dur.min(other.sum.min_dur);
+    }
+
+    fn place(&self, slices: &mut SliceReader) -> Result<Option<Evidence>> {
+        let longest = match self.longest_lane {
+            Some(lane) => slices.last_from(lane, self.sum.longest_ts)?,
+            None => slices.longest(self.track, &self.sum)?,
+        };
+        longest.map(|slice| slices.place(slice)).transpose()
+    }
+
+    pub fn total(&self, dur: i64, slices: &mut SliceReader) -> Result<Total> {
+        let label = slices.capture().label(self.sum.name, self.sum.kind)?;
+        Ok(Total { label, count: self.sum.count as u64, dur, place: self.place(slices)? })
+    }
+}
+
+/// In no order. Over all times it reads the totals of the index, and no slice.
+pub fn tallies(part: &Part) -> Result<Vec<(Key, Tally)>> {
+    let mut tallies = HashMap::<Key, Tally>::default();
+    for (&track, &only_markers) in &part.tracks {
+        let is_sched = part.is_sched(track);
+        let mut add = |sum: NameSummary, longest_lane| {
+            let tally = Tally { sum, track, longest_lane };
+            tallies
+                .entry((sum.name, sum.kind, is_sched))
+                .and_modify(|known| known.add(tally))
+                .or_insert(tally);
+        };
+        if part.times == ALL_TIME {
+            let sums = part.capture.name_summaries(track)?.into_iter();
+            sums.filter(|sum| !only_markers || sum.kind == SliceKind::Marker).for_each(|sum| add(sum, None));
+            continue;
+        }
+        part.visit(track, |&Slice { name, kind, ts, dur, self_dur, lane, .. }| {
+            let (total_dur, min_dur, max_dur) = (dur, dur, dur);
+            add(
+                NameSummary { name, kind, count: 1, total_dur, self_dur, min_dur, max_dur, longest_ts: ts },
+                Some(lane),
+            );
+        })?;
+    }
+    Ok(tallies.into_iter().collect())
+}
+
+struct Distribution {
+    /// The two middle values, and the 95th percentile by nearest rank.
+    quantiles: [Quantile; 3],
+    edges: [i64; HISTOGRAM_BINS - 1],
+    histogram: Vec<u64>,
+}
+
+impl Distribution {
+    fn new(sum: &NameSummary) -> Self {
+        let count = sum.count as u64;
+        let ranks = [(count - 1) / 2, count / 2, (count * 95).div_ceil(100) - 1];
+        Self {
+            quantiles: ranks.map(|rank| Quantile::new(sum.min_dur, sum.max_dur, count, rank)),
+            edges: histogram_edges(sum.min_dur, sum.max_dur),
+            histogram: vec![0; HISTOGRAM_BINS],
+        }
+    }
+}
+
+/// `also` sees each duration once.
+pub fn rows(part: &Part, tallies: &[(Key, Tally)], mut also: impl FnMut(i64)) -> Result<Vec<NameRow>> {
+    let places: HashMap<Key, usize> =
+        tallies.iter().enumerate().map(|(place, (key, _))| (*key, place)).collect();
+    let mut all: Vec<_> = tallies.iter().map(|(_, tally)| Distribution::new(&tally.sum)).collect();
+    let (room, mut tracks) = ((ROOM / (3 * all.len().max(1))).min(MAX_ROOM_EACH), Vec::new());
+    for &track in part.tracks.keys() {
+        let is_wanted = |sum: &NameSummary| places.contains_key(&(sum.name, sum.kind, part.is_sched(track)));
+        tracks.extend(part.capture.name_summaries(track)?.iter().any(is_wanted).then_some(track));
+    }
+    for pass in 0.. {
+        let open =
+            all.iter_mut().flat_map(|own| &mut own.quantiles).map(|own| usize::from(own.begin_pass(room)));
+        if open.sum::<usize>() == 0 && pass > 0 {
+            break;
+        }
+        for &track in &tracks {
+            let is_sched = part.is_sched(track);
+            part.visit(track, |slice| {
+                let Some(own) = places.get(&(slice.name, slice.kind, is_sched)).map(|place| &mut all[*place])
+                else {
+                    return;
+                };
+                own.quantiles.iter_mut().for_each(|quantile| quantile.add(slice.dur));
+                if pass == 0 {
+                    own.histogram[own.edges.partition_point(|edge| *edge <= slice.dur)] += 1;
+                    also(slice.dur);
+                }
+            })?;
+        }
+        all.iter_mut().flat_map(|own| &mut own.quantiles).for_each(Quantile::end_pass);
+    }
+    let mut slices = part.capture.slices();
+    let row = |((key, tally), Distribution { quantiles, histogram, .. }): (&(Key, Tally), _)| {
+        let ([below, above, p95], sum) = (quantiles.map(|quantile| quantile.value()), tally.sum);
+        Ok(NameRow {
+            label: part.capture.label(sum.name, sum.kind)?,
+            kind: kind_of(key).to_owned(),
+            count: sum.count as u64,
+            total: sum.total_dur,
+            own: sum.self_dur,
+            min: sum.min_dur,
+            median: below.midpoint(above),
+            p95,
+            max: sum.max_dur,
+            histogram,
+            place: tally.place(&mut slices)?,
+        })
+    };
+    tallies.iter().zip(all).map(row).collect()
+}
+
+fn kind_of((_, kind, is_sched): &Key) -> &'static str {
+    if *is_sched { SCHED } else { kind.as_str() }
+}
+
+/// Adds the turns on each CPU, which a scope of all tracks leaves out.
+pub fn with_sched(mut part: Part) -> Part {
+    let manifest = part.capture.manifest();
+    let cpus =
+        manifest.track_ids().filter(|id| manifest.track(*id).content == Content::Sched { idle: false });
+    part.tracks.extend(cpus.map(|id| (id, false)));
+    part
+}
+
+pub fn name_table(
+    capture: &Capture,
+    scope: &Scope,
+    kind: Option<&str>,
+    pattern: &Pattern,
+    limit: usize,
+) -> Result<NameTable> {
+    let mut part = Part::new(capture, scope);
+    if scope.tracks.is_empty() && (kind == Some(SCHED) || capture.slice_count() == 0) {
+        part = with_sched(part);
+    }
+    if let Some(kind) = SliceKind::ALL.into_iter().find(|known| Some(known.as_str()) == kind) {
+        part.keep_kinds(|kinds| kinds.contains(kind));
+    }
+    let mut wanted = Vec::new();
+    for (key, tally) in tallies(&part)? {
+        let is_wanted =
+            kind.is_none_or(|kind| kind == kind_of(&key)) && pattern.matches(capture.name(key.0)?);
+        wanted.extend(is_wanted.then_some((key, tally)));
+    }
+    wanted.sort_unstable_by_key(|(key, tally)| (Reverse(tally.sum.total_dur), *key));
+    let kept = wanted.len().min(limit).min(MAX_ROWS);
+    Ok(NameTable { rows: rows(&part, &wanted[..kept], drop)?, omitted: wanted.len() - kept })
+}

@@ -1,0 +1,90 @@
+//! The slices of a scope, cut at its edges.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use tracedock_capture::*;
+use tracedock_shared::TimeRange;
+use tracedock_shared::insight::Scope;
+
+pub fn times_of(range: Option<TimeRange>) -> Range<i64> {
+    range.map_or(ALL_TIME, |range| range.start.0..range.end.0.max(range.start.0))
+}
+
+pub fn overlap(slice: &Slice, times: &Range<i64>) -> i64 {
+    slice.end().min(times.end).saturating_sub(slice.ts.max(times.start)).max(0)
+}
+
+pub struct Part<'a> {
+    pub capture: &'a Capture,
+    pub times: Range<i64>,
+    /// With whether only its markers count.
+    pub tracks: BTreeMap<TrackId, bool>,
+}
+
+impl<'a> Part<'a> {
+    /// A track that repeats another stands for what it repeats. Turns on a CPU count only where they are named.
+    pub fn new(capture: &'a Capture, scope: &Scope) -> Self {
+        let (manifest, is_all) = (capture.manifest(), scope.tracks.is_empty());
+        let named = if is_all { manifest.track_ids().collect() } else { capture.tracks_named(&scope.tracks) };
+        let mut tracks = BTreeMap::new();
+        for id in named {
+            let (track, only_markers) = match manifest.track(id).content {
+                Content::Slices(_) => (id, false),
+                Content::Sched { idle: false } if !is_all => (id, false),
+                Content::Ranges(original) => (original, true),
+                Content::Projection(queue) => (queue, false),
+                _ => continue,
+            };
+            *tracks.entry(track).or_insert(true) &= only_markers;
+        }
+        Self { capture, times: times_of(scope.range), tracks }
+    }
+
+    pub fn of_times(capture: &'a Capture, range: Option<TimeRange>) -> Self {
+        Self::new(capture, &Scope { range, tracks: Vec::new() })
+    }
+
+    pub fn is_sched(&self, track: TrackId) -> bool {
+        matches!(self.capture.manifest().track(track).content, Content::Sched { .. })
+    }
+
+    /// Leaves out the tracks that have none of these kinds.
+    pub fn keep_kinds(&mut self, is_wanted: impl Fn(KindSet) -> bool) {
+        let manifest = self.capture.manifest();
+        self.tracks.retain(|track, _| manifest.lanes_of(*track).iter().any(|lane| is_wanted(lane.kinds)));
+    }
+
+    /// Visits one track's ended slices.
+    #[inline]
+    pub fn visit(&self, track: TrackId, mut visit: impl FnMut(&Slice)) -> Result<()> {
+        let (mut slices, only_markers) = (self.capture.slices(), self.tracks[&track]);
+        for lane in self.capture.manifest().track(track).lanes.clone() {
+            for row in slices.rows_touching(lane, self.times.clone())? {
+                let slice = slices.at(lane, row)?;
+                if slice.unended || (only_markers && slice.kind != SliceKind::Marker) {
+                    continue;
+                }
+                match slice.ts < self.times.start || slice.end() > self.times.end {
+                    true => visit(&self.cut(slice)?),
+                    false => visit(&slice),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// It keeps its start, by which links name it.
+    #[cold]
+    fn cut(&self, mut slice: Slice) -> Result<Slice> {
+        let times = slice.ts.max(self.times.start)..slice.end().min(self.times.end);
+        let (mut slices, below) = (self.capture.slices(), slice.lane + 1);
+        slice.dur = overlap(&slice, &self.times);
+        slice.self_dur = slice.dur;
+        if self.capture.manifest().lanes.get(below).is_some_and(|lane| lane.depth > 0) {
+            for row in slices.rows_touching(below, times.clone())? {
+                slice.self_dur -= overlap(&slices.at(below, row)?, &times);
+            }
+        }
+        Ok(slice)
+    }
+}

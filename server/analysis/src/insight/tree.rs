@@ -1,0 +1,146 @@
+//! Adds slices up by their path of names.
+
+use super::part::overlap;
+use crate::steps;
+use foldhash::HashMap;
+use std::cmp::Reverse;
+use std::ops::Range;
+use tracedock_capture::*;
+use tracedock_shared::color::color_of_name;
+use tracedock_shared::insight::{Label, Node, Tree};
+
+const MAX_NODES: usize = 5000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Name {
+    Of(Option<StringId>, SliceKind),
+    /// All of `ProfilerStep#N`, or whatever the program repeats.
+    Step,
+    Unattributed,
+}
+
+pub struct Branch {
+    pub name: Name,
+    pub node: Node,
+    longest: Option<Slice>,
+}
+
+impl Branch {
+    pub fn saw(&mut self, slice: &Slice) {
+        if self.longest.is_none_or(|longest| slice.dur > longest.dur) {
+            self.longest = Some(*slice);
+        }
+    }
+}
+
+pub struct TreeBuilder<'a> {
+    capture: &'a Capture,
+    pub branches: Vec<Branch>,
+    by_path: HashMap<(Option<usize>, Name), usize>,
+    step_family: Option<String>,
+}
+
+impl<'a> TreeBuilder<'a> {
+    pub fn new(capture: &'a Capture) -> Result<Self> {
+        Ok(Self {
+            capture,
+            branches: Vec::new(),
+            by_path: HashMap::default(),
+            step_family: steps::step_family(capture)?,
+        })
+    }
+
+    pub fn branch(&mut self, parent: Option<usize>, name: Name) -> usize {
+        *self.by_path.entry((parent, name)).or_insert_with(|| {
+            self.branches.push(Branch { name, node: Node { parent, ..Node::default() }, longest: None });
+            self.branches.len() - 1
+        })
+    }
+
+    pub fn branch_for(&mut self, parent: Option<usize>, slice: &Slice) -> Result<usize> {
+        let is_step = slice.kind == SliceKind::Marker
+            && self.step_family.as_deref() == Some(steps::family(self.capture.name(slice.name)?));
+        Ok(self.branch(parent, if is_step { Name::Step } else { Name::Of(slice.name, slice.kind) }))
+    }
+
+    /// Adds what a track has in `times` as host time. Instants have none.
+    pub fn add_track(&mut self, track: TrackId, times: &Range<i64>) -> Result<()> {
+        let (manifest, mut slices) = (self.capture.manifest(), self.capture.slices());
+        let lanes = manifest.track(track).lanes.clone();
+        let mut rows = lanes
+            .clone()
+            .map(|lane| slices.rows_touching(lane, times.clone()))
+            .collect::<Result<Vec<_>>>()?;
+        for root in (0..lanes.len()).filter(|lane| manifest.lanes_of(track)[*lane].depth == 0) {
+            // The branch and the end of each slice around the next one.
+            let mut open: Vec<(usize, i64)> = Vec::new();
+            loop {
+                let lane = root + open.len();
+                let is_in_stack =
+                    manifest.lanes_of(track).get(lane).is_some_and(|own| own.depth as usize == open.len());
+                let next = rows.get(lane).filter(|rows| is_in_stack && !rows.is_empty());
+                let next = next.map(|rows| slices.at(lanes.start + lane, rows.start)).transpose()?;
+                match next.filter(|slice| open.last().is_none_or(|(_, end)| slice.ts < *end)) {
+                    Some(slice) => {
+                        rows[lane].start += 1;
+                        if overlap(&slice, times) > 0 {
+                            let index = self.branch_for(open.last().map(|(branch, _)| *branch), &slice)?;
+                            let branch = &mut self.branches[index];
+                            branch.node.count += 1;
+                            branch.node.host = branch.node.host.saturating_add(overlap(&slice, times));
+                            branch.saw(&slice);
+                            open.push((index, slice.end()));
+                        }
+                    }
+                    None if open.pop().is_some() => {}
+                    None => break,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn label(&self, name: Name) -> Result<Label> {
+        let text = match name {
+            Name::Of(name, kind) => return self.capture.label(name, kind),
+            Name::Step => self.step_family.as_deref().unwrap_or(""),
+            Name::Unattributed => "(unattributed)",
+        };
+        Ok(Label { text: text.to_owned(), whole: None, color: color_of_name(text) })
+    }
+
+    /// Adds each node's GPU time to its parents', and keeps the largest nodes.
+    pub fn finish(mut self) -> Result<Tree> {
+        for index in (0..self.branches.len()).rev() {
+            let Node { parent, gpu, backward, .. } = self.branches[index].node;
+            if let Some(parent) = parent.map(|parent| &mut self.branches[parent].node) {
+                (parent.gpu, parent.backward) =
+                    (parent.gpu.saturating_add(gpu), parent.backward.saturating_add(backward));
+            }
+        }
+        let mut kept: Vec<_> = (0..self.branches.len()).collect();
+        kept.sort_by_key(|index| {
+            let node = &self.branches[*index].node;
+            Reverse(node.host.saturating_add(node.gpu).saturating_add(node.backward))
+        });
+        kept.truncate(MAX_NODES);
+        kept.sort_unstable();
+        let (mut tree, mut places, mut labels) = (Tree::default(), HashMap::default(), HashMap::default());
+        let mut slices = self.capture.slices();
+        for index in kept {
+            let Branch { name, node, longest } = &self.branches[index];
+            let parent = node.parent.and_then(|parent| places.get(&parent).copied());
+            if parent.is_none() && node.parent.is_some() {
+                continue;
+            }
+            let label = *labels.entry(*name).or_insert(tree.labels.len());
+            if label == tree.labels.len() {
+                tree.labels.push(self.label(*name)?);
+            }
+            places.insert(index, tree.nodes.len());
+            let place = longest.map(|slice| slices.place(slice)).transpose()?;
+            tree.nodes.push(Node { parent, label, place, ..node.clone() });
+        }
+        Ok(Tree { omitted: self.branches.len() - tree.nodes.len(), ..tree })
+    }
+}

@@ -1,0 +1,199 @@
+use crate::captures::{event, gpu_counter, launch, pytorch};
+use crate::sql_over;
+use proptest::prelude::*;
+use tracedock_analysis::insight;
+use tracedock_capture::{Capture, Pattern};
+use tracedock_import::synthetic::{indexed, training};
+use tracedock_shared::TimeRange;
+use tracedock_shared::insight::{Scope, Tree};
+use tracedock_shared::report::Evidence;
+use tracedock_shared::timeline::Relation;
+use tracedock_shared::view::{EventRef, ViewState};
+
+fn us(start: i64, end: i64) -> Option<TimeRange> {
+    Some(TimeRange::new(start * 1000, end * 1000))
+}
+
+fn all() -> Pattern {
+    Pattern::new("").unwrap()
+}
+
+fn event_at(place: &Evidence) -> EventRef {
+    ViewState::of_evidence(place).selection.unwrap()
+}
+
+fn longest(capture: &Capture, name: &str) -> EventRef {
+    let table =
+        insight::name_table(capture, &Scope::default(), None, &Pattern::new(name).unwrap(), 1).unwrap();
+    event_at(table.rows[0].place.as_ref().unwrap())
+}
+
+/// Each node's path, then its count and its host, GPU and backward time in microseconds.
+fn lines(tree: &Tree) -> Vec<String> {
+    let mut paths = Vec::<String>::new();
+    let line = |node: &tracedock_shared::insight::Node| {
+        let path =
+            format!("{}/{}", node.parent.map_or("", |parent| &paths[parent]), tree.labels[node.label].text);
+        paths.push(path.clone());
+        format!("{path} {} {} {} {}", node.count, node.host / 1000, node.gpu / 1000, node.backward / 1000)
+    };
+    tree.nodes.iter().map(line).collect()
+}
+
+#[test]
+fn busy_time_is_a_union_and_is_cut_at_the_area() {
+    let capture = indexed(pytorch([launch(0, 10, 100), launch(3, 60, 100), launch(6, 200, 10)])).unwrap();
+    let (whole, area) =
+        (insight::overview(&capture, None).unwrap(), insight::overview(&capture, us(150, 205)).unwrap());
+    assert_eq!((whole.gpus[0].busy, whole.gpus[0].active, whole.top[0].dur), (160_000, 200_000, 210_000));
+    assert_eq!((area.duration, area.gpus[0].busy, area.top[0].count), (55_000, 15_000, 2));
+}
+
+#[test]
+fn backward_kernels_go_to_their_forward_range_and_the_parts_add_up() {
+    let (bytes, capture) = (training(), indexed(training()).unwrap());
+
+    let tree = insight::ranges(&capture, None).unwrap();
+
+    let ranges: Vec<_> = lines(&tree)
+        .into_iter()
+        .zip(&tree.nodes)
+        .filter(|(_, node)| !node.is_work)
+        .map(|(line, _)| line)
+        .collect();
+    let expected = [
+        "/ProfilerStep 4 15960 3200 2400",
+        "/ProfilerStep/attention 4 1200 800 0",
+        "/ProfilerStep/mlp 4 1200 2400 2400",
+        "/(unattributed) 0 0 400 0",
+    ];
+    assert_eq!(ranges, expected);
+    let roots: i64 =
+        tree.nodes.iter().filter(|node| node.parent.is_none()).map(|node| node.gpu + node.backward).sum();
+    assert_eq!(
+        sql_over(bytes).rows("SELECT sum(dur) FROM slice WHERE kind IN ('kernel', 'copy')").unwrap(),
+        [[roots]]
+    );
+}
+
+#[test]
+fn gaps_are_ranked_with_their_cause_and_add_up_to_the_idle_time() {
+    let capture = indexed(training()).unwrap();
+
+    let idle = insight::idleness(&capture, None).unwrap();
+
+    let host = |index: usize| idle.gaps[index].host.as_ref().map(|host| host.label.text.as_str());
+    assert_eq!((&*idle.gaps[0].cause, host(0)), ("The profiler's own work", Some("Activity Buffer Request")));
+    assert_eq!((&*idle.gaps[1].cause, host(1)), ("Late launch", Some("load_batch")));
+    let gpu = &insight::overview(&capture, None).unwrap().gpus[0];
+    assert_eq!(idle.causes.iter().map(|cause| cause.dur).sum::<i64>(), gpu.active - gpu.busy);
+}
+
+#[test]
+fn a_backward_kernel_leads_to_its_launch_its_forward_operator_and_its_range() {
+    let capture = indexed(training()).unwrap();
+    let kernel = capture.event_near(&longest(&capture, "gemm_backward"), 0).unwrap().unwrap();
+    let name = |relation| kernel.relative(&[relation]).unwrap().label.text.as_str();
+    assert_eq!(
+        [Relation::Launch, Relation::Forward, Relation::Range].map(name),
+        ["cudaLaunchKernel", "aten::mm", "mlp"]
+    );
+    let facts = &kernel.span.as_ref().unwrap().facts;
+    assert_eq!(facts.iter().map(|(_, size)| size).collect::<Vec<_>>(), ["128 × 2 × 1", "256 × 1 × 1"]);
+
+    let range =
+        insight::standing(&capture, &kernel.relative(&[Relation::Range]).unwrap().at).unwrap().unwrap();
+    assert_eq!((range.gpu, range.backward, range.peers.unwrap().count), (450_000, 600_000, 4));
+}
+
+#[test]
+fn stacks_add_up_by_path_and_are_cut_at_the_area() {
+    let slices = [("a", 0, 100), ("b", 10, 20), ("c", 15, 5), ("b", 50, 30), ("mark", 90, 0), ("b", 200, 10)];
+    let capture = indexed(pytorch(slices.map(|(name, ts, dur)| event("cpu_op", name, ts, dur, 0)))).unwrap();
+    let over = |range| lines(&insight::stacks(&capture, &Scope { range, tracks: Vec::new() }).unwrap());
+    assert_eq!(over(None), ["/a 1 100 0 0", "/a/b 2 50 0 0", "/a/b/c 1 5 0 0", "/b 1 10 0 0"]);
+    assert_eq!(over(us(25, 60)), ["/a 1 35 0 0", "/a/b 2 15 0 0"]);
+
+    let table =
+        insight::name_table(&capture, &Scope { range: us(25, 60), tracks: Vec::new() }, None, &all(), 9)
+            .unwrap();
+    assert_eq!((table.rows[0].total, table.rows[0].own), (35_000, 20_000));
+}
+
+#[test]
+fn a_search_visits_each_match_once_in_either_direction() {
+    let (capture, pattern) = (indexed(training()).unwrap(), Pattern::new("/^(mlp|aten::mm)$/").unwrap());
+    assert_eq!(insight::matches(&capture, &pattern).unwrap().count, 8);
+    let walk = |is_forwards| {
+        let mut at = None;
+        [(); 9].map(|()| {
+            let found =
+                insight::find_match(&capture, &pattern, at.as_ref(), 0, is_forwards).unwrap().unwrap();
+            at = Some(event_at(&found.place));
+            found.number
+        })
+    };
+    assert_eq!((walk(true), walk(false)), ([1, 2, 3, 4, 5, 6, 7, 8, 1], [8, 7, 6, 5, 4, 3, 2, 1, 8]));
+}
+
+#[test]
+fn a_mean_weighs_each_value_by_how_long_it_held() {
+    let sample = |(ts, value)| {
+        format!(r#"{{"ph": "C", "name": "load", "pid": 1, "ts": {ts}, "args": {{"v": {value}}}}}"#)
+    };
+    let held = indexed(pytorch([(0, 10), (90, 110), (100, 0)].map(sample))).unwrap();
+    let figures =
+        |capture, range| insight::counters(capture, &Scope { range, tracks: Vec::new() }).unwrap().remove(0);
+    let area = figures(&held, us(80, 100));
+    assert_eq!((area.mean, area.overall_mean, area.max), (60.0, 20.0, 110.0));
+
+    // A driver's value describes the time before it.
+    let backwards = indexed(gpu_counter("busy", 4, |sample| sample as f64)).unwrap();
+    let area = figures(&backwards, Some(TimeRange::new(2_000, 3_000)));
+    assert_eq!((area.min, area.mean, area.max), (2.0, 2.0, 2.0));
+}
+
+#[test]
+fn draws_are_sorted_among_all_of_them_with_empty_cells_last() {
+    let capture =
+        indexed("Frame,Sample,GPUTime,GPUBusy\n0,0,10,99\n0,1,,98\n0,2,40,97\n0,3,20,96\n0,4,30,95\n")
+            .unwrap();
+    let keys: Vec<_> = capture.outline().measured.iter().map(|track| track.key.clone()).collect();
+    let first = |descends, limit| {
+        insight::draws(&capture, &keys, Some(0), descends, limit)
+            .unwrap()
+            .iter()
+            .map(|draw| draw.sample)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!((first(true, 2), first(false, 9)), (vec![2, 4], vec![0, 3, 4, 2, 1]));
+    assert_eq!(insight::scatter(&capture, &keys[0], &keys[1]).unwrap().len(), 4);
+}
+
+#[test]
+fn a_result_becomes_a_track_on_the_clock_of_its_capture() {
+    let (sql, folder) = (sql_over(training()), tempfile::tempdir().unwrap());
+    let index = |name, statement| sql.index_result(statement, &folder.path().join(name), "");
+    let slices = index("a", "SELECT id AS slice_id FROM slice WHERE name = 'mlp'").unwrap();
+    assert_eq!((slices.slice_count(), slices.manifest().bounds), (4, sql.capture().manifest().bounds));
+    let counter = index("b", "SELECT ts, dur AS value FROM slice WHERE name = 'mlp'").unwrap();
+    assert_eq!(counter.manifest().tracks[0].samples.max, 300_000.0);
+    assert!(index("c", "SELECT name FROM slice").err().unwrap().to_string().contains("needs a ts"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(24))]
+    #[test]
+    fn the_table_by_name_agrees_with_sorting(mut durations in prop::collection::vec(0..900_u64, 1..80)) {
+        let slices = (0..).zip(&durations).map(|(index, dur)| event("cpu_op", "op", 1000 * index, *dur, 0));
+        let capture = indexed(pytorch(slices)).unwrap();
+        durations.sort_unstable();
+        let (count, ns) = (durations.len(), |index: usize| durations[index] as i64 * 1000);
+        for range in [None, us(-1, 1_000_000)] {
+            let row = insight::name_table(&capture, &Scope { range, tracks: Vec::new() }, None, &all(), 9).unwrap().rows.remove(0);
+            let p95 = ns((count as f64 * 0.95 - 1e-9).ceil() as usize - 1);
+            prop_assert_eq!((row.median, row.p95, row.max), ((ns((count - 1) / 2) + ns(count / 2)) / 2, p95, ns(count - 1)));
+            prop_assert_eq!((row.histogram.iter().sum::<u64>(), row.place.unwrap().dur), (count as u64, Some(row.max)));
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! What a chat program shows of a link: its title, the verdict, and a picture of the view.
+
+use super::guard::base_url;
+use super::{Result, assets};
+use crate::library::Library;
+use crate::preview;
+use actix_web::web::{Data, Path};
+use actix_web::{HttpRequest, HttpResponse};
+use tracedock_shared::api::{Capture, CaptureStatus};
+use tracedock_shared::report::Report;
+use tracedock_shared::text::{shortened, xml_safe};
+use tracedock_shared::view::ViewState;
+
+const MAX_DESCRIPTION: usize = 280;
+
+async fn report_of(library: &Library, capture: &Capture) -> Option<Report> {
+    library
+        .report(&Some(capture).filter(|capture| capture.status == CaptureStatus::Ready)?.id, None)
+        .await
+        .ok()
+}
+
+fn description(capture: &Capture, report: Option<&Report>) -> String {
+    let Some(report) = report else {
+        return capture
+            .error
+            .clone()
+            .unwrap_or_else(|| "This capture is being imported and checked.".to_owned());
+    };
+    let finding = report.causes.first().map(|cause| &cause.message);
+    let finding = finding.or(report.unexplained().first().map(|result| &result.message));
+    format!("{}: {}. {}", report.verdict.word(), report.headline(), finding.map_or("", String::as_str))
+}
+
+/// The viewer itself says what is wrong with a capture that cannot be found.
+pub async fn page(library: Data<Library>, request: HttpRequest, id: Path<String>) -> HttpResponse {
+    let Ok(capture) = library.capture(&id).await else { return assets::page().await };
+    let description = description(&capture, report_of(&library, &capture).await.as_ref());
+    let image = format!("{}{}/preview.png?{}", base_url(&request), capture.url, request.query_string());
+    let tags = [
+        ("og:site_name", "tracedock"),
+        ("og:title", &capture.name),
+        ("og:description", &shortened(description.trim_end(), MAX_DESCRIPTION)),
+        ("og:image", &image),
+        ("twitter:card", "summary_large_image"),
+    ];
+    let has_picture = capture.status.has_index();
+    let tags = tags
+        .iter()
+        .filter(|(name, _)| has_picture || *name != "og:image")
+        .map(|(name, content)| format!("<meta property=\"{name}\" content=\"{}\">", xml_safe(content)));
+    assets::page_with(&format!("{} · tracedock", capture.name), &tags.collect::<String>())
+}
+
+pub async fn picture(library: Data<Library>, request: HttpRequest, id: Path<String>) -> Result {
+    let capture = library.capture(&id).await?;
+    let query = match ViewState::short_id(request.query_string()) {
+        Some(short) => library.lengthen(&id, &short).await.unwrap_or_default(),
+        None => request.query_string().to_owned(),
+    };
+    let (view, report) = (ViewState::salvaged_from(&query).0, report_of(&library, &capture).await);
+    let png =
+        library.read_index(&id, move |index| preview::png(index, &view, &capture.name, report.as_ref()));
+    Ok(HttpResponse::Ok().content_type("image/png").body(png.await?))
+}

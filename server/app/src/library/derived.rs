@@ -1,0 +1,123 @@
+//! What is worked out from an index on demand: answers for the panels, pinned results, and an export.
+
+use super::{Error, Library, Result};
+use crate::worker::{Failure, Task};
+use std::collections::VecDeque;
+use std::io::Read;
+use std::sync::{Mutex, PoisonError};
+use tracedock_capture::{Capture as Index, IndexError};
+use tracedock_import::Packing;
+use tracedock_shared::insight::Question;
+use tracedock_shared::timeline::ResultTrack;
+use xxhash_rust::xxh3::xxh3_128;
+
+const REMEMBERED_BYTES: usize = 32 << 20;
+const RESULT_PREFIX: &str = "result-";
+const KEPT_RESULTS: usize = 64;
+
+/// The latest answers, so that a colleague who opens a link does not wait for them again.
+#[derive(Default)]
+pub struct Answers(Mutex<VecDeque<(u128, String)>>);
+
+impl Answers {
+    fn get(&self, key: u128) -> Option<String> {
+        let answers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        answers.iter().find(|(known, _)| *known == key).map(|(_, answer)| answer.clone())
+    }
+
+    fn add(&self, key: u128, answer: &str) {
+        let (mut answers, mut bytes) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), 0);
+        answers.push_front((key, answer.to_owned()));
+        answers.retain(|(_, answer)| {
+            // Counting small ones as larger also bounds their number.
+            bytes += answer.len().max(REMEMBERED_BYTES / 2048);
+            bytes <= REMEMBERED_BYTES
+        });
+    }
+}
+
+/// Perfetto unpacks gzip, but none of our other containers.
+fn is_bare_or_gzip(path: &std::path::Path) -> std::io::Result<bool> {
+    let mut head = Vec::new();
+    std::fs::File::open(path)?.take(512).read_to_end(&mut head)?;
+    if Packing::of(&head) == Some(Packing::Gzip) {
+        head.clear();
+        // A file that is cut short still has a head.
+        let _ = flate2::read::GzDecoder::new(std::fs::File::open(path)?).take(512).read_to_end(&mut head);
+    }
+    Ok(Packing::of(&head).is_none())
+}
+
+impl Library {
+    async fn key_for(&self, id: &str, text: &str) -> Result<u128> {
+        let build = self.read_index(id, |index| Ok(index.manifest().build.clone())).await?;
+        Ok(xxh3_128(format!("{build}{text}").as_bytes()))
+    }
+
+    /// As JSON.
+    pub async fn ask(&self, id: &str, question: Question) -> Result<String> {
+        let key = self.key_for(id, &serde_json::to_string(&question)?).await?;
+        if let Some(answer) = self.answers.get(key) {
+            return Ok(answer);
+        }
+        let task = || Task::Ask { index: self.indexes.path(id), question: question.clone() };
+        let answer: String = self.with_index(id, async |_| Ok(self.workers.ask(task()).await?)).await?;
+        self.answers.add(key, &answer);
+        Ok(answer)
+    }
+
+    pub async fn result_track(&self, id: &str, sql: &str) -> Result<ResultTrack> {
+        let result = format!("{:032x}", self.key_for(id, sql).await?);
+        let destination = self.indexes.part(id, &format!("{RESULT_PREFIX}{result}"));
+        if !destination.exists() {
+            self.indexes.keep_newest(id, RESULT_PREFIX, KEPT_RESULTS);
+            let task = || Task::IndexResult {
+                index: self.indexes.path(id),
+                sql: sql.to_owned(),
+                destination: destination.clone(),
+            };
+            self.with_index(id, async |_| Ok(self.workers.ask::<()>(task()).await?)).await?;
+        }
+        let found = self.read_part(id, Some(&result), |index| {
+            Ok((index.manifest().build.clone(), index.outline().timed_tracks().next().cloned()))
+        });
+        let (build, track) = found.await?;
+        Ok(ResultTrack { id: result, build, track: track.unwrap_or_default() })
+    }
+
+    /// Reads the index of a pinned result, or else the capture's own.
+    pub async fn read_part<T: Send + 'static>(
+        &self,
+        id: &str,
+        result: Option<&str>,
+        read: impl Fn(&Index) -> Result<T, IndexError> + Clone + Send + 'static,
+    ) -> Result<T> {
+        let Some(result) = result else { return self.read_index(id, read).await };
+        let number = u128::from_str_radix(result, 16).map_err(|_| Error::Gone)?;
+        let path = self.indexes.part(&self.capture(id).await?.id, &format!("{RESULT_PREFIX}{number:032x}"));
+        match self.indexes.read_at(path.clone(), read).await {
+            Err(Failure::StaleIndex) => {
+                self.indexes.remove_at(path).await;
+                Err(Error::Gone)
+            }
+            outcome => Ok(outcome?),
+        }
+    }
+
+    /// The original where Perfetto reads it, since that has more than we import; else an export.
+    pub async fn for_perfetto(&self, id: &str) -> Result<std::fs::File> {
+        self.with_index(id, async |capture| {
+            let original = self.original_of(capture)?.path;
+            if matches!(capture.format.as_deref(), Some("perfetto" | "chrome-json"))
+                && is_bare_or_gzip(&original)?
+            {
+                return Ok(std::fs::File::open(original)?);
+            }
+            let file = tempfile::NamedTempFile::new_in(&self.scratch)?;
+            let task = Task::Export { index: self.indexes.path(id), destination: file.path().to_owned() };
+            self.workers.ask::<()>(task).await?;
+            Ok(file.into_file())
+        })
+        .await
+    }
+}

@@ -1,0 +1,55 @@
+//! Gives each GPU a lane of the times in which it did nothing, named by their cause.
+
+use super::nester::Nester;
+use crate::gpu::{Cause, Explainer, Gaps, SHORT_GAP, SHORT_GAP_NS, Work};
+use crate::manifest::segment_path;
+use crate::store::SegmentWriter;
+use crate::strings::Interner;
+use crate::*;
+use std::fs::File;
+use std::path::Path;
+
+pub struct GapNames {
+    by_cause: [StringId; Cause::ALL.len()],
+    short: StringId,
+}
+
+impl GapNames {
+    pub fn intern(strings: &mut Interner) -> Self {
+        let by_cause = Cause::ALL.map(|cause| strings.intern(cause.title().as_bytes()));
+        Self { by_cause, short: strings.intern(SHORT_GAP.as_bytes()) }
+    }
+}
+
+pub fn add(capture: Capture, names: &GapNames, folder: &Path) -> Result<Manifest> {
+    let manifest = capture.manifest();
+    if !manifest.lanes.iter().any(|lane| lane.kinds.has_gpu_work()) {
+        return Ok(capture.into_manifest());
+    }
+    let number = manifest.segments.len() as u32;
+    let mut segment = SegmentWriter::new(number, File::create(segment_path(folder, number))?);
+    let (bounds, mut explainer, mut tracks) =
+        (manifest.bounds.unwrap_or_default(), Explainer::new(&capture)?, Vec::new());
+    for gpu in manifest.gpu_ids() {
+        let (mut gaps, mut no_links) = (Gaps::new(Work::new(&capture, gpu, ALL_TIME)?), |_, _| {});
+        let mut nester = Nester::new(TrackId(0), true, bounds.start.0, &mut segment, &mut no_links);
+        while let Some(gap) = gaps.next_gap()? {
+            let name = match gap.dur() < SHORT_GAP_NS {
+                true => names.short,
+                false => names.by_cause[explainer.explain(&gap)?.cause as usize],
+            };
+            nester.push_repeated(gap.ts, gap.dur(), StringId::to_cell(Some(name)), gap.next.id);
+        }
+        let (name, source) = (Some("GPU idle".to_owned()), manifest.gpus[gpu.index()].source);
+        let track =
+            Track { name, owner: Owner::Gpu(gpu), content: Content::Idle, parent: None, rank: 0, source };
+        tracks.push((track, nester.finish(bounds.end.0)));
+    }
+    let mut manifest = capture.into_manifest();
+    manifest.segments.push(segment.finish()?.1);
+    for (track, nested) in tracks.into_iter().filter(|(_, nested)| !nested.lanes.is_empty()) {
+        let id = manifest.push_track(track, nested.lanes);
+        manifest.tracks[id.index()].names = nested.names;
+    }
+    Ok(manifest)
+}

@@ -1,0 +1,257 @@
+//! What the viewer's panels ask about a capture, and the answers. All durations are nanoseconds.
+
+use crate::report::Evidence;
+use crate::view::EventRef;
+use crate::{TimeRange, Timestamp};
+use serde::{Deserialize, Serialize};
+
+/// A part of a capture. What reaches over its edges is cut there.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Scope {
+    /// Absent for all times.
+    pub range: Option<TimeRange>,
+    /// The keys of tracks and groups. Empty for all.
+    pub tracks: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Question {
+    /// Gives an [`Overview`].
+    Overview(Option<TimeRange>),
+    /// Gives [`Idleness`].
+    Idle(Option<TimeRange>),
+    /// Gives a [`Tree`] of range markers, whose leaves are the GPU work that they launched.
+    Ranges(Option<TimeRange>),
+    /// Gives a [`Tree`] of slices, as they nest.
+    Stacks(Scope),
+    /// Gives a [`NameTable`].
+    Names { scope: Scope, kind: Option<String>, pattern: String, limit: usize },
+    /// Gives a [`Standing`], if there is such a slice.
+    Standing(EventRef),
+    /// Gives [`Matches`].
+    Search(String),
+    /// Gives the [`Match`] after or before an event or a time, going round at the ends.
+    Match { pattern: String, event: Option<EventRef>, ts: Timestamp, is_forwards: bool },
+    /// Gives [`CounterFigures`] for each counter in the scope.
+    Counters(Scope),
+    /// Gives [`Draws`]. `sort` is one of the `counters`.
+    Draws { counters: Vec<String>, sort: Option<usize>, descends: bool, limit: usize },
+    /// Gives [`Point`]s, at most one for each pixel of a chart.
+    Scatter { x: String, y: String },
+}
+
+/// A slice's name, made fit to read.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Label {
+    pub text: String,
+    /// Where `text` is shortened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub whole: Option<String>,
+    pub color: u8,
+}
+
+impl Label {
+    pub fn whole(&self) -> &str {
+        self.whole.as_ref().unwrap_or(&self.text)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Named {
+    pub label: Label,
+    pub place: Evidence,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Total {
+    pub label: Label,
+    pub count: u64,
+    pub dur: i64,
+    /// The longest one.
+    pub place: Option<Evidence>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GpuUse {
+    pub title: String,
+    /// A union of intervals.
+    pub busy: i64,
+    /// From its first work to its last.
+    pub active: i64,
+    pub count: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Overview {
+    pub duration: i64,
+    pub gpus: Vec<GpuUse>,
+    /// Kernels and render stages by their time; in a capture with none, all slices by their self time.
+    pub top: Vec<Total>,
+    pub is_top_on_gpu: bool,
+    /// What the shares of `top` are of.
+    pub top_total: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct IdleGap {
+    pub gpu: String,
+    pub dur: i64,
+    pub place: Evidence,
+    pub cause: String,
+    /// What the host did meanwhile.
+    pub host: Option<Named>,
+    /// The innermost marker around the launch of `next`.
+    pub range: Option<Named>,
+    pub next: Named,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Idleness {
+    pub causes: Vec<Total>,
+    /// The longest first.
+    pub gaps: Vec<IdleGap>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Node {
+    /// It comes earlier in the list.
+    pub parent: Option<usize>,
+    /// An index into the tree's labels.
+    pub label: usize,
+    /// GPU work, as opposed to what launched it.
+    pub is_work: bool,
+    pub count: u64,
+    /// These three include what is below the node.
+    pub host: i64,
+    pub gpu: i64,
+    pub backward: i64,
+    /// The longest one.
+    pub place: Option<Evidence>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tree {
+    pub labels: Vec<Label>,
+    pub nodes: Vec<Node>,
+    /// How many of the smallest nodes are left off. Their time is still in their parents'.
+    pub omitted: usize,
+}
+
+const PATH_SEPARATOR: &str = " > ";
+
+impl Tree {
+    fn upwards(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |node| self.nodes[*node].parent)
+    }
+
+    /// Every node is within no range.
+    pub fn is_within(&self, node: usize, range: Option<usize>) -> bool {
+        range.is_none_or(|range| self.upwards(node).any(|above| above == range))
+    }
+
+    /// Names a node in a link.
+    pub fn path_of(&self, node: usize) -> String {
+        let names: Vec<_> =
+            self.upwards(node).map(|node| self.labels[self.nodes[node].label].text.as_str()).collect();
+        names.into_iter().rev().collect::<Vec<_>>().join(PATH_SEPARATOR)
+    }
+
+    pub fn find(&self, path: &str) -> Option<usize> {
+        let may_be_it =
+            |node: &Node| !path.is_empty() && !node.is_work && path.ends_with(&self.labels[node.label].text);
+        (0..self.nodes.len()).find(|node| may_be_it(&self.nodes[*node]) && self.path_of(*node) == path)
+    }
+}
+
+/// The durations of the slices of one name and kind.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct NameRow {
+    pub label: Label,
+    pub kind: String,
+    pub count: u64,
+    pub total: i64,
+    pub own: i64,
+    pub min: i64,
+    pub median: i64,
+    pub p95: i64,
+    pub max: i64,
+    /// Counts in equal steps of the logarithm, from `min` to `max`.
+    pub histogram: Vec<u64>,
+    /// The longest one.
+    pub place: Option<Evidence>,
+}
+
+pub const HISTOGRAM_BINS: usize = 20;
+
+/// Where each bin but the first begins.
+pub fn histogram_edges(min: i64, max: i64) -> [i64; HISTOGRAM_BINS - 1] {
+    let (low, high) = (min.max(1) as f64, max.max(1) as f64);
+    std::array::from_fn(|bin| {
+        ((low * (high / low).powf((bin + 1) as f64 / HISTOGRAM_BINS as f64)).ceil() as i64)
+            .max(min.saturating_add(1))
+    })
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct NameTable {
+    /// The largest total first.
+    pub rows: Vec<NameRow>,
+    pub omitted: usize,
+}
+
+/// One slice among those of its name, and what it set off on the GPU.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Standing {
+    /// Absent if none of them ended.
+    pub peers: Option<NameRow>,
+    pub dur: i64,
+    /// How many of them are longer.
+    pub longer: u64,
+    pub gpu: i64,
+    pub backward: i64,
+    /// The largest first.
+    pub launched: Vec<Total>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Matches {
+    pub count: u64,
+    /// For each of equal parts of the capture, whether a match starts there.
+    pub parts: Vec<bool>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Match {
+    pub place: Evidence,
+    /// Counts from 1, in time order.
+    pub number: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CounterFigures {
+    pub key: String,
+    pub samples: u64,
+    pub min: f64,
+    pub max: f64,
+    /// Each value counts for as long as it held.
+    pub mean: f64,
+    /// The same, over the whole capture.
+    pub overall_mean: f64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Draw {
+    pub sample: u64,
+    pub label: Label,
+    pub values: Vec<Option<f64>>,
+}
+
+pub type Draws = Vec<Draw>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Point {
+    pub sample: u64,
+    pub x: f64,
+    pub y: f64,
+}
