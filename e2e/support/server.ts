@@ -20,8 +20,8 @@ export function capturePath(name: string): string {
 }
 
 interface Fixtures {
-  /** Uploads a synthetic capture, and gives its page's address once it is checked. */
-  upload: (name: string) => Promise<string>;
+  /** Uploads a synthetic capture, or these events as a JSON trace, and gives its page's address once it is checked. */
+  upload: (name: string, events?: object[]) => Promise<string>;
 }
 
 export const test = base.extend<Fixtures>({
@@ -47,9 +47,10 @@ export const test = base.extend<Fixtures>({
     expect(errors).toEqual([]);
   },
   upload: async ({ baseURL }, use) => {
-    await use(async (name) => {
+    await use(async (name, events) => {
       const address = new URL(`/api/v1/captures?wait=true&name=${name}`, baseURL);
-      const response = await fetch(address, { method: "POST", body: await readFile(capturePath(name)) });
+      const body = events ? JSON.stringify({ traceEvents: events }) : await readFile(capturePath(name));
+      const response = await fetch(address, { method: "POST", body });
       return ((await response.json()) as { url: string }).url;
     });
   },

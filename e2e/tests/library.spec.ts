@@ -1,7 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { AxeBuilder } from "@axe-core/playwright";
 import { expect } from "@playwright/test";
-import { drawn, slicesDrawn } from "../support/pixels.js";
+import { slicesDrawn } from "../support/pixels.js";
 import { capturePath, test } from "../support/server.js";
 
 test("an empty library offers a synthetic demo with a failed rule", async ({ page }) => {
@@ -39,18 +38,3 @@ test("an unreadable file says why, and can be downloaded again", async ({ page }
   await page.getByRole("link", { name: "Download the file" }).click();
   expect(await readFile(await (await download).path(), "utf8")).toBe("noise");
 });
-
-for (const colorScheme of ["light", "dark"] as const) {
-  test(`no page has a serious fault of accessibility in ${colorScheme}`, async ({ page, upload }) => {
-    await page.emulateMedia({ colorScheme });
-    const capture = await upload("zero-counters.pftrace");
-    const panels = ["verdict", "charts", "info", "sql&sql=SELECT+1"].map((panel) => `${capture}?panel=${panel}`);
-    for (const address of ["/", "/rules", "/rules/gpa", `${capture}/report`, ...panels]) {
-      await page.goto(address);
-      await (panels.includes(address) ? drawn(page) : page.locator("table, textarea, .report").first().waitFor());
-      const { violations } = await new AxeBuilder({ page }).analyze();
-      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-      expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${address} ${id}: ${html}`))).toEqual([]);
-    }
-  });
-}

@@ -31,7 +31,7 @@ test("a rule is written, tried, saved and rerun, and its evidence leads to the e
   await page.getByRole("button", { name: "Rerun on old captures" }).click();
   await expect(page.getByText("Checking 1 capture again.")).toBeVisible();
 
-  await page.goto(capture);
+  await page.goto(`${capture}?panel=verdict`);
   await page.getByRole("link", { name: "reduce_kernel took 450 µs. (And 3 more like it.)" }).click();
   await drawn(page);
   expect(await darkPixels(timeline(page), (await laneY(page, "Queue 1")) + 8)).toBeGreaterThan(500);

@@ -1,14 +1,9 @@
-import { expect, type Page } from "@playwright/test";
+import { expect } from "@playwright/test";
 import { box, darkPixels, drawn, laneY, picture, slicesDrawn, timeline } from "../support/pixels.js";
 import { test } from "../support/server.js";
+import { range } from "../support/viewer.js";
 
 const THREAD = "main 500";
-
-async function range(page: Page): Promise<{ start: number; span: number }> {
-  await drawn(page);
-  const [start = NaN, end = NaN] = (new URL(page.url()).searchParams.get("t") ?? "").split("_").map(Number);
-  return { start, span: end - start };
-}
 
 test("ranges are labelled and nested, above their kernels", async ({ page, upload }) => {
   await page.goto(await upload("ranges.db"));
@@ -35,9 +30,11 @@ test("keys, the wheel and dragging zoom and pan, and Back returns", async ({ pag
 
   const { x, y, width } = await box(timeline(page));
   await page.mouse.move(x + 300, y + 100);
+  await page.keyboard.down("Shift");
   await page.mouse.down();
   await page.mouse.move(x + 400, y + 100, { steps: 3 });
   await page.mouse.up();
+  await page.keyboard.up("Shift");
   expect((await range(page)).start).toBeCloseTo(panned.start - (100 * panned.span) / width, -1);
 
   await page.keyboard.down("Control");
@@ -56,7 +53,7 @@ test("a click selects a kernel, and the link draws the same pixels in another br
   const [kernel, y] = [(await slicesDrawn(page, "Queue 1"))[1], await laneY(page, "Queue 1")];
   await timeline(page).click({ position: { x: (kernel?.start ?? 0) + 20, y } });
 
-  await expect(page.getByRole("tabpanel")).toContainText(/_kernel.*Duration450 µs.*FromhipLaunchKernel.*grid_size_x1024/);
+  await expect(page.getByRole("tabpanel")).toContainText(/_kernel.*Duration450 µs.*Launched byhipLaunchKernel.*grid_size_x1024/);
   const shown = await picture(page);
   expect(await darkPixels(timeline(page), y - 8)).toBeGreaterThan(100);
 

@@ -1,11 +1,13 @@
 import { expect, type Page } from "@playwright/test";
 import { box, colouredRuns, drawn, timeline, trackRows } from "../support/pixels.js";
 import { capturePath, test } from "../support/server.js";
+import { openTab } from "../support/viewer.js";
 
 async function checkWithLegacyPack(page: Page, name: string): Promise<void> {
   await page.goto("/");
   await page.getByLabel("Choose files").setInputFiles(capturePath(name));
   await page.getByText("checks passed").waitFor();
+  await openTab(page, "Verdict");
   await page.getByLabel("Check with").selectOption("agi-adreno-legacy");
 }
 
@@ -68,6 +70,7 @@ test("the report page leads to the evidence", async ({ page, upload }) => {
 
 test("a chosen pack changes the capture's verdict only when that is asked for", async ({ page, upload }) => {
   await page.goto(await upload("zero-counters.pftrace"));
+  await openTab(page, "Verdict");
   await page.getByLabel("Check with").selectOption("integrity");
   await expect(page).toHaveURL(/pack=integrity/);
   await expect(page.locator(".panel .toolbar .badge")).toContainText("Pass");

@@ -68,7 +68,7 @@ impl Axis {
     pub fn of_values(name: &str, unit: Option<&str>, values: impl Iterator<Item = f64>) -> Self {
         let (low, high) =
             values.fold((0.0_f64, 0.0_f64), |(low, high), value| (low.min(value), high.max(value)));
-        let short_unit = unit.filter(|unit| unit.chars().count() <= 3 || *unit == "bytes");
+        let short_unit = unit.filter(|unit| units::is_brief(unit));
         let title =
             format!("{name} {}", unit.filter(|_| short_unit.is_none()).unwrap_or("")).trim().to_owned();
         Self {
@@ -195,7 +195,7 @@ impl Plot {
                     let points = extents.iter().flat_map(|&(from, to, low, high)| {
                         [(from, low), (from, high), (to, high), (to, low)]
                     });
-                    chart.draw_series(LineSeries::new(points, ink.stroke_width(px(1.5))))
+                    chart.draw_series(LineSeries::new(points, ink.stroke_width(px(2.0))))
                 }
             }
             .ok()?;

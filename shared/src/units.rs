@@ -44,6 +44,11 @@ pub fn quantity(value: f64, unit: Option<&str>) -> String {
     }
 }
 
+/// Whether `quantity` spells the unit in so few letters that each figure of a chart or table can have it.
+pub fn is_brief(unit: &str) -> bool {
+    unit.chars().count() <= 3 || unit == "bytes"
+}
+
 /// A whole number in full, any other to six digits: `1,230,457`, `0.333333`.
 pub fn number(value: f64) -> String {
     if value.abs() < 1e15 && (value.fract() == 0.0 || value.abs() >= 1e5) {

@@ -34,6 +34,12 @@ pub fn unit_of(track: &Track) -> Option<&str> {
     track.counter.as_ref()?.unit.as_deref()
 }
 
+/// For a table, whose cells have no room for a long unit.
+pub fn name_with_unit(track: &Track) -> String {
+    let unit = unit_of(track).filter(|unit| !units::is_brief(unit) && !unit.starts_with('/'));
+    unit.map_or(track.name.clone(), |unit| format!("{} ({unit})", track.name))
+}
+
 /// `length` is the capture's, and absent for counters by draw.
 async fn load(
     source: &str,

@@ -1,6 +1,6 @@
 //! The counters: a list to choose from, beside their charts.
 
-use super::charts::{REST_MS, charts, unit_of};
+use super::charts::{REST_MS, charts, name_with_unit, unit_of};
 use super::draws;
 use super::table::{Cell, Column, Table, TableRow};
 use crate::capture::Viewer;
@@ -59,7 +59,7 @@ fn figures_table(viewer: Viewer, listed: Memo<Vec<Track>>, range: Memo<TimeRange
                 .filter(|own| own.overall_mean != 0.0)
                 .map(|own| (own.mean - own.overall_mean) / own.overall_mean.abs());
             let cells = [
-                Cell::Counter(track.key.clone(), track.name.clone()),
+                Cell::Counter(track.key.clone(), name_with_unit(track)),
                 quantity(|own| own.mean),
                 quantity(|own| own.min),
                 quantity(|own| own.max),
@@ -85,7 +85,7 @@ fn measured_table(viewer: Viewer, listed: Memo<Vec<Track>>) -> AnyView {
         let stats = track.counter.as_ref().and_then(|counter| counter.stats);
         let values = [stats.map(|stats| stats.mean), stats.map(|stats| stats.max)]
             .map(|value| Cell::quantity(value, unit_of(track)));
-        TableRow::new([Cell::Counter(track.key.clone(), track.name.clone())].into_iter().chain(values))
+        TableRow::new([Cell::Counter(track.key.clone(), name_with_unit(track))].into_iter().chain(values))
     };
     let sorting = RwSignal::new(None);
     let table = move || {

@@ -1,7 +1,7 @@
 //! Counters by draw or dispatch: as a table, and one against another.
 
 use super::chart::Chart;
-use super::charts::{select_sample, unit_of};
+use super::charts::{name_with_unit, select_sample, unit_of};
 use super::table::{Cell, Column, Table, TableRow};
 use crate::capture::Viewer;
 use crate::plot::{Axis, Layer, Plot, Shape};
@@ -51,7 +51,7 @@ pub fn table(viewer: Viewer, listed: Memo<Vec<Track>>, chosen: Memo<Vec<Track>>)
         let columns = ["Sample", "Name"]
             .map(Column::new)
             .into_iter()
-            .chain(tracks.iter().map(|track| Column::new(&track.name).with_bar()));
+            .chain(tracks.iter().map(|track| Column::new(&name_with_unit(track)).with_bar()));
         let omitted = (viewer.outline().sample_count as usize).saturating_sub(draws.len());
         let table = Table::new(viewer, "draws", columns.collect(), draws.iter().map(row).collect(), sorting);
         table

@@ -60,7 +60,7 @@ fn summary(viewer: Viewer, overview: &Overview) -> AnyView {
         false => units::counted(outline.sample_count, "sample"),
     };
     let is_device = |(name, _): &&(String, String)| {
-        matches!(name.as_str(), "device" | "gpu_name" | "android_device_manufacturer")
+        matches!(name.as_str(), "gpu_name" | "android_soc_model" | "android_build_fingerprint")
     };
     let devices = outline
         .metadata

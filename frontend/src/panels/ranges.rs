@@ -15,7 +15,7 @@ fn times(node: &Node, has_backward: bool) -> impl Iterator<Item = Cell> + use<> 
 
 fn time_columns(has_backward: bool) -> impl Iterator<Item = Column> {
     let parts = [
-        Column::new("Forward").explained("GPU time of the work launched inside the range"),
+        Column::new("Direct").explained("GPU time of the work launched inside the range"),
         Column::new("Backward").explained("GPU time of the backward pass of the operators inside the range"),
     ];
     let total = Column::new("GPU")

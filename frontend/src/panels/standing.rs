@@ -23,7 +23,7 @@ fn peers(viewer: Viewer, peers: &NameRow, longer: u64, dur: i64) -> AnyView {
             <h3>{format!("Among {} of its name", units::grouped(peers.count as i64))}</h3>
             <p>{rank}{ratio}</p>
             {histogram(&peers.histogram, peers.min, peers.max, Some(bin))}
-            <p class="note">{format!("Shortest {} · median {} · p95 {} · longest ", time(peers.min), time(peers.median), time(peers.p95))}{longest}</p>
+            <p class="note">{format!("Min {} · median {} · p95 {} · max ", time(peers.min), time(peers.median), time(peers.p95))}{longest}</p>
         </section>
     }
     .into_any()

@@ -239,8 +239,8 @@ impl Table {
             .next()
             .filter(|_| units.len() == 1)
         {
-            Some(unit) => format!("{} ({unit})", column.title),
-            None => column.title.clone(),
+            Some(unit) if !column.title.ends_with(')') => format!("{} ({unit})", column.title),
+            _ => column.title.clone(),
         };
         let row = |(index, depth): (usize, usize)| {
             let cells = &self.rows[index].cells;
@@ -314,7 +314,11 @@ impl Table {
             Cell::Share(part, whole) => (units::share(*part, *whole).into_any(), None),
             Cell::Change(change) => (format!("{:+.0}%", (100.0 * change).round() + 0.0).into_any(), None),
             Cell::Quantity(value, unit) => {
-                (units::quantity(*value, unit.as_deref()).into_any(), Some(value.to_string()))
+                let exact = format!("{value} {}", unit.as_deref().unwrap_or(""));
+                (
+                    units::quantity(*value, unit.as_deref().filter(|unit| units::is_brief(unit))).into_any(),
+                    Some(exact),
+                )
             }
             Cell::Histogram(counts, min, max) => (histogram(counts, *min, *max, None), None),
         };

@@ -184,6 +184,7 @@ fn tools(stage: Stage, row: Memo<Option<Row>>) -> Option<AnyView> {
     ];
     let grabbed = StoredValue::new((0.0, 0.0));
     let grab = move |pointer: PointerEvent| {
+        pointer.prevent_default();
         browser::capture_pointer(&pointer);
         grabbed.set_value((f64::from(pointer.client_y()), row.get().map_or(0.0, |row| row.height)));
     };

@@ -31,8 +31,10 @@ pub fn SpanInput(
     on_enter: Callback<TimeRange>,
 ) -> impl IntoView {
     let text = move || {
-        let [start, end] =
-            [span.get().start, span.get().end].map(|ts| ts.0.saturating_sub(viewer.bounds.start.0));
+        // Four digits of the length are enough to read.
+        let step = 10_i64.pow(span.get().duration_ns().max(1).ilog10().saturating_sub(3));
+        let [start, end] = [span.get().start, span.get().end]
+            .map(|ts| (ts.0.saturating_sub(viewer.bounds.start.0) + step / 2) / step * step);
         format!("{} to {}", units::exact_time(start, end), units::exact_time(end, end))
     };
     let on_key = move |key: KeyboardEvent| match key.key().as_str() {

@@ -122,7 +122,7 @@ fn a_marker_is_repeated_in_the_ranges_group_and_projected_onto_its_kernels() {
     };
     assert_eq!(shown(0, 0, 12), ("main".into(), "@step".into(), 10, 50));
     assert_eq!(shown(1, 0, 40), ("GPU idle".into(), "Gap under 10 µs".into(), 25, 70));
-    assert_eq!(shown(1, 1, 40), ("Queue ranges".into(), "@step".into(), 15, 80));
+    assert_eq!(shown(1, 2, 40), ("Queue ranges".into(), "@step".into(), 15, 80));
     assert_eq!(capture.flows().leaving(2).unwrap().count(), 2, "even the kernel dated before its launch");
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
-use tracedock_import::synthetic::{LargeTrace, adreno, rocpd};
+use tracedock_import::synthetic::{LargeTrace, adreno, rocpd, scheduling, training};
 
 const GPA_CSV: &str =
     "Device Name: Synthetic GPU\nFrame,Sample,GPUTime,GPUBusy\n0,0,1000,99\n0,1,4000,98\n0,2,2000,97\n";
@@ -12,6 +12,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     fs::create_dir_all(&folder)?;
     fs::write(folder.join("zero-counters.pftrace"), adreno(false))?;
     fs::write(folder.join("healthy.pftrace"), adreno(true))?;
+    fs::write(folder.join("training.json"), training())?;
+    fs::write(folder.join("scheduling.pftrace"), scheduling())?;
     fs::write(folder.join("gpa.csv"), GPA_CSV)?;
     LargeTrace::of(3_000_000).write(&mut File::create(folder.join("large.pftrace"))?)?;
     Ok(fs::write(folder.join("ranges.db"), rocpd(|database| database.steps(4).map(drop))?)?)

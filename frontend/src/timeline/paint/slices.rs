@@ -54,6 +54,11 @@ struct Overlay {
     instants: Vec<(f64, f64, f64, Rgb)>,
 }
 
+/// Stronger than the share of the pixel, or a GPU that idles for a tenth of it would hardly show.
+fn gap_opacity(share: f64) -> u8 {
+    (255.0 * share.sqrt()) as u8
+}
+
 impl Painter<'_> {
     pub fn slices(&self, lanes: &[Strip]) -> Option<()> {
         let width = (self.viewport.width * self.scale).round() as usize;
@@ -124,8 +129,11 @@ impl Painter<'_> {
                 };
                 match *item {
                     SliceItem::Many { busy, color, .. } => {
-                        let opacity =
-                            if lane.ink == Ink::Gaps { busy } else { 150 + (f64::from(busy) * 0.41) as u8 };
+                        let opacity = if lane.ink == Ink::Gaps {
+                            gap_opacity(f64::from(busy) / 255.0)
+                        } else {
+                            150 + (f64::from(busy) * 0.41) as u8
+                        };
                         self.fill_run(strip, left, right, ink(color), opacity, false);
                     }
                     SliceItem::One { dur, name, unended, .. } => {
@@ -142,7 +150,7 @@ impl Painter<'_> {
                                 left,
                                 right,
                                 ink(*color),
-                                (255.0 * (right - left)) as u8,
+                                gap_opacity(right - left),
                                 false,
                             ),
                             Ink::Found => {

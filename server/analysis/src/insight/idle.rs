@@ -37,7 +37,10 @@ pub fn idleness(capture: &Capture, range: Option<TimeRange>) -> Result<Idleness>
         let origin = why.launch.map(|launch| flows.origin_of(&launch, &mut slices)).transpose()?;
         let is_backward = origin.as_ref().is_some_and(|origin| origin.forward.is_some());
         let mut range = origin.and_then(|mut origin| origin.markers.pop()).map(named).transpose()?;
-        range.iter_mut().filter(|_| is_backward).for_each(|range| range.label.text += " (backward)");
+        range
+            .iter_mut()
+            .filter(|_| is_backward)
+            .for_each(|range| range.label.text.insert_str(0, "backward of "));
         gaps.push(IdleGap {
             gpu: format!(
                 "GPU {}",

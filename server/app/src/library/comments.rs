@@ -37,7 +37,9 @@ fn time_of(new: &NewComment, bounds: Option<TimeRange>) -> Result<i64, String> {
         (Some(ts), None) => ts.0,
         (None, Some(offset)) => start.0.saturating_add(offset),
         _ => {
-            return Err("A comment needs either ts, on the capture's clock, or offset, from its start.".into());
+            return Err(
+                "A comment needs either ts, on the capture's clock, or offset, from its start.".into()
+            );
         }
     };
     match new.dur {

@@ -184,8 +184,8 @@ impl Capture {
         let manifest = &self.manifest;
         let track = manifest.track(id);
         let (placed_as, is_after) = match track.content {
-            Content::Projection(queue) => (queue, false),
-            _ => (id, true),
+            Content::Projection(queue) => (queue, true),
+            _ => (id, false),
         };
         let (activity, number) = match track.owner {
             Owner::Thread(_) if track.content.counter().is_none() => (self.slices_on(id), 0),

@@ -3,6 +3,7 @@
 mod adreno;
 mod large;
 mod rocpd;
+mod scheduling;
 mod training;
 
 pub use crate::export::TraceWriter;
@@ -10,6 +11,7 @@ pub use crate::perfetto::proto;
 pub use adreno::{DEMO_NAME, adreno, demo};
 pub use large::{LargeTrace, Totals};
 pub use rocpd::Rocpd;
+pub use scheduling::scheduling;
 pub use training::training;
 
 use crate::{ImportError, Input, Progress};
