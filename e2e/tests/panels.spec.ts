@@ -39,7 +39,7 @@ test("a range has its host, GPU and backward time, and its kernels", async ({ pa
   await page.getByRole("link", { name: "mlp", exact: true }).click();
   await drawn(page);
   await page.reload();
-  expect(await tableRows(page, "kernels")).toEqual([`${GEMM}|4|2.4 ms|2.4 ms||50.0%`, "gemm_backward|4|2.4 ms||2.4 ms|50.0%"]);
+  expect(await tableRows(page, "kernels")).toEqual([`${GEMM}|4|2.4 ms||50.0%`, "gemm_backward|4|2.4 ms|2.4 ms|50.0%"]);
 });
 
 test("the table by name is sorted and walked by keyboard, and narrowed to a dragged area", async ({ page, upload }) => {

@@ -109,6 +109,8 @@ pub struct IdleGap {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Idleness {
     pub causes: Vec<Total>,
+    /// Before a GPU's first work, and after its last.
+    pub outside: Vec<Total>,
     /// The longest first.
     pub gaps: Vec<IdleGap>,
 }

@@ -97,7 +97,7 @@ fn plot(all: &[Series], is_measured: bool, marked: Option<i64>) -> Option<Plot> 
     let highest = all.iter().map(peak).fold(0.0, f64::max);
     let is_comparable = |series: &Series| {
         unit_of(&series.track) == unit_of(&first.track)
-            && (unit_of(&first.track).is_some() || peak(series) == 0.0 || peak(series) * 20.0 > highest)
+            && (peak(series) == 0.0 || peak(series) * 8.0 > highest)
     };
     let shares_axis = all.iter().all(is_comparable);
     let layer = |(index, series): (usize, &Series)| {

@@ -151,6 +151,10 @@ pub fn Counters(viewer: Viewer) -> impl IntoView {
                 if has_area.get() { "the area" } else { "the time in view" }
             )
         }
+        (Some(TABLE), count) if count > draws::UNTICKED_COLUMNS => format!(
+            "{count} counters. The table has those that are ticked, or else the first {}.",
+            draws::UNTICKED_COLUMNS
+        ),
         (_, count) => format!("{}. Tick some to compare them.", units::counted(count as u64, "counter")),
     };
     let set_mode =

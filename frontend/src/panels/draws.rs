@@ -14,7 +14,7 @@ use tracedock_shared::{Timestamp, units};
 
 const FIRST_ROWS: usize = 1000;
 const ALL_ROWS: usize = 100_000;
-const UNTICKED_COLUMNS: usize = 6;
+pub const UNTICKED_COLUMNS: usize = 6;
 /// The sample's number and its name.
 const LEADING_COLUMNS: usize = 2;
 

@@ -7,10 +7,12 @@ use leptos::prelude::*;
 use tracedock_shared::insight::{IdleGap, Idleness, Question, Total};
 
 pub fn panel(viewer: Viewer) -> AnyView {
-    let (cause_sorting, gap_sorting) = (RwSignal::new(None), RwSignal::new(Some((0, true))));
+    let (cause_sorting, gap_sorting) = (RwSignal::new(Some((2, true))), RwSignal::new(Some((0, true))));
     viewer.ask::<Idleness>(|view| Question::Idle(view.area.range)).show_fading(move |idle| {
-        let Some(first) = idle.gaps.first() else { return note("No GPU paused between its work here.") };
-        let has_several_gpus = idle.gaps.iter().any(|gap| gap.gpu != first.gpu);
+        if idle.gaps.is_empty() && idle.outside.is_empty() {
+            return note("No GPU was idle here.");
+        }
+        let has_several_gpus = idle.gaps.windows(2).any(|pair| pair[0].gpu != pair[1].gpu);
         let cause = |cause: &Total| TableRow::new([Cell::Text(cause.label.text.clone(), cause.place.clone()), Cell::Count(cause.count), Cell::Duration(cause.dur)]);
         let gap = |gap: &IdleGap| {
             let cells = [
@@ -37,8 +39,8 @@ pub fn panel(viewer: Viewer) -> AnyView {
         view! {
             <div class="split narrow-left">
                 <div>
-                    {Table::new(viewer, "causes", cause_columns, idle.causes.iter().map(cause).collect(), cause_sorting).view()}
-                    {note("A gap is a time between a GPU's first and last work in which none of its queues had any.")}
+                    {Table::new(viewer, "causes", cause_columns, idle.causes.iter().chain(&idle.outside).map(cause).collect(), cause_sorting).view()}
+                    {note("A gap lies between a GPU's first and last work, when none of its queues had any.")}
                 </div>
                 <div>{Table::new(viewer, "gaps", gap_columns, idle.gaps.iter().map(gap).collect(), gap_sorting).omitting(omitted, None).view()}</div>
             </div>

@@ -40,13 +40,15 @@ fn verdict(viewer: Viewer, report: Option<Report>) -> AnyView {
 
 fn device(gpu: &GpuUse, duration: i64) -> AnyView {
     let use_of = (gpu.count > 0).then(|| {
-        let while_active = (gpu.active * 100 < duration.saturating_mul(99))
-            .then(|| format!("; {} from its first work to its last", units::share(gpu.busy, gpu.active)));
+        let while_active = (gpu.active.saturating_mul(100) < duration.saturating_mul(99)).then(|| {
+            view! { "; "<strong>{units::share(gpu.busy, gpu.active)}</strong>" from its first work to its last" }
+        });
         view! {
             <meter aria-label="Busy share" max=duration value=gpu.busy/>
             <p title="Time in which any queue had work. Work on two queues at once counts once">
                 <strong>{format!("{} busy", units::share(gpu.busy, duration))}</strong>
-                <span class="note">{format!(" ({}){}", units::duration(gpu.busy as f64), while_active.unwrap_or_default())}</span>
+                <span class="note">{format!(" ({})", units::duration(gpu.busy as f64))}</span>
+                {while_active}
             </p>
         }
     });
@@ -92,8 +94,11 @@ fn top(viewer: Viewer, overview: &Overview) -> Option<AnyView> {
             Cell::Share(total.dur, overview.top_total),
         ])
     };
-    let (name, time) =
-        if overview.is_top_on_gpu { ("Top kernels", "Total") } else { ("Top slices", "Self time") };
+    let (name, time) = if overview.is_top_on_gpu {
+        (if viewer.outline().has_kind("kernel") { "Top kernels" } else { "Top render stages" }, "Total")
+    } else {
+        ("Top slices", "Self time")
+    };
     let columns =
         vec![Column::new(name), Column::new("Count"), Column::new(time), Column::new("Share").with_bar()];
     (!overview.top.is_empty()).then(|| {

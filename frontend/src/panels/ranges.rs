@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use tracedock_shared::insight::{Node, Question, Tree};
 
+const BACKWARD: &str = "Backward kernels count for the forward range that they belong to, not for a range around the backward pass.";
+
 fn times(node: &Node, has_backward: bool) -> impl Iterator<Item = Cell> + use<> {
     let parts = [node.gpu, node.backward].into_iter().filter(move |_| has_backward);
     [node.gpu + node.backward].into_iter().chain(parts).map(Cell::unless_zero)
@@ -55,19 +57,20 @@ fn work_table(
     let total = tops.map(|(_, node)| node.gpu + node.backward).sum();
     let row = |(label, sum): (&usize, &Node)| {
         let leading = [Cell::Name(tree.labels[*label].clone(), sum.place.clone()), Cell::Count(sum.count)];
-        TableRow::new(
-            leading
-                .into_iter()
-                .chain(times(sum, has_backward))
-                .chain([Cell::Share(sum.gpu + sum.backward, total)]),
-        )
+        let times = [Cell::Duration(sum.gpu + sum.backward)]
+            .into_iter()
+            .chain(has_backward.then(|| Cell::unless_zero(sum.backward)));
+        TableRow::new(leading.into_iter().chain(times).chain([Cell::Share(sum.gpu + sum.backward, total)]))
     };
     let columns = [
         Column::new(&format!("GPU work of {}", tracedock_shared::text::shortened(name, 30))),
         Column::new("Count"),
     ];
-    let columns =
-        columns.into_iter().chain(time_columns(has_backward)).chain([Column::new("Share")]).collect();
+    let columns = columns
+        .into_iter()
+        .chain(time_columns(has_backward).step_by(2))
+        .chain([Column::new("Share")])
+        .collect();
     Table::new(viewer, "kernels", columns, by_name.iter().map(row).collect(), sorting).view()
 }
 
@@ -117,7 +120,7 @@ pub fn panel(viewer: Viewer) -> AnyView {
         });
         let table = table.choosing(Memo::new(move |_| chosen.get().and_then(&row_of)), choose).view();
         let work = move || work_table(viewer, &tree.get_value(), chosen.get(), has_backward, work_sorting);
-        view! { <div class="split"><div>{table}</div>{has_work.then(|| view! { <div>{work}</div> })}</div> }
+        view! { <div class="split"><div>{table}{has_backward.then(|| note(BACKWARD))}</div>{has_work.then(|| view! { <div>{work}</div> })}</div> }
             .into_any()
     })
 }

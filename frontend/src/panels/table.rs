@@ -309,7 +309,8 @@ impl Table {
             Cell::Count(count) => (units::grouped(*count as i64).into_any(), None),
             Cell::Duration(ns) => (units::duration(*ns as f64).into_any(), exact_ns(*ns)),
             Cell::Time(ts) => {
-                (units::duration((ts - viewer.bounds.start.0) as f64).into_any(), Some(viewer.time_text(*ts)))
+                let offset = ts - viewer.bounds.start.0;
+                (units::exact_time(offset / 1000 * 1000, offset).into_any(), Some(viewer.time_text(*ts)))
             }
             Cell::Share(part, whole) => (units::share(*part, *whole).into_any(), None),
             Cell::Change(change) => (format!("{:+.0}%", (100.0 * change).round() + 0.0).into_any(), None),

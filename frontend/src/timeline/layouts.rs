@@ -54,7 +54,7 @@ pub fn layouts(stage: Stage) -> AnyView {
     view! {
         <Dialog title="Layouts" on_close=Callback::new(move |()| stage.sheet.set(None))>
             <h2>"Layouts"</h2>
-            {note("A layout holds pins, order, sizes, folds, hidden tracks and the filter. It finds its tracks by name, in any capture of the project.")}
+            {note("A layout holds pins, order, sizes, folds, hidden tracks, the filter and pinned statements. It finds its tracks by name, in any capture of the project.")}
             <form class="toolbar" on:submit=save>
                 <input aria-label="Name of the layout" placeholder="Name" required maxlength="100" bind:value=name/>
                 <label><input type="checkbox" bind:checked=is_default/>" Open captures with it"</label>

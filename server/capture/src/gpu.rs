@@ -123,20 +123,33 @@ pub enum Cause {
     Synchronisation,
     Copy,
     Profiler,
+    /// The wait let the GPU run dry, but most of the gap came after it.
+    LateAfterSynchronisation,
+    LateAfterCopy,
 }
 
 impl Cause {
-    pub const ALL: [Self; 6] =
-        [Self::Unknown, Self::Queued, Self::LateLaunch, Self::Synchronisation, Self::Copy, Self::Profiler];
+    pub const ALL: [Self; 8] = [
+        Self::Unknown,
+        Self::Queued,
+        Self::LateLaunch,
+        Self::Synchronisation,
+        Self::Copy,
+        Self::Profiler,
+        Self::LateAfterSynchronisation,
+        Self::LateAfterCopy,
+    ];
 
     pub fn title(self) -> &'static str {
         match self {
-            Self::Unknown => "Launch not recorded",
+            Self::Unknown => "No link to its launch",
             Self::Queued => "Launched in time, but held up",
             Self::LateLaunch => "Late launch",
             Self::Synchronisation => "Synchronisation",
             Self::Copy => "Blocking copy",
             Self::Profiler => "The profiler's own work",
+            Self::LateAfterSynchronisation => "Late launch after a synchronisation",
+            Self::LateAfterCopy => "Late launch after a blocking copy",
         }
     }
 
@@ -145,8 +158,8 @@ impl Cause {
             Self::Unknown => "unknown",
             Self::Queued => "queued",
             Self::LateLaunch => "late_launch",
-            Self::Synchronisation => "synchronisation",
-            Self::Copy => "copy",
+            Self::Synchronisation | Self::LateAfterSynchronisation => "synchronisation",
+            Self::Copy | Self::LateAfterCopy => "copy",
             Self::Profiler => "profiler",
         }
     }
@@ -158,6 +171,8 @@ pub struct Explanation {
     pub launch: Option<Slice>,
     /// What the host did meanwhile.
     pub host: Option<Slice>,
+    /// What it did for most of the gap, which differs after a wait that ended early.
+    pub mostly: Option<Slice>,
 }
 
 pub struct Explainer<'a> {
@@ -188,16 +203,20 @@ impl<'a> Explainer<'a> {
 
     pub fn explain(&mut self, gap: &Gap) -> Result<Explanation> {
         let launch = self.flows.launch_of(&gap.next, &mut self.slices)?;
-        let (cause, host) = match launch {
-            None => (Cause::Unknown, None),
+        let (cause, host, mostly) = match launch {
+            None => (Cause::Unknown, None, None),
             // The host was ahead if its call had returned before half of the gap was over.
-            Some(launch) if launch.end() <= gap.ts + gap.dur() / 2 => (Cause::Queued, None),
+            Some(launch) if launch.end() <= gap.ts + gap.dur() / 2 => (Cause::Queued, None, None),
             Some(launch) => self.host_cause(self.capture.track_of(&launch), gap.ts..gap.next.ts)?,
         };
-        Ok(Explanation { cause, launch, host })
+        Ok(Explanation { cause, launch, host, mostly })
     }
 
-    fn host_cause(&mut self, thread: TrackId, times: Range<i64>) -> Result<(Cause, Option<Slice>)> {
+    fn host_cause(
+        &mut self,
+        thread: TrackId,
+        times: Range<i64>,
+    ) -> Result<(Cause, Option<Slice>, Option<Slice>)> {
         let (manifest, middle) = (self.capture.manifest(), times.start.midpoint(times.end));
         let covers_half = |slice: &Slice| 2 * overlap(slice, &times) >= times.end - times.start;
         for (track, name) in &self.profiler_work {
@@ -207,11 +226,11 @@ impl<'a> Explainer<'a> {
                     .last_from(lane, middle)?
                     .filter(|slice| slice.name == *name && covers_half(slice))
                 {
-                    return Ok((Cause::Profiler, Some(slice)));
+                    return Ok((Cause::Profiler, Some(slice), Some(slice)));
                 }
             }
         }
-        let mut innermost = None;
+        let (mut innermost, mut wait) = (None, None);
         for lane in manifest.track(thread).lanes.clone() {
             // A call that was waiting when the GPU ran dry is what kept the host from running ahead.
             let waiting = self.slices.last_from(lane, times.start)?;
@@ -220,14 +239,18 @@ impl<'a> Explainer<'a> {
             {
                 let name = self.capture.name(call.name)?;
                 if ["Synchronize", "clFinish", "clWaitForEvents"].iter().any(|part| name.contains(part)) {
-                    return Ok((Cause::Synchronisation, Some(call)));
+                    wait = wait.or(Some((call, Cause::Synchronisation, Cause::LateAfterSynchronisation)));
                 } else if name.contains("Memcpy") {
-                    return Ok((Cause::Copy, Some(call)));
+                    wait = wait.or(Some((call, Cause::Copy, Cause::LateAfterCopy)));
                 }
             }
             let busy = self.slices.last_from(lane, middle)?.filter(covers_half);
             innermost = [innermost, busy].into_iter().flatten().min_by_key(|slice: &Slice| slice.dur);
         }
-        Ok((Cause::LateLaunch, innermost))
+        Ok(match wait {
+            Some((call, cause, _)) if covers_half(&call) => (cause, Some(call), Some(call)),
+            Some((call, _, cause)) => (cause, Some(call), innermost.or(Some(call))),
+            None => (Cause::LateLaunch, innermost, innermost),
+        })
     }
 }

@@ -41,8 +41,11 @@ impl Painter<'_> {
         });
 
         let quantity = |value| units::quantity(value, counter.unit.as_deref());
-        let scale =
-            if low < 0.0 { format!("{} to {}", quantity(low), quantity(high)) } else { quantity(high) };
+        let scale = if low < 0.0 {
+            format!("{} to {}", quantity(low), quantity(high))
+        } else {
+            format!("max {}", quantity(high))
+        };
         self.tag(&scale, 2.0, top + 9.0, self.theme.ground, self.theme.faint_text);
     }
 }

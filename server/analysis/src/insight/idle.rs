@@ -3,11 +3,12 @@
 use super::names::tallies;
 use super::part::{Part, times_of};
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 use tracedock_capture::gpu::{Explainer, Gap};
 use tracedock_capture::*;
 use tracedock_shared::TimeRange;
-use tracedock_shared::insight::{IdleGap, Idleness, Named};
+use tracedock_shared::insight::{IdleGap, Idleness, Label, Named, Total};
+use tracedock_shared::report::Evidence;
 
 const RANKED: usize = 200;
 
@@ -49,7 +50,7 @@ pub fn idleness(capture: &Capture, range: Option<TimeRange>) -> Result<Idleness>
             dur,
             place: slices.place(gap)?,
             cause: why.cause.title().to_owned(),
-            host: why.host.map(named).transpose()?,
+            host: why.mostly.map(named).transpose()?,
             range,
             next: named(next)?,
         });
@@ -57,5 +58,35 @@ pub fn idleness(capture: &Capture, range: Option<TimeRange>) -> Result<Idleness>
     let mut causes = tallies(&part)?;
     causes.sort_unstable_by_key(|(key, tally)| (Reverse(tally.sum.total_dur), *key));
     let causes = causes.iter().map(|(_, tally)| tally.total(tally.sum.total_dur, &mut slices));
-    Ok(Idleness { causes: causes.collect::<Result<_>>()?, gaps })
+    Ok(Idleness { causes: causes.collect::<Result<_>>()?, outside: outside_work(capture, range)?, gaps })
+}
+
+/// The times before each GPU's first work and after its last, which are no gaps but are idle all the same.
+fn outside_work(capture: &Capture, range: Option<TimeRange>) -> Result<Vec<Total>> {
+    let (manifest, mut slices) = (capture.manifest(), capture.slices());
+    let scope = range.or(manifest.bounds).unwrap_or_default();
+    let mut totals = ["Before the first work", "After the last work"].map(|text| Total {
+        label: Label { text: text.to_owned(), ..Label::default() },
+        count: 0,
+        dur: 0,
+        place: None,
+    });
+    let mut spans = BTreeMap::<GpuId, TimeRange>::new();
+    for (index, lane) in manifest.lanes.iter().enumerate().filter(|(_, lane)| lane.kinds.has_gpu_work()) {
+        let Owner::Gpu(gpu) = manifest.track(lane.track).owner else { continue };
+        let span = TimeRange::new(slices.at(index, 0)?.ts, slices.at(index, lane.rows() - 1)?.end());
+        spans.entry(gpu).and_modify(|known| *known = known.joined(span)).or_insert(span);
+    }
+    for span in spans.into_values() {
+        let outside = [(scope.start, span.start.min(scope.end)), (span.end.max(scope.start), scope.end)];
+        for (total, (start, end)) in totals.iter_mut().zip(outside).filter(|(_, (start, end))| start < end) {
+            (total.count, total.dur) = (total.count + 1, total.dur.saturating_add(end.0 - start.0));
+            total.place.get_or_insert(Evidence {
+                ts: Some(start),
+                dur: Some(end.0 - start.0),
+                ..Evidence::default()
+            });
+        }
+    }
+    Ok(totals.into_iter().filter(|total| total.count > 0).collect())
 }

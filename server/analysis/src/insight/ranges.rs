@@ -22,10 +22,7 @@ pub fn ranges(capture: &Capture, range: Option<TimeRange>) -> Result<Tree> {
             let mut parent = None;
             for marker in origin.iter().flat_map(|origin| &origin.markers) {
                 let index = tree.branch_for(parent, marker)?;
-                // A marker outside the range has no host time in it, and was not seen yet.
-                if tree.branches[index].node.count == 0 {
-                    tree.branches[index].saw(marker);
-                }
+                tree.branches[index].saw(marker, Some(work.dur));
                 parent = Some(index);
             }
             let is_backward = parent.is_some() && origin.is_some_and(|origin| origin.forward.is_some());
@@ -35,7 +32,7 @@ pub fn ranges(capture: &Capture, range: Option<TimeRange>) -> Result<Tree> {
             let time = if is_backward { &mut leaf.node.backward } else { &mut leaf.node.gpu };
             *time = time.saturating_add(overlap(&work, &times));
             (leaf.node.is_work, leaf.node.count) = (true, leaf.node.count + 1);
-            leaf.saw(&work);
+            leaf.saw(&work, None);
         }
     }
     tree.finish()

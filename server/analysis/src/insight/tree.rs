@@ -22,13 +22,14 @@ pub enum Name {
 pub struct Branch {
     pub name: Name,
     pub node: Node,
-    longest: Option<Slice>,
+    longest: Option<(Slice, Option<i64>)>,
 }
 
 impl Branch {
-    pub fn saw(&mut self, slice: &Slice) {
-        if self.longest.is_none_or(|longest| slice.dur > longest.dur) {
-            self.longest = Some(*slice);
+    /// A row leads to the slice that launched the longest work or, with no work, is the longest itself.
+    pub fn saw(&mut self, slice: &Slice, work_dur: Option<i64>) {
+        if self.longest.is_none_or(|(longest, known)| (work_dur, slice.dur) > (known, longest.dur)) {
+            self.longest = Some((*slice, work_dur));
         }
     }
 }
@@ -88,7 +89,7 @@ impl<'a> TreeBuilder<'a> {
                             let branch = &mut self.branches[index];
                             branch.node.count += 1;
                             branch.node.host = branch.node.host.saturating_add(overlap(&slice, times));
-                            branch.saw(&slice);
+                            branch.saw(&slice, None);
                             open.push((index, slice.end()));
                         }
                     }
@@ -138,7 +139,7 @@ impl<'a> TreeBuilder<'a> {
                 tree.labels.push(self.label(*name)?);
             }
             places.insert(index, tree.nodes.len());
-            let place = longest.map(|slice| slices.place(slice)).transpose()?;
+            let place = longest.map(|(slice, _)| slices.place(slice)).transpose()?;
             tree.nodes.push(Node { parent, label, place, ..node.clone() });
         }
         Ok(Tree { omitted: self.branches.len() - tree.nodes.len(), ..tree })

@@ -68,6 +68,11 @@ fn backward_kernels_go_to_their_forward_range_and_the_parts_add_up() {
         "/(unattributed) 0 0 400 0",
     ];
     assert_eq!(ranges, expected);
+    assert_eq!(
+        tree.nodes[2].place.as_ref().unwrap().ts.unwrap().0,
+        13_320_000,
+        "the mlp with the longest kernel"
+    );
     let roots: i64 =
         tree.nodes.iter().filter(|node| node.parent.is_none()).map(|node| node.gpu + node.backward).sum();
     assert_eq!(
@@ -87,6 +92,25 @@ fn gaps_are_ranked_with_their_cause_and_add_up_to_the_idle_time() {
     assert_eq!((&*idle.gaps[1].cause, host(1)), ("Late launch", Some("load_batch")));
     let gpu = &insight::overview(&capture, None).unwrap().gpus[0];
     assert_eq!(idle.causes.iter().map(|cause| cause.dur).sum::<i64>(), gpu.active - gpu.busy);
+    assert_eq!(idle.outside.iter().map(|part| part.dur).sum::<i64>(), 15_990_000 - gpu.active);
+}
+
+#[test]
+fn a_wait_that_ends_early_does_not_hide_what_the_host_did_next() {
+    let cause = |wait_us| {
+        let host = [
+            event("cuda_runtime", "cudaMemcpy", 5, wait_us, 0),
+            event("cpu_op", "sample", 5 + wait_us, 990 - wait_us, 0),
+        ];
+        let capture =
+            indexed(pytorch([launch(0, 3, 97), launch(1000, 1003, 9)].into_iter().chain(host))).unwrap();
+        let gap = insight::idleness(&capture, None).unwrap().gaps.remove(0);
+        format!("{}: {}", gap.cause, gap.host.unwrap().label.text)
+    };
+    assert_eq!(
+        [cause(900), cause(100)],
+        ["Blocking copy: cudaMemcpy", "Late launch after a blocking copy: sample"]
+    );
 }
 
 #[test]

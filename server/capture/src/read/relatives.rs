@@ -27,7 +27,7 @@ impl Capture {
     fn around_gap(&self, gap: &Slice) -> Result<Vec<(Relation, Slice)>> {
         let next = self.slices().after_gap(gap)?;
         let why = Explainer::new(self)?.explain(&Gap { ts: gap.ts, next })?;
-        let found = [(Relation::Meanwhile, why.host), (Relation::EndedBy, Some(next))];
+        let found = [(Relation::Meanwhile, why.mostly), (Relation::EndedBy, Some(next))];
         Ok(found.into_iter().filter_map(|(relation, slice)| Some((relation, slice?))).collect())
     }
 
