@@ -4,7 +4,7 @@ export default defineConfig({
   testDir: "tests",
   timeout: 120_000,
   expect: { timeout: 30_000 },
-  workers: 1,
+  workers: 2,
   forbidOnly: true,
   reporter: "list",
   use: {

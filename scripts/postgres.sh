@@ -15,6 +15,7 @@ as_database_user() {
 }
 
 stop_postgres() {
+  [[ -n ${postgres_folder:-} ]] || return 0
   as_database_user "$(postgres_programs)/pg_ctl" stop --silent --mode immediate -D "$postgres_folder/data" || true
   rm -rf "$postgres_folder"
 }
@@ -26,7 +27,6 @@ start_postgres() {
   programs=$(postgres_programs)
   postgres_folder=$(mktemp -d /tmp/tracedock-postgres.XXXXXX)
   [[ $EUID -ne 0 ]] || chown nobody "$postgres_folder"
-  trap stop_postgres EXIT
   as_database_user "$programs/initdb" -D "$postgres_folder/data" -U tracedock -A trust -E UTF8 --no-locale --no-sync > /dev/null
   as_database_user "$programs/pg_ctl" start --silent --wait -D "$postgres_folder/data" -l "$postgres_folder/log" \
     -o "-c listen_addresses='' -c unix_socket_directories=$postgres_folder -c fsync=off"

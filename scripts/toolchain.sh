@@ -29,3 +29,13 @@ need_rust() {
     rustup target add "$target" || fail "install Rust's target $target: rustup target add $target"
   fi
 }
+
+# need_program NAME PACKAGE: takes a program that Debian lacks from conda-forge, into cargo's target folder.
+need_program() {
+  local folder=${CARGO_TARGET_DIR:-$PWD/target}/programs/$2
+  PATH=$PATH:$folder/bin
+  has "$1" && return
+  has micromamba || fail "put $1 on the PATH, or install micromamba, which can get it from conda-forge"
+  echo "Installing $2" >&2
+  micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "$2" > /dev/null
+}

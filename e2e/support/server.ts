@@ -6,6 +6,7 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 import { test as base, expect } from "@playwright/test";
 
 function setting(name: string): string {
@@ -19,22 +20,47 @@ export function capturePath(name: string): string {
   return path.join(setting("CAPTURES"), name);
 }
 
+export interface Server {
+  url: string;
+  log: () => string;
+}
+
+/** Runs the program as a pipeline would. */
+export async function tracedock(parameters: string[], env: Record<string, string>): Promise<{ status: number; stdout: string }> {
+  const program = spawn(setting("TRACEDOCK"), parameters, { env, stdio: ["ignore", "pipe", "inherit"] });
+  const [stdout, exit] = await Promise.all([text(program.stdout), once(program, "exit")]);
+  return { status: exit[0] as number, stdout };
+}
+
 interface Fixtures {
+  /** Starts a server with these flags, until the test ends. */
+  serve: (...flags: string[]) => Promise<Server>;
   /** Uploads a synthetic capture, or these events as a JSON trace, and gives its page's address once it is checked. */
   upload: (name: string, events?: object[]) => Promise<string>;
 }
 
 export const test = base.extend<Fixtures>({
-  baseURL: async ({}, use) => {
-    const data = await mkdtemp(path.join(tmpdir(), "tracedock-"));
-    const server = spawn(setting("TRACEDOCK"), ["serve", "--listen", "127.0.0.1:0", "--data", data], {
-      stdio: ["ignore", "pipe", "inherit"],
+  serve: async ({}, use, info) => {
+    const stops: (() => Promise<void>)[] = [];
+    let log = "";
+    await use(async (...flags) => {
+      const data = await mkdtemp(path.join(tmpdir(), "tracedock-"));
+      const server = spawn(setting("TRACEDOCK"), ["serve", "--listen", "127.0.0.1:0", "--data", data, ...flags]);
+      const exit = once(server, "exit");
+      server.stderr.on("data", (bytes: Buffer) => (log += bytes.toString()));
+      stops.push(async () => {
+        server.kill("SIGKILL");
+        await exit;
+        await rm(data, { recursive: true, force: true });
+      });
+      const [line] = (await once(createInterface(server.stdout), "line")) as [string];
+      return { url: /http:\S+/.exec(line)?.[0] ?? "", log: () => log };
     });
-    const [line] = (await once(createInterface(server.stdout), "line")) as [string];
-    await use(line.slice(line.indexOf("http://")));
-    server.kill("SIGKILL");
-    await once(server, "exit");
-    await rm(data, { recursive: true, force: true });
+    for (const stop of stops) await stop();
+    await info.attach("The server's log", { body: log });
+  },
+  baseURL: async ({ serve }, use) => {
+    await use((await serve()).url);
   },
   page: async ({ page }, use) => {
     const errors: string[] = [];

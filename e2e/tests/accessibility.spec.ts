@@ -1,14 +1,8 @@
-import { AxeBuilder } from "@axe-core/playwright";
-import { expect, type Page } from "@playwright/test";
+import { expect } from "@playwright/test";
+import { seriousFaults } from "../support/axe.js";
 import { drawn } from "../support/pixels.js";
 import { test } from "../support/server.js";
 import { clickSlice, openTab, press } from "../support/viewer.js";
-
-async function seriousFaults(page: Page): Promise<string[]> {
-  const { violations } = await new AxeBuilder({ page }).analyze();
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  return serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${page.url()} ${id}: ${html}`));
-}
 
 for (const colorScheme of ["light", "dark"] as const) {
   test(`no page has a serious fault of accessibility in ${colorScheme}`, async ({ page, upload }) => {

@@ -1,5 +1,7 @@
+import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { expect } from "@playwright/test";
+import { Upload } from "tus-js-client";
 import { slicesDrawn } from "../support/pixels.js";
 import { capturePath, test } from "../support/server.js";
 
@@ -25,9 +27,57 @@ test("dropped files are listed with their format, size, verdict and age, and can
 
   await expect(page.getByRole("row", { name: "<i>gpa</i>.csv" })).toHaveText(/counter-csv\d+ B✓Passjust now/);
   await expect(page.getByRole("row", { name: "notes.txt" })).toContainText("Unreadable");
-  page.on("dialog", (dialog) => void dialog.accept());
   await page.getByRole("button", { name: "Delete notes.txt" }).click();
   await expect(page.getByRole("row", { name: "notes.txt" })).toHaveCount(0);
+  await page.getByRole("button", { name: "Undo" }).click();
+  await expect(page.getByRole("row", { name: "notes.txt" })).toBeVisible();
+});
+
+test("a capture is renamed, labelled, starred and found again", async ({ page, upload }) => {
+  await Promise.all([upload("gpa.csv"), upload("healthy.pftrace")]);
+  await page.goto("/");
+  await page.getByRole("button", { name: "Edit gpa.csv" }).click();
+  await page.getByLabel("Name").fill("shadows");
+  await page.getByLabel("Labels").fill("device=MI300X");
+  await page.getByRole("button", { name: "Save" }).click();
+  await page.getByRole("button", { name: "Star healthy.pftrace" }).click();
+
+  const names = page.locator("td.name > a:first-child");
+  await page.getByLabel("Which captures").selectOption("starred");
+  await expect(names).toHaveText(["healthy.pftrace"]);
+  await page.goBack();
+  await page.getByLabel("Search captures").fill("mi300");
+  await expect(names).toHaveText(["shadows"]);
+});
+
+test("the browser's upload goes on from where its connection broke", async ({ page }) => {
+  const offsets: string[] = [];
+  await page.route("**/uploads/*", async (route) => {
+    offsets.push(route.request().headers()["upload-offset"] ?? "");
+    await (offsets.length === 2 ? route.abort() : route.continue());
+  });
+  await page.goto("/");
+  const buffer = Buffer.from(`[{"ph": "X", "name": "first", "ts": 1, "dur": 2}${" ".repeat(17 << 20)}]`);
+  await page.getByLabel("Choose files").setInputFiles({ name: "padded.json", mimeType: "text/plain", buffer });
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("padded.json");
+  expect(offsets).toEqual([0, 16 << 20, 16 << 20].map(String));
+});
+
+test("tus-js-client resumes an upload that it broke off", async ({ baseURL = "", request }) => {
+  const bytes = await readFile(capturePath("healthy.pftrace"));
+  const options = { endpoint: `${baseURL}/api/v1/uploads`, chunkSize: 4000, metadata: { filename: "é.pftrace", "label.by": "tus" } };
+  const uploadUrl = await new Promise<string | null>((resolve, onError) => {
+    const first: Upload = new Upload(bytes, { ...options, onError, onChunkComplete: () => void first.abort().then(() => { resolve(first.url); }) });
+    first.start();
+  });
+  let sent = 0;
+  await new Promise((onSuccess, onError) => {
+    new Upload(bytes, { ...options, uploadUrl, onSuccess, onError, onChunkComplete: (size) => (sent += size) }).start();
+  });
+
+  const { items } = (await (await request.get("/api/v1/captures")).json()) as { items: object[] };
+  expect(items).toMatchObject([{ name: "é.pftrace", labels: { by: "tus" }, sha256: createHash("sha256").update(bytes).digest("hex") }]);
+  expect(sent).toBeLessThan(bytes.length);
 });
 
 test("an unreadable file says why, and can be downloaded again", async ({ page }) => {

@@ -8,7 +8,11 @@ use tracedock_shared::tile::TileBatch;
 use tracedock_shared::timeline::LaneId;
 use web_sys::{AbortController, AbortSignal};
 
-pub const BASE: &str = "/api/v1";
+const UNAUTHORIZED: u16 = 401;
+
+pub fn url(path: &str) -> String {
+    crate::router::href(&format!("/api/v1{path}"))
+}
 
 pub type Answer<T> = Result<T, Problem>;
 
@@ -30,11 +34,13 @@ async fn send(
     body: Option<String>,
     signal: Option<&AbortSignal>,
 ) -> Answer<Response> {
-    let request = RequestBuilder::new(&format!("{BASE}{path}")).method(method).abort_signal(signal);
+    let request = RequestBuilder::new(&url(path)).method(method).abort_signal(signal);
     let request = if let Some(body) = body { request.body(body) } else { request.build() };
     let response = request.map_err(problem)?.send().await.map_err(|_| unreachable())?;
     if response.ok() {
         return Ok(response);
+    } else if response.status() == UNAUTHORIZED && path != "/session" {
+        crate::team::ask_to_sign_in();
     }
     Err(response
         .json()
@@ -77,6 +83,15 @@ pub async fn post<T: DeserializeOwned>(path: &str, body: String) -> Answer<T> {
 
 pub async fn put<T: DeserializeOwned>(path: &str, body: String) -> Answer<T> {
     call(Method::PUT, path, Some(body)).await
+}
+
+pub async fn patch<T: DeserializeOwned>(path: &str, body: String) -> Answer<T> {
+    call(Method::PATCH, path, Some(body)).await
+}
+
+/// For a request that has no body either way.
+pub async fn trigger(path: &str) -> Answer<()> {
+    send(Method::POST, path, None, None).await.map(drop)
 }
 
 pub async fn delete(path: &str) -> Answer<()> {

@@ -8,6 +8,7 @@ mod panels;
 mod plot;
 mod router;
 mod rules;
+mod team;
 mod timeline;
 mod widgets;
 

@@ -3,9 +3,31 @@
 use crate::capture::{CapturePage, ReportPage};
 use crate::library::{LibraryPage, Uploads};
 use crate::rules::RulesPage;
+use crate::team;
 use leptos::{ev, prelude::*};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Element, MouseEvent};
+
+/// The path prefix that the server lives under, if any.
+fn root() -> String {
+    document().document_element().and_then(|page| page.get_attribute("data-root")).unwrap_or_default()
+}
+
+/// Paths leave the prefix out, but for where the browser sees them.
+pub fn href(path: &str) -> String {
+    root() + path
+}
+
+fn without_root(address: &str) -> String {
+    Some(address.strip_prefix(&root()).unwrap_or(address))
+        .filter(|path| !path.is_empty())
+        .unwrap_or("/")
+        .to_owned()
+}
+
+pub fn current_path() -> String {
+    without_root(&location().pathname().unwrap_or_default())
+}
 
 /// Notified whenever the address changes other than by `record`.
 #[derive(Clone, Copy)]
@@ -21,9 +43,15 @@ impl Router {
         self.0.notify();
     }
 
+    /// The same, with no new step in the history.
+    pub fn replace(self, address: &str) {
+        record(address, false);
+        self.0.notify();
+    }
+
     pub fn path(self) -> String {
         self.0.track();
-        location().pathname().unwrap_or_default()
+        current_path()
     }
 
     pub fn query(self) -> String {
@@ -40,11 +68,15 @@ impl Router {
 
     fn follow_link(self, click: &MouseEvent) -> Option<()> {
         let wants_new_tab = click.button() != 0 || click.ctrl_key() || click.meta_key() || click.shift_key();
-        let link =
-            click.target()?.dyn_into::<Element>().ok()?.closest("a[href^='/']:not([download])").ok()??;
+        let link = click
+            .target()?
+            .dyn_into::<Element>()
+            .ok()?
+            .closest("a[href^='/']:not([download], [rel=external])")
+            .ok()??;
         if !wants_new_tab && !click.default_prevented() {
             click.prevent_default();
-            self.navigate(&link.get_attribute("href")?);
+            self.navigate(&without_root(&link.get_attribute("href")?));
         }
         Some(())
     }
@@ -53,6 +85,7 @@ impl Router {
 /// Puts an address in the bar without acting on it.
 pub fn record(address: &str, is_new_entry: bool) {
     let Ok(history) = window().history() else { return };
+    let address = &if address.starts_with('/') { href(address) } else { address.to_owned() };
     // Browsers refuse changes that come too quickly. The next one catches up.
     let _ = match is_new_entry {
         true => history.push_state_with_url(&JsValue::NULL, "", Some(address)),
@@ -64,6 +97,7 @@ pub fn record(address: &str, is_new_entry: bool) {
 pub fn App() -> impl IntoView {
     let router = Router(Trigger::new());
     provide_context(router);
+    team::Me::provide();
     Uploads::provide(router);
     window_event_listener(ev::popstate, move |_| router.0.notify());
     window_event_listener(ev::click, move |click| _ = router.follow_link(&click));
@@ -73,6 +107,12 @@ pub fn App() -> impl IntoView {
         ["c", id, "report"] => view! { <ReportPage id=id.to_owned()/> }.into_any(),
         ["rules"] => view! { <RulesPage name=None/> }.into_any(),
         ["rules", name] => view! { <RulesPage name=Some(name.to_owned())/> }.into_any(),
+        ["sign-in"] => view! { <team::SignInPage/> }.into_any(),
+        ["welcome"] => view! { <team::WelcomePage/> }.into_any(),
+        ["account"] => view! { <team::AccountPage/> }.into_any(),
+        ["admin"] => view! { <team::AdminPage/> }.into_any(),
+        ["projects"] => view! { <team::ProjectsPage/> }.into_any(),
+        ["projects", name] => view! { <team::ProjectPage name=name.to_owned()/> }.into_any(),
         _ => view! { <LibraryPage/> }.into_any(),
     }
 }

@@ -3,11 +3,22 @@
 use crate::Timestamp;
 use crate::arrangement::{Arrangement, RowName};
 use crate::report::{Evidence, PackRun, Verdict};
+use crate::team::Role;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 pub const DEFAULT_PROJECT: &str = "default";
 
+pub type Labels = BTreeMap<String, String>;
+
+pub fn parse_label(text: &str) -> Result<(String, String), String> {
+    let (name, value) =
+        text.split_once('=').ok_or_else(|| format!("A label is KEY=VALUE, and {text:?} is not."))?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum CaptureStatus {
     Queued,
@@ -41,6 +52,7 @@ impl CaptureStatus {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Capture {
     pub id: String,
     pub name: String,
@@ -59,15 +71,39 @@ pub struct Capture {
     pub rules: Vec<String>,
     /// While importing, the percentage of the file that has been read.
     pub progress: Option<u8>,
+    pub labels: Labels,
+    /// Retention spares these two, and captures with comments.
+    pub is_starred: bool,
+    pub is_baseline: bool,
+    /// For a deleted capture, when it can no longer be restored.
+    pub purged_at: Option<i64>,
+    /// The caller's, in its project. Null through a share link.
+    pub role: Option<Role>,
+    /// Whether the caller may download it.
+    pub offers_original: bool,
+}
+
+/// What is absent stays as it is.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, default)]
+pub struct CaptureChange {
+    pub name: Option<String>,
+    pub is_starred: Option<bool>,
+    pub is_baseline: Option<bool>,
+    /// Null removes a label.
+    pub labels: BTreeMap<String, Option<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct CaptureList {
     pub items: Vec<Capture>,
     pub next: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PackInfo {
     pub name: String,
     pub version: i64,
@@ -78,6 +114,7 @@ pub struct PackInfo {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PackVersion {
     pub version: i64,
     /// Milliseconds since 1970.
@@ -86,6 +123,7 @@ pub struct PackVersion {
 
 /// One version of a pack.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PackDetails {
     #[serde(flatten)]
     pub info: PackInfo,
@@ -95,23 +133,31 @@ pub struct PackDetails {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PackSwitch {
     pub enabled: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Rerun {
     /// How many captures are being checked again.
     pub captures: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Project {
     pub name: String,
+    /// Null keeps captures for ever.
+    pub retention_days: Option<u16>,
+    /// The caller's.
+    pub role: Option<Role>,
 }
 
 /// One of the reports that a capture has had.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ReportInfo {
     /// Counts from 1 for each capture.
     pub number: i64,
@@ -121,11 +167,14 @@ pub struct ReportInfo {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(rename = "{T}List"))]
 pub struct List<T> {
     pub items: Vec<T>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct CheckRequest {
     #[serde(default)]
@@ -134,6 +183,7 @@ pub struct CheckRequest {
 
 /// A remark at a time, over a span, or on one event.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct NewComment {
     pub text: String,
@@ -149,6 +199,7 @@ pub struct NewComment {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Comment {
     pub id: String,
     pub text: String,
@@ -160,6 +211,7 @@ pub struct Comment {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct CommentChange {
     pub text: String,
@@ -167,6 +219,7 @@ pub struct CommentChange {
 
 /// An arrangement of tracks that a project keeps.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct SavedLayout {
     #[serde(default)]
     pub name: String,
@@ -178,12 +231,14 @@ pub struct SavedLayout {
 
 /// A view's query string, or the address that stands for it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Link {
     pub query: String,
 }
 
 /// An error, as `application/problem+json` (RFC 9457).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Problem {
     pub title: String,
     pub status: u16,

@@ -9,7 +9,9 @@ use std::collections::HashMap;
 pub const QUIET_SUFFIX: char = '-';
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default = "Default::default")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default = "Arrangement::<K>::default")]
+#[cfg_attr(feature = "schema", schemars(bound = "K: schemars::JsonSchema + Serialize"))]
 pub struct Arrangement<K = String> {
     pub opened: Vec<K>,
     pub closed: Vec<K>,
@@ -126,6 +128,7 @@ fn shift<T: AsRef<str>>(keys: &mut Vec<T>, key: &str, target: &str) -> bool {
 
 /// A group or a track, by what people call it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RowName {
     pub group: String,
     /// Absent for the group itself, and empty for the row that hides its quiet tracks.

@@ -17,6 +17,7 @@ pub mod insight;
 pub mod layout;
 pub mod query;
 pub mod report;
+pub mod team;
 pub mod text;
 pub mod tile;
 mod time;

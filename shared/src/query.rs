@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 pub use serde_json::Value;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct QueryRequest {
     pub sql: String,
     /// Gives the first so many rows, where more would otherwise be refused or sent.
@@ -17,6 +18,7 @@ pub struct QueryRequest {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct QueryResult {
     pub columns: Vec<String>,
     pub rows: Vec<Vec<Value>>,
@@ -54,6 +56,7 @@ impl QueryResult {
 
 /// A table that SQL can read.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TableInfo {
     pub name: String,
     pub columns: Vec<String>,

@@ -4,6 +4,7 @@ use crate::Timestamp;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Pass,
@@ -32,6 +33,7 @@ impl Verdict {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Pass,
@@ -43,6 +45,7 @@ pub enum Status {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     #[default]
@@ -53,6 +56,7 @@ pub enum Severity {
 
 /// A place in a capture, named so that it survives a re-import.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Evidence {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -77,6 +81,7 @@ pub struct Evidence {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RuleResult {
     pub pack: String,
     pub rule: String,
@@ -146,6 +151,7 @@ impl RuleResult {
 
 /// One headline over several failures. It is not counted as a result.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Cause {
     pub message: String,
     pub remedy: Option<String>,
@@ -159,6 +165,7 @@ impl Cause {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PackRun {
     pub name: String,
     /// The stored version that ran; absent where there is no database.
@@ -166,6 +173,7 @@ pub struct PackRun {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Report {
     pub format: String,
     pub verdict: Verdict,
@@ -175,6 +183,9 @@ pub struct Report {
     /// What is true of the report as a whole, such as a pack that evaluated nothing.
     #[serde(default)]
     pub notes: Vec<String>,
+    /// Where the capture begins on its clock.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_ts: Option<Timestamp>,
 }
 
 impl Report {

@@ -77,7 +77,6 @@ pub struct Track {
 pub struct ResultTrack {
     /// Names it in the addresses of its tiles and events.
     pub id: String,
-    pub build: String,
     pub track: Track,
 }
 

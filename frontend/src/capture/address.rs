@@ -28,7 +28,7 @@ pub async fn open(capture: &Capture) -> api::Answer<Outline> {
             Some(id) => api::get::<Link>(&format!("/captures/{}/links/{}", capture.id, api::encoded(&id)))
                 .await
                 .map(|link| (link.query, None)),
-            None if query.is_empty() => {
+            None if query.is_empty() && capture.role.is_some() => {
                 let layouts =
                     api::get::<List<SavedLayout>>(&format!("/projects/{}/layouts", capture.project)).await?;
                 Ok((String::new(), layouts.items.into_iter().find(|layout| layout.is_default)))

@@ -1,6 +1,7 @@
 //! A report's causes and results, failures first.
 
 use super::Viewer;
+use crate::router::href;
 use crate::widgets::{badge, with_code};
 use leptos::prelude::*;
 use tracedock_shared::report::{Cause, Evidence, Report, RuleResult, Severity, Status};
@@ -28,7 +29,7 @@ pub fn evidence_link(evidence: &Evidence, capture_id: &str, viewer: Option<Viewe
             evidence.try_with_value(|evidence| viewer.is_showing(evidence)) == Some(true)
         })
     });
-    view! { <a class="evidence" class:current=is_current href=format!("/c/{capture_id}?{query}") on:click=follow>{text}</a> }.into_any()
+    view! { <a class="evidence" class:current=is_current href=href(&format!("/c/{capture_id}?{query}")) on:click=follow>{text}</a> }.into_any()
 }
 
 fn result_badge(result: &RuleResult) -> AnyView {

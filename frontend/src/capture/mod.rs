@@ -4,6 +4,7 @@ mod address;
 mod findings;
 mod perfetto;
 mod report_page;
+mod share;
 mod state;
 
 pub use findings::{evidence_link, report_view};
@@ -11,6 +12,7 @@ pub use report_page::ReportPage;
 pub use state::{Viewer, result_track};
 
 use crate::panels;
+use crate::team::Me;
 use crate::timeline::Timeline;
 use crate::widgets::{Remote, TopBar, error_text, status_badge};
 use crate::{api, browser};
@@ -18,6 +20,7 @@ use gloo_timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
 use std::sync::Arc;
 use tracedock_shared::api::{Capture, CaptureStatus};
+use tracedock_shared::team::Role;
 use tracedock_shared::timeline::Outline;
 use tracedock_shared::units;
 
@@ -53,12 +56,16 @@ pub fn CapturePage(id: String) -> impl IntoView {
     let has_index = Memo::new(move |before| {
         capture.with(|capture| capture.status.has_index()).or(before.copied()).unwrap_or(false)
     });
+    let is_refused = Memo::new(move |_| capture.is_refused());
     state::announce(false);
     view! {
         <div class="workspace">
             <TopBar>{move || capture.get().map(heading)}</TopBar>
-            {move || capture.failure()}
-            {move || if has_index.get() { opened(id, capture) } else { waiting(capture) }}
+            {move || match capture.is_refused() {
+                true => capture.fault().map(|cause| view! { <main class="empty"><h1>"This capture cannot be opened"</h1><p role="alert">{cause}</p></main> }.into_any()),
+                false => capture.failure(),
+            }}
+            {move || (!is_refused.get()).then(|| if has_index.get() { opened(id, capture) } else { waiting(capture) })}
         </div>
     }
 }
@@ -74,16 +81,21 @@ fn heading(capture: Capture) -> AnyView {
             is_copied.try_set(false);
         });
     };
-    let facts: Vec<_> =
-        capture.format.clone().into_iter().chain([units::size(capture.size as f64)]).collect();
+    let facts: Vec<_> = ["branch", "device"]
+        .iter()
+        .filter_map(|label| capture.labels.get(*label).cloned())
+        .chain(capture.format.clone())
+        .chain([units::size(capture.size as f64)])
+        .collect();
     view! {
         <h1 title=capture.name.clone()>{capture.name.clone()}</h1>
         {status_badge(&capture)}
         <span class="note optional">{facts.join(" · ")}</span>
         <span class="actions">
             <button on:click=copy_link>{move || if is_copied.get() { "Copied" } else { "Copy link" }}</button>
-            {capture.status.has_index().then(|| perfetto::button(&capture))}
-            <a class="button optional" download href=format!("{}/captures/{}/original", api::BASE, capture.id)>"Download"</a>
+            {(capture.role >= Some(Role::Member) && Me::get().has_accounts()).then(|| share::button(&capture))}
+            {(capture.offers_original && capture.status.has_index()).then(|| perfetto::button(&capture))}
+            {capture.offers_original.then(|| view! { <a class="button optional" download href=api::url(&format!("/captures/{}/original", capture.id))>"Download"</a> })}
         </span>
     }
     .into_any()
@@ -92,10 +104,8 @@ fn heading(capture: Capture) -> AnyView {
 fn waiting(capture: Remote<Capture>) -> AnyView {
     let failure = RwSignal::new(None);
     let content = move |known: Capture| {
-        let (path, original) = (
-            format!("/captures/{}/check", known.id),
-            format!("{}/captures/{}/original", api::BASE, known.id),
-        );
+        let (path, original) =
+            (format!("/captures/{}/check", known.id), api::url(&format!("/captures/{}/original", known.id)));
         let try_again = move |_| {
             let path = path.clone();
             spawn_local(async move {

@@ -2,6 +2,7 @@
 
 use super::{report_view, watch_capture};
 use crate::router::Router;
+use crate::router::href;
 use crate::widgets::{Remote, TopBar, verdict_badge};
 use crate::{api, browser};
 use leptos::prelude::*;
@@ -10,7 +11,7 @@ use tracedock_shared::report::{PackRun, Report};
 
 fn pack_link(pack: &PackRun) -> AnyView {
     let version = pack.version.unwrap_or(1);
-    view! { <a class="tag" href=format!("/rules/{}?version={version}", pack.name)>{format!("{} v{version}", pack.name)}</a> }.into_any()
+    view! { <a class="tag" href=href(&format!("/rules/{}?version={version}", pack.name))>{format!("{} v{version}", pack.name)}</a> }.into_any()
 }
 
 #[component]
@@ -34,7 +35,7 @@ pub fn ReportPage(id: String) -> impl IntoView {
         view! {
             <li>
                 {verdict_badge(info.verdict)}
-                <a href=format!("/c/{}/report?number={}", id.get_value(), info.number) aria-current=is_shown.then_some("page")>
+                <a href=href(&format!("/c/{}/report?number={}", id.get_value(), info.number)) aria-current=is_shown.then_some("page")>
                     {browser::local_time(info.created_at)}
                 </a>
                 <span class="note">{packs.join(", ")}</span>
@@ -56,7 +57,7 @@ pub fn ReportPage(id: String) -> impl IntoView {
                     {verdict_badge(report.verdict)}
                     <strong>{report.headline()}</strong>
                     {report.packs.iter().map(pack_link).collect_view()}
-                    <span class="actions"><a class="button" href=format!("/c/{}", id.get_value())>"Open the capture"</a></span>
+                    <span class="actions"><a class="button" href=href(&format!("/c/{}", id.get_value()))>"Open the capture"</a></span>
                 </div>
                 {report_view(&report, &id.get_value(), None)}
             }.into_any())}

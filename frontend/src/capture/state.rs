@@ -10,6 +10,7 @@ use tracedock_shared::api::{Capture, CaptureStatus, Comment, List};
 use tracedock_shared::insight::{Question, Scope};
 use tracedock_shared::query::QueryRequest;
 use tracedock_shared::report::{Evidence, Report, Severity};
+use tracedock_shared::team::Role;
 use tracedock_shared::timeline::{EventDetails, Outline, ResultTrack};
 use tracedock_shared::view::{EventRef, Panel, ViewState, surroundings};
 use tracedock_shared::{TimeRange, units};
@@ -143,6 +144,11 @@ impl Viewer {
         on_cleanup(move || _ = self.unfinished.try_update(|parts| parts.retain(|(own, _)| *own != key)));
     }
 
+    /// A share link has no role.
+    pub fn may(self, role: Role) -> bool {
+        untrack(|| self.capture.with(|capture| capture.role)).flatten() >= Some(role)
+    }
+
     pub fn id(self) -> String {
         self.id.get_value()
     }
@@ -153,7 +159,9 @@ impl Viewer {
 
     pub fn tile_source(self, result: Option<&ResultTrack>) -> String {
         match result {
-            Some(result) => format!("/captures/{}/tiles/{}?of={}&", self.id(), result.build, result.id),
+            Some(result) => {
+                format!("/captures/{}/tiles/{}?of={}&", self.id(), self.outline().build, result.id)
+            }
             None => format!("/captures/{}/tiles/{}?", self.id(), self.outline().build),
         }
     }

@@ -1,14 +1,12 @@
-//! Sends files straight from the disk. `fetch` tells nothing of its progress, so this uses `XMLHttpRequest`.
+//! The files that are on their way to the server.
 
-use crate::api::{self, Answer};
+use super::tus;
 use crate::browser;
 use crate::router::Router;
 use crate::widgets::alert;
 use leptos::{ev, prelude::*, task::spawn_local};
-use tracedock_shared::api::Capture;
 use tracedock_shared::units;
-use wasm_bindgen::prelude::*;
-use web_sys::{DragEvent, File, ProgressEvent, XmlHttpRequest};
+use web_sys::{DragEvent, File};
 
 #[derive(Clone)]
 struct Transfer {
@@ -23,32 +21,16 @@ pub struct Uploads {
     router: Router,
     pub arrived: Trigger,
     pub is_dragging: RwSignal<bool>,
-}
-
-async fn send(transfer: &Transfer) -> Result<Answer<Capture>, JsValue> {
-    let (request, sent) = (XmlHttpRequest::new()?, transfer.sent.clone());
-    request.open("POST", &format!("{}/captures?name={}", api::BASE, api::encoded(&transfer.file.name())))?;
-    request.set_request_header("Content-Type", "application/octet-stream")?;
-    let on_progress =
-        Closure::<dyn Fn(ProgressEvent)>::new(move |progress: ProgressEvent| sent.set(progress.loaded()));
-    request.upload()?.set_onprogress(Some(on_progress.as_ref().unchecked_ref()));
-    let ended = js_sys::Promise::new(&mut |resolve, _| request.set_onloadend(Some(&resolve)));
-    request.send_with_opt_blob(Some(&transfer.file))?;
-    ended.await?;
-    let answer = request.response_text()?.unwrap_or_default();
-    let unsent = || {
-        api::problem(
-            "It could not be sent. A browser cannot send a folder, so pack one as zip or tar. Otherwise, check that the server is running.",
-        )
-    };
-    Ok(serde_json::from_str(&answer).map_err(|_| serde_json::from_str(&answer).unwrap_or_else(|_| unsent())))
+    /// Where files go. Empty for the server's default.
+    pub project: RwSignal<String>,
 }
 
 impl Uploads {
     /// Takes files that are dropped on any page, and goes on sending while the user looks at another.
     pub fn provide(router: Router) {
         let (transfers, is_dragging) = (RwSignal::new_local(Vec::new()), RwSignal::new(false));
-        let uploads = Self { transfers, router, arrived: Trigger::new(), is_dragging };
+        let uploads =
+            Self { transfers, router, arrived: Trigger::new(), is_dragging, project: RwSignal::default() };
         let has_files = |drag: &DragEvent| {
             drag.data_transfer().is_some_and(|transfer| transfer.types().includes(&"Files".into(), 0))
         };
@@ -83,14 +65,14 @@ impl Uploads {
             let transfer = Transfer { file, sent: ArcRwSignal::new(0.0), failure: ArcRwSignal::new(None) };
             self.transfers.update(|transfers| transfers.push(transfer.clone()));
             spawn_local(async move {
-                match send(&transfer).await.unwrap_or_else(|_| Err(api::unreachable())) {
-                    Ok(capture)
+                match tus::send(&transfer.file, &self.project.get_untracked(), transfer.sent.clone()).await {
+                    Ok(id)
                         if is_alone
                             && self.is_in_library()
                             && self.transfers.with_untracked(Vec::len) == 1 =>
                     {
                         self.forget(&transfer.file);
-                        self.router.navigate(&format!("/c/{}", capture.id));
+                        self.router.navigate(&format!("/c/{id}"));
                     }
                     Ok(_) => self.forget(&transfer.file),
                     Err(problem) => transfer.failure.set(Some(problem.detail)),

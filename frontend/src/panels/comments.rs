@@ -1,10 +1,12 @@
 //! Comments, each pinned to an event, a span or a time.
 
 use crate::capture::{Viewer, evidence_link};
+use crate::team::Me;
 use crate::widgets::{error_text, note};
 use crate::{api, browser};
 use leptos::{ev::SubmitEvent, prelude::*, task::spawn_local};
 use tracedock_shared::api::{Comment, CommentChange, NewComment};
+use tracedock_shared::team::Role;
 use tracedock_shared::text::shortened;
 use tracedock_shared::viewport::Viewport;
 use tracedock_shared::{TimeRange, units};
@@ -88,6 +90,8 @@ fn entry(viewer: Viewer, comment: Comment, failure: RwSignal<Option<String>>) ->
         .into_any(),
     }
     };
+    let is_own = viewer.may(Role::Member)
+        && Me::get().account().is_none_or(|account| Some(&account.name) == comment.author.as_ref());
     let byline: Vec<_> = comment
         .author
         .into_iter()
@@ -98,8 +102,8 @@ fn entry(viewer: Viewer, comment: Comment, failure: RwSignal<Option<String>>) ->
             {evidence_link(&comment.place, &viewer.id(), Some(viewer), time)}
             {body}
             <span class="note" title=browser::local_time(comment.created_at)>{byline.join(" · ")}</span>
-            <button class="quiet" on:click=move |_| draft.set(Some(text.get_value()))>"Edit"</button>
-            <button class="quiet" on:click=delete>"Delete"</button>
+            <button class="quiet" class:absent=!is_own on:click=move |_| draft.set(Some(text.get_value()))>"Edit"</button>
+            <button class="quiet" class:absent=!is_own && !viewer.may(Role::Admin) on:click=delete>"Delete"</button>
         </li>
     }
     .into_any()
@@ -134,10 +138,10 @@ pub fn panel(viewer: Viewer) -> AnyView {
         false => view! { <ul class="entries">{comments.into_iter().map(|comment| entry(viewer, comment, failure)).collect_view()}</ul> }.into_any(),
     });
     view! {
-        <form class="toolbar new-comment" on:submit=move |submit| _ = (submit.prevent_default(), add())>
+        <form class="toolbar new-comment" class:absent=!viewer.may(Role::Member) on:submit=move |submit| _ = (submit.prevent_default(), add())>
             <label for="comment">{move || target.get().1}</label>
             <textarea id="comment" rows="1" required aria-label="Comment" placeholder="What should a colleague see here?" bind:value=text on:keydown=on_key/>
-            <input aria-label="Your name" placeholder="Your name" size="12" bind:value=author/>
+            <input aria-label="Your name" placeholder="Your name" size="12" class:absent=move || Me::get().has_accounts() bind:value=author/>
             <button class="primary">"Add comment"</button>
         </form>
         {move || failure.get().map(error_text)}

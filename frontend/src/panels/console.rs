@@ -2,11 +2,13 @@
 
 use super::results::ResultTable;
 use crate::capture::{Viewer, result_track};
+use crate::router::href;
 use crate::widgets::{Remote, error_text, note};
 use crate::{api, browser};
 use leptos::{prelude::*, task::spawn_local};
 use tracedock_shared::api::List;
 use tracedock_shared::query::{QueryRequest, QueryResult, TableInfo};
+use tracedock_shared::team::Role;
 use web_sys::KeyboardEvent;
 
 const SHOWN_ROWS: usize = 1000;
@@ -70,7 +72,7 @@ pub fn Console(viewer: Viewer) -> impl IntoView {
                     <button class="primary" title="Ctrl+Enter" on:click=move |_| run()>"Run"</button>
                     <button on:click=download>"Download CSV"</button>
                     {viewer.has_timeline().then(|| view! { <button title="Needs ts or slice_id; may have dur and name, or value" on:click=pin>"Pin as track"</button> })}
-                    <a class="button" href=move || format!("/rules?new&capture={}&sql={}", viewer.id(), api::encoded(&draft.get()))>"Save as rule"</a>
+                    <a class="button" class:absent=!viewer.may(Role::Admin) href=move || href(&format!("/rules?new&capture={}&sql={}", viewer.id(), api::encoded(&draft.get())))>"Save as rule"</a>
                     <span class="note" role="status">{move || answer.is_loading.get().then_some("Running…")}</span>
                 </div>
                 {move || failure.get().map(error_text)}

@@ -7,6 +7,7 @@ use crate::capture::evidence_link;
 use crate::widgets::note;
 use leptos::prelude::*;
 use tracedock_shared::insight::Scope;
+use tracedock_shared::team::Role;
 use tracedock_shared::text::shortened;
 use tracedock_shared::timeline::{EventDetails, RelatedEvent, Relation};
 use tracedock_shared::units;
@@ -119,7 +120,7 @@ fn heading(event: &EventDetails, viewer: Viewer) -> AnyView {
                 })}
                 {(range.duration_ns() > 0).then(|| view! { <button title="Make it the area that the panels describe (R)" on:click=analyse>"Analyse this span"</button> })}
                 {is_slice.then(|| view! { <button title="Light all of this name" on:click=find_all>"Find all"</button> })}
-                {viewer.has_timeline().then(|| view! { <button title="Comment (C)" on:click=comment>"Comment"</button> })}
+                {(viewer.has_timeline() && viewer.may(Role::Member)).then(|| view! { <button title="Comment (C)" on:click=comment>"Comment"</button> })}
             </span>
         </div>
     }

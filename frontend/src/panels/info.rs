@@ -23,6 +23,9 @@ pub fn Info(viewer: Viewer) -> impl IntoView {
         .bounds
         .map(|bounds| ("Duration".to_owned(), units::duration(bounds.duration_ns() as f64), None));
     let metadata = outline.metadata.iter().map(|(name, value)| (name.clone(), value.clone(), None));
+    let labels = untrack(|| viewer.capture.get())
+        .into_iter()
+        .flat_map(|capture| [("project".to_owned(), capture.project)].into_iter().chain(capture.labels));
     let files = outline.sources.iter().take(MAX_FILES).map(|file| {
         let kind = file.format.clone().unwrap_or_else(|| "attachment".to_owned());
         (kind, format!("{} ({})", file.path, units::size(file.size as f64)), None)
@@ -42,6 +45,7 @@ pub fn Info(viewer: Viewer) -> impl IntoView {
     view! {
         <div class="columns">
             {facts_table("Capture", duration.into_iter().chain(counts).chain(metadata).collect())}
+            {facts_table("Labels", labels.map(|(name, value)| (name, value, None)).collect())}
             {facts_table("Files", files.chain(more).collect())}
             {facts_table("Skipped, repaired or doubted by the import", issues.collect())}
         </div>

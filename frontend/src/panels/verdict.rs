@@ -2,10 +2,12 @@
 
 use crate::api;
 use crate::capture::{Viewer, report_view};
+use crate::router::href;
 use crate::widgets::{Remote, error_text, note, verdict_badge};
 use leptos::{prelude::*, task::spawn_local};
 use tracedock_shared::api::{Capture, CheckRequest, List, PackInfo};
 use tracedock_shared::report::Report;
+use tracedock_shared::team::Role;
 
 #[component]
 pub fn VerdictPanel(viewer: Viewer) -> impl IntoView {
@@ -18,8 +20,8 @@ pub fn VerdictPanel(viewer: Viewer) -> impl IntoView {
             {move || viewer.report.get().flatten().map(headline)}
             <EvidenceStepper viewer/>
             <span class="actions">
-                <PackPicker viewer/>
-                <a href=full_report>"Full report"</a>
+                {viewer.may(Role::Viewer).then(|| view! { <PackPicker viewer/> })}
+                <a href=move || href(&full_report())>"Full report"</a>
             </span>
         </div>
         {viewer.report.show(move |report| match report {
@@ -95,6 +97,6 @@ fn PackPicker(viewer: Viewer) -> impl IntoView {
                 {move || packs.get().map(|list| list.items.into_iter().map(option).collect_view())}
             </select>
         </label>
-        {move || store_button().map(|(text, title)| view! { <button title=title on:click=store>{text}</button> })}
+        {move || store_button().filter(|_| viewer.may(Role::Member)).map(|(text, title)| view! { <button title=title on:click=store>{text}</button> })}
     }
 }

@@ -5,6 +5,7 @@ mod editor;
 mod trial;
 
 use crate::router::Router;
+use crate::router::href;
 use crate::widgets::{Remote, TopBar, error_text};
 use crate::{api, browser};
 use editor::{Draft, Editor};
@@ -68,7 +69,7 @@ impl Packs {
         view! {
             <li>
                 <input type="checkbox" aria-label=format!("Run {} by default", pack.name) prop:checked=pack.enabled on:change=toggle/>
-                <a href=self.address(&format!("/rules/{}", pack.name)) aria-current=is_current.then_some("page")>{pack.name.clone()}</a>
+                <a href=href(&self.address(&format!("/rules/{}", pack.name))) aria-current=is_current.then_some("page")>{pack.name.clone()}</a>
                 <span class="note">{if pack.builtin { "built in".to_owned() } else { format!("v{}", pack.version) }}</span>
             </li>
         }
@@ -114,7 +115,7 @@ pub fn RulesPage(name: Option<String>) -> impl IntoView {
             <aside aria-label="Packs">
                 <h1>"Rules"</h1>
                 <div class="toolbar">
-                    <a class="button primary" href=move || packs.address("/rules?new")>"New pack"</a>
+                    <a class="button primary" href=move || href(&packs.address("/rules?new"))>"New pack"</a>
                     <label class="button">"Import"<input type="file" class="unseen" accept=".toml,.json" on:change=import/></label>
                 </div>
                 <ProjectPicker project/>
@@ -132,8 +133,7 @@ pub fn RulesPage(name: Option<String>) -> impl IntoView {
 #[component]
 fn ProjectPicker(project: Memo<String>) -> impl IntoView {
     let (router, projects) = (Router::get(), Remote::new(|| api::get::<List<Project>>("/projects")));
-    let option =
-        move |Project { name }| view! { <option prop:selected=name == project.get()>{name.clone()}</option> };
+    let option = move |Project { name, .. }| view! { <option prop:selected=name == project.get()>{name.clone()}</option> };
     view! {
         <label class="note">
             "Ticked packs run, where they apply, on new captures of the project "
@@ -158,7 +158,7 @@ fn stored(name: String, version: Option<String>, packs: Packs) -> AnyView {
 
 fn overview(packs: Packs) -> AnyView {
     let row = move |pack: PackInfo| {
-        view! { <tr><th scope="row"><a href=packs.address(&format!("/rules/{}", pack.name))>{pack.name.clone()}</a></th><td>{pack.description}</td></tr> }
+        view! { <tr><th scope="row"><a href=href(&packs.address(&format!("/rules/{}", pack.name)))>{pack.name.clone()}</a></th><td>{pack.description}</td></tr> }
     };
     view! {
         <h2>"What is checked"</h2>

@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use tracedock_shared::TimeRange;
 use tracedock_shared::arrangement::{Arrangement, toggle};
 use tracedock_shared::insight::Scope;
+use tracedock_shared::team::Role;
 use tracedock_shared::timeline::Relation;
 use tracedock_shared::view::{Panel, surroundings};
 use web_sys::KeyboardEvent;
@@ -75,7 +76,9 @@ pub static COMMANDS: &[Command] = &[
     command("Reset the tracks", &[], |stage| {
         stage.viewer.view.update(|view| view.tracks = Arrangement::default())
     }),
-    command("Save or apply a layout", &["L"], |stage| stage.sheet.set(Some(Sheet::Layouts))),
+    command("Save or apply a layout", &["L"], |stage| {
+        stage.sheet.set(stage.viewer.may(Role::Viewer).then_some(Sheet::Layouts))
+    }),
     command("Open the command palette", &["Ctrl+K", "Ctrl+Shift+P"], |stage| {
         stage.sheet.set(Some(Sheet::Commands))
     }),

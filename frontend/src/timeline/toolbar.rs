@@ -6,6 +6,7 @@ use crate::capture::Viewer;
 use crate::widgets::choices;
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
+use tracedock_shared::team::Role;
 use tracedock_shared::{TimeRange, units};
 use web_sys::{HtmlInputElement, KeyboardEvent};
 
@@ -123,7 +124,7 @@ pub fn Toolbar(stage: Stage) -> impl IntoView {
                     on:input=move |input| viewer.view.update(|view| (view.tracks.filter, view.top) = (event_target_value(&input), None))
                     on:keydown=|key| _ = matches!(key.key().as_str(), "Enter" | "Escape").then(|| leave(&key))
                 />
-                <button class="optional" title="Save or apply a layout (L)" on:click=open(Sheet::Layouts)>"Layouts"</button>
+                <button class="optional" class:absent=!viewer.may(Role::Viewer) title="Save or apply a layout (L)" on:click=open(Sheet::Layouts)>"Layouts"</button>
             </span>
             <Search stage/>
             <span class="actions optional">

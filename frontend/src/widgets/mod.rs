@@ -1,10 +1,14 @@
 //! Parts that several pages share.
 
+mod changes;
 mod remote;
 
+pub use changes::Changes;
 pub use remote::Remote;
 
 use crate::browser;
+use crate::router::href;
+use crate::team::Me;
 use leptos::html;
 use leptos::prelude::*;
 use tracedock_shared::api::{Capture, CaptureStatus};
@@ -14,12 +18,9 @@ use tracedock_shared::report::Verdict;
 pub fn TopBar(#[prop(optional)] children: Option<Children>) -> impl IntoView {
     view! {
         <header class="top-bar">
-            <a class="brand" href="/">"tracedock"</a>
+            <a class="brand" href=href("/")>"tracedock"</a>
             {children.map(|children| children())}
-            <nav aria-label="Main">
-                <a href="/">"Library"</a>
-                <a href="/rules">"Rules"</a>
-            </nav>
+            <nav aria-label="Main">{move || Me::get().links().into_iter().map(|(path, text)| view! { <a href=href(path)>{text}</a> }).collect_view()}</nav>
         </header>
     }
 }
@@ -76,6 +77,42 @@ pub fn with_code(text: &str) -> AnyView {
         _ => view! { <code>{part.to_owned()}</code> }.into_any(),
     };
     text.split('`').enumerate().map(part).collect_view().into_any()
+}
+
+/// Something that is shown once, to be copied now.
+pub fn secret(label: &'static str, text: String, remark: String) -> AnyView {
+    let (is_copied, text) = (RwSignal::new(false), StoredValue::new(text));
+    let copy = move |_| {
+        leptos::task::spawn_local(
+            async move { _ = is_copied.try_set(browser::copy(&text.get_value()).await) },
+        )
+    };
+    view! {
+        <div class="secret">
+            <input readonly aria-label=label value=text.get_value()/>
+            <button on:click=copy>{move || if is_copied.get() { "Copied" } else { "Copy" }}</button>
+            {note(remark)}
+        </div>
+    }
+    .into_any()
+}
+
+/// Each option is a value and its title.
+pub fn select(
+    label: &'static str,
+    options: Vec<(String, String)>,
+    current: Signal<String>,
+    choose: impl Fn(String) + 'static,
+) -> AnyView {
+    let option = move |(value, title): (String, String)| {
+        let own = value.clone();
+        view! { <option value=value prop:selected=move || current.get() == own>{title}</option> }
+    };
+    view! { <select aria-label=label on:change=move |change| choose(event_target_value(&change))>{options.into_iter().map(option).collect_view()}</select> }.into_any()
+}
+
+pub fn options(all: &[(&str, &str)]) -> Vec<(String, String)> {
+    all.iter().map(|(value, title)| ((*value).to_owned(), (*title).to_owned())).collect()
 }
 
 /// A modal dialog, which exists only while it is open.

@@ -1,8 +1,11 @@
 //! The `tracedock` program: its commands, its server, and the workers that the server starts.
 
+mod accounts;
 mod cli;
 mod http;
 mod library;
+mod metrics;
+mod network;
 mod preview;
 mod worker;
 
@@ -10,5 +13,6 @@ mod worker;
 const INDEX_VERSION: &str = env!("INDEX_VERSION");
 
 fn main() -> std::process::ExitCode {
+    network::prepare_tls();
     cli::run()
 }

@@ -27,6 +27,10 @@ const CLOCKS_ASSUMED: IssueKind = IssueKind::warning(
     "Its clock is unrelated to that of the first trace, so their first events were lined up",
 );
 
+pub fn is_named_like_a_capture(path: &str) -> bool {
+    CAPTURE_ENDINGS.iter().any(|ending| path.ends_with(ending))
+}
+
 /// What a trace knows of its clock.
 #[derive(Debug, Clone, Default)]
 pub struct ClockDomain {
@@ -100,9 +104,7 @@ impl Visitor for Session {
                 advice: "Send it in one archive with its database.",
             }),
             // A profiler that is killed leaves such a file. With no content, only the name can tell.
-            Err(Fault::Empty)
-                if member.is_inner && CAPTURE_ENDINGS.iter().any(|ending| member.path.ends_with(ending)) =>
-            {
+            Err(Fault::Empty) if member.is_inner && is_named_like_a_capture(member.path) => {
                 self.builder.issue(EMPTY_FILE);
                 return Ok(());
             }

@@ -42,7 +42,15 @@ pub enum CheckError {
 pub fn check(sql: &Sql, selections: &[Selection], originals: Originals) -> Result<Report, CheckError> {
     let format = sql.capture().manifest().format.clone();
     let (results, causes, packs, notes) = Default::default();
-    let mut report = Report { format, verdict: Verdict::Pass, results, causes, packs, notes };
+    let mut report = Report {
+        format,
+        verdict: Verdict::Pass,
+        results,
+        causes,
+        packs,
+        notes,
+        start_ts: sql.capture().manifest().bounds.map(|bounds| bounds.start),
+    };
     let mut validator = rocpd::Validator::new(sql, originals);
     for selection in selections {
         let pack = Pack::parse(&selection.name, &selection.text);

@@ -27,7 +27,7 @@ pub struct Check {
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-enum Format {
+pub enum Format {
     #[default]
     Text,
     Json,
@@ -38,20 +38,23 @@ enum Format {
 /// A report, with what is needed to word it.
 pub struct Checked {
     pub name: String,
-    pub capture_start: i64,
+    /// The capture's page, where a server has it.
+    pub url: Option<String>,
     pub report: Report,
 }
 
 impl Checked {
     /// For example `Queue 1, at 1.2 ms for 30 µs`.
     pub fn place(&self, evidence: &Evidence) -> String {
-        let time = evidence.ts.map(|ts| ts.0.saturating_sub(self.capture_start)).map(|offset| {
-            let length = evidence
-                .dur
-                .filter(|dur| *dur > 0)
-                .map(|dur| format!(" for {}", units::duration(dur as f64)));
-            format!("at {}{}", units::exact_time(offset, offset), length.unwrap_or_default())
-        });
+        let time = evidence.ts.map(|ts| ts.0.saturating_sub(self.report.start_ts.unwrap_or_default().0)).map(
+            |offset| {
+                let length = evidence
+                    .dur
+                    .filter(|dur| *dur > 0)
+                    .map(|dur| format!(" for {}", units::duration(dur as f64)));
+                format!("at {}{}", units::exact_time(offset, offset), length.unwrap_or_default())
+            },
+        );
         let parts = [evidence.track.clone(), time, evidence.sample.map(|sample| format!("sample {sample}"))];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
@@ -104,14 +107,14 @@ impl Check {
             self.limits.get().cap_process_memory();
             let sql = Sql::new(opened.capture.clone(), self.limits.get())?;
             let report = crate::worker::check(&sql, &selections, opened.input, opened.scratch)?;
-            Ok(Checked { name, capture_start: manifest.bounds.unwrap_or_default().start.0, report })
+            Ok(Checked { name, url: None, report })
         })?;
         match self.format {
             Format::Text => {
                 unless_closed(anstream::stdout().write_all(text::render(&checked, self.verbose).as_bytes()))
             }
             Format::Json => print(&(serde_json::to_string_pretty(&checked.report)? + "\n")),
-            Format::Junit => print(&junit::render(&checked)),
+            Format::Junit => print(&junit::render(std::slice::from_ref(&checked))),
             Format::Markdown => print(&markdown::render(&checked)),
         }?;
         Ok(if checked.report.verdict == Verdict::Fail { ExitCode::FAILURE } else { ExitCode::SUCCESS })

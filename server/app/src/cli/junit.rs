@@ -28,14 +28,22 @@ fn case(checked: &Checked, result: &RuleResult) -> Case {
     };
     let cause = checked.report.causes.iter().find(|cause| cause.explains(result));
     let remedy = cause.and_then(|cause| cause.remedy.as_ref()).or(result.remedy.as_ref());
-    let places =
-        result.evidence.iter().map(|evidence| checked.place(evidence)).filter(|place| !place.is_empty());
+    let places = result
+        .evidence
+        .iter()
+        .map(|evidence| {
+            format!("{} {}", checked.place(evidence), evidence.url.as_deref().unwrap_or("")).trim().to_owned()
+        })
+        .filter(|place| !place.is_empty());
     let details = [
         Some(format!("{}: {}", result.label(), result.message)),
         cause.map(|cause| format!("Cause: {}", cause.message)),
     ];
     let details = details.into_iter().chain([remedy.map(|remedy| format!("Try: {remedy}"))]).flatten();
-    let details = details.chain(places.map(|place| format!("See: {place}"))).collect();
+    let details = details
+        .chain(places.map(|place| format!("See: {place}")))
+        .chain(checked.url.iter().map(|url| format!("Capture: {url}")))
+        .collect();
     Case { name: result.rule.clone(), outcome, message: result.message.clone(), details }
 }
 
@@ -45,7 +53,7 @@ fn totals<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
     format!(r#"tests="{}" failures="{failures}" errors="{errors}" skipped="{skipped}""#, cases.count())
 }
 
-pub fn render(checked: &Checked) -> String {
+fn suites_of(checked: &Checked) -> Vec<(&str, Vec<Case>)> {
     let report = &checked.report;
     let by_pack = report.results.chunk_by(|a, b| a.pack == b.pack);
     let mut suites: Vec<(&str, Vec<_>)> = by_pack
@@ -58,14 +66,24 @@ pub fn render(checked: &Checked) -> String {
         name: "something-was-checked".to_owned(),
         outcome,
         message: note.clone(),
-        details: vec![note.clone()],
+        details: [note.clone()].into_iter().chain(checked.url.clone()).collect(),
     };
     suites.extend((!report.notes.is_empty()).then(|| ("report", report.notes.iter().map(note).collect())));
+    suites
+}
 
+/// Of several captures, each suite has its capture's name too.
+pub fn render(captures: &[Checked]) -> String {
+    let named = captures.iter().flat_map(|checked| {
+        let prefix = if captures.len() > 1 { format!("{}: ", checked.name) } else { String::new() };
+        suites_of(checked).into_iter().map(move |(pack, cases)| (format!("{prefix}{pack}"), cases))
+    });
+    let (suites, names): (Vec<_>, Vec<_>) =
+        (named.collect(), captures.iter().map(|checked| checked.name.as_str()).collect());
     let all = suites.iter().flat_map(|(_, cases)| cases);
     let mut out = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"{}\" {}>\n",
-        xml_safe(&checked.name),
+        xml_safe(&names.join(", ")),
         totals(all)
     );
     for (pack, cases) in &suites {

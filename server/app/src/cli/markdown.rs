@@ -30,6 +30,19 @@ fn with_commands(text: &str) -> String {
     text.split('`').enumerate().map(part).collect()
 }
 
+/// `text` is escaped here.
+fn linked(text: &str, url: Option<&String>) -> String {
+    let address = |url: &String| {
+        one_line(url)
+            .replace('<', "%3C")
+            .replace('>', "%3E")
+            .replace(' ', "%20")
+            .replace(')', "%29")
+            .replace('(', "%28")
+    };
+    url.map_or_else(|| escaped(text), |url| format!("[{}]({})", escaped(text), address(url)))
+}
+
 fn remedy(remedy: Option<&String>) -> String {
     remedy.map_or(String::new(), |remedy| format!("\n**Try:** {}\n", with_commands(remedy)))
 }
@@ -41,15 +54,23 @@ pub fn render(checked: &Checked) -> String {
         Verdict::Warn => "⚠️ Warning",
         Verdict::Fail => "❌ Fail",
     };
-    let mut out =
-        format!("## {verdict}: {}\n\n{} ({}).\n", escaped(&checked.name), report.headline(), report.format);
+    let mut out = format!(
+        "## {verdict}: {}\n\n{} ({}).\n",
+        linked(&checked.name, checked.url.as_ref()),
+        report.headline(),
+        report.format
+    );
     out.extend(report.notes.iter().map(|note| format!("\n> Note: {}\n", escaped(note))));
     for cause in &report.causes {
         out += &format!("\n### {}\n{}\n", escaped(&cause.message), remedy(cause.remedy.as_ref()));
         let explained = report.results.iter().filter(|result| cause.explains(result));
-        out.extend(
-            explained.map(|result| format!("- **{}:** {}\n", result.label(), escaped(&result.message))),
-        );
+        out.extend(explained.map(|result| {
+            format!(
+                "- **{}:** {}\n",
+                result.label(),
+                linked(&result.message, result.evidence.first().and_then(|evidence| evidence.url.as_ref()))
+            )
+        }));
     }
     for result in report.unexplained() {
         out += &format!(
@@ -58,10 +79,14 @@ pub fn render(checked: &Checked) -> String {
             result.label(),
             escaped(&result.message)
         );
-        let places = result.evidence.iter().take(SHOWN_EVIDENCE).map(|evidence| checked.place(evidence));
+        let places = result
+            .evidence
+            .iter()
+            .take(SHOWN_EVIDENCE)
+            .map(|evidence| (checked.place(evidence), evidence.url.as_ref()));
         let places: String = places
-            .filter(|place| !place.is_empty())
-            .map(|place| format!("- See {}\n", escaped(&place)))
+            .filter(|(place, _)| !place.is_empty())
+            .map(|(place, url)| format!("- See {}\n", linked(&place, url)))
             .collect();
         out += &format!(
             "{}{places}{}",

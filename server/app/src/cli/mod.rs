@@ -7,7 +7,9 @@ mod junit;
 mod markdown;
 mod query;
 mod serve;
+mod storage;
 mod text;
+mod upload;
 
 use clap::{Args, Parser, Subcommand};
 use std::io::{self, Write};
@@ -23,7 +25,7 @@ const UNREADABLE: u8 = 2;
 #[command(
     name = "tracedock",
     version,
-    after_help = "Exit status: 0 passed, 1 a rule failed, 2 wrong usage or unreadable input."
+    after_help = "Exit status: 0 passed, 1 a rule failed, 2 wrong usage or unreadable input, 4 the server failed or refused."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -33,13 +35,21 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run the dashboard
-    Serve(serve::Serve),
+    Serve(Box<serve::Serve>),
     /// Validate a capture, with no server
     Check(check::Check),
     /// Run one read-only SQL statement over a capture
     Query(query::Query),
     /// Write a capture out as a Perfetto trace or a CSV table
     Export(export::Export),
+    /// Send captures to a server, and wait for their verdicts
+    Upload(upload::Upload),
+    /// Add an account, or reset its password
+    Account(storage::AccountCommand),
+    /// Write the database and the originals to one file
+    Backup(storage::Archive),
+    /// Fill an empty library, of any kind, from a backup
+    Restore(storage::Archive),
     /// Do the server's imports and queries, as its child process
     #[command(hide = true)]
     Worker,
@@ -71,6 +81,10 @@ pub fn run() -> ExitCode {
         Command::Check(command) => command.run(),
         Command::Query(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Export(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Upload(command) => command.run(),
+        Command::Account(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Backup(command) => command.back_up().map(|()| ExitCode::SUCCESS),
+        Command::Restore(command) => command.restore().map(|()| ExitCode::SUCCESS),
         Command::Worker => crate::worker::serve_parent().map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {

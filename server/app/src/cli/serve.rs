@@ -1,28 +1,54 @@
 use super::SqlLimits;
+use super::storage::Storage;
+use crate::accounts::{Provider, ProviderSettings};
+use crate::http::Site;
 use crate::library::{Library, NewCapture, Settings};
+use crate::network::is_loopback;
 use anyhow::{Context, Result, ensure};
-use clap::Args;
-use std::net::{TcpListener, ToSocketAddrs};
+use clap::{Args, ValueEnum};
+use std::net::{SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use tokio::io::AsyncReadExt;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::{filter::Targets, prelude::*};
+use url::Url;
+
+/// A prefix like these could not be told from a route whose prefix a proxy has taken off.
+const OWN_PATHS: [&str; 13] = [
+    "api", "assets", "c", "rules", "oidc", "healthz", "metrics", "sign-in", "welcome", "account", "admin",
+    "projects", "compare",
+];
 
 #[derive(Args)]
 pub struct Serve {
     /// Captures to add to the library
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// A loopback address. Port 0 picks a free one
+    /// Port 0 picks a free one. Anywhere but on loopback, people must sign in
     #[arg(long, env = "TRACEDOCK_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:7410")]
     listen: String,
-    /// The folder for the database, the originals and the indexes
-    #[arg(long, env = "TRACEDOCK_DATA", value_name = "DIR", default_value = "tracedock-data")]
-    data: PathBuf,
-    /// postgres://… or sqlite://… [default: SQLite in DIR]
-    #[arg(long, env = "TRACEDOCK_DATABASE", value_name = "URL", hide_env_values = true)]
-    database: Option<String>,
-    /// Where the originals are kept: a folder, or file://… [default: in DIR]
-    #[arg(long, env = "TRACEDOCK_STORE", value_name = "URL", hide_env_values = true)]
-    store: Option<String>,
+    #[command(flatten)]
+    storage: Storage,
+    /// With a shared store, how much of DIR the indexes and originals in use may take
+    #[arg(long, env = "TRACEDOCK_CACHE_MB", value_name = "MB", default_value_t = 20_480)]
+    cache_mb: u64,
+    /// How long a deleted capture can be restored
+    #[arg(long, env = "TRACEDOCK_UNDO_HOURS", value_name = "HOURS", default_value_t = 168)]
+    undo_hours: u32,
+    /// How long a server may be silent before another takes its imports over
+    #[arg(long, env = "TRACEDOCK_LEASE_SECONDS", value_name = "SECONDS", default_value_t = 15, value_parser = clap::value_parser!(u32).range(2..))]
+    lease_seconds: u32,
+    /// How long requests under way may take once the server is told to stop
+    #[arg(long, env = "TRACEDOCK_SHUTDOWN_SECONDS", value_name = "SECONDS", default_value_t = 20)]
+    shutdown_seconds: u64,
+    #[arg(long, env = "TRACEDOCK_LOG_FORMAT", value_enum, default_value_t)]
+    log_format: LogFormat,
+    /// error, warn, info, or debug for every request
+    #[arg(long, env = "TRACEDOCK_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    log_level: LevelFilter,
+    #[command(flatten)]
+    public: Public,
     #[command(flatten)]
     limits: SqlLimits,
     /// How much memory one import may use, mapped files aside
@@ -33,63 +59,140 @@ pub struct Serve {
     import_seconds: u64,
 }
 
-impl Serve {
-    pub fn run(self) -> Result<()> {
-        tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN).init();
-        let listener = bind(&self.listen)?;
-        let settings = Settings {
-            data: self.data,
-            database: self.database,
-            store: self.store,
-            sql: self.limits.get(),
-            import_memory_mb: self.import_memory_mb,
-            import_time: std::time::Duration::from_secs(self.import_seconds),
-        };
-        actix_web::rt::System::new().block_on(async {
-            let (library, base) =
-                (Library::open(settings).await?, format!("http://{}", listener.local_addr()?));
-            for file in &self.files {
-                let id = add(&library, file)
-                    .await
-                    .with_context(|| format!("{} cannot be added", file.display()))?;
-                eprintln!("{}: {base}/c/{id}", file.display());
-            }
-            library.start_jobs();
-            let server = crate::http::server(library, listener)?;
-            super::print(&format!("tracedock is ready at {base}\n"))?;
-            Ok(server.await?)
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum LogFormat {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Behind a proxy, and single sign-on")]
+struct Public {
+    /// The address in every link. It may have a path
+    #[arg(long, env = "TRACEDOCK_PUBLIC_URL", value_name = "URL")]
+    public_url: Option<Url>,
+    /// Another name by which requests may call this server
+    #[arg(long, env = "TRACEDOCK_ALLOW_HOST", value_name = "NAME", value_delimiter = ',')]
+    allow_host: Vec<String>,
+    /// Believe X-Forwarded-For and X-Forwarded-Proto. Only where nothing but the proxy can connect
+    #[arg(long, env = "TRACEDOCK_TRUST_PROXY")]
+    trust_proxy: bool,
+    /// An OpenID Connect provider. Register PUBLIC_URL/oidc/callback with it
+    #[arg(long, env = "TRACEDOCK_OIDC_ISSUER", value_name = "URL", requires = "oidc_client_id")]
+    oidc_issuer: Option<Url>,
+    #[arg(long, env = "TRACEDOCK_OIDC_CLIENT_ID", value_name = "ID", requires = "oidc_issuer")]
+    oidc_client_id: Option<String>,
+    #[arg(
+        long,
+        env = "TRACEDOCK_OIDC_CLIENT_SECRET",
+        value_name = "SECRET",
+        hide_env_values = true,
+        requires = "oidc_issuer"
+    )]
+    oidc_client_secret: Option<String>,
+}
+
+impl Public {
+    fn site(self, address: SocketAddr) -> Result<Site> {
+        if let Some(url) = &self.public_url {
+            let is_plain = matches!(url.scheme(), "http" | "https")
+                && url.query().or(url.fragment()).is_none()
+                && url.username().is_empty();
+            let has_plain_path =
+                url.path().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-_.~".contains(&byte));
+            ensure!(
+                is_plain && has_plain_path,
+                "--public-url takes an address such as https://tools.example.com/tracedock"
+            );
+            let first = url.path().split('/').nth(1).unwrap_or("");
+            ensure!(
+                !OWN_PATHS.contains(&first),
+                "the path of --public-url cannot start with /{first}, which is one of tracedock's own"
+            );
+        }
+        let settings = self.oidc_issuer.zip(self.oidc_client_id);
+        let provider = settings.map(|(issuer, client_id)| {
+            Provider::new(ProviderSettings { issuer, client_id, client_secret: self.oidc_client_secret })
+        });
+        // Any of these means that others reach it, even where it listens on loopback.
+        let mut names = self
+            .public_url
+            .iter()
+            .filter_map(Url::host_str)
+            .chain(self.allow_host.iter().map(String::as_str));
+        let requires_accounts = !address.ip().is_loopback()
+            || self.trust_proxy
+            || provider.is_some()
+            || names.any(|name| !is_loopback(name));
+        Ok(Site {
+            public_url: self.public_url,
+            other_hosts: self.allow_host,
+            trusts_proxy: self.trust_proxy,
+            requires_accounts,
+            provider: provider.transpose()?,
         })
     }
 }
 
-fn bind(address: &str) -> Result<TcpListener> {
-    let found: Vec<_> = address
-        .to_socket_addrs()
-        .with_context(|| format!("--listen {address} is not an address with a port"))?
-        .collect();
-    ensure!(
-        found.iter().all(|address| address.ip().is_loopback()),
-        "tracedock has no accounts, so it listens on loopback only, and {address} is not. To reach it from elsewhere, \
-         forward the port: ssh -L 7410:127.0.0.1:7410 HOST"
-    );
-    TcpListener::bind(&found[..])
-        .with_context(|| format!("{address} cannot be listened on; choose another with --listen"))
+fn start_logging(format: LogFormat, level: LevelFilter) {
+    let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let layer = match format {
+        LogFormat::Text => layer.boxed(),
+        LogFormat::Json => layer.json().flatten_event(true).boxed(),
+    };
+    let filter = Targets::new().with_target("tracedock", level).with_default(level.min(LevelFilter::WARN));
+    tracing_subscriber::registry().with(layer).with(filter).init();
 }
 
-/// A folder is stored as a tar archive. What an earlier start added is not added again.
+impl Serve {
+    pub fn run(self) -> Result<()> {
+        start_logging(self.log_format, self.log_level);
+        let listener = TcpListener::bind(&self.listen).with_context(|| {
+            format!("{} cannot be listened on; choose another with --listen", self.listen)
+        })?;
+        let (site, base) =
+            (self.public.site(listener.local_addr()?)?, format!("http://{}", listener.local_addr()?));
+        let public = site
+            .public_url
+            .as_ref()
+            .map_or(base.clone(), |url| url.as_str().trim_end_matches('/').to_owned());
+        let Storage { data, database, store } = self.storage;
+        let settings = Settings {
+            data,
+            database,
+            store,
+            sql: self.limits.get(),
+            import_memory_mb: self.import_memory_mb,
+            import_time: Duration::from_secs(self.import_seconds),
+            cache_mb: self.cache_mb,
+            undo_time: Duration::from_secs(u64::from(self.undo_hours) * 3600),
+            lease_time: Duration::from_secs(self.lease_seconds.into()),
+        };
+        actix_web::rt::System::new().block_on(async {
+            let library = Library::open(settings).await?;
+            for file in &self.files {
+                let id = add(&library, file).await.with_context(|| format!("{} cannot be added", file.display()))?;
+                tracing::info!(file = %file.display(), link = %format!("{public}/c/{id}"), "added");
+            }
+            if site.requires_accounts && !library.accounts.has_admin().await? {
+                let link = public.clone() + &library.accounts.first_admin_link().await?;
+                tracing::warn!(%link, "there is no admin yet: open this link within a day, or run `tracedock account add NAME`");
+            }
+            let (jobs, server) = (library.start_jobs(), crate::http::server(library.clone(), site, listener, self.shutdown_seconds)?);
+            super::print(&format!("tracedock is ready at {base}{}\n", if public == base { String::new() } else { format!(" (in links: {public})") }))?;
+            server.await?;
+            library.stop_jobs(jobs).await?;
+            tracing::info!("stopped");
+            Ok(())
+        })
+    }
+}
+
+/// What an earlier start added is not added again.
 async fn add(library: &Library, path: &Path) -> Result<String> {
-    let name = path.canonicalize()?.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let (name, file) = if path.is_dir() {
-        let mut archive = tar::Builder::new(tempfile::tempfile_in(library.scratch())?);
-        archive.mode(tar::HeaderMode::Deterministic);
-        archive.append_dir_all(".", path)?;
-        let mut file = archive.into_inner()?;
-        std::io::Seek::rewind(&mut file)?;
-        (format!("{name}.tar"), file)
-    } else {
-        (name, std::fs::File::open(path)?)
-    };
-    let (mut file, mut upload) = (tokio::fs::File::from_std(file), library.begin_upload());
+    let (name, file) = super::upload::as_one_file(path, library.scratch())?;
+    let (mut file, mut upload) = (tokio::fs::File::from_std(file), library.begin_upload()?);
     loop {
         let mut chunk = Vec::with_capacity(1 << 20);
         if file.read_buf(&mut chunk).await? == 0 {
@@ -97,6 +200,6 @@ async fn add(library: &Library, path: &Path) -> Result<String> {
                 .add_capture(upload, NewCapture { name, reuses_twin: true, ..NewCapture::default() })
                 .await?);
         }
-        upload.write(chunk.into()).await?;
+        upload.write(&chunk).await?;
     }
 }

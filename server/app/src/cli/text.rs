@@ -59,6 +59,7 @@ pub fn render(checked: &Checked, is_verbose: bool) -> String {
     };
     let mut out =
         format!("{verdict}   {} ({}): {}\n", styled(BOLD, &checked.name), report.format, report.headline());
+    out.extend(checked.url.iter().map(|url| format!("         {}\n", one_line(url))));
     out.extend(report.notes.iter().map(|note| format!("\n{}", wrapped(note, 9))));
     for cause in &report.causes {
         out += &format!(
@@ -86,6 +87,13 @@ pub fn render(checked: &Checked, is_verbose: bool) -> String {
                 out += &format!("         {}\n", styled(DIM, &format!("See: {place}")));
             }
         }
+        out.extend(
+            result
+                .evidence
+                .iter()
+                .find_map(|evidence| evidence.url.as_ref())
+                .map(|url| format!("         {}\n", one_line(url))),
+        );
         out += &remedy(result.remedy.as_ref());
     }
     if is_verbose {
@@ -100,6 +108,9 @@ pub fn render(checked: &Checked, is_verbose: bool) -> String {
         }
     }
     let packs: Vec<_> = report.packs.iter().map(|pack| pack.name.as_str()).collect();
-    let hint = if is_verbose { "" } else { " Add --verbose to list every check." };
+    if packs.is_empty() {
+        return out;
+    }
+    let hint = if is_verbose || checked.url.is_some() { "" } else { " Add --verbose to list every check." };
     out + &format!("\n{}\n", styled(DIM, &format!("Packs run: {}.{hint}", packs.join(", "))))
 }

@@ -1,6 +1,6 @@
 //! The page and the viewer, from inside the binary.
 
-use super::{ApiError, Result};
+use super::{ApiError, Result, Site};
 use actix_web::http::{StatusCode, header};
 use actix_web::web::Path;
 use actix_web::{HttpRequest, HttpResponse};
@@ -22,15 +22,17 @@ static ASSETS: [(&str, &str, &[u8]); 3] = [
     packed!("app.css", "text/css; charset=utf-8"),
 ];
 
-pub async fn page() -> HttpResponse {
-    page_with("tracedock", "")
+pub async fn page(request: HttpRequest) -> HttpResponse {
+    page_with(&request, "tracedock", "")
 }
 
 /// `tags` is markup for the head.
-pub fn page_with(title: &str, tags: &str) -> HttpResponse {
+pub fn page_with(request: &HttpRequest, title: &str, tags: &str) -> HttpResponse {
     let head = format!("<title>{}</title>{tags}", xml_safe(title));
-    let page =
-        PAGE.replace("{assets}", &format!("/assets/{VERSION}")).replace("<title>tracedock</title>", &head);
+    let page = PAGE
+        .replace("{assets}", &format!("{{root}}/assets/{VERSION}"))
+        .replace("{root}", Site::of(request).prefix())
+        .replace("<title>tracedock</title>", &head);
     HttpResponse::Ok().content_type("text/html; charset=utf-8").body(page)
 }
 

@@ -1,25 +1,21 @@
 //! Captures, their reports, and SQL over them.
 
-use super::guard::base_url;
+use super::access::Target;
+use super::site::base_url;
 use super::{Result, attachment, json_body};
-use crate::library::Library;
+use crate::accounts::Caller;
+use crate::library::{Error, Library};
 use actix_web::body::SizedStream;
 use actix_web::http::{StatusCode, header};
-use actix_web::web::{Bytes, Data, Path, Query};
+use actix_web::web::{Bytes, Data, Query};
 use actix_web::{HttpRequest, HttpResponse};
 use serde::Deserialize;
-use tracedock_shared::api::{CaptureStatus, CheckRequest, List};
+use tracedock_shared::api::{Capture, CaptureList, CaptureStatus, CheckRequest, List};
 use tracedock_shared::report::{Evidence, Report};
 use tracedock_shared::view::{Panel, ViewState};
 
-const DEFAULT_PAGE: usize = 100;
-const MAX_PAGE: usize = 1000;
-
 #[derive(Deserialize)]
 pub struct Parameters {
-    project: Option<String>,
-    cursor: Option<String>,
-    limit: Option<usize>,
     /// Of a report.
     number: Option<i64>,
     /// Packs to run for this answer alone, separated by commas.
@@ -30,28 +26,42 @@ pub struct Parameters {
     wait: bool,
 }
 
+/// As this caller knows it. A share link gives away neither the id nor the hash.
+fn present(capture: Capture, request: &HttpRequest, target: &Target) -> Capture {
+    let sha256 =
+        if target.shown == capture.id || target.offers_original { capture.sha256 } else { String::new() };
+    let url = format!("{}/c/{}", base_url(request), target.shown);
+    Capture {
+        id: target.shown.clone(),
+        url,
+        sha256,
+        role: target.role,
+        offers_original: target.offers_original,
+        ..capture
+    }
+}
+
 pub async fn respond_with(
     library: &Library,
     request: &HttpRequest,
-    id: &str,
+    id: &Target,
     wait: bool,
     status: StatusCode,
 ) -> Result {
-    let mut capture = if wait {
+    let capture = if wait {
         library.wait_for(id, CaptureStatus::is_settled).await?
     } else {
         library.capture(id).await?
     };
-    capture.url.insert_str(0, &base_url(request));
-    Ok(HttpResponse::build(status).json(capture))
+    Ok(HttpResponse::build(status).json(present(capture, request, id)))
 }
 
-pub fn add_link(evidence: &mut Evidence, panel: Panel, request: &HttpRequest, id: &str) {
+pub fn add_link(evidence: &mut Evidence, panel: Panel, request: &HttpRequest, id: &Target) {
     let query = ViewState::link_to(evidence, panel);
-    evidence.url = (!query.is_empty()).then(|| format!("{}/c/{id}?{query}", base_url(request)));
+    evidence.url = (!query.is_empty()).then(|| format!("{}/c/{}?{query}", base_url(request), id.shown));
 }
 
-fn respond_with_report(mut report: Report, request: &HttpRequest, id: &str) -> Result {
+fn respond_with_report(mut report: Report, request: &HttpRequest, id: &Target) -> Result {
     report
         .results
         .iter_mut()
@@ -60,28 +70,50 @@ fn respond_with_report(mut report: Report, request: &HttpRequest, id: &str) -> R
     Ok(HttpResponse::Ok().json(report))
 }
 
-pub async fn list(library: Data<Library>, request: HttpRequest, given: Query<Parameters>) -> Result {
-    let limit = given.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
-    let mut list = library.captures(given.project.as_deref(), given.cursor.as_deref(), limit).await?;
-    list.items.iter_mut().for_each(|capture| capture.url.insert_str(0, &base_url(&request)));
-    Ok(HttpResponse::Ok().json(list))
+pub async fn list(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: Caller,
+    given: Query<Vec<(String, String)>>,
+) -> Result {
+    let list = library.captures(&given, caller.readable_projects()).await?;
+    let shown = |capture: Capture| {
+        let target = Target::of(&caller, &capture.id, &capture.project);
+        present(capture, &request, &target)
+    };
+    Ok(HttpResponse::Ok().json(CaptureList { items: list.items.into_iter().map(shown).collect(), ..list }))
+}
+
+pub async fn change(library: Data<Library>, request: HttpRequest, id: Target, body: Bytes) -> Result {
+    library.change_capture(&id, json_body(&body)?).await?;
+    respond_with(&library, &request, &id, false, StatusCode::OK).await
+}
+
+pub async fn restore(library: Data<Library>, request: HttpRequest, id: Target) -> Result {
+    library.restore_capture(&id).await?;
+    respond_with(&library, &request, &id, false, StatusCode::OK).await
+}
+
+pub async fn purge(library: Data<Library>, id: Target) -> Result {
+    library.purge_capture(&id).await?;
+    Ok(HttpResponse::NoContent().finish())
 }
 
 pub async fn get(
     library: Data<Library>,
     request: HttpRequest,
-    id: Path<String>,
+    id: Target,
     given: Query<Parameters>,
 ) -> Result {
     respond_with(&library, &request, &id, given.wait, StatusCode::OK).await
 }
 
-pub async fn delete(library: Data<Library>, id: Path<String>) -> Result {
+pub async fn delete(library: Data<Library>, id: Target) -> Result {
     library.delete_capture(&id).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
-pub async fn original(library: Data<Library>, id: Path<String>) -> Result {
+pub async fn original(library: Data<Library>, id: Target) -> Result {
     let capture = library.capture(&id).await?;
     let bytes = SizedStream::new(capture.size as u64, library.original(&capture).await?);
     let mut response = HttpResponse::Ok();
@@ -92,10 +124,16 @@ pub async fn original(library: Data<Library>, id: Path<String>) -> Result {
 pub async fn report(
     library: Data<Library>,
     request: HttpRequest,
-    id: Path<String>,
+    id: Target,
     given: Query<Parameters>,
 ) -> Result {
     let report = match &given.rules {
+        Some(_) if id.role.is_none() => {
+            return Err(Error::Forbidden(
+                "Running other packs takes the role viewer in the project.".to_owned(),
+            )
+            .into());
+        }
         Some(names) => {
             library.preview_report(&id, &names.split(',').map(str::to_owned).collect::<Vec<_>>()).await?
         }
@@ -104,7 +142,7 @@ pub async fn report(
     respond_with_report(report, &request, &id)
 }
 
-pub async fn reports(library: Data<Library>, id: Path<String>) -> Result {
+pub async fn reports(library: Data<Library>, id: Target) -> Result {
     Ok(HttpResponse::Ok().json(List { items: library.reports(&id).await? }))
 }
 
@@ -112,7 +150,7 @@ pub async fn reports(library: Data<Library>, id: Path<String>) -> Result {
 pub async fn check(
     library: Data<Library>,
     request: HttpRequest,
-    id: Path<String>,
+    id: Target,
     given: Query<Parameters>,
     body: Bytes,
 ) -> Result {
@@ -124,7 +162,7 @@ pub async fn check(
 pub async fn try_pack(
     library: Data<Library>,
     request: HttpRequest,
-    id: Path<String>,
+    id: Target,
     given: Query<Parameters>,
     text: String,
 ) -> Result {
@@ -135,7 +173,7 @@ pub async fn try_pack(
     )
 }
 
-pub async fn query(library: Data<Library>, request: HttpRequest, id: Path<String>, body: Bytes) -> Result {
+pub async fn query(library: Data<Library>, request: HttpRequest, id: Target, body: Bytes) -> Result {
     let mut result = library.query(&id, json_body(&body)?).await?;
     result.places.iter_mut().flatten().for_each(|place| add_link(place, Panel::Selection, &request, &id));
     Ok(HttpResponse::Ok().json(result))

@@ -1,20 +1,32 @@
 //! The HTTP server: JSON under `/api/v1`, and the viewer.
 
+mod access;
+mod admin;
 mod assets;
 mod captures;
-mod guard;
+mod openapi;
+mod operation;
 mod packs;
 mod problem;
+mod projects;
+mod routes;
+mod session;
 mod sharing;
+mod site;
+mod tus;
 mod unfurl;
 mod upload;
 mod viewer;
 
+pub use site::Site;
+
 use crate::library::Library;
 use actix_web::middleware::{Compress, DefaultHeaders, from_fn};
-use actix_web::web::{self, Data, ServiceConfig, delete, get, post, put, resource};
-use actix_web::{App, HttpResponse, HttpServer, dev::Server, http::StatusCode};
+use actix_web::web::{self, Data, ServiceConfig, resource};
+use actix_web::{App, HttpResponse, HttpServer, Route, dev::Server, http::StatusCode};
 use problem::ApiError;
+use routes::Entry;
+use std::collections::BTreeMap;
 use std::net::TcpListener;
 use std::sync::Arc;
 
@@ -22,9 +34,15 @@ const MAX_TEXT_BYTES: usize = 1 << 20;
 const SECURITY_POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
     connect-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 
-type Result<T = HttpResponse> = std::result::Result<T, ApiError>;
+type Result<T = HttpResponse, E = ApiError> = std::result::Result<T, E>;
 
-pub fn server(library: Arc<Library>, listener: TcpListener) -> std::io::Result<Server> {
+pub fn server(
+    library: Arc<Library>,
+    site: Site,
+    listener: TcpListener,
+    shutdown_seconds: u64,
+) -> std::io::Result<Server> {
+    let site = Data::new(site);
     let app = move || {
         let headers = DefaultHeaders::new()
             .add(("Content-Security-Policy", SECURITY_POLICY))
@@ -34,68 +52,39 @@ pub fn server(library: Arc<Library>, listener: TcpListener) -> std::io::Result<S
             .add(("Cache-Control", "no-store"));
         App::new()
             .app_data(Data::from(library.clone()))
+            .app_data(site.clone())
             .app_data(web::PayloadConfig::new(MAX_TEXT_BYTES))
-            .configure(routes)
+            .configure(add_routes)
             .wrap(from_fn(problem::explain_bare_errors))
-            .wrap(from_fn(guard::only_own_site))
+            .wrap(from_fn(site::only_own_site))
+            .wrap(from_fn(operation::observe))
             .wrap(headers)
             .wrap(Compress::default())
     };
-    Ok(HttpServer::new(app).shutdown_timeout(2).h1_allow_half_closed(false).listen(listener)?.run())
+    Ok(HttpServer::new(app)
+        .shutdown_timeout(shutdown_seconds)
+        .h1_allow_half_closed(false)
+        .listen(listener)?
+        .run())
 }
 
-fn routes(config: &mut ServiceConfig) {
-    let api = web::scope("/api/v1")
-        .service(resource("/captures").route(get().to(captures::list)).route(post().to(upload::upload)))
-        .service(
-            resource("/captures/{id}").route(get().to(captures::get)).route(delete().to(captures::delete)),
-        )
-        .service(resource("/captures/{id}/original").get(captures::original))
-        .service(resource("/captures/{id}/report").get(captures::report))
-        .service(resource("/captures/{id}/reports").get(captures::reports))
-        .service(resource("/captures/{id}/check").post(captures::check))
-        .service(resource("/captures/{id}/try").post(captures::try_pack))
-        .service(resource("/captures/{id}/query").post(captures::query))
-        .service(resource("/captures/{id}/outline").get(viewer::outline))
-        .service(resource("/captures/{id}/tiles/{build}").get(viewer::tiles))
-        .service(resource("/captures/{id}/event").get(viewer::event))
-        .service(resource("/captures/{id}/ask").post(viewer::ask))
-        .service(resource("/captures/{id}/results").post(viewer::result_track))
-        .service(resource("/captures/{id}/perfetto").get(viewer::for_perfetto))
-        .service(resource("/captures/{id}/comments").get(sharing::comments).post(sharing::add_comment))
-        .service(
-            resource("/captures/{id}/comments/{comment}")
-                .put(sharing::change_comment)
-                .delete(sharing::delete_comment),
-        )
-        .service(resource("/captures/{id}/links").post(sharing::shorten))
-        .service(resource("/captures/{id}/links/{link}").get(sharing::lengthen))
-        .service(resource("/projects/{project}/layouts").get(sharing::layouts))
-        .service(
-            resource("/projects/{project}/layouts/{name}")
-                .put(sharing::save_layout)
-                .delete(sharing::delete_layout),
-        )
-        .service(resource("/demo").post(upload::demo))
-        .service(resource("/schema").get(captures::schema))
-        .service(resource("/packs").route(get().to(packs::list)).route(post().to(packs::create)))
-        .service(
-            resource("/packs/{name}")
-                .route(get().to(packs::get))
-                .route(put().to(packs::save))
-                .route(delete().to(packs::delete)),
-        )
-        .service(resource("/packs/{name}/text").get(packs::text))
-        .service(resource("/packs/{name}/rerun").post(packs::rerun))
-        .service(resource("/projects").get(packs::projects))
-        .service(resource("/projects/{project}/packs/{name}").put(packs::enable));
-    config
-        .service(api)
-        .service(resource("/healthz").get(async || "ok\n"))
-        .service(resource(["/c/{id}", "/c/{id}/report"]).get(unfurl::page))
-        .service(resource("/c/{id}/preview.png").get(unfurl::picture))
-        .service(resource(["/", "/rules", "/rules/{name}"]).get(assets::page))
-        .service(resource("/assets/{version}/{name}").get(assets::asset));
+/// The only way in, so no route is without its guard.
+fn add_routes(config: &mut ServiceConfig) {
+    let mut by_path = BTreeMap::<String, Vec<Route>>::new();
+    for (_, Entry(endpoint, route)) in routes::all() {
+        let guarded = route.wrap(from_fn(move |request, next| access::guard(endpoint, request, next)));
+        by_path.entry(endpoint.path()).or_default().push(guarded);
+    }
+    for (path, routes) in by_path {
+        config.service(routes.into_iter().fold(resource(path), |resource, route| resource.route(route)));
+    }
+}
+
+/// Runs work that must not be left half done when its caller hangs up.
+async fn detached<T: 'static>(work: impl Future<Output = Result<T>> + 'static) -> Result<T> {
+    actix_web::rt::spawn(work)
+        .await
+        .map_err(|error| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?
 }
 
 /// Whatever the content type says: `curl -d` calls everything a form.

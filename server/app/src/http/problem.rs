@@ -18,11 +18,16 @@ pub struct ApiError {
     detail: String,
     line: Option<usize>,
     code: Option<&'static str>,
+    header: Option<(&'static str, String)>,
 }
 
 impl ApiError {
     pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
-        Self { status, detail: detail.into(), line: None, code: None }
+        Self { status, detail: detail.into(), line: None, code: None, header: None }
+    }
+
+    pub fn with_header(self, name: &'static str, value: impl ToString) -> Self {
+        Self { header: Some((name, value.to_string())), ..self }
     }
 }
 
@@ -30,13 +35,31 @@ impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let (status, line) = match &error {
             Error::NotFound(_) => (StatusCode::NOT_FOUND, None),
+            Error::Unauthorized(detail) => {
+                return Self::new(StatusCode::UNAUTHORIZED, *detail)
+                    .with_header("www-authenticate", "Bearer");
+            }
+            Error::TooManyAttempts(minutes) => {
+                return Self::new(StatusCode::TOO_MANY_REQUESTS, error.to_string())
+                    .with_header("retry-after", 60 * minutes);
+            }
+            // Their own words name hosts and buckets, which are for the log.
+            Error::Database(_) | Error::Store(_) => {
+                tracing::error!(%error, "a request failed");
+                let part = if matches!(error, Error::Store(_)) { "store" } else { "database" };
+                return Self::new(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    format!("The server's {part} failed, and its log says why. Try again."),
+                );
+            }
+            Error::Forbidden(_) => (StatusCode::FORBIDDEN, None),
             Error::Invalid(_) => (StatusCode::BAD_REQUEST, None),
             Error::Conflict(_) | Error::PackExists(_) => (StatusCode::CONFLICT, None),
             Error::Gone => (StatusCode::GONE, None),
             Error::Worker(Failure::Refused(_)) => (StatusCode::UNPROCESSABLE_ENTITY, None),
             Error::Worker(Failure::Pack { line, .. }) => (StatusCode::UNPROCESSABLE_ENTITY, Some(*line)),
             _ => {
-                tracing::error!("{error}");
+                tracing::error!(%error, "a request failed");
                 (StatusCode::INTERNAL_SERVER_ERROR, None)
             }
         };
@@ -45,6 +68,7 @@ impl From<Error> for ApiError {
             detail: error.to_string(),
             line,
             code: matches!(error, Error::PackExists(_)).then_some(PACK_EXISTS),
+            header: None,
         }
     }
 }
@@ -63,7 +87,9 @@ impl ResponseError for ApiError {
             line: self.line,
             code: self.code.map(str::to_owned),
         };
-        HttpResponse::build(self.status).content_type(CONTENT_TYPE).json(problem)
+        let mut response = HttpResponse::build(self.status);
+        self.header.clone().map(|header| response.insert_header(header));
+        response.content_type(CONTENT_TYPE).json(problem)
     }
 }
 

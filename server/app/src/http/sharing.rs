@@ -1,49 +1,101 @@
-//! Comments, saved layouts and short links.
+//! Comments, share links, saved layouts and short links.
 
+use super::access::Target;
 use super::captures::add_link;
+use super::site::base_url;
 use super::{ApiError, Result, json_body};
-use crate::library::Library;
+use crate::accounts::Caller;
+use crate::library::{Error, Library};
 use actix_web::http::StatusCode;
 use actix_web::web::{Bytes, Data, Path};
 use actix_web::{HttpRequest, HttpResponse};
-use tracedock_shared::api::{Comment, CommentChange, Link, List, SavedLayout};
+use tracedock_shared::api::{Comment, CommentChange, Link, List, NewComment, SavedLayout};
+use tracedock_shared::team::{NewShare, Role};
 use tracedock_shared::view::{Panel, ViewState};
 
-pub async fn comments(library: Data<Library>, request: HttpRequest, id: Path<String>) -> Result {
+pub async fn comments(library: Data<Library>, request: HttpRequest, id: Target) -> Result {
     let mut items = library.comments(&id).await?;
     items.iter_mut().for_each(|comment| link_comment(comment, &request, &id));
     Ok(HttpResponse::Ok().json(List { items }))
 }
 
-fn link_comment(comment: &mut Comment, request: &HttpRequest, id: &str) {
+fn link_comment(comment: &mut Comment, request: &HttpRequest, id: &Target) {
     add_link(&mut comment.place, Panel::Comments, request, id);
 }
 
 pub async fn add_comment(
     library: Data<Library>,
     request: HttpRequest,
-    id: Path<String>,
+    caller: Caller,
+    id: Target,
     body: Bytes,
 ) -> Result {
-    let mut comment = library.add_comment(&id, json_body(&body)?).await?;
+    let new: NewComment = json_body(&body)?;
+    let author = caller.person().map(|person| person.account.name.clone()).or(new.author.clone());
+    let mut comment = library.add_comment(&id, NewComment { author, ..new }).await?;
     link_comment(&mut comment, &request, &id);
     Ok(HttpResponse::Created().json(comment))
+}
+
+async fn require_author(library: &Library, caller: &Caller, id: &Target, comment: &str) -> Result<()> {
+    let author = library.comments(id).await?.into_iter().find(|own| own.id == comment).map(|own| own.author);
+    let is_anothers = caller
+        .person()
+        .zip(author)
+        .is_some_and(|(person, author)| author.as_ref() != Some(&person.account.name));
+    (!is_anothers)
+        .then_some(())
+        .ok_or_else(|| Error::Forbidden("This comment is someone else's.".to_owned()).into())
 }
 
 pub async fn change_comment(
     library: Data<Library>,
     request: HttpRequest,
+    caller: Caller,
+    id: Target,
     path: Path<(String, String)>,
     body: Bytes,
 ) -> Result {
     let change: CommentChange = json_body(&body)?;
-    let mut comment = library.change_comment(&path.0, &path.1, &change.text).await?;
-    link_comment(&mut comment, &request, &path.0);
+    require_author(&library, &caller, &id, &path.1).await?;
+    let mut comment = library.change_comment(&id, &path.1, &change.text).await?;
+    link_comment(&mut comment, &request, &id);
     Ok(HttpResponse::Ok().json(comment))
 }
 
-pub async fn delete_comment(library: Data<Library>, path: Path<(String, String)>) -> Result {
-    library.delete_comment(&path.0, &path.1).await?;
+pub async fn delete_comment(
+    library: Data<Library>,
+    caller: Caller,
+    id: Target,
+    path: Path<(String, String)>,
+) -> Result {
+    if id.role != Some(Role::Admin) {
+        require_author(&library, &caller, &id, &path.1).await?;
+    }
+    library.delete_comment(&id, &path.1).await?;
+    Ok(HttpResponse::NoContent().finish())
+}
+
+pub async fn shares(library: Data<Library>, id: Target) -> Result {
+    Ok(HttpResponse::Ok().json(List { items: library.accounts.shares(&id).await? }))
+}
+
+pub async fn add_share(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: Caller,
+    id: Target,
+    body: Bytes,
+) -> Result {
+    let new: NewShare = if body.is_empty() { NewShare::default() } else { json_body(&body)? };
+    let account = caller.person().map(|person| &person.account);
+    let mut share = library.accounts.add_share(&library.capture(&id).await?.id, account, &new).await?;
+    share.url = share.url.map(|path| base_url(&request) + &path);
+    Ok(HttpResponse::Created().json(share))
+}
+
+pub async fn revoke_share(library: Data<Library>, id: Target, path: Path<(String, String)>) -> Result {
+    library.accounts.revoke_share(&id, &path.1).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -62,12 +114,12 @@ pub async fn delete_layout(library: Data<Library>, path: Path<(String, String)>)
     Ok(HttpResponse::NoContent().finish())
 }
 
-pub async fn shorten(library: Data<Library>, id: Path<String>, body: Bytes) -> Result {
+pub async fn shorten(library: Data<Library>, id: Target, body: Bytes) -> Result {
     let view = ViewState::from_query(&json_body::<Link>(&body)?.query)
         .map_err(|error| ApiError::new(StatusCode::BAD_REQUEST, error.to_string()))?;
     Ok(HttpResponse::Created().json(Link { query: format!("s={}", library.shorten(&id, &view).await?) }))
 }
 
-pub async fn lengthen(library: Data<Library>, path: Path<(String, String)>) -> Result {
-    Ok(HttpResponse::Ok().json(Link { query: library.lengthen(&path.0, &path.1).await? }))
+pub async fn lengthen(library: Data<Library>, id: Target, path: Path<(String, String)>) -> Result {
+    Ok(HttpResponse::Ok().json(Link { query: library.lengthen(&id, &path.1).await? }))
 }

@@ -1,7 +1,9 @@
 //! What a chat program shows of a link: its title, the verdict, and a picture of the view.
 
-use super::guard::base_url;
+use super::access::{Access, Target, target};
+use super::site::base_url;
 use super::{Result, assets};
+use crate::accounts::Caller;
 use crate::library::Library;
 use crate::preview;
 use actix_web::web::{Data, Path};
@@ -32,11 +34,17 @@ fn description(capture: &Capture, report: Option<&Report>) -> String {
     format!("{}: {}. {}", report.verdict.word(), report.headline(), finding.map_or("", String::as_str))
 }
 
-/// The viewer itself says what is wrong with a capture that cannot be found.
-pub async fn page(library: Data<Library>, request: HttpRequest, id: Path<String>) -> HttpResponse {
-    let Ok(capture) = library.capture(&id).await else { return assets::page().await };
+/// The viewer itself says what is wrong with a capture that cannot be had.
+pub async fn page(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: Caller,
+    shown: Path<String>,
+) -> HttpResponse {
+    let found = async { library.capture(&target(&library, &caller, &shown, Access::Shared).await?.0).await };
+    let Ok(capture) = found.await else { return assets::page(request).await };
     let description = description(&capture, report_of(&library, &capture).await.as_ref());
-    let image = format!("{}{}/preview.png?{}", base_url(&request), capture.url, request.query_string());
+    let image = format!("{}/c/{shown}/preview.png?{}", base_url(&request), request.query_string());
     let tags = [
         ("og:site_name", "tracedock"),
         ("og:title", &capture.name),
@@ -49,10 +57,10 @@ pub async fn page(library: Data<Library>, request: HttpRequest, id: Path<String>
         .iter()
         .filter(|(name, _)| has_picture || *name != "og:image")
         .map(|(name, content)| format!("<meta property=\"{name}\" content=\"{}\">", xml_safe(content)));
-    assets::page_with(&format!("{} · tracedock", capture.name), &tags.collect::<String>())
+    assets::page_with(&request, &format!("{} · tracedock", capture.name), &tags.collect::<String>())
 }
 
-pub async fn picture(library: Data<Library>, request: HttpRequest, id: Path<String>) -> Result {
+pub async fn picture(library: Data<Library>, request: HttpRequest, id: Target) -> Result {
     let capture = library.capture(&id).await?;
     let query = match ViewState::short_id(request.query_string()) {
         Some(short) => library.lengthen(&id, &short).await.unwrap_or_default(),

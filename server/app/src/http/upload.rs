@@ -1,25 +1,34 @@
 //! Takes a capture as the request's body, or as a multipart form. Neither is held in memory.
 
+use super::access::{Target, note, upload_project};
 use super::captures::respond_with;
+use super::site::header_of;
 use super::{ApiError, Result};
+use crate::accounts::Caller;
 use crate::library::{Library, NewCapture, Upload};
 use actix_multipart::Multipart;
 use actix_web::http::StatusCode;
 use actix_web::web::{Bytes, Data, Payload};
 use actix_web::{HttpMessage, HttpRequest};
 use futures_util::{Stream, StreamExt};
+use sha2::{Digest, Sha256};
 use std::fmt::Display;
+use std::time::Duration;
 use tracedock_import::synthetic;
+use tracedock_shared::api::parse_label;
 
 const MAX_FIELD_BYTES: usize = 4096;
+/// An upload may take any time, so long as bytes keep coming.
+pub const SILENCE: Duration = Duration::from_secs(120);
 
 #[derive(Default)]
-struct Options {
+pub struct Options {
     capture: NewCapture,
+    pub retry_key: Option<String>,
     wait: bool,
 }
 
-fn bad_request(detail: impl Into<String>) -> ApiError {
+pub fn bad_request(detail: impl Into<String>) -> ApiError {
     ApiError::new(StatusCode::BAD_REQUEST, detail)
 }
 
@@ -28,18 +37,49 @@ fn broken_off(error: impl Display) -> ApiError {
 }
 
 impl Options {
-    fn set(&mut self, key: &str, value: String) -> Result<()> {
+    pub fn of(request: &HttpRequest) -> Result<Self> {
+        let mut options =
+            Self { retry_key: header_of(request, "idempotency-key").map(str::to_owned), ..Self::default() };
+        form_urlencoded::parse(request.query_string().as_bytes())
+            .try_for_each(|(key, value)| options.set(&key, value.into_owned()))?;
+        Ok(options)
+    }
+
+    /// The capture that they ask for, if the caller may add it.
+    pub async fn admitted(&self, library: &Library, caller: &Caller) -> Result<NewCapture> {
+        let project = upload_project(caller, self.capture.project.as_deref())?;
+        // A mistyped name in a pipeline must not make a project that nobody is in.
+        if !caller.is_admin() {
+            library.project(&project).await?;
+        }
+        // Each caller's keys are its own, so none can learn of or take over another's upload.
+        let retry_key = self
+            .retry_key
+            .as_ref()
+            .map(|key| hex::encode(Sha256::digest(format!("{}\n{project}\n{key}", caller.id()))));
+        let capture = NewCapture {
+            project: Some(project),
+            uploader: caller.id().to_owned(),
+            retry_key,
+            ..self.capture.clone()
+        };
+        library.check_new_capture(&capture).await?;
+        Ok(capture)
+    }
+
+    pub fn set(&mut self, key: &str, value: String) -> Result<()> {
         match key {
             "name" => self.capture.name = value,
             "project" => self.capture.project = Some(value),
             "rules" => {
                 self.capture.rules.extend(value.split(',').filter(|name| !name.is_empty()).map(str::to_owned))
             }
+            "label" => self.capture.labels.extend([parse_label(&value).map_err(bad_request)?]),
             "wait" => self.wait = !matches!(value.as_str(), "false" | "0"),
             // A misspelt `rules` must not pass for a check that passed.
             _ => {
                 return Err(bad_request(format!(
-                    "{key:?} is not a parameter of an upload. Those are name, project, rules and wait."
+                    "{key:?} is not a parameter of an upload. Those are name, project, label, rules and wait."
                 )));
             }
         }
@@ -51,9 +91,9 @@ async fn receive<E: Display>(
     library: &Library,
     mut body: impl Stream<Item = std::result::Result<Bytes, E>> + Unpin,
 ) -> Result<Upload> {
-    let mut upload = library.begin_upload();
-    while let Some(chunk) = body.next().await {
-        upload.write(chunk.map_err(broken_off)?).await?;
+    let mut upload = library.begin_upload()?;
+    while let Some(chunk) = tokio::time::timeout(SILENCE, body.next()).await.map_err(broken_off)? {
+        upload.write(&chunk.map_err(broken_off)?).await?;
     }
     Ok(upload)
 }
@@ -85,28 +125,54 @@ async fn receive_form(library: &Library, mut form: Multipart, options: &mut Opti
     upload.ok_or_else(|| bad_request("The form has no file."))
 }
 
-pub async fn upload(library: Data<Library>, request: HttpRequest, body: Payload) -> Result {
-    let mut options = Options::default();
-    form_urlencoded::parse(request.query_string().as_bytes())
-        .try_for_each(|(key, value)| options.set(&key, value.into_owned()))?;
-    library.check_new_capture(&options.capture).await?;
-    let upload = if request.content_type().eq_ignore_ascii_case("multipart/form-data") {
-        receive_form(&library, Multipart::new(request.headers(), body), &mut options).await?
-    } else {
-        receive(&library, body).await?
-    };
-    // In a task of its own, so that a caller who hangs up now cannot leave an original without its row.
-    let adding = library.clone();
-    let added = actix_web::rt::spawn(async move { adding.add_capture(upload, options.capture).await }).await;
-    let id = added.map_err(|error| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))??;
-    respond_with(&library, &request, &id, options.wait, StatusCode::CREATED).await
+pub fn note_upload(request: &HttpRequest, project: &str, id: &str) {
+    note(request, |entry| {
+        (entry.action, entry.project, entry.target) =
+            ("capture.upload".to_owned(), Some(project.to_owned()), Some(id.to_owned()))
+    });
 }
 
-pub async fn demo(library: Data<Library>, request: HttpRequest) -> Result {
-    let mut upload = library.begin_upload();
-    upload.write(synthetic::demo().into()).await?;
-    let new =
-        NewCapture { name: synthetic::DEMO_NAME.to_owned(), reuses_twin: true, ..NewCapture::default() };
-    respond_with(&library, &request, &library.add_capture(upload, new).await?, true, StatusCode::CREATED)
-        .await
+async fn add(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: Caller,
+    upload: Upload,
+    new: NewCapture,
+    wait: bool,
+) -> Result {
+    let (adding, project) = (library.clone(), new.project().to_owned());
+    let id = super::detached(async move { Ok(adding.add_capture(upload, new).await?) }).await?;
+    note_upload(&request, &project, &id);
+    respond_with(&library, &request, &Target::of(&caller, &id, &project), wait, StatusCode::CREATED).await
+}
+
+pub async fn upload(library: Data<Library>, request: HttpRequest, caller: Caller, body: Payload) -> Result {
+    let (mut options, is_form) =
+        (Options::of(&request)?, request.content_type().eq_ignore_ascii_case("multipart/form-data"));
+    // A refusal comes before the bytes, unless a form may yet name another project.
+    let may_name_another = is_form && options.capture.project.is_none() && caller.may_upload_somewhere();
+    if !may_name_another {
+        options.admitted(&library, &caller).await?;
+    }
+    let upload = match is_form {
+        true => receive_form(&library, Multipart::new(request.headers(), body), &mut options).await?,
+        false => receive(&library, body).await?,
+    };
+    let new = options.admitted(&library, &caller).await?;
+    add(library, request, caller, upload, new, options.wait).await
+}
+
+pub async fn demo(library: Data<Library>, request: HttpRequest, caller: Caller) -> Result {
+    let (new, mut upload) =
+        (Options::of(&request)?.admitted(&library, &caller).await?, library.begin_upload()?);
+    upload.write(&synthetic::demo()).await?;
+    add(
+        library,
+        request,
+        caller,
+        upload,
+        NewCapture { name: synthetic::DEMO_NAME.to_owned(), reuses_twin: true, ..new },
+        true,
+    )
+    .await
 }

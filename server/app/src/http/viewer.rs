@@ -1,5 +1,6 @@
 //! What the timeline asks for. These routes change with the viewer, and are not part of the public API.
 
+use super::access::Target;
 use super::{ApiError, Result, json_body};
 use crate::library::{Error, Library};
 use actix_web::HttpResponse;
@@ -14,7 +15,7 @@ use tracedock_shared::tile::{MAX_BATCH, MAX_LEVEL, TileKey};
 use tracedock_shared::timeline::LaneId;
 use tracedock_shared::view::EventRef;
 
-pub async fn outline(library: Data<Library>, id: Path<String>) -> Result {
+pub async fn outline(library: Data<Library>, id: Target) -> Result {
     Ok(HttpResponse::Ok().json(library.read_index(&id, |index| Ok(index.outline().clone())).await?))
 }
 
@@ -44,8 +45,14 @@ impl Batch {
     }
 }
 
-pub async fn tiles(library: Data<Library>, path: Path<(String, String)>, batch: Query<Batch>) -> Result {
-    let (id, build) = path.into_inner();
+pub async fn tiles(
+    library: Data<Library>,
+    id: Target,
+    path: Path<(String, String)>,
+    batch: Query<Batch>,
+) -> Result {
+    // A result's own id names the build that it was made from.
+    let ((_, build), is_result) = (path.into_inner(), batch.of.is_some());
     let keys = batch.keys().ok_or_else(|| {
         ApiError::new(StatusCode::BAD_REQUEST, "These tiles do not exist, or are too many for one request.")
     })?;
@@ -57,7 +64,7 @@ pub async fn tiles(library: Data<Library>, path: Path<(String, String)>, batch: 
             Some(pattern) => index.matching_tiles(keys.iter().copied(), pattern),
             None => index.tiles(keys.iter().copied()),
         };
-        (index.manifest().build == build).then(|| Ok(tiles()?.encode())).transpose()
+        (is_result || index.manifest().build == build).then(|| Ok(tiles()?.encode())).transpose()
     });
     let encoded = encoded.await?.ok_or(Error::Gone)?;
     let immutable = (header::CACHE_CONTROL, "private, max-age=31536000, immutable");
@@ -75,22 +82,22 @@ pub struct Click {
 }
 
 /// `null` where there is none.
-pub async fn event(library: Data<Library>, id: Path<String>, click: Query<Click>) -> Result {
+pub async fn event(library: Data<Library>, id: Target, click: Query<Click>) -> Result {
     let Click { track, lane, ts, slack, of } = click.into_inner();
     let at = EventRef { track, lane, ts: Timestamp(ts) };
     Ok(HttpResponse::Ok()
         .json(library.read_part(&id, of.as_deref(), move |index| index.event_near(&at, slack)).await?))
 }
 
-pub async fn ask(library: Data<Library>, id: Path<String>, body: Bytes) -> Result {
+pub async fn ask(library: Data<Library>, id: Target, body: Bytes) -> Result {
     Ok(HttpResponse::Ok().content_type("application/json").body(library.ask(&id, json_body(&body)?).await?))
 }
 
-pub async fn result_track(library: Data<Library>, id: Path<String>, body: Bytes) -> Result {
+pub async fn result_track(library: Data<Library>, id: Target, body: Bytes) -> Result {
     Ok(HttpResponse::Ok().json(library.result_track(&id, &json_body::<QueryRequest>(&body)?.sql).await?))
 }
 
-pub async fn for_perfetto(library: Data<Library>, id: Path<String>) -> Result {
+pub async fn for_perfetto(library: Data<Library>, id: Target) -> Result {
     let bytes =
         ReaderStream::with_capacity(tokio::fs::File::from_std(library.for_perfetto(&id).await?), 1 << 20);
     let mut response = HttpResponse::Ok();

@@ -68,21 +68,29 @@ impl Library {
 
     pub async fn result_track(&self, id: &str, sql: &str) -> Result<ResultTrack> {
         let result = format!("{:032x}", self.key_for(id, sql).await?);
+        self.index_result(id, &result, sql).await?;
+        let remember = sqlx::query(
+            "INSERT INTO pinned_result (id, capture_id, statement) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+        );
+        remember.bind(&result).bind(id).bind(serde_json::to_string(sql)?).execute(&self.database).await?;
+        let track = self
+            .read_part(id, Some(&result), |index| Ok(index.outline().timed_tracks().next().cloned()))
+            .await?;
+        Ok(ResultTrack { id: result, track: track.unwrap_or_default() })
+    }
+
+    async fn index_result(&self, id: &str, result: &str, sql: &str) -> Result<()> {
         let destination = self.indexes.part(id, &format!("{RESULT_PREFIX}{result}"));
-        if !destination.exists() {
-            self.indexes.keep_newest(id, RESULT_PREFIX, KEPT_RESULTS);
-            let task = || Task::IndexResult {
-                index: self.indexes.path(id),
-                sql: sql.to_owned(),
-                destination: destination.clone(),
-            };
-            self.with_index(id, async |_| Ok(self.workers.ask::<()>(task()).await?)).await?;
+        if destination.exists() {
+            return Ok(());
         }
-        let found = self.read_part(id, Some(&result), |index| {
-            Ok((index.manifest().build.clone(), index.outline().timed_tracks().next().cloned()))
-        });
-        let (build, track) = found.await?;
-        Ok(ResultTrack { id: result, build, track: track.unwrap_or_default() })
+        self.indexes.keep_newest(id, RESULT_PREFIX, KEPT_RESULTS);
+        let task = || Task::IndexResult {
+            index: self.indexes.path(id),
+            sql: sql.to_owned(),
+            destination: destination.clone(),
+        };
+        self.with_index(id, async |_| Ok(self.workers.ask(task()).await?)).await
     }
 
     /// Reads the index of a pinned result, or else the capture's own.
@@ -93,21 +101,24 @@ impl Library {
         read: impl Fn(&Index) -> Result<T, IndexError> + Clone + Send + 'static,
     ) -> Result<T> {
         let Some(result) = result else { return self.read_index(id, read).await };
-        let number = u128::from_str_radix(result, 16).map_err(|_| Error::Gone)?;
-        let path = self.indexes.part(&self.capture(id).await?.id, &format!("{RESULT_PREFIX}{number:032x}"));
-        match self.indexes.read_at(path.clone(), read).await {
-            Err(Failure::StaleIndex) => {
-                self.indexes.remove_at(path).await;
-                Err(Error::Gone)
-            }
-            outcome => Ok(outcome?),
+        let result = format!("{:032x}", u128::from_str_radix(result, 16).map_err(|_| Error::Gone)?);
+        let path = self.indexes.part(&self.capture(id).await?.id, &format!("{RESULT_PREFIX}{result}"));
+        match self.indexes.read_at(path.clone(), read.clone()).await {
+            Err(Failure::StaleIndex) => self.indexes.remove_at(path.clone()).await,
+            outcome => return Ok(outcome?),
         }
+        let find =
+            sqlx::query_scalar("SELECT statement FROM pinned_result WHERE id = $1 AND capture_id = $2");
+        let statement: Option<String> = find.bind(&result).bind(id).fetch_optional(&self.database).await?;
+        self.index_result(id, &result, &serde_json::from_str::<String>(&statement.ok_or(Error::Gone)?)?)
+            .await?;
+        Ok(self.indexes.read_at(path, read).await?)
     }
 
     /// The original where Perfetto reads it, since that has more than we import; else an export.
     pub async fn for_perfetto(&self, id: &str) -> Result<std::fs::File> {
         self.with_index(id, async |capture| {
-            let original = self.original_of(capture)?.path;
+            let original = self.original_of(capture).await?.path;
             if matches!(capture.format.as_deref(), Some("perfetto" | "chrome-json"))
                 && is_bare_or_gzip(&original)?
             {

@@ -5,6 +5,7 @@ use crate::INDEX_VERSION;
 use crate::worker::{Failure, Task};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
 use tracedock_capture::{Capture as Index, IndexError};
 use tracedock_shared::api::{Capture, CaptureStatus};
 use tracedock_shared::query::{QueryRequest, QueryResult};
@@ -33,6 +34,33 @@ impl Indexes {
 
     pub fn part(&self, id: &str, name: &str) -> PathBuf {
         self.folder.join(id).join(name)
+    }
+
+    /// Makes a capture's folder, and marks it as just used.
+    pub fn touch(&self, id: &str) -> std::io::Result<()> {
+        let folder = self.folder.join(id);
+        std::fs::create_dir_all(&folder)
+            .and_then(|()| std::fs::File::open(folder)?.set_modified(SystemTime::now()))
+    }
+
+    /// How long ago each capture's folder was used, its id, and its bytes.
+    pub async fn newest_first(&self) -> Vec<(Duration, String, u64)> {
+        let folder = self.folder.clone();
+        let describe = |entry: std::fs::DirEntry| {
+            let files = walkdir::WalkDir::new(entry.path()).into_iter().flatten();
+            let bytes = files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
+            Some((
+                entry.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default(),
+                entry.file_name().into_string().ok()?,
+                bytes,
+            ))
+        };
+        let list = move || {
+            std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(describe).collect::<Vec<_>>()
+        };
+        let mut all = tokio::task::spawn_blocking(list).await.unwrap_or_default();
+        all.sort();
+        all
     }
 
     /// Removes a capture's oldest parts of one kind.
@@ -95,10 +123,15 @@ impl Library {
         id: &str,
         work: impl AsyncFn(&Capture) -> Result<T>,
     ) -> Result<T> {
-        match work(&self.indexed(id).await?).await {
+        let attempt = async || {
+            let capture = self.indexed(id).await?;
+            self.fetch_index(id).await?;
+            work(&capture).await
+        };
+        match attempt().await {
             Err(Error::Worker(Failure::StaleIndex)) => {
                 self.rebuild_index(id).await?;
-                work(&self.indexed(id).await?).await
+                attempt().await
             }
             outcome => outcome,
         }

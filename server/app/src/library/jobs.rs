@@ -2,16 +2,17 @@
 
 use super::captures::POLL;
 use super::{Error, Library, Result, now_ms, random_id};
-use crate::worker::{Failure, Original, Task};
+use crate::worker::{Failure, Task};
 use sqlx::{Any, Transaction};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use tracedock_shared::api::{Capture, CaptureStatus};
+use std::time::Instant;
+use tokio::task::JoinHandle;
+use tracedock_shared::api::CaptureStatus;
 use tracedock_shared::report::Report;
 
 /// An import uses every core, but a second lets a small capture pass a large one.
 const RUNNERS: usize = 2;
-const LEASE_MS: i64 = 15_000;
 const MAX_ATTEMPTS: i64 = 5;
 
 struct Job {
@@ -65,7 +66,7 @@ impl Library {
     pub(super) async fn rebuild_index(&self, id: &str) -> Result<()> {
         let mut transaction = self.database.begin().await?;
         let queue = sqlx::query(
-            "UPDATE capture SET status = 'queued' WHERE id = $1 AND status IN ('ready', 'checking')",
+            "UPDATE capture SET status = 'queued', index_build = NULL WHERE id = $1 AND status IN ('ready', 'checking')",
         );
         if queue.bind(id).execute(&mut *transaction).await?.rows_affected() == 1 {
             self.indexes.remove(id).await;
@@ -81,22 +82,43 @@ impl Library {
         Ok(release.execute(&self.database).await.map(drop)?)
     }
 
-    pub fn start_jobs(self: &Arc<Self>) {
-        for _ in 0..RUNNERS {
-            let library = self.clone();
-            actix_web::rt::spawn(async move {
-                let mut changes = library.changes.subscribe();
-                loop {
-                    let found = library.run_next().await;
-                    if !found
-                        .inspect_err(|error| tracing::error!("a job will be tried again: {error}"))
-                        .unwrap_or(false)
-                    {
-                        let _ = tokio::time::timeout(2 * POLL, changes.changed()).await;
-                    }
-                }
-            });
+    /// They run until `stop_jobs`.
+    pub fn start_jobs(self: &Arc<Self>) -> Vec<JoinHandle<()>> {
+        let runners = (0..RUNNERS).map(|_| actix_web::rt::spawn(self.clone().keep_running_jobs()));
+        runners.chain([actix_web::rt::spawn(self.clone().keep_sweeping())]).collect()
+    }
+
+    /// Hands what is under way to the other servers, or to the next start, and does not count that against it.
+    pub async fn stop_jobs(&self, tasks: Vec<JoinHandle<()>>) -> Result<()> {
+        for task in tasks {
+            task.abort();
+            let _ = task.await;
         }
+        let release = sqlx::query("UPDATE job SET leased_until = 0, attempts = 0 WHERE server = $1")
+            .bind(&self.server_id);
+        Ok(release.execute(&self.database).await.map(drop)?)
+    }
+
+    async fn keep_running_jobs(self: Arc<Self>) {
+        let mut changes = self.changes.subscribe();
+        loop {
+            if !self
+                .run_next()
+                .await
+                .inspect_err(|error| tracing::error!(%error, "a job will be tried again"))
+                .unwrap_or(false)
+            {
+                let _ = tokio::time::timeout(2 * POLL, changes.changed()).await;
+            }
+        }
+    }
+
+    /// Those that wait, and those that a server works on.
+    pub async fn count_jobs(&self) -> Result<(i64, i64)> {
+        let count = sqlx::query_as(
+            "SELECT count(CASE WHEN leased_until < $1 THEN 1 END), count(CASE WHEN leased_until >= $1 THEN 1 END) FROM job",
+        );
+        Ok(count.bind(now_ms()).fetch_one(&self.database).await?)
     }
 
     async fn claim(&self) -> Result<Option<Job>> {
@@ -108,7 +130,7 @@ impl Library {
         )
         .bind(&token)
         .bind(&self.server_id)
-        .bind(now_ms() + LEASE_MS)
+        .bind(now_ms() + self.lease_ms)
         .bind(now_ms())
         .fetch_all(&self.database)
         .await?
@@ -149,7 +171,7 @@ impl Library {
         loop {
             tokio::time::sleep(POLL).await;
             let renew = sqlx::query("UPDATE job SET leased_until = $1 WHERE token = $2")
-                .bind(now_ms() + LEASE_MS)
+                .bind(now_ms() + self.lease_ms)
                 .bind(&job.token);
             if renew.execute(&self.database).await.is_ok_and(|done| done.rows_affected() == 0) {
                 return;
@@ -164,10 +186,6 @@ impl Library {
         }
     }
 
-    pub(super) fn original_of(&self, capture: &Capture) -> Result<Original> {
-        Ok(Original { path: self.store.local_path(&capture.sha256)?, name: capture.name.clone() })
-    }
-
     async fn work(&self, job: &Job, progress: &AtomicU8) -> Result<Option<Report>> {
         let capture = self.capture(&job.capture_id).await?;
         if job.attempts > MAX_ATTEMPTS {
@@ -178,22 +196,34 @@ impl Library {
             return Err(Error::Invalid(message));
         }
         let index = self.indexes.path(&capture.id);
-        let format =
-            match self.indexes.read_at(index.clone(), |index| Ok(index.manifest().format.clone())).await {
-                Ok(format) => format,
-                Err(_) => {
-                    self.indexes.remove(&capture.id).await;
-                    self.set_status(job, CaptureStatus::Importing, capture.format.as_deref()).await?;
-                    let task = Task::Import { original: self.original_of(&capture)?, index: index.clone() };
-                    self.workers.run::<String>(task, |percent| progress.store(percent, Relaxed)).await?
-                }
-            };
+        let known = async {
+            self.fetch_index(&capture.id).await?;
+            Ok(self.indexes.read_at(index.clone(), |index| Ok(index.manifest().format.clone())).await?)
+        };
+        let format = match known.await {
+            Err(Error::Worker(_)) => {
+                self.indexes.remove(&capture.id).await;
+                self.set_status(job, CaptureStatus::Importing, capture.format.as_deref()).await?;
+                let (task, start) = (
+                    Task::Import { original: self.original_of(&capture).await?, index: index.clone() },
+                    Instant::now(),
+                );
+                let format: String =
+                    self.workers.run(task, |percent| progress.store(percent, Relaxed)).await?;
+                let seconds = start.elapsed().as_secs_f64();
+                self.metrics.import_seconds.with_label_values(&[&format]).observe(seconds);
+                tracing::info!(capture = capture.id, format, bytes = capture.size, seconds, "imported");
+                self.publish_index(&capture.id, &job.token).await?;
+                format
+            }
+            outcome => outcome?,
+        };
         self.set_status(job, CaptureStatus::Checking, Some(&format)).await?;
         if !job.runs_rules {
             return Ok(None);
         }
         let task = Task::Check {
-            original: self.original_of(&capture)?,
+            original: self.original_of(&capture).await?,
             index,
             packs: self.packs_for(&capture).await?,
         };
@@ -236,6 +266,10 @@ impl Library {
             super::reports::add(&mut transaction, &job.capture_id, report).await?;
         }
         transaction.commit().await?;
+        if let Some(verdict) = outcome.map_or(Some("unreadable"), |report| Some(report?.verdict.as_str())) {
+            self.metrics.verdicts.with_label_values(&[verdict]).inc();
+            tracing::info!(capture = job.capture_id, verdict, "checked");
+        }
         self.changes.send_replace(());
         Ok(())
     }

@@ -1,19 +1,32 @@
 //! What the server keeps: the database of what people made, the originals, and the indexes built from them.
 
+mod backup;
 mod captures;
 mod comments;
 mod database;
 mod derived;
 mod indexes;
 mod jobs;
+mod listing;
+mod originals;
 mod packs;
+mod projects;
 mod reports;
+mod shared_indexes;
 mod store;
+mod sweep;
+mod uploads;
 mod views;
 
-pub use captures::NewCapture;
+pub use backup::Location;
+pub use captures::{NewCapture, no_such_capture};
+pub use listing::Cursor;
+pub use projects::no_such_project;
 pub use store::Upload;
+pub use uploads::Resumable;
 
+use crate::accounts::Accounts;
+use crate::metrics::Metrics;
 use crate::worker::{Failure, Pool};
 use anyhow::Context;
 use std::fs::{self, File};
@@ -29,6 +42,9 @@ pub struct Settings {
     pub sql: tracedock_analysis::Limits,
     pub import_memory_mb: u64,
     pub import_time: Duration,
+    pub cache_mb: u64,
+    pub undo_time: Duration,
+    pub lease_time: Duration,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -39,6 +55,14 @@ pub enum Error {
     NotFound(String),
     #[error("{0}")]
     Invalid(String),
+    #[error("{0}")]
+    Unauthorized(&'static str),
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("There were too many wrong passwords. Try again in {0} minutes.")]
+    TooManyAttempts(i64),
+    #[error("The identity provider failed: {0}.")]
+    Provider(String),
     /// It cannot be done in the state that things are in.
     #[error("{0}")]
     Conflict(String),
@@ -59,9 +83,16 @@ pub enum Error {
 }
 
 pub struct Library {
+    pub accounts: Accounts,
+    pub metrics: Metrics,
     database: sqlx::AnyPool,
     store: store::Store,
     indexes: indexes::Indexes,
+    /// Set where other servers may share the store, which then holds the indexes too.
+    cache_bytes: Option<u64>,
+    fetching: [tokio::sync::Mutex<()>; 32],
+    undo_ms: i64,
+    lease_ms: i64,
     workers: Pool,
     answers: derived::Answers,
     /// Stays the same across restarts, so that the server knows which leases were its own.
@@ -72,15 +103,19 @@ pub struct Library {
     _lock: File,
 }
 
-fn now_ms() -> i64 {
+pub fn now_ms() -> i64 {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as i64)
 }
 
-/// 96 random bits.
-fn random_id() -> String {
-    let mut bytes = [0; 12];
+pub fn random_bytes<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
     getrandom::fill(&mut bytes).expect("the operating system gives random numbers");
-    hex::encode(bytes)
+    bytes
+}
+
+/// 96 random bits.
+pub fn random_id() -> String {
+    hex::encode(random_bytes::<12>())
 }
 
 /// Makes the folder, and empties it of what an earlier run left.
@@ -112,8 +147,19 @@ impl Library {
         let scratch = fs::write(id_file, &server_id)
             .and_then(|()| fresh_folder(data.join("scratch")))
             .with_context(unusable)?;
+        let database = database::connect(settings.database.as_deref(), &data).await?;
+        let is_shared = settings.store.as_ref().is_some_and(|store| {
+            store.starts_with("s3://")
+                || settings.database.as_ref().is_some_and(|url| url.starts_with("postgres"))
+        });
         let library = Self {
-            database: database::connect(settings.database.as_deref(), &data).await?,
+            accounts: Accounts::new(database.clone()),
+            metrics: Metrics::new()?,
+            database,
+            cache_bytes: is_shared.then_some(settings.cache_mb.saturating_mul(1 << 20)),
+            fetching: Default::default(),
+            undo_ms: settings.undo_time.as_millis() as i64,
+            lease_ms: settings.lease_time.as_millis() as i64,
             store: store::Store::open(settings.store.as_deref(), &data, &server_id)?,
             indexes: indexes::Indexes::open(data.join("indexes")).with_context(unusable)?,
             workers: Pool::new(&settings, scratch.clone()),
@@ -123,6 +169,11 @@ impl Library {
             scratch,
             _lock: lock,
         };
+        library
+            .store
+            .probe()
+            .await
+            .context("the store cannot be reached; check --store and the AWS_ variables")?;
         library.seed_builtin_packs().await?;
         library.release_own_leases().await?;
         Ok(Arc::new(library))

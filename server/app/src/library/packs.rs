@@ -1,6 +1,6 @@
 //! Rule packs and their versions. A version never changes once it is stored.
 
-use super::captures::{add_project, check_name};
+use super::projects::{add_project, check_name};
 use super::{Error, Library, Result, now_ms};
 use crate::worker::{Failure, Task};
 use tracedock_analysis::rules::{BUILTIN_PACKS, Pack, Selection};
@@ -237,7 +237,7 @@ impl Library {
     async fn rerun_in_project(&self, name: &str, project: &str) -> Result<u64> {
         let is_enabled = self.stored_pack(name, project).await?.info.enabled;
         let find = sqlx::query_as(
-            "SELECT id, rules FROM capture WHERE project = $1 AND status != 'failed' ORDER BY created_at DESC",
+            "SELECT id, rules FROM capture WHERE project = $1 AND status != 'failed' AND deleted_at IS NULL ORDER BY created_at DESC",
         );
         let rows: Vec<(String, String)> = find.bind(project).fetch_all(&self.database).await?;
         let mut count = 0;

@@ -1,6 +1,6 @@
 //! Views that people keep: a project's layouts of tracks, and short links.
 
-use super::captures::{add_project, check_name};
+use super::projects::{add_project, check_name};
 use super::{Error, Library, Result};
 use sha2::{Digest, Sha256};
 use tracedock_shared::api::SavedLayout;

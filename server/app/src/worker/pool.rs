@@ -42,6 +42,9 @@ impl Worker {
         let mut command = Command::new(program);
         // It has no use for the server's credentials.
         command.arg("worker").env_clear().env("SQLITE_TMPDIR", scratch);
+        // Ctrl+C is for the server, which stops its workers itself. Their death would pass for a bad capture.
+        #[cfg(unix)]
+        command.process_group(0);
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true).spawn()?;
         let (requests, replies) =
             process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;

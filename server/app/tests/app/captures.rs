@@ -1,10 +1,11 @@
-use crate::server::{Server, path_of};
+use crate::client::path_of;
+use crate::server::Server;
 use serde_json::json;
 use tracedock_import::synthetic::{LargeTrace, adreno};
 
-const TABLE: &str = "Frame,GPUTime\n0,5\n";
+pub const TABLE: &str = "Frame,GPUTime\n0,5\n";
 
-on_each_database!(
+on_each_set_up!(
     an_upload_gets_a_verdict_with_links_and_comes_back_unchanged,
     a_form_is_taken_too,
     the_list_is_paged_newest_first,
@@ -105,12 +106,12 @@ fn an_unreadable_file_is_a_failed_capture_that_keeps_its_bytes(server: Server) {
 
 fn bytes_are_stored_once_and_go_with_their_last_capture(server: Server) {
     let [first, second] = ["name=a", "name=b"].map(|name| server.upload(name, TABLE));
-    assert_eq!(server.files_in("store").len(), 1);
-    assert_eq!(server.api("DELETE", &first, "").status, 204);
+    assert_eq!(server.stored("originals"), 1);
+    assert_eq!(server.api("POST", &format!("{first}/purge"), "").status, 204);
     assert_eq!(server.api("GET", &first, "").problem().0, 404);
     assert_eq!(server.api("GET", &format!("{second}/original"), "").bytes, TABLE.as_bytes());
-    server.api("DELETE", &second, "");
-    assert_eq!((server.files_in("store").len(), server.files_in("indexes").len()), (0, 0));
+    server.api("POST", &format!("{second}/purge"), "");
+    assert_eq!((server.stored(""), server.files_in("indexes").len()), (0, 0));
 }
 
 fn an_import_is_resumed_after_a_crash(mut server: Server) {
@@ -127,7 +128,11 @@ fn an_import_is_resumed_after_a_crash(mut server: Server) {
         json!([[totals.slices, totals.total_dur]])
     );
     assert_eq!(
-        std::fs::read_dir(server.data().join(path.replace("/captures", "indexes"))).unwrap().count(),
+        std::fs::read_dir(server.data().join(path.replace("/captures", "indexes")))
+            .unwrap()
+            .flatten()
+            .filter(|entry| entry.path().is_dir())
+            .count(),
         1,
         "the unfinished index is gone"
     );

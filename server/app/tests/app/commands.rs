@@ -1,37 +1,8 @@
+use crate::folder::{Folder, Outcome};
 use serde_json::{Value, json};
-use std::process::Command;
-use tempfile::TempDir;
 use tracedock_import::synthetic::{adreno, rocpd};
 
 const HOSTILE: &str = "<b>&\"|`x`[a](b)\u{1b}[2J";
-
-struct Folder(TempDir);
-
-struct Outcome {
-    status: i32,
-    stdout: String,
-    stderr: String,
-}
-
-impl Folder {
-    fn with(files: &[(&str, &[u8])]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
-        Self(folder)
-    }
-
-    fn run(&self, arguments: &[&str]) -> Outcome {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tracedock"));
-        let output =
-            command.args(arguments).current_dir(&self.0).env("TRACEDOCK_CACHE", "cache").output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Outcome { status: output.status.code().unwrap(), stdout, stderr }
-    }
-
-    fn rows(&self, file: &str, sql: &str) -> Value {
-        serde_json::from_str::<Value>(&self.run(&["query", file, sql, "--format", "json"]).stdout).unwrap()["rows"].take()
-    }
-}
 
 #[test]
 fn check_exits_by_the_verdict_and_says_the_cause_once() {
@@ -67,7 +38,10 @@ fn what_cannot_be_read_exits_2_and_is_named() {
         (&["check", "sound", "--rules", "bad.toml"], "bad.toml is not a rule pack: line 1"),
         (&["check", "sound", "--rules", "amd.json"], "query a rocpd database"),
         (&["query", "sound", "SELECT nope"], "no such column: nope"),
-        (&["serve", "--listen", "0.0.0.0:0"], "loopback only"),
+        (
+            &["serve", "--listen", "127.0.0.1:0", "--public-url", "http://localhost/api"],
+            "one of tracedock's own",
+        ),
     ];
     for (arguments, expected) in cases {
         let Outcome { status, stdout, stderr } = folder.run(arguments);

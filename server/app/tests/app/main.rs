@@ -1,20 +1,30 @@
 //! The real binary, through its command line and HTTP.
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
-/// Runs each function on SQLite and, where `TRACEDOCK_TEST_POSTGRES` names a server, on PostgreSQL.
-macro_rules! on_each_database {
+/// Runs each function on SQLite with a folder and, where `scripts/test` has started them, on PostgreSQL with S3.
+macro_rules! on_each_set_up {
     ($($test:ident),* $(,)?) => {
-        mod each_database {
+        mod each_set_up {
             $(#[test] fn $test() {
-                crate::server::Server::on_each_database().for_each(super::$test);
+                crate::storage::Storage::each().for_each(|storage| super::$test(crate::server::Server::on(&storage, &[])));
             })*
         }
     };
 }
 
+mod access;
+mod accounts;
 mod captures;
+mod client;
+mod cluster;
 mod commands;
+mod folder;
+mod library;
+mod operation;
 mod packs;
 mod safety;
 mod server;
 mod sharing;
+mod storage;
+mod team;
+mod upload;

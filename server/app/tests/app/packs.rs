@@ -1,8 +1,8 @@
-use crate::server::{Server, execute};
+use crate::server::Server;
 use serde_json::{Value, json};
 use tracedock_import::synthetic::rocpd;
 
-on_each_database!(
+on_each_set_up!(
     a_pack_is_tried_saved_enabled_changed_and_rerun,
     faults_are_told_with_their_line_and_built_in_packs_stay_as_they_are,
     rule_json_is_stored_and_runs_against_the_original,
@@ -96,7 +96,7 @@ fn an_upgrade_renews_built_in_packs_and_leaves_a_teams_own(mut server: Server) {
     let current = server.get("/packs/roctx")["text"].clone();
     // As an older release would have left it: another text of one pack, and a team's pack under a name that is now taken.
     let older = "UPDATE pack_version SET text = 'old' WHERE pack IN ('roctx', 'gpa'); UPDATE pack SET builtin = 0 WHERE name = 'gpa'";
-    server.crash_and_restart(|server| execute(&server.database_url(), older.to_owned()));
+    server.crash_and_restart(|server| server.execute(older));
     let (renewed, own) = (server.get("/packs/roctx"), server.get("/packs/gpa"));
     assert_eq!(
         json!([renewed["version"], renewed["text"], own["version"], own["text"]]),

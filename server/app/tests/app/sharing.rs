@@ -2,7 +2,7 @@ use crate::server::Server;
 use serde_json::{Value, json};
 use tracedock_import::synthetic::{adreno, indexed, rocpd, training};
 
-on_each_database!(
+on_each_set_up!(
     comments_are_pinned_changed_and_deleted,
     a_project_has_one_default_layout,
     a_long_view_gets_a_short_link,

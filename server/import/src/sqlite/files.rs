@@ -20,7 +20,7 @@ pub struct Database {
     pub name: String,
     pub(crate) source: Option<SourceId>,
     pub(crate) is_inner: bool,
-    path: PathBuf,
+    pub(crate) path: PathBuf,
     /// Holds the copy, if one was needed.
     _folder: Option<TempDir>,
 }

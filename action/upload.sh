@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Turns the action's inputs into one `tracedock upload`.
+set -euo pipefail
+shopt -s globstar
+
+if ! command -v tracedock > /dev/null; then
+  echo "tracedock is not on the PATH, so it is built, which takes some minutes." >&2
+  rustup target add wasm32-unknown-unknown
+  cargo install --locked --root "$RUNNER_TEMP/tracedock" --path "$GITHUB_ACTION_PATH/../server/app"
+  echo "$RUNNER_TEMP/tracedock/bin" >> "$GITHUB_PATH"
+  PATH=$RUNNER_TEMP/tracedock/bin:$PATH
+fi
+
+arguments=(--summary "$GITHUB_STEP_SUMMARY")
+add_each_line() {
+  while IFS= read -r line; do
+    [[ -z $line ]] || arguments+=("$1=$line")
+  done <<< "$2"
+}
+add_each_line --label "${LABELS:-}"
+add_each_line --rules "${RULES:-}"
+add_each_line --junit "${JUNIT:-}"
+[[ ${SPLIT:-} != true ]] || arguments+=(--split)
+
+# A pattern that matches nothing stays as it is, and is then named as a missing file.
+IFS=$'\n'
+# shellcheck disable=SC2086
+exec tracedock upload "${arguments[@]}" -- $FILES

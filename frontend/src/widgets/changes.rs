@@ -1,0 +1,39 @@
+use super::error_text;
+use crate::api::Answer;
+use leptos::{prelude::*, task::spawn_local};
+
+/// Runs the requests by which a part of a page changes things, and shows why the last one failed.
+#[derive(Clone, Copy)]
+pub struct Changes {
+    failure: RwSignal<Option<String>>,
+    pub is_running: RwSignal<bool>,
+    done: Trigger,
+}
+
+impl Changes {
+    pub fn new() -> Self {
+        Self { failure: RwSignal::new(None), is_running: RwSignal::new(false), done: Trigger::new() }
+    }
+
+    /// A `Remote` that calls this asks again after each change.
+    pub fn track(self) {
+        self.done.track();
+    }
+
+    pub fn run<T>(self, request: impl Future<Output = Answer<T>> + 'static, then: impl FnOnce(T) + 'static) {
+        self.is_running.set(true);
+        spawn_local(async move {
+            let answer = request.await;
+            // The page may have been left meanwhile.
+            if self.is_running.try_set(false).is_none() {
+                self.failure.set(answer.as_ref().err().map(|problem| problem.detail.clone()));
+                self.done.notify();
+                let _ = answer.map(then);
+            }
+        });
+    }
+
+    pub fn failure(self) -> impl IntoView {
+        move || self.failure.get().map(error_text)
+    }
+}

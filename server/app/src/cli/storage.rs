@@ -1,0 +1,136 @@
+//! The commands that work on a library without a server.
+
+use super::print;
+use crate::accounts::Accounts;
+use crate::library::Location;
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Subcommand};
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use tracedock_shared::team::{AccountChange, AuditEntry};
+use tracedock_shared::units::counted;
+
+#[derive(Args)]
+pub struct Storage {
+    /// The folder for the database, the originals and the indexes
+    #[arg(long, env = "TRACEDOCK_DATA", value_name = "DIR", default_value = "tracedock-data", global = true)]
+    pub data: PathBuf,
+    /// postgres://… or sqlite://… [default: SQLite in DIR]
+    #[arg(long, env = "TRACEDOCK_DATABASE", value_name = "URL", hide_env_values = true, global = true)]
+    pub database: Option<String>,
+    /// Where the originals are kept: a folder, or s3://BUCKET/PREFIX with the usual AWS_ variables [default: in DIR]
+    #[arg(long, env = "TRACEDOCK_STORE", value_name = "URL", hide_env_values = true, global = true)]
+    pub store: Option<String>,
+}
+
+impl Storage {
+    fn with<T>(&self, work: impl AsyncFnOnce(Location) -> Result<T>) -> Result<T> {
+        actix_web::rt::System::new().block_on(async {
+            let location =
+                Location::open(self.database.as_deref(), self.store.as_deref(), &self.data).await?;
+            let database = location.database.clone();
+            let outcome = work(location).await;
+            database.close().await;
+            outcome
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct Archive {
+    /// The backup, a tar file
+    file: PathBuf,
+    #[command(flatten)]
+    storage: Storage,
+}
+
+impl Archive {
+    /// The file appears only when it is whole, and only its owner can read it.
+    pub fn back_up(self) -> Result<()> {
+        let (Storage { data, database, .. }, name) = (&self.storage, self.file.display());
+        ensure!(
+            database.is_some() || data.join("library.sqlite").exists(),
+            "{} holds no library. Name one with --data or --database.",
+            data.display()
+        );
+        let folder =
+            self.file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let file =
+            tempfile::NamedTempFile::new_in(folder).with_context(|| format!("{name} cannot be written"))?;
+        let count = self.storage.with(async |location| location.back_up(io::BufWriter::new(&file)).await)?;
+        file.as_file().sync_all()?;
+        file.persist(&self.file).with_context(|| format!("{name} cannot be written"))?;
+        Ok(print(&format!("{name} holds the database and {}.\n", counted(count as u64, "original")))?)
+    }
+
+    pub fn restore(self) -> Result<()> {
+        let name = self.file.display();
+        let file = std::fs::File::open(&self.file).with_context(|| format!("{name} cannot be read"))?;
+        let restored = self.storage.with(async |location| location.restore(io::BufReader::new(file)).await);
+        let count = restored.with_context(|| format!("{name} was not restored"))?;
+        Ok(print(&format!("Restored the database and {}.\n", counted(count as u64, "original")))?)
+    }
+}
+
+#[derive(Args)]
+pub struct AccountCommand {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    storage: Storage,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Add an account. The first is an admin, and turns signing in on. The password is asked for, or read from stdin
+    Add {
+        name: String,
+        /// Make it an admin of the whole installation
+        #[arg(long)]
+        admin: bool,
+    },
+    /// Give an account a new password, and let it sign in again
+    Reset { name: String },
+}
+
+fn read_password() -> Result<String> {
+    let password = if io::stdin().is_terminal() {
+        let password = rpassword::prompt_password("Password: ")?;
+        ensure!(password == rpassword::prompt_password("The same again: ")?, "the two passwords differ");
+        password
+    } else {
+        io::stdin().lines().next().transpose()?.unwrap_or_default()
+    };
+    Accounts::check_password(&password)?;
+    Ok(password)
+}
+
+impl AccountCommand {
+    pub fn run(self) -> Result<()> {
+        let password = read_password()?;
+        self.storage.with(async |location| {
+            let accounts = Accounts::new(location.database.clone());
+            let (account, action) = match &self.action {
+                Action::Add { name, admin } => {
+                    (accounts.add(name, *admin || !accounts.has_admin().await?).await?, "account.add")
+                }
+                Action::Reset { name } => (
+                    accounts
+                        .change(name, &AccountChange { is_disabled: Some(false), is_admin: None })
+                        .await?,
+                    "password.set",
+                ),
+            };
+            accounts.set_password(&account, &password).await?;
+            let (actor, target) = ("(command line)".to_owned(), Some(account.name.clone()));
+            accounts
+                .record(AuditEntry { actor, action: action.to_owned(), target, ..AuditEntry::default() })
+                .await;
+            Ok(print(&format!(
+                "{} can sign in{}.\n",
+                account.name,
+                if account.is_admin { ", as an admin" } else { "" }
+            ))?)
+        })
+    }
+}

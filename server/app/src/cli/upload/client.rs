@@ -1,0 +1,223 @@
+//! Talks to a server, and tries again where a connection breaks.
+
+use base64::prelude::*;
+use indicatif::{ProgressBar, ProgressStyle};
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use serde::de::DeserializeOwned;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::time::Duration;
+use tracedock_shared::api::{Capture, Problem};
+use tracedock_shared::report::Report;
+use tracedock_shared::text::one_line;
+use url::Url;
+
+const CHUNK_BYTES: u64 = 16 << 20;
+/// Halved down to this for a proxy that refuses large bodies, or a slow line.
+const MIN_CHUNK_BYTES: u64 = 512 << 10;
+const REQUEST_TIME: Duration = Duration::from_secs(300);
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const MAX_PAUSE: Duration = Duration::from_secs(15);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    /// Trying again may help.
+    #[error("{0}")]
+    Passing(String),
+    #[error("the server refused: {1}")]
+    Refused(StatusCode, String),
+    #[error("it cannot be read: {0}")]
+    File(#[from] std::io::Error),
+}
+
+pub struct Client {
+    http: reqwest::Client,
+    server: Url,
+    token: Option<String>,
+    retries: u32,
+}
+
+fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+fn not_tracedock() -> Failure {
+    Failure::Refused(StatusCode::OK, "its answer is not tracedock's. Check --server.".to_owned())
+}
+
+impl Client {
+    pub fn new(server: Url, token: Option<String>, retries: u32) -> reqwest::Result<Self> {
+        Ok(Self {
+            http: crate::network::client(&server).timeout(REQUEST_TIME).build()?,
+            server,
+            token,
+            retries,
+        })
+    }
+
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let request = self
+            .http
+            .request(method, format!("{}/api/v1/{path}", self.server.as_str().trim_end_matches('/')));
+        self.token.iter().fold(request, RequestBuilder::bearer_auth).header("Tus-Resumable", "1.0.0")
+    }
+
+    fn unreachable(&self, error: &reqwest::Error) -> Failure {
+        let cause =
+            std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source()).last();
+        Failure::Passing(format!(
+            "{} cannot be reached: {}",
+            self.server,
+            cause.map(ToString::to_string).unwrap_or_default()
+        ))
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
+        let response = request.send().await.map_err(|error| self.unreachable(&error))?;
+        let (status, moved_to) = (response.status(), header(&response, "location").map(str::to_owned));
+        if status.is_success() {
+            return Ok(response);
+        }
+        let detail = response
+            .json::<Problem>()
+            .await
+            .map_or_else(|_| format!("it answered {status}. Check --server."), |problem| problem.detail);
+        Err(match status {
+            StatusCode::UNAUTHORIZED if self.token.is_none() => {
+                Failure::Refused(status, "it needs a token. Put one in TRACEDOCK_TOKEN.".to_owned())
+            }
+            _ if status.is_redirection() => Failure::Refused(
+                status,
+                format!("it has moved to {}. Correct --server.", moved_to.unwrap_or_default()),
+            ),
+            _ if status.is_server_error() || [408, 429].contains(&status.as_u16()) => {
+                Failure::Passing(format!("the server failed: {detail}"))
+            }
+            _ => Failure::Refused(status, detail),
+        })
+    }
+
+    /// Counts failures in a row, and gives the last one back once they are too many.
+    async fn pause(&self, failures: &mut u32, failure: Failure) -> Result<(), Failure> {
+        if !matches!(failure, Failure::Passing(_)) || *failures >= self.retries {
+            return Err(failure);
+        }
+        eprintln!("note: {}; trying again", one_line(&failure.to_string()));
+        tokio::time::sleep((FIRST_PAUSE * (1 << (*failures).min(10))).min(MAX_PAUSE)).await;
+        *failures += 1;
+        Ok(())
+    }
+
+    async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
+        let mut failures = 0;
+        loop {
+            let attempt = async {
+                self.send(self.request(Method::GET, path))
+                    .await?
+                    .bytes()
+                    .await
+                    .map_err(|error| self.unreachable(&error))
+            };
+            match attempt.await {
+                Ok(bytes) => return serde_json::from_slice(&bytes).map_err(|_| not_tracedock()),
+                Err(failure) => self.pause(&mut failures, failure).await?,
+            }
+        }
+    }
+
+    /// Returns the capture's id. `metadata` holds a key, by which the server finds an upload that has begun.
+    pub async fn upload(
+        &self,
+        name: &str,
+        file: &mut File,
+        metadata: &[(String, String)],
+    ) -> Result<String, Failure> {
+        let pairs: Vec<_> =
+            metadata.iter().map(|(key, value)| format!("{key} {}", BASE64_STANDARD.encode(value))).collect();
+        let (size, mut failures, mut chunk_bytes, mut upload) =
+            (file.metadata()?.len(), 0, CHUNK_BYTES, None::<(String, u64)>);
+        let style = ProgressStyle::with_template(
+            "{msg} {wide_bar} {binary_bytes} of {binary_total_bytes}, {eta} left",
+        );
+        let bar = ProgressBar::new(size)
+            .with_message(one_line(name).into_owned())
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        loop {
+            let request = match &upload {
+                None => self
+                    .request(Method::POST, "uploads")
+                    .header("Upload-Length", size)
+                    .header("Upload-Metadata", pairs.join(","))
+                    .body(""),
+                Some((id, offset)) => {
+                    let mut chunk = Vec::new();
+                    file.seek(SeekFrom::Start(*offset))?;
+                    if file
+                        .by_ref()
+                        .take(chunk_bytes.min(size.saturating_sub(*offset)))
+                        .read_to_end(&mut chunk)?
+                        == 0
+                    {
+                        return Err(std::io::Error::other("it became shorter while it was sent").into());
+                    }
+                    let request = self
+                        .request(Method::PATCH, &format!("uploads/{id}"))
+                        .header("Upload-Offset", *offset);
+                    request.header("Content-Type", "application/offset+octet-stream").body(chunk)
+                }
+            };
+            match self.send(request).await {
+                Ok(response) => {
+                    if let Some(capture) = header(&response, "tracedock-capture") {
+                        bar.finish_and_clear();
+                        return Ok(capture.to_owned());
+                    }
+                    let created = header(&response, "location")
+                        .and_then(|location| location.rsplit('/').next())
+                        .map(str::to_owned);
+                    let offset = header(&response, "upload-offset")
+                        .and_then(|offset| offset.parse().ok())
+                        .ok_or_else(not_tracedock)?;
+                    failures = if offset > bar.position() { 0 } else { failures };
+                    bar.set_position(offset);
+                    upload = Some((created.or(upload.map(|(id, _)| id)).ok_or_else(not_tracedock)?, offset));
+                }
+                Err(failure) => {
+                    let was_sending = upload.take().is_some();
+                    let failure = match failure {
+                        Failure::Refused(StatusCode::CONFLICT, detail) if was_sending => {
+                            Failure::Passing(detail)
+                        }
+                        Failure::Refused(StatusCode::PAYLOAD_TOO_LARGE, _)
+                            if was_sending && chunk_bytes > MIN_CHUNK_BYTES =>
+                        {
+                            chunk_bytes /= 2;
+                            continue;
+                        }
+                        other => other,
+                    };
+                    chunk_bytes = (chunk_bytes >> u8::from(was_sending)).max(MIN_CHUNK_BYTES);
+                    self.pause(&mut failures, failure).await?;
+                }
+            }
+        }
+    }
+
+    /// It asks again and again, since a proxy would cut one long request. A capture that failed has no report.
+    pub async fn verdict(&self, id: &str) -> Result<(Capture, Option<Report>), Failure> {
+        let mut pause = Duration::from_millis(100);
+        loop {
+            let capture: Capture = self.get(&format!("captures/{id}")).await?;
+            if capture.status.is_settled() {
+                let report = if capture.error.is_none() {
+                    Some(self.get(&format!("captures/{id}/report")).await?)
+                } else {
+                    None
+                };
+                return Ok((capture, report));
+            }
+            tokio::time::sleep(pause).await;
+            pause = (pause * 3 / 2).min(Duration::from_secs(2));
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! Decides, before a handler runs, whether its caller may use it; and records what was done.
+
+use super::routes::Endpoint;
+use super::site::{Site, base_url, header_of};
+use super::{ApiError, Result};
+use crate::accounts::Caller;
+use crate::library::{Error, Library, no_such_capture, no_such_project};
+use actix_web::body::BoxBody;
+use actix_web::dev::{Payload, ServiceRequest, ServiceResponse};
+use actix_web::middleware::Next;
+use actix_web::web::Data;
+use actix_web::{FromRequest, HttpMessage, HttpRequest};
+use std::future::{Ready, ready};
+use tracedock_shared::api::DEFAULT_PROJECT;
+use tracedock_shared::team::{AuditEntry, Role, SHARE_PREFIX};
+
+pub const SESSION_COOKIE: &str = "tracedock_session";
+const SIGN_IN: Error = Error::Unauthorized("Sign in, or send a token as `Authorization: Bearer TOKEN`.");
+const BAD_TOKEN: Error = Error::Unauthorized("The token is wrong, has expired, or has been revoked.");
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Public,
+    /// Any account or token. The handler narrows down what it gives.
+    Known,
+    /// A person who has signed in, so that no token can make another.
+    SignedIn,
+    Admin,
+    /// At least this role in the address's project.
+    Project(Role),
+    /// At least this role in the project of the address's capture.
+    Capture(Role),
+    /// A viewer, or a share link.
+    Shared,
+    /// The same, or whoever uploaded it.
+    SharedOrUploader,
+    /// A viewer, or a share link that allows it.
+    Original,
+}
+
+impl Access {
+    pub fn describe(self) -> String {
+        match self {
+            Self::Public => "anyone".to_owned(),
+            Self::Known => "any account or token".to_owned(),
+            Self::SignedIn => "someone who has signed in, and no token".to_owned(),
+            Self::Admin => "an admin of the installation".to_owned(),
+            Self::Project(role) | Self::Capture(role) => format!("the role {} in the project", role.as_str()),
+            Self::Shared => "the role viewer in the project, or a share link".to_owned(),
+            Self::SharedOrUploader => {
+                "the role viewer in the project, a share link, or the token that uploaded it".to_owned()
+            }
+            Self::Original => {
+                "the role viewer in the project, or a share link that allows the original".to_owned()
+            }
+        }
+    }
+}
+
+/// The capture that the address names, once its caller may have it. It stands for its id.
+#[derive(Clone)]
+pub struct Target {
+    id: String,
+    /// What the caller knows it by, which a share link's secret may be.
+    pub shown: String,
+    /// Absent through a share link.
+    pub role: Option<Role>,
+    pub offers_original: bool,
+}
+
+impl std::ops::Deref for Target {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.id
+    }
+}
+
+impl Target {
+    pub fn of(caller: &Caller, id: &str, project: &str) -> Self {
+        let role = caller.role_in(project);
+        Self { id: id.to_owned(), shown: id.to_owned(), role, offers_original: role.is_some() }
+    }
+}
+
+fn extension<T: Clone + 'static>(request: &HttpRequest) -> Ready<Result<T>> {
+    ready(request.extensions().get::<T>().cloned().ok_or_else(|| SIGN_IN.into()))
+}
+
+impl FromRequest for Target {
+    type Error = ApiError;
+    type Future = Ready<Result<Self>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        extension(request)
+    }
+}
+
+impl FromRequest for Caller {
+    type Error = ApiError;
+    type Future = Ready<Result<Self>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        extension(request)
+    }
+}
+
+/// Lets a handler say more about what it did than its address does.
+pub fn note(request: &HttpRequest, change: impl FnOnce(&mut AuditEntry)) {
+    request.extensions_mut().get_mut::<AuditEntry>().map(change);
+}
+
+pub fn cookie<'a>(request: &'a HttpRequest, name: &str) -> Option<&'a str> {
+    let all = request
+        .headers()
+        .get_all("cookie")
+        .filter_map(|line| line.to_str().ok())
+        .flat_map(|line| line.split(';'));
+    all.filter_map(|pair| pair.trim().split_once('=')).find(|(key, _)| *key == name).map(|(_, value)| value)
+}
+
+pub fn set_cookie(request: &HttpRequest, name: &str, value: &str, seconds: i64) -> (&'static str, String) {
+    let is_tls = [base_url(request).as_str(), header_of(request, "origin").unwrap_or("")]
+        .iter()
+        .any(|url| url.starts_with("https:"));
+    let path = Some(Site::of(request).prefix()).filter(|prefix| !prefix.is_empty()).unwrap_or("/");
+    (
+        "Set-Cookie",
+        format!(
+            "{name}={value}; Path={path}; Max-Age={seconds}; HttpOnly; SameSite=Lax{}",
+            if is_tls { "; Secure" } else { "" }
+        ),
+    )
+}
+
+pub async fn identify(library: &Library, request: &HttpRequest) -> Result<Caller, Error> {
+    if !Site::of(request).requires_accounts && !library.accounts.exist().await? {
+        return Ok(Caller::Local);
+    }
+    let bearer = header_of(request, "authorization")
+        .and_then(|value| value.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    let person = match (bearer, cookie(request, SESSION_COOKIE)) {
+        (Some((_, token)), _) => Some(library.accounts.of_token(token.trim()).await?.ok_or(BAD_TOKEN)?),
+        // A browser names its page's origin with every change, and a foreign one has been refused already.
+        (_, Some(_)) if !request.method().is_safe() && !request.headers().contains_key("origin") => {
+            return Err(Error::Forbidden(
+                "A change by cookie needs an Origin header. Scripts use a token.".to_owned(),
+            ));
+        }
+        (_, Some(secret)) => library.accounts.of_session(secret).await?,
+        _ => None,
+    };
+    Ok(person.map_or(Caller::Anonymous, |person| Caller::Person(Box::new(person))))
+}
+
+fn lacks(access: Access) -> Error {
+    Error::Forbidden(format!("This takes {}.", access.describe()))
+}
+
+/// To someone outside a project, it does not exist.
+pub fn require_role(caller: &Caller, project: &str, wanted: Role) -> Result<(), Error> {
+    match caller.role_in(project) {
+        Some(role) if role >= wanted => Ok(()),
+        None if !caller.may_upload_to(project) => Err(no_such_project()),
+        _ => Err(lacks(Access::Project(wanted))),
+    }
+}
+
+/// The project that an upload goes to. Only an admin makes a new one that way.
+pub fn upload_project(caller: &Caller, given: Option<&str>) -> Result<String, Error> {
+    let project =
+        given.or(caller.token().and_then(|token| token.project.as_deref())).unwrap_or(DEFAULT_PROJECT);
+    let fault = || {
+        Error::Forbidden(format!(
+            "You may not upload to the project {project:?}, if it exists. That takes the role member, and a token for that project."
+        ))
+    };
+    caller.may_upload_to(project).then(|| project.to_owned()).ok_or_else(fault)
+}
+
+/// With the capture's project.
+pub async fn target(
+    library: &Library,
+    caller: &Caller,
+    shown: &str,
+    access: Access,
+) -> Result<(Target, String), Error> {
+    if shown.starts_with(SHARE_PREFIX) {
+        let ended = || {
+            Error::NotFound("This share link has expired or has been revoked. Ask for a new one.".to_owned())
+        };
+        let (id, offers_original) = library.accounts.of_share(shown).await?.ok_or_else(ended)?;
+        if !matches!(access, Access::Shared | Access::SharedOrUploader)
+            && !(access == Access::Original && offers_original)
+        {
+            return Err(Error::Forbidden("This share link does not allow that.".to_owned()));
+        }
+        let (project, _) = library.owners_of(&id).await?;
+        return Ok((Target { id, shown: shown.to_owned(), role: None, offers_original }, project));
+    } else if matches!(caller, Caller::Anonymous) {
+        return Err(SIGN_IN);
+    }
+    let (project, uploader) = library.owners_of(shown).await?;
+    let is_uploader = caller.may_upload_to(&project) && uploader.as_deref() == Some(caller.id());
+    match caller.role_in(&project) {
+        _ if is_uploader && access == Access::SharedOrUploader => {}
+        None if !is_uploader => return Err(no_such_capture()),
+        role if role < Some(if let Access::Capture(wanted) = access { wanted } else { Role::Viewer }) => {
+            return Err(lacks(access));
+        }
+        _ => {}
+    }
+    Ok((Target::of(caller, shown, &project), project))
+}
+
+async fn admit(library: &Library, request: &HttpRequest, access: Access) -> Result<(), Error> {
+    let (caller, part) =
+        (identify(library, request).await?, |name| request.match_info().get(name).map(str::to_owned));
+    let address = Site::of(request).client_address(request);
+    let mut entry = AuditEntry {
+        actor: caller.title(),
+        address,
+        project: part("project"),
+        target: part("name"),
+        ..AuditEntry::default()
+    };
+    match access {
+        Access::Public => {}
+        Access::Capture(_) | Access::Shared | Access::SharedOrUploader | Access::Original => {
+            let (target, project) = target(library, &caller, &part("id").unwrap_or_default(), access).await?;
+            if target.shown.starts_with(SHARE_PREFIX) {
+                entry.actor += " by share link";
+            }
+            (entry.project, entry.target) = (Some(project), Some(target.id.clone()));
+            request.extensions_mut().insert(target);
+        }
+        _ if matches!(caller, Caller::Anonymous) => return Err(SIGN_IN),
+        Access::Known => {}
+        Access::SignedIn => (caller.person().is_some() && caller.token().is_none())
+            .then_some(())
+            .ok_or_else(|| lacks(access))?,
+        Access::Admin => caller.is_admin().then_some(()).ok_or_else(|| lacks(access))?,
+        Access::Project(role) => require_role(&caller, &part("project").unwrap_or_default(), role)?,
+    }
+    request.extensions_mut().insert(caller);
+    request.extensions_mut().insert(entry);
+    Ok(())
+}
+
+pub async fn guard(
+    endpoint: Endpoint,
+    request: ServiceRequest,
+    next: Next<BoxBody>,
+) -> Result<ServiceResponse, actix_web::Error> {
+    let library = request.app_data::<Data<Library>>().cloned().expect("the server is made with its library");
+    if let Err(error) = admit(&library, request.request(), endpoint.access).await {
+        return Ok(request.error_response(ApiError::from(error)));
+    }
+    let response = next.call(request).await?;
+    let entry = response.request().extensions_mut().remove::<AuditEntry>();
+    // A handler that names an action has it recorded even where it failed, as a wrong password does.
+    let action = endpoint.action.filter(|_| response.status().as_u16() < 400);
+    if let Some(mut entry) = entry.filter(|entry| action.is_some() || !entry.action.is_empty()) {
+        if entry.action.is_empty() {
+            entry.action = action.unwrap_or_default().to_owned();
+        }
+        library.accounts.record(entry).await;
+    }
+    Ok(response)
+}

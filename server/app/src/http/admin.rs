@@ -1,0 +1,113 @@
+//! Accounts, tokens and the audit log.
+
+use super::access::{note, require_role};
+use super::site::base_url;
+use super::{Result, json_body};
+use crate::accounts::Caller;
+use crate::library::{Error, Library};
+use actix_web::web::{Bytes, Data, Path, Query};
+use actix_web::{HttpRequest, HttpResponse};
+use serde::Deserialize;
+use tracedock_shared::api::List;
+use tracedock_shared::team::{Account, AccountChange, Invitation, NewAccount, NewToken, Role, Token};
+
+pub async fn accounts(library: Data<Library>) -> Result {
+    Ok(HttpResponse::Ok().json(List { items: library.accounts.all().await? }))
+}
+
+async fn invitation(library: &Library, request: &HttpRequest, account: Account) -> Result {
+    let url = base_url(request) + &library.accounts.password_link(&account).await?;
+    Ok(HttpResponse::Created().json(Invitation { name: account.name, url }))
+}
+
+pub async fn add_account(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: Caller,
+    body: Bytes,
+) -> Result {
+    let new: NewAccount = json_body(&body)?;
+    if matches!(caller, Caller::Local) && !new.is_admin {
+        return Err(Error::Invalid(
+            "The first account turns signing in on, so it must be an admin's.".to_owned(),
+        )
+        .into());
+    }
+    let account = library.accounts.add(&new.name, new.is_admin).await?;
+    note(&request, |entry| {
+        entry.target = Some(format!("{}{}", account.name, if new.is_admin { " as admin" } else { "" }))
+    });
+    invitation(&library, &request, account).await
+}
+
+pub async fn invite(library: Data<Library>, request: HttpRequest, name: Path<String>) -> Result {
+    invitation(&library, &request, library.accounts.named(&name).await?).await
+}
+
+pub async fn change_account(
+    library: Data<Library>,
+    request: HttpRequest,
+    name: Path<String>,
+    body: Bytes,
+) -> Result {
+    let account = library.accounts.change(&name, &json_body::<AccountChange>(&body)?).await?;
+    note(&request, |entry| {
+        entry.target =
+            Some(format!("{}: admin {}, disabled {}", account.name, account.is_admin, account.is_disabled))
+    });
+    Ok(HttpResponse::Ok().json(account))
+}
+
+#[derive(Deserialize)]
+pub struct Page {
+    pub cursor: Option<String>,
+}
+
+pub async fn audit(library: Data<Library>, page: Query<Page>) -> Result {
+    Ok(HttpResponse::Ok().json(library.accounts.audit_log(None, page.cursor.as_deref()).await?))
+}
+
+async fn tokens_of(library: &Library, caller: &Caller) -> Result<Vec<Token>> {
+    let is_own = |token: &Token| caller.person().is_some_and(|person| person.account.name == token.account);
+    let mut tokens = library.accounts.tokens().await?;
+    tokens.retain(|token| {
+        is_own(token) || caller.role_in(token.project.as_deref().unwrap_or("")) == Some(Role::Admin)
+    });
+    Ok(tokens)
+}
+
+pub async fn tokens(library: Data<Library>, caller: Caller) -> Result {
+    Ok(HttpResponse::Ok().json(List { items: tokens_of(&library, &caller).await? }))
+}
+
+fn note_token(request: &HttpRequest, token: &Token) {
+    note(request, |entry| {
+        (entry.project, entry.target) =
+            (token.project.clone(), Some(format!("{} ({})", token.name, token.scope.as_str())))
+    });
+}
+
+pub async fn add_token(library: Data<Library>, request: HttpRequest, caller: Caller, body: Bytes) -> Result {
+    let (new, person): (NewToken, _) =
+        (json_body(&body)?, caller.person().ok_or(Error::Unauthorized("Sign in."))?);
+    if let Some(project) = &new.project {
+        require_role(&caller, project, new.scope.highest_role().unwrap_or(Role::Member))?;
+        library.project(project).await?;
+    }
+    let token = library.accounts.add_token(&person.account, new).await?;
+    note_token(&request, &token);
+    Ok(HttpResponse::Created().json(token))
+}
+
+pub async fn revoke_token(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: Caller,
+    id: Path<String>,
+) -> Result {
+    let token = tokens_of(&library, &caller).await?.into_iter().find(|token| token.id == *id);
+    let token = token.ok_or_else(|| Error::NotFound("There is no such token.".to_owned()))?;
+    library.accounts.revoke_token(&token).await?;
+    note_token(&request, &token);
+    Ok(HttpResponse::NoContent().finish())
+}

@@ -1,0 +1,44 @@
+//! What those who run the server watch: its health, its figures, and a line for each request.
+
+use super::Result;
+use crate::library::Library;
+use actix_web::HttpResponse;
+use actix_web::body::MessageBody;
+use actix_web::dev::{ServiceRequest, ServiceResponse};
+use actix_web::middleware::Next;
+use actix_web::web::Data;
+use std::time::Instant;
+
+pub async fn health() -> &'static str {
+    "ok\n"
+}
+
+pub async fn metrics(library: Data<Library>) -> Result {
+    let (waiting, running) = library.count_jobs().await?;
+    library.metrics.jobs.with_label_values(&["waiting"]).set(waiting);
+    library.metrics.jobs.with_label_values(&["running"]).set(running);
+    Ok(HttpResponse::Ok().content_type(prometheus::TEXT_FORMAT).body(library.metrics.to_text()))
+}
+
+/// By the route's pattern, since an address may hold a share link's secret.
+pub async fn observe<B: MessageBody>(
+    library: Data<Library>,
+    request: ServiceRequest,
+    next: Next<B>,
+) -> Result<ServiceResponse<B>, actix_web::Error> {
+    let (start, response) = (Instant::now(), next.call(request).await?);
+    let (request, status, seconds) = (response.request(), response.status(), start.elapsed().as_secs_f64());
+    // Anyone can make up a method or an address, and each would be a series for ever.
+    let route = request.match_pattern().filter(|_| status.as_u16() != 405);
+    let is_usual =
+        ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"].contains(&request.method().as_str());
+    let (method, route) =
+        (if is_usual { request.method().as_str() } else { "other" }, route.as_deref().unwrap_or("none"));
+    library.metrics.requests.with_label_values(&[method, route, status.as_str()]).inc();
+    library.metrics.request_seconds.with_label_values(&[route]).observe(seconds);
+    match status.as_u16() {
+        status @ ..400 => tracing::debug!(method, route, status, seconds, "answered"),
+        status => tracing::info!(method, route, status, seconds, "refused"),
+    }
+    Ok(response)
+}

@@ -1,0 +1,70 @@
+//! Projects, their people, and how long they keep captures.
+
+use super::access::note;
+use super::admin::Page;
+use super::{Result, json_body};
+use crate::accounts::Caller;
+use crate::library::Library;
+use actix_web::web::{Bytes, Data, Path, Query};
+use actix_web::{HttpRequest, HttpResponse};
+use tracedock_shared::api::{List, Project};
+use tracedock_shared::team::{Member, NewProject, Retention};
+
+fn with_role(caller: &Caller, project: Project) -> Project {
+    Project { role: caller.role_in(&project.name), ..project }
+}
+
+pub async fn list(library: Data<Library>, caller: Caller) -> Result {
+    let all = library.projects().await?.into_iter().map(|project| with_role(&caller, project));
+    Ok(HttpResponse::Ok().json(List { items: all.filter(|project| project.role.is_some()).collect() }))
+}
+
+pub async fn create(library: Data<Library>, request: HttpRequest, caller: Caller, body: Bytes) -> Result {
+    let NewProject { name } = json_body(&body)?;
+    library.create_project(&name).await?;
+    note(&request, |entry| entry.project = Some(name.clone()));
+    Ok(HttpResponse::Created().json(with_role(&caller, library.project(&name).await?)))
+}
+
+pub async fn set_retention(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: Caller,
+    name: Path<String>,
+    body: Bytes,
+) -> Result {
+    let Retention { days } = json_body(&body)?;
+    library.set_retention(&name, days).await?;
+    note(&request, |entry| {
+        entry.target = Some(days.map_or("for ever".to_owned(), |days| format!("{days} days")))
+    });
+    Ok(HttpResponse::Ok().json(with_role(&caller, library.project(&name).await?)))
+}
+
+pub async fn members(library: Data<Library>, name: Path<String>) -> Result {
+    Ok(HttpResponse::Ok()
+        .json(List { items: library.accounts.members(&library.project(&name).await?.name).await? }))
+}
+
+pub async fn set_member(
+    library: Data<Library>,
+    request: HttpRequest,
+    path: Path<(String, String)>,
+    body: Bytes,
+) -> Result {
+    let member = Member { name: path.1.clone(), ..json_body(&body)? };
+    library.accounts.set_role(&library.project(&path.0).await?.name, &member.name, Some(member.role)).await?;
+    note(&request, |entry| entry.target = Some(format!("{} as {}", member.name, member.role.as_str())));
+    Ok(HttpResponse::Ok().json(member))
+}
+
+pub async fn remove_member(library: Data<Library>, path: Path<(String, String)>) -> Result {
+    library.accounts.set_role(&library.project(&path.0).await?.name, &path.1, None).await?;
+    Ok(HttpResponse::NoContent().finish())
+}
+
+pub async fn audit(library: Data<Library>, name: Path<String>, page: Query<Page>) -> Result {
+    Ok(HttpResponse::Ok().json(
+        library.accounts.audit_log(Some(&library.project(&name).await?.name), page.cursor.as_deref()).await?,
+    ))
+}

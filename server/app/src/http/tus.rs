@@ -1,0 +1,165 @@
+//! Resumable uploads by the tus protocol, 1.0.0, with its extensions for creation, termination and expiration.
+
+use super::access::upload_project;
+use super::site::{Site, header_of};
+use super::upload::{Options, SILENCE, bad_request, note_upload};
+use super::{ApiError, Result};
+use crate::accounts::Caller;
+use crate::library::{Library, Resumable};
+use actix_web::http::StatusCode;
+use actix_web::http::header::HttpDate;
+use actix_web::web::{Data, Path, Payload};
+use actix_web::{HttpMessage, HttpRequest, HttpResponse, HttpResponseBuilder};
+use base64::prelude::*;
+use futures_util::StreamExt;
+use std::time::{Duration, SystemTime};
+
+const VERSION: &str = "1.0.0";
+/// What a server that dies loses of an upload, at most.
+const PART_BYTES: u64 = 64 << 20;
+/// Names the capture once the upload is whole.
+const CAPTURE_HEADER: &str = "Tracedock-Capture";
+
+fn respond(status: StatusCode) -> HttpResponseBuilder {
+    let mut response = HttpResponse::build(status);
+    response.insert_header(("Tus-Resumable", VERSION));
+    response
+}
+
+fn check_version(request: &HttpRequest) -> Result<()> {
+    let fault = || {
+        ApiError::new(StatusCode::PRECONDITION_FAILED, format!("Send the header Tus-Resumable: {VERSION}."))
+            .with_header("tus-version", VERSION)
+    };
+    (header_of(request, "tus-resumable") == Some(VERSION)).then_some(()).ok_or_else(fault)
+}
+
+fn number(request: &HttpRequest, name: &str) -> Result<u64> {
+    let number = header_of(request, name).and_then(|value| value.parse::<i64>().ok()?.try_into().ok());
+    number.ok_or_else(|| bad_request(format!("The header {name} must be a number of bytes.")))
+}
+
+/// The right to upload may have been taken away since it began.
+async fn find(library: &Library, request: &HttpRequest, caller: &Caller, id: &str) -> Result<Resumable> {
+    check_version(request)?;
+    let upload = library.resumable(id, caller.id()).await?;
+    upload_project(caller, Some(upload.capture.project()))?;
+    Ok(upload)
+}
+
+/// Whichever request finds an upload whole makes its capture, so a server that died on the way loses nothing.
+async fn progress(library: Data<Library>, upload: Resumable, mut response: HttpResponseBuilder) -> Result {
+    let expiry = HttpDate::from(SystemTime::UNIX_EPOCH + Duration::from_millis(upload.expires_at as u64));
+    response.insert_header(("Upload-Offset", upload.received)).insert_header(("Upload-Length", upload.size));
+    response.insert_header(("Upload-Expires", expiry.to_string()));
+    if upload.received == upload.size {
+        response.insert_header((
+            CAPTURE_HEADER,
+            super::detached(async move { Ok(library.complete(&upload).await?) }).await?,
+        ));
+    }
+    Ok(response.finish())
+}
+
+pub async fn capabilities() -> HttpResponse {
+    respond(StatusCode::NO_CONTENT)
+        .insert_header(("Tus-Version", VERSION))
+        .insert_header(("Tus-Extension", "creation,termination,expiration"))
+        .finish()
+}
+
+pub async fn create(library: Data<Library>, request: HttpRequest, caller: Caller) -> Result {
+    check_version(&request)?;
+    let mut options = Options::of(&request)?;
+    for pair in
+        header_of(&request, "upload-metadata").unwrap_or("").split(',').filter(|pair| !pair.trim().is_empty())
+    {
+        let (key, value) = pair.trim().split_once(' ').unwrap_or((pair.trim(), ""));
+        let value = BASE64_STANDARD
+            .decode(value)
+            .map_err(|_| bad_request(format!("The metadata {key:?} is not in base64.")))?;
+        let value = String::from_utf8_lossy(&value);
+        match (key, key.strip_prefix("label.")) {
+            (_, Some(label)) => options.set("label", format!("{label}={value}"))?,
+            ("filename", _) => options.set("name", value.into_owned())?,
+            ("key", _) => options.retry_key = Some(value.into_owned()),
+            // What the usual clients send unasked.
+            ("filetype" | "type" | "relativePath", _) => {}
+            _ => options.set(key, value.into_owned())?,
+        }
+    }
+    let upload = library
+        .begin_resumable(options.admitted(&library, &caller).await?, number(&request, "upload-length")?)
+        .await?;
+    let mut response = respond(StatusCode::CREATED);
+    // Relative, so that a client which came by an inner address stays on it.
+    response
+        .insert_header(("Location", format!("{}/api/v1/uploads/{}", Site::of(&request).prefix(), upload.id)));
+    progress(library, upload, response).await
+}
+
+pub async fn offset(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: Caller,
+    id: Path<String>,
+) -> Result {
+    let upload = find(&library, &request, &caller, &id).await?;
+    progress(library, upload, respond(StatusCode::OK)).await
+}
+
+/// Keeps what has arrived even if the connection breaks.
+async fn receive(library: Data<Library>, mut upload: Resumable, mut body: Payload) -> Result<Resumable> {
+    let mut part = library.begin_upload()?;
+    while let Ok(Some(Ok(chunk))) = tokio::time::timeout(SILENCE, body.next()).await {
+        if upload.received + part.size + chunk.len() as u64 > upload.size {
+            return Err(ApiError::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "This is more than the upload's Upload-Length.",
+            ));
+        }
+        part.write(&chunk).await?;
+        if part.size >= PART_BYTES {
+            library.add_part(&mut upload, std::mem::replace(&mut part, library.begin_upload()?)).await?;
+        }
+    }
+    library.add_part(&mut upload, part).await?;
+    Ok(upload)
+}
+
+pub async fn append(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: Caller,
+    id: Path<String>,
+    body: Payload,
+) -> Result {
+    let upload = find(&library, &request, &caller, &id).await?;
+    if request.content_type() != "application/offset+octet-stream" {
+        return Err(ApiError::new(
+            StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            "Send the Content-Type application/offset+octet-stream.",
+        ));
+    } else if number(&request, "upload-offset")? != upload.received {
+        return Err(ApiError::new(
+            StatusCode::CONFLICT,
+            format!("The upload goes on at byte {}.", upload.received),
+        ));
+    }
+    let upload = super::detached(receive(library.clone(), upload, body)).await?;
+    let response = progress(library, upload.clone(), respond(StatusCode::NO_CONTENT)).await?;
+    if let Some(id) = response.headers().get(CAPTURE_HEADER).and_then(|id| id.to_str().ok()) {
+        note_upload(&request, upload.capture.project(), id);
+    }
+    Ok(response)
+}
+
+pub async fn abandon(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: Caller,
+    id: Path<String>,
+) -> Result {
+    library.abandon_resumable(&find(&library, &request, &caller, &id).await?.id).await?;
+    Ok(respond(StatusCode::NO_CONTENT).finish())
+}

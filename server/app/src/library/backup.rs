@@ -1,0 +1,243 @@
+//! A whole library as one tar file, which any kind of database and store can take back.
+//!
+//! It holds `backup.json`, then `tables/NAME.jsonl` with an object for each row, then `originals/SHA256`.
+
+use super::store::{Store, original_key};
+use super::{database, jobs};
+use anyhow::{Context, Result, bail, ensure};
+use futures_util::TryStreamExt;
+use serde_json::{Map, Value, json};
+use sqlx::any::AnyRow;
+use sqlx::{Any, AnyPool, AssertSqlSafe, Column, Row, Transaction};
+use std::collections::BTreeSet;
+use std::io::{self, BufRead, Read, Seek, Write};
+use std::path::Path;
+
+const MANIFEST: &str = "backup.json";
+/// Each after those that it refers to.
+const TABLES: [&str; 15] = [
+    "project",
+    "pack",
+    "pack_version",
+    "project_pack",
+    "account",
+    "member",
+    "token",
+    "capture",
+    "label",
+    "report",
+    "comment",
+    "share",
+    "short_link",
+    "layout",
+    "audit",
+];
+
+/// Where a library is, for the commands that work on it without a server.
+pub struct Location {
+    pub database: AnyPool,
+    store: Store,
+}
+
+impl Location {
+    pub async fn open(database: Option<&str>, store: Option<&str>, data: &Path) -> Result<Self> {
+        std::fs::create_dir_all(data)
+            .with_context(|| format!("the data folder {} cannot be used", data.display()))?;
+        Ok(Self {
+            database: database::connect(database, &data.canonicalize()?).await?,
+            store: Store::open(store, data, "backup")?,
+        })
+    }
+
+    async fn schema_version(&self) -> Result<i64> {
+        Ok(sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations").fetch_one(&self.database).await?)
+    }
+
+    /// Servers may run meanwhile. Returns the number of originals.
+    pub async fn back_up(&self, out: impl Write) -> Result<usize> {
+        let mut archive = tar::Builder::new(out);
+        let mut append = |name: &str, size: u64, content: &mut dyn Read| {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(size);
+            header.set_mode(0o600);
+            archive.append_data(&mut header, name, content)
+        };
+        let manifest = json!({ "schema": self.schema_version().await? }).to_string();
+        append(MANIFEST, manifest.len() as u64, &mut manifest.as_bytes())?;
+        let mut snapshot = self.database.begin().await?;
+        if snapshot.backend_name() == "PostgreSQL" {
+            sqlx::query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ").execute(&mut *snapshot).await?;
+        }
+        for table in TABLES {
+            let mut lines = io::BufWriter::new(self.store.spool_file()?);
+            let mut rows = sqlx::query(AssertSqlSafe(format!("SELECT * FROM {table}"))).fetch(&mut *snapshot);
+            while let Some(row) = rows.try_next().await? {
+                writeln!(lines, "{}", object_of(&row)?)?;
+            }
+            let (size, mut file) = (lines.stream_position()?, lines.into_inner()?);
+            file.rewind()?;
+            append(&format!("tables/{table}.jsonl"), size, &mut file)?;
+        }
+        let hashes: Vec<String> =
+            sqlx::query_scalar("SELECT DISTINCT sha256 FROM capture").fetch_all(&mut *snapshot).await?;
+        snapshot.commit().await?;
+        for sha256 in &hashes {
+            let (key, spool) = (original_key(sha256), self.store.spool_file()?);
+            let fetched = match self.store.local_path(&key) {
+                Some(path) => std::fs::File::open(path).map_err(Into::into),
+                None => self
+                    .store
+                    .download(&key, spool.path().parent().unwrap_or(Path::new(".")))
+                    .await
+                    .and_then(|path| Ok(std::fs::File::open(path)?)),
+            };
+            let mut file = fetched.with_context(|| format!("the original {sha256} cannot be read. Check --store; if it was just purged, run this again"))?;
+            append(&format!("originals/{sha256}"), file.metadata()?.len(), &mut file)?;
+        }
+        archive.into_inner()?.flush()?;
+        Ok(hashes.len())
+    }
+
+    /// All or nothing, and only into a library that is empty. Returns the number of originals.
+    pub async fn restore(&self, input: impl Read) -> Result<usize> {
+        let (own_schema, mut transaction) = (self.schema_version().await?, self.database.begin().await?);
+        let used = "SELECT 1 FROM capture UNION ALL SELECT 1 FROM account UNION ALL SELECT 1 FROM pack WHERE builtin = 0 UNION ALL SELECT 1 FROM layout LIMIT 1";
+        ensure!(
+            sqlx::query(used).fetch_optional(&mut *transaction).await?.is_none(),
+            "this library is not empty. Restore into a new --data or --database."
+        );
+        for table in TABLES.iter().rev() {
+            sqlx::query(AssertSqlSafe(format!("DELETE FROM {table}"))).execute(&mut *transaction).await?;
+        }
+        let (mut archive, mut seen) = (tar::Archive::new(input), BTreeSet::new());
+        for entry in archive.entries()? {
+            let mut entry = entry.context("it is no tar file, or is cut short")?;
+            let name = entry.path()?.to_string_lossy().into_owned();
+            let table = TABLES.into_iter().find(|table| name == format!("tables/{table}.jsonl"));
+            match (table, name.strip_prefix("originals/")) {
+                _ if seen.is_empty() => {
+                    let schema = serde_json::from_reader::<_, Value>(&mut entry)
+                        .ok()
+                        .filter(|_| name == MANIFEST)
+                        .and_then(|manifest| manifest["schema"].as_i64());
+                    ensure!(
+                        schema.context("it is no backup of tracedock")? <= own_schema,
+                        "a newer tracedock wrote it. Restore it with that one."
+                    );
+                }
+                (Some(table), _) => {
+                    for line in io::BufReader::new(entry).lines() {
+                        insert(
+                            &mut transaction,
+                            table,
+                            serde_json::from_str(&line?).with_context(|| format!("{name} is damaged"))?,
+                        )
+                        .await?;
+                    }
+                }
+                (_, Some(sha256)) => self.restore_original(sha256, &mut entry).await?,
+                _ => bail!("it holds {name}, which is no part of a backup"),
+            }
+            seen.insert(name);
+        }
+        let hashes: Vec<String> =
+            sqlx::query_scalar("SELECT DISTINCT sha256 FROM capture").fetch_all(&mut *transaction).await?;
+        let wanted = TABLES
+            .iter()
+            .map(|table| format!("tables/{table}.jsonl"))
+            .chain(hashes.iter().map(|sha256| format!("originals/{sha256}")));
+        if let Some(missing) = wanted.into_iter().find(|name| !seen.contains(name)) {
+            bail!("it is cut short, and lacks {missing}. Copy it again");
+        }
+        let finish = "UPDATE capture SET index_build = NULL; DELETE FROM original;
+            INSERT INTO original (sha256, claims, claimed_at) SELECT DISTINCT sha256, 0, 0 FROM capture";
+        sqlx::raw_sql(finish).execute(&mut *transaction).await?;
+        let unsettled = sqlx::query_scalar::<_, String>(
+            "SELECT id FROM capture WHERE status NOT IN ('ready', 'failed') AND deleted_at IS NULL",
+        );
+        for id in unsettled.fetch_all(&mut *transaction).await? {
+            jobs::enqueue(&mut transaction, &id, true).await?;
+        }
+        transaction.commit().await?;
+        Ok(hashes.len())
+    }
+
+    async fn restore_original(&self, sha256: &str, content: &mut impl Read) -> Result<()> {
+        let (mut upload, mut chunk) = (self.store.begin_upload()?, vec![0; 1 << 20]);
+        while let length @ 1.. = content.read(&mut chunk)? {
+            upload.write(&chunk[..length]).await?;
+        }
+        let received = upload.finish().await?;
+        ensure!(
+            received.sha256 == sha256,
+            "the original {sha256} in it is damaged or cut short. Copy it again"
+        );
+        Ok(self.store.put(&original_key(sha256), received.path).await?)
+    }
+}
+
+/// Every column is a whole number or text. Nulls are left out.
+fn object_of(row: &AnyRow) -> Result<Value> {
+    let mut object = Map::new();
+    for (index, column) in row.columns().iter().enumerate() {
+        let value = match row.try_get::<Option<i64>, _>(index) {
+            Ok(number) => number.map(Value::from),
+            Err(_) => row.try_get::<Option<String>, _>(index)?.map(Value::from),
+        };
+        object.extend(value.map(|value| (column.name().to_owned(), value)));
+    }
+    Ok(object.into())
+}
+
+async fn insert(transaction: &mut Transaction<'_, Any>, table: &str, row: Map<String, Value>) -> Result<()> {
+    let is_column = |name: &String| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    ensure!(row.keys().all(is_column), "a row of {table} in it is damaged");
+    let (columns, places): (Vec<_>, Vec<_>) =
+        (1..).zip(row.keys()).map(|(place, name)| (name.as_str(), format!("${place}"))).unzip();
+    let statement = sqlx::query(AssertSqlSafe(format!(
+        "INSERT INTO {table} ({}) VALUES ({})",
+        columns.join(", "),
+        places.join(", ")
+    )));
+    let bound = row.values().fold(statement, |statement, value| match value.as_i64() {
+        Some(number) => statement.bind(number),
+        None => statement.bind(value.as_str().unwrap_or_default()),
+    });
+    bound
+        .execute(&mut **transaction)
+        .await
+        .with_context(|| format!("a row of {table} in it cannot be stored"))?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_table_is_backed_up_or_known_to_be_passing() {
+        let passing = [
+            "_sqlx_migrations",
+            "job",
+            "original",
+            "password_attempt",
+            "pinned_result",
+            "session",
+            "ticket",
+            "upload",
+            "upload_part",
+        ];
+        let folder = tempfile::tempdir().unwrap();
+        let tables: Vec<String> = actix_web::rt::System::new().block_on(async {
+            let location = Location::open(None, None, folder.path()).await.unwrap();
+            sqlx::query_scalar("SELECT name FROM sqlite_master WHERE type = 'table'")
+                .fetch_all(&location.database)
+                .await
+                .unwrap()
+        });
+        assert_eq!(
+            tables.iter().map(String::as_str).collect::<BTreeSet<_>>(),
+            TABLES.into_iter().chain(passing).collect()
+        );
+    }
+}

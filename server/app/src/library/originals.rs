@@ -1,0 +1,71 @@
+//! Each original is stored once, under its SHA-256, for as long as a capture of any project has it.
+
+use super::store::{Received, original_key};
+use super::{Library, Result, now_ms};
+use crate::accounts::DAY_MS;
+use crate::worker::Original;
+use actix_web::web::Bytes;
+use futures_util::stream::BoxStream;
+use sqlx::{Any, Transaction};
+use tracedock_shared::api::Capture;
+
+/// A claim that is older than this was a server's that died.
+const CLAIM_MS: i64 = DAY_MS;
+
+pub async fn release(transaction: &mut Transaction<'_, Any>, sha256: &str) -> Result<()> {
+    Ok(sqlx::query("UPDATE original SET claims = claims - 1 WHERE sha256 = $1")
+        .bind(sha256)
+        .execute(&mut **transaction)
+        .await
+        .map(drop)?)
+}
+
+impl Library {
+    /// It is written even if it is there already, so that the time does not tell what another project holds.
+    pub(super) async fn claim_and_store(&self, received: Received) -> Result<()> {
+        let claim = sqlx::query(
+            "INSERT INTO original (sha256, claims, claimed_at) VALUES ($1, 1, $2)
+             ON CONFLICT (sha256) DO UPDATE SET claims = original.claims + 1, claimed_at = $2",
+        );
+        claim.bind(&received.sha256).bind(now_ms()).execute(&self.database).await?;
+        self.store.put(&original_key(&received.sha256), received.path).await
+    }
+
+    /// The row stays locked until the file is gone, so an upload of the same bytes waits and then writes them anew.
+    pub(super) async fn remove_if_unused(&self, sha256: &str) -> Result<()> {
+        let mut transaction = self.database.begin().await?;
+        sqlx::query("UPDATE original SET claims = claims WHERE sha256 = $1")
+            .bind(sha256)
+            .execute(&mut *transaction)
+            .await?;
+        let delete = sqlx::query(
+            "DELETE FROM original WHERE sha256 = $1 AND (claims <= 0 OR claimed_at < $2)
+             AND NOT EXISTS (SELECT 1 FROM capture WHERE sha256 = $1)",
+        );
+        if delete.bind(sha256).bind(now_ms() - CLAIM_MS).execute(&mut *transaction).await?.rows_affected() > 0
+        {
+            self.store.delete(&original_key(sha256)).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn original(
+        &self,
+        capture: &Capture,
+    ) -> Result<BoxStream<'static, object_store::Result<Bytes>>> {
+        self.store.read(&original_key(&capture.sha256)).await
+    }
+
+    /// On this machine's disk: from S3 it is fetched into the cache.
+    pub(super) async fn original_of(&self, capture: &Capture) -> Result<Original> {
+        let key = original_key(&capture.sha256);
+        let path = self.store.local_path(&key).unwrap_or_else(|| self.indexes.part(&capture.id, "original"));
+        if self.store.local_path(&key).is_none() && !path.exists() {
+            let fetched = self.store.download(&key, &self.scratch).await?;
+            self.indexes.touch(&capture.id)?;
+            fetched.persist(&path).map_err(std::io::Error::from)?;
+            self.trim_cache().await?;
+        }
+        Ok(Original { path, name: capture.name.clone() })
+    }
+}

@@ -1,0 +1,115 @@
+//! Several servers over PostgreSQL and S3, and the way there from one machine.
+
+use crate::captures::TABLE;
+use crate::client::{Client, path_of};
+use crate::folder::Folder;
+use crate::server::{Server, until};
+use crate::storage::Storage;
+use crate::team::{Team, share, token};
+use serde_json::json;
+use tracedock_import::synthetic::{LargeTrace, adreno};
+
+fn shared_storage() -> Option<Storage> {
+    let storage = Storage::shared();
+    storage
+        .is_none()
+        .then(|| eprintln!("Not run: this needs the PostgreSQL and S3 that `scripts/test rust` starts."));
+    storage
+}
+
+#[test]
+fn a_server_takes_over_the_import_of_one_that_was_killed() {
+    let Some(storage) = shared_storage() else { return };
+    let ([mut one, mut other], mut bytes) =
+        ([(); 2].map(|()| Server::on(&storage, &["--lease-seconds", "2"])), Vec::new());
+    let totals = LargeTrace::of(1_500_000).write(&mut bytes).unwrap();
+    let path = path_of(&one.api("POST", "/captures?name=large", bytes).json());
+    let is_importing =
+        |server: &Server| server.data().join(path.replace("/captures", "indexes")).join("original").exists();
+    until(|| is_importing(&one) || is_importing(&other));
+    if is_importing(&other) {
+        std::mem::swap(&mut one, &mut other);
+    }
+
+    one.process.kill().unwrap();
+
+    assert_eq!(other.get(&path)["status"], "importing");
+    assert_eq!(other.get(&format!("{path}?wait=true"))["verdict"], "pass");
+    assert_eq!(
+        other.query(&path, "SELECT count(*), sum(dur) FROM slice").json()["rows"],
+        json!([[totals.slices, totals.total_dur]])
+    );
+    assert!(other.log().contains("imported") && !one.log().contains("imported"));
+}
+
+#[test]
+fn an_index_is_fetched_into_a_bounded_cache_and_not_built_again() {
+    let Some(storage) = shared_storage() else { return };
+    let importer = Server::on(&storage, &[]);
+    let paths = [true, false].map(|is_sound| importer.upload("name=a", adreno(is_sound)));
+    let outline = |server: &Server, path: &String| server.send("GET", &format!("{path}/outline"), json!({}));
+    let (expected, reader) =
+        (paths.each_ref().map(|path| outline(&importer, path)), Server::on(&storage, &["--cache-mb", "0"]));
+
+    assert_eq!(outline(&reader, &paths[0]), expected[0]);
+    // An index that was used in the last two seconds is kept.
+    std::thread::sleep(std::time::Duration::from_millis(2100));
+    assert_eq!(outline(&reader, &paths[1]), expected[1]);
+
+    assert_eq!(std::fs::read_dir(reader.data().join("indexes")).unwrap().count(), 1);
+    assert_eq!(outline(&reader, &paths[0]), expected[0]);
+    assert!(!reader.log().contains("imported"));
+}
+
+#[test]
+fn a_backup_moves_a_team_to_each_set_up() {
+    let (team, folder) = (Team::of(Server::start(&[])), Folder::with(&[]));
+    let member = team.person("dev", "game", "member");
+    let path = member.upload("name=dead&project=game&label=branch=main", adreno(false));
+    member.send("POST", &format!("{path}/comments"), json!({"text": "look", "offset": 0}));
+    member.send("DELETE", &member.upload("name=deleted&project=game", TABLE), json!({}));
+    team.admin.api("POST", "/packs", "name = 'own'\n[[rule]]\nid = 'r'\nvalue = 'SELECT 1'\nmin = 1");
+    let (link, secret) = (share(&member, &path, true), token(&team.admin, "admin", None));
+    let seen_by = |client: &Client| {
+        let own = ["/report", "/comments", "/shares"].map(|part| format!("{path}{part}"));
+        let others = [
+            "/captures?label=branch=main",
+            "/captures?deleted=true",
+            "/packs/own",
+            "/accounts",
+            "/projects/game/members",
+            "/projects/game/audit",
+        ];
+        let answers = own
+            .iter()
+            .map(String::as_str)
+            .chain(others)
+            .map(|path| client.send("GET", path, json!({})).to_string());
+        answers.collect::<String>().replace(&client.base, "")
+    };
+    let before = seen_by(&team.server.with_token(&secret));
+    let outcome = folder.run(&["backup", "team.tar", "--data", team.server.data().to_str().unwrap()]);
+    assert_eq!(outcome.stdout, "team.tar holds the database and 2 originals.\n");
+
+    for storage in Storage::each() {
+        let mut server = Server::on(&storage, &[]);
+        server.crash_and_restart(|server| {
+            let restore = || {
+                folder.run_with(
+                    &storage.variables(),
+                    "",
+                    &["restore", "team.tar", "--data", server.data().to_str().unwrap()],
+                )
+            };
+            let (first, second) = (restore(), restore());
+            assert!(
+                first.status == 0 && second.status == 2,
+                "only an empty library takes it: {first:?} {second:?}"
+            );
+        });
+
+        assert_eq!(seen_by(&server.with_token(&secret)), before);
+        assert!(server.api("GET", &format!("{link}/original"), "").bytes == adreno(false));
+        assert_eq!(server.query(&link, "SELECT count(*) > 0 FROM counter").json()["rows"], json!([[1]]));
+    }
+}

@@ -1,0 +1,101 @@
+//! What those who run a server rely on.
+
+use crate::captures::TABLE;
+use crate::server::{Server, until};
+use crate::team::{PASSWORD, ticket_in};
+use serde_json::{Value, json};
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+#[test]
+fn behind_a_proxy_every_link_has_the_public_address() {
+    let public = "https://tools.example.test/gpu/dock";
+    let server = Server::start(&["--public-url", public, "--trust-proxy"]);
+    let proxied = [
+        ("Host", "tools.example.test"),
+        ("Origin", "https://tools.example.test"),
+        ("X-Forwarded-For", "192.0.2.1, 192.0.2.7"),
+    ];
+    let welcome =
+        json!({"ticket": ticket_in(&server.log()), "name": "root", "password": PASSWORD}).to_string();
+    let session = server.request("POST", "/gpu/dock/api/v1/welcome", &proxied, welcome.as_bytes());
+    let cookie = session.header("set-cookie");
+    assert!(
+        cookie.contains("; Path=/gpu/dock;")
+            && cookie.ends_with("; Secure")
+            && server.log().contains(&format!("{public}/welcome#"))
+    );
+
+    let browser = server.with_cookie_of(&session);
+    assert!(
+        browser.get(&browser.upload("name=a", TABLE))["url"]
+            .as_str()
+            .unwrap()
+            .starts_with(&format!("{public}/c/"))
+    );
+    assert_eq!(browser.listed("/audit", "address"), "127.0.0.1 192.0.2.7");
+    for page in ["/gpu/dock/", "/"] {
+        assert!(server.request("GET", page, &proxied, b"").text().contains(r#"src="/gpu/dock/assets/"#));
+    }
+    assert_eq!(
+        ["/", "/healthz"].map(|path| server.request("GET", path, &[("Host", "example.test")], b"").status),
+        [403, 200]
+    );
+}
+
+#[test]
+fn metrics_and_logs_count_what_happened() {
+    let server = Server::start(&["--log-format", "json"]);
+    let path = server.upload("name=a", TABLE);
+    server.upload("name=b", "noise");
+    server.api("GET", "/captures/none", "");
+
+    let lines = [
+        r#"tracedock_http_requests_total{method="POST",route="/api/v1/captures",status="201"} 2"#,
+        r#"tracedock_http_requests_total{method="GET",route="/api/v1/captures/{id}",status="404"} 1"#,
+        r#"tracedock_import_seconds_count{format="counter-csv"} 1"#,
+        r#"tracedock_verdicts_total{verdict="pass"} 1"#,
+        r#"tracedock_verdicts_total{verdict="unreadable"} 1"#,
+        r#"tracedock_jobs{state="waiting"} 0"#,
+    ];
+    until(|| lines.iter().all(|line| server.request("GET", "/metrics", &[], b"").text().contains(line)));
+    let log: Vec<Value> = server.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert!(
+        log.iter()
+            .any(|line| line["message"] == "imported" && path.ends_with(line["capture"].as_str().unwrap()))
+    );
+}
+
+#[test]
+fn a_server_that_is_told_to_stop_finishes_the_upload_under_way() {
+    let mut server = Server::start(&[]);
+    let mut connection = TcpStream::connect(server.base.trim_start_matches("http://")).unwrap();
+    write!(connection, "POST /api/v1/captures?name=a HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{}", TABLE.len(), &TABLE[..5]).unwrap();
+    until(|| !server.files_in("store").is_empty());
+
+    std::process::Command::new("sh")
+        .args(["-c", &format!("kill -TERM {}", server.process.id())])
+        .status()
+        .unwrap();
+    until(|| TcpStream::connect(server.base.trim_start_matches("http://")).is_err());
+    let mut answer = String::new();
+    connection
+        .write_all(&TABLE.as_bytes()[5..])
+        .and_then(|()| connection.read_to_string(&mut answer))
+        .unwrap();
+
+    assert!(answer.starts_with("HTTP/1.1 201") && server.process.wait().unwrap().success(), "{answer}");
+    server.crash_and_restart(|_| {});
+    until(|| server.get("/captures")["items"][0]["verdict"] == "pass");
+}
+
+#[test]
+fn the_openapi_document_defines_all_that_it_refers_to() {
+    let document = Server::start(&[]).get("/openapi.json");
+    let text = document.to_string();
+    let references: Vec<_> =
+        text.split(r##""$ref":"#"##).skip(1).map(|rest| rest.split('"').next().unwrap()).collect();
+    assert!(references.len() > 50);
+    assert_eq!(references.iter().find(|path| document.pointer(path).is_none()), None);
+    assert!(document["components"]["schemas"]["Capture"]["properties"]["verdict"].is_object());
+}

@@ -1,0 +1,73 @@
+//! Where a test's servers keep their library.
+
+use futures_util::TryStreamExt;
+use object_store::ObjectStore;
+use object_store::aws::AmazonS3Builder;
+
+/// As `scripts/s3.sh` sets them.
+const BUCKET: &str = "captures";
+const S3_SECRET: &str = "tracedock-test";
+
+/// By default, SQLite and a folder in the server's own.
+#[derive(Clone, Default)]
+pub struct Storage {
+    pub postgres: Option<String>,
+    /// The endpoint, and a prefix of this storage's own.
+    s3: Option<(String, String)>,
+}
+
+fn block_on<T>(work: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(work)
+}
+
+pub fn execute(url: &str, sql: &str) {
+    sqlx::any::install_default_drivers();
+    block_on(async {
+        let pool = sqlx::AnyPool::connect(url).await.unwrap();
+        sqlx::raw_sql(sqlx::AssertSqlSafe(sql.to_owned())).execute(&pool).await.unwrap();
+        pool.close().await;
+    });
+}
+
+impl Storage {
+    /// A new PostgreSQL database with a place in S3, where the environment names both servers.
+    pub fn shared() -> Option<Self> {
+        let (server, endpoint) =
+            (std::env::var("TRACEDOCK_TEST_POSTGRES").ok()?, std::env::var("TRACEDOCK_TEST_S3").ok()?);
+        let name = format!("test_{:x}", getrandom::u64().unwrap());
+        execute(&server, &format!("CREATE DATABASE {name}"));
+        let url = format!("{server}{}dbname={name}", if server.contains('?') { '&' } else { '?' });
+        Some(Self { postgres: Some(url), s3: Some((endpoint, name)) })
+    }
+
+    pub fn each() -> impl Iterator<Item = Self> {
+        [Self::default()].into_iter().chain(Self::shared())
+    }
+
+    pub fn variables(&self) -> Vec<(&'static str, String)> {
+        let s3 = self.s3.iter().flat_map(|(endpoint, prefix)| {
+            [
+                ("TRACEDOCK_STORE", format!("s3://{BUCKET}/{prefix}")),
+                ("AWS_ENDPOINT", endpoint.clone()),
+                ("AWS_ACCESS_KEY_ID", S3_SECRET.to_owned()),
+                ("AWS_SECRET_ACCESS_KEY", S3_SECRET.to_owned()),
+                ("NO_PROXY", "127.0.0.1".to_owned()),
+            ]
+        });
+        s3.chain(self.postgres.clone().map(|url| ("TRACEDOCK_DATABASE", url))).collect()
+    }
+
+    #[expect(deprecated, reason = "the program's own choice of cipher library")]
+    pub fn count_in_s3(&self, folder: &str) -> Option<usize> {
+        let (endpoint, prefix) = self.s3.as_ref()?;
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let bucket =
+            AmazonS3Builder::new().with_endpoint(endpoint).with_allow_http(true).with_bucket_name(BUCKET);
+        let bucket = bucket.with_access_key_id(S3_SECRET).with_secret_access_key(S3_SECRET).build().unwrap();
+        Some(
+            block_on(bucket.list(Some(&format!("{prefix}/{folder}").into())).try_collect::<Vec<_>>())
+                .unwrap()
+                .len(),
+        )
+    }
+}

@@ -1,0 +1,204 @@
+//! `tracedock upload`, and the protocol that it speaks.
+
+use crate::captures::TABLE;
+use crate::folder::Folder;
+use crate::server::{Server, until};
+use crate::team::{Team, token};
+use serde_json::json;
+use std::io::{self, Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread::spawn;
+use tracedock_import::synthetic::{LargeTrace, adreno};
+
+const TUS: (&str, &str) = ("Tus-Resumable", "1.0.0");
+
+on_each_set_up!(
+    a_pipeline_gets_the_worst_status_with_links_and_a_second_run_adds_nothing,
+    an_upload_goes_on_where_its_connection_broke,
+    a_resumable_upload_survives_a_crash,
+    a_plain_retry_with_the_same_key_adds_nothing,
+);
+
+fn a_pipeline_gets_the_worst_status_with_links_and_a_second_run_adds_nothing(server: Server) {
+    let (team, folder) =
+        (Team::of(server), Folder::with(&[("sound", &adreno(true)), ("dead", &adreno(false))]));
+    let secret = token(&team.admin, "upload", Some("game"));
+    let variables = [
+        ("TRACEDOCK_TOKEN", secret.as_str()),
+        ("GITLAB_CI", "true"),
+        ("CI_COMMIT_REF_NAME", "main"),
+        ("CI_COMMIT_SHA", "c0ffee"),
+    ];
+    let run = |more: &[&str]| {
+        let arguments = ["upload", "sound", "dead", "--server", &team.server.base, "--label", "device=a740"];
+        folder.run_with(
+            &variables.map(|(name, value)| (name, value.to_owned())),
+            "",
+            &[&arguments, more].concat(),
+        )
+    };
+
+    let (first, second) =
+        (run(&["--format", "json"]), run(&["--junit", "junit.xml", "--summary", "summary.md"]));
+
+    let (document, statuses) = (first.json(), (first.status, second.status));
+    let dead = &document["captures"][1];
+    assert_eq!(
+        (statuses, &document["verdict"], &document["captures"][0]["report"]["verdict"]),
+        ((1, 1), &json!("fail"), &json!("pass"))
+    );
+    assert_eq!(dead["capture"]["labels"], json!({"branch": "main", "commit": "c0ffee", "device": "a740"}));
+    assert_eq!(team.admin.listed("/captures?project=game", "name"), "dead sound");
+    let evidence = format!("{}?v=2&", dead["url"].as_str().unwrap());
+    assert!(
+        second.stdout.contains(dead["url"].as_str().unwrap())
+            && folder.read("summary.md").contains(&format!("]({evidence}"))
+    );
+    let junit = folder.read("junit.xml");
+    let junit = roxmltree::Document::parse(&junit).unwrap();
+    assert!(
+        junit
+            .descendants()
+            .any(|node| node.has_tag_name("failure") && node.text().unwrap().contains(&evidence))
+    );
+}
+
+#[test]
+fn the_status_tells_a_bad_file_from_a_server_that_refuses_or_is_gone() {
+    let (mut server, folder) =
+        (Server::start(&[]), Folder::with(&[("table", TABLE.as_bytes()), ("noise", b"\x01 noise")]));
+    let base = server.base.clone();
+    let expect = |arguments: &[&str], status, words: &str| {
+        let outcome = folder.run(&[&["upload", "--retries", "1", "--server", &base], arguments].concat());
+        assert!(outcome.status == status && outcome.stderr.contains(words), "{arguments:?}: {outcome:?}");
+    };
+    expect(&["table"], 0, "");
+    expect(&["table", "missing"], 2, "missing cannot be read");
+    expect(&["table", "noise"], 2, "noise is in no format");
+    expect(&["table", "--rules", "nonesuch"], 2, "nonesuch");
+    server = Team::of(server).server;
+    expect(&["table"], 4, "TRACEDOCK_TOKEN");
+    drop(server);
+    expect(&["table"], 4, "cannot be reached");
+}
+
+#[test]
+fn a_folder_is_one_capture_unless_it_is_split() {
+    let server = Server::start(&[]);
+    let folder = Folder::with(&[
+        ("run/a.csv", TABLE.as_bytes()),
+        ("run/deep/b.pftrace", &adreno(true)),
+        ("run/notes.txt", b"Dear diary"),
+    ]);
+    for more in [&[][..], &["--split"]] {
+        assert_eq!(folder.run(&[&["upload", "run", "--server", &server.base], more].concat()).status, 0);
+    }
+    assert_eq!(server.listed("/captures", "format"), "perfetto counter-csv bundle");
+}
+
+/// Cuts each connection once it has carried `limit` bytes. Gives its address, and the bytes that it carried.
+fn flaky_proxy(server: &Server, limit: u64) -> (String, Arc<AtomicU64>) {
+    let (listener, carried) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(AtomicU64::new(0)));
+    let (result, target) = (
+        (format!("http://{}", listener.local_addr().unwrap()), carried.clone()),
+        server.base.replace("http://", ""),
+    );
+    spawn(move || {
+        for client in listener.incoming().flatten() {
+            let (server, carried) = (TcpStream::connect(&target).unwrap(), carried.clone());
+            let (mut answers, mut to_client) = (server.try_clone().unwrap(), client.try_clone().unwrap());
+            spawn(move || io::copy(&mut answers, &mut to_client).map(|_| to_client.shutdown(Shutdown::Both)));
+            spawn(move || {
+                carried.fetch_add(io::copy(&mut (&client).take(limit), &mut &server).unwrap_or(0), Relaxed);
+                [&client, &server].map(|side| side.shutdown(Shutdown::Both))
+            });
+        }
+    });
+    result
+}
+
+fn an_upload_goes_on_where_its_connection_broke(server: Server) {
+    let mut bytes = Vec::new();
+    LargeTrace::of(100_000).write(&mut bytes).unwrap();
+    let (proxy, carried) = flaky_proxy(&server, bytes.len() as u64 * 2 / 3);
+
+    let outcome =
+        Folder::with(&[("large", &bytes)]).run(&["upload", "large", "--server", &proxy, "--format", "json"]);
+
+    assert!(outcome.status == 0 && outcome.stderr.contains("trying again"), "{outcome:?}");
+    assert!(carried.load(Relaxed) < bytes.len() as u64 * 3 / 2, "it began anew");
+    assert!(
+        server.api("GET", &format!("/captures/{}/original", server.listed("/captures", "id")), "").bytes
+            == bytes
+    );
+    assert_eq!(server.stored("uploads"), 0);
+}
+
+fn a_resumable_upload_survives_a_crash(mut server: Server) {
+    let length = TABLE.len().to_string();
+    let created = server.request(
+        "POST",
+        "/api/v1/uploads",
+        &[TUS, ("Upload-Length", &length), ("Upload-Metadata", "filename YQ==")],
+        b"",
+    );
+    let (location, kind) = (created.header("location"), ("Content-Type", "application/offset+octet-stream"));
+    let mut connection = TcpStream::connect(server.base.trim_start_matches("http://")).unwrap();
+    let head = format!(
+        "PATCH {location} HTTP/1.1\r\nHost: localhost\r\nTus-Resumable: 1.0.0\r\nUpload-Offset: 0\r\nContent-Type: {}",
+        kind.1
+    );
+    write!(connection, "{head}\r\nContent-Length: 5\r\n\r\n{}", &TABLE[..5]).unwrap();
+    until(|| server.request("HEAD", location, &[TUS], b"").header("upload-offset") == "5");
+
+    server.crash_and_restart(|_| {});
+
+    let append = |offset: &str, rest: &str| {
+        server.request("PATCH", location, &[TUS, kind, ("Upload-Offset", offset)], rest.as_bytes())
+    };
+    assert_eq!([append("0", TABLE).status, append("5", TABLE).status], [409, 413]);
+    let id = append("5", &TABLE[5..]).header("tracedock-capture").to_owned();
+    assert_eq!(
+        server.request("HEAD", location, &[TUS], b"").header("tracedock-capture"),
+        id,
+        "for a client that missed the answer"
+    );
+    assert_eq!(server.api("GET", &format!("/captures/{id}/original"), "").text(), TABLE);
+}
+
+fn a_plain_retry_with_the_same_key_adds_nothing(server: Server) {
+    let post = |bytes: &str| {
+        server.request("POST", "/api/v1/captures?name=a", &[("Idempotency-Key", "job 7")], bytes.as_bytes())
+    };
+    assert_eq!(post(TABLE).json()["id"], post(TABLE).json()["id"]);
+    assert_eq!((post("other bytes").status, server.listed("/captures", "name").as_str()), (409, "a"));
+}
+
+#[test]
+fn the_github_action_passes_its_inputs_on_as_they_are() {
+    let (server, folder) = (
+        Server::start(&[]),
+        Folder::with(&[("out/a b.csv", TABLE.as_bytes()), ("out/deep/c.csv", TABLE.as_bytes())]),
+    );
+    let programs = std::path::Path::new(env!("CARGO_BIN_EXE_tracedock")).parent().unwrap();
+    let mut action =
+        std::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../action/upload.sh"));
+    action.current_dir(&folder.0).env_clear().env("PATH", format!("{}:/usr/bin:/bin", programs.display()));
+    action.envs([
+        ("TRACEDOCK_SERVER", server.base.as_str()),
+        ("TRACEDOCK_PROJECT", ""),
+        ("GITHUB_STEP_SUMMARY", "summary"),
+    ]);
+
+    let outcome = action
+        .envs([("FILES", "out/**/*.csv\n"), ("LABELS", "a=$(exit 1) *\nb=2\n"), ("RULES", "gpa")])
+        .output()
+        .unwrap();
+
+    assert!(outcome.status.success(), "{outcome:?}");
+    assert_eq!(server.listed("/captures", "name"), "c.csv a b.csv");
+    assert_eq!(server.get("/captures")["items"][0]["labels"], json!({"a": "$(exit 1) *", "b": "2"}));
+    assert_eq!(folder.read("summary").matches("## ✅ Pass").count(), 2);
+}
