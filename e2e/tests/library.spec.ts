@@ -63,9 +63,9 @@ test("the browser's upload goes on from where its connection broke", async ({ pa
   expect(offsets).toEqual([0, 16 << 20, 16 << 20].map(String));
 });
 
-test("tus-js-client resumes an upload that it broke off", async ({ baseURL = "", request }) => {
+test("tus-js-client resumes an upload that it broke off", async ({ baseURL, request }) => {
   const bytes = await readFile(capturePath("healthy.pftrace"));
-  const options = { endpoint: `${baseURL}/api/v1/uploads`, chunkSize: 4000, metadata: { filename: "é.pftrace", "label.by": "tus" } };
+  const options = { endpoint: new URL("/api/v1/uploads", baseURL).href, chunkSize: 4000, metadata: { filename: "é.pftrace", "label.by": "tus" } };
   const uploadUrl = await new Promise<string | null>((resolve, onError) => {
     const first: Upload = new Upload(bytes, { ...options, onError, onChunkComplete: () => void first.abort().then(() => { resolve(first.url); }) });
     first.start();

@@ -34,10 +34,13 @@ const ROUTES: &[(&str, &[&str])] = &[
         "GET /oidc/start", "GET /oidc/callback", "GET openapi.json", "GET schema", "OPTIONS uploads", "GET session", "POST session",
         "POST welcome",
     ]),
-    (KNOWN, &["GET captures", "GET projects", "GET packs/{name}/text", "HEAD uploads/{upload}", "PATCH uploads/{upload}", "DELETE uploads/{upload}"]),
+    (KNOWN, &[
+        "GET captures", "GET projects", "GET packs", "GET packs/{name}", "GET packs/{name}/text", "HEAD uploads/{upload}",
+        "PATCH uploads/{upload}", "DELETE uploads/{upload}",
+    ]),
     (SIGNED_IN, &["PUT password", "GET tokens", "POST tokens", "DELETE tokens/{token}"]),
     (VIEWERS, &[
-        "GET packs", "GET packs/{name}", "POST captures/{id}/try", "POST captures/{id}/links", "GET projects/{project}/layouts",
+        "POST captures/{id}/try", "POST captures/{id}/links", "GET projects/{project}/layouts",
         "GET projects/{project}/members",
     ]),
     (SHARED, &[
