@@ -22,6 +22,9 @@ inputs:
   split:
     description: Whether each trace in an archive or folder becomes a capture of its own.
     default: "false"
+  compare-with:
+    description: A label such as branch=main. The job then also fails on a regression against the latest captures that have it.
+    required: false
   junit:
     description: A file to write JUnit XML to.
     required: false
@@ -39,4 +42,5 @@ runs:
         LABELS: ${{ inputs.labels }}
         RULES: ${{ inputs.rules }}
         SPLIT: ${{ inputs.split }}
+        COMPARE_WITH: ${{ inputs.compare-with }}
         JUNIT: ${{ inputs.junit }}

@@ -13,3 +13,4 @@ jobs:
           server: https://tracedock.example.com
           token: ${{ secrets.TRACEDOCK_TOKEN }}
           labels: device=A100
+          compare-with: branch=main

@@ -19,6 +19,7 @@ add_each_line() {
 }
 add_each_line --label "${LABELS:-}"
 add_each_line --rules "${RULES:-}"
+add_each_line --compare-with "${COMPARE_WITH:-}"
 add_each_line --junit "${JUNIT:-}"
 [[ ${SPLIT:-} != true ]] || arguments+=(--split)
 

@@ -50,7 +50,7 @@ test("from the first admin to a share link that is revoked, behind a proxy with 
   await stranger.goto(link);
   await expect(stranger.getByText("The driver returns no counter data")).toBeVisible();
   expect((await slicesDrawn(stranger, "Graphics queue")).length).toBeGreaterThan(50);
-  await expect(stranger.getByRole("button", { name: /Share|Perfetto/ })).toHaveCount(0);
+  await expect(stranger.getByRole("banner").getByText(/Share|Perfetto|Download/)).toHaveCount(0);
 
   await click(page, "Revoke");
   await page.getByRole("button", { name: "Revoke" }).waitFor({ state: "detached" });

@@ -1,8 +1,9 @@
-//! The viewer: a library of captures, a page for each, and the editor of rule packs.
+//! The viewer: a library of captures, a page for each, comparisons and trends, and the editor of rule packs.
 
 mod api;
 mod browser;
 mod capture;
+mod compare;
 mod library;
 mod panels;
 mod plot;
@@ -10,6 +11,7 @@ mod router;
 mod rules;
 mod team;
 mod timeline;
+mod trends;
 mod widgets;
 
 fn main() {

@@ -61,6 +61,8 @@ pub struct Plot {
     pub layers: Vec<Layer>,
     /// The bar or dot here stands out.
     pub marked: Option<(f64, Option<f64>)>,
+    /// Where a line is drawn from top to bottom.
+    pub dividers: Vec<f64>,
 }
 
 impl Axis {
@@ -162,6 +164,13 @@ impl Plot {
             .axis_desc_style(font);
         mesh.x_desc(one_line(&self.x.title)).y_desc(one_line(&self.y.title));
         mesh.axis_style(color(theme.line)).bold_line_style(color(theme.grid)).draw().ok()?;
+        let divider = |x: &f64| {
+            PathElement::new(
+                [(*x, self.y.range.start), (*x, self.y.range.end)],
+                color(theme.fail).stroke_width(px(1.0)),
+            )
+        };
+        chart.draw_series(self.dividers.iter().map(divider)).ok()?;
         for (index, Layer { shape, extents, .. }) in self.layers.iter().enumerate() {
             let ink = color(layer_color(theme, index));
             let ink_of = |&(from, to, low, _): &Extent| {

@@ -59,11 +59,32 @@ impl Router {
         location().search().unwrap_or_default()
     }
 
+    pub fn pairs(self) -> Vec<(String, String)> {
+        form_urlencoded::parse(self.query().trim_start_matches('?').as_bytes()).into_owned().collect()
+    }
+
+    /// The page's address with these keys set, or left out where their value is empty.
+    pub fn with(self, changes: &[(&str, &str)]) -> String {
+        let kept =
+            self.pairs().into_iter().filter(|(key, _)| changes.iter().all(|(changed, _)| changed != key));
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        query.extend_pairs(kept).extend_pairs(changes.iter().filter(|(_, value)| !value.is_empty()));
+        format!("{}?{}", current_path(), query.finish()).trim_end_matches('?').to_owned()
+    }
+
+    /// The part of the query string that has these keys.
+    pub fn query_of(self, keys: &[&str]) -> String {
+        form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(self.pairs().into_iter().filter(|(key, _)| keys.contains(&key.as_str())))
+            .finish()
+    }
+
+    pub fn all(self, name: &str) -> Vec<String> {
+        self.pairs().into_iter().filter(|(key, _)| key == name).map(|(_, value)| value).collect()
+    }
+
     pub fn parameter(self, name: &str) -> Option<String> {
-        let query = self.query();
-        form_urlencoded::parse(query.trim_start_matches('?').as_bytes())
-            .find(|(key, _)| key == name)
-            .map(|(_, value)| value.into_owned())
+        self.all(name).into_iter().next()
     }
 
     fn follow_link(self, click: &MouseEvent) -> Option<()> {
@@ -107,6 +128,8 @@ pub fn App() -> impl IntoView {
         ["c", id, "report"] => view! { <ReportPage id=id.to_owned()/> }.into_any(),
         ["rules"] => view! { <RulesPage name=None/> }.into_any(),
         ["rules", name] => view! { <RulesPage name=Some(name.to_owned())/> }.into_any(),
+        ["compare"] => view! { <crate::compare::ComparePage/> }.into_any(),
+        ["trends"] => view! { <crate::trends::TrendsPage/> }.into_any(),
         ["sign-in"] => view! { <team::SignInPage/> }.into_any(),
         ["welcome"] => view! { <team::WelcomePage/> }.into_any(),
         ["account"] => view! { <team::AccountPage/> }.into_any(),

@@ -37,6 +37,8 @@ pub enum Question {
     Counters(Scope),
     /// Gives [`Draws`]. `sort` is one of the `counters`.
     Draws { counters: Vec<String>, sort: Option<usize>, descends: bool, limit: usize },
+    /// Gives a [`Rank`](crate::compare::Rank) for each process that has steps.
+    Ranks,
     /// Gives [`Point`]s, at most one for each pixel of a chart.
     Scatter { x: String, y: String },
 }

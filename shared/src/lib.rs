@@ -12,6 +12,7 @@
 pub mod api;
 pub mod arrangement;
 pub mod color;
+pub mod compare;
 pub mod envelope;
 pub mod insight;
 pub mod layout;

@@ -38,6 +38,7 @@ pub enum Panel {
     Selection,
     Idle,
     Ranges,
+    Steps,
     Names,
     Flame,
     Charts,
@@ -47,12 +48,13 @@ pub enum Panel {
 }
 
 impl Panel {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Overview,
         Self::Verdict,
         Self::Selection,
         Self::Idle,
         Self::Ranges,
+        Self::Steps,
         Self::Names,
         Self::Flame,
         Self::Charts,
@@ -68,6 +70,7 @@ impl Panel {
             Self::Selection => "selection",
             Self::Idle => "idle",
             Self::Ranges => "ranges",
+            Self::Steps => "steps",
             Self::Names => "names",
             Self::Flame => "flame",
             Self::Charts => "charts",

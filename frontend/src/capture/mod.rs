@@ -93,6 +93,7 @@ fn heading(capture: Capture) -> AnyView {
         <span class="note optional">{facts.join(" · ")}</span>
         <span class="actions">
             <button on:click=copy_link>{move || if is_copied.get() { "Copied" } else { "Copy link" }}</button>
+            {capture.role.map(|_| view! { <a class="button optional" href=crate::router::href(&format!("/compare?candidate={}", capture.id))>"Compare"</a> })}
             {(capture.role >= Some(Role::Member) && Me::get().has_accounts()).then(|| share::button(&capture))}
             {(capture.offers_original && capture.status.has_index()).then(|| perfetto::button(&capture))}
             {capture.offers_original.then(|| view! { <a class="button optional" download href=api::url(&format!("/captures/{}/original", capture.id))>"Download"</a> })}

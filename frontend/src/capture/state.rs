@@ -74,6 +74,20 @@ impl Viewer {
     pub fn new(id: StoredValue<String>, capture: Remote<Capture>, outline: Arc<Outline>) -> Self {
         let notice = RwSignal::new(None);
         let (view, is_address_behind) = address::view_in_address(notice, outline.bounds);
+        let viewer = Self::of_view(id, capture, outline, view, None);
+        viewer.wait_for(is_address_behind);
+        Self { notice, ..viewer }
+    }
+
+    /// One whose view is not the address. With `beside`, the page counts as drawn once both are.
+    pub fn of_view(
+        id: StoredValue<String>,
+        capture: Remote<Capture>,
+        outline: Arc<Outline>,
+        view: RwSignal<ViewState>,
+        beside: Option<Self>,
+    ) -> Self {
+        let notice = RwSignal::new(None);
         let is_checked = Memo::new(move |before| {
             capture.with(|capture| capture.status == CaptureStatus::Ready).or(before.copied()) == Some(true)
         });
@@ -104,7 +118,10 @@ impl Viewer {
         let marks = Memo::new(move |_| {
             report.with(|report| report.as_ref().map(marks_of)).flatten().unwrap_or_default()
         });
-        let (bounds, unfinished) = (outline.bounds.unwrap_or_default(), RwSignal::new(Vec::new()));
+        let (bounds, unfinished) = (
+            outline.bounds.unwrap_or_default(),
+            beside.map_or_else(RwSignal::default, |other| other.unfinished),
+        );
         let viewer = Self {
             id,
             outline: StoredValue::new(outline),
@@ -119,13 +136,9 @@ impl Viewer {
             notice,
             unfinished,
         };
-        for is_busy in [
-            is_address_behind,
-            report.is_loading,
-            selected.is_loading,
-            comments.is_loading,
-            pinned_results.is_loading,
-        ] {
+        for is_busy in
+            [report.is_loading, selected.is_loading, comments.is_loading, pinned_results.is_loading]
+        {
             viewer.wait_for(is_busy);
         }
         Effect::new(move || {

@@ -10,13 +10,9 @@ const VERDICTS: [(&str, &str); 4] =
 const MARKS: [(&str, &str); 4] =
     [("", "All captures"), ("starred", "Starred"), ("baseline", "Baselines"), ("deleted", "Deleted")];
 
-pub fn pairs(router: Router) -> Vec<(String, String)> {
-    form_urlencoded::parse(router.query().trim_start_matches('?').as_bytes()).into_owned().collect()
-}
-
 /// The library's path with some parameters left out and one added, from its first page.
 pub fn path_with(router: Router, is_dropped: impl Fn(&str, &str) -> bool, added: (&str, &str)) -> String {
-    let kept = pairs(router).into_iter().filter(|(key, value)| {
+    let kept = router.pairs().into_iter().filter(|(key, value)| {
         key != "cursor" && !is_dropped(key, value) && (key.as_str(), value.as_str()) != added
     });
     let all = kept
@@ -34,7 +30,7 @@ pub fn bar(router: Router, projects: Remote<List<Project>>) -> AnyView {
     };
     let is_mark = |key: &str| MARKS.iter().any(|(mark, _)| *mark == key);
     let mark = Signal::derive(move || {
-        pairs(router).into_iter().map(|(key, _)| key).find(|key| is_mark(key)).unwrap_or_default()
+        router.pairs().into_iter().map(|(key, _)| key).find(|key| is_mark(key)).unwrap_or_default()
     });
     let projects = move || {
         let names = projects
@@ -63,7 +59,7 @@ pub fn bar(router: Router, projects: Remote<List<Project>>) -> AnyView {
                 prop:value=current("q")
                 on:input=move |input| router.replace(&path_with(router, |key, _| key == "q", ("q", &event_target_value(&input))))
             />
-            {move || pairs(router).into_iter().filter(|(key, _)| key == "label").map(label).collect_view()}
+            {move || router.pairs().into_iter().filter(|(key, _)| key == "label").map(label).collect_view()}
             {projects}
             {select("Verdict", options(&VERDICTS), current("verdict"), set("verdict"))}
             {select("Which captures", options(&MARKS), mark, move |mark| router.navigate(&path_with(router, |key, _| is_mark(key), (&mark, "true"))))}

@@ -121,14 +121,14 @@ pub fn LibraryPage() -> impl IntoView {
     view! {
         <TopBar/>
         <main class="page">
-            <h1>"Library"</h1>
+            <div class="toolbar"><h1>"Library"</h1><span class="actions"><a class="button" href=crate::router::href("/compare")>"Compare captures"</a></span></div>
             {move || Some(open_to_uploads.get()).filter(|open| !open.is_empty()).map(|open| drop_zone(uploads, open))}
             {uploads.view()}
             {filters::bar(router, projects)}
             {changes.failure()}
             {move || rows.deleted.get().map(undo)}
             {list.show(move |page| match page.items.is_empty() {
-                true if filters::pairs(router).iter().all(|(key, _)| key == "project") => empty(rows, uploads),
+                true if router.pairs().iter().all(|(key, _)| key == "project") => empty(rows, uploads),
                 true => note("No capture matches."),
                 false => rows.table(page),
             })}

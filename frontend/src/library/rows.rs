@@ -37,8 +37,10 @@ impl Rows {
             format!("{name}={value}"),
             if name == "commit" {
                 value.chars().take(COMMIT_DIGITS).collect()
-            } else {
+            } else if ["branch", "device"].contains(&name) {
                 shortened(value, 30).into_owned()
+            } else {
+                shortened(&format!("{name}={value}"), 30).into_owned()
             },
         );
         view! { <a class="tag" href=href(&path_with(self.router, |_, _| false, ("label", &label))) title=label.clone()>{text}</a> }.into_any()

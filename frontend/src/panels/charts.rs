@@ -88,6 +88,20 @@ async fn load(
     Ok(tracks.iter().map(series).collect())
 }
 
+/// One counter over a span of nanoseconds since the start of its capture.
+pub async fn envelope(
+    source: &str,
+    track: &Track,
+    span: Range<i64>,
+    length: i64,
+) -> api::Answer<Vec<Extent>> {
+    Ok(load(source, std::slice::from_ref(track), span, Some(length))
+        .await?
+        .pop()
+        .map(|series| series.extents)
+        .unwrap_or_default())
+}
+
 /// Counters of different units, or of far different sizes, are each shown as a share of their own peak.
 fn plot(all: &[Series], is_measured: bool, marked: Option<i64>) -> Option<Plot> {
     let (first, count) = (all.first()?, all.len() as f64);
@@ -141,6 +155,7 @@ fn plot(all: &[Series], is_measured: bool, marked: Option<i64>) -> Option<Plot> 
         y,
         layers,
         marked: marked.map(|sample| (sample as f64, None)),
+        dividers: Vec::new(),
     })
 }
 

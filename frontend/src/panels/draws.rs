@@ -95,6 +95,7 @@ pub fn scatter(viewer: Viewer, listed: Memo<Vec<Track>>, chosen: Memo<Vec<Track>
                 extents: points.iter().map(|point| (point.x, point.x, point.y, point.y)).collect(),
             }],
             marked: None,
+            dividers: Vec::new(),
         };
         let (width, height, points) = (
             plot.x.range.end - plot.x.range.start,

@@ -9,7 +9,7 @@ use tracedock_shared::text::shortened;
 use tracedock_shared::units;
 use tracedock_shared::view::ViewState;
 
-const ROW_PX: usize = 19;
+pub const ROW_PX: usize = 19;
 /// Anything narrower shows once its parent is zoomed to.
 const MIN_SHARE: f64 = 0.002;
 const HOST: &str = "host";
@@ -18,22 +18,23 @@ const GPU: &str = "gpu";
 /// A node, its row, and its left edge and width as shares of the graph.
 type Block = (usize, usize, f64, f64);
 
-fn blocks(tree: &Tree, focus: Option<usize>, weight: fn(&Node) -> i64) -> Vec<Block> {
-    let mut children = vec![Vec::new(); tree.nodes.len() + 1];
-    tree.nodes
+/// Each node is its parent and its weight.
+pub fn blocks(nodes: &[(Option<usize>, f64)], focus: Option<usize>) -> Vec<Block> {
+    let mut children = vec![Vec::new(); nodes.len() + 1];
+    nodes
         .iter()
         .enumerate()
-        .for_each(|(index, node)| children[node.parent.unwrap_or(tree.nodes.len())].push(index));
-    let above: Vec<_> = std::iter::successors(focus, |index| tree.nodes[*index].parent).collect();
+        .for_each(|(index, (parent, _))| children[parent.unwrap_or(nodes.len())].push(index));
+    let above: Vec<_> = std::iter::successors(focus, |index| nodes[*index].0).collect();
     let mut blocks: Vec<_> =
         above.iter().rev().enumerate().map(|(row, index)| (*index, row, 0.0, 1.0)).collect();
-    let roots = children[tree.nodes.len()].iter().map(|root| weight(&tree.nodes[*root]) as f64).sum::<f64>();
-    let total = focus.map_or(roots, |focus| weight(&tree.nodes[focus]) as f64);
-    let mut waiting = vec![(focus.unwrap_or(tree.nodes.len()), above.len(), 0.0)];
+    let total =
+        focus.map_or(children[nodes.len()].iter().map(|root| nodes[*root].1).sum(), |focus| nodes[focus].1);
+    let mut waiting = vec![(focus.unwrap_or(nodes.len()), above.len(), 0.0)];
     while let Some((parent, row, mut left)) = waiting.pop() {
-        children[parent].sort_by_key(|index| -weight(&tree.nodes[*index]));
+        children[parent].sort_by(|a, b| nodes[*b].1.total_cmp(&nodes[*a].1));
         for index in &children[parent] {
-            let width = weight(&tree.nodes[*index]) as f64 / total;
+            let width = nodes[*index].1 / total;
             if width >= MIN_SHARE {
                 blocks.push((*index, row, left, width));
                 waiting.push((*index, row + 1, left));
@@ -52,6 +53,7 @@ fn graph(viewer: Viewer, tree: Tree) -> AnyView {
     if total == 0 {
         return note("No slice with a duration is here.");
     }
+    let weighed: Vec<_> = tree.nodes.iter().map(|node| (node.parent, weight(node) as f64)).collect();
     let (tree, focus, theme) = (StoredValue::new(tree), RwSignal::new(None), Theme::current());
     let describe = move |index: usize| {
         let (tree, node) = (tree.read_value(), tree.read_value().nodes[index].clone());
@@ -64,7 +66,7 @@ fn graph(viewer: Viewer, tree: Tree) -> AnyView {
             count.unwrap_or_default()
         )
     };
-    let shown = Memo::new(move |_| blocks(&tree.read_value(), focus.get(), weight));
+    let shown = Memo::new(move |_| blocks(&weighed, focus.get()));
     let block = move |(index, row, left, width): Block| {
         let label = tree.with_value(|tree| tree.labels[tree.nodes[index].label].clone());
         view! {

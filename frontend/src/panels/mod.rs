@@ -15,10 +15,14 @@ mod overview;
 mod ranges;
 mod results;
 mod standing;
+mod steps;
 mod table;
 mod verdict;
 
+pub use chart::Chart;
+pub use charts::envelope;
 pub use counters::Counters;
+pub use flame::{ROW_PX, blocks};
 
 use crate::browser;
 use crate::capture::Viewer;
@@ -39,6 +43,7 @@ pub fn title(panel: Panel) -> &'static str {
         Panel::Selection => "Selection",
         Panel::Idle => "GPU idle",
         Panel::Ranges => "Ranges",
+        Panel::Steps => "Steps",
         Panel::Names => "By name",
         Panel::Flame => "Flame graph",
         Panel::Charts => "Counters",
@@ -57,6 +62,7 @@ fn is_offered(viewer: Viewer, panel: Panel) -> bool {
         _ if !viewer.has_timeline() => false,
         Panel::Idle => outline.timed_tracks().any(|track| track.shows_gaps),
         Panel::Ranges => outline.has_kind("marker"),
+        Panel::Steps => outline.has_kind("marker") || outline.has_kind("kernel"),
         Panel::Names | Panel::Flame => outline.timed_tracks().any(|track| track.counter.is_none()),
         Panel::Charts => {
             !outline.measured.is_empty() || outline.timed_tracks().any(|track| track.counter.is_some())
@@ -144,6 +150,7 @@ pub fn BottomPanel(viewer: Viewer) -> impl IntoView {
                     Panel::Selection => view! { <details::Details viewer/> }.into_any(),
                     Panel::Idle => idle::panel(viewer),
                     Panel::Ranges => ranges::panel(viewer),
+                    Panel::Steps => steps::panel(viewer),
                     Panel::Names => names::panel(viewer),
                     Panel::Flame => flame::panel(viewer),
                     Panel::Charts => view! { <Counters viewer/> }.into_any(),

@@ -68,7 +68,7 @@ pub fn AdminPage() -> impl IntoView {
             <section>
                 <h2>"Accounts"</h2>
                 {accounts.show(move |list| view! { <ul class="entries">{list.items.into_iter().map(|account| entry(account, changes, invited)).collect_view()}</ul> }.into_any())}
-                <form class="toolbar" on:submit=submit>
+                <form class="toolbar" class:absent=move || accounts.is_refused() on:submit=submit>
                     <input required aria-label="Name of the account" placeholder="Name or e-mail address" bind:value=name/>
                     <button>"Add account"</button>
                 </form>

@@ -30,7 +30,7 @@ pub fn section(path: String) -> AnyView {
         view! {
             <table class="rows" aria-label="Audit log"><thead><tr>{headings}</tr></thead><tbody>{log.items.into_iter().map(row).collect_view()}</tbody></table>
             <p class="toolbar table-tools">
-                <button on:click=move |_| cursor.set(None)>"Newest"</button>
+                <button on:click=move |_| cursor.set(None)>"Show the newest"</button>
                 {log.next.map(|next| view! { <button on:click=move |_| cursor.set(Some(next.clone()))>"Older"</button> })}
             </p>
         }

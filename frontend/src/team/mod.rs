@@ -51,8 +51,9 @@ impl Me {
     /// The paths and titles of the top bar.
     pub fn links(self) -> Vec<(&'static str, String)> {
         let Some(session) = self.0.get() else { return Vec::new() };
-        let common = [("/", "Library"), ("/projects", "Projects"), ("/rules", "Rules")]
-            .map(|(path, title)| (path, title.to_owned()));
+        let common =
+            [("/", "Library"), ("/trends", "Trends"), ("/projects", "Projects"), ("/rules", "Rules")]
+                .map(|(path, title)| (path, title.to_owned()));
         match session.account {
             None if session.has_accounts => vec![("/sign-in", "Sign in".to_owned())],
             None => common.into(),

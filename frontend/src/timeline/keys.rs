@@ -53,9 +53,12 @@ impl Motion {
     }
 }
 
-pub fn listen(stage: Stage) {
+pub fn listen(stage: Stage, is_active: Option<Signal<bool>>) {
     let motion = Motion { stage, held: StoredValue::new(Vec::new()) };
     browser::listen(ev::keydown, move |key| match key.code() {
+        code if is_active
+            .is_some_and(|is_active| !is_active.get_untracked() || !MOVING_KEYS.contains(&code.as_str())) => {
+        }
         _ if key.ctrl_key() || key.meta_key() || key.alt_key() => commands::run_for(stage, &key),
         _ if browser::is_typing(&key) => {}
         code if MOVING_KEYS.contains(&code.as_str()) => motion.press(code),

@@ -59,13 +59,15 @@ fn keep_drawn(stage: Stage, canvas: NodeRef<html::Canvas>) {
     });
 }
 
+/// As one of several it has no toolbar, and moves by key only while `is_active`.
 #[component]
-pub fn Timeline(viewer: Viewer) -> impl IntoView {
+pub fn Timeline(viewer: Viewer, #[prop(optional)] is_active: Option<Signal<bool>>) -> impl IntoView {
     let (stage, scroller, canvas) =
         (Stage::new(viewer), NodeRef::<html::Div>::new(), NodeRef::<html::Canvas>::new());
     let pointer = pointer::Pointer::new(stage);
     keep_drawn(stage, canvas);
-    keys::listen(stage);
+    keys::listen(stage, is_active);
+    stage.drag_pans.set(is_active.is_some());
     browser::effect(move || {
         let (element, canvas) = (scroller.get()?, canvas.get()?);
         browser::observe_size(&element.clone(), move || {
@@ -92,8 +94,7 @@ pub fn Timeline(viewer: Viewer) -> impl IntoView {
         move |factor: f64| move |_| stage.move_to(|viewport| viewport.zoomed(factor, viewport.width / 2.0));
     let is_empty = Memo::new(move |_| stage.layout.with(|layout| layout.rows().is_empty()));
     view! {
-        <toolbar::Toolbar stage/>
-        <minimap::Minimap stage/>
+        {is_active.is_none().then(|| view! { <toolbar::Toolbar stage/><minimap::Minimap stage/> })}
         <section class="timeline" aria-label="Timeline">
             <div class="scroller" node_ref=scroller tabindex="0" role="group" aria-label="Tracks" on:scroll=on_scroll>
                 <div class="names" style:height=move || format!("{}px", AXIS_HEIGHT + stage.layout.with(|layout| layout.height))>

@@ -17,6 +17,7 @@
 //! # Ok(()) }
 //! ```
 
+pub mod compare;
 pub mod insight;
 pub mod rules;
 mod sql;

@@ -6,6 +6,7 @@ mod http;
 mod library;
 mod metrics;
 mod network;
+mod parquet;
 mod preview;
 mod worker;
 

@@ -15,7 +15,8 @@ use tempfile::{NamedTempFile, TempPath};
 pub struct Part {
     /// Its path within the archive.
     pub name: String,
-    pub file: TempPath,
+    /// Or why it cannot be unpacked.
+    pub file: Result<TempPath, String>,
 }
 
 struct Splitter<'a> {
@@ -28,7 +29,7 @@ impl Splitter<'_> {
     fn keep(&mut self, name: &str, content: &mut dyn Read) -> Result<()> {
         let mut file = NamedTempFile::new_in(self.scratch)?;
         io::copy(content, &mut file)?;
-        self.parts.push(Part { name: name.to_owned(), file: file.into_temp_path() });
+        self.parts.push(Part { name: name.to_owned(), file: Ok(file.into_temp_path()) });
         Ok(())
     }
 }
@@ -45,8 +46,14 @@ impl Visitor for Splitter<'_> {
         }
     }
 
-    fn fault(&mut self, _: Member, fault: Fault) -> Result<()> {
-        Err(fault)
+    /// What was unpacked of a file that breaks off would pass for a whole one, so it is dropped.
+    fn fault(&mut self, member: Member, fault: Fault) -> Result<()> {
+        if !member.is_inner {
+            return Err(fault);
+        }
+        self.parts.retain(|part| part.name != member.path);
+        self.parts.push(Part { name: member.path.to_owned(), file: Err(format!("{} {fault}", member.path)) });
+        Ok(())
     }
 }
 

@@ -57,6 +57,7 @@ pub fn answer(capture: &Capture, question: &Question) -> Result<String, InsightE
         Question::Draws { counters, sort, descends, limit } => {
             json(&draws(capture, counters, *sort, *descends, *limit)?)
         }
+        Question::Ranks => json(&crate::compare::ranks(capture)?),
         Question::Scatter { x, y } => json(&scatter(capture, x, y)?),
     }?)
 }

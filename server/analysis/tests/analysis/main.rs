@@ -2,9 +2,11 @@
 
 mod builtin_packs;
 mod captures;
+mod compare;
 mod engine;
 mod insight;
 mod rocpd_rules;
+mod simulation;
 mod sql;
 
 use std::sync::Arc;

@@ -84,7 +84,7 @@ fn fingerprint(path: &Path) -> Result<Option<u64>> {
     Ok(Some(hasher.finish()))
 }
 
-fn import_with_progress(input: Input, index: &Path) -> Result<Capture> {
+pub fn import_with_progress(input: Input, index: &Path) -> Result<Capture> {
     let show = |line: &str| {
         if std::io::stderr().is_terminal() {
             eprint!("\r\x1b[K{line}");

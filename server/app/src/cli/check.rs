@@ -114,7 +114,7 @@ impl Check {
                 unless_closed(anstream::stdout().write_all(text::render(&checked, self.verbose).as_bytes()))
             }
             Format::Json => print(&(serde_json::to_string_pretty(&checked.report)? + "\n")),
-            Format::Junit => print(&junit::render(std::slice::from_ref(&checked))),
+            Format::Junit => print(&junit::render(std::slice::from_ref(&checked), &[])),
             Format::Markdown => print(&markdown::render(&checked)),
         }?;
         Ok(if checked.report.verdict == Verdict::Fail { ExitCode::FAILURE } else { ExitCode::SUCCESS })

@@ -1,5 +1,5 @@
 use super::cache::with_capture;
-use super::unless_closed;
+use super::{parquet, unless_closed};
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -11,11 +11,17 @@ use tracedock_shared::text::one_line;
 #[derive(Args)]
 pub struct Export {
     /// A capture, bare or in gzip, zstd, xz, zip or tar, or a folder
-    file: PathBuf,
+    #[arg(required_unless_present = "project")]
+    file: Option<PathBuf>,
+    /// For parquet: all captures of this project on --server, in place of FILE. The token is taken from TRACEDOCK_TOKEN
+    #[arg(long, value_name = "NAME", conflicts_with = "file", requires = "server")]
+    project: Option<String>,
+    #[arg(long, env = "TRACEDOCK_SERVER", value_name = "URL", value_parser = crate::network::parse_base_url)]
+    server: Option<url::Url>,
     #[arg(long, value_enum)]
     format: Format,
-    /// Where to write it [default: stdout]
-    #[arg(long, short, value_name = "FILE")]
+    /// Where to write it [default: stdout]. For parquet, a folder or s3://BUCKET/PREFIX
+    #[arg(long, short, value_name = "FILE", required_if_eq("format", "parquet"))]
     output: Option<PathBuf>,
 }
 
@@ -25,10 +31,25 @@ enum Format {
     Perfetto,
     /// A row for each slice, counter sample and measurement
     Csv,
+    /// A file for each table, for DuckDB or ClickHouse
+    Parquet,
 }
 
 impl Export {
     pub fn run(self) -> Result<()> {
+        let file = match (
+            &self.file,
+            self.output.as_ref().filter(|_| self.format == Format::Parquet),
+            self.project.as_ref().zip(self.server.as_ref()),
+        ) {
+            (Some(file), None, _) => file,
+            (Some(file), Some(output), _) => return parquet::export_file(file, output),
+            (_, Some(output), Some((project, server))) => {
+                return actix_web::rt::System::new()
+                    .block_on(parquet::export_project(server, project, output));
+            }
+            _ => bail!("a project is exported with --format parquet"),
+        };
         match &self.output {
             None if self.format == Format::Perfetto && io::stdout().is_terminal() => {
                 bail!("a Perfetto trace is binary. Name a file with --output, or redirect stdout.")
@@ -36,13 +57,13 @@ impl Export {
             Some(output)
                 if output
                     .canonicalize()
-                    .is_ok_and(|output| self.file.canonicalize().is_ok_and(|input| input == output)) =>
+                    .is_ok_and(|output| file.canonicalize().is_ok_and(|input| input == output)) =>
             {
                 bail!("{} is the capture itself. Choose another --output.", output.display())
             }
             _ => {}
         }
-        with_capture(&self.file, |opened| {
+        with_capture(file, |opened| {
             // What has reached stdout cannot be taken back, so damage must show before the first byte.
             opened.capture.verify()?;
             if self.format == Format::Perfetto && opened.capture.sample_count() > 0 {

@@ -1,6 +1,8 @@
 //! A report as JUnit XML: a suite for each pack. Only what fails the build is a failure there.
 
 use super::check::Checked;
+use super::comparison;
+use tracedock_shared::compare::{self, Comparison};
 use tracedock_shared::report::{RuleResult, Status, Verdict};
 use tracedock_shared::text::xml_safe;
 
@@ -72,14 +74,39 @@ fn suites_of(checked: &Checked) -> Vec<(&str, Vec<Case>)> {
     suites
 }
 
+/// One case, since the rows of a comparison are the parts of one finding.
+fn suite_of(comparison: &Comparison) -> (String, Vec<Case>) {
+    let outcome = match comparison.verdict {
+        compare::Outcome::Regressed => Outcome::Failure,
+        compare::Outcome::Inconclusive => Outcome::Skipped,
+        _ => Outcome::Passed,
+    };
+    let message =
+        format!("{}: {} {}", comparison.verdict.word(), comparison.headline, comparison.notes.join(" "))
+            .trim()
+            .to_owned();
+    let details = [message.clone()]
+        .into_iter()
+        .chain(comparison::lines(comparison))
+        .chain(comparison.url.clone())
+        .collect();
+    (
+        "compare".to_owned(),
+        vec![Case { name: comparison::names(&comparison.candidate), outcome, message, details }],
+    )
+}
+
 /// Of several captures, each suite has its capture's name too.
-pub fn render(captures: &[Checked]) -> String {
+pub fn render(captures: &[Checked], comparisons: &[Comparison]) -> String {
     let named = captures.iter().flat_map(|checked| {
         let prefix = if captures.len() > 1 { format!("{}: ", checked.name) } else { String::new() };
         suites_of(checked).into_iter().map(move |(pack, cases)| (format!("{prefix}{pack}"), cases))
     });
-    let (suites, names): (Vec<_>, Vec<_>) =
-        (named.collect(), captures.iter().map(|checked| checked.name.as_str()).collect());
+    let (suites, names): (Vec<_>, Vec<_>) = (
+        named.chain(comparisons.iter().map(suite_of)).collect(),
+        captures.iter().map(|checked| checked.name.as_str()).collect(),
+    );
+    let names = if names.is_empty() { vec!["compare"] } else { names };
     let all = suites.iter().flat_map(|(_, cases)| cases);
     let mut out = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"{}\" {}>\n",

@@ -6,7 +6,7 @@ use tracedock_shared::text::one_line;
 
 const SHOWN_EVIDENCE: usize = 3;
 
-fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     let mut out = String::new();
     for c in one_line(text).chars() {
         match c {
@@ -31,7 +31,7 @@ fn with_commands(text: &str) -> String {
 }
 
 /// `text` is escaped here.
-fn linked(text: &str, url: Option<&String>) -> String {
+pub fn linked(text: &str, url: Option<&String>) -> String {
     let address = |url: &String| {
         one_line(url)
             .replace('<', "%3C")

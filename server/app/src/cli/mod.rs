@@ -2,9 +2,13 @@
 
 mod cache;
 mod check;
+mod client;
+mod compare;
+mod comparison;
 mod export;
 mod junit;
 mod markdown;
+mod parquet;
 mod query;
 mod serve;
 mod storage;
@@ -25,7 +29,7 @@ const UNREADABLE: u8 = 2;
 #[command(
     name = "tracedock",
     version,
-    after_help = "Exit status: 0 passed, 1 a rule failed, 2 wrong usage or unreadable input, 4 the server failed or refused."
+    after_help = "Exit status: 0 passed, 1 a rule failed or a regression, 2 wrong usage or unreadable input, 3 inconclusive, 4 the server failed or refused."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -40,7 +44,9 @@ enum Command {
     Check(check::Check),
     /// Run one read-only SQL statement over a capture
     Query(query::Query),
-    /// Write a capture out as a Perfetto trace or a CSV table
+    /// Say what got slower or faster, and whether that is beyond noise
+    Compare(compare::Compare),
+    /// Write a capture out as a Perfetto trace, a CSV table or Parquet files
     Export(export::Export),
     /// Send captures to a server, and wait for their verdicts
     Upload(upload::Upload),
@@ -80,6 +86,7 @@ pub fn run() -> ExitCode {
         Command::Serve(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Check(command) => command.run(),
         Command::Query(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Compare(command) => command.run(),
         Command::Export(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Upload(command) => command.run(),
         Command::Account(command) => command.run().map(|()| ExitCode::SUCCESS),

@@ -15,9 +15,9 @@ use tracing_subscriber::{filter::Targets, prelude::*};
 use url::Url;
 
 /// A prefix like these could not be told from a route whose prefix a proxy has taken off.
-const OWN_PATHS: [&str; 13] = [
+const OWN_PATHS: [&str; 14] = [
     "api", "assets", "c", "rules", "oidc", "healthz", "metrics", "sign-in", "welcome", "account", "admin",
-    "projects", "compare",
+    "projects", "compare", "trends",
 ];
 
 #[derive(Args)]
@@ -70,7 +70,7 @@ enum LogFormat {
 #[command(next_help_heading = "Behind a proxy, and single sign-on")]
 struct Public {
     /// The address in every link. It may have a path
-    #[arg(long, env = "TRACEDOCK_PUBLIC_URL", value_name = "URL")]
+    #[arg(long, env = "TRACEDOCK_PUBLIC_URL", value_name = "URL", value_parser = crate::network::parse_base_url)]
     public_url: Option<Url>,
     /// Another name by which requests may call this server
     #[arg(long, env = "TRACEDOCK_ALLOW_HOST", value_name = "NAME", value_delimiter = ',')]
@@ -96,9 +96,7 @@ struct Public {
 impl Public {
     fn site(self, address: SocketAddr) -> Result<Site> {
         if let Some(url) = &self.public_url {
-            let is_plain = matches!(url.scheme(), "http" | "https")
-                && url.query().or(url.fragment()).is_none()
-                && url.username().is_empty();
+            let is_plain = url.query().or(url.fragment()).is_none() && url.username().is_empty();
             let has_plain_path =
                 url.path().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-_.~".contains(&byte));
             ensure!(

@@ -107,7 +107,13 @@ fn read_password() -> Result<String> {
 
 impl AccountCommand {
     pub fn run(self) -> Result<()> {
-        let password = read_password()?;
+        let (password, Storage { data, database, .. }) = (read_password()?, &self.storage);
+        if database.is_none() && !data.join("library.sqlite").exists() {
+            eprintln!(
+                "note: {} held no library, so one is made. Is that the server's --data?",
+                data.display()
+            );
+        }
         self.storage.with(async |location| {
             let accounts = Accounts::new(location.database.clone());
             let (account, action) = match &self.action {

@@ -7,19 +7,19 @@ use tracedock_shared::text::one_line;
 const WIDTH: usize = 100;
 const SHOWN_EVIDENCE: usize = 3;
 
-const BOLD: &str = "1";
-const DIM: &str = "2";
-const RED: &str = "1;31";
-const GREEN: &str = "1;32";
-const YELLOW: &str = "1;33";
+pub const BOLD: &str = "1";
+pub const DIM: &str = "2";
+pub const RED: &str = "1;31";
+pub const GREEN: &str = "1;32";
+pub const YELLOW: &str = "1;33";
 const BLUE: &str = "1;34";
 
-fn styled(style: &str, text: &str) -> String {
+pub fn styled(style: &str, text: &str) -> String {
     format!("\x1b[{style}m{}\x1b[0m", one_line(text))
 }
 
 /// Each line starts with `indent` spaces. A command in backticks is not broken, so that it can be copied.
-fn wrapped(text: &str, indent: usize) -> String {
+pub fn wrapped(text: &str, indent: usize) -> String {
     let (text, mut in_command) = (one_line(text), false);
     let words = text.split(|c| {
         in_command ^= c == '`';

@@ -167,13 +167,25 @@ pub fn require_role(caller: &Caller, project: &str, wanted: Role) -> Result<(), 
     }
 }
 
-/// The project that an upload goes to. Only an admin makes a new one that way.
+/// The project that an upload goes to. It is the token's, or the caller's only one, unless it is given.
 pub fn upload_project(caller: &Caller, given: Option<&str>) -> Result<String, Error> {
-    let project =
-        given.or(caller.token().and_then(|token| token.project.as_deref())).unwrap_or(DEFAULT_PROJECT);
+    let own: Vec<_> = caller
+        .person()
+        .iter()
+        .flat_map(|person| person.roles.keys())
+        .filter(|project| caller.may_upload_to(project))
+        .collect();
+    let only = own
+        .first()
+        .filter(|_| own.len() == 1 && !caller.may_upload_to(DEFAULT_PROJECT))
+        .map(|project| project.as_str());
+    let project = given
+        .or(caller.token().and_then(|token| token.project.as_deref()))
+        .or(only)
+        .unwrap_or(DEFAULT_PROJECT);
     let fault = || {
         Error::Forbidden(format!(
-            "You may not upload to the project {project:?}, if it exists. That takes the role member, and a token for that project."
+            "You may not upload to the project {project:?}, if it exists. That takes the role member, and a token for that project. --project names another."
         ))
     };
     caller.may_upload_to(project).then(|| project.to_owned()).ok_or_else(fault)
@@ -255,6 +267,13 @@ pub async fn guard(
 ) -> Result<ServiceResponse, actix_web::Error> {
     let library = request.app_data::<Data<Library>>().cloned().expect("the server is made with its library");
     if let Err(error) = admit(&library, request.request(), endpoint.access).await {
+        let has_token = request.headers().contains_key("authorization");
+        let error = match error {
+            Error::Forbidden(cause) if has_token && cause.starts_with("This takes the role") => {
+                Error::Forbidden(cause + " A token has no more than its scope allows.")
+            }
+            error => error,
+        };
         return Ok(request.error_response(ApiError::from(error)));
     }
     let response = next.call(request).await?;

@@ -10,7 +10,7 @@ use actix_web::http::{StatusCode, header};
 use actix_web::web::{Bytes, Data, Query};
 use actix_web::{HttpRequest, HttpResponse};
 use serde::Deserialize;
-use tracedock_shared::api::{Capture, CaptureList, CaptureStatus, CheckRequest, List};
+use tracedock_shared::api::{Capture, CaptureChange, CaptureList, CaptureStatus, CheckRequest, List};
 use tracedock_shared::report::{Evidence, Report};
 use tracedock_shared::view::{Panel, ViewState};
 
@@ -85,7 +85,17 @@ pub async fn list(
 }
 
 pub async fn change(library: Data<Library>, request: HttpRequest, id: Target, body: Bytes) -> Result {
-    library.change_capture(&id, json_body(&body)?).await?;
+    let change: CaptureChange = json_body(&body)?;
+    let parts = [
+        (change.name.is_some(), "name"),
+        (change.is_starred.is_some(), "star"),
+        (change.is_baseline.is_some(), "baseline"),
+        (!change.labels.is_empty(), "labels"),
+    ];
+    let changed: Vec<_> =
+        parts.into_iter().filter_map(|(is_changed, part)| is_changed.then_some(part)).collect();
+    super::access::note(&request, |entry| entry.target = Some(format!("{}: {}", &*id, changed.join(", "))));
+    library.change_capture(&id, change).await?;
     respond_with(&library, &request, &id, false, StatusCode::OK).await
 }
 

@@ -4,6 +4,7 @@ mod access;
 mod admin;
 mod assets;
 mod captures;
+mod compare;
 mod openapi;
 mod operation;
 mod packs;

@@ -36,7 +36,9 @@ pub async fn set_retention(
     let Retention { days } = json_body(&body)?;
     library.set_retention(&name, days).await?;
     note(&request, |entry| {
-        entry.target = Some(days.map_or("for ever".to_owned(), |days| format!("{days} days")))
+        entry.target = Some(
+            days.map_or("for ever".to_owned(), |days| tracedock_shared::units::counted(days.into(), "day")),
+        )
     });
     Ok(HttpResponse::Ok().json(with_role(&caller, library.project(&name).await?)))
 }

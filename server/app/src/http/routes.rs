@@ -2,12 +2,13 @@
 
 use super::access::Access::{self, *};
 use super::{
-    admin, assets, captures, openapi, operation, packs, projects, session, sharing, tus, unfurl, upload,
-    viewer,
+    admin, assets, captures, compare, openapi, operation, packs, projects, session, sharing, tus, unfurl,
+    upload, viewer,
 };
 use actix_web::{FromRequest, Handler, Responder, Route};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use tracedock_shared::api::{self, List};
+use tracedock_shared::compare::{Comparison, Trends};
 use tracedock_shared::query::{QueryRequest, QueryResult, TableInfo};
 use tracedock_shared::report::Report;
 use tracedock_shared::team::{self, Role::*};
@@ -114,6 +115,10 @@ fn of_captures() -> Vec<Entry> {
             .takes(json::<api::CheckRequest>()).gives(capture).logs("capture.check"),
         on("POST captures/{id}/try?name", Capture(Viewer), captures::try_pack, "Run a pack on a capture, and store nothing").takes(TEXT).gives(report),
         on("POST captures/{id}/query", Shared, captures::query, "Run one read-only statement").takes(json::<QueryRequest>()).gives(json::<QueryResult>()),
+        on("GET compare?baseline candidate label step threshold ignore_differences", Known, compare::compare, "Compare captures that you may read, or have uploaded")
+            .gives(json::<Comparison>()),
+        on("GET projects/{project}/trends?label q figure limit", Project(Viewer), compare::trends, "Follow figures over a project's captures").gives(json::<Trends>()),
+        on("GET projects/{project}/metrics?label q limit", Project(Viewer), compare::metrics, "The latest figures, for Prometheus").gives(TEXT),
         on("GET schema", Public, captures::schema, "List the SQL tables").gives(json::<List<TableInfo>>()),
         on("OPTIONS uploads", Public, tus::capabilities, "Ask which parts of the tus protocol are supported"),
         on("POST uploads", Known, tus::create, "Begin a resumable upload (tus 1.0.0)").answers(201, Body::None),
@@ -202,7 +207,7 @@ fn of_the_team() -> Vec<Entry> {
 /// The pages are one shell, which holds nothing but what a chat program may show of a link.
 #[rustfmt::skip]
 fn of_the_site() -> Vec<Entry> {
-    let pages = ["GET /", "GET /rules", "GET /rules/{name}", "GET /sign-in", "GET /welcome", "GET /account", "GET /admin", "GET /projects", "GET /projects/{project}"];
+    let pages = ["GET /", "GET /rules", "GET /rules/{name}", "GET /sign-in", "GET /welcome", "GET /account", "GET /admin", "GET /projects", "GET /projects/{project}", "GET /compare", "GET /trends"];
     let others = [
         on("GET /c/{id}", Public, unfurl::page, "The viewer").gives(HTML),
         on("GET /c/{id}/report", Public, unfurl::page, "A report's page").gives(HTML),

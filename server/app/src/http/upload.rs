@@ -49,7 +49,7 @@ impl Options {
     pub async fn admitted(&self, library: &Library, caller: &Caller) -> Result<NewCapture> {
         let project = upload_project(caller, self.capture.project.as_deref())?;
         // A mistyped name in a pipeline must not make a project that nobody is in.
-        if !caller.is_admin() {
+        if !matches!(caller, Caller::Local) {
             library.project(&project).await?;
         }
         // Each caller's keys are its own, so none can learn of or take over another's upload.

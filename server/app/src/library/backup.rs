@@ -41,7 +41,7 @@ pub struct Location {
 
 impl Location {
     pub async fn open(database: Option<&str>, store: Option<&str>, data: &Path) -> Result<Self> {
-        std::fs::create_dir_all(data)
+        super::make_data_folder(data)
             .with_context(|| format!("the data folder {} cannot be used", data.display()))?;
         Ok(Self {
             database: database::connect(database, &data.canonicalize()?).await?,
@@ -111,7 +111,7 @@ impl Location {
         }
         let (mut archive, mut seen) = (tar::Archive::new(input), BTreeSet::new());
         for entry in archive.entries()? {
-            let mut entry = entry.context("it is no tar file, or is cut short")?;
+            let mut entry = entry.ok().context("it is no tar file, or is cut short")?;
             let name = entry.path()?.to_string_lossy().into_owned();
             let table = TABLES.into_iter().find(|table| name == format!("tables/{table}.jsonl"));
             match (table, name.strip_prefix("originals/")) {
@@ -223,6 +223,7 @@ mod tests {
             "password_attempt",
             "pinned_result",
             "session",
+            "summary",
             "ticket",
             "upload",
             "upload_part",

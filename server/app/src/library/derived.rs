@@ -5,6 +5,7 @@ use crate::worker::{Failure, Task};
 use std::collections::VecDeque;
 use std::io::Read;
 use std::sync::{Mutex, PoisonError};
+use tracedock_analysis::compare::{Profile, StepChoice};
 use tracedock_capture::{Capture as Index, IndexError};
 use tracedock_import::Packing;
 use tracedock_shared::insight::Question;
@@ -64,6 +65,17 @@ impl Library {
         let answer: String = self.with_index(id, async |_| Ok(self.workers.ask(task()).await?)).await?;
         self.answers.add(key, &answer);
         Ok(answer)
+    }
+
+    pub(super) async fn profile(&self, id: &str, choice: StepChoice) -> Result<Profile> {
+        let key = self.key_for(id, &serde_json::to_string(&choice)?).await?;
+        if let Some(profile) = self.answers.get(key) {
+            return Ok(serde_json::from_str(&profile)?);
+        }
+        let task = || Task::Profile { index: self.indexes.path(id), choice: choice.clone() };
+        let profile: Profile = self.with_index(id, async |_| Ok(self.workers.ask(task()).await?)).await?;
+        self.answers.add(key, &serde_json::to_string(&profile)?);
+        Ok(profile)
     }
 
     pub async fn result_track(&self, id: &str, sql: &str) -> Result<ResultTrack> {

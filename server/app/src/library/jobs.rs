@@ -41,6 +41,15 @@ pub async fn enqueue(
     Ok(())
 }
 
+/// A job that runs no rules, and so only makes what is missing.
+pub async fn enqueue_unless_busy(database: &sqlx::AnyPool, capture_id: &str) -> Result<()> {
+    let insert = sqlx::query(
+        "INSERT INTO job (capture_id, token, runs_rules, leased_until, attempts, created_at)
+         SELECT id, $2, 0, 0, 0, $3 FROM capture WHERE id = $1 ON CONFLICT (capture_id) DO NOTHING",
+    );
+    Ok(insert.bind(capture_id).bind(random_id()).bind(now_ms()).execute(database).await.map(drop)?)
+}
+
 impl Library {
     /// With `rules`, these replace the packs that the capture asks for.
     pub async fn check_again(&self, id: &str, rules: Option<&[String]>) -> Result<()> {
@@ -220,14 +229,16 @@ impl Library {
         };
         self.set_status(job, CaptureStatus::Checking, Some(&format)).await?;
         if !job.runs_rules {
-            return Ok(None);
+            return self.summarise(&capture.id, None).await.map(|()| None);
         }
         let task = Task::Check {
             original: self.original_of(&capture).await?,
             index,
             packs: self.packs_for(&capture).await?,
         };
-        Ok(Some(self.workers.run(task, |_| {}).await?))
+        let report = self.workers.run(task, |_| {}).await?;
+        self.summarise(&capture.id, Some(&report)).await?;
+        Ok(Some(report))
     }
 
     async fn set_status(&self, job: &Job, status: CaptureStatus, format: Option<&str>) -> Result<()> {

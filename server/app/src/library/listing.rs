@@ -2,7 +2,8 @@
 
 use super::{Error, Library, Result};
 use std::fmt;
-use tracedock_shared::api::{CaptureList, parse_label};
+use tracedock_shared::api::{CaptureList, CaptureStatus, parse_label};
+use tracedock_shared::report::Verdict;
 use tracedock_shared::text::one_line;
 
 const DEFAULT_PAGE: usize = 100;
@@ -47,6 +48,18 @@ impl Conditions {
     fn add(&mut self, key: &str, value: &str) -> Result<()> {
         let flag = |column: &str| format!("{column} = {}", u8::from(value != "false"));
         let clause = match key {
+            "verdict" if Verdict::ALL.iter().all(|known| known.as_str() != value) => {
+                return Err(Error::Invalid(
+                    "A verdict is pass, warn or fail. A file that could not be read has status=failed."
+                        .to_owned(),
+                ));
+            }
+            "status" if CaptureStatus::ALL.iter().all(|known| known.as_str() != value) => {
+                return Err(Error::Invalid(format!(
+                    "A status is one of {}.",
+                    CaptureStatus::ALL.map(CaptureStatus::as_str).join(", ")
+                )));
+            }
             "project" | "verdict" | "status" | "format" => format!("{key} = {}", self.parameter(value)),
             "starred" => flag("is_starred"),
             "baseline" => flag("is_baseline"),

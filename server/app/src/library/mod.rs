@@ -3,6 +3,7 @@
 mod backup;
 mod captures;
 mod comments;
+mod comparisons;
 mod database;
 mod derived;
 mod indexes;
@@ -15,6 +16,7 @@ mod reports;
 mod shared_indexes;
 mod store;
 mod sweep;
+mod trends;
 mod uploads;
 mod views;
 
@@ -22,7 +24,7 @@ pub use backup::Location;
 pub use captures::{NewCapture, no_such_capture};
 pub use listing::Cursor;
 pub use projects::no_such_project;
-pub use store::Upload;
+pub use store::{Store, Upload};
 pub use uploads::Resumable;
 
 use crate::accounts::Accounts;
@@ -118,6 +120,14 @@ pub fn random_id() -> String {
     hex::encode(random_bytes::<12>())
 }
 
+/// A new one is its owner's alone, since it holds the hashes of passwords.
+fn make_data_folder(path: &Path) -> std::io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
 /// Makes the folder, and empties it of what an earlier run left.
 fn fresh_folder(path: PathBuf) -> std::io::Result<PathBuf> {
     fs::create_dir_all(&path)
@@ -131,7 +141,7 @@ impl Library {
         let unusable = || {
             format!("the data folder {} cannot be used; choose another with --data", settings.data.display())
         };
-        let data = fs::create_dir_all(&settings.data)
+        let data = make_data_folder(&settings.data)
             .and_then(|()| settings.data.canonicalize())
             .with_context(unusable)?;
         let lock = File::create(data.join("lock")).with_context(unusable)?;

@@ -31,13 +31,17 @@ impl Library {
         if let Some(error) = capture.error.filter(|_| number.is_none()) {
             return Err(Error::Conflict(error));
         }
+        self.stored_report(id, number)
+            .await?
+            .ok_or_else(|| Error::NotFound("The capture has no such report.".to_owned()))
+    }
+
+    pub(super) async fn stored_report(&self, id: &str, number: Option<i64>) -> Result<Option<Report>> {
         let find = sqlx::query_scalar(
             "SELECT body FROM report WHERE capture_id = $1 AND number = coalesce($2, number) ORDER BY number DESC LIMIT 1",
         );
         let body: Option<String> = find.bind(id).bind(number).fetch_optional(&self.database).await?;
-        Ok(serde_json::from_str(
-            &body.ok_or_else(|| Error::NotFound("The capture has no such report.".to_owned()))?,
-        )?)
+        Ok(body.as_deref().map(serde_json::from_str).transpose()?)
     }
 
     /// The newest first.

@@ -141,6 +141,17 @@ impl Store {
         Ok(writer.shutdown().await?)
     }
 
+    pub async fn has(&self, key: &str) -> Result<bool> {
+        match self.objects.head(&key.into()).await {
+            Err(object_store::Error::NotFound { .. }) => Ok(false),
+            outcome => Ok(outcome.map(|_| true)?),
+        }
+    }
+
+    pub fn remove_spool(&self) {
+        let _ = std::fs::remove_dir_all(&self.spool);
+    }
+
     pub fn local_path(&self, key: &str) -> Option<PathBuf> {
         self.folder.as_ref().map(|folder| folder.join(key))
     }

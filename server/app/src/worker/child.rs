@@ -9,12 +9,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
+use tracedock_analysis::compare::{self, Profile, StepChoice};
 use tracedock_analysis::insight::{self, InsightError};
 use tracedock_analysis::rules::{self, CheckError, PackError, Selection};
 use tracedock_analysis::{Sql, SqlError};
 use tracedock_capture::{Capture, CaptureBuilder, IndexError};
 use tracedock_import::{Database, ImportError, Input, Progress};
-use tracedock_shared::report::Report;
+use tracedock_shared::report::{Report, Status, Verdict};
 
 /// Runs packs on a capture. The original is only opened if one of them queries it.
 pub fn check(sql: &Sql, packs: &[Selection], original: Input, scratch: &Path) -> Result<Report, CheckError> {
@@ -26,6 +27,18 @@ pub fn check(sql: &Sql, packs: &[Selection], original: Input, scratch: &Path) ->
         let found = databases.get_or_init(|| tracedock_import::databases(original, scratch));
         found.as_ref().map_err(ToString::to_string)?.iter().map(connect).collect()
     })
+}
+
+/// With the first error that the pack `integrity` finds.
+pub fn profile(sql: &Sql, choice: &StepChoice) -> Result<Profile, CheckError> {
+    let (name, text) = ("integrity".to_owned(), rules::builtin("integrity").unwrap_or_default().to_owned());
+    let report =
+        rules::check(sql, &[Selection { name, text, version: None, is_named: false }], &|| Ok(Vec::new()))?;
+    let fault = report
+        .results
+        .into_iter()
+        .find(|result| result.status == Status::Fail && result.verdict() == Verdict::Fail);
+    Ok(Profile { fault: fault.map(|result| result.message), ..compare::profile(sql.capture(), choice)? })
 }
 
 pub fn serve_parent() -> anyhow::Result<()> {
@@ -78,6 +91,16 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
         Task::Ask { index, question } => {
             answer(|| Ok(insight::answer(&Capture::open(index, INDEX_VERSION)?, question)?))
         }
+        Task::Profile { index, choice } => {
+            answer(|| Ok(profile(&sql_over(Capture::open(index, INDEX_VERSION)?)?, choice)?))
+        }
+        Task::Figures { index } => answer(|| {
+            let capture = Capture::open(index, INDEX_VERSION)?;
+            Ok(compare::figures(
+                &capture,
+                &compare::profile(&capture, &StepChoice { step: None, skips_calls: true })?,
+            )?)
+        }),
         Task::IndexResult { index, sql, destination } => answer(|| {
             Ok(sql_over(Capture::open(index, INDEX_VERSION)?)?
                 .index_result(sql, destination, INDEX_VERSION)

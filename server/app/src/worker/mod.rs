@@ -4,12 +4,13 @@
 mod child;
 mod pool;
 
-pub use child::{check, import_reporting, serve_parent};
+pub use child::{check, import_reporting, profile, serve_parent};
 pub use pool::Pool;
 
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use tracedock_analysis::Limits;
+use tracedock_analysis::compare::StepChoice;
 use tracedock_analysis::rules::Selection;
 use tracedock_shared::insight::Question;
 use tracedock_shared::query::QueryRequest;
@@ -30,6 +31,10 @@ pub enum Task {
     Query { index: PathBuf, request: QueryRequest },
     /// Gives the answer, as JSON.
     Ask { index: PathBuf, question: Question },
+    /// Gives what a comparison needs.
+    Profile { index: PathBuf, choice: StepChoice },
+    /// Gives the figures for trends.
+    Figures { index: PathBuf },
     /// Indexes a statement's rows as a track.
     IndexResult { index: PathBuf, sql: String, destination: PathBuf },
     /// Writes a Perfetto trace.

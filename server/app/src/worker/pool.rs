@@ -107,7 +107,7 @@ impl Pool {
             Task::Check { original, .. } => {
                 (format!("Checking {}", original.name), sql_memory, self.import_time, "--import-seconds")
             }
-            Task::Ask { .. } | Task::Export { .. } => {
+            Task::Ask { .. } | Task::Export { .. } | Task::Profile { .. } | Task::Figures { .. } => {
                 ("Reading the capture".to_owned(), sql_memory, self.import_time, "--import-seconds")
             }
             _ => ("The query".to_owned(), sql_memory, self.limits.time(), "--sql-seconds"),

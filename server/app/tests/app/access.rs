@@ -32,16 +32,16 @@ const ROUTES: &[(&str, &[&str])] = &[
         "GET /", "GET /rules", "GET /rules/{name}", "GET /sign-in", "GET /welcome", "GET /account", "GET /admin", "GET /projects",
         "GET /projects/{project}", "GET /c/{id}", "GET /c/{id}/report", "GET /assets/{version}/{name}", "GET /healthz", "GET /metrics",
         "GET /oidc/start", "GET /oidc/callback", "GET openapi.json", "GET schema", "OPTIONS uploads", "GET session", "POST session",
-        "POST welcome",
+        "POST welcome", "GET /compare", "GET /trends",
     ]),
     (KNOWN, &[
         "GET captures", "GET projects", "GET packs", "GET packs/{name}", "GET packs/{name}/text", "HEAD uploads/{upload}",
-        "PATCH uploads/{upload}", "DELETE uploads/{upload}",
+        "PATCH uploads/{upload}", "DELETE uploads/{upload}", "GET compare",
     ]),
     (SIGNED_IN, &["PUT password", "GET tokens", "POST tokens", "DELETE tokens/{token}"]),
     (VIEWERS, &[
         "POST captures/{id}/try", "POST captures/{id}/links", "GET projects/{project}/layouts",
-        "GET projects/{project}/members",
+        "GET projects/{project}/members", "GET projects/{project}/trends", "GET projects/{project}/metrics",
     ]),
     (SHARED, &[
         "GET /c/{id}/preview.png", "GET captures/{id}/reports", "POST captures/{id}/query", "GET captures/{id}/outline",

@@ -114,8 +114,7 @@ fn another_site_cannot_use_a_cookie_and_no_secret_is_stored() {
 
 fn a_token_has_no_more_rights_than_its_account_has_now(server: Server) {
     let team = Team::of(server);
-    let pipeline =
-        team.server.with_token(&token(&team.person("dev", "game", "member"), "upload", Some("game")));
+    let pipeline = team.server.with_token(&token(&team.person("dev", "game", "member"), "upload", None));
     let upload = || pipeline.api("POST", "/captures", TABLE).status;
     assert_eq!(upload(), 201);
     assert_eq!(team.admin.get("/projects/game/audit")["items"][0]["actor"], "dev (token upload)");
@@ -137,6 +136,7 @@ fn a_project_learns_nothing_of_another(server: Server) {
     let hidden = team.admin.upload("name=secret&project=game", TABLE);
     let own = outsider.upload("name=own", TABLE);
 
+    assert_eq!(team.admin.api("POST", "/captures?project=mistyped", TABLE).status, 404);
     assert_eq!(team.server.stored("originals"), 1);
     assert_eq!(
         ["", "?q=secret", "?project=game"].map(|query| outsider.listed(&format!("/captures{query}"), "name")),

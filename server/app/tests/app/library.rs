@@ -32,6 +32,7 @@ fn captures_are_labelled_renamed_and_found(server: Server) {
         cases.map(|(query, _)| server.listed(&format!("/captures?{query}"), "name")),
         cases.map(|(_, names)| names)
     );
+    assert_eq!(server.api("GET", "/captures?verdict=failed", "").problem().0, 400);
     assert_eq!(server.api("POST", "/captures?label=nothing", TABLE).problem().0, 400);
 }
 

@@ -97,7 +97,9 @@ impl Drop for Server {
         if std::thread::panicking() {
             eprintln!(
                 "The log of the server on {}:\n{}",
-                self.storage.postgres.as_deref().unwrap_or("SQLite"), self.log().lines().filter(|line| !line.contains(" refused ")).collect::<Vec<_>>().join("\n"));
+                self.storage.postgres.as_deref().unwrap_or("SQLite"),
+                self.log().lines().filter(|line| !line.contains(" refused ")).collect::<Vec<_>>().join("\n")
+            );
         }
     }
 }

@@ -96,6 +96,18 @@ fn a_folder_is_one_capture_unless_it_is_split() {
         assert_eq!(folder.run(&[&["upload", "run", "--server", &server.base], more].concat()).status, 0);
     }
     assert_eq!(server.listed("/captures", "format"), "perfetto counter-csv bundle");
+
+    let folder = Folder::with(&[
+        ("run/a.csv", TABLE.as_bytes()),
+        ("run/cut.json.gz", b"\x1f\x8b\x08\0\0\0\0\0\0\x03"),
+    ]);
+    let outcome = folder.run(&["upload", "run", "--split", "--server", &server.base]);
+    assert!(
+        outcome.status == 2
+            && outcome.stderr.contains("cut.json.gz is cut short")
+            && outcome.stdout.contains("PASS"),
+        "{outcome:?}"
+    );
 }
 
 /// Cuts each connection once it has carried `limit` bytes. Gives its address, and the bytes that it carried.

@@ -3,6 +3,7 @@
 mod adreno;
 mod large;
 mod rocpd;
+mod run;
 mod scheduling;
 mod training;
 
@@ -11,6 +12,7 @@ pub use crate::perfetto::proto;
 pub use adreno::{DEMO_NAME, adreno, demo};
 pub use large::{LargeTrace, Totals};
 pub use rocpd::Rocpd;
+pub use run::Run;
 pub use scheduling::scheduling;
 pub use training::training;
 

@@ -2,22 +2,22 @@
 
 use serde_json::{Value, json};
 
-const MAIN: u64 = 1;
+pub const MAIN: u64 = 1;
 const AUTOGRAD: u64 = 2;
 const PROFILER: u64 = 3;
 const STEP_US: u64 = 4000;
 const PAUSE_US: u64 = 1500;
 
 #[derive(Default)]
-struct Trace(Vec<Value>);
+pub struct Trace(pub Vec<Value>);
 
 impl Trace {
-    fn slice(&mut self, thread: u64, category: &str, name: &str, ts: u64, dur: u64) {
+    pub fn slice(&mut self, thread: u64, category: &str, name: &str, ts: u64, dur: u64) {
         let args = json!({"correlation": ts});
         self.0.push(json!({"ph": "X", "cat": category, "name": name, "pid": 10, "tid": thread, "ts": ts, "dur": dur, "args": args}));
     }
 
-    fn launch(&mut self, thread: u64, kernel: &str, ts: u64, kernel_ts: u64, dur: u64) {
+    pub fn launch(&mut self, thread: u64, kernel: &str, ts: u64, kernel_ts: u64, dur: u64) {
         self.slice(thread, "cuda_runtime", "cudaLaunchKernel", ts, 10);
         let args =
             json!({"correlation": ts, "device": 0, "stream": 7, "grid": [128, 2, 1], "block": [256, 1, 1]});

@@ -1,13 +1,14 @@
 //! Sends captures to a server, and reports their verdicts as `check` would.
 
-mod client;
 mod pipeline;
 
 use super::check::{Checked, Format};
+use super::client::{Client, Failure};
+use super::compare::{self, Method};
+use super::comparison;
 use super::{UNREADABLE, junit, markdown, print, text, unless_closed};
 use anyhow::{Context, Result};
 use clap::Args;
-use client::{Client, Failure};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use std::fs::File;
@@ -17,12 +18,15 @@ use std::process::ExitCode;
 use std::time::Duration;
 use tracedock_import::Input;
 use tracedock_shared::api::{Capture, Labels, parse_label};
+use tracedock_shared::compare::{Comparison, Run};
 use tracedock_shared::report::{Report, Verdict};
 use tracedock_shared::text::one_line;
 use url::Url;
 
 /// The server could not be reached, refused the caller, or failed.
 const SERVER_FAILED: u8 = 4;
+/// A pipeline may let an inconclusive comparison pass, so that must hide no failure.
+const WORSE_AND_WORSE: [u8; 5] = [0, compare::INCONCLUSIVE, 1, UNREADABLE, SERVER_FAILED];
 
 #[derive(Args)]
 pub struct Upload {
@@ -30,7 +34,7 @@ pub struct Upload {
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// The server's address. The token is taken from TRACEDOCK_TOKEN
-    #[arg(long, env = "TRACEDOCK_SERVER", value_name = "URL")]
+    #[arg(long, env = "TRACEDOCK_SERVER", value_name = "URL", value_parser = crate::network::parse_base_url)]
     server: Url,
     /// [default: the token's, or "default"]
     #[arg(long, env = "TRACEDOCK_PROJECT", value_name = "NAME")]
@@ -58,6 +62,14 @@ pub struct Upload {
     /// How long to wait for each verdict
     #[arg(long, env = "TRACEDOCK_WAIT_SECONDS", value_name = "SECONDS", default_value_t = 7200)]
     wait_seconds: u64,
+    /// Compare each capture with the project's latest good ones that have this label, and fail on a regression
+    #[arg(long, value_name = "KEY=VALUE", value_parser = parse_label, help_heading = "Comparing")]
+    compare_with: Vec<(String, String)>,
+    /// The files are runs of one program, to be compared together
+    #[arg(long, requires = "compare_with", help_heading = "Comparing")]
+    repeats: bool,
+    #[command(flatten)]
+    method: Method,
 }
 
 /// With its name. A folder becomes a tar archive, the same each time, and a pipe is read to its end.
@@ -79,6 +91,9 @@ pub fn as_one_file(path: &Path, scratch: &Path) -> io::Result<(String, File)> {
             }
         }
         archive.finish()?;
+        if file.metadata()?.len() <= 1024 {
+            return Err(io::Error::other("the folder holds no file"));
+        }
         name += ".tar";
     } else {
         io::copy(&mut File::open(path)?, &mut file)?;
@@ -86,6 +101,9 @@ pub fn as_one_file(path: &Path, scratch: &Path) -> io::Result<(String, File)> {
     file.rewind()?;
     Ok((name, file))
 }
+
+/// A file, or why one part of an archive is none.
+type Named = (String, Result<File, String>);
 
 /// What became of one file.
 struct Outcome {
@@ -132,16 +150,24 @@ fn status_of(name: &str, failure: &Failure) -> (u8, String) {
 
 impl Upload {
     /// All are opened before any is sent, so that a mistyped name sends nothing.
-    fn open_files(&self) -> Result<Vec<(String, File)>> {
+    fn open_files(&self) -> Result<Vec<Named>> {
         let (scratch, mut files) = (std::env::temp_dir(), Vec::new());
         for path in &self.files {
             let name = path.display().to_string();
             if self.split {
                 for part in tracedock_import::split(Input { path, name: &name }, &scratch)? {
-                    files.push((part.name, File::open(&part.file)?));
+                    files.push((
+                        part.name,
+                        part.file
+                            .map(File::open)
+                            .map(|file| file.map_err(|error| error.to_string()))
+                            .unwrap_or_else(Err),
+                    ));
                 }
             } else {
-                files.push(as_one_file(path, &scratch).with_context(|| format!("{name} cannot be read"))?);
+                let (name, file) =
+                    as_one_file(path, &scratch).with_context(|| format!("{name} cannot be read"))?;
+                files.push((name, Ok(file)));
             }
         }
         Ok(files)
@@ -172,25 +198,19 @@ impl Upload {
         client.upload(name, &mut file, &metadata).await
     }
 
-    async fn outcomes(&self, files: Vec<(String, File)>) -> Result<Vec<Outcome>> {
-        let token = std::env::var("TRACEDOCK_TOKEN")
-            .ok()
-            .map(|token| token.trim().to_owned())
-            .filter(|token| !token.is_empty());
-        let (client, mut labels) = (
-            Client::new(self.server.clone(), token, self.retries)?,
-            pipeline::labels(|name| std::env::var(name).ok()),
-        );
+    async fn outcomes(&self, client: &Client, files: Vec<Named>) -> Vec<Outcome> {
+        let mut labels = pipeline::labels(|name| std::env::var(name).ok());
         labels.extend(self.label.iter().cloned());
         labels.retain(|_, value| !value.is_empty());
         let mut sent: Vec<(String, Result<String, (u8, String)>)> = Vec::new();
         for (name, file) in files {
-            let id = match sent.last() {
-                Some((_, Err((SERVER_FAILED, _)))) => {
+            let id = match (sent.last(), file) {
+                (_, Err(cause)) => Err((UNREADABLE, cause)),
+                (Some((_, Err((SERVER_FAILED, _)))), _) => {
                     Err((SERVER_FAILED, format!("{name} was not sent, after the failure before it.")))
                 }
-                _ => self
-                    .send(&client, &name, file, &labels)
+                (_, Ok(file)) => self
+                    .send(client, &name, file, &labels)
                     .await
                     .map_err(|failure| status_of(&name, &failure)),
             };
@@ -217,25 +237,76 @@ impl Upload {
             };
             outcomes.push(Outcome { name, capture, report });
         }
-        Ok(outcomes)
+        outcomes
+    }
+
+    /// Of the captures that could be read. A failure is an exit status and its cause.
+    async fn comparisons(
+        &self,
+        client: &Client,
+        outcomes: &[Outcome],
+    ) -> Result<Vec<Comparison>, (u8, String)> {
+        let read = outcomes.iter().filter(|outcome| outcome.report.is_ok() && !self.compare_with.is_empty());
+        let (captures, mut comparisons): (Vec<_>, _) =
+            (read.filter_map(|outcome| outcome.capture.as_ref()).collect(), Vec::new());
+        for candidates in captures.chunks(if self.repeats { usize::MAX } else { 1 }) {
+            let mut query = form_urlencoded::Serializer::new(String::new());
+            query
+                .extend_pairs(candidates.iter().map(|capture| ("candidate", &capture.id)))
+                .extend_pairs(self.method.parameters());
+            query.extend_pairs(
+                self.compare_with.iter().map(|(key, value)| ("label", format!("{key}={value}"))),
+            );
+            let mut comparison: Comparison = client
+                .get(&format!("compare?{}", query.finish()))
+                .await
+                .map_err(|failure| status_of(&candidates[0].name, &failure))?;
+            if comparison.candidate.is_empty() {
+                comparison.candidate.extend(
+                    candidates.iter().map(|capture| Run { name: capture.name.clone(), ..Run::default() }),
+                );
+            }
+            comparisons.push(comparison);
+        }
+        Ok(comparisons)
     }
 
     pub fn run(self) -> Result<ExitCode> {
-        anyhow::ensure!(
-            matches!(self.server.scheme(), "http" | "https"),
-            "--server takes an address that starts with http:// or https://"
-        );
-        let files = self.open_files()?;
-        let outcomes = actix_web::rt::System::new().block_on(self.outcomes(files))?;
-        for (_, cause) in outcomes.iter().filter_map(|outcome| outcome.report.as_ref().err()) {
+        let (client, files, system) =
+            (Client::new(&self.server, self.retries)?, self.open_files()?, actix_web::rt::System::new());
+        let outcomes = system.block_on(self.outcomes(&client, files));
+        let compared = system.block_on(self.comparisons(&client, &outcomes));
+        let comparisons = compared.as_deref().unwrap_or_default();
+        for (_, cause) in
+            outcomes.iter().filter_map(|outcome| outcome.report.as_ref().err()).chain(compared.as_ref().err())
+        {
             eprintln!("error: {}", cause.lines().map(one_line).collect::<Vec<_>>().join("\n"));
         }
+        for outcome in outcomes
+            .iter()
+            .filter(|outcome| outcome.report.as_ref().is_ok_and(|report| report.format == "bundle"))
+        {
+            eprintln!(
+                "note: {} holds several captures, which were checked as one. --split checks each by itself.",
+                one_line(&outcome.name)
+            );
+        }
         let checked: Vec<_> = outcomes.iter().map(Outcome::checked).collect();
-        let summary = checked.iter().map(markdown::render).collect::<Vec<_>>().join("\n");
+        let summary = checked
+            .iter()
+            .map(markdown::render)
+            .chain(comparisons.iter().map(comparison::markdown))
+            .collect::<Vec<_>>()
+            .join("\n");
         match self.format {
             Format::Text => {
-                let arrived =
-                    checked.iter().filter(|own| own.url.is_some()).map(|own| text::render(own, false));
+                let arrived = checked
+                    .iter()
+                    .zip(&outcomes)
+                    .filter(|(_, outcome)| outcome.report.is_ok())
+                    .map(|(own, _)| own)
+                    .map(|own| text::render(own, false))
+                    .chain(comparisons.iter().map(|own| comparison::text(own, false)));
                 unless_closed(anstream::stdout().write_all(arrived.collect::<Vec<_>>().join("\n").as_bytes()))
             }
             Format::Json => {
@@ -249,15 +320,15 @@ impl Upload {
                 let worst = checked.iter().map(|own| own.report.verdict).max();
                 print(&format!(
                     "{:#}\n",
-                    json!({"verdict": worst, "captures": outcomes.iter().map(entry).collect::<Vec<_>>()})
+                    json!({"verdict": worst, "captures": outcomes.iter().map(entry).collect::<Vec<_>>(), "comparisons": comparisons})
                 ))
             }
-            Format::Junit => print(&junit::render(&checked)),
+            Format::Junit => print(&junit::render(&checked, comparisons)),
             Format::Markdown => print(&summary),
         }?;
         let unwritable = |path: &Path| format!("{} cannot be written", path.display());
         if let Some(path) = &self.junit {
-            std::fs::write(path, junit::render(&checked)).with_context(|| unwritable(path))?;
+            std::fs::write(path, junit::render(&checked, comparisons)).with_context(|| unwritable(path))?;
         }
         if let Some(path) = &self.summary {
             File::options()
@@ -267,6 +338,12 @@ impl Upload {
                 .and_then(|mut file| writeln!(file, "{summary}"))
                 .with_context(|| unwritable(path))?;
         }
-        Ok(ExitCode::from(outcomes.iter().map(Outcome::status).max().unwrap_or(0)))
+        let statuses = outcomes.iter().map(Outcome::status).chain(comparisons.iter().map(compare::status));
+        let statuses = statuses.chain(compared.as_ref().err().map(|(status, _)| *status));
+        Ok(ExitCode::from(
+            statuses
+                .max_by_key(|status| WORSE_AND_WORSE.iter().position(|known| known == status))
+                .unwrap_or(0),
+        ))
     }
 }

@@ -5,7 +5,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde::de::DeserializeOwned;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::time::Duration;
 use tracedock_shared::api::{Capture, Problem};
 use tracedock_shared::report::Report;
@@ -46,10 +46,15 @@ fn not_tracedock() -> Failure {
 }
 
 impl Client {
-    pub fn new(server: Url, token: Option<String>, retries: u32) -> reqwest::Result<Self> {
+    /// With the token in `TRACEDOCK_TOKEN`, if any.
+    pub fn new(server: &Url, retries: u32) -> anyhow::Result<Self> {
+        let token = std::env::var("TRACEDOCK_TOKEN")
+            .ok()
+            .map(|token| token.trim().to_owned())
+            .filter(|token| !token.is_empty());
         Ok(Self {
-            http: crate::network::client(&server).timeout(REQUEST_TIME).build()?,
-            server,
+            http: crate::network::client(server).read_timeout(REQUEST_TIME).build()?,
+            server: server.clone(),
             token,
             retries,
         })
@@ -108,7 +113,7 @@ impl Client {
         Ok(())
     }
 
-    async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
         let mut failures = 0;
         loop {
             let attempt = async {
@@ -120,6 +125,24 @@ impl Client {
             };
             match attempt.await {
                 Ok(bytes) => return serde_json::from_slice(&bytes).map_err(|_| not_tracedock()),
+                Err(failure) => self.pause(&mut failures, failure).await?,
+            }
+        }
+    }
+
+    pub async fn download(&self, path: &str, file: &mut File) -> Result<(), Failure> {
+        let mut failures = 0;
+        loop {
+            let attempt = async {
+                let mut response = self.send(self.request(Method::GET, path)).await?;
+                file.set_len(0).and_then(|()| file.rewind())?;
+                while let Some(chunk) = response.chunk().await.map_err(|error| self.unreachable(&error))? {
+                    file.write_all(&chunk)?;
+                }
+                Ok(())
+            };
+            match attempt.await {
+                Ok(()) => return Ok(()),
                 Err(failure) => self.pause(&mut failures, failure).await?,
             }
         }
@@ -152,8 +175,7 @@ impl Client {
                 Some((id, offset)) => {
                     let mut chunk = Vec::new();
                     file.seek(SeekFrom::Start(*offset))?;
-                    if file
-                        .by_ref()
+                    if Read::by_ref(file)
                         .take(chunk_bytes.min(size.saturating_sub(*offset)))
                         .read_to_end(&mut chunk)?
                         == 0
@@ -163,7 +185,10 @@ impl Client {
                     let request = self
                         .request(Method::PATCH, &format!("uploads/{id}"))
                         .header("Upload-Offset", *offset);
-                    request.header("Content-Type", "application/offset+octet-stream").body(chunk)
+                    request
+                        .header("Content-Type", "application/offset+octet-stream")
+                        .timeout(REQUEST_TIME)
+                        .body(chunk)
                 }
             };
             match self.send(request).await {

@@ -1,0 +1,178 @@
+//! How far a difference between runs can be from the truth. `docs/compare.md` gives the reasons.
+
+use distrs::{Normal, StudentsT};
+use serde::{Deserialize, Serialize};
+use tracedock_shared::compare::Metric;
+
+const TRIMMED_SHARE: f64 = 0.2;
+/// The standard deviation of a normal sample that is winsorised by that share, as a share of its own.
+const WINSORISED_SD: f64 = 0.642;
+const KEPT_VALUES: usize = 21;
+/// Runs differ by at least this share of what the steps of one run differ by.
+const SHARE_OF_STEP_SD: f64 = 0.5;
+/// But steps that differ by more are doing different work, as frames do, which says nothing of noise.
+const MOST_FROM_STEPS: f64 = 0.02;
+/// With fewer steps, they are taken to differ by `UNSEEN_STEP_SD` of their value.
+const MIN_STEPS: usize = 3;
+const UNSEEN_STEP_SD: f64 = 0.03;
+/// With this many more runs than sides, their own spread may stand in for what is assumed.
+const TRUSTED_FREEDOM: usize = 4;
+
+/// The least by which identical runs are assumed to differ: a standard deviation, as a share of the value.
+pub fn assumed_noise(metric: Metric, is_total: bool) -> f64 {
+    match (metric, is_total) {
+        (Metric::GpuTime, true) => 0.0025,
+        (Metric::GpuTime, false) => 0.005,
+        (Metric::StepTime | Metric::HostTime, true) => 0.06,
+        (Metric::StepTime | Metric::HostTime, false) => 0.12,
+        (Metric::IdleTime, _) => 0.5,
+        (Metric::Count, _) => 0.0,
+        (Metric::Value, _) => 0.01,
+    }
+}
+
+/// The steps of one run in which something occurs.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Spread {
+    /// A trimmed mean.
+    pub level: f64,
+    sd: f64,
+    present: usize,
+    steps: usize,
+    /// Evenly spaced by rank.
+    pub values: Vec<f64>,
+}
+
+pub fn spaced(sorted: &[f64], count: usize) -> Vec<f64> {
+    let count = count.min(sorted.len());
+    (0..count).map(|index| sorted[index * (sorted.len() - 1) / (count - 1).max(1)]).collect()
+}
+
+pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let (sum, count) =
+        values.into_iter().fold((0.0, 0.0_f64), |(sum, count), value| (sum + value, count + 1.0));
+    sum / count.max(1.0)
+}
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).map_or(0.0, |upper| upper.midpoint(values[(values.len() - 1) / 2]))
+}
+
+/// A standard deviation that outliers do not move.
+pub fn robust_sd(values: &[f64]) -> f64 {
+    let middle = median(values.to_vec());
+    1.4826 * median(values.iter().map(|value| (value - middle).abs()).collect())
+}
+
+fn squares(values: &[f64]) -> f64 {
+    let middle = mean(values.iter().copied());
+    values.iter().map(|value| (value - middle).powi(2)).sum()
+}
+
+impl Spread {
+    /// `values` are those of the steps in which it occurs, of `steps` in all.
+    pub fn of(mut values: Vec<f64>, steps: usize) -> Self {
+        values.sort_by(f64::total_cmp);
+        let count = values.len();
+        let cut = ((count as f64 * TRIMMED_SHARE) as usize).max(usize::from(count >= MIN_STEPS));
+        let kept = &values[cut..count - cut];
+        let level = mean(kept.iter().copied());
+        let sd = match count {
+            // Of what is rare, nothing can be expected.
+            ..MIN_STEPS if 2 * count < steps => level.abs(),
+            ..MIN_STEPS => (UNSEEN_STEP_SD * level.abs()).max(squares(&values).sqrt()),
+            MIN_STEPS..5 => {
+                robust_sd(&values).max((squares(&values[..count - 1]) / (count - 2) as f64).sqrt())
+            }
+            _ => {
+                let winsorised: Vec<_> =
+                    values.iter().map(|value| value.clamp(kept[0], kept[kept.len() - 1])).collect();
+                (squares(&winsorised) / (count - 1) as f64).sqrt() / WINSORISED_SD
+            }
+        };
+        Self { level, sd, present: count, steps, values: spaced(&values, KEPT_VALUES) }
+    }
+
+    fn share(&self) -> f64 {
+        self.present as f64 / self.steps.max(1) as f64
+    }
+
+    pub fn per_step(&self) -> f64 {
+        self.level * self.share()
+    }
+
+    pub fn absent(steps: usize) -> Self {
+        Self { steps, ..Self::default() }
+    }
+}
+
+/// The runs of the baseline, and those of the candidate.
+pub struct Difference {
+    pub means: [f64; 2],
+    /// What the difference's standard error is taken to be, before the runs are looked at.
+    assumed_error: f64,
+    /// The same by their steps alone, and by how they differ.
+    within_error: f64,
+    seen_error: f64,
+    freedom: usize,
+}
+
+impl Difference {
+    /// `noise` is the least by which runs differ, as a share of their value.
+    pub fn new(sides: &[Vec<Spread>; 2], noise: f64) -> Self {
+        let share_of = |runs: &[Spread]| mean(runs.iter().map(Spread::share));
+        let steps_of = |runs: &[Spread]| runs.iter().map(|run| run.steps).sum::<usize>().max(1) as f64;
+        // Something that comes every few steps fits into runs of other lengths a different number of times.
+        let (shares, common) = (sides.each_ref().map(|runs| share_of(runs)), share_of(&sides.concat()));
+        let chance =
+            (common * (1.0 - common) * (1.0 / steps_of(&sides[0]) + 1.0 / steps_of(&sides[1]))).sqrt();
+        let is_as_frequent = sides.iter().flatten().all(|run| run.present > 0)
+            && (shares[0] - shares[1]).abs() <= 2.0 * chance;
+        let weight = |run: &Spread| if is_as_frequent { common } else { run.share() };
+        let within = |run: &Spread| {
+            let frequency = if is_as_frequent {
+                0.0
+            } else {
+                run.level.powi(2) * run.share() * (1.0 - run.share()) / run.steps.max(1) as f64
+            };
+            (weight(run) * run.sd).powi(2) / run.present.max(1) as f64 + frequency
+        };
+        let between = |run: &Spread| {
+            (weight(run)
+                * (noise * run.level.abs())
+                    .max((SHARE_OF_STEP_SD * run.sd).min(MOST_FROM_STEPS * run.level.abs())))
+            .powi(2)
+        };
+        let error = |variance: &dyn Fn(&Spread) -> f64| {
+            sides
+                .iter()
+                .map(|runs| mean(runs.iter().map(variance)) / runs.len().max(1) as f64)
+                .sum::<f64>()
+                .sqrt()
+        };
+        let values =
+            sides.each_ref().map(|runs| runs.iter().map(|run| weight(run) * run.level).collect::<Vec<_>>());
+        let freedom = (values[0].len() + values[1].len()).saturating_sub(2);
+        let seen = (squares(&values[0]) + squares(&values[1])) / freedom.max(1) as f64;
+        Self {
+            means: values.map(mean),
+            assumed_error: error(&|run| within(run) + between(run)),
+            within_error: error(&within),
+            seen_error: error(&|_| seen),
+            freedom,
+        }
+    }
+
+    /// Half the width of an interval that the truth lies above, or below, with this chance.
+    pub fn margin(&self, chance: f64) -> f64 {
+        let (level, freedom) = (1.0 - chance, self.freedom as f64);
+        let assumed = match self.seen_error > self.assumed_error {
+            // What was assumed is then a poor guide, and counts for as much as a few more runs.
+            true => StudentsT::ppf(level, freedom + 6.0) * self.seen_error,
+            false => Normal::ppf(level, 0.0, 1.0) * self.assumed_error,
+        };
+        let by_runs = || StudentsT::ppf(1.0 - chance / 4.0, freedom) * self.seen_error.max(self.within_error);
+        if self.freedom >= TRUSTED_FREEDOM { assumed.min(by_runs()) } else { assumed }
+    }
+}

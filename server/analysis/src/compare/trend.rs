@@ -1,0 +1,105 @@
+//! The figures that are kept of each capture, and where a series of them changes its level.
+
+use super::Profile;
+use super::noise::{mean, median, robust_sd};
+use std::collections::BTreeMap;
+use tracedock_capture::{ALL_TIME, Capture, Result, gpu};
+use tracedock_shared::compare::{Figure, Metric};
+use tracedock_shared::text::shortened;
+
+const MAX_FIGURES: usize = 600;
+const MIN_POINTS: usize = 4;
+/// A new level must be this many standard errors from the old one, and this share of it.
+const MIN_ERRORS: f64 = 5.0;
+const MIN_SHARE: f64 = 0.02;
+
+/// Totals, ranges by their position, kernels by their name, and counters.
+pub fn figures(capture: &Capture, profile: &Profile) -> Result<Vec<Figure>> {
+    let mut figures = Vec::new();
+    let activities = capture
+        .manifest()
+        .gpu_ids()
+        .map(|id| gpu::activity(capture, id, ALL_TIME))
+        .collect::<Result<Vec<_>>>()?;
+    let shares: Vec<_> = activities
+        .iter()
+        .flatten()
+        .map(|used| 100.0 * used.busy as f64 / (used.end - used.start).max(1) as f64)
+        .collect();
+    let mut by_kind = BTreeMap::<_, usize>::new();
+    for series in &profile.series {
+        let (subject, label) = (&series.subject, shortened(&series.label, 200));
+        let metric = format!("{:?}", subject.metric).to_lowercase().replace("time", "_time");
+        let (name, title) = match (subject.kind.as_str(), subject.metric, subject.path.is_empty()) {
+            _ if subject.is_total() => (String::new(), label.into_owned()),
+            ("marker", Metric::GpuTime | Metric::HostTime, _) => (
+                subject.path.join(" > "),
+                format!("{} · {}", subject.path.join(" › "), subject.metric.title()),
+            ),
+            (_, Metric::GpuTime, true) | ("draw", Metric::GpuTime, _) => {
+                (subject.name.clone(), format!("{label} · GPU time"))
+            }
+            ("counter", ..) => (subject.name.clone(), label.into_owned()),
+            _ => continue,
+        };
+        // A long name is cut, and a hash keeps it apart from those that begin alike.
+        let hash = if name.len() > 200 {
+            format!("{:x}", xxhash_rust::xxh3::xxh3_64(name.as_bytes()))
+        } else {
+            String::new()
+        };
+        let key = format!("{}:{metric}:{}{hash}", subject.kind, shortened(&name, 200));
+        let kept = by_kind.entry((&subject.kind, subject.metric)).and_modify(|kept| *kept += 1).or_insert(1);
+        figures.extend((*kept <= MAX_FIGURES / 3).then(|| Figure {
+            key,
+            title,
+            unit: series.unit.clone(),
+            value: series.spread.per_step(),
+        }));
+    }
+    let busy = Figure {
+        key: "total:busy_share:".to_owned(),
+        title: "GPU busy share".to_owned(),
+        unit: "%".to_owned(),
+        value: mean(shares.clone()),
+    };
+    figures.extend((!shares.is_empty()).then_some(busy));
+    figures.retain(|figure| figure.value.is_finite());
+    Ok(figures)
+}
+
+fn split(values: &[f64], first: usize, noise: f64, found: &mut Vec<usize>) {
+    let misfit = |part: &[f64]| {
+        Some(median(part.to_vec()))
+            .map_or(0.0, |level| part.iter().map(|value| (value - level).abs()).sum::<f64>())
+    };
+    let cost = |at: &usize| misfit(&values[..*at]) + misfit(&values[*at..]);
+    let errors = |at: &usize| {
+        let (before, after) = (median(values[..*at].to_vec()), median(values[*at..].to_vec()));
+        let error = noise * (1.0 / *at as f64 + 1.0 / (values.len() - at) as f64).sqrt();
+        (after - before).abs() > (MIN_ERRORS * error).max(MIN_SHARE * before.abs())
+    };
+    // One point alone is an outlier until the next agrees with it.
+    if let Some(at) = (2..values.len().saturating_sub(1))
+        .filter(errors)
+        .min_by(|a, b| cost(a).total_cmp(&cost(b)))
+        .filter(|at| cost(at) < misfit(values) * 0.999)
+    {
+        split(&values[..at], first, noise, found);
+        found.push(first + at);
+        split(&values[at..], first + at, noise, found);
+    }
+}
+
+/// By binary segmentation of medians. The noise is taken from neighbours' differences, which a change of level hardly moves.
+pub fn change_points(values: &[Option<f64>]) -> Vec<usize> {
+    let (places, known): (Vec<_>, Vec<_>) =
+        values.iter().enumerate().filter_map(|(place, value)| Some((place, (*value)?))).unzip();
+    let (steps, mut found): (Vec<_>, _) =
+        (known.windows(2).map(|pair| pair[1] - pair[0]).collect(), Vec::new());
+    if known.len() >= MIN_POINTS {
+        let noise = robust_sd(&steps).max(1.4826 * median(steps.iter().map(|step| step.abs()).collect()));
+        split(&known, 0, noise, &mut found);
+    }
+    found.into_iter().map(|at| places[at]).collect()
+}

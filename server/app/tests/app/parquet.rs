@@ -1,0 +1,90 @@
+//! The Parquet export, as DuckDB reads it.
+
+use crate::captures::TABLE;
+use crate::folder::Folder;
+use crate::server::Server;
+use crate::storage::Storage;
+use serde_json::{Value, json};
+use tracedock_import::synthetic::Run;
+
+/// Whether `scripts/test` has installed DuckDB.
+fn duckdb(folder: &Folder) -> Option<impl Fn(&str) -> Value> {
+    let packages = std::env::var("TRACEDOCK_TEST_DUCKDB")
+        .inspect_err(|_| eprintln!("Not run: `scripts/test rust` installs DuckDB for this."))
+        .ok()?;
+    Some(move |sql: &str| {
+        let script = "import duckdb, json, sys; print(json.dumps(duckdb.sql(sys.argv[1]).fetchall()))";
+        let output = std::process::Command::new("python3")
+            .args(["-c", script, sql])
+            .env("PYTHONPATH", &packages)
+            .current_dir(&folder.0)
+            .output()
+            .unwrap();
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
+    })
+}
+
+#[test]
+fn a_capture_has_the_same_rows_in_parquet() {
+    let folder = Folder::with(&[("run", &Run::default().to_json())]);
+    let Some(duckdb) = duckdb(&folder) else { return };
+    assert_eq!(
+        [(); 2].map(|()| folder.run(&["export", "run", "--format", "parquet", "--output", "out"]).status),
+        [0, 0]
+    );
+    for (columns, table, rest) in [
+        ("id, ts, dur, name, category, kind, track_id, depth, parent_id", "slice", "ORDER BY id"),
+        ("slice_out, slice_in", "flow", "ORDER BY 1, 2"),
+        ("ts, value", "counter_sample", "ORDER BY 1"),
+        ("key, count(*), sum(int_value)", "args", "GROUP BY 1 ORDER BY 1"),
+    ] {
+        assert_eq!(
+            duckdb(&format!("SELECT {columns} FROM 'out/{table}/*.parquet' {rest}")),
+            folder.rows("run", &format!("SELECT {columns} FROM {table} {rest}"))
+        );
+    }
+    assert_eq!(std::fs::read_dir(folder.0.path().join("out")).unwrap().count(), 8, "nothing but the tables");
+}
+
+#[test]
+fn a_project_is_exported_once_and_queried_as_one() {
+    let (server, folder) = (Server::start(&[]), Folder::with(&[]));
+    let Some(duckdb) = duckdb(&folder) else { return };
+    let export = |variables: &[_], output: &str| {
+        folder.run_with(
+            variables,
+            "",
+            &[
+                "export",
+                "--project",
+                "default",
+                "--server",
+                &server.base,
+                "--format",
+                "parquet",
+                "-o",
+                output,
+            ],
+        )
+    };
+    let first = server.upload("name=a", Run::default().to_json());
+    server.upload("name=elsewhere&project=other", Run::default().to_json());
+    assert_eq!(export(&[], "out").stdout, "Wrote 1 capture to out, which had 0 already.\n");
+    server.upload("name=b&label=commit=c2", Run::slow().to_json());
+    server.upload("name=table", TABLE);
+    server.send("PATCH", &first, json!({"labels": {"commit": "c1"}}));
+
+    assert_eq!(export(&[], "out").stdout, "Wrote 2 captures to out, which had 1 already.\n");
+
+    let gemms = "SELECT c.commit, s.name, avg(dur) FROM 'out/slice/*.parquet' s JOIN 'out/capture/*.parquet' c USING (capture_id)
+        WHERE s.name LIKE 'gemm%' AND epoch(created_at) > 1e9 GROUP BY ALL ORDER BY 1";
+    assert_eq!(duckdb(gemms), json!([["c1", "gemm_bf16", 400e3], ["c2", "gemm_fp32", 800e3]]));
+    assert_eq!(
+        duckdb("SELECT sample_name, counter, value FROM 'out/measurement/*.parquet'"),
+        json!([["Frame 0", "GPUTime", 5.0]])
+    );
+    if let Some(storage) = Storage::shared() {
+        let variables = storage.variables();
+        assert_eq!((export(&variables, &variables[0].1).status, storage.count_in_s3("slice")), (0, Some(3)));
+    }
+}

@@ -1,0 +1,288 @@
+//! What changed between captures, and how a figure went over many. Times are nanoseconds per step.
+
+use crate::report::Evidence;
+use crate::{Timestamp, units};
+use serde::{Deserialize, Serialize};
+
+/// From the best to the worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Unchanged,
+    Improved,
+    Inconclusive,
+    Regressed,
+}
+
+impl Outcome {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Unchanged => "Unchanged",
+            Self::Improved => "Improved",
+            Self::Inconclusive => "Inconclusive",
+            Self::Regressed => "Regressed",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Metric {
+    GpuTime,
+    StepTime,
+    HostTime,
+    /// Gaps between a GPU's work.
+    IdleTime,
+    Count,
+    /// Of a counter or a rule.
+    Value,
+}
+
+impl Metric {
+    pub fn is_time(self) -> bool {
+        self < Self::Count
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::GpuTime => "GPU time",
+            Self::StepTime => "Step time",
+            Self::HostTime => "Host time",
+            Self::IdleTime => "GPU idle time",
+            Self::Count => "Count",
+            Self::Value => "Value",
+        }
+    }
+}
+
+/// The `kind` of what covers a whole step.
+pub const TOTAL: &str = "total";
+
+/// What is matched between captures.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Subject {
+    /// A slice's kind, or `total`, `counter`, `draw` or `rule`.
+    pub kind: String,
+    pub name: String,
+    /// The ranges around it within a step, then its own name. Empty for a total, and for a name in all of its ranges.
+    pub path: Vec<String>,
+    pub metric: Metric,
+}
+
+impl Subject {
+    pub fn is_total(&self) -> bool {
+        self.kind == TOTAL
+    }
+
+    pub fn ranges(&self) -> &[String] {
+        self.path.split_last().map_or(&[], |(_, ranges)| ranges)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Presence {
+    Both,
+    Appeared,
+    Vanished,
+}
+
+/// One side of a change.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Side {
+    /// Values of single steps, evenly spaced by rank.
+    pub steps: Vec<f64>,
+    /// The longest instance, in the side's first capture.
+    pub place: Option<Evidence>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Change {
+    #[serde(flatten)]
+    pub subject: Subject,
+    /// The name, demangled and shortened.
+    pub label: String,
+    pub unit: String,
+    pub baseline: f64,
+    pub candidate: f64,
+    /// Bounds candidate minus baseline.
+    pub interval: [f64; 2],
+    /// A counter that changed is `inconclusive`, since more may be better or worse.
+    pub verdict: Outcome,
+    pub presence: Presence,
+    /// The baseline's, then the candidate's.
+    pub sides: [Side; 2],
+}
+
+fn signed(value: f64, text: impl Fn(f64) -> String) -> String {
+    format!(
+        "{}{}",
+        if value < 0.0 {
+            "−"
+        } else if value > 0.0 {
+            "+"
+        } else {
+            ""
+        },
+        text(value.abs())
+    )
+}
+
+impl Change {
+    pub fn effect(&self) -> f64 {
+        self.candidate - self.baseline
+    }
+
+    pub fn is_beyond_noise(&self) -> bool {
+        self.interval[0] > 0.0 || self.interval[1] < 0.0
+    }
+
+    /// Whether a reader should hear of it.
+    pub fn is_finding(&self) -> bool {
+        match self.verdict {
+            Outcome::Regressed | Outcome::Improved => true,
+            Outcome::Inconclusive => {
+                self.subject.metric == Metric::Value
+                    && (self.is_beyond_noise() || self.presence != Presence::Both)
+            }
+            Outcome::Unchanged => false,
+        }
+    }
+
+    pub fn word(&self) -> &'static str {
+        match (self.verdict, self.is_finding()) {
+            (Outcome::Inconclusive, true) => "Changed",
+            (Outcome::Inconclusive, false) if self.is_beyond_noise() => "Slight",
+            (verdict, _) => verdict.word(),
+        }
+    }
+
+    pub fn quantity(&self, value: f64) -> String {
+        units::quantity(value, Some(self.unit.as_str()).filter(|unit| units::is_brief(unit)))
+    }
+
+    /// `+1.24 ms`
+    pub fn signed(&self, value: f64) -> String {
+        signed(value, |value| self.quantity(value))
+    }
+
+    /// `+12.5%`, `new` or `gone`
+    pub fn relative(&self) -> String {
+        match self.presence {
+            Presence::Appeared => "new".to_owned(),
+            Presence::Vanished => "gone".to_owned(),
+            Presence::Both if self.baseline == 0.0 => String::new(),
+            Presence::Both => {
+                signed(self.effect() / self.baseline.abs(), |share| format!("{:.1}%", 100.0 * share))
+            }
+        }
+    }
+
+    pub fn interval_text(&self) -> String {
+        format!("{} to {}", self.signed(self.interval[0]), self.signed(self.interval[1]))
+    }
+
+    /// Where it is, for beside its name.
+    pub fn position(&self) -> String {
+        let is_everywhere = self.subject.path.is_empty() && !self.subject.is_total();
+        if is_everywhere { "in all ranges".to_owned() } else { self.subject.ranges().join(" › ") }
+    }
+}
+
+/// One capture of a comparison.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Run {
+    pub name: String,
+    /// On a server.
+    pub id: Option<String>,
+    /// What it repeats. Without one, the whole capture is one step.
+    pub step: Option<String>,
+    pub step_count: usize,
+    /// Of the first steps of its first rank.
+    pub step_starts: Vec<Timestamp>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Comparison {
+    pub verdict: Outcome,
+    pub headline: String,
+    /// Why it is inconclusive and what would decide it, and what else to bear in mind.
+    pub notes: Vec<String>,
+    /// Times first, by their effect; then counts and counters.
+    pub changes: Vec<Change>,
+    /// How many of the smallest are left off.
+    pub omitted: usize,
+    pub baseline: Vec<Run>,
+    pub candidate: Vec<Run>,
+    /// Its page, on a server.
+    pub url: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Rank {
+    pub title: String,
+    pub steps: Vec<StepTimes>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct StepTimes {
+    pub ts: Timestamp,
+    pub dur: i64,
+    /// What the step launched, but for collectives, in which a rank waits for the others.
+    pub compute: i64,
+    pub collectives: i64,
+}
+
+/// What is kept of each capture, for trends.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Figure {
+    /// Names it in a link: its kind, metric and name.
+    pub key: String,
+    pub title: String,
+    pub unit: String,
+    pub value: f64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct TrendPoint {
+    pub id: String,
+    pub name: String,
+    pub commit: Option<String>,
+    pub created_at: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Trend {
+    pub key: String,
+    pub title: String,
+    pub unit: String,
+    /// One for each point.
+    pub values: Vec<Option<f64>>,
+    /// The points at which a new level begins.
+    pub change_points: Vec<usize>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Trends {
+    /// The oldest first.
+    pub points: Vec<TrendPoint>,
+    pub trends: Vec<Trend>,
+    /// The key and title of each figure that can be asked for.
+    pub others: Vec<(String, String)>,
+    /// How many captures are still being measured.
+    pub pending: usize,
+}
