@@ -217,20 +217,7 @@ pub fn compare(baseline: &[Profile], candidate: &[Profile], options: Options) ->
         notes.push("So a change need not be the program's. Record again in the same way, or add --ignore-differences.".to_owned());
     }
     let (verdict, headline) = match decisive {
-        Some((change, outcome)) => (
-            *outcome,
-            headline(
-                change,
-                *outcome,
-                if change.verdict == Outcome::Inconclusive && *outcome == change.verdict
-                    || *outcome == Outcome::Unchanged
-                {
-                    &[]
-                } else {
-                    &changes
-                },
-            ),
-        ),
+        Some((change, outcome)) => (*outcome, headline(change, *outcome, &changes)),
         None => (
             Outcome::Inconclusive,
             "The captures have no times, so only their counters are compared.".to_owned(),
