@@ -1,6 +1,6 @@
 //! What the viewer's panels ask about a capture, and the answers. All durations are nanoseconds.
 
-use crate::report::Evidence;
+use crate::report::{Evidence, LineRef};
 use crate::view::EventRef;
 use crate::{TimeRange, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,31 @@ pub enum Question {
     Ranks,
     /// Gives [`Point`]s, at most one for each pixel of a chart.
     Scatter { x: String, y: String },
+    /// Gives a [`LogPage`] of the lines that match: `page`, or else the one with `target`.
+    Log { pattern: String, target: Option<LogTarget>, page: Option<u64> },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum LogTarget {
+    Line(LineRef),
+    /// The line that tells of this event, or else the last before it.
+    Event(EventRef),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LogPage {
+    pub lines: Vec<LogLine>,
+    pub target: Option<LineRef>,
+    pub page: u64,
+    pub page_count: u64,
+    pub match_count: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LogLine {
+    pub at: LineRef,
+    pub ts: Option<Timestamp>,
+    pub text: String,
 }
 
 /// A slice's name, made fit to read.

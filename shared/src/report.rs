@@ -54,6 +54,14 @@ pub enum Severity {
     Advice,
 }
 
+/// A row of the table `log_line`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct LineRef {
+    pub source_id: i64,
+    pub line: i64,
+}
+
 /// A place in a capture, named so that it survives a re-import.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -73,6 +81,12 @@ pub struct Evidence {
     /// A draw or dispatch.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sample: Option<i64>,
+    /// A line of a log.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log: Option<LineRef>,
+    /// The path of that log within the upload.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// The rule's message for this one place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,

@@ -23,6 +23,7 @@ pub struct Outline {
     pub measured: Vec<Track>,
     pub sample_count: u64,
     pub slice_count: u64,
+    pub log_line_count: u64,
     /// The kinds of slice that it has, and `sched`.
     pub kinds: Vec<String>,
     pub metadata: Vec<(String, String)>,

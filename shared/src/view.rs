@@ -2,7 +2,7 @@
 
 use crate::arrangement::Arrangement;
 use crate::insight::Scope;
-use crate::report::Evidence;
+use crate::report::{Evidence, LineRef};
 use crate::{TimeRange, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -42,13 +42,14 @@ pub enum Panel {
     Names,
     Flame,
     Charts,
+    Log,
     Sql,
     Comments,
     Info,
 }
 
 impl Panel {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::Overview,
         Self::Verdict,
         Self::Selection,
@@ -58,6 +59,7 @@ impl Panel {
         Self::Names,
         Self::Flame,
         Self::Charts,
+        Self::Log,
         Self::Sql,
         Self::Comments,
         Self::Info,
@@ -74,6 +76,7 @@ impl Panel {
             Self::Names => "names",
             Self::Flame => "flame",
             Self::Charts => "charts",
+            Self::Log => "log",
             Self::Sql => "sql",
             Self::Comments => "comments",
             Self::Info => "info",
@@ -97,6 +100,9 @@ pub struct ViewState {
     pub marked: Option<TimeRange>,
     pub marked_sample: Option<i64>,
     pub selection: Option<EventRef>,
+    /// If absent, the log shows the selection's line.
+    pub log_line: Option<LineRef>,
+    pub log_filter: String,
     /// What the panels describe.
     pub area: Scope,
     pub tracks: Arrangement,
@@ -136,6 +142,7 @@ impl ViewState {
             highlighted_track: evidence.track_key.clone(),
             marked: span.filter(|_| selection.is_none()),
             marked_sample: evidence.sample,
+            log_line: evidence.log,
             selection,
             ..Self::default()
         }
@@ -149,8 +156,9 @@ impl ViewState {
         self.panel_percent.take_if(|percent| *percent == 0);
     }
 
-    /// The query string that shows a place beside a panel. Empty if the evidence names no place.
+    /// The query string that shows a place beside a panel, or a line in its log. Empty if it names no place.
     pub fn link_to(evidence: &Evidence, panel: Panel) -> String {
+        let panel = if evidence.log.is_some() { Panel::Log } else { panel };
         let view = Some(Self::of_evidence(evidence)).filter(|view| *view != Self::default());
         view.map_or(String::new(), |view| Self { panel, ..view }.to_query())
     }
@@ -174,6 +182,8 @@ impl ViewState {
             ("mark", self.marked.map(range_text)),
             ("sample", self.marked_sample.map(|sample| sample.to_string())),
             ("sel", self.selection.as_ref().map(|at| format!("{}.{}.{}", at.track, at.lane, at.ts.0))),
+            ("line", self.log_line.map(|at| format!("{}.{}", at.source_id, at.line))),
+            ("grep", unless_empty(self.log_filter.clone())),
             ("area", self.area.range.map(range_text)),
             ("on", keys(&self.area.tracks)),
             ("open", keys(&self.tracks.opened)),
@@ -252,6 +262,12 @@ impl ViewState {
                 self.selection =
                     Some(EventRef { track: track.to_owned(), lane: lane.parse().ok()?, ts: parse_time(ts)? });
             }
+            "line" => {
+                let (source_id, line) = value.split_once('.')?;
+                self.log_line =
+                    Some(LineRef { source_id: source_id.parse().ok()?, line: line.parse().ok()? });
+            }
+            "grep" => self.log_filter = value.to_owned(),
             "area" => self.area.range = Some(parse_range(value).filter(|range| range.start < range.end)?),
             "on" => self.area.tracks = keys(),
             "open" => self.tracks.opened = keys(),
@@ -332,7 +348,7 @@ mod tests {
 
     #[test]
     fn a_version_2_link_opens_and_is_written_again_unchanged() {
-        let link = "v=2&area=1_5&on=a.b&open=g-&pin=b.a&hide=c&order=d_0&size=a_80&filter=gpu&find=%2Fx%2B%2F\
+        let link = "v=2&line=1.40&grep=ERROR&area=1_5&on=a.b&open=g-&pin=b.a&hide=c&order=d_0&size=a_80&filter=gpu&find=%2Fx%2B%2F\
                     &panel=names&show=kernel&as=table&plot=e.f&result=SELECT+1&result=SELECT+2";
 
         let view = ViewState::from_query(link).unwrap();

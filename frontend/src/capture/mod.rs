@@ -155,7 +155,7 @@ fn Opened(id: StoredValue<String>, capture: Remote<Capture>, outline: Arc<Outlin
         <main class="viewer">
             {match viewer.has_timeline() {
                 true => view! { <Timeline viewer/> }.into_any(),
-                false => view! { <div class="main-charts"><panels::Counters viewer/></div> }.into_any(),
+                false => view! { <div class="main-charts">{panels::without_timeline(viewer)}</div> }.into_any(),
             }}
             <panels::BottomPanel viewer/>
         </main>

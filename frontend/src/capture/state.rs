@@ -253,7 +253,7 @@ impl Viewer {
 
     /// Moves the timeline to a place, and leaves the rest of the view as it is.
     pub fn show(self, evidence: &Evidence) {
-        let ViewState { range, highlighted_track, marked, marked_sample, selection, .. } =
+        let ViewState { range, highlighted_track, marked, marked_sample, selection, log_line, .. } =
             ViewState::of_evidence(evidence);
         self.view.update(|view| {
             *view = ViewState {
@@ -263,15 +263,26 @@ impl Viewer {
                 marked,
                 marked_sample,
                 selection,
+                log_line,
                 top: None,
                 ..std::mem::take(view)
             };
+            if log_line.is_some() {
+                view.open(Panel::Log);
+                view.log_filter.clear();
+            }
         });
     }
 
     pub fn is_showing(self, evidence: &Evidence) -> bool {
         let place = |view: &ViewState| {
-            (view.highlighted_track.clone(), view.marked, view.marked_sample, view.selection.clone())
+            (
+                view.highlighted_track.clone(),
+                view.marked,
+                view.marked_sample,
+                view.selection.clone(),
+                view.log_line,
+            )
         };
         self.view.with(place) == place(&ViewState::of_evidence(evidence))
     }

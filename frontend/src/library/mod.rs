@@ -40,7 +40,7 @@ fn drop_zone(uploads: Uploads, projects: Vec<String>) -> AnyView {
         <section class="drop-zone" class:active=uploads.is_dragging aria-label="Upload">
             <div>
                 <strong>"Drop captures here"</strong>
-                <p class="note">"Perfetto, rocpd, .rpd, Chrome JSON, GPA and rocprof CSV; bare, compressed or in an archive."</p>
+                <p class="note">"Perfetto, rocpd, .rpd, Chrome JSON, GPA and rocprof CSV, .rgp, Radeon Developer Panel and CLIntercept logs; bare, compressed or in an archive."</p>
                 <p class="note optional">"From a pipeline: "<code>{command}</code></p>
             </div>
             <span class="actions">

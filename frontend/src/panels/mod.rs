@@ -10,6 +10,7 @@ mod draws;
 mod flame;
 mod idle;
 mod info;
+mod log;
 mod names;
 mod overview;
 mod ranges;
@@ -47,10 +48,21 @@ pub fn title(panel: Panel) -> &'static str {
         Panel::Names => "By name",
         Panel::Flame => "Flame graph",
         Panel::Charts => "Counters",
+        Panel::Log => "Log",
         Panel::Sql => "SQL",
         Panel::Comments => "Comments",
         Panel::Info => "About",
     }
+}
+
+fn is_log_on_top(viewer: Viewer) -> bool {
+    let outline = viewer.outline();
+    !viewer.has_timeline() && outline.measured.is_empty() && outline.log_line_count > 0
+}
+
+/// What takes the place of a timeline that the capture lacks.
+pub fn without_timeline(viewer: Viewer) -> AnyView {
+    if is_log_on_top(viewer) { log::panel(viewer) } else { view! { <Counters viewer/> }.into_any() }
 }
 
 /// Whether the capture has anything for the panel to show.
@@ -58,6 +70,7 @@ fn is_offered(viewer: Viewer, panel: Panel) -> bool {
     let outline = viewer.outline();
     match panel {
         Panel::Overview | Panel::Verdict | Panel::Selection | Panel::Sql | Panel::Info => true,
+        Panel::Log => outline.log_line_count > 0 && !is_log_on_top(viewer),
         // Without a timeline, the counters have its place.
         _ if !viewer.has_timeline() => false,
         Panel::Idle => outline.timed_tracks().any(|track| track.shows_gaps),
@@ -99,7 +112,8 @@ pub fn BottomPanel(viewer: Viewer) -> impl IntoView {
         Panel::ALL.into_iter().filter(|panel| is_offered(viewer, *panel)).collect::<Vec<_>>(),
     );
     let current = viewer.part(move |view| {
-        Some(view.panel).filter(|panel| offered.read_value().contains(panel)).unwrap_or_default()
+        let otherwise = if view.panel == Panel::Log { Panel::Verdict } else { Panel::default() };
+        Some(view.panel).filter(|panel| offered.read_value().contains(panel)).unwrap_or(otherwise)
     });
     let has_area = viewer.part(move |view| view.area.range.is_some() && current.get().follows_area());
     let percent = viewer.part(|view| view.panel_percent.unwrap_or(DEFAULT_PERCENT));
@@ -154,6 +168,7 @@ pub fn BottomPanel(viewer: Viewer) -> impl IntoView {
                     Panel::Names => names::panel(viewer),
                     Panel::Flame => flame::panel(viewer),
                     Panel::Charts => view! { <Counters viewer/> }.into_any(),
+                    Panel::Log => log::panel(viewer),
                     Panel::Sql => view! { <console::Console viewer/> }.into_any(),
                     Panel::Comments => comments::panel(viewer),
                     Panel::Info => view! { <info::Info viewer/> }.into_any(),

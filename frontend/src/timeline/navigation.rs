@@ -77,10 +77,11 @@ impl Stage {
             if let Some(event) = self.viewer.unless_failed(self.viewer.event_near(&at, slack_ns).await) {
                 self.update_in_place(|view| {
                     match event {
+                        Some(_) if view.panel == Panel::Log => {}
                         Some(_) => view.open(Panel::Selection),
                         None => view.area = Scope::default(),
                     }
-                    view.selection = event.map(|event| event.at);
+                    (view.selection, view.log_line) = (event.map(|event| event.at), None);
                 });
             }
         });
@@ -90,7 +91,7 @@ impl Stage {
     fn select(self, at: &EventRef, span: TimeRange) {
         let is_folded = self.layout.read().row_of(&at.track).is_none();
         self.update_in_place(|view| {
-            view.selection = Some(at.clone());
+            (view.selection, view.log_line) = (Some(at.clone()), None);
             view.highlighted_track = is_folded.then(|| at.track.clone()).or(view.highlighted_track.take());
         });
         if !span.touches(self.viewport().range()) {

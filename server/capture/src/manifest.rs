@@ -173,7 +173,7 @@ impl Manifest {
 
     /// Whether the upload held several traces, so that names must say which one they are from.
     pub fn has_several_traces(&self) -> bool {
-        self.sources.iter().filter(|source| source.format.is_some()).nth(1).is_some()
+        self.sources.iter().filter(|source| source.format.is_some() && !source.is_log).nth(1).is_some()
     }
 
     /// An issue's message, with its file where there are several.

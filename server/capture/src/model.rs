@@ -180,6 +180,8 @@ pub struct Source {
     pub path: String,
     /// Absent for an attachment.
     pub format: Option<String>,
+    /// Its lines are in the table `log_line`.
+    pub is_log: bool,
     pub size: u64,
     /// What was added to its times to bring them onto the capture's clock.
     pub shift_ns: i64,

@@ -2,7 +2,9 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
-use tracedock_import::synthetic::{LargeTrace, Run, adreno, rocpd, scheduling, training};
+use tracedock_import::synthetic::{
+    LargeTrace, Run, adreno, opencl, radeon, rocpd, scheduling, tar, training,
+};
 
 const GPA_CSV: &str =
     "Device Name: Synthetic GPU\nFrame,Sample,GPUTime,GPUBusy\n0,0,1000,99\n0,1,4000,98\n0,2,2000,97\n";
@@ -16,13 +18,21 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     fs::write(folder.join("scheduling.pftrace"), scheduling())?;
     fs::write(folder.join("before.json"), Run::default().to_json())?;
     fs::write(folder.join("after.json"), Run { steps: 6, ..Run::slow() }.to_json())?;
-    let mut ranks = tar::Builder::new(File::create(folder.join("ranks.tar"))?);
-    for (rank, mlp_us) in [400, 400, 700].into_iter().enumerate() {
-        let (trace, mut header) = (Run { mlp_us, ..Run::default() }.to_json(), tar::Header::new_gnu());
-        header.set_size(trace.len() as u64);
-        ranks.append_data(&mut header, format!("rank{rank}.json"), &trace[..])?;
-    }
-    ranks.finish()?;
+    let [even, slow] = [400, 700].map(|mlp_us| Run { mlp_us, ..Run::default() }.to_json());
+    fs::write(
+        folder.join("ranks.tar"),
+        tar(&[("rank0.json", &even), ("rank1.json", &even), ("rank2.json", &slow)]),
+    )?;
+    let log = opencl::log(
+        "CallLogging",
+        &[&"A line of the program's own\n".repeat(600), opencl::CALLS, opencl::SHUTDOWN],
+    );
+    fs::write(
+        folder.join("opencl.tar"),
+        tar(&[("log.txt", log.as_bytes()), ("trace.json", opencl::TRACE.as_bytes())]),
+    )?;
+    fs::write(folder.join("opencl.txt"), opencl::log("NullEnqueue", &[opencl::SHUTDOWN]))?;
+    fs::write(folder.join("panel.txt"), radeon::PANEL_2_FAILED)?;
     fs::write(folder.join("gpa.csv"), GPA_CSV)?;
     LargeTrace::of(3_000_000).write(&mut File::create(folder.join("large.pftrace"))?)?;
     Ok(fs::write(folder.join("ranges.db"), rocpd(|database| database.steps(4).map(drop))?)?)

@@ -2,7 +2,7 @@
 
 use crate::error::{Fault, Result};
 use crate::window::Window;
-use crate::{csv, json, perfetto};
+use crate::{clintercept, csv, json, perfetto, radeon};
 
 /// Room for a large first packet, or for the keys before `traceEvents`.
 const HEAD_SIZE: usize = 4 << 20;
@@ -14,6 +14,16 @@ pub enum Format {
     Sqlite,
     /// The `-wal` or `-journal` file of a database.
     SqliteLog,
+    Rgp,
+    RgpInRdf,
+    Log(Log),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Log {
+    RadeonPanel,
+    ClIntercept,
+    ClInterceptReport,
 }
 
 const NSIGHT_SYSTEMS: &str = "Profile with the PyTorch profiler or another tool that writes Chrome JSON. \
@@ -59,6 +69,8 @@ pub fn detect(window: &mut Window) -> Result<Format> {
     match head {
         [] => Err(Fault::Empty),
         _ if head.starts_with(b"SQLite format 3\0") => Ok(Format::Sqlite),
+        _ if head.starts_with(b"B00P") => Ok(Format::Rgp),
+        _ if head.starts_with(b"AMD_RDF ") || head.starts_with(b"RTA_DATA") => Ok(Format::RgpInRdf),
         [0x37, 0x7f, 0x06, 0x82 | 0x83, ..] | [0xd9, 0xd5, 0x05, 0xf9, ..] => Ok(Format::SqliteLog),
         _ if head
             .trim_ascii_start()
@@ -77,6 +89,9 @@ pub fn detect(window: &mut Window) -> Result<Format> {
         _ if perfetto::is_trace(head, is_whole_file) => Ok(Format::Perfetto),
         _ => match json::dialect_of(head) {
             Some(dialect) => Ok(Format::Json(dialect)),
+            None if clintercept::is_report(head) => Ok(Format::Log(Log::ClInterceptReport)),
+            None if clintercept::is_log(head) => Ok(Format::Log(Log::ClIntercept)),
+            None if radeon::is_log(head) => Ok(Format::Log(Log::RadeonPanel)),
             None => csv::shape_of(head)?.map(Format::Table).ok_or(Fault::Unknown),
         },
     }

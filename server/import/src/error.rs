@@ -1,8 +1,9 @@
 use std::io;
 use tracedock_capture::IndexError;
 
-pub const FORMATS_READ: &str = "tracedock reads Perfetto traces, rocpd and .rpd databases, Chrome trace JSON, and \
-    counter or kernel CSV files (GPA, RenderDoc, RCP, rocprof), bare or in gzip, zstd, xz, zip, tar or a folder.";
+pub const FORMATS_READ: &str = "tracedock reads Perfetto traces, rocpd and .rpd databases, Chrome trace JSON, \
+    counter or kernel CSV files (GPA, RenderDoc, RCP, rocprof), .rgp files, and the logs of the Radeon Developer Panel \
+    and CLIntercept, bare or in gzip, zstd, xz, zip, tar or a folder.";
 
 pub type Result<T, E = Fault> = std::result::Result<T, E>;
 

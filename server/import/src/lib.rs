@@ -14,6 +14,7 @@
 //! # Ok(()) }
 //! ```
 
+mod clintercept;
 mod container;
 mod csv;
 mod detect;
@@ -21,8 +22,10 @@ mod error;
 pub mod export;
 mod issues;
 mod json;
+mod lines;
 mod perfetto;
 mod places;
+mod radeon;
 mod session;
 mod split;
 mod sqlite;

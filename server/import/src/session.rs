@@ -1,14 +1,16 @@
 //! One import: hands each file of an upload to its reader, and makes one capture of them.
 
+use crate::clintercept::{self, CallTimes};
 use crate::container::{Input, Member, Progress, Visitor, Walker};
-use crate::detect::{Format, detect};
+use crate::detect::{Format, Log, detect};
 use crate::error::{Fault, ImportError, Result};
 use crate::issues::{DAMAGED, TRUNCATED};
 use crate::places::Places;
 use crate::sqlite::Databases;
 use crate::window::Window;
-use crate::{csv, json, perfetto, sqlite};
-use std::io::{Seek, Write};
+use crate::{csv, json, perfetto, radeon, sqlite};
+use std::fs::File;
+use std::io::Seek;
 use std::path::Path;
 use tracedock_capture::{Capture, CaptureBuilder, IssueKind, Position, SourceId};
 use tracedock_shared::{Timestamp, units};
@@ -16,7 +18,7 @@ use tracedock_shared::{Timestamp, units};
 /// Traces from unrelated clocks that start closer than this are left as they are.
 const PLAUSIBLE_SKEW_NS: u64 = 600_000_000_000;
 
-const CAPTURE_ENDINGS: [&str; 6] = [".db", ".rpd", ".pftrace", ".perfetto-trace", ".proto", ".json"];
+const CAPTURE_ENDINGS: [&str; 7] = [".rgp", ".db", ".rpd", ".pftrace", ".perfetto-trace", ".proto", ".json"];
 
 const EMPTY_FILE: IssueKind =
     IssueKind::loss("empty_file", "The file is empty, so the trace that it was meant to hold is missing");
@@ -31,6 +33,10 @@ pub fn is_named_like_a_capture(path: &str) -> bool {
     CAPTURE_ENDINGS.iter().any(|ending| path.ends_with(ending))
 }
 
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
 /// What a trace knows of its clock.
 #[derive(Debug, Clone, Default)]
 pub struct ClockDomain {
@@ -43,6 +49,7 @@ pub struct ClockDomain {
 struct Trace {
     source: SourceId,
     format: &'static str,
+    is_log: bool,
     clock: ClockDomain,
 }
 
@@ -51,11 +58,15 @@ pub struct Session {
     /// Counters per dispatch, which all files share by name.
     pub measured: Places,
     pub tables: csv::SharedState,
+    /// Of each CLIntercept trace, for the log in its folder.
+    pub call_times: Vec<(SourceId, CallTimes)>,
     clock: ClockDomain,
     traces: Vec<Trace>,
+    /// They wait for the traces, from which they may take their times.
+    logs: Vec<(SourceId, Log, File)>,
     databases: Databases,
     /// The first table of unknown layout among several files. It is read if nothing better turns up.
-    spare_table: Option<(SourceId, csv::Shape, std::fs::File)>,
+    spare_table: Option<(SourceId, csv::Shape, File)>,
     /// Why the first file that looked like a capture was not read.
     first_fault: Option<(String, Fault)>,
     sources: Vec<String>,
@@ -73,14 +84,27 @@ pub fn import(
     let scratch = builder.scratch().to_owned();
     let (measured, tables, clock, traces, spare_table, first_fault, sources) = Default::default();
     let databases = Databases::new(&scratch);
-    let mut session =
-        Session { builder, measured, tables, clock, traces, databases, spare_table, first_fault, sources };
+    let (call_times, logs) = Default::default();
+    let mut session = Session {
+        builder,
+        measured,
+        tables,
+        call_times,
+        clock,
+        traces,
+        logs,
+        databases,
+        spare_table,
+        first_fault,
+        sources,
+    };
     Walker { visitor: &mut session, scratch: &scratch }.walk(input, progress).map_err(named)?;
     session.read_deferred().map_err(named)?;
     if session.traces.is_empty() {
         return Err(session.nothing_read(input));
     }
     session.align_clocks();
+    session.align_logs();
     let format = session.traces[0].format;
     let is_uniform = session.traces.iter().all(|trace| trace.format == format);
     session.builder.set_format(if is_uniform { format } else { "bundle" });
@@ -97,6 +121,11 @@ impl Visitor for Session {
                 return self.set_aside(shape, content);
             }
             Ok(Format::Table(shape)) => csv::import(content, &shape, member.path, self),
+            Ok(Format::Rgp) => radeon::import_chunked(content, &mut self.builder),
+            Ok(Format::RgpInRdf) => radeon::import_rdf(&self.copy_of(content)?, &mut self.builder),
+            Ok(Format::Log(log)) => {
+                return self.copy_of(content).map(|copy| self.logs.push((source, log, copy)));
+            }
             Ok(Format::Sqlite) => return self.databases.add(member, Some(source), content),
             Ok(Format::SqliteLog) if member.is_inner => return self.databases.add_log(member, content),
             Ok(Format::SqliteLog) => Err(Fault::Foreign {
@@ -145,8 +174,9 @@ impl Session {
         self.builder.position = Position::Nowhere;
         match outcome {
             Ok(format) => {
-                self.builder.source_mut(source).format = Some(format.to_owned());
-                self.traces.push(Trace { source, format, clock });
+                let file = self.builder.source_mut(source);
+                file.format = Some(format.to_owned());
+                self.traces.push(Trace { source, format, is_log: file.is_log, clock });
             }
             Err(fault) if fault.is_local() || !is_inner => return Err(fault),
             Err(fault) => {
@@ -159,14 +189,49 @@ impl Session {
         Ok(())
     }
 
+    fn copy_of(&self, content: &mut Window) -> Result<File> {
+        let mut copy = tempfile::tempfile_in(self.builder.scratch())?;
+        std::io::copy(content, &mut copy)?;
+        copy.rewind()?;
+        Ok(copy)
+    }
+
     fn set_aside(&mut self, shape: csv::Shape, content: &mut Window) -> Result<()> {
         if self.spare_table.is_none() && self.traces.is_empty() {
-            let mut copy = tempfile::tempfile_in(self.builder.scratch())?;
-            std::io::copy(content, &mut copy)?;
-            copy.flush().and_then(|()| copy.rewind())?;
-            self.spare_table = Some((self.builder.source(), shape, copy));
+            self.spare_table = Some((self.builder.source(), shape, self.copy_of(content)?));
         }
         Ok(())
+    }
+
+    /// The place among `call_times` of the trace in a file's folder.
+    fn trace_beside(&self, file: SourceId) -> Option<usize> {
+        let folder = |source: SourceId| folder_of(&self.sources[source.index()]);
+        self.call_times.iter().position(|(trace, _)| folder(*trace) == folder(file))
+    }
+
+    fn read_log(&mut self, source: SourceId, log: Log, window: &mut Window) -> &'static str {
+        self.builder.select_source(source);
+        self.builder.source_mut(source).is_log = true;
+        let (trace, has_other_times) =
+            (self.trace_beside(source), self.traces.iter().any(|other| !other.is_log));
+        match log {
+            Log::RadeonPanel => return radeon::import_log(window, &mut self.builder),
+            Log::ClIntercept => {
+                let times = trace.map(|trace| std::mem::take(&mut self.call_times[trace].1));
+                clintercept::import_log(
+                    window,
+                    times.unwrap_or_default(),
+                    has_other_times,
+                    &mut self.builder,
+                );
+            }
+            Log::ClInterceptReport => clintercept::import_report(
+                window,
+                trace.is_none().then_some(&mut self.measured),
+                &mut self.builder,
+            ),
+        }
+        clintercept::FORMAT
     }
 
     /// Databases wait until the end, since their write-ahead log may follow them.
@@ -175,6 +240,10 @@ impl Session {
             database.source.into_iter().for_each(|source| self.builder.select_source(source));
             let outcome = sqlite::import(&database, self);
             self.conclude(&database.name, database.is_inner, outcome)?;
+        }
+        for (source, log, mut copy) in std::mem::take(&mut self.logs) {
+            let format = self.read_log(source, log, &mut Window::new(&mut copy));
+            self.conclude("", true, Ok(format))?;
         }
         if let Some((source, shape, mut copy)) = self.spare_table.take().filter(|_| self.traces.is_empty()) {
             let path = self.sources[source.index()].clone();
@@ -198,6 +267,16 @@ impl Session {
         ImportError { file, fault }
     }
 
+    /// A CLIntercept log is on the clock of its trace.
+    fn align_logs(&mut self) {
+        for log in self.traces.iter().filter(|log| log.is_log && log.format == clintercept::FORMAT) {
+            if let Some(trace) = self.trace_beside(log.source) {
+                self.builder.source_mut(log.source).shift_ns =
+                    self.builder.source_mut(self.call_times[trace].0).shift_ns;
+            }
+        }
+    }
+
     /// Brings all traces onto the clock of the first, and records how.
     fn align_clocks(&mut self) {
         let timed: Vec<_> = self
@@ -218,7 +297,10 @@ impl Session {
                         (0, "as recorded, assuming one clock")
                     }
                     None => {
-                        self.builder.issue(CLOCKS_ASSUMED);
+                        // A log's times are not expected to fit.
+                        if !trace.is_log {
+                            self.builder.issue(CLOCKS_ASSUMED);
+                        }
                         (first_start - start, "by their first events, since their clocks are unrelated")
                     }
                 };

@@ -1,12 +1,14 @@
 //! Takes an archive or a folder apart into the captures that it holds.
 
 use crate::container::{Member, Visitor, Walker};
-use crate::detect::{Format, detect};
+use crate::detect::{Format, Log, detect};
 use crate::error::{Fault, Result};
-use crate::session::is_named_like_a_capture;
+use crate::json::Dialect;
+use crate::session::{folder_of, is_named_like_a_capture};
 use crate::sqlite::Databases;
 use crate::window::Window;
 use crate::{ImportError, Input, Progress};
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::Path;
 use tempfile::{NamedTempFile, TempPath};
@@ -23,6 +25,8 @@ struct Splitter<'a> {
     scratch: &'a Path,
     parts: Vec<Part>,
     databases: Databases,
+    /// What belongs to a CLIntercept dump folder, which is one capture.
+    dumped: BTreeSet<String>,
 }
 
 impl Splitter<'_> {
@@ -32,11 +36,43 @@ impl Splitter<'_> {
         self.parts.push(Part { name: name.to_owned(), file: Ok(file.into_temp_path()) });
         Ok(())
     }
+
+    fn pack_dump_folders(&mut self) -> Result<()> {
+        let folders: BTreeSet<_> =
+            self.dumped.iter().filter(|path| !is_aub(path)).map(|path| folder_of(path)).collect();
+        let mut files: Vec<_> =
+            self.parts.extract_if(.., |part| part.file.is_ok() && self.dumped.contains(&part.name)).collect();
+        files.sort_by(|a, b| a.name.cmp(&b.name));
+        for folder in folders {
+            let mut archive = tar::Builder::new(NamedTempFile::new_in(self.scratch)?);
+            archive.mode(tar::HeaderMode::Deterministic);
+            for Part { name, file } in files.iter().filter(|part| folder_of(&part.name) == folder) {
+                let base_name = Path::new(name).file_name().unwrap_or("unnamed".as_ref());
+                file.iter().try_for_each(|file| archive.append_path_with_name(file, base_name))?;
+            }
+            let name = format!("{}.tar", if folder.is_empty() { "clintercept" } else { folder });
+            self.parts.push(Part { name, file: Ok(archive.into_inner()?.into_temp_path()) });
+        }
+        Ok(())
+    }
+}
+
+fn is_aub(path: &str) -> bool {
+    path.ends_with(".aub")
 }
 
 impl Visitor for Splitter<'_> {
     fn file(&mut self, member: Member, content: &mut Window) -> Result<()> {
-        match detect(content) {
+        let format = detect(content);
+        let is_dumped = matches!(
+            format,
+            Ok(Format::Json(Dialect::ClIntercept) | Format::Log(Log::ClIntercept | Log::ClInterceptReport))
+        );
+        match format {
+            _ if member.is_inner && (is_dumped || is_aub(member.path)) => {
+                self.dumped.insert(member.path.to_owned());
+                self.keep(member.path, content)
+            }
             Ok(Format::Sqlite) => self.databases.add(member, None, content),
             Ok(Format::SqliteLog) => self.databases.add_log(member, content),
             Ok(Format::Table(shape)) if member.is_inner && shape.is_unknown() => Ok(()),
@@ -59,12 +95,14 @@ impl Visitor for Splitter<'_> {
 
 /// In the order of their names. Files that are no captures are left out.
 pub fn split(input: Input, scratch: &Path) -> Result<Vec<Part>, ImportError> {
-    let mut splitter = Splitter { scratch, parts: Vec::new(), databases: Databases::new(scratch) };
+    let mut splitter =
+        Splitter { scratch, parts: Vec::new(), databases: Databases::new(scratch), dumped: BTreeSet::new() };
     let mut run = || {
         Walker { visitor: &mut splitter, scratch }.walk(input, &Progress::default())?;
         for database in splitter.databases.take()? {
             splitter.keep(&database.name, &mut std::fs::File::open(&database.path)?)?;
         }
+        splitter.pack_dump_folders()?;
         if splitter.parts.is_empty() { Err(Fault::Unknown) } else { Ok(()) }
     };
     run().map_err(|fault| ImportError { file: input.name.to_owned(), fault })?;

@@ -4,6 +4,7 @@
 mod counters;
 mod draws;
 mod idle;
+mod log;
 mod names;
 mod overview;
 mod part;
@@ -17,6 +18,7 @@ mod tree;
 pub use counters::counters;
 pub use draws::{draws, scatter};
 pub use idle::idleness;
+pub use log::log_page;
 pub use names::name_table;
 pub use overview::overview;
 pub use ranges::ranges;
@@ -56,6 +58,9 @@ pub fn answer(capture: &Capture, question: &Question) -> Result<String, InsightE
         Question::Counters(scope) => json(&counters(capture, scope)?),
         Question::Draws { counters, sort, descends, limit } => {
             json(&draws(capture, counters, *sort, *descends, *limit)?)
+        }
+        Question::Log { pattern, target, page } => {
+            json(&log_page(capture, &Pattern::new(pattern)?, target.as_ref(), *page)?)
         }
         Question::Ranks => json(&crate::compare::ranks(capture)?),
         Question::Scatter { x, y } => json(&scatter(capture, x, y)?),

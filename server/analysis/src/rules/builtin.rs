@@ -7,7 +7,7 @@ macro_rules! pack {
 }
 
 /// Name and text, in the order in which they run.
-pub const BUILTIN_PACKS: [(&str, &str); 10] = [
+pub const BUILTIN_PACKS: [(&str, &str); 12] = [
     pack!("integrity"),
     pack!("agi-adreno" + "agi-counters" + "agi-stages" + "adreno-causes"),
     pack!("agi-adreno-legacy" + "agi-counters" + "adreno-causes"),
@@ -17,6 +17,8 @@ pub const BUILTIN_PACKS: [(&str, &str); 10] = [
     pack!("roctx"),
     pack!("amd-smi"),
     pack!("gpa"),
+    pack!("rgp"),
+    pack!("clintercept"),
     pack!("advice"),
 ];
 

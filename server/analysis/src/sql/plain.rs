@@ -138,7 +138,7 @@ pub static TABLES: [Table; 13] = [
     },
     Table {
         name: "import_issue",
-        columns: "code TEXT, severity TEXT, count INT, message TEXT, source_id INT, ts INT",
+        columns: "code TEXT, severity TEXT, count INT, message TEXT, source_id INT, ts INT, line INT",
         description: "What the import skipped, repaired or doubts. severity is data_loss, warning or info.",
         rows: |manifest| {
             let row = |issue: &Issue| {
@@ -153,7 +153,8 @@ pub static TABLES: [Table; 13] = [
                     count,
                     manifest.issue_message(issue),
                     issue.source.index() as i64,
-                    ts
+                    ts,
+                    if let Position::Line(line) = issue.first { Some(line as i64) } else { None }
                 ]
             };
             manifest.issues.iter().map(row).collect()

@@ -3,17 +3,17 @@
 use crate::captures::*;
 use crate::{check, selection, sql_over};
 use tracedock_analysis::rules::{self, BUILTIN_PACKS, Pack, builtin};
-use tracedock_import::synthetic::adreno;
 use tracedock_import::synthetic::proto::{BufferStats, TracePacket};
+use tracedock_import::synthetic::{self, adreno};
 use tracedock_shared::report::{Report, Status, Verdict};
 
 const DOCS: &str = include_str!("../../../../docs/packs.md");
 
 /// The rule, a capture that fails it, and what it then says.
-type Case = (&'static str, Vec<u8>, &'static str);
+pub type Case = (&'static str, Vec<u8>, &'static str);
 
 /// `healthy` passes every rule of the pack.
-fn prove(pack: &str, healthy: impl AsRef<[u8]>, cases: Vec<Case>) {
+pub fn prove(pack: &str, healthy: impl AsRef<[u8]>, cases: Vec<Case>) {
     let text = builtin(pack).unwrap();
     let report = check(&sql_over(healthy), text, true);
     assert!(report.results.iter().all(|result| result.status == Status::Pass), "{report:#?}");
@@ -38,19 +38,14 @@ fn prove(pack: &str, healthy: impl AsRef<[u8]>, cases: Vec<Case>) {
     }
 }
 
-fn by_default(bytes: impl AsRef<[u8]>) -> Report {
+pub fn by_default(bytes: impl AsRef<[u8]>) -> Report {
     rules::check(&sql_over(bytes), &BUILTIN_PACKS.map(|(_, text)| selection(text, false)), &|| Ok(Vec::new()))
         .unwrap()
 }
 
 fn tar(files: &[Vec<u8>]) -> Vec<u8> {
-    let mut archive = tar::Builder::new(Vec::new());
-    for (index, bytes) in files.iter().enumerate() {
-        let mut header = tar::Header::new_ustar();
-        header.set_size(bytes.len() as u64);
-        archive.append_data(&mut header, format!("rank{index}"), &bytes[..]).unwrap();
-    }
-    archive.into_inner().unwrap()
+    let names: Vec<_> = (0..files.len()).map(|index| format!("rank{index}")).collect();
+    synthetic::tar(&names.iter().zip(files).map(|(name, bytes)| (&name[..], &bytes[..])).collect::<Vec<_>>())
 }
 
 #[test]

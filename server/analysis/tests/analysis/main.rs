@@ -5,6 +5,7 @@ mod captures;
 mod compare;
 mod engine;
 mod insight;
+mod missing_captures;
 mod rocpd_rules;
 mod simulation;
 mod sql;

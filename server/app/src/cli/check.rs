@@ -55,6 +55,9 @@ impl Checked {
                 format!("at {}{}", units::exact_time(offset, offset), length.unwrap_or_default())
             },
         );
+        if let Some((file, at)) = evidence.file.as_ref().zip(evidence.log) {
+            return format!("{file}:{}", at.line);
+        }
         let parts = [evidence.track.clone(), time, evidence.sample.map(|sample| format!("sample {sample}"))];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }

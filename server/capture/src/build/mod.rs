@@ -106,7 +106,13 @@ impl CaptureBuilder {
     pub fn add_source(&mut self, path: &str, size: u64) -> SourceId {
         self.source = SourceId(self.manifest.sources.len() as u32);
         self.position = Position::Nowhere;
-        self.manifest.sources.push(Source { path: path.to_owned(), format: None, size, shift_ns: 0 });
+        self.manifest.sources.push(Source {
+            path: path.to_owned(),
+            format: None,
+            is_log: false,
+            size,
+            shift_ns: 0,
+        });
         self.source
     }
 
@@ -150,10 +156,10 @@ impl CaptureBuilder {
         self.args.text(self.strings.intern(key.as_bytes()), value.as_ref());
     }
 
-    /// A pair that is already there is not repeated.
+    /// A pair that is already there is not repeated, and none is added beyond the first 10,000.
     pub fn add_metadata(&mut self, name: &str, value: impl Into<MetadataValue>) {
         let entry = (name.to_owned(), value.into());
-        if !self.manifest.metadata.contains(&entry) {
+        if self.manifest.metadata.len() < 10_000 && !self.manifest.metadata.contains(&entry) {
             self.manifest.metadata.push(entry);
         }
     }

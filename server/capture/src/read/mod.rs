@@ -197,6 +197,7 @@ impl Capture {
     pub fn log_line(&self, row: u64) -> Result<LogLine> {
         let [source, line, ts, text] = self.table(self.manifest.log).row(row)?;
         let text = String::from_utf8_lossy(self.common().prefixed_bytes(text as u64)?).into_owned();
-        Ok(LogLine { source, line, ts: Some(ts).filter(|ts| *ts != i64::MIN), text })
+        let shift = self.manifest.sources.get(source as usize).map_or(0, |source| source.shift_ns);
+        Ok(LogLine { source, line, ts: (ts != i64::MIN).then(|| ts.saturating_add(shift)), text })
     }
 }

@@ -72,6 +72,7 @@ impl Capture {
             measured,
             sample_count: self.sample_count(),
             slice_count: self.slice_count(),
+            log_line_count: self.log_line_count(),
             kinds: self.kinds(),
             metadata: manifest
                 .metadata

@@ -30,6 +30,10 @@ impl Pattern {
         })
     }
 
+    pub fn is_in(&self, text: &str) -> bool {
+        self.0.is_match(text)
+    }
+
     /// As the capture has it, or as the viewer shows it.
     pub fn matches(&self, name: &str) -> bool {
         self.0.is_match(name) || {

@@ -72,9 +72,13 @@ pub fn import(window: &mut Window, dialect: Dialect, session: &mut Session) -> R
                 }
                 _ => writer.builder.issue_about(TRUNCATED, "it ends before its closing brace", 1),
             }
-            let clock = writer.finish();
+            let (call_times, clock) = (std::mem::take(&mut writer.call_times), writer.finish());
             session.set_clock(clock);
-            return Ok(if dialect == Dialect::ClIntercept { "clintercept" } else { "chrome-json" });
+            if dialect != Dialect::ClIntercept {
+                return Ok("chrome-json");
+            }
+            session.call_times.push((session.builder.source(), call_times));
+            return Ok(crate::clintercept::FORMAT);
         }
         wanted = 2 * left + 1;
     }

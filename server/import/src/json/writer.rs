@@ -3,6 +3,7 @@
 use super::dialects::{self, Dialect, Lane, Meaning};
 use super::event::RawEvent;
 use super::scanner::Raw;
+use crate::clintercept::CallTimes;
 use crate::issues::{NO_TIME, UNREAD};
 use crate::places::{Places, scope_of};
 use crate::session::ClockDomain;
@@ -21,6 +22,7 @@ pub struct Writer<'a> {
     pub builder: &'a mut CaptureBuilder,
     pub places: Places,
     pub base_time: Option<i64>,
+    pub call_times: CallTimes,
     /// Names may come after the events, and most of those on a GPU's `pid` are never needed.
     pub process_names: HashMap<Label, String>,
     pub thread_names: HashMap<(Label, Label), String>,
@@ -51,6 +53,7 @@ impl<'a> Writer<'a> {
             args_key: builder.intern("args"),
             rounded_spans: HashMap::default(),
             rounded_flows: Vec::new(),
+            call_times: CallTimes::default(),
             builder,
             places,
             base_time,
@@ -129,6 +132,9 @@ impl<'a> Writer<'a> {
             (b'X', Some(dur)) => {
                 let (start, end) = self.exact_span(event, track, (ts, ts.saturating_add(dur)));
                 self.builder.slice(track, start, end, label);
+                if self.dialect == Dialect::ClIntercept && meaning.kind == SliceKind::Api {
+                    self.call_times.add(event.name(), (start, end));
+                }
             }
             (b'X' | b'B', _) => self.builder.begin(track, ts, label),
             // Writers disagree with themselves about the name of an end.

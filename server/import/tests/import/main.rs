@@ -1,12 +1,14 @@
 //! Importers are tested through SQL: a capture, a query, and the rows expected.
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod clintercept;
 mod containers;
 mod damage;
 mod export;
 mod json;
 mod perfetto;
 mod perfetto_kernel;
+mod radeon;
 mod rocpd;
 mod tables;
 
@@ -14,7 +16,7 @@ use std::io::Write;
 use std::sync::Arc;
 use tracedock_analysis::{Limits, Sql};
 use tracedock_capture::Capture;
-use tracedock_import::synthetic::indexed;
+use tracedock_import::synthetic::{indexed, tar};
 use tracedock_shared::query::cell_text;
 
 const SLICES: &str = "SELECT name, ts, dur, depth FROM slice ORDER BY ts, depth, dur, name";
@@ -57,17 +59,4 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
-}
-
-fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut archive = tar::Builder::new(Vec::new());
-    for (name, bytes) in files {
-        let mut header = tar::Header::new_ustar();
-        // Set directly, since the library refuses names that leave the folder.
-        header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
-        header.set_size(bytes.len() as u64);
-        header.set_cksum();
-        archive.append(&header, *bytes).unwrap();
-    }
-    archive.into_inner().unwrap()
 }

@@ -1,0 +1,48 @@
+//! `clintercept_report.txt`: totals by call and kernel.
+
+use crate::lines::{self, number_after};
+use crate::places::Places;
+use crate::window::Window;
+use tracedock_capture::{CaptureBuilder, CounterSpec};
+
+const ENQUEUES: &str = "Total Enqueues:";
+/// The last cells of a row, with their units. A kernel's name may hold commas.
+const COLUMNS: [(&str, &str); 6] = [
+    ("Calls", ""),
+    ("Total time", "ns"),
+    ("Share of time", "%"),
+    ("Mean time", "ns"),
+    ("Min time", "ns"),
+    ("Max time", "ns"),
+];
+
+pub fn is_report(head: &[u8]) -> bool {
+    let mut lines = lines::of_head(head).filter(|line| !line.is_empty() && !line.starts_with("*** WARNING"));
+    lines.next().is_some_and(|line| line.starts_with(ENQUEUES))
+}
+
+fn row(line: &str) -> Option<(&str, Vec<f64>)> {
+    let mut cells = line.rsplitn(COLUMNS.len() + 1, ',').map(str::trim);
+    let values = cells.by_ref().take(COLUMNS.len()).map(|cell| cell.trim_end_matches('%').parse().ok());
+    let values = values.collect::<Option<_>>()?;
+    Some((cells.next()?, values))
+}
+
+/// Its tables become measurements in `measured`, which is absent where a trace has every event.
+pub fn import(window: &mut Window, mut measured: Option<&mut Places>, builder: &mut CaptureBuilder) {
+    let mut side = "host";
+    lines::for_each(window, builder, |number, text, builder| {
+        builder.add_log_line(number, None, text);
+        number_after(text, ENQUEUES).inspect(|count| builder.add_metadata("total_enqueues", *count));
+        if let Some((heading, _)) = text.split_once(" Performance Timing Results") {
+            side = if heading == "Host" { "host" } else { "device" };
+        }
+        let Some((measured, (name, values))) = measured.as_mut().zip(row(text)) else { return };
+        let name = builder.intern(format!("{name} on the {side}"));
+        let sample = builder.add_sample(Some(name));
+        for ((column, unit), value) in COLUMNS.into_iter().zip(values.into_iter().rev()) {
+            let track = measured.measurement(builder, column, || CounterSpec::in_unit(unit));
+            builder.measurement(track, sample, Some(value));
+        }
+    });
+}
