@@ -15,7 +15,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> Result<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for watched in ["frontend", "shared", "static", "migrations", "server/capture/src", "server/import/src"] {
+    for watched in ["frontend", "shared", "static", "server/capture/src", "server/import/src"] {
         println!("cargo::rerun-if-changed={}", root.join(watched).display());
     }
     // Any change to the code that writes an index makes the older ones outdated.

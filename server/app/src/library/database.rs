@@ -2,14 +2,34 @@
 
 use anyhow::{Context, Result, bail};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use sqlx::AnyPool;
 use sqlx::any::AnyPoolOptions;
+use sqlx::migrate::{Migration, MigrationType, Migrator};
+use sqlx::{AnyPool, SqlSafeStr};
 use std::path::Path;
 use std::time::Duration;
 
 /// An upload is acknowledged once its row is committed, so commits must reach the disk.
 const SQLITE_SETUP: &str =
     "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+
+macro_rules! migrations {
+    ($($name:literal),*) => {[$((
+        $name,
+        include_str!(concat!("../../../../migrations/sqlite/", $name, ".sql")),
+        include_str!(concat!("../../../../migrations/postgres/", $name, ".sql")),
+    )),*]};
+}
+
+/// Listed here, since `sqlx::migrate!` would build both drivers and their TLS a second time, for the macro.
+fn migrator(is_sqlite: bool) -> Migrator {
+    let all = migrations!["0001_library", "0002_sharing", "0003_teams", "0004_trends"];
+    let migration =
+        |(version, (name, sqlite, postgres)): (i64, (&'static str, &'static str, &'static str))| {
+            let (description, sql) = (&name["0000_".len()..], if is_sqlite { sqlite } else { postgres });
+            Migration::new(version, description.into(), MigrationType::Simple, sql.into_sql_str(), false)
+        };
+    Migrator::with_migrations((1..).zip(all).map(migration).collect())
+}
 
 pub async fn connect(url: Option<&str>, data: &Path) -> Result<AnyPool> {
     sqlx::any::install_default_drivers();
@@ -35,11 +55,7 @@ pub async fn connect(url: Option<&str>, data: &Path) -> Result<AnyPool> {
         });
     // The URL may hold a password, so it is not repeated.
     let pool = options.connect(&url).await.context("the database cannot be reached; check --database")?;
-    let migrations = match is_sqlite {
-        true => sqlx::migrate!("../../migrations/sqlite"),
-        false => sqlx::migrate!("../../migrations/postgres"),
-    };
-    migrations
+    migrator(is_sqlite)
         .run(&pool)
         .await
         .context("the database cannot be brought up to date; was it written by a newer tracedock?")?;
