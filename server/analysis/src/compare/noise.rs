@@ -167,11 +167,10 @@ impl Difference {
     /// Half the width of an interval that the truth lies above, or below, with this chance.
     pub fn margin(&self, chance: f64) -> f64 {
         let (level, freedom) = (1.0 - chance, self.freedom as f64);
-        let assumed = match self.seen_error > self.assumed_error {
-            // What was assumed is then a poor guide, and counts for as much as a few more runs.
-            true => StudentsT::ppf(level, freedom + 6.0) * self.seen_error,
-            false => Normal::ppf(level, 0.0, 1.0) * self.assumed_error,
-        };
+        // What they differ by beyond the assumption is itself known only roughly.
+        let excess = (self.seen_error - self.assumed_error).max(0.0);
+        let assumed =
+            Normal::ppf(level, 0.0, 1.0) * self.assumed_error + StudentsT::ppf(level, freedom + 6.0) * excess;
         let by_runs = || StudentsT::ppf(1.0 - chance / 4.0, freedom) * self.seen_error.max(self.within_error);
         if self.freedom >= TRUSTED_FREEDOM { assumed.min(by_runs()) } else { assumed }
     }

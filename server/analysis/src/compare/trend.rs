@@ -75,9 +75,16 @@ fn split(values: &[f64], first: usize, noise: f64, found: &mut Vec<usize>) {
     };
     let cost = |at: &usize| misfit(&values[..*at]) + misfit(&values[*at..]);
     let errors = |at: &usize| {
-        let (before, after) = (median(values[..*at].to_vec()), median(values[*at..].to_vec()));
-        let error = noise * (1.0 / *at as f64 + 1.0 / (values.len() - at) as f64).sqrt();
-        (after - before).abs() > (MIN_ERRORS * error).max(MIN_SHARE * before.abs())
+        let (parts, error) = (
+            [&values[..*at], &values[*at..]],
+            noise * (1.0 / *at as f64 + 1.0 / (values.len() - at) as f64).sqrt(),
+        );
+        let [before, after] = parts.map(|part| median(part.to_vec()));
+        let least = (MIN_ERRORS * error).max(MIN_SHARE * before.abs());
+        let is_apart = |part: &[f64], other: f64| {
+            part.len() > 2 || part.iter().all(|value| (value - other).abs() > least)
+        };
+        (after - before).abs() > least && is_apart(parts[0], after) && is_apart(parts[1], before)
     };
     // One point alone is an outlier until the next agrees with it.
     if let Some(at) = (2..values.len().saturating_sub(1))

@@ -52,14 +52,17 @@ fn gpu_outcome(total: &Change, changes: &[Change], threshold: f64) -> Outcome {
     let by_position: Vec<_> = of_gpu().filter(|change| is_leaf(&change.subject)).collect();
     let by_name: Vec<_> = of_gpu().filter(|change| change.subject.path.is_empty()).collect();
     let has_moved = |wanted: Outcome, sign: f64| {
-        let nearest = |change: &Change| {
-            change.interval.map(|bound| sign * bound).into_iter().fold(f64::INFINITY, f64::min)
-        };
         let is_net = |rows: &Vec<&Change>| {
-            let moved =
-                rows.iter().filter(|change| change.is_beyond_noise() || change.presence != Presence::Both);
-            moved.clone().map(|change| nearest(change)).sum::<f64>() > 0.0
-                && sign * moved.map(|change| change.effect()).sum::<f64>() >= least
+            let sum = |is_counted: &dyn Fn(&Change) -> bool, part: &dyn Fn(&Change) -> f64| {
+                let counted =
+                    rows.iter().filter(|change| change.presence != Presence::Both || is_counted(change));
+                counted.map(|change| part(change)).sum::<f64>()
+            };
+            let matters = |change: &Change| matches!(change.verdict, Outcome::Regressed | Outcome::Improved);
+            let margin = sum(&matters, &|change| (change.interval[1] - change.effect()).powi(2)).sqrt();
+            let own_least = threshold * sum(&matters, &|change| change.baseline);
+            sign * sum(&matters, &Change::effect) > margin.max(own_least)
+                && sign * sum(&Change::is_beyond_noise, &Change::effect) >= least
                 && rows.iter().any(|change| change.verdict == wanted)
         };
         total.interval.iter().any(|bound| sign * bound > 0.0)

@@ -34,7 +34,7 @@ fn a_log_alone_gives_its_calls_by_their_own_times_or_by_line() {
 fn a_report_alone_gives_its_tables() {
     let rows =
         import(REPORT).rows("SELECT sample_name, value, unit FROM measurement WHERE counter = 'Mean time'");
-    assert_eq!(rows, ["blur<1, 2> on the device|75000|ns"]);
+    assert_eq!(rows, ["blur<1, 2> on the device|75000.0|ns"]);
 }
 
 #[test]
