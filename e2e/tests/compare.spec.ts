@@ -40,7 +40,7 @@ test("two timelines are aligned, move together, and have a link; counters are ov
   await compare(page, upload);
   await page.getByRole("tab", { name: "Timelines" }).click();
   await page.getByLabel("Align at").selectOption("Step 2");
-  const inView = async () => {
+  const inView = async (): Promise<(string | null)[]> => {
     await drawn(page);
     const links = await page.locator(".side h2 a").evaluateAll((all) => all.map((link) => (link as HTMLAnchorElement).href));
     return links.map((link) => new URL(link).searchParams.get("t"));

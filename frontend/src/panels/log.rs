@@ -66,7 +66,8 @@ pub fn panel(viewer: Viewer) -> AnyView {
     );
     let list = NodeRef::<leptos::html::Div>::new();
     Effect::new(move || {
-        (lines.track(), target.track());
+        lines.track();
+        target.track();
         request_animation_frame(move || {
             list.try_get_untracked().flatten().iter().for_each(|list| scroll_to_target(list))
         });
@@ -110,7 +111,7 @@ pub fn panel(viewer: Viewer) -> AnyView {
                 <input
                     type="search"
                     aria-label="Search the log"
-                    placeholder="Text, or /an expression/"
+                    placeholder="Text or /regex/"
                     prop:value=filter
                     on:input=move |input| viewer.view.update(|view| view.log_filter = event_target_value(&input))
                 />

@@ -13,6 +13,11 @@ const NO_TIMES: IssueKind = IssueKind::info(
     "The log has no times, so each millisecond of its timeline stands for one line",
 );
 
+/// A log that was pasted into a bug report may be quoted.
+fn unquoted(line: &str) -> &str {
+    line.trim_start_matches("> ").trim_end()
+}
+
 /// Lines count from 1.
 pub fn for_each(
     window: &mut Window,
@@ -29,7 +34,7 @@ pub fn for_each(
         if length > MAX_LINE {
             builder.issue(LONG_LINE);
         }
-        visit(number, String::from_utf8_lossy(&rest[..length.min(MAX_LINE)]).trim_end(), builder);
+        visit(number, unquoted(&String::from_utf8_lossy(&rest[..length.min(MAX_LINE)])), builder);
         // Skipping through a window cannot fail: it keeps a read error for later.
         let _ = std::io::BufRead::skip_until(window, b'\n');
     }
@@ -37,7 +42,10 @@ pub fn for_each(
 
 /// Those at the start of a file, by which its format is told.
 pub fn of_head(head: &[u8]) -> impl Iterator<Item = &str> {
-    head.split(|byte| *byte == b'\n').take(20_000).filter_map(|line| str::from_utf8(line).ok()).map(str::trim)
+    head.split(|byte| *byte == b'\n')
+        .take(20_000)
+        .filter_map(|line| str::from_utf8(line).ok())
+        .map(|line| unquoted(line).trim_start())
 }
 
 pub fn lay_out_by_line(builder: &mut CaptureBuilder) {

@@ -7,6 +7,9 @@ use tracedock_capture::*;
 use tracedock_shared::compare::{Metric, Subject, TOTAL};
 use tracedock_shared::report::Evidence;
 
+/// Its name, and its step.
+type Draw = (String, u32);
+
 pub const FRAME: &str = "Frame";
 const MAX_SERIES: usize = 10_000;
 /// What tables call a draw's own time.
@@ -72,7 +75,7 @@ pub fn over_time(tally: &Tally) -> Result<Vec<Series>> {
 }
 
 /// Each draw's name and sample, and the number of frames where the draws name theirs.
-fn draws(tally: &Tally) -> Result<(Vec<Option<(String, u32)>>, usize)> {
+fn draws(tally: &Tally) -> Result<(Vec<Option<Draw>>, usize)> {
     let (capture, mut slices, mut draws) = (tally.capture, tally.capture.slices(), Vec::new());
     let (mut frames, mut turns) = (BTreeMap::new(), BTreeMap::new());
     for number in 0..capture.sample_count() {

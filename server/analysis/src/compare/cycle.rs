@@ -79,8 +79,10 @@ pub fn candidates(capture: &Capture) -> Result<Vec<String>> {
     Ok(all)
 }
 
+type Occurrences = (TrackId, Vec<(Slice, bool)>);
+
 /// For each process, the track that has most of them.
-fn occurrences(capture: &Capture, wanted: &str) -> Result<Vec<(TrackId, Vec<(Slice, bool)>)>> {
+fn occurrences(capture: &Capture, wanted: &str) -> Result<Vec<Occurrences>> {
     let (manifest, mut slices, mut flows) = (capture.manifest(), capture.slices(), capture.flows());
     let mut by_process = BTreeMap::<_, (TrackId, Vec<_>)>::new();
     for track in manifest.track_ids().filter(|id| matches!(manifest.track(*id).content, Content::Slices(_))) {

@@ -1,14 +1,17 @@
 //! What a comparison comes to as a whole.
 
 use super::changes::{SHARE_OF_THRESHOLD, changes, is_leaf};
+use super::noise::{assumed_noise, median, robust_sd};
 use super::{Profile, facts};
 use std::collections::{BTreeMap, BTreeSet};
 use tracedock_shared::compare::{Change, Comparison, Metric, Outcome, Presence};
 use tracedock_shared::text::shortened;
+use tracedock_shared::units;
 
 const MAX_CHANGES: [usize; 2] = [1500, 500];
 /// Programs that have less of their names in common are not the same.
 const MIN_LIKENESS: f64 = 0.1;
+const OUTLIER_SDS: f64 = 8.0;
 const NOTED_OUTSIDE_SHARE: f64 = 0.2;
 
 #[derive(Debug, Clone, Copy)]
@@ -188,7 +191,37 @@ fn listed(mut changes: Vec<Change>) -> (Vec<Change>, usize) {
     (changes, omitted)
 }
 
+/// One run far from the others, such as a regression that was since reverted, would make any change look like noise.
+fn without_outliers(baseline: &[Profile]) -> (Vec<Profile>, Vec<String>) {
+    let level = |profile: &Profile, metric| {
+        let total =
+            profile.series.iter().find(|series| series.subject.is_total() && series.subject.metric == metric);
+        total.map(|total| total.spread.per_step())
+    };
+    let levels = [Metric::GpuTime, Metric::StepTime].into_iter().find_map(|metric| {
+        Some((metric, baseline.iter().map(|profile| level(profile, metric)).collect::<Option<Vec<_>>>()?))
+    });
+    let Some((metric, levels)) = levels.filter(|_| baseline.len() >= 3) else {
+        return (baseline.to_vec(), Vec::new());
+    };
+    let middle = median(levels.clone());
+    let reach = OUTLIER_SDS * robust_sd(&levels).max(assumed_noise(metric, true) * middle);
+    let (kept, others): (Vec<_>, Vec<_>) =
+        baseline.iter().zip(levels).partition(|(_, level)| (level - middle).abs() <= reach);
+    let note = |(profile, level): (&Profile, f64)| {
+        let [own, usual] = [level, middle].map(units::duration);
+        format!(
+            "{} is left out of the baseline: {} is {own} there, and {usual} in the others.",
+            profile.run.name,
+            metric.title()
+        )
+    };
+    (kept.into_iter().map(|(profile, _)| profile.clone()).collect(), others.into_iter().map(note).collect())
+}
+
 pub fn compare(baseline: &[Profile], candidate: &[Profile], options: Options) -> Comparison {
+    let (baseline, left_out) = without_outliers(baseline);
+    let baseline = &baseline[..];
     let (all, threshold): (Vec<_>, _) =
         (baseline.iter().chain(candidate).collect(), options.threshold / 100.0);
     let mut changes = changes([baseline, candidate], threshold);
@@ -234,6 +267,7 @@ pub fn compare(baseline: &[Profile], candidate: &[Profile], options: Options) ->
     if decisive.is_some() && all.iter().all(|profile| profile.run.step.is_none()) {
         notes.push("No repeating step was found, so whole captures are compared, and must be of the same length. Name one with --step.".to_owned());
     }
+    notes.extend(left_out);
     let outside = all.iter().map(|profile| profile.outside_share).fold(0.0, f64::max);
     notes.extend((outside >= NOTED_OUTSIDE_SHARE).then(|| {
         format!("Up to {:.0}% of GPU time is outside the steps, and is not compared.", 100.0 * outside)

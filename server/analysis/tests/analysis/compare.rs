@@ -150,3 +150,15 @@ fn a_change_point_is_a_lasting_level_and_not_an_outlier() {
     assert_eq!(noisy(&[(100.0, 10), (0.0, 2), (110.0, 10), (90.0, 4)]), [12, 22]);
     assert_eq!(noisy(&[(100.0, 10), (150.0, 1), (100.0, 10), (101.0, 10), (150.0, 1)]), [0; 0]);
 }
+
+#[test]
+fn one_slow_run_among_the_baselines_does_not_hide_a_regression() {
+    let (usual, slow) = (profile(Run::default().to_json()), profile(Run::slow().to_json()));
+    let comparison = compare::compare(&[slow.clone(), usual.clone(), usual], &[slow], Options::default());
+    assert_eq!((comparison.verdict, comparison.baseline.len()), (Outcome::Regressed, 2));
+    assert!(
+        comparison.notes[0].contains("GPU time is 1.45 ms there, and 1.05 ms in the others"),
+        "{:?}",
+        comparison.notes
+    );
+}

@@ -19,7 +19,7 @@ fn rgp() {
         (
             "capture-succeeded",
             PANEL_2_FAILED.into(),
-            "orbit.exe (DirectX12, AMD DirectX12 Driver) failed after the capture ended, and nothing was transferred. The log says",
+            "orbit.exe (DirectX12, AMD DirectX12 Driver) failed at its end, and nothing was transferred. The log says",
         ),
         ("capture-succeeded", PANEL_2_FAILED.replace("Failed to", "").into(), "nothing was transferred."),
         (
@@ -70,12 +70,27 @@ fn clintercept() {
         (
             "clean-exit",
             log("CallLogging", &[CALLS, ">>>> clEnqueueTask( k ): queue"]).into(),
-            "killed in clEnqueueTask( k ), which never returned",
+            "and ends inside clEnqueueTask( k ).",
         ),
         (
             "clean-exit",
             [log("A", &[SHUTDOWN]), log("B", &[])].concat().into(),
             "killed: the log has no shutdown line",
+        ),
+        (
+            "clean-exit",
+            [log("A", &[">>>> clFinish\n"]), log("B", &[SHUTDOWN])].concat().into(),
+            "ends inside clFinish.",
+        ),
+        (
+            "clean-exit",
+            tar(&[("log", log("A", &[">>>> clFinish"]).as_bytes()), ("trace", TRACE.as_bytes())]),
+            "no shutdown line.",
+        ),
+        (
+            "aub-files-exist",
+            tar(&[("a/log", aub_log.as_bytes()), ("b/log", aub_log.as_bytes()), ("b/blur.aub", b"\0")]),
+            "no such file.",
         ),
         ("work-seen", "Total Enqueues: 0\n".into(), "no OpenCL work"),
         ("timing-undisturbed", log("FinishAfterEnqueue", &[]).into(), "FinishAfterEnqueue is on"),
@@ -122,4 +137,21 @@ fn a_kernel_leads_to_the_line_of_its_launch_on_whatever_page_that_is() {
         (1003, 2, 3, 1001)
     );
     assert_eq!((errors.match_count, errors.lines[0].at.line), (1, 1006));
+}
+
+#[test]
+fn a_quoted_or_indented_log_says_the_same_and_an_excerpt_is_no_crash() {
+    let findings = |text: &str| {
+        by_default(text).unexplained().iter().map(|result| result.message.clone()).collect::<Vec<_>>()
+    };
+    for (text, margin) in [&log("CallLogging", &[CALLS, SHUTDOWN]), PANEL_2_FAILED]
+        .into_iter()
+        .flat_map(|text| [(text, "> "), (text, "    ")])
+    {
+        assert_eq!(
+            findings(&text.lines().map(|line| format!("{margin}{line}\n")).collect::<String>()),
+            findings(text)
+        );
+    }
+    assert_eq!(findings(CALLS), ["clEnqueueNDRangeKernel returned CL_INVALID_WORK_GROUP_SIZE, 1 time."]);
 }

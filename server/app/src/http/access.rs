@@ -203,8 +203,8 @@ pub async fn target(
             Error::NotFound("This share link has expired or has been revoked. Ask for a new one.".to_owned())
         };
         let (id, offers_original) = library.accounts.of_share(shown).await?.ok_or_else(ended)?;
-        if !matches!(access, Access::Shared | Access::SharedOrUploader)
-            && !(access == Access::Original && offers_original)
+        if !(matches!(access, Access::Shared | Access::SharedOrUploader)
+            || access == Access::Original && offers_original)
         {
             return Err(Error::Forbidden("This share link does not allow that.".to_owned()));
         }

@@ -105,9 +105,8 @@ pub async fn only_own_site(
     let (site, host) = (Site::of(request.request()), header_of(request.request(), "host").unwrap_or(""));
     let is_foreign =
         |origin: &header::HeaderValue| !origin.to_str().is_ok_and(|origin| site.is_own_origin(origin, host));
-    let refusal = if !site.knows_host(host)
-        && !(site.requires_accounts && FOR_ANY_HOST.contains(&request.path()))
-    {
+    let is_open_to_any_host = site.requires_accounts && FOR_ANY_HOST.contains(&request.path());
+    let refusal = if !site.knows_host(host) && !is_open_to_any_host {
         "The Host header does not name this server. Its admin can add a name with --public-url or --allow-host."
     } else if request.headers().get(header::ORIGIN).is_some_and(is_foreign) {
         "This server takes no requests from other sites, and the Origin header names one."

@@ -59,8 +59,8 @@ impl Capture {
         let (origin, mut may_match) = (self.manifest.bounds.unwrap_or_default().start.0, HashMap::default());
         for key in keys {
             let Some(lane) = self.manifest.lanes.get(key.lane.0 as usize) else { continue };
-            if !may_match.contains_key(&lane.track) {
-                may_match.insert(lane.track, self.may_hold(lane.track, &wanted)?);
+            if let std::collections::hash_map::Entry::Vacant(unknown) = may_match.entry(lane.track) {
+                unknown.insert(self.may_hold(lane.track, &wanted)?);
             }
             let found = if may_match[&lane.track] {
                 self.matching_rows(lane, key, origin, &wanted)?

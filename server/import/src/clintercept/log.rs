@@ -93,22 +93,34 @@ pub fn import(
     traced.rewind();
     let (places, open, now, is_about_device, has_shut_down) = Default::default();
     let mut reader = Reader { timing, traced, places, open, now, is_about_device, has_shut_down };
-    lines::for_each(window, builder, |number, text, builder| reader.line(number, text, builder));
-    for call in std::mem::take(&mut reader.open) {
-        if reader.has_shut_down {
-            reader.write(&call, call.start, "", builder);
-        } else {
-            builder.position = Position::Line(call.line);
-            builder.issue_about(NEVER_RETURNED, &call.name, 1);
-            reader.write(&call, None, "", builder);
-        }
-    }
+    lines::for_each(window, builder, |number, text, builder| reader.line(number, unindented(text), builder));
+    reader.end_run(builder);
     if timing == Timing::LineNumbers {
         lines::lay_out_by_line(builder);
     }
 }
 
+/// A log may be indented as a whole, as in Markdown. The layer's own lines are not.
+fn unindented(line: &str) -> &str {
+    let openings = [">>>> ", "<<<< ", "ERROR! ", "Control ", "CLIntercept ", "AubCapture "];
+    Some(line.trim_start())
+        .filter(|line| openings.iter().any(|opening| line.starts_with(opening)))
+        .unwrap_or(line)
+}
+
 impl Reader {
+    fn end_run(&mut self, builder: &mut CaptureBuilder) {
+        for call in std::mem::take(&mut self.open) {
+            // The trace has only calls that returned, and may go further than the log.
+            let has_returned = self.has_shut_down || call.traced_end.is_some();
+            if !has_returned {
+                builder.position = Position::Line(call.line);
+                builder.issue_about(NEVER_RETURNED, &call.name, 1);
+            }
+            self.write(&call, call.start.filter(|_| has_returned), "", builder);
+        }
+    }
+
     fn line(&mut self, number: u64, text: &str, builder: &mut CaptureBuilder) {
         if self.timing == Timing::LineNumbers {
             self.now = Some(lines::ts_from_line(number));
@@ -186,6 +198,9 @@ impl Reader {
         if let Some((name, value)) = control {
             builder.add_metadata(name, value.trim());
         } else if let Some(state) = text.strip_prefix("CLIntercept ") {
+            if state.ends_with("is loading...") {
+                self.end_run(builder);
+            }
             self.has_shut_down = state.starts_with("is shutting down");
         } else if !text.starts_with(char::is_whitespace) {
             self.is_about_device = text.starts_with("Device ");

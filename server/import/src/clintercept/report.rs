@@ -32,7 +32,7 @@ fn row(line: &str) -> Option<(&str, Vec<f64>)> {
 pub fn import(window: &mut Window, mut measured: Option<&mut Places>, builder: &mut CaptureBuilder) {
     let mut side = "host";
     lines::for_each(window, builder, |number, text, builder| {
-        builder.add_log_line(number, None, text);
+        builder.add_log_line(number, None, if row(text).is_some() { text } else { text.trim_start() });
         number_after(text, ENQUEUES).inspect(|count| builder.add_metadata("total_enqueues", *count));
         if let Some((heading, _)) = text.split_once(" Performance Timing Results") {
             side = if heading == "Host" { "host" } else { "device" };

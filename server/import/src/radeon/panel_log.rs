@@ -82,7 +82,9 @@ pub fn import(window: &mut Window, builder: &mut CaptureBuilder) -> &'static str
     if first_time.is_none() {
         lines::lay_out_by_line(builder);
     }
-    log.clients.iter().for_each(|client| client.write(now, builder));
+    log.clients.iter().for_each(|client| {
+        client.write(now, if first_time.is_some() { "" } else { " (1 ms = 1 line)" }, builder)
+    });
     "rdp-log"
 }
 
@@ -147,8 +149,8 @@ impl Client {
         });
         if !is_same {
             let reached = match news {
-                News::CaptureBegan => "the trace began".to_owned(),
-                _ => format!("the client reached the stage {}", self.stage()),
+                News::CaptureBegan => "after its trace began".to_owned(),
+                _ => format!("with the client at the stage {}", self.stage()),
             };
             self.attempts.push(Attempt { start: at, reached, ..Attempt::default() });
         }
@@ -160,7 +162,7 @@ impl Client {
         (attempt.told_at, attempt.client_left_first) = (at.line, self.left_at.is_some());
         match news {
             News::CaptureEnded => {
-                (attempt.outcome, attempt.reached) = (Outcome::Ended, "the capture ended".to_owned())
+                (attempt.outcome, attempt.reached) = (Outcome::Ended, "at its end".to_owned())
             }
             News::CaptureSucceeded => attempt.outcome = Outcome::Succeeded,
             News::CaptureFailed => {
@@ -189,12 +191,17 @@ impl Client {
         Event { name, category, args: builder.args.finish(), ..Event::default() }
     }
 
-    fn write(&self, log_end: i64, builder: &mut CaptureBuilder) {
+    fn write(&self, log_end: i64, remark: &str, builder: &mut CaptureBuilder) {
         let process = builder.add_process(self.pid.or(self.id).unwrap_or(-1));
         builder.process_mut(process).name =
             self.program.clone().or(self.api.as_ref().map(|api| format!("{api} client")));
-        let mut track =
-            |name| builder.add_track(Some(name), Owner::Process(process), Content::Slices(Nesting::ByTime));
+        let mut track = |name| {
+            builder.add_track(
+                Some(&format!("{name}{remark}")),
+                Owner::Process(process),
+                Content::Slices(Nesting::ByTime),
+            )
+        };
         let (life, captures, end) = (track("Client"), track("Captures"), self.left_at.unwrap_or(log_end));
         let title = self.api.iter().fold(self.title(), |title, api| format!("{title} ({api})"));
         let whole = self.stages.first().map(|(start, _)| (*start, end, title.as_str(), "client"));

@@ -32,7 +32,7 @@ impl Trace {
 }
 
 pub fn training() -> Vec<u8> {
-    let parameters = vec!["blas::detail::Operand<float const*, unsigned long>"; 10].join(", ");
+    let parameters = ["blas::detail::Operand<float const*, unsigned long>"; 10].join(", ");
     let gemm =
         format!("void blas::(anonymous namespace)::gemm_fp32<float, blas::Tile<128, 64> >({parameters})");
     let mut trace = Trace::default();

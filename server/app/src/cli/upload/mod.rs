@@ -202,7 +202,7 @@ impl Upload {
         let mut labels = pipeline::labels(|name| std::env::var(name).ok());
         labels.extend(self.label.iter().cloned());
         labels.retain(|_, value| !value.is_empty());
-        let mut sent: Vec<(String, Result<String, (u8, String)>)> = Vec::new();
+        let mut sent: Vec<(String, Result<String, _>)> = Vec::new();
         for (name, file) in files {
             let id = match (sent.last(), file) {
                 (_, Err(cause)) => Err((UNREADABLE, cause)),
@@ -292,10 +292,10 @@ impl Upload {
             );
         }
         let checked: Vec<_> = outcomes.iter().map(Outcome::checked).collect();
-        let summary = checked
+        let summary = comparisons
             .iter()
-            .map(markdown::render)
-            .chain(comparisons.iter().map(comparison::markdown))
+            .map(comparison::markdown)
+            .chain(checked.iter().map(markdown::render))
             .collect::<Vec<_>>()
             .join("\n");
         match self.format {
