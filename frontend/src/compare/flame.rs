@@ -38,8 +38,9 @@ fn graph(router: Router, changes: &[Change], focus: Option<String>) -> AnyView {
     let blocks = blocks(&tree(changes), focus);
     let block = |&(index, row, left, width): &(usize, usize, f64, f64)| {
         let (change, key) = (&changes[index], key_of(&changes[index]));
+        // Above 45%, the text would lose its contrast in the dark scheme.
         let strength = if change.is_beyond_noise() {
-            15.0 + 45.0 * change.effect().abs() / change.baseline.max(change.candidate)
+            12.0 + 33.0 * change.effect().abs() / change.baseline.max(change.candidate)
         } else {
             0.0
         };
