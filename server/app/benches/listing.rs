@@ -27,8 +27,8 @@ fn fill(url: &str, first: u32, last: u32) -> Result<()> {
          {numbers} INSERT INTO capture (id, project, name, sha256, size, status, verdict, rules, created_at, search_text)
          SELECT 'id' || i, CASE i % 2 WHEN 0 THEN 'default' ELSE 'other' END, 'run-' || i || '.json', '', 1, 'ready',
                 CASE i % 3 WHEN 0 THEN 'fail' ELSE 'pass' END, '[]', i,
-                'run-' || i || '.json branch=b' || i % 2 || ' commit=c' || i || ' job=https://ci.example.com/team/game/jobs/' || i FROM n;
-         {numbers} INSERT INTO label SELECT 'id' || i, 'branch', 'b' || i % 2 FROM n UNION ALL SELECT 'id' || i, 'commit', 'c' || i FROM n"
+                'run-' || i || '.json branch=b' || (i % 2) || ' commit=c' || i || ' job=https://ci.example.com/team/game/jobs/' || i FROM n;
+         {numbers} INSERT INTO label SELECT 'id' || i, 'branch', 'b' || (i % 2) FROM n UNION ALL SELECT 'id' || i, 'commit', 'c' || i FROM n"
     ) + if url.starts_with("postgres") { "; ANALYZE" } else { "" };
     sqlx::any::install_default_drivers();
     tokio::runtime::Runtime::new()?.block_on(async {
