@@ -1,7 +1,7 @@
 import { defineConfig } from "@playwright/test";
 
 export default defineConfig({
-  testDir: "tests",
+  testDir: process.env.SUITE ?? "tests",
   timeout: 120_000,
   expect: { timeout: 30_000 },
   workers: 2,

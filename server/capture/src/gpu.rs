@@ -47,7 +47,7 @@ impl<'a> Work<'a> {
         while let Some(Reverse((_, lane, row, last))) = self.heads.pop() {
             let slice = self.slices.at(lane, row)?;
             if row < last {
-                self.heads.push(Reverse((self.slices.at(lane, row + 1)?.ts, lane, row + 1, last)));
+                self.heads.push(Reverse((self.slices.ts(lane, row + 1)?, lane, row + 1, last)));
             }
             if slice.kind.is_gpu_work() && !slice.unended {
                 return Ok(Some(slice));
@@ -72,18 +72,23 @@ impl Gap {
 
 pub struct Gaps<'a> {
     work: Work<'a>,
-    busy_until: Option<i64>,
+    so_far: Option<Activity>,
 }
 
 impl<'a> Gaps<'a> {
     pub fn new(work: Work<'a>) -> Self {
-        Self { work, busy_until: None }
+        Self { work, so_far: None }
+    }
+
+    /// Of the work that has been passed.
+    pub fn activity(&self) -> Option<Activity> {
+        self.so_far
     }
 
     pub fn next_gap(&mut self) -> Result<Option<Gap>> {
         while let Some(next) = self.work.next_slice()? {
-            let idle_since = self.busy_until.filter(|end| *end < next.ts);
-            self.busy_until = self.busy_until.max(Some(next.end()));
+            let idle_since = self.so_far.map(|so_far| so_far.end).filter(|end| *end < next.ts);
+            Activity::add(&mut self.so_far, next.ts, next.end());
             if let Some(ts) = idle_since {
                 return Ok(Some(Gap { ts, next }));
             }
@@ -92,7 +97,7 @@ impl<'a> Gaps<'a> {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Activity {
     pub start: i64,
     pub end: i64,
@@ -101,14 +106,22 @@ pub struct Activity {
     pub count: i64,
 }
 
-/// `None` for a GPU that did no work in `times`.
-pub fn activity(capture: &Capture, gpu: GpuId, times: Range<i64>) -> Result<Option<Activity>> {
-    let (mut work, mut total) = (Work::new(capture, gpu, times.clone())?, None);
-    while let Some(slice) = work.next_slice()? {
-        let (start, end) = (slice.ts.max(times.start), slice.end().min(times.end));
-        let total = total.get_or_insert(Activity { start, end: start, busy: 0, count: 0 });
+impl Activity {
+    fn add(total: &mut Option<Self>, start: i64, end: i64) {
+        let total = total.get_or_insert(Self { start, end: start, busy: 0, count: 0 });
         total.busy += (end - start.max(total.end)).max(0);
         (total.end, total.count) = (total.end.max(end), total.count + 1);
+    }
+}
+
+/// `None` for a GPU that did no work in `times`.
+pub fn activity(capture: &Capture, gpu: GpuId, times: Range<i64>) -> Result<Option<Activity>> {
+    if times == ALL_TIME {
+        return Ok(capture.manifest().activities.get(gpu.index()).copied().flatten());
+    }
+    let (mut work, mut total) = (Work::new(capture, gpu, times.clone())?, None);
+    while let Some(slice) = work.next_slice()? {
+        Activity::add(&mut total, slice.ts.max(times.start), slice.end().min(times.end));
     }
     Ok(total)
 }

@@ -85,6 +85,16 @@ impl std::ops::Deref for StoredTrack {
     }
 }
 
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct FlowTables {
+    /// Out, in.
+    pub by_out: TableRef,
+    /// In, out, and the row in `by_out`.
+    pub by_in: TableRef,
+    /// The rows in `by_out` of the flows whose target starts before their source.
+    pub backwards: TableRef,
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Manifest {
     /// Random, and new with every import.
@@ -102,8 +112,9 @@ pub struct Manifest {
     pub issues: Vec<Issue>,
     pub(crate) segments: Vec<SegmentInfo>,
     pub(crate) strings: StringsRef,
-    pub(crate) flows_by_out: TableRef,
-    pub(crate) flows_by_in: TableRef,
+    pub(crate) flows: FlowTables,
+    /// Of each GPU, over all times.
+    pub(crate) activities: Vec<Option<crate::gpu::Activity>>,
     pub(crate) samples: TableRef,
     pub(crate) log: TableRef,
 }

@@ -47,6 +47,7 @@ impl SliceKind {
         matches!(self, Self::Kernel | Self::Copy | Self::RenderStage)
     }
 
+    #[inline]
     pub(crate) fn from_cell(cell: i64) -> Self {
         Self::ALL.get(cell as usize & 7).copied().unwrap_or_default()
     }

@@ -95,24 +95,77 @@ pub struct PyramidWriter<S> {
     last_offset: i64,
     rows: i64,
     levels: Vec<TableWriter<COLUMNS>>,
+    /// Rows that share a bucket and are too few to crowd it. They go on the stack as one, which is far quicker.
+    held: Vec<(i64, S)>,
+    held_level: u8,
+    /// The level whose buckets have lately held a good number of rows.
+    fitting_level: u8,
+}
+
+/// The lowest level at which two times share a bucket.
+#[inline(always)]
+fn common_level(a: i64, b: i64) -> u8 {
+    (64 - (a ^ b).leading_zeros()).div_ceil(2) as u8
 }
 
 impl<S> Default for PyramidWriter<S> {
     fn default() -> Self {
-        Self { open: Vec::new(), last_offset: 0, rows: 0, levels: Vec::new() }
+        Self {
+            open: Vec::new(),
+            last_offset: 0,
+            rows: 0,
+            levels: Vec::new(),
+            held: Vec::new(),
+            held_level: 0,
+            fitting_level: 0,
+        }
     }
 }
 
 impl<S: Summary> PyramidWriter<S> {
     /// `offset` is the row's time since the start of the capture.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, offset: i64, summary: S, segment: &mut SegmentWriter) {
-        let differing_bits = 64 - (offset ^ self.last_offset).leading_zeros();
-        let join = if self.rows == 0 { u8::MAX } else { differing_bits.div_ceil(2) as u8 };
+        if self.held.last().is_none_or(|(last, _)| {
+            common_level(offset, *last) > self.held_level || self.held.len() + 1 == CROWDED as usize
+        }) {
+            self.release(offset, segment);
+        }
+        self.held.push((offset, summary));
+    }
+
+    fn join(&self, offset: i64) -> u8 {
+        if self.rows == 0 { u8::MAX } else { common_level(offset, self.last_offset) }
+    }
+
+    /// Puts the held rows on the stack, before a row at `next`.
+    fn release(&mut self, next: i64, segment: &mut SegmentWriter) {
+        let mut held = std::mem::take(&mut self.held);
+        match &held[..] {
+            [] => {}
+            [.., (last, _)] if common_level(next, *last) <= self.held_level => {
+                held.iter().for_each(|(offset, summary)| self.push_group([*offset; 2], 1, *summary, segment));
+                self.fitting_level = self.held_level.saturating_sub(1);
+            }
+            [(first, summary), rest @ ..] => {
+                let (last, summary) =
+                    rest.iter().fold((*first, *summary), |(_, all), (offset, own)| (*offset, all.then(*own)));
+                self.push_group([*first, last], held.len() as i64, summary, segment);
+                let rises = held.len() < 3 && self.held_level == self.fitting_level;
+                self.fitting_level = (self.fitting_level + u8::from(rises)).min(LEVELS - 1);
+            }
+        }
+        held.clear();
+        // They must be closer to each other than to the rows before them.
+        (self.held, self.held_level) = (held, self.fitting_level.min(self.join(next).saturating_sub(1)));
+    }
+
+    #[inline]
+    fn push_group(&mut self, [first, last]: [i64; 2], count: i64, summary: S, segment: &mut SegmentWriter) {
+        let join = self.join(first);
         self.close_below(join, segment);
         self.open.push(Group { summary, first_row: self.rows, inner: 0, join });
-        self.last_offset = offset;
-        self.rows += 1;
+        (self.last_offset, self.rows) = (last, self.rows + count);
     }
 
     #[inline]
@@ -139,8 +192,45 @@ impl<S: Summary> PyramidWriter<S> {
     }
 
     pub fn finish(mut self, segment: &mut SegmentWriter) -> Vec<(u8, TableRef)> {
+        self.release(i64::MAX, segment);
         self.close_below(LEVELS, segment);
         let stored = (0..).zip(self.levels).filter(|(_, table)| table.rows() > 0);
         stored.map(|(level, table)| (level, table.finish(segment))).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::Table;
+    use proptest::prelude::*;
+    use std::sync::Arc;
+
+    proptest! {
+        #[test]
+        fn every_crowded_bucket_is_stored_and_no_other(bursts in prop::collection::vec((0..14_u32, 1..150_i64), 1..12), seed: u16) {
+            let (mut rows, mut offset) = (Vec::new(), 0);
+            for (number, bits) in (0..).zip(bursts.iter().flat_map(|(bits, count)| (0..*count).map(move |_| bits))) {
+                let noise = (number * 7919 + i64::from(seed)) * 104_729 % 1_000_003;
+                offset += noise % (1 << bits);
+                rows.push((offset, noise));
+            }
+            let (mut segment, mut writer) = (SegmentWriter::new(0, tempfile::tempfile().unwrap()), PyramidWriter::default());
+            rows.iter().for_each(|(offset, dur)| writer.push(*offset, SliceSummary::of(*dur, 0), &mut segment));
+            let (levels, segment) = (writer.finish(&mut segment), Arc::new(segment.into_scratch().unwrap()));
+
+            for level in 0..LEVELS {
+                let (bucket, mut first) = (|row: &(i64, i64)| row.0 >> (2 * level), 0);
+                let mut expected = Vec::new();
+                for own in rows.chunk_by(|a, b| bucket(a) == bucket(b)) {
+                    let (count, durs) = (own.len() as i64, own.iter().map(|row| row.1));
+                    expected.extend((count >= CROWDED).then(|| [bucket(&own[0]), first, count, durs.clone().sum(), durs.max().unwrap(), 0]));
+                    first += count;
+                }
+                let stored = levels.iter().find(|(own, _)| *own == level).map(|(_, table)| *table).unwrap_or_default();
+                let mut table = Table::<COLUMNS>::new(segment.clone(), stored);
+                prop_assert_eq!((0..table.rows()).map(|row| table.row(row).unwrap()).collect::<Vec<_>>(), expected);
+            }
+        }
     }
 }

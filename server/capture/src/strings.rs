@@ -12,14 +12,17 @@ pub struct StringId(NonZeroU32);
 
 impl StringId {
     /// As a table holds it: 0 for none.
+    #[inline]
     pub fn to_cell(id: Option<Self>) -> i64 {
         id.map_or(0, |id| id.0.get().into())
     }
 
+    #[inline]
     pub fn from_cell(cell: i64) -> Option<Self> {
         NonZeroU32::new(cell as u32).map(Self)
     }
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0.get() as usize - 1
     }

@@ -1,4 +1,5 @@
 //! Writes the synthetic captures that the browser tests upload: `cargo run --example synthetic FOLDER`.
+//! With a number after the folder, it writes just a trace of that many slices.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -12,6 +13,11 @@ const GPA_CSV: &str =
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = PathBuf::from(std::env::args_os().nth(1).ok_or("name a folder")?);
     fs::create_dir_all(&folder)?;
+    if let Some(slices) = std::env::args().nth(2) {
+        LargeTrace::of(slices.parse()?)
+            .write(&mut File::create(folder.join(format!("{slices}.pftrace")))?)?;
+        return Ok(());
+    }
     fs::write(folder.join("zero-counters.pftrace"), adreno(false))?;
     fs::write(folder.join("healthy.pftrace"), adreno(true))?;
     fs::write(folder.join("training.json"), training())?;

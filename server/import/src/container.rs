@@ -8,7 +8,8 @@ use flate2::bufread::GzDecoder;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::Arc;
+use tracedock_capture::Meter;
 use zip::result::ZipError;
 
 const MAX_NESTING: usize = 8;
@@ -29,13 +30,16 @@ pub struct Input<'a> {
 /// Lets another thread see how far an import is.
 #[derive(Debug, Default)]
 pub struct Progress {
-    read: AtomicU64,
-    total: AtomicU64,
+    bytes: Meter,
+    pub(crate) rows: Arc<Meter>,
+    pub(crate) index: Arc<Meter>,
 }
 
 impl Progress {
+    /// Reading takes about three fifths of the time, and indexing the rest.
     pub fn percent(&self) -> u8 {
-        (self.read.load(Relaxed).saturating_mul(100) / self.total.load(Relaxed).max(1)).min(100) as u8
+        (60.0 * self.rows.share().or(self.bytes.share()).unwrap_or(0.0)
+            + 39.0 * self.index.share().unwrap_or(0.0)) as u8
     }
 }
 
@@ -43,7 +47,7 @@ struct Counted<'a>(File, &'a Progress);
 
 impl Read for Counted<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        self.0.read(out).inspect(|length| _ = self.1.read.fetch_add(*length as u64, Relaxed))
+        self.0.read(out).inspect(|length| self.1.bytes.advance(*length as u64))
     }
 }
 
@@ -101,7 +105,7 @@ impl Walker<'_> {
             let metadata = std::fs::metadata(&path).ok().filter(|metadata| metadata.is_file() || !is_folder);
             files.extend(metadata.map(|metadata| (path, metadata)));
         }
-        progress.total.store(files.iter().map(|(_, metadata)| metadata.len()).sum(), Relaxed);
+        progress.bytes.expect(files.iter().map(|(_, metadata)| metadata.len()).sum());
         for (path, metadata) in &files {
             let within = path.strip_prefix(input.path).unwrap_or(path).to_string_lossy();
             let (name, on_disk) =

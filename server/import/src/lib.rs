@@ -14,6 +14,7 @@
 //! # Ok(()) }
 //! ```
 
+mod ahead;
 mod clintercept;
 mod container;
 mod csv;

@@ -1,5 +1,6 @@
 //! One import: hands each file of an upload to its reader, and makes one capture of them.
 
+use crate::ahead::Pace;
 use crate::clintercept::{self, CallTimes};
 use crate::container::{Input, Member, Progress, Visitor, Walker};
 use crate::detect::{Format, Log, detect};
@@ -12,7 +13,8 @@ use crate::{csv, json, perfetto, radeon, sqlite};
 use std::fs::File;
 use std::io::Seek;
 use std::path::Path;
-use tracedock_capture::{Capture, CaptureBuilder, IssueKind, Position, SourceId};
+use std::sync::Arc;
+use tracedock_capture::{Capture, CaptureBuilder, IssueKind, Meter, Position, SourceId};
 use tracedock_shared::{Timestamp, units};
 
 /// Traces from unrelated clocks that start closer than this are left as they are.
@@ -55,6 +57,9 @@ struct Trace {
 
 pub struct Session {
     pub builder: CaptureBuilder,
+    pub pace: Pace,
+    /// The rows of databases, whose bytes say nothing of progress.
+    pub rows: Arc<Meter>,
     /// Counters per dispatch, which all files share by name.
     pub measured: Places,
     pub tables: csv::SharedState,
@@ -79,14 +84,27 @@ pub fn import(
     version: &str,
     progress: &Progress,
 ) -> Result<Capture, ImportError> {
+    import_at(Pace::default(), input, index, version, progress)
+}
+
+pub fn import_at(
+    pace: Pace,
+    input: Input,
+    index: &Path,
+    version: &str,
+    progress: &Progress,
+) -> Result<Capture, ImportError> {
     let named = |fault| ImportError { file: input.name.to_owned(), fault };
-    let builder = CaptureBuilder::create(index).map_err(|error| named(error.into()))?;
+    let mut builder = CaptureBuilder::create(index).map_err(|error| named(error.into()))?;
+    builder.progress = progress.index.clone();
     let scratch = builder.scratch().to_owned();
     let (measured, tables, clock, traces, spare_table, first_fault, sources) = Default::default();
     let databases = Databases::new(&scratch);
     let (call_times, logs) = Default::default();
     let mut session = Session {
         builder,
+        pace,
+        rows: progress.rows.clone(),
         measured,
         tables,
         call_times,

@@ -5,6 +5,8 @@ use std::io::{self, BufRead, Read};
 const FIRST_SIZE: usize = 64 << 10;
 /// Small enough to stay in the cache between being read and being parsed.
 const USUAL_SIZE: usize = 512 << 10;
+/// Kept free in front of what is read ahead, for the record that the block before it cut.
+const HEADROOM: usize = 64 << 10;
 
 /// A read error ends the stream like its true end does, so that all before it is parsed. It is kept for
 /// `take_fault`.
@@ -14,13 +16,17 @@ pub struct Window<'a> {
     start: usize,
     end: usize,
     offset: u64,
+    /// What was read ahead lies after its headroom.
+    ahead: Vec<u8>,
+    ahead_length: usize,
     has_ended: bool,
     fault: Option<io::Error>,
 }
 
 impl<'a> Window<'a> {
     pub fn new(source: &'a mut dyn Read) -> Self {
-        Self { source, buffer: Vec::new(), start: 0, end: 0, offset: 0, has_ended: false, fault: None }
+        let (buffer, start, end, offset, ahead, ahead_length, has_ended, fault) = Default::default();
+        Self { source, buffer, start, end, offset, ahead, ahead_length, has_ended, fault }
     }
 
     /// How many bytes lie before the window.
@@ -30,10 +36,44 @@ impl<'a> Window<'a> {
 
     /// At least `wanted` bytes, unless the stream ends sooner.
     pub fn peek(&mut self, wanted: usize) -> &[u8] {
+        if self.end - self.start < wanted && self.ahead_length > 0 {
+            self.take_ahead();
+        }
         while self.end - self.start < wanted && !self.has_ended {
             self.read_more();
         }
         &self.buffer[self.start..self.end]
+    }
+
+    /// As `peek`, with a function that reads the next `block` bytes while these are in use.
+    pub fn peek_ahead(&mut self, wanted: usize, block: usize) -> (&[u8], impl FnOnce()) {
+        self.peek(wanted);
+        let Self { source, buffer, start, end, ahead, ahead_length, has_ended, fault, .. } = self;
+        let read_ahead = move || {
+            while *ahead_length < block && !*has_ended {
+                ahead.resize(ahead.len().max(HEADROOM + block), 0);
+                match source.read(&mut ahead[HEADROOM + *ahead_length..HEADROOM + block]) {
+                    Ok(length) => (*has_ended, *ahead_length) = (length == 0, *ahead_length + length),
+                    Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                    Err(error) => (*has_ended, *fault) = (true, Some(error)),
+                }
+            }
+        };
+        (&buffer[*start..*end], read_ahead)
+    }
+
+    fn take_ahead(&mut self) {
+        let (left, ahead_end) = (self.end - self.start, HEADROOM + std::mem::take(&mut self.ahead_length));
+        if let Some(start) = HEADROOM.checked_sub(left) {
+            self.ahead[start..HEADROOM].copy_from_slice(&self.buffer[self.start..self.end]);
+            std::mem::swap(&mut self.buffer, &mut self.ahead);
+            (self.start, self.end) = (start, ahead_end);
+        } else {
+            self.buffer.truncate(self.end);
+            self.buffer.extend(&self.ahead[HEADROOM..ahead_end]);
+            self.buffer.drain(..self.start);
+            (self.start, self.end) = (0, self.buffer.len());
+        }
     }
 
     fn read_more(&mut self) {

@@ -97,7 +97,8 @@ fn occurrences(capture: &Capture, wanted: &str) -> Result<Vec<Occurrences>> {
         for lane in manifest.track(track).lanes.clone().filter(|_| !names.is_empty()) {
             let mut from = 0;
             while let Some(row) =
-                slices.find_name(lane, from..manifest.lanes[lane].rows(), |name| names.contains(&name))?
+                slices
+                    .find_name(lane, &mut (from..manifest.lanes[lane].rows()), |name| names.contains(&name))?
             {
                 let slice = slices.at(lane, row)?;
                 let launch =

@@ -1,7 +1,7 @@
 //! Totals and distributions of durations, by name.
 
 use super::part::Part;
-use super::quantile::Quantile;
+use super::quantile::{Quantile, Sketch};
 use foldhash::HashMap;
 use std::cmp::Reverse;
 use tracedock_capture::*;
@@ -11,6 +11,7 @@ use tracedock_shared::report::Evidence;
 /// How many numbers all quantiles may keep in one pass, and how many one may.
 const ROOM: usize = 4 << 20;
 const MAX_ROOM_EACH: usize = 1 << 17;
+const MAX_SKETCHES: usize = 2000;
 const MAX_ROWS: usize = 100_000;
 const SCHED: &str = "sched";
 
@@ -86,16 +87,18 @@ struct Distribution {
     quantiles: [Quantile; 3],
     edges: [i64; HISTOGRAM_BINS - 1],
     histogram: Vec<u64>,
+    sketch: Option<Sketch>,
 }
 
 impl Distribution {
-    fn new(sum: &NameSummary) -> Self {
+    fn new(sum: &NameSummary, has_room: bool) -> Self {
         let count = sum.count as u64;
         let ranks = [(count - 1) / 2, count / 2, (count * 95).div_ceil(100) - 1];
         Self {
             quantiles: ranks.map(|rank| Quantile::new(sum.min_dur, sum.max_dur, count, rank)),
             edges: histogram_edges(sum.min_dur, sum.max_dur),
             histogram: vec![0; HISTOGRAM_BINS],
+            sketch: (has_room && count > 1000).then(|| Sketch::new(sum.min_dur, sum.max_dur)),
         }
     }
 }
@@ -104,32 +107,48 @@ impl Distribution {
 pub fn rows(part: &Part, tallies: &[(Key, Tally)], mut also: impl FnMut(i64)) -> Result<Vec<NameRow>> {
     let places: HashMap<Key, usize> =
         tallies.iter().enumerate().map(|(place, (key, _))| (*key, place)).collect();
-    let mut all: Vec<_> = tallies.iter().map(|(_, tally)| Distribution::new(&tally.sum)).collect();
+    let mut all: Vec<_> = tallies
+        .iter()
+        .enumerate()
+        .map(|(place, (_, tally))| Distribution::new(&tally.sum, place < MAX_SKETCHES))
+        .collect();
     let (room, mut tracks) = ((ROOM / (3 * all.len().max(1))).min(MAX_ROOM_EACH), Vec::new());
     for &track in part.tracks.keys() {
         let is_wanted = |sum: &NameSummary| places.contains_key(&(sum.name, sum.kind, part.is_sched(track)));
         tracks.extend(part.capture.name_summaries(track)?.iter().any(is_wanted).then_some(track));
     }
-    for pass in 0.. {
-        let open =
-            all.iter_mut().flat_map(|own| &mut own.quantiles).map(|own| usize::from(own.begin_pass(room)));
-        if open.sum::<usize>() == 0 && pass > 0 {
+    let only = if let [((name, ..), _)] = tallies { *name } else { None };
+    let pass = |all: &mut [Distribution], add: &mut dyn FnMut(&mut Distribution, i64)| {
+        tracks.iter().try_for_each(|&track| {
+            let is_sched = part.is_sched(track);
+            part.visit_named(track, only, |slice| {
+                places
+                    .get(&(slice.name, slice.kind, is_sched))
+                    .into_iter()
+                    .for_each(|place| add(&mut all[*place], slice.dur));
+            })
+        })
+    };
+    pass(&mut all, &mut |own, dur| {
+        own.histogram[own.edges.partition_point(|edge| *edge <= dur)] += 1;
+        own.sketch.iter_mut().for_each(|sketch| sketch.add(dur));
+        also(dur);
+    })?;
+    for own in &mut all {
+        own.sketch
+            .take()
+            .into_iter()
+            .for_each(|sketch| own.quantiles.iter_mut().for_each(|quantile| quantile.narrow(&sketch)));
+    }
+    loop {
+        let quantiles = all.iter_mut().flat_map(|own| &mut own.quantiles);
+        let wanted: u64 = quantiles.map(|quantile| quantile.candidates()).sum();
+        if wanted == 0 {
             break;
         }
-        for &track in &tracks {
-            let is_sched = part.is_sched(track);
-            part.visit(track, |slice| {
-                let Some(own) = places.get(&(slice.name, slice.kind, is_sched)).map(|place| &mut all[*place])
-                else {
-                    return;
-                };
-                own.quantiles.iter_mut().for_each(|quantile| quantile.add(slice.dur));
-                if pass == 0 {
-                    own.histogram[own.edges.partition_point(|edge| *edge <= slice.dur)] += 1;
-                    also(slice.dur);
-                }
-            })?;
-        }
+        let room = if wanted <= ROOM as u64 { ROOM } else { room };
+        all.iter_mut().flat_map(|own| &mut own.quantiles).for_each(|quantile| _ = quantile.begin_pass(room));
+        pass(&mut all, &mut |own, dur| own.quantiles.iter_mut().for_each(|quantile| quantile.add(dur)))?;
         all.iter_mut().flat_map(|own| &mut own.quantiles).for_each(Quantile::end_pass);
     }
     let mut slices = part.capture.slices();

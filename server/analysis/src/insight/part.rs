@@ -56,19 +56,36 @@ impl<'a> Part<'a> {
 
     /// Visits one track's ended slices.
     #[inline]
-    pub fn visit(&self, track: TrackId, mut visit: impl FnMut(&Slice)) -> Result<()> {
+    pub fn visit(&self, track: TrackId, visit: impl FnMut(&Slice)) -> Result<()> {
+        self.visit_named(track, None, visit)
+    }
+
+    /// With `only`, just those of that name, which is far quicker.
+    #[inline]
+    pub fn visit_named(
+        &self,
+        track: TrackId,
+        only: Option<StringId>,
+        mut visit: impl FnMut(&Slice),
+    ) -> Result<()> {
         let (mut slices, only_markers) = (self.capture.slices(), self.tracks[&track]);
-        for lane in self.capture.manifest().track(track).lanes.clone() {
-            for row in slices.rows_touching(lane, self.times.clone())? {
-                let slice = slices.at(lane, row)?;
-                if slice.unended || (only_markers && slice.kind != SliceKind::Marker) {
-                    continue;
+        let mut visit = |mut slice: Slice| {
+            if !slice.unended && (!only_markers || slice.kind == SliceKind::Marker) {
+                if slice.ts < self.times.start || slice.end() > self.times.end {
+                    slice = self.cut(slice)?;
                 }
-                match slice.ts < self.times.start || slice.end() > self.times.end {
-                    true => visit(&self.cut(slice)?),
-                    false => visit(&slice),
-                }
+                visit(&slice);
             }
+            Ok(())
+        };
+        for lane in self.capture.manifest().track(track).lanes.clone() {
+            let mut rows = slices.rows_touching(lane, self.times.clone())?;
+            while only.is_some()
+                && let Some(row) = slices.find_name(lane, &mut rows, |name| name == only)?
+            {
+                visit(slices.at(lane, row)?)?;
+            }
+            slices.for_each(lane, rows, &mut visit)?;
         }
         Ok(())
     }

@@ -15,7 +15,58 @@ enum Pass {
     Counting { shift: u32, counts: Vec<u64> },
 }
 
+/// Counts values in buckets that are each a thirty-second of their magnitude wide, and so saves a pass or two.
+pub struct Sketch {
+    first: usize,
+    counts: Vec<u64>,
+}
+
+const FINE_BITS: u32 = 5;
+
+impl Sketch {
+    #[inline]
+    fn bucket(value: i64) -> usize {
+        let shift = (value | 1).ilog2().saturating_sub(FINE_BITS);
+        ((i64::from(shift) << FINE_BITS) + (value >> shift)) as usize
+    }
+
+    fn bounds(bucket: usize) -> (i64, i64) {
+        let shift = (bucket >> FINE_BITS).saturating_sub(1);
+        let low = ((bucket - (shift << FINE_BITS)) as i64) << shift;
+        (low, low + ((1 << shift) - 1))
+    }
+
+    pub fn new(min: i64, max: i64) -> Self {
+        Self { first: Self::bucket(min), counts: vec![0; Self::bucket(max) - Self::bucket(min) + 1] }
+    }
+
+    #[inline]
+    pub fn add(&mut self, value: i64) {
+        self.counts
+            .get_mut(Self::bucket(value).wrapping_sub(self.first))
+            .into_iter()
+            .for_each(|count| *count += 1);
+    }
+}
+
 impl Quantile {
+    /// Before the first pass, by a sketch of all its values.
+    pub fn narrow(&mut self, sketch: &Sketch) {
+        for (bucket, &count) in (sketch.first..).zip(&sketch.counts) {
+            if self.rank < count {
+                let (low, high) = Sketch::bounds(bucket);
+                (self.low, self.high, self.count) = (self.low.max(low), self.high.min(high), count);
+                return;
+            }
+            self.rank -= count;
+        }
+    }
+
+    /// How many values it has yet to choose from. 0 once it is found.
+    pub fn candidates(&self) -> u64 {
+        if self.low == self.high { 0 } else { self.count }
+    }
+
     /// `rank` counts from 0. No value may be negative.
     pub fn new(min: i64, max: i64, count: u64, rank: u64) -> Self {
         Self { low: min, high: max, count, rank, pass: Pass::Done }
@@ -82,9 +133,15 @@ mod tests {
             mut values in prop::collection::vec(prop_oneof![0..9_i64, 0..5000_i64, 0..i64::MAX], 1..300),
             rank: prop::sample::Index,
             room in 0..40_usize,
+            is_sketched: bool,
         ) {
             let (min, max, rank) = (*values.iter().min().unwrap(), *values.iter().max().unwrap(), rank.index(values.len()));
             let mut quantile = Quantile::new(min, max, values.len() as u64, rank as u64);
+            if is_sketched {
+                let mut sketch = Sketch::new(min, max);
+                values.iter().for_each(|value| sketch.add(*value));
+                quantile.narrow(&sketch);
+            }
             while quantile.begin_pass(room) {
                 values.iter().for_each(|value| quantile.add(*value));
                 quantile.end_pass();

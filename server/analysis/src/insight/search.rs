@@ -29,15 +29,25 @@ impl<'a> Search<'a> {
         Ok(Self { slices: capture.slices(), names, lanes })
     }
 
-    fn first_in(&mut self, lane: usize, rows: impl Iterator<Item = u64>) -> Result<Option<u64>> {
+    fn first_in(&mut self, lane: usize, rows: &mut Range<u64>) -> Result<Option<u64>> {
         self.slices.find_name(lane, rows, |name| self.names.contains(name))
+    }
+
+    fn last_in(&mut self, lane: usize, rows: Range<u64>) -> Result<Option<u64>> {
+        for row in rows.rev() {
+            if self.names.contains(self.slices.name(lane, row)?) {
+                return Ok(Some(row));
+            }
+        }
+        Ok(None)
     }
 
     fn count_in(&mut self, lane: usize, mut rows: Range<u64>) -> Result<u64> {
         let mut count = 0;
-        while self.first_in(lane, &mut rows)?.is_some() {
-            count += 1;
-        }
+        self.slices.find_name(lane, &mut rows, |name| {
+            count += u64::from(self.names.contains(name));
+            false
+        })?;
         Ok(count)
     }
 
@@ -55,9 +65,9 @@ impl<'a> Search<'a> {
             let found = match is_forwards {
                 true => self.first_in(
                     lane,
-                    edge..limit.unwrap_or(self.slices.capture().manifest().lanes[lane].rows()),
+                    &mut (edge..limit.unwrap_or(self.slices.capture().manifest().lanes[lane].rows())),
                 )?,
-                false => self.first_in(lane, (limit.unwrap_or(0)..edge).rev())?,
+                false => self.last_in(lane, limit.unwrap_or(0)..edge)?,
             };
             best = found.map(|row| self.slices.at(lane, row)).transpose()?.or(best);
         }
@@ -69,13 +79,17 @@ pub fn matches(capture: &Capture, pattern: &Pattern) -> Result<Matches> {
     let (mut search, bounds) =
         (Search::new(capture, pattern)?, capture.manifest().bounds.unwrap_or_default());
     let mut found = Matches { count: 0, parts: vec![false; PARTS] };
-    let parts_per_ns = PARTS as f64 / bounds.duration_ns() as f64;
+    let length = i128::from(bounds.duration_ns().max(1));
     for lane in search.lanes.clone() {
         let mut rows = 0..capture.manifest().lanes[lane].rows();
         while let Some(row) = search.first_in(lane, &mut rows)? {
-            let part = (search.slices.at(lane, row)?.ts - bounds.start.0) as f64 * parts_per_ns;
+            let part = i128::from(search.slices.ts(lane, row)? - bounds.start.0) * PARTS as i128 / length;
             found.parts[(part as usize).min(PARTS - 1)] = true;
-            found.count += 1;
+            // The other matches of this part need only be counted.
+            let next_part =
+                bounds.start.0.saturating_add((((part + 1) * length - 1) / PARTS as i128 + 1) as i64);
+            let end = search.slices.first_row_from(lane, next_part)?.max(rows.start);
+            found.count += 1 + search.count_in(lane, std::mem::replace(&mut rows.start, end)..end)?;
         }
     }
     Ok(found)

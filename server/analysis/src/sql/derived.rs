@@ -1,7 +1,7 @@
 //! Tables of totals and findings, worked out when a query reads them.
 
 use super::virtual_table::{Access, Definition, Filter, Scan, int, interned, text};
-use crate::gpu::{self, Explainer, Explanation, Gap, Gaps, Work};
+use crate::gpu::{self, Cause, Explainer, Explanation, Gap};
 use crate::steps;
 use rusqlite::types::ValueRef;
 use std::ops::Range;
@@ -27,11 +27,13 @@ pub static GPU_SUMMARY: Definition = Definition {
     open: |capture| Integers::open(capture, gpu_summary),
 };
 
+const AROUND_TS: usize = 5;
+
 pub static STEP: Definition = Definition {
     name: "step",
-    columns: "slice_id INT, track_id INT, number INT, ts INT, dur INT",
+    columns: "slice_id INT, track_id INT, number INT, ts INT, dur INT, around_ts INT HIDDEN",
     description: "The marker that the program repeats, such as ProfilerStep. number counts from 0 on each track.",
-    indexed: &[],
+    indexed: &[(1, Access::Share(0.5)), (AROUND_TS, Access::Key)],
     rows: |capture| capture.slice_count().min(100),
     open: |capture| Integers::open(capture, step_rows),
 };
@@ -40,17 +42,11 @@ pub static GPU_GAP: Definition = Definition {
     name: "gpu_gap",
     columns: "ugpu INT, ts INT, dur INT, next_slice_id INT, next_dur INT, cause TEXT, launch_slice_id INT, host_slice_id INT",
     description: "The times between a GPU's work in which all of its queues were idle, and why.",
-    indexed: &[(0, Access::Share(0.5)), (2, Access::Share(0.5))],
+    indexed: &[(0, Access::Share(0.5)), (2, Access::Share(0.5)), (5, Access::Share(0.5))],
     rows: |capture| capture.slice_count().div_ceil(4),
     open: |capture| {
-        Box::new(GapScan {
-            capture,
-            gpus: Vec::new(),
-            durations: 0..0,
-            gaps: None,
-            explainer: None,
-            current: None,
-        })
+        let (lanes, durations, other_causes, explainer, current) = Default::default();
+        Box::new(GapScan { slices: capture.slices(), lanes, durations, other_causes, explainer, current })
     },
 };
 
@@ -105,33 +101,42 @@ struct Integers<'a> {
     capture: &'a Capture,
     make: IntegerRows,
     rows: Option<Vec<[i64; 5]>>,
-    read: usize,
+    left: Range<usize>,
+    /// For steps, the time that they must hold.
+    around_ts: Option<i64>,
 }
 
 impl Integers<'_> {
     fn open(capture: &Capture, make: IntegerRows) -> Box<dyn Scan + '_> {
-        Box::new(Integers { capture, make, rows: None, read: 0 })
-    }
-
-    fn current(&self) -> Option<&[i64; 5]> {
-        self.rows.as_ref()?.get(self.read.checked_sub(1)?)
+        Box::new(Integers { capture, make, rows: None, left: 0..0, around_ts: None })
     }
 }
 
 impl Scan for Integers<'_> {
-    fn start(&mut self, _: &Filter) -> Result<()> {
-        self.rows = Some(self.rows.take().map_or_else(|| (self.make)(self.capture), Ok)?);
-        self.read = 0;
+    fn start(&mut self, filter: &Filter) -> Result<()> {
+        let rows = self.rows.take().map_or_else(|| (self.make)(self.capture), Ok)?;
+        let (rows, track) = (self.rows.insert(rows), filter.equal(1));
+        self.around_ts = filter.equal(AROUND_TS);
+        self.left = match track.zip(self.around_ts) {
+            Some(place) => {
+                let after = rows.partition_point(|[_, track, _, ts, _]| (*track, *ts) <= place);
+                after.saturating_sub(1)..after
+            }
+            None => 0..rows.len(),
+        };
         Ok(())
     }
 
     fn next(&mut self) -> Result<Option<i64>> {
-        self.read += 1;
-        Ok(self.current().map(|_| self.read as i64))
+        let rows = self.rows.as_deref().unwrap_or_default();
+        let holds =
+            |[.., ts, dur]: [i64; 5]| self.around_ts.is_none_or(|time| (ts..=ts + dur).contains(&time));
+        Ok(self.left.find(|row| holds(rows[*row])).map(|row| row as i64))
     }
 
     fn cell(&mut self, column: usize) -> Result<ValueRef<'_>> {
-        Ok(int(self.current().and_then(|row| row.get(column).copied())))
+        let row = self.rows.as_ref().and_then(|rows| rows.get(self.left.start - 1));
+        Ok(int(row.and_then(|row| row.get(column).copied()).or(self.around_ts)))
     }
 }
 
@@ -153,44 +158,51 @@ fn step_rows(capture: &Capture) -> Result<Vec<[i64; 5]>> {
     Ok(by_track.flat_map(|steps| (0..).zip(steps).map(row)).collect())
 }
 
+/// Reads the lanes of gaps that the import wrote.
 struct GapScan<'a> {
-    capture: &'a Capture,
+    slices: SliceReader<'a>,
     /// What is left, the current one last.
-    gpus: Vec<GpuId>,
+    lanes: Vec<(GpuId, usize, Range<u64>)>,
     durations: Range<i64>,
-    gaps: Option<Gaps<'a>>,
+    /// The names of long gaps with another cause than the one asked for.
+    other_causes: Vec<StringId>,
     explainer: Option<Explainer<'a>>,
     current: Option<(Gap, Option<Explanation>)>,
 }
 
 impl Scan for GapScan<'_> {
     fn start(&mut self, filter: &Filter) -> Result<()> {
-        self.gpus = self
-            .capture
-            .manifest()
-            .gpu_ids()
-            .filter(|gpu| filter.range(0).contains(&(gpu.index() as i64)))
-            .collect();
-        self.gpus.reverse();
-        (self.durations, self.gaps) = (filter.range(2), None);
+        let (capture, manifest) = (self.slices.capture(), self.slices.capture().manifest());
+        (self.lanes, self.durations, self.other_causes) = (Vec::new(), filter.range(2), Vec::new());
+        for id in manifest.track_ids().filter(|id| manifest.track(*id).content == Content::Idle) {
+            let Owner::Gpu(gpu) = manifest.track(id).owner else { continue };
+            let lanes =
+                manifest.track(id).lanes.clone().filter(|_| filter.range(0).contains(&(gpu.index() as i64)));
+            self.lanes.extend(lanes.map(|lane| (gpu, lane, 0..manifest.lanes[lane].rows())));
+            for name in capture.name_summaries(id)?.into_iter().filter_map(|summary| summary.name) {
+                let title = capture.string(name)?;
+                let is_other = |cause: &Cause| {
+                    cause.title() == title && filter.text(5).is_some_and(|wanted| wanted != cause.as_str())
+                };
+                self.other_causes.extend(Cause::ALL.iter().any(is_other).then_some(name));
+            }
+        }
+        self.lanes.reverse();
         Ok(())
     }
 
     fn next(&mut self) -> Result<Option<i64>> {
-        while let Some(gpu) = self.gpus.last() {
-            let gaps = self
-                .gaps
-                .take()
-                .map_or_else(|| Work::new(self.capture, *gpu, ALL_TIME).map(Gaps::new), Ok)?;
-            let gaps = self.gaps.insert(gaps);
-            while let Some(gap) = gaps.next_gap()? {
-                if self.durations.contains(&gap.dur()) {
-                    self.current = Some((gap, None));
-                    return Ok(Some(gap.next.id as i64));
-                }
+        while let Some((_, lane, rows)) = self.lanes.last_mut() {
+            let Some(row) = self.slices.find_dur(*lane, rows, &self.durations)? else {
+                self.lanes.pop();
+                continue;
+            };
+            if self.slices.name(*lane, row)?.is_none_or(|name| !self.other_causes.contains(&name)) {
+                let gap = self.slices.at(*lane, row)?;
+                let next = self.slices.after_gap(&gap)?;
+                self.current = Some((Gap { ts: gap.ts, next }, None));
+                return Ok(Some(next.id as i64));
             }
-            self.gpus.pop();
-            self.gaps = None;
         }
         Ok(None)
     }
@@ -198,11 +210,12 @@ impl Scan for GapScan<'_> {
     fn cell(&mut self, column: usize) -> Result<ValueRef<'_>> {
         let Some((gap, explanation)) = &mut self.current else { return Ok(ValueRef::Null) };
         if column >= 5 && explanation.is_none() {
-            let explainer = self.explainer.take().map_or_else(|| Explainer::new(self.capture), Ok)?;
+            let explainer =
+                self.explainer.take().map_or_else(|| Explainer::new(self.slices.capture()), Ok)?;
             *explanation = Some(self.explainer.insert(explainer).explain(gap)?);
         }
         Ok(match column {
-            0 => int(self.gpus.last().map(|gpu| gpu.index())),
+            0 => int(self.lanes.last().map(|(gpu, ..)| gpu.index())),
             1 => int(Some(gap.ts)),
             2 => int(Some(gap.dur())),
             3 => int(Some(gap.next.id)),

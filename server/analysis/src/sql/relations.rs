@@ -18,9 +18,9 @@ pub static ARGS: Definition = Definition {
 
 pub static FLOW: Definition = Definition {
     name: "flow",
-    columns: "id INT, slice_out INT, slice_in INT",
+    columns: "id INT, slice_out INT, slice_in INT, is_backwards INT HIDDEN",
     description: "Links between slices, such as from a launch to its kernel.",
-    indexed: &[(0, Access::Key), (1, Access::Key), (2, Access::Key)],
+    indexed: &[(0, Access::Key), (1, Access::Key), (2, Access::Key), (3, Access::Share(0.001))],
     rows: Capture::flow_count,
     open: |capture| {
         Box::new(FlowScan {
@@ -29,6 +29,7 @@ pub static FLOW: Definition = Definition {
             ids: 0..0,
             found: Vec::new(),
             current: [0; 3],
+            wants_backwards: false,
         })
     },
 };
@@ -93,10 +94,12 @@ struct FlowScan {
     ids: Range<u64>,
     found: Vec<Flow>,
     current: [u64; 3],
+    wants_backwards: bool,
 }
 
 impl Scan for FlowScan {
     fn start(&mut self, filter: &Filter) -> Result<()> {
+        self.wants_backwards = filter.range(3).start > 0;
         let [out, into] =
             [1, 2].map(|column| filter.equal(column).map(|id| id.clamp(0, i64::MAX - 1) as u64));
         (self.ids, self.found) = match (out, into) {
@@ -108,13 +111,19 @@ impl Scan for FlowScan {
     }
 
     fn next(&mut self) -> Result<Option<i64>> {
+        if self.wants_backwards {
+            self.ids.start = self.flows.next_backwards(self.ids.start)?.unwrap_or(self.ids.end);
+        }
         let flow = self.ids.next().map(|id| self.flows.by_id(id)).transpose()?.or_else(|| self.found.pop());
         self.current = flow.map_or([0; 3], |flow| [flow.id, flow.slice_out, flow.slice_in]);
         Ok(flow.map(|flow| flow.id as i64))
     }
 
     fn cell(&mut self, column: usize) -> Result<ValueRef<'_>> {
-        Ok(int(self.current.get(column).copied()))
+        match self.current.get(column) {
+            Some(id) => Ok(int(Some(*id))),
+            None => Ok(int(Some(self.flows.next_backwards(self.current[0])? == Some(self.current[0])))),
+        }
     }
 }
 

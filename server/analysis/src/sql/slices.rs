@@ -15,11 +15,12 @@ const DEPTH: usize = 6;
 const PARENT_ID: usize = 7;
 const ARG_SET_ID: usize = 8;
 const KIND: usize = 9;
+const FLOWS_OUT: usize = 11;
 
 pub static SLICE: Definition = Definition {
     name: "slice",
     columns: "id INT, ts INT, dur INT, name TEXT, category TEXT, track_id INT, depth INT, parent_id INT, \
-              arg_set_id INT, kind TEXT, self_dur INT",
+              arg_set_id INT, kind TEXT, self_dur INT, flows_out INT HIDDEN",
     description: "Spans of time. dur is 0 for an instant and -1 for a slice that never ended.",
     indexed: &[
         (ID, Access::Key),
@@ -31,6 +32,7 @@ pub static SLICE: Definition = Definition {
         (PARENT_ID, Access::Key),
         (ARG_SET_ID, Access::Key),
         (KIND, Access::Share(0.3)),
+        (FLOWS_OUT, Access::Share(0.5)),
     ],
     rows: Capture::slice_count,
     open: |capture| Box::new(SliceScan::new(capture, false)),
@@ -58,13 +60,28 @@ struct SliceScan<'a> {
     pending: Vec<(usize, Range<u64>)>,
     name: Option<StringId>,
     ids_of_names: HashMap<String, Option<StringId>>,
+    flows: FlowReader,
+    wants_no_flow: bool,
+    /// The lane and row, and the whole slice once a column has needed it.
+    place: (usize, u64),
     current: Option<Slice>,
 }
 
 impl<'a> SliceScan<'a> {
     fn new(capture: &'a Capture, is_sched: bool) -> Self {
-        let (pending, name, ids_of_names, current) = Default::default();
-        Self { capture, is_sched, slices: capture.slices(), pending, name, ids_of_names, current }
+        let (pending, name, ids_of_names, wants_no_flow, place, current) = Default::default();
+        Self {
+            capture,
+            is_sched,
+            slices: capture.slices(),
+            pending,
+            name,
+            ids_of_names,
+            flows: capture.flows(),
+            wants_no_flow,
+            place,
+            current,
+        }
     }
 
     fn id_of_name(&mut self, name: &str) -> Result<Option<StringId>> {
@@ -107,7 +124,7 @@ impl Scan for SliceScan<'_> {
     fn start(&mut self, filter: &Filter) -> Result<()> {
         let (manifest, times) = (self.capture.manifest(), filter.range(TS));
         self.pending.clear();
-        self.name = None;
+        (self.name, self.wants_no_flow) = (None, filter.range(FLOWS_OUT).end <= 1);
         if self.is_sched {
             return sched_lanes(manifest)
                 .rev()
@@ -142,26 +159,71 @@ impl Scan for SliceScan<'_> {
     }
 
     fn next(&mut self) -> Result<Option<i64>> {
+        if self.name.is_none()
+            && !self.wants_no_flow
+            && let Some((lane, rows)) = self.pending.last_mut()
+            && let Some(row) = rows.next()
+        {
+            (self.place, self.current) = ((*lane, row), None);
+            return Ok(Some((self.capture.manifest().lanes[*lane].first_id + row) as i64));
+        }
+        self.next_wanted()
+    }
+
+    fn cell(&mut self, column: usize) -> Result<ValueRef<'_>> {
+        match self.stored_integer(column)? {
+            Some(value) => Ok(ValueRef::Integer(value)),
+            None => self.other_cell(column),
+        }
+    }
+
+    fn integer(&mut self, column: usize) -> Option<i64> {
+        self.stored_integer(column).ok()?
+    }
+}
+
+impl SliceScan<'_> {
+    #[inline(never)]
+    fn next_wanted(&mut self) -> Result<Option<i64>> {
         while let Some((lane, rows)) = self.pending.last_mut() {
             let row = match self.name {
                 None => rows.next(),
                 wanted => self.slices.find_name(*lane, rows, |name| name == wanted)?,
             };
-            if let Some(row) = row {
-                return Ok(Some(self.current.insert(self.slices.at(*lane, row)?).id as i64));
+            let Some(row) = row else {
+                self.pending.pop();
+                continue;
+            };
+            let id = self.capture.manifest().lanes[*lane].first_id + row;
+            if !self.wants_no_flow || self.flows.leaving(id)?.is_empty() {
+                (self.place, self.current) = ((*lane, row), None);
+                return Ok(Some(id as i64));
             }
-            self.pending.pop();
         }
         Ok(None)
     }
 
-    fn cell(&mut self, column: usize) -> Result<ValueRef<'_>> {
+    #[inline(always)]
+    fn stored_integer(&mut self, column: usize) -> Result<Option<i64>> {
+        let (index, row) = self.place;
+        let lane = &self.capture.manifest().lanes[index];
+        Ok(Some(match column {
+            ID => (lane.first_id + row) as i64,
+            TS => self.slices.ts(index, row)?,
+            // Those that never ended are a lane's last.
+            DUR if row + lane.unended >= lane.rows() => -1,
+            DUR => self.slices.dur(index, row)?,
+            _ => return Ok(None),
+        }))
+    }
+
+    fn other_cell(&mut self, column: usize) -> Result<ValueRef<'_>> {
+        if self.current.is_none() {
+            self.current = Some(self.slices.at(self.place.0, self.place.1)?);
+        }
         let Some(slice) = &self.current else { return Ok(ValueRef::Null) };
         let manifest = self.capture.manifest();
         Ok(match (column, self.is_sched) {
-            (ID, _) => int(Some(slice.id)),
-            (TS, _) => int(Some(slice.ts)),
-            (DUR, _) => int(Some(if slice.unended { -1 } else { slice.dur })),
             (3, true) => match manifest.track(self.capture.track_of(slice)).owner {
                 Owner::Cpu(cpu) => int(Some(cpu)),
                 _ => ValueRef::Null,
@@ -173,6 +235,7 @@ impl Scan for SliceScan<'_> {
             (DEPTH, _) => int(Some(manifest.lanes[slice.lane].depth)),
             (PARENT_ID, _) => int(slice.parent_id),
             (ARG_SET_ID, _) => int(slice.has_args().then_some(slice.id)),
+            (FLOWS_OUT, _) => int(Some(self.flows.leaving(slice.id)?.count())),
             (KIND, _) => text(Some(slice.kind.as_str())),
             _ => int((!slice.unended).then_some(slice.self_dur)),
         })

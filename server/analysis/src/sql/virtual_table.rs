@@ -40,6 +40,11 @@ pub trait Scan {
     /// Moves to the next row, and returns a number that no other row has.
     fn next(&mut self) -> Result<Option<i64>>;
     fn cell(&mut self, column: usize) -> Result<ValueRef<'_>>;
+
+    /// A short cut for the columns that long scans add up: it passes in registers. With `None`, `cell` is asked.
+    fn integer(&mut self, _column: usize) -> Option<i64> {
+        None
+    }
 }
 
 pub fn int(value: Option<impl TryInto<i64>>) -> ValueRef<'static> {
@@ -227,6 +232,9 @@ unsafe impl VTabCursor for Cursor<'_> {
 
     fn column(&self, context: &mut Context, column: c_int) -> rusqlite::Result<()> {
         let mut scan = self.scan.borrow_mut();
+        if let Some(value) = scan.integer(column as usize) {
+            return context.set_result(value);
+        }
         context.set_result(ToSqlOutput::Borrowed(scan.cell(column as usize).map_err(from_index)?))
     }
 

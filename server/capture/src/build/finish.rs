@@ -16,6 +16,7 @@ use std::sync::{Mutex, PoisonError};
 use tracedock_shared::{TimeRange, Timestamp};
 
 const MAX_THREADS: usize = 8;
+const LINKS_AT_ONCE: usize = 8192;
 
 const UNMATCHED_END: IssueKind = IssueKind::warning("unmatched_end", "Ends with no open slice were ignored");
 const CUT_BY_PARENT: IssueKind =
@@ -40,6 +41,13 @@ struct Context<'a> {
     sources: &'a [Source],
     bounds: TimeRange,
     links: Mutex<Links>,
+    progress: &'a Meter,
+}
+
+/// Tracks that are worked out from the others, in a segment of their own.
+pub struct Derived {
+    pub segment: SegmentInfo,
+    pub tracks: Vec<(Track, Nested)>,
 }
 
 #[derive(Default)]
@@ -60,7 +68,9 @@ impl CaptureBuilder {
 
         let links = Mutex::new(Links::new(folder.path())?);
         let bounds = manifest.bounds.unwrap_or_default();
-        let context = Context { events: &events, sources: &manifest.sources, bounds, links };
+        self.progress.expect(plans.iter().map(|plan| plan.rows).sum());
+        let context =
+            Context { events: &events, sources: &manifest.sources, bounds, links, progress: &self.progress };
         let (written, segments) = write_tracks(&plans, &context, folder.path())?;
         let links = context.links.into_inner().unwrap_or_else(PoisonError::into_inner);
         drop(events);
@@ -80,7 +90,7 @@ impl CaptureBuilder {
             folder.path(),
             &mut common,
         )?;
-        (manifest.flows_by_out, manifest.flows_by_in) = (flows.by_out, flows.by_in);
+        manifest.flows = flows;
         manifest.samples = TableWriter::write_all(&samples, &mut common);
         manifest.log = self.log.finish(&mut common);
         let mut strings = self.strings;
@@ -89,9 +99,22 @@ impl CaptureBuilder {
         manifest.issues = issues.into_list();
         manifest.segments = [common.finish()?.1].into_iter().chain(segments).collect();
 
-        let manifest = projection::add(Capture::from_manifest(folder.path(), manifest)?, folder.path())?;
-        let mut manifest =
-            idle::add(Capture::from_manifest(folder.path(), manifest)?, &gap_names, folder.path())?;
+        let capture = Capture::from_manifest(folder.path(), manifest)?;
+        let [first, second] = [0, 1].map(|offset| capture.manifest().segments.len() as u32 + offset);
+        let (projected, gaps) = std::thread::scope(|scope| {
+            let projected = scope.spawn(|| projection::write(&capture, first, folder.path()));
+            let gaps = idle::write(&capture, &gap_names, second, folder.path());
+            (projected.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), gaps)
+        });
+        let (mut manifest, (gaps, activities)) = (capture.into_manifest(), gaps?);
+        manifest.activities = activities;
+        for Derived { segment, tracks } in [projected?, gaps] {
+            manifest.segments.push(segment);
+            for (track, nested) in tracks {
+                let id = manifest.push_track(track, nested.lanes);
+                manifest.tracks[id.index()].names = nested.names;
+            }
+        }
         keys::assign(&mut manifest);
         manifest.build =
             format!("{:016x}", getrandom::u64().map_err(|error| std::io::Error::other(error.to_string()))?);
@@ -173,6 +196,7 @@ fn write_tracks(
         let mut written = Vec::new();
         while let Some(&index) = largest_first.get(next.fetch_add(1, Relaxed)) {
             written.push((index, write_track(TrackId(index as u32), &plans[index], context, &mut segment)?));
+            context.progress.advance(plans[index].rows);
         }
         Ok((written, segment.finish()?.1))
     };
@@ -200,15 +224,26 @@ fn write_track(id: TrackId, plan: &Plan, context: &Context, segment: &mut Segmen
         Content::Measurement(_) => write_measurements(id, plan, events, segment),
         content => {
             let is_flat = matches!(content, Content::Slices(Nesting::Flat) | Content::Sched { .. });
-            let mut on_link =
-                |link, place| context.links.lock().unwrap_or_else(PoisonError::into_inner).push(link, place);
+            let mut links = Vec::new();
+            let hand_over = |links: &mut Vec<_>| {
+                let mut all = context.links.lock().unwrap_or_else(PoisonError::into_inner);
+                links.drain(..).for_each(|(link, place)| all.push(link, place));
+            };
+            let mut on_link = |link, place| {
+                links.push((link, place));
+                if links.len() == LINKS_AT_ONCE {
+                    hand_over(&mut links);
+                }
+            };
             let mut nester = Nester::new(id, is_flat, origin, segment, &mut on_link);
             events.merge(&plan.streams, |place, mut row| {
                 row[0] = row[0].saturating_add(shift);
                 row[COLUMNS - 1] = row[COLUMNS - 1].wrapping_add(plan.scopes[place]);
                 nester.push(row);
             })?;
-            Ok(Written { nested: nester.finish(context.bounds.end.0), ..Written::default() })
+            let nested = nester.finish(context.bounds.end.0);
+            hand_over(&mut links);
+            Ok(Written { nested, ..Written::default() })
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Joins the slices that share a flow id, once every slice has its own id.
 
 use super::events::SAMPLE_ROLE;
-use crate::store::{SegmentWriter, Sorter, TableRef, TableWriter};
+use crate::manifest::FlowTables;
+use crate::store::{SegmentWriter, Sorter, TableWriter};
 use crate::{Result, TrackId};
 use std::hash::{BuildHasher, Hash};
 use std::path::Path;
@@ -74,13 +75,6 @@ const SAMPLES: usize = 1;
 
 pub struct Links(Sorter<9>);
 
-pub struct Flows {
-    /// Out, in.
-    pub by_out: TableRef,
-    /// In, out, and the row in `by_out`.
-    pub by_in: TableRef,
-}
-
 #[derive(Clone, Copy)]
 struct Member {
     order: i64,
@@ -109,7 +103,7 @@ impl Links {
         mut on_sample: impl FnMut(usize, i64),
         scratch: &Path,
         segment: &mut SegmentWriter,
-    ) -> Result<Flows> {
+    ) -> Result<FlowTables> {
         let links = self.0.finish()?;
         let slice_id = |[_, _, _, _, track, layer, depth, row, _]: [i64; 9]| {
             first_id(track as usize, layer as usize, depth as usize) as i64 + row
@@ -125,19 +119,27 @@ impl Links {
         chain.follow_tied();
 
         let (mut by_out, mut reversed) = (TableWriter::default(), Sorter::new(scratch)?);
-        chain.pairs.finish()?.merge(&[0], |_, [out, into]| {
+        let mut backwards = TableWriter::default();
+        chain.pairs.finish()?.merge(&[0], |_, [out, into, is_backwards]| {
+            if is_backwards != 0 {
+                backwards.push([by_out.rows() as i64], segment);
+            }
             reversed.push(0, [into, out, by_out.rows() as i64]);
             by_out.push([out, into], segment);
         })?;
         let mut by_in = TableWriter::default();
         reversed.finish()?.merge(&[0], |_, row| by_in.push(row, segment))?;
-        Ok(Flows { by_out: by_out.finish(segment), by_in: by_in.finish(segment) })
+        Ok(FlowTables {
+            by_out: by_out.finish(segment),
+            by_in: by_in.finish(segment),
+            backwards: backwards.finish(segment),
+        })
     }
 }
 
 /// Follows one flow after another.
 struct Chain {
-    pairs: Sorter<2>,
+    pairs: Sorter<3>,
     /// The flow and time of the members in `tied`.
     key: (i64, i64),
     tied: Vec<Member>,
@@ -159,10 +161,15 @@ impl Chain {
         self.tied.sort_unstable_by_key(|member| member.order);
         for member in self.tied.drain(..) {
             if let Some(last) = self.last.filter(|_| !matches!(member.role, Start | Restart | Launch)) {
-                let is_backwards = member.role != Launched && member.slice_ts < last.slice_ts;
+                let is_backwards = member.slice_ts < last.slice_ts;
+                let is_turned = is_backwards && member.role != Launched;
                 self.pairs.push(
                     0,
-                    if is_backwards { [member.slice, last.slice] } else { [last.slice, member.slice] },
+                    if is_turned {
+                        [member.slice, last.slice, 0]
+                    } else {
+                        [last.slice, member.slice, is_backwards.into()]
+                    },
                 );
             }
             self.last = match member.role {

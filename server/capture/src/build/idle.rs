@@ -1,7 +1,8 @@
 //! Gives each GPU a lane of the times in which it did nothing, named by their cause.
 
+use super::finish::Derived;
 use super::nester::Nester;
-use crate::gpu::{Cause, Explainer, Gaps, SHORT_GAP, SHORT_GAP_NS, Work};
+use crate::gpu::{Activity, Cause, Explainer, Gaps, SHORT_GAP, SHORT_GAP_NS, Work};
 use crate::manifest::segment_path;
 use crate::store::SegmentWriter;
 use crate::strings::Interner;
@@ -21,17 +22,22 @@ impl GapNames {
     }
 }
 
-pub fn add(capture: Capture, names: &GapNames, folder: &Path) -> Result<Manifest> {
+/// With the activity of each GPU.
+pub fn write(
+    capture: &Capture,
+    names: &GapNames,
+    number: u32,
+    folder: &Path,
+) -> Result<(Derived, Vec<Option<Activity>>)> {
     let manifest = capture.manifest();
-    if !manifest.lanes.iter().any(|lane| lane.kinds.has_gpu_work()) {
-        return Ok(capture.into_manifest());
-    }
-    let number = manifest.segments.len() as u32;
     let mut segment = SegmentWriter::new(number, File::create(segment_path(folder, number))?);
-    let (bounds, mut explainer, mut tracks) =
-        (manifest.bounds.unwrap_or_default(), Explainer::new(&capture)?, Vec::new());
+    let (bounds, mut tracks, mut activities) = (manifest.bounds.unwrap_or_default(), Vec::new(), Vec::new());
+    let Some(mut explainer) = (!manifest.gpus.is_empty()).then(|| Explainer::new(capture)).transpose()?
+    else {
+        return Ok((Derived { segment: segment.finish()?.1, tracks }, activities));
+    };
     for gpu in manifest.gpu_ids() {
-        let (mut gaps, mut no_links) = (Gaps::new(Work::new(&capture, gpu, ALL_TIME)?), |_, _| {});
+        let (mut gaps, mut no_links) = (Gaps::new(Work::new(capture, gpu, ALL_TIME)?), |_, _| {});
         let mut nester = Nester::new(TrackId(0), true, bounds.start.0, &mut segment, &mut no_links);
         while let Some(gap) = gaps.next_gap()? {
             let name = match gap.dur() < SHORT_GAP_NS {
@@ -44,12 +50,8 @@ pub fn add(capture: Capture, names: &GapNames, folder: &Path) -> Result<Manifest
         let track =
             Track { name, owner: Owner::Gpu(gpu), content: Content::Idle, parent: None, rank: 0, source };
         tracks.push((track, nester.finish(bounds.end.0)));
+        activities.push(gaps.activity());
     }
-    let mut manifest = capture.into_manifest();
-    manifest.segments.push(segment.finish()?.1);
-    for (track, nested) in tracks.into_iter().filter(|(_, nested)| !nested.lanes.is_empty()) {
-        let id = manifest.push_track(track, nested.lanes);
-        manifest.tracks[id.index()].names = nested.names;
-    }
-    Ok(manifest)
+    tracks.retain(|(_, nested)| !nested.lanes.is_empty());
+    Ok((Derived { segment: segment.finish()?.1, tracks }, activities))
 }

@@ -23,7 +23,7 @@ impl SliceLaneWriter {
         self.table.rows()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, row: SliceRow, origin: i64, segment: &mut SegmentWriter) {
         self.kinds.insert(SliceKind::from_cell(row[FLAGS]));
         self.unended += u64::from(row[FLAGS] & UNENDED != 0);

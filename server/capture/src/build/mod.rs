@@ -18,10 +18,11 @@ use crate::manifest::{COMMON_SEGMENT, Manifest, segment_path};
 use crate::model::*;
 use crate::store::{SegmentWriter, Sorter, TableWriter};
 use crate::strings::{Interner, StringId};
-use crate::{ArgsWriter, IssueKind, Position, Result};
+use crate::{ArgsWriter, IssueKind, Meter, Position, Result};
 use foldhash::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use tempfile::TempDir;
 
 /// Where a track's events end up.
@@ -45,6 +46,8 @@ pub struct CaptureBuilder {
     pub args: ArgsWriter,
     /// Where the importer is in its file, for the issues that it records.
     pub position: Position,
+    /// How far `finish` is.
+    pub progress: Arc<Meter>,
     destination: PathBuf,
     folder: TempDir,
     manifest: Manifest,
@@ -75,6 +78,7 @@ impl CaptureBuilder {
         Ok(Self {
             args: ArgsWriter::new(common),
             position: Position::Nowhere,
+            progress: Arc::default(),
             destination: destination.to_owned(),
             events: Sorter::new(folder.path())?,
             folder,

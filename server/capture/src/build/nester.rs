@@ -110,7 +110,7 @@ impl<'a> Nester<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, [ts, _, value, packed, category, args, scope]: Row) {
         let (operation, flags, name) = events::unpack(packed);
         match operation {
@@ -129,7 +129,7 @@ impl<'a> Nester<'a> {
         self.start(Open { ts, dur, name, flags: 0, category: 0, args: 0, end_args, child_dur: 0 }, 0);
     }
 
-    #[inline]
+    #[inline(always)]
     fn start(&mut self, slice: Open, scope: i64) {
         let index = self.layer_for(&slice, scope);
         let (layer, depth) = self.layers.get_mut(index).map_or((None, 0), |layer| {
@@ -155,22 +155,32 @@ impl<'a> Nester<'a> {
         }
     }
 
-    /// Of the layers in which the slice nests, the one whose top began last; else the first that is empty.
-    #[inline]
+    #[inline(always)]
     fn layer_for(&mut self, slice: &Open, scope: i64) -> usize {
-        let instants_nest = slice.dur == 0 && self.max_depth > 1;
+        // A thread of begins and ends, which is most of any large trace.
+        if let [only] = &self.layers[..]
+            && (only.timed, only.scope) == (0, scope)
+            && only.stack.len() < self.max_depth
+        {
+            return 0;
+        }
+        self.search_layers(slice.ts, slice.dur, scope)
+    }
+
+    /// Of the layers in which the slice nests, the one whose top began last; else the first that is empty.
+    fn search_layers(&mut self, ts: i64, dur: i64, scope: i64) -> usize {
+        let instants_nest = dur == 0 && self.max_depth > 1;
         let (mut innermost, mut empty, mut overlaps) = (None, None, false);
         for (index, layer) in self.layers.iter_mut().enumerate() {
             let is_own = layer.scope == scope;
             if is_own || empty.is_none() {
-                layer.close_ended(index, slice.ts, |open| instants_nest && open.dur == 0, &mut self.output);
+                layer.close_ended(index, ts, |open| instants_nest && open.dur == 0, &mut self.output);
             }
             let Some(top) = layer.stack.last() else {
                 empty = empty.or(Some(index));
                 continue;
             };
-            let outlasts_top =
-                slice.dur != PENDING && top.dur != PENDING && slice.ts + slice.dur > top.ts + top.dur;
+            let outlasts_top = dur != PENDING && top.dur != PENDING && ts + dur > top.ts + top.dur;
             if is_own && !outlasts_top && layer.stack.len() < self.max_depth {
                 innermost = innermost.max(Some((top.ts, index)));
             }
@@ -180,7 +190,7 @@ impl<'a> Nester<'a> {
             return index;
         }
         if overlaps {
-            self.output.faults.overlaps.add(slice.ts);
+            self.output.faults.overlaps.add(ts);
         }
         empty.unwrap_or_else(|| {
             if self.lane_count < MAX_LANES {
@@ -191,7 +201,7 @@ impl<'a> Nester<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn end(&mut self, ts: i64, name: i64, category: i64, args: i64, scope: i64) {
         let is_match = |open: &Open| {
             let has_name = name == 0 || open.name == 0 || name == open.name;
@@ -209,11 +219,14 @@ impl<'a> Nester<'a> {
             return self.output.faults.unmatched_ends.add(ts);
         };
         let layer = &mut self.layers[index];
-        (layer.stack[depth].dur, layer.stack[depth].end_args) = (ts - start, args);
-        layer.timed += 1;
         self.last = Some(layer.place(self.track, index, depth));
+        let ended = Open { dur: ts - start, end_args: args, ..layer.stack[depth] };
         if depth + 1 == layer.stack.len() {
-            layer.close_top(index, &mut self.output);
+            layer.stack.truncate(depth);
+            layer.write(ended, index, &mut self.output);
+        } else {
+            layer.stack[depth] = ended;
+            layer.timed += 1;
         }
     }
 
@@ -273,6 +286,7 @@ impl<'a> Nester<'a> {
 }
 
 impl Layer {
+    #[inline(always)]
     fn place(&self, track: TrackId, layer: usize, depth: usize) -> Place {
         Place { track, layer, depth, row: self.lanes[depth].rows(), ts: self.stack[depth].ts }
     }
@@ -300,13 +314,17 @@ impl Layer {
         }
     }
 
-    #[inline]
     fn close_top(&mut self, index: usize, output: &mut Output) {
-        let Some(Open { ts, dur, name, flags, category, args, end_args, child_dur }) = self.stack.pop()
-        else {
-            return;
-        };
-        self.timed -= 1;
+        if let Some(top) = self.stack.pop() {
+            self.timed -= 1;
+            self.write(top, index, output);
+        }
+    }
+
+    /// `slice` has just left the stack.
+    #[inline(always)]
+    fn write(&mut self, slice: Open, index: usize, output: &mut Output) {
+        let Open { ts, dur, name, flags, category, args, end_args, child_dur } = slice;
         let depth = self.stack.len();
         let parent_row = depth.checked_sub(1).map_or(0, |depth| self.lanes[depth].rows() as i64);
         if SliceKind::from_cell(flags) == SliceKind::Marker {

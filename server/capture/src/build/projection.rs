@@ -1,6 +1,7 @@
 //! Projects range markers onto the GPU: on each queue, a marker spans the work launched inside it.
 
-use super::nester::Nester;
+use super::finish::Derived;
+use super::nester::{Nested, Nester};
 use crate::manifest::segment_path;
 use crate::store::SegmentWriter;
 use crate::*;
@@ -16,15 +17,14 @@ type Part = [i64; 4];
 /// The start and the negated end, which is the order that nests them; then the marker's id and name.
 type Span = [i64; 4];
 
-pub fn add(capture: Capture, folder: &Path) -> Result<Manifest> {
+pub fn write(capture: &Capture, number: u32, folder: &Path) -> Result<Derived> {
     let manifest = capture.manifest();
+    let mut segment = SegmentWriter::new(number, File::create(segment_path(folder, number))?);
     let has_markers = manifest.tracks.iter().any(|track| matches!(track.content, Content::Ranges(_)));
     if !has_markers || capture.flow_count() == 0 {
-        return Ok(capture.into_manifest());
+        return Ok(Derived { segment: segment.finish()?.1, tracks: Vec::new() });
     }
-    let spans = join_parts(&find_parts(&capture, folder)?, manifest, folder)?;
-    let number = manifest.segments.len() as u32;
-    let mut segment = SegmentWriter::new(number, File::create(segment_path(folder, number))?);
+    let spans = join_parts(&find_parts(capture, folder)?, manifest, folder)?;
     let (bounds, mut tracks) = (manifest.bounds.unwrap_or_default(), Vec::new());
     for queue in manifest.track_ids().filter(|queue| spans.rows(queue.index()) > 0) {
         let mut no_links = |_, _| {};
@@ -37,14 +37,9 @@ pub fn add(capture: Capture, folder: &Path) -> Result<Manifest> {
             parent: None,
             ..manifest.track(queue).track.clone()
         };
-        tracks.push((track, nester.finish(bounds.end.0).lanes));
+        tracks.push((track, Nested { lanes: nester.finish(bounds.end.0).lanes, ..Nested::default() }));
     }
-    let mut manifest = capture.into_manifest();
-    manifest.segments.push(segment.finish()?.1);
-    for (track, lanes) in tracks {
-        manifest.push_track(track, lanes);
-    }
-    Ok(manifest)
+    Ok(Derived { segment: segment.finish()?.1, tracks })
 }
 
 /// A stream for each queue.

@@ -25,6 +25,7 @@ pub struct Origin {
 pub struct FlowReader {
     by_out: Table<2>,
     by_in: Table<3>,
+    backwards: Table<1>,
 }
 
 impl Capture {
@@ -33,13 +34,14 @@ impl Capture {
     }
 
     pub fn flow_count(&self) -> u64 {
-        self.manifest.flows_by_out.rows
+        self.manifest.flows.by_out.rows
     }
 
     pub fn flows(&self) -> FlowReader {
         FlowReader {
-            by_out: self.table(self.manifest.flows_by_out),
-            by_in: self.table(self.manifest.flows_by_in),
+            by_out: self.table(self.manifest.flows.by_out),
+            by_in: self.table(self.manifest.flows.by_in),
+            backwards: self.table(self.manifest.flows.backwards),
         }
     }
 }
@@ -47,6 +49,14 @@ impl Capture {
 impl FlowReader {
     pub fn by_id(&mut self, id: u64) -> Result<Flow> {
         self.by_out.row(id).map(|[out, into]| Flow { id, slice_out: out as u64, slice_in: into as u64 })
+    }
+
+    /// The first flow from `id` on whose target starts before its source.
+    pub fn next_backwards(&mut self, id: u64) -> Result<Option<u64>> {
+        let row = self.backwards.lower_bound(id as i64)?;
+        (row < self.backwards.rows())
+            .then(|| self.backwards.value(row, 0).map(i64::cast_unsigned))
+            .transpose()
     }
 
     /// The ids of the flows that leave a slice.
@@ -92,8 +102,8 @@ impl FlowReader {
         let mut id = work.id;
         for _ in 0..MAX_CHAIN {
             let mut earlier_work = None;
-            for flow in self.entering(id)? {
-                match slices.by_id(flow.slice_out)? {
+            for row in self.by_in.lower_bound(id as i64)?..self.by_in.lower_bound(id as i64 + 1)? {
+                match slices.by_id(self.by_in.value(row, 1)? as u64)? {
                     Some(source) if !source.kind.is_gpu_work() => return Ok(Some(source)),
                     source => earlier_work = earlier_work.or(source),
                 }

@@ -102,6 +102,7 @@ impl Capture {
         self.manifest
     }
 
+    #[inline]
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
     }

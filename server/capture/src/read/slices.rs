@@ -1,6 +1,6 @@
 use crate::build::original_lane;
-use crate::manifest::slice_column::{COUNT, UNENDED};
-use crate::store::Table;
+use crate::manifest::slice_column::{COUNT, DUR, NAME, TS, UNENDED};
+use crate::store::{BLOCK_ROWS, Table};
 use crate::*;
 use foldhash::HashMap;
 use std::ops::Range;
@@ -77,24 +77,56 @@ impl<'a> SliceReader<'a> {
         self.capture
     }
 
-    #[inline]
+    #[inline(always)]
     fn table(&mut self, lane: usize) -> &mut Table<COUNT> {
         if self.current.0 != lane {
-            let index = self.table_of_lane.entry(lane).or_insert_with(|| {
-                self.tables.push(self.capture.table(self.capture.manifest.lanes[lane].table));
-                self.tables.len() - 1
-            });
-            self.current = (lane, *index);
+            self.turn_to(lane);
         }
         &mut self.tables[self.current.1]
     }
 
+    #[inline(never)]
+    fn turn_to(&mut self, lane: usize) {
+        let index = self.table_of_lane.entry(lane).or_insert_with(|| {
+            self.tables.push(self.capture.table(self.capture.manifest.lanes[lane].table));
+            self.tables.len() - 1
+        });
+        self.current = (lane, *index);
+    }
+
     #[inline]
     pub fn at(&mut self, lane: usize, row: u64) -> Result<Slice> {
-        let [ts, dur, name, flags, category, parent_row, child_dur, args, end_args] =
-            self.table(lane).row(row)?;
+        self.table(lane).row(row).map(|cells| self.slice_of(lane, row, cells))
+    }
+
+    /// As `at` for each row, but a block at a time.
+    #[inline]
+    pub fn for_each(
+        &mut self,
+        lane: usize,
+        mut rows: Range<u64>,
+        mut visit: impl FnMut(Slice) -> Result<()>,
+    ) -> Result<()> {
+        let mut block = Vec::new();
+        while !rows.is_empty() {
+            block.resize(
+                (BLOCK_ROWS - rows.start as usize % BLOCK_ROWS).min(rows.clone().count()),
+                [0; COUNT],
+            );
+            self.table(lane).read_rows(rows.start, &mut block)?;
+            block
+                .iter()
+                .zip(&mut rows)
+                .try_for_each(|(cells, row)| visit(self.slice_of(lane, row, *cells)))?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn slice_of(&self, lane: usize, row: u64, cells: [i64; COUNT]) -> Slice {
+        let [ts, dur, name, flags, category, parent_row, child_dur, args, end_args] = cells;
         let lanes = &self.capture.manifest.lanes;
-        Ok(Slice {
+        Slice {
             id: lanes[lane].first_id + row,
             lane,
             ts,
@@ -106,24 +138,44 @@ impl<'a> SliceReader<'a> {
             kind: SliceKind::from_cell(flags),
             parent_id: (lanes[lane].depth > 0).then(|| lanes[lane - 1].first_id + parent_row as u64),
             args: [ArgsId(args), ArgsId(end_args)],
-        })
+        }
     }
 
-    /// The first row in `rows` whose name passes `test`. Only that column is read.
+    #[inline(always)]
+    pub fn ts(&mut self, lane: usize, row: u64) -> Result<i64> {
+        self.table(lane).value(row, TS)
+    }
+
+    #[inline(always)]
+    pub fn dur(&mut self, lane: usize, row: u64) -> Result<i64> {
+        self.table(lane).value(row, DUR)
+    }
+
+    #[inline]
+    pub fn name(&mut self, lane: usize, row: u64) -> Result<Option<StringId>> {
+        self.table(lane).value(row, NAME).map(StringId::from_cell)
+    }
+
+    /// Takes rows off the front of `rows`, up to and with the first whose name passes `test`. Only that column is read.
     #[inline]
     pub fn find_name(
         &mut self,
         lane: usize,
-        rows: impl Iterator<Item = u64>,
-        test: impl Fn(Option<StringId>) -> bool,
+        rows: &mut Range<u64>,
+        mut test: impl FnMut(Option<StringId>) -> bool,
     ) -> Result<Option<u64>> {
-        let table = self.table(lane);
-        for row in rows {
-            if test(StringId::from_cell(table.value(row, manifest::slice_column::NAME)?)) {
-                return Ok(Some(row));
-            }
-        }
-        Ok(None)
+        self.table(lane).find(rows, NAME, |cell| test(StringId::from_cell(cell)))
+    }
+
+    /// The same by duration.
+    #[inline]
+    pub fn find_dur(
+        &mut self,
+        lane: usize,
+        rows: &mut Range<u64>,
+        durations: &Range<i64>,
+    ) -> Result<Option<u64>> {
+        self.table(lane).find(rows, DUR, |dur| durations.contains(&dur))
     }
 
     /// The lane and row of a slice.

@@ -8,4 +8,4 @@ mod table;
 pub use blob::{BlobReader, BlobWriter};
 pub use segment::{Segment, SegmentInfo, SegmentWriter};
 pub use sorter::{Sorted, Sorter};
-pub use table::{Table, TableRef, TableWriter};
+pub use table::{BLOCK_ROWS, Table, TableRef, TableWriter};

@@ -32,6 +32,7 @@ impl SegmentWriter {
         Self { number, file, pending: Vec::new(), written: SegmentInfo::default(), error: None }
     }
 
+    #[inline]
     pub fn position(&self) -> u64 {
         self.written.size + self.pending.len() as u64
     }
@@ -120,6 +121,12 @@ impl Segment {
     #[inline(always)]
     pub(super) fn checked_word(&self, start: usize) -> u64 {
         self.map.get(start..).and_then(|rest| rest.first_chunk()).map_or(0, |word| u64::from_le_bytes(*word))
+    }
+
+    /// Only what an earlier call of `bytes` has covered may be used.
+    #[inline(always)]
+    pub(super) fn checked_bytes(&self) -> &[u8] {
+        &self.map
     }
 
     pub fn size(&self) -> u64 {

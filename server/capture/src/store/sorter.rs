@@ -1,5 +1,6 @@
 //! A stable external sort of many streams of rows, by their first two columns, under one memory budget.
 
+use super::table::BLOCK_ROWS;
 use super::{Segment, SegmentWriter, Table, TableRef, TableWriter};
 use crate::Result;
 use std::cmp::Reverse;
@@ -127,20 +128,33 @@ impl<const N: usize> Sorted<N> {
             (0..runs.len()).map(|index| Reverse((runs[index].1.first, index, 0))).collect();
         // Only runs that have begun and not ended have a reader, so ordered input needs just one.
         let mut readers: Vec<Option<Box<Table<N>>>> = vec![None; runs.len()];
-        while let Some(Reverse((_, index, start))) = heads.pop() {
+        let mut block = [[0; N]; BLOCK_ROWS];
+        while let Some(Reverse((_, index, mut position))) = heads.pop() {
             let (place, run) = runs[index];
             let mut reader = readers[index]
                 .take()
                 .unwrap_or_else(|| Box::new(Table::new(self.segment.clone(), run.table)));
             let rival = heads.peek().map_or(((i64::MAX, i64::MAX), usize::MAX), |head| (head.0.0, head.0.1));
-            for position in start..run.table.rows {
-                let row = reader.row(position)?;
-                if (key(&row), index) > rival {
-                    heads.push(Reverse((key(&row), index, position)));
+            while position < run.table.rows {
+                let mut count = if position % BLOCK_ROWS as u64 == 0 {
+                    (run.table.rows - position).min(BLOCK_ROWS as u64)
+                } else {
+                    1
+                };
+                block[0] = reader.row(position + count - 1)?;
+                if count > 1 && (key(&block[0]), index) > rival {
+                    (count, block[0]) = (1, reader.row(position)?);
+                }
+                if (key(&block[0]), index) > rival {
+                    heads.push(Reverse((key(&block[0]), index, position)));
                     readers[index] = Some(reader);
                     break;
                 }
-                visit(place, row);
+                if count > 1 {
+                    reader.read_rows(position, &mut block[..count as usize])?;
+                }
+                block[..count as usize].iter().for_each(|row| visit(place, *row));
+                position += count;
             }
         }
         Ok(())

@@ -6,9 +6,12 @@
 use super::{Segment, SegmentWriter};
 use crate::{IndexError, Result};
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 use std::sync::Arc;
 
-const BLOCK_ROWS: usize = 256;
+pub const BLOCK_ROWS: usize = 256;
+/// A search first looks this far beyond the last one's answer.
+const NEARBY_ROWS: u64 = 4;
 /// Base, width and shift.
 const COLUMN_HEADER: usize = 10;
 /// The first column's first value, and the block's position.
@@ -43,7 +46,7 @@ impl<const N: usize> TableWriter<N> {
         self.rows
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, row: [i64; N], segment: &mut SegmentWriter) {
         self.pending.push(row);
         self.rows += 1;
@@ -110,11 +113,12 @@ pub struct Table<const N: usize> {
     table: TableRef,
     block: u64,
     columns: [Column; N],
+    last_found: u64,
 }
 
 impl<const N: usize> Table<N> {
     pub fn new(segment: Arc<Segment>, table: TableRef) -> Self {
-        Self { segment, table, block: u64::MAX, columns: [Column::default(); N] }
+        Self { segment, table, block: u64::MAX, columns: [Column::default(); N], last_found: u64::MAX }
     }
 
     pub fn rows(&self) -> u64 {
@@ -133,8 +137,72 @@ impl<const N: usize> Table<N> {
         Ok(self.load(column, index))
     }
 
+    /// Fills `out` with the rows from `first` on, which must lie in one block.
+    #[inline]
+    pub fn read_rows(&mut self, first: u64, out: &mut [[i64; N]]) -> Result<()> {
+        let index = self.seek(first)?;
+        for column in 0..N {
+            match self.columns[column] {
+                Column { width: 0, base, .. } => out.iter_mut().for_each(|row| row[column] = base),
+                _ => out
+                    .iter_mut()
+                    .zip(self.values(column, index))
+                    .for_each(|(row, value)| row[column] = value),
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes rows off the front of `rows`, up to and with the first whose value passes `test`.
+    #[inline]
+    pub fn find(
+        &mut self,
+        rows: &mut Range<u64>,
+        column: usize,
+        mut test: impl FnMut(i64) -> bool,
+    ) -> Result<Option<u64>> {
+        while !rows.is_empty() {
+            let index = self.seek(rows.start)?;
+            let count = (BLOCK_ROWS - index).min((rows.end - rows.start) as usize);
+            let found = self.values(column, index).take(count).position(&mut test);
+            rows.start += found.map_or(count, |offset| offset + 1) as u64;
+            if found.is_some() {
+                return Ok(Some(rows.start - 1));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A column of the open block. It goes on past the block's end, with values that mean nothing.
+    #[inline(always)]
+    fn values(&self, column: usize, from: usize) -> impl Iterator<Item = i64> {
+        let (Column { start, base, mask, width, shift }, bytes) =
+            (self.columns[column], self.segment.checked_bytes());
+        (from..).map(move |index| {
+            let at = start + index * usize::from(width);
+            let word =
+                bytes.get(at..at + 8).and_then(|word| word.try_into().ok()).map_or(0, u64::from_le_bytes);
+            base.wrapping_add((word & mask).wrapping_shl(shift.into()) as i64)
+        })
+    }
+
     /// The first row whose first column is at least `key`, in a table sorted by that column.
     pub fn lower_bound(&mut self, key: i64) -> Result<u64> {
+        // Joins and scans ask for one key after another.
+        let near = self.last_found;
+        if near <= self.rows() && (near == 0 || self.value(near - 1, 0)? < key) {
+            for row in near..near + NEARBY_ROWS {
+                if row == self.rows() || self.value(row, 0)? >= key {
+                    self.last_found = row;
+                    return Ok(row);
+                }
+            }
+        }
+        self.last_found = self.bisect(key)?;
+        Ok(self.last_found)
+    }
+
+    fn bisect(&mut self, key: i64) -> Result<u64> {
         let blocks = self.rows().div_ceil(BLOCK_ROWS as u64);
         let first_key = |block| self.segment.word(self.table.directory + block * DIRECTORY_ENTRY);
         let blocks_before = partition_point(0, blocks, |block| Ok((first_key(block)? as i64) < key))?;
@@ -214,7 +282,7 @@ mod tests {
         #[test]
         fn rows_round_trip_and_are_found(
             mut rows in prop::collection::vec((-300..300_i64, any::<i64>(), 0..4_i64), 0..900),
-            key in -310..310_i64,
+            keys in prop::collection::vec(-310..310_i64, 1..4),
         ) {
             rows.sort();
             let rows: Vec<_> = rows.into_iter().map(|(a, b, c)| [a, b, c << 62]).collect();
@@ -222,7 +290,17 @@ mod tests {
             for (index, row) in rows.iter().enumerate() {
                 prop_assert_eq!(&table.row(index as u64).unwrap(), row);
             }
-            prop_assert_eq!(table.lower_bound(key).unwrap(), rows.partition_point(|row| row[0] < key) as u64);
+            for key in keys.into_iter().flat_map(|key| [key, key, key + 1, key + 3, key]) {
+                prop_assert_eq!(table.lower_bound(key).unwrap(), rows.partition_point(|row| row[0] < key) as u64);
+            }
+            for (first, block) in (0..).step_by(BLOCK_ROWS).zip(rows.chunks(BLOCK_ROWS)) {
+                let mut read = vec![[0; 3]; block.len()];
+                table.read_rows(first, &mut read).unwrap();
+                prop_assert_eq!(read, block);
+            }
+            let mut left = 0..rows.len() as u64;
+            let found: Vec<_> = std::iter::from_fn(|| table.find(&mut left, 2, |value| value == 0).unwrap()).collect();
+            prop_assert_eq!(found, (0..rows.len() as u64).filter(|row| rows[*row as usize][2] == 0).collect::<Vec<_>>());
             prop_assert!(table.row(rows.len() as u64).is_err());
         }
     }

@@ -10,8 +10,8 @@ pub struct RawEvent<'a> {
     pub category: Option<Raw<'a>>,
     pub pid: Raw<'a>,
     pub tid: Raw<'a>,
-    pub ts: Raw<'a>,
-    pub dur: Option<Raw<'a>>,
+    pub ts_ns: Option<i64>,
+    pub dur_ns: Option<i64>,
     pub id: Option<Raw<'a>>,
     pub id2: Option<Raw<'a>>,
     pub instant_scope: Raw<'a>,
@@ -25,7 +25,6 @@ pub struct RawEvent<'a> {
 }
 
 impl<'a> RawEvent<'a> {
-    #[inline(always)]
     pub fn read(scanner: &mut Scanner<'a>) -> Scan<Self> {
         let mut event = Self::default();
         scanner.object(|scanner, key| {
@@ -44,8 +43,8 @@ impl<'a> RawEvent<'a> {
                 b"cat" => event.category = Some(value),
                 b"pid" => event.pid = value,
                 b"tid" => event.tid = value,
-                b"ts" => event.ts = value,
-                b"dur" => event.dur = Some(value),
+                b"ts" => event.ts_ns = value.micros_as_ns(),
+                b"dur" => event.dur_ns = value.micros_as_ns(),
                 b"id" => event.id = Some(value),
                 b"id2" => event.id2 = Some(value),
                 b"s" => event.instant_scope = value,

@@ -8,6 +8,7 @@ mod writer;
 
 pub use dialects::{Dialect, dialect_of};
 
+use crate::ahead::decode_in_order;
 use crate::error::Result;
 use crate::issues::{DAMAGED, TRUNCATED};
 use crate::session::Session;
@@ -48,18 +49,20 @@ pub fn import(window: &mut Window, dialect: Dialect, session: &mut Session) -> R
     let (mut state, mut wanted) = (State::Start, 1);
     loop {
         let offset = window.offset();
-        let text = window.peek(wanted);
-        let (is_last, mut used) = (text.len() < wanted, 0);
-        loop {
-            used = text.len() - text[used..].trim_ascii_start().len();
-            writer.builder.position = Position::Byte(offset + used as u64);
-            let mut scanner = Scanner::new(&text[used..]);
-            match scanner.peek().and_then(|_| step(state, &mut scanner, &mut writer)) {
-                Ok(next) => (state, used) = (next, used + scanner.at),
-                Err(Stop::Incomplete) if text.len() - used < MAX_VALUE => break,
-                Err(_) => (state, used) = (lose_way(state, &mut writer), used + 1),
-            }
+        let (text, read_on) = window.peek_ahead(wanted, session.pace.block);
+        let (is_last, mut cursor) =
+            (text.len() < wanted, Cursor { text, offset, used: 0, state, is_starved: false });
+        if let Some(size) = session.pace.piece_of(text) {
+            let scan = |start, events: &mut _| scan_ahead(text, start..start + size, events);
+            decode_in_order((0..text.len()).step_by(size), scan, read_on, |events| {
+                events.iter().for_each(|event| cursor.take(event, &mut writer));
+            });
+        } else {
+            drop(read_on);
         }
+        cursor.read_up_to(usize::MAX, &mut writer);
+        let used = cursor.used;
+        state = cursor.state;
         let left = text.len() - used;
         window.advance(used);
         if is_last {
@@ -84,8 +87,81 @@ pub fn import(window: &mut Window, dialect: Dialect, session: &mut Session) -> R
     }
 }
 
+/// What was scanned ahead on a guess. It counts only if the reading arrives just there, among the events.
+struct Guess<'a> {
+    event: RawEvent<'a>,
+    is_repaired: bool,
+    start: usize,
+    /// After the comma and the white space that follow it.
+    next: usize,
+}
+
+/// Scans the objects that start in `piece`, from the first that follows another.
+fn scan_ahead<'a>(text: &'a [u8], piece: std::ops::Range<usize>, guesses: &mut Vec<Guess<'a>>) {
+    let follows_object = |at: &usize| {
+        let before = text[at.saturating_sub(64)..*at].trim_ascii_end();
+        before.strip_suffix(b",").is_some_and(|before| before.trim_ascii_end().ends_with(b"}"))
+    };
+    let (mut from, end) = (piece.start, piece.end.min(text.len()));
+    while from < end {
+        let Some(mut start) =
+            memchr::memchr_iter(b'{', &text[from..end]).map(|at| from + at).find(follows_object)
+        else {
+            return;
+        };
+        while start < end && text[start] == b'{' {
+            let mut scanner = Scanner::new(&text[start..]);
+            let Ok(event) = RawEvent::read(&mut scanner) else { return };
+            let is_repaired = scanner.is_repaired;
+            let _ = scanner.take(b',').and_then(|_| scanner.peek());
+            guesses.push(Guess { event, is_repaired, start, next: start + scanner.at });
+            start += scanner.at;
+        }
+        from = start;
+    }
+}
+
+struct Cursor<'a> {
+    text: &'a [u8],
+    offset: u64,
+    used: usize,
+    state: State,
+    /// Nothing more can be read without more text.
+    is_starved: bool,
+}
+
+impl Cursor<'_> {
+    fn read_up_to(&mut self, limit: usize, writer: &mut Writer) {
+        let text = self.text;
+        while !self.is_starved {
+            self.used = text.len() - text[self.used..].trim_ascii_start().len();
+            if self.used >= limit {
+                return;
+            }
+            writer.builder.position = Position::Byte(self.offset + self.used as u64);
+            let mut scanner = Scanner::new(&text[self.used..]);
+            match scanner.peek().and_then(|_| step(self.state, &mut scanner, writer)) {
+                Ok(next) => (self.state, self.used) = (next, self.used + scanner.at),
+                Err(Stop::Incomplete) if text.len() - self.used < MAX_VALUE => self.is_starved = true,
+                Err(_) => (self.state, self.used) = (lose_way(self.state, writer), self.used + 1),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, guess: &Guess, writer: &mut Writer) {
+        if self.used < guess.start {
+            self.read_up_to(guess.start, writer);
+        }
+        if self.used == guess.start && matches!(self.state, State::Events { .. }) {
+            writer.builder.position = Position::Byte(self.offset + self.used as u64);
+            writer.event(&guess.event, guess.is_repaired);
+            self.used = guess.next;
+        }
+    }
+}
+
 /// Reads one event, member or piece of punctuation. Nothing is written unless it succeeds.
-#[inline(always)]
 fn step(state: State, scanner: &mut Scanner, writer: &mut Writer) -> Scan<State> {
     Ok(match state {
         State::Events { .. } | State::Lost { .. } if scanner.peek()? == b'{' => {
@@ -95,9 +171,6 @@ fn step(state: State, scanner: &mut Scanner, writer: &mut Writer) -> Scan<State>
                 State::Lost { in_object } => State::Events { in_object },
                 _ => state,
             };
-            if scanner.is_repaired {
-                writer.builder.issue(REPAIRED);
-            }
             writer.event(&event, scanner.is_repaired);
             next
         }

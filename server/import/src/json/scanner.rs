@@ -49,6 +49,12 @@ fn next_special(text: &[u8], mut at: usize) -> Option<usize> {
         .map(|offset| at + offset)
 }
 
+#[inline(always)]
+fn leading_digits(word: u64) -> usize {
+    let values = word ^ repeated(b'0');
+    ((values.wrapping_add(repeated(0x76)) | values) & repeated(0x80)).trailing_zeros() as usize / 8
+}
+
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a [u8]) -> Self {
         Self { text, at: 0, depth: 0, is_repaired: false }
@@ -57,12 +63,18 @@ impl<'a> Scanner<'a> {
     /// The next byte that is not white space.
     #[inline(always)]
     pub fn peek(&mut self) -> Scan<u8> {
-        loop {
-            match *self.text.get(self.at).ok_or(Stop::Incomplete)? {
-                b' ' | b'\n' | b'\r' | b'\t' => self.at += 1,
-                byte => return Ok(byte),
+        let mut at = self.at;
+        let next = loop {
+            match self.text.get(at) {
+                Some(&byte) if byte > b' ' || !matches!(byte, b' ' | b'\n' | b'\r' | b'\t') => {
+                    break Ok(byte);
+                }
+                Some(_) => at += 1,
+                None => break Err(Stop::Incomplete),
             }
-        }
+        };
+        self.at = at;
+        next
     }
 
     #[inline(always)]
@@ -146,6 +158,11 @@ impl<'a> Scanner<'a> {
     fn word(&mut self) -> Scan<Raw<'a>> {
         let rest = &self.text[self.at..];
         let is_numeric = |byte: &u8| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b'+' | b'e' | b'E');
+        let digits = rest.first_chunk().map_or(0, |word| leading_digits(u64::from_le_bytes(*word)));
+        if (1..8).contains(&digits) && matches!(rest[digits], b',' | b']') {
+            self.at += digits;
+            return Ok(Raw(&rest[..digits]));
+        }
         let mut length = rest.iter().position(|byte| !is_numeric(byte)).ok_or(Stop::Incomplete)?;
         if length == 0 || !matches!(rest[length], b',' | b'}' | b']' | ..=b' ') {
             length = rest
@@ -217,6 +234,23 @@ impl<'a> Raw<'a> {
     /// Microseconds as nanoseconds, rounded to the nearest, straight from the digits.
     #[inline]
     pub fn micros_as_ns(self) -> Option<i64> {
+        self.usual_micros_as_ns().or_else(|| self.any_micros_as_ns())
+    }
+
+    /// Up to sixteen digits, and up to three after the point.
+    #[inline(always)]
+    fn usual_micros_as_ns(self) -> Option<i64> {
+        let point = self.0.iter().rev().take(4).position(|byte| *byte == b'.');
+        let (whole, fraction) = point.map_or((self.0, &[][..]), |decimals| {
+            (&self.0[..self.0.len() - decimals - 1], &self.0[self.0.len() - decimals..])
+        });
+        let add = |sum: u64, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0'));
+        let micros = Some(whole).filter(|whole| (1..=16).contains(&whole.len()))?.iter().try_fold(0, add)?;
+        (fraction.iter().try_fold(micros, add)? * [1000, 100, 10, 1][fraction.len()]).try_into().ok()
+    }
+
+    #[inline(never)]
+    fn any_micros_as_ns(self) -> Option<i64> {
         let (is_negative, text) =
             self.bare().strip_prefix(b"-").map_or((false, self.bare()), |rest| (true, rest));
         let (mut digits, mut exponent, mut has_point, mut has_digit) = (0_u128, 3_i32, false, false);
@@ -272,6 +306,18 @@ mod tests {
     }
 
     proptest! {
+        #[test]
+        fn digits_are_counted_as_one_by_one(mut bytes: [u8; 8], digits in 0..9_usize) {
+            bytes[..digits].iter_mut().for_each(|byte| *byte = b'0' + *byte % 10);
+            prop_assert_eq!(leading_digits(u64::from_le_bytes(bytes)), bytes.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        }
+
+        #[test]
+        fn the_usual_times_are_read_as_any_would_be(whole: u64, digits in 0..20_u32, rest in prop::collection::vec(prop::sample::select(&b"0189..e-"[..]), 0..6)) {
+            let text = [(whole / 10_u64.pow(digits)).to_string().into_bytes(), rest].concat();
+            prop_assert_eq!(Raw(&text).micros_as_ns(), Raw(&text).any_micros_as_ns());
+        }
+
         #[test]
         fn valid_json_needs_no_repair_and_every_prefix_is_incomplete(name: String, number: i64, cut: prop::sample::Index) {
             let text = serde_json::json!({"name": name, "list": [number, null, {"x": 1.5}]}).to_string();

@@ -66,9 +66,11 @@ impl<'a> Writer<'a> {
         }
     }
 
-    #[inline(always)]
     pub fn event(&mut self, event: &RawEvent, is_repaired: bool) {
-        let ts = match (event.phase, event.ts.micros_as_ns()) {
+        if is_repaired {
+            self.builder.issue(super::REPAIRED);
+        }
+        let ts = match (event.phase, event.ts_ns) {
             (0, _) => return,
             (b'M', _) => return self.metadata_event(event),
             (_, Some(ts)) => ts,
@@ -128,7 +130,7 @@ impl<'a> Writer<'a> {
             }
             _ => self.track(event, meaning),
         };
-        match (event.phase, event.dur.and_then(Raw::micros_as_ns)) {
+        match (event.phase, event.dur_ns) {
             (b'X', Some(dur)) => {
                 let (start, end) = self.exact_span(event, track, (ts, ts.saturating_add(dur)));
                 self.builder.slice(track, start, end, label);

@@ -1,6 +1,8 @@
 //! Finds the packets in a file, and the next sound one after damage.
 
+use super::brief::{Brief, Span};
 use super::{Importer, wire};
+use crate::ahead::decode_in_order;
 use crate::issues::{DAMAGED, TRUNCATED};
 use crate::window::Window;
 use tracedock_capture::{IssueKind, Position};
@@ -97,15 +99,97 @@ pub fn is_trace(mut head: &[u8], is_whole_file: bool) -> bool {
     }
 }
 
+/// What can be known of a frame without those before it.
+enum Decoded {
+    Brief(Brief),
+    Packet(Span),
+    StrayZero,
+}
+
+/// Takes whole frames off `rest`, until they make a piece of that size.
+fn next_piece<'a>(rest: &mut &'a [u8], size: usize) -> Option<&'a [u8]> {
+    let (all, mut at) = (*rest, 0);
+    while at < size {
+        at = match all[at..] {
+            [PACKET_TAG, length @ ..0x80, ..] if at + 2 + usize::from(length) <= all.len() => {
+                at + 2 + usize::from(length)
+            }
+            _ => {
+                let mut after = &all[at..];
+                // Another field is judged by what follows it, so it is left to the plain loop.
+                if !matches!(next_frame(&mut after), Frame::Packet(_) | Frame::StrayZero) {
+                    break;
+                }
+                all.len() - after.len()
+            }
+        };
+    }
+    rest.split_off(..at).filter(|piece| !piece.is_empty())
+}
+
+/// Each frame comes with its place in the block.
+fn decode_piece(block: &[u8], mut piece: &[u8], frames: &mut Vec<(u32, Decoded)>) {
+    while !piece.is_empty() {
+        let at = (piece.as_ptr().addr() - block.as_ptr().addr()) as u32;
+        // Each arm pushes for itself: a value that several make passes through memory, and reading it back stalls.
+        match next_frame(&mut piece) {
+            Frame::Packet(packet) => match Brief::read_common(block, packet) {
+                Some(brief) => frames.push((at, Decoded::Brief(brief))),
+                None => decode_other(block, packet, at, frames),
+            },
+            Frame::StrayZero => frames.push((at, Decoded::StrayZero)),
+            _ => return,
+        }
+    }
+}
+
+#[inline(never)]
+fn decode_other(block: &[u8], packet: &[u8], at: u32, frames: &mut Vec<(u32, Decoded)>) {
+    match Brief::read_any(block, packet) {
+        Some(brief) => frames.push((at, Decoded::Brief(brief))),
+        None => frames.push((at, Decoded::Packet(Span::within(block, packet)))),
+    }
+}
+
 impl Importer<'_> {
+    /// Reads the frames that `block` starts with on all cores, and returns what is left.
+    fn read_ahead<'a>(
+        &mut self,
+        block: &'a [u8],
+        start: u64,
+        depth: usize,
+        meanwhile: impl FnOnce(),
+    ) -> &'a [u8] {
+        let (Some(size), mut rest) = (self.pace.piece_of(block).filter(|_| depth == 0), block) else {
+            return block;
+        };
+        let pieces = std::iter::from_fn(|| next_piece(&mut rest, size));
+        decode_in_order(
+            pieces,
+            |piece, frames| decode_piece(block, piece, frames),
+            meanwhile,
+            |frames| {
+                for (at, frame) in frames {
+                    self.builder.position = Position::Byte(start + u64::from(*at));
+                    match frame {
+                        Decoded::Brief(brief) => self.brief_packet(brief, block),
+                        Decoded::Packet(packet) => self.packet(packet.of(block), 0),
+                        Decoded::StrayZero => self.builder.issue(STRAY_BYTE),
+                    }
+                }
+            },
+        );
+        rest
+    }
+
     /// `depth` is 0 for the file, and more for the content of a compressed packet.
     pub(super) fn read_packets(&mut self, window: &mut Window, depth: usize) {
         let mut wanted = 1;
         loop {
             let start = window.offset();
-            let available = window.peek(wanted);
+            let (available, read_on) = window.peek_ahead(wanted, self.pace.block);
             let is_last = available.len() < wanted;
-            let mut rest = available;
+            let mut rest = self.read_ahead(available, start, depth, read_on);
             let stop = loop {
                 if depth == 0 {
                     self.builder.position = Position::Byte(start + (available.len() - rest.len()) as u64);

@@ -5,6 +5,7 @@
 
 mod annotations;
 mod atrace;
+mod brief;
 mod clocks;
 mod frames;
 mod framing;
@@ -25,6 +26,7 @@ mod wire;
 
 pub use framing::is_trace;
 
+use crate::ahead::Pace;
 use crate::error::Result;
 use crate::places::Places;
 use crate::session::{ClockDomain, Session};
@@ -50,6 +52,7 @@ struct Importer<'a> {
     packets: packet::PacketState,
     /// The space of the ids in `flow_ids`.
     flows: FlowId,
+    pace: Pace,
 }
 
 pub fn import(window: &mut Window, session: &mut Session) -> Result<()> {
@@ -67,6 +70,7 @@ pub fn import(window: &mut Window, session: &mut Session) -> Result<()> {
         system: Default::default(),
         packets: packet::PacketState::new(builder.scratch())?,
         flows: FlowId::new(builder.source(), 0),
+        pace: session.pace,
         builder,
     };
     importer.read_packets(window, 0);

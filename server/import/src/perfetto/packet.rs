@@ -1,6 +1,7 @@
 //! A packet's envelope: its sequence, its time, and who reads its payload.
 
 use super::clocks::ClockId;
+use super::track_event::TrackEvent;
 use super::{Importer, MALFORMED, wire};
 use crate::error::Result;
 use crate::issues::DAMAGED;
@@ -11,10 +12,10 @@ use std::path::Path;
 use tracedock_capture::{BlobWriter, IssueKind, Position};
 
 const STATE_CLEARED: u64 = 1;
-const NEEDS_STATE: u64 = 2;
+pub const NEEDS_STATE: u64 = 2;
 const MAX_COMPRESSION_DEPTH: usize = 2;
 
-const TRACK_EVENT: u32 = 11;
+pub const TRACK_EVENT: u32 = 11;
 const CLOCK_SNAPSHOT: u32 = 6;
 
 const PACKETS_LOST: IssueKind = IssueKind::loss("packets_lost", "Packets were lost while recording");
@@ -24,16 +25,16 @@ pub const UNCONVERTIBLE: IssueKind = IssueKind::loss(
 );
 
 #[derive(Default)]
-struct Envelope<'a> {
-    timestamp: Option<u64>,
-    clock: Option<u32>,
-    sequence: u32,
-    flags: u64,
-    follows_loss: bool,
-    interned: Option<&'a [u8]>,
-    defaults: Option<&'a [u8]>,
-    kind: u32,
-    payload: &'a [u8],
+pub struct Envelope<'a> {
+    pub timestamp: Option<u64>,
+    pub clock: Option<u32>,
+    pub sequence: u32,
+    pub flags: u64,
+    pub follows_loss: bool,
+    pub interned: Option<&'a [u8]>,
+    pub defaults: Option<&'a [u8]>,
+    pub kind: u32,
+    pub payload: &'a [u8],
 }
 
 #[derive(Clone, Copy)]
@@ -71,7 +72,7 @@ impl PacketState {
 
 impl<'a> Envelope<'a> {
     #[inline(always)]
-    fn read(packet: &'a [u8]) -> Option<Self> {
+    pub fn read(packet: &'a [u8]) -> Option<Self> {
         let (mut envelope, mut fields) = (Self::default(), wire::fields(packet));
         for field in &mut fields {
             match field.number {
@@ -94,7 +95,7 @@ impl<'a> Envelope<'a> {
 }
 
 impl Importer<'_> {
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn packet(&mut self, packet: &[u8], depth: usize) {
         let Some(envelope) = Envelope::read(packet) else { return self.builder.issue(MALFORMED) };
         let is_first = self.sequences.select(envelope.sequence);
@@ -105,24 +106,28 @@ impl Importer<'_> {
             self.intern(interned);
         }
         match envelope.kind {
-            CLOCK_SNAPSHOT => return self.clock_snapshot(envelope.payload, envelope.sequence),
-            50 | 133 => return self.compressed(envelope.kind, envelope.payload, depth),
-            _ => {}
+            CLOCK_SNAPSHOT => self.clock_snapshot(envelope.payload, envelope.sequence),
+            50 | 133 => self.compressed(envelope.kind, envelope.payload, depth),
+            kind => {
+                self.admit(&envelope).into_iter().for_each(|time| self.payload(kind, envelope.payload, time))
+            }
         }
+    }
+
+    /// `None` for a packet that is dropped, or left for later.
+    #[inline(always)]
+    pub(super) fn admit(&mut self, envelope: &Envelope) -> Option<PacketTime> {
         if envelope.flags & NEEDS_STATE != 0 && !self.sequences.current().is_valid {
-            return self.builder.issue_about(
+            self.builder.issue_about(
                 PACKETS_LOST,
                 "these were skipped, as the names that they need are gone",
                 1,
             );
+            return None;
         }
-        let Some(ts) = self.time_of(&envelope) else { return };
+        let ts = self.time_of(envelope)?;
         self.packets.latest = self.packets.latest.max(ts);
-        let time = PacketTime { ts, is_stated: envelope.timestamp.is_some() };
-        match envelope.kind {
-            TRACK_EVENT => self.track_event(envelope.payload, time),
-            kind => self.payload(kind, envelope.payload, time),
-        }
+        Some(PacketTime { ts, is_stated: envelope.timestamp.is_some() })
     }
 
     #[cold]
@@ -197,7 +202,10 @@ impl Importer<'_> {
             0 | 33 | 89 => {}
             1 => self.with(bytes, Self::ftrace_bundle),
             2 => self.later.push_process_tree(ts, bytes),
-            TRACK_EVENT => self.track_event(bytes, time),
+            TRACK_EVENT => match TrackEvent::read(bytes) {
+                Some(event) => self.track_event(&event, time),
+                None => self.builder.issue(MALFORMED),
+            },
             34 => self.with(bytes, Self::ftrace_stats),
             35 => self.system.stats = self.decode(bytes),
             43 => self.with(bytes, Self::process_descriptor),

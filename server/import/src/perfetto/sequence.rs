@@ -5,13 +5,40 @@ use super::proto::*;
 use foldhash::HashMap;
 use tracedock_capture::{StringId, TrackId};
 
+/// Writers count their ids up from 1, so most are found without hashing.
+#[derive(Default)]
+pub struct Names {
+    dense: Vec<Option<StringId>>,
+    sparse: HashMap<u64, StringId>,
+}
+
+impl Names {
+    #[inline(always)]
+    pub fn get(&self, iid: &u64) -> Option<&StringId> {
+        self.dense.get(*iid as usize).and_then(Option::as_ref).or_else(|| self.sparse.get(iid))
+    }
+
+    /// The first name of an id stays.
+    fn add(&mut self, iid: u64, name: impl FnOnce() -> StringId) {
+        if self.get(&iid).is_some() {
+            return;
+        }
+        if iid < self.dense.len() as u64 + 16 {
+            self.dense.resize(self.dense.len().max(iid as usize + 1), None);
+            self.dense[iid as usize] = Some(name());
+        } else {
+            self.sparse.insert(iid, name());
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Interned {
-    pub categories: HashMap<u64, StringId>,
-    pub event_names: HashMap<u64, StringId>,
+    pub categories: Names,
+    pub event_names: Names,
     /// As argument keys: `debug.NAME`.
-    pub annotation_keys: HashMap<u64, StringId>,
-    pub annotation_strings: HashMap<u64, StringId>,
+    pub annotation_keys: Names,
+    pub annotation_strings: Names,
     pub source_locations: HashMap<u64, SourceLocation>,
     pub gpu_contexts: HashMap<u64, i32>,
     pub gpu_specifications: HashMap<u64, StringId>,
@@ -122,12 +149,12 @@ impl Importer<'_> {
         ];
         for (entries, table) in names {
             for entry in entries {
-                table.entry(entry.iid()).or_insert_with(|| self.builder.intern(entry.name()));
+                table.add(entry.iid(), || self.builder.intern(entry.name()));
             }
         }
         for entry in data.annotation_names {
             let key = || self.builder.intern(super::annotations::key_of(entry.name()));
-            known.annotation_keys.entry(entry.iid()).or_insert_with(key);
+            known.annotation_keys.add(entry.iid(), key);
         }
         for entry in data.gpu_specifications {
             known.gpu_specifications.insert(entry.iid(), self.builder.intern(entry.name()));

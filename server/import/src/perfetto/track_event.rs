@@ -3,7 +3,7 @@
 use super::clocks::ClockId;
 use super::packet::PacketTime;
 use super::proto::{self, COUNTER, INSTANT, SLICE_BEGIN, SLICE_END};
-use super::{Importer, MALFORMED, wire};
+use super::{Importer, wire};
 use tracedock_capture::*;
 
 const MAX_EXTRA_COUNTERS: usize = 8;
@@ -15,19 +15,21 @@ pub struct TrackEvent<'a> {
     pub event_type: i32,
     pub track_uuid: Option<u64>,
     pub name_iid: Option<u64>,
-    name: Option<&'a [u8]>,
-    value: Option<f64>,
-    has_categories: bool,
-    has_args: bool,
-    has_flows: bool,
-    has_extra_counters: bool,
-    has_own_times: bool,
-    legacy: Option<&'a [u8]>,
+    pub name: Option<&'a [u8]>,
+    pub value: Option<f64>,
+    pub extras: u8,
+    pub legacy: Option<&'a [u8]>,
 }
+
+pub const CATEGORIES: u8 = 1;
+pub const ARGS: u8 = 2;
+const FLOWS: u8 = 4;
+const EXTRA_COUNTERS: u8 = 8;
+const OWN_TIMES: u8 = 16;
 
 impl<'a> TrackEvent<'a> {
     #[inline(always)]
-    fn read(bytes: &'a [u8]) -> Option<Self> {
+    pub fn read(bytes: &'a [u8]) -> Option<Self> {
         let (mut event, mut fields) = (Self { bytes, ..Self::default() }, wire::fields(bytes));
         for field in &mut fields {
             match field.number {
@@ -37,11 +39,11 @@ impl<'a> TrackEvent<'a> {
                 23 => event.name = Some(field.bytes),
                 30 => event.value = Some(field.int64() as f64),
                 44 => event.value = Some(field.double()),
-                3 | 22 => event.has_categories = true,
-                4 | 33 | 34 | 52 => event.has_args = true,
-                36 | 42 | 47 | 48 | 3000 => event.has_flows = true,
-                12 | 46 => event.has_extra_counters = true,
-                1 | 2 | 16 | 17 => event.has_own_times = true,
+                3 | 22 => event.extras |= CATEGORIES,
+                4 | 33 | 34 | 52 => event.extras |= ARGS,
+                36 | 42 | 47 | 48 | 3000 => event.extras |= FLOWS,
+                12 | 46 => event.extras |= EXTRA_COUNTERS,
+                1 | 2 | 16 | 17 => event.extras |= OWN_TIMES,
                 6 => event.legacy = Some(field.bytes),
                 _ => {}
             }
@@ -65,26 +67,26 @@ pub enum Target {
 
 impl Importer<'_> {
     #[inline(always)]
-    pub(super) fn track_event(&mut self, bytes: &[u8], time: PacketTime) {
-        let Some(event) = TrackEvent::read(bytes) else { return self.builder.issue(MALFORMED) };
+    pub(super) fn track_event(&mut self, event: &TrackEvent, time: PacketTime) {
+        let bytes = event.bytes;
         if self.sequences.current().id == 0 {
             return self.drop_event("track events need a sequence id");
         }
         let stated = time.is_stated.then_some(time.ts);
         let (ts, thread_time) =
-            if event.has_own_times { self.own_times(bytes, stated) } else { (stated, None) };
+            if event.extras & OWN_TIMES != 0 { self.own_times(bytes, stated) } else { (stated, None) };
         let Some(ts) = ts.filter(|ts| *ts >= 0) else {
             return self.drop_event("their time is missing or negative");
         };
-        if event.has_extra_counters && self.extra_counters(bytes, ts).is_none() {
+        if event.extras & EXTRA_COUNTERS != 0 && self.extra_counters(bytes, ts).is_none() {
             return self.drop_event("their extra counter values match no counter track");
         }
         if let Some(legacy) = event.legacy {
-            return self.legacy_event(&event, legacy, ts, thread_time);
+            return self.legacy_event(&{ *event }, legacy, ts, thread_time);
         }
-        let target = self.target_of(&event);
+        let target = self.target_of(event);
         self.record_thread_time(target, ts, thread_time);
-        self.typed_event(&event, target, ts);
+        self.typed_event(event, target, ts);
     }
 
     #[inline(always)]
@@ -159,11 +161,11 @@ impl Importer<'_> {
             (None, name) => name.map(|name| self.builder.intern(name)),
         };
         let mut label = Event { name, ..Event::default() };
-        if event.has_categories {
+        if event.extras & CATEGORIES != 0 {
             label.category = self.category_of(event.bytes);
             label.kind = self.rocm_kind(label.category, event.bytes);
         }
-        if event.has_args {
+        if event.extras & ARGS != 0 {
             label.args = self.args_of(event.bytes);
         }
         label
@@ -193,7 +195,7 @@ impl Importer<'_> {
 
     #[inline(always)]
     pub(super) fn link_flows(&mut self, event: &TrackEvent) {
-        if event.has_flows {
+        if event.extras & FLOWS != 0 {
             self.link_all_flows(event.bytes);
         }
     }

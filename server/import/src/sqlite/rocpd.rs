@@ -29,6 +29,7 @@ pub struct Reader<'a> {
     pub tables: Tables<'a>,
     pub builder: &'a mut CaptureBuilder,
     pub measured: &'a mut Places,
+    pub rows: &'a Meter,
     pub places: Places,
     pub strings: HashMap<i64, StringId>,
     pub gpus: HashMap<i64, GpuId>,
@@ -53,6 +54,13 @@ pub fn import(
     let hosts =
         all.iter().map(|tables| read_node(*tables, &mut session.builder)).collect::<Result<Vec<_>>>()?;
     let has_several_hosts = hosts.iter().any(|host| *host != hosts[0]);
+    for (tables, table) in all
+        .iter()
+        .flat_map(|tables| ["region", "kernel_dispatch", "memory_copy"].map(|table| (tables, table)))
+    {
+        tables
+            .select(table, &["=count(*)"], "", |row| session.rows.expect(row.int(0).unwrap_or(0) as u64))?;
+    }
     let mut machines = HashMap::<_, Places>::default();
     for (tables, host) in all.into_iter().zip(&hosts) {
         let builder = &mut session.builder;
@@ -70,6 +78,7 @@ pub fn import(
             tables,
             builder,
             measured,
+            rows: &session.rows,
             places,
             strings,
             gpus,

@@ -108,6 +108,7 @@ impl Reader<'_> {
     /// Writes the row's slice with the arguments collected so far, and links it by its stack id.
     fn slice(&mut self, row: Cells, track: TrackId, event: Event, role: Option<FlowRole>) -> bool {
         let event = Event { args: self.builder.args.finish(), ..event };
+        self.rows.advance(1);
         self.builder.position = Position::Row(row.int(0).unwrap_or(0));
         if event.name.is_none() && row.int(1) != row.int(2) {
             self.builder.issue(MISSING_NAME);

@@ -15,7 +15,11 @@ const MAX_DEPTH: u64 = 7;
 pub struct LargeTrace {
     pub slices: u64,
     pub threads: u64,
+    /// Each thread has these names: the same as the others, or with `has_own_names` its own.
     pub names: u64,
+    pub has_own_names: bool,
+    /// Every so many slices, one takes part in a flow with the next thread.
+    pub flow_interval: Option<u64>,
     pub is_shuffled: bool,
 }
 
@@ -40,7 +44,14 @@ impl Random {
 
 impl LargeTrace {
     pub fn of(slices: u64) -> Self {
-        Self { slices, threads: 16, names: 400, is_shuffled: false }
+        Self {
+            slices,
+            threads: 16,
+            names: 400,
+            has_own_names: false,
+            flow_interval: None,
+            is_shuffled: false,
+        }
     }
 
     pub fn write(self, out: &mut dyn Write) -> io::Result<Totals> {
@@ -61,8 +72,10 @@ impl LargeTrace {
 
     fn declare(self, trace: &mut TraceWriter, thread: u64) {
         let name = |iid: u64, name: String| InternedName { iid: Some(iid), name: Some(name.into()) };
-        let event_names =
-            (1..=self.names).map(|iid| name(iid, format!("stage_{}::work_{iid}", iid % 20))).collect();
+        let first = if self.has_own_names { thread * self.names } else { 0 };
+        let event_names = (1..=self.names)
+            .map(|iid| name(iid, format!("stage_{}::work_{}", iid % 20, first + iid)))
+            .collect();
         let track_event = Some(TrackEventDefaults { track_uuid: Some(2 * thread + 2), ..Default::default() });
         trace.untimed(TracePacket {
             sequence_id: Some(thread as u32 + 2),
@@ -97,6 +110,11 @@ impl LargeTrace {
                     ..Default::default()
                 };
                 event.annotations.extend((random.below(4) == 0).then_some(size));
+                event.flow_ids.extend(
+                    self.flow_interval
+                        .filter(|interval| begun % interval == 0)
+                        .map(|_| turn / 2 * CHUNK_SLICES + begun + 1),
+                );
                 open.push(ts);
                 begun += 1;
             } else {
@@ -111,4 +129,66 @@ impl LargeTrace {
         }
         total
     }
+}
+
+/// A trace as PyTorch writes one with shapes recorded: steps of operators, of which every fourth launches a kernel.
+pub fn write_large_json(steps: u64, out: &mut dyn Write) -> io::Result<Totals> {
+    const OPERATORS: u64 = 2000;
+    let (mut random, mut totals) = (Random(7), Totals::default());
+    let mut slice = |out: &mut dyn Write,
+                     (category, name): (&str, &str),
+                     tid: u64,
+                     ts: u64,
+                     dur: u64,
+                     args: &str| {
+        (totals.slices, totals.total_dur) = (totals.slices + 1, totals.total_dur + dur);
+        let [ts, dur] = [START + ts, dur].map(|ns| format!("{}.{:03}", ns / 1000, ns % 1000));
+        let head = format!(
+            r#""ph": "X", "cat": "{category}", "name": "{name}", "pid": {}, "tid": {tid}"#,
+            tid / 100
+        );
+        write!(
+            out,
+            "  {{\n    {head},\n    \"ts\": {ts}, \"dur\": {dur},\n    \"args\": {{\n      {args}\n    }}\n  }},\n"
+        )
+    };
+    out.write_all(b"{\"traceEvents\": [\n")?;
+    for number in 0..steps * OPERATORS {
+        let (ts, size) = (number * 10_000, 64 << random.below(8));
+        if number % OPERATORS == 0 {
+            slice(
+                out,
+                ("user_annotation", &format!("ProfilerStep#{}", number / OPERATORS)),
+                600,
+                ts,
+                OPERATORS * 10_000,
+                "",
+            )?;
+        }
+        let shapes = format!(
+            r#""Input type": ["float", "Scalar"], "Input Strides": [[{size}, 1], []], "Input Dims": [[16384, {size}], []]"#
+        );
+        let args = format!(
+            r#""External id": {number}, "Record function id": 0, "Concrete Inputs": ["", "1"], {shapes}, "Ev Idx": {number}"#
+        );
+        slice(
+            out,
+            ("cpu_op", &format!("aten::operator_{}", random.below(60))),
+            600,
+            ts + 10,
+            7000 + random.below(2000),
+            &args,
+        )?;
+        if number % 4 == 0 {
+            let link = format!(r#""External id": {number}, "correlation": {number}"#);
+            slice(out, ("cuda_runtime", "cudaLaunchKernel"), 600, ts + 1000, 4000, &link)?;
+            let name = format!(
+                "void library::elementwise_kernel<{}, library::Functor<float>>(int, float*)",
+                random.below(40)
+            );
+            let args = format!(r#"{link}, "stream": 7, "grid": [{size}, 1, 1], "block": [128, 1, 1]"#);
+            slice(out, ("kernel", &name), 7, ts + 20_000, 36_000 + random.below(3000), &args)?;
+        }
+    }
+    out.write_all(b"  {}\n]}\n").map(|()| totals)
 }

@@ -12,7 +12,7 @@ mod training;
 pub use crate::export::TraceWriter;
 pub use crate::perfetto::proto;
 pub use adreno::{DEMO_NAME, adreno, demo};
-pub use large::{LargeTrace, Totals};
+pub use large::{LargeTrace, Totals, write_large_json};
 pub use rocpd::Rocpd;
 pub use run::Run;
 pub use scheduling::scheduling;
@@ -32,6 +32,20 @@ pub fn indexed(bytes: impl AsRef<[u8]>) -> Result<Capture, ImportError> {
     let file = tempfile::NamedTempFile::new().map_err(no_folder)?;
     std::fs::write(&file, bytes).map_err(no_folder)?;
     indexed_path(file.path())
+}
+
+/// As `indexed`, but read in blocks and decoded ahead in pieces of these sizes; with no piece, by the plain loop.
+pub fn indexed_in_pieces(bytes: &[u8], block: usize, piece: Option<usize>) -> Result<Capture, ImportError> {
+    let folder = tempfile::tempdir().map_err(no_folder)?;
+    let (path, pace) = (&folder.path().join("upload"), crate::ahead::Pace { block, piece });
+    std::fs::write(path, bytes).map_err(no_folder)?;
+    crate::session::import_at(
+        pace,
+        Input { path, name: "upload" },
+        &folder.path().join("index"),
+        "",
+        &Progress::default(),
+    )
 }
 
 /// The bytes of a database that `fill` has filled.

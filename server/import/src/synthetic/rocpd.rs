@@ -168,6 +168,29 @@ impl Rocpd {
         Ok(count * 2 * 450_000)
     }
 
+    /// Fills an empty database with launches and their kernels, a thousand to a step.
+    pub fn launches(&self, count: i64) -> Result<super::Totals> {
+        let [api, dispatch, name] = ["HIP_RUNTIME_API", "KERNEL_DISPATCH", "hipLaunchKernel"]
+            .map(|text| self.id_of("string", "string", text));
+        (0..40).try_for_each(|number| {
+            self.id_of("info_kernel_symbol", "display_name", &format!("kernel_{number}")).map(drop)
+        })?;
+        let each = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1)";
+        let event = format!(
+            "{each} INSERT INTO rocpd_event# SELECT NULL, iif(i % 2, ?2, ?3), (i + 1) / 2, '{{}}' FROM n"
+        );
+        self.execute(&event, [2 * count, api?, dispatch?])?;
+        let (start, dur) = ("1000000000000 + 20000 * i", "17000 + i * 7919 % 2000");
+        self.execute(&format!("{each} INSERT INTO rocpd_region# SELECT NULL, 1, {start}, {start} + 5000, ?2, 2 * i - 1 FROM n"), [count, name?])?;
+        let kernel = format!("NULL, 0, 1, 1 + i % 40, {start} + 9000, {start} + 9000 + {dur}, 1024, 2 * i");
+        self.execute(&format!("{each} INSERT INTO rocpd_kernel_dispatch# SELECT {kernel} FROM n"), [count])?;
+        let steps = (0..count / 1000).map(|step| 1_000_000_010_000 + step * 20_000_000);
+        steps.clone().try_for_each(|start| self.range("step", start..start + 20_000_000).map(drop))?;
+        let total_dur =
+            (1..=count).map(|i| 22_000 + i * 7919 % 2000).chain(steps.map(|_| 20_000_000)).sum::<i64>();
+        Ok(super::Totals { slices: (2 * count + count / 1000) as u64, total_dur: total_dur as u64 })
+    }
+
     pub fn finish(self) -> Result<()> {
         self.connection.execute_batch("COMMIT")
     }

@@ -1,6 +1,7 @@
 //! Importers are tested through SQL: a capture, a query, and the rows expected.
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod ahead;
 mod clintercept;
 mod containers;
 mod damage;

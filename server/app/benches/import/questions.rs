@@ -1,0 +1,44 @@
+//! What the viewer asks of a large capture, beside the time of its import.
+
+use crate::{Result, measure};
+use std::hint::black_box;
+use std::path::Path;
+use tracedock_analysis::insight::answer;
+use tracedock_capture::Capture;
+use tracedock_shared::TimeRange;
+use tracedock_shared::insight::{Question, Scope};
+
+pub fn rows(cache: &Path, import_seconds: f64) -> Result<Vec<String>> {
+    let index = std::fs::read_dir(cache)?.next().ok_or("the cache is empty")??.path();
+    let open = || Capture::open(&index, env!("INDEX_VERSION"));
+    let capture = open()?;
+    let event = capture.event_ref(&capture.slice(capture.slice_count() / 2)?.ok_or("there is no slice")?);
+    let bounds = capture.manifest().bounds.unwrap_or_default();
+    let names = |part: i64| {
+        let range = Some(TimeRange::new(bounds.start.0 + 1, bounds.start.0 + bounds.duration_ns() / part));
+        Question::Names {
+            scope: Scope { range, tracks: Vec::new() },
+            kind: None,
+            pattern: String::new(),
+            limit: 1000,
+        }
+    };
+    let questions = [
+        ("An event's details, with its place among those of its name", Question::Standing(event.clone())),
+        ("A search that finds one name in 400", Question::Search("work_400".to_owned())),
+        ("A search that finds all", Question::Search("work".to_owned())),
+        ("The table by name, for a tenth of the capture", names(10)),
+        ("The same for half", names(2)),
+    ];
+    let row = |(title, question): (&str, Question)| {
+        // A worker opens the index anew for each question, and so checks what it reads.
+        let ask = || {
+            let capture = open()?;
+            black_box((capture.event_near(&event, 0)?, answer(&capture, &question)?));
+            Ok(())
+        };
+        let seconds = measure::median(|| measure::work(ask))?.seconds;
+        Ok(format!("| {title} | {seconds:.2} s | {:.2} × the import |", seconds / import_seconds))
+    };
+    questions.into_iter().map(row).collect()
+}
