@@ -30,5 +30,6 @@ start_postgres() {
   as_database_user "$programs/initdb" -D "$postgres_folder/data" -U tracedock -A trust -E UTF8 --no-locale --no-sync > /dev/null
   as_database_user "$programs/pg_ctl" start --silent --wait -D "$postgres_folder/data" -l "$postgres_folder/log" \
     -o "-c listen_addresses='' -c unix_socket_directories=$postgres_folder -c fsync=off"
+  export TRACEDOCK_TEST_PG_DUMP=$programs/pg_dump
   export TRACEDOCK_TEST_POSTGRES="postgres://tracedock@localhost/postgres?host=$postgres_folder"
 }

@@ -39,3 +39,15 @@ need_program() {
   echo "Installing $2" >&2
   micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "$2" > /dev/null
 }
+
+need_node() {
+  has npm || apt_install nodejs npm
+  [[ e2e/node_modules/.package-lock.json -nt e2e/package-lock.json ]] || npm --prefix e2e ci --no-audit --no-fund
+}
+
+need_chromium() {
+  export CHROMIUM=${CHROMIUM:-$(command -v chromium || command -v google-chrome || true)}
+  [[ -n $CHROMIUM ]] && return
+  apt_install chromium fonts-dejavu-core
+  CHROMIUM=$(command -v chromium)
+}

@@ -61,6 +61,7 @@ fn build_viewer(root: &Path, out: &Path) -> Result<PathBuf> {
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(root).args([
         "build",
+        "--locked",
         "--package",
         "tracedock-frontend",
         "--profile",

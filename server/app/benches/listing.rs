@@ -1,10 +1,10 @@
 //! Times the library's list at 100,000 captures beside 1,000: `cargo bench -p tracedock --bench listing`.
 //! It uses SQLite, or the empty database that `TRACEDOCK_DATABASE` names. The rows are synthetic.
 
-use std::error::Error;
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+mod support;
+
 use std::time::Instant;
+use support::{Result, Server};
 
 const RUNS: usize = 21;
 const CASES: [(&str, &str, usize); 7] = [
@@ -16,8 +16,6 @@ const CASES: [(&str, &str, usize); 7] = [
     ("A search that matches one", "q=run-7.json", 1),
     ("Starred, of which there are none", "starred=true", 0),
 ];
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn fill(url: &str, first: u32, last: u32) -> Result<()> {
     let numbers =
@@ -41,7 +39,7 @@ fn fill(url: &str, first: u32, last: u32) -> Result<()> {
 
 /// The median of each case, in milliseconds.
 fn measure(base: &str) -> Result<Vec<f64>> {
-    let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
+    let agent = support::agent();
     let once = |query: &str, expected: usize| -> Result<f64> {
         let start = Instant::now();
         let list: serde_json::Value =
@@ -60,20 +58,11 @@ fn measure(base: &str) -> Result<Vec<f64>> {
 }
 
 fn main() -> Result<()> {
-    let (data, mut line) = (tempfile::tempdir()?, String::new());
-    let mut serve = Command::new(env!("CARGO_BIN_EXE_tracedock"));
-    let mut server = serve
-        .args(["serve", "--listen", "127.0.0.1:0", "--data"])
-        .arg(data.path())
-        .stdout(Stdio::piped())
-        .spawn()?;
-    BufReader::new(server.stdout.take().ok_or("no output")?).read_line(&mut line)?;
+    let server = Server::start()?;
     let url = std::env::var("TRACEDOCK_DATABASE")
-        .unwrap_or(format!("sqlite:{}/library.sqlite", data.path().display()));
-    let base = line.split_whitespace().last().ok_or("the server did not start")?;
+        .unwrap_or(format!("sqlite:{}/library.sqlite", server.data.path().display()));
     let [few, many] = [(1, 1000), (1001, 100_000)]
-        .map(|(first, last)| fill(&url, first, last).and_then(|()| measure(base)));
-    server.kill().and_then(|()| server.wait())?;
+        .map(|(first, last)| fill(&url, first, last).and_then(|()| measure(&server.base)));
     println!("| Request | 1,000 captures | 100,000 captures |\n|---|---|---|");
     for ((name, ..), (few, many)) in CASES.into_iter().zip(few?.into_iter().zip(many?)) {
         println!("| {name} | {few:.1} ms | {many:.1} ms |");

@@ -35,7 +35,7 @@ pub use build::{Binding, CaptureBuilder, Event, FlowId, FlowRole};
 pub use error::{IndexError, Result};
 pub use issue::{Issue, IssueKind, IssueSeverity, Position};
 pub use manifest::{CounterSummary, Lane, Manifest, StoredTrack};
-pub use meter::Meter;
+pub use meter::{Census, Meter};
 pub use model::*;
 pub use read::{
     Capture, CounterReader, Flow, FlowReader, LogLine, NameSet, NameSummary, Origin, Pattern, PatternError,

@@ -23,3 +23,10 @@ impl Meter {
         Some((self.done.load(Relaxed) as f64 / total as f64).min(1.0))
     }
 }
+
+/// Lets another thread see how much a builder holds in memory.
+#[derive(Debug, Default)]
+pub struct Census {
+    pub tracks: AtomicU64,
+    pub names: AtomicU64,
+}

@@ -1,11 +1,13 @@
 //! Names, categories and argument keys, each stored once.
 
 use crate::store::{Segment, SegmentWriter};
-use crate::{IndexError, Result};
+use crate::{Census, IndexError, Result};
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 use std::hash::BuildHasher;
 use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StringId(NonZeroU32);
@@ -38,11 +40,16 @@ pub struct Interner {
     edges: Vec<usize>,
     ids: HashTable<StringId>,
     hasher: foldhash::fast::RandomState,
+    pub census: Arc<Census>,
+    pub max_bytes: usize,
+    /// How many were longer than that.
+    pub cut: u64,
 }
 
 impl Default for Interner {
     fn default() -> Self {
-        Self { text: String::new(), edges: vec![0], ids: HashTable::new(), hasher: Default::default() }
+        let (text, ids, hasher, census) = Default::default();
+        Self { text, edges: vec![0], ids, hasher, census, max_bytes: usize::MAX, cut: 0 }
     }
 }
 
@@ -64,7 +71,12 @@ impl Interner {
         let Ok(new) = str::from_utf8(bytes) else {
             return self.intern(String::from_utf8_lossy(bytes).as_bytes());
         };
-        let Self { text, edges, ids, hasher } = self;
+        if new.len() > self.max_bytes {
+            self.cut += 1;
+            return self.intern(&bytes[..new.floor_char_boundary(self.max_bytes)]);
+        }
+        self.census.names.fetch_add(1, Relaxed);
+        let Self { text, edges, ids, hasher, .. } = self;
         let id = StringId::from_index(edges.len() - 1);
         text.push_str(new);
         edges.push(text.len());

@@ -3,6 +3,7 @@
 //! A member's name is only ever a label. Nothing is unpacked under it.
 
 use crate::error::{Fault, Result};
+use crate::limits::Budget;
 use crate::window::Window;
 use flate2::bufread::GzDecoder;
 use std::fs::File;
@@ -12,7 +13,6 @@ use std::sync::Arc;
 use tracedock_capture::Meter;
 use zip::result::ZipError;
 
-const MAX_NESTING: usize = 8;
 const TAR_BLOCK: usize = 512;
 const UNUSUAL_ZIP: Fault = Fault::Foreign {
     what: "zipped with a password or an unusual compression",
@@ -93,6 +93,7 @@ pub trait Visitor {
 pub struct Walker<'a> {
     pub visitor: &'a mut dyn Visitor,
     pub scratch: &'a Path,
+    pub budget: &'a Budget,
 }
 
 impl Walker<'_> {
@@ -101,17 +102,24 @@ impl Walker<'_> {
         let mut files = Vec::new();
         for entry in walkdir::WalkDir::new(input.path).sort_by_file_name() {
             let path = entry.map_err(io::Error::from)?.into_path();
+            let is_the_folder = path == input.path;
             // Pipes and devices in a folder would never end. One that is named directly is wanted.
             let metadata = std::fs::metadata(&path).ok().filter(|metadata| metadata.is_file() || !is_folder);
             files.extend(metadata.map(|metadata| (path, metadata)));
+            if is_folder && !is_the_folder {
+                self.budget.add_member()?;
+            }
         }
-        progress.bytes.expect(files.iter().map(|(_, metadata)| metadata.len()).sum());
+        let size = files.iter().map(|(_, metadata)| metadata.len()).sum();
+        progress.bytes.expect(size);
+        self.budget.add_upload_bytes(size);
         for (path, metadata) in &files {
             let within = path.strip_prefix(input.path).unwrap_or(path).to_string_lossy();
             let (name, on_disk) =
                 (if is_folder { &within } else { input.name }, metadata.is_file().then_some(&**path));
             let member = Member { path: name, size: metadata.len(), is_inner: is_folder, on_disk };
-            self.stream(member, &mut Counted(File::open(path)?, progress), "file", 0)?;
+            let mut source = self.budget.reading(Counted(File::open(path)?, progress), on_disk.is_none());
+            self.stream(member, &mut source, "file", 0)?;
         }
         Ok(())
     }
@@ -120,9 +128,10 @@ impl Walker<'_> {
     fn stream(&mut self, member: Member, source: &mut dyn Read, layer: &str, depth: usize) -> Result<()> {
         let mut window = Window::new(source);
         let outcome = self.content(member, &mut window, depth);
+        self.budget.check()?;
         match window.take_fault() {
             Some(error) if error.raw_os_error().is_some() => Err(error.into()),
-            Some(error) if outcome.as_ref().is_err_and(|fault| !fault.is_local()) => {
+            Some(error) if outcome.as_ref().is_err_and(|fault| !fault.is_fatal()) => {
                 Err(fault_of(layer, &error))
             }
             Some(error) => outcome.and_then(|()| self.visitor.fault(member, fault_of(layer, &error))),
@@ -131,23 +140,25 @@ impl Walker<'_> {
     }
 
     fn content(&mut self, member: Member, window: &mut Window, depth: usize) -> Result<()> {
-        let (unpacked, depth) = (Member { on_disk: None, ..member }, depth + 1);
+        let (unpacked, budget) = (Member { on_disk: None, ..member }, self.budget);
+        budget.enter(depth as u64)?;
+        let depth = depth + 1;
         match Packing::of(window.peek(TAR_BLOCK)) {
-            _ if depth > MAX_NESTING + 1 => self
-                .visitor
-                .fault(member, Fault::Damaged(format!("it is packed more than {MAX_NESTING} times over"))),
-            Some(Packing::Gzip) => {
-                self.stream(unpacked, &mut GzipMembers(Some(GzDecoder::new(window))), "gzip stream", depth)
-            }
+            Some(Packing::Gzip) => self.stream(
+                unpacked,
+                &mut budget.unpacking(GzipMembers(Some(GzDecoder::new(window)))),
+                "gzip stream",
+                depth,
+            ),
             Some(Packing::Zstd) => {
                 let mut decoder = zstd::Decoder::with_buffer(window)?;
                 // What `zstd --long=31` needs.
                 decoder.window_log_max(31)?;
-                self.stream(unpacked, &mut decoder, "zstd stream", depth)
+                self.stream(unpacked, &mut budget.unpacking(decoder), "zstd stream", depth)
             }
             Some(Packing::Xz) => self.stream(
                 unpacked,
-                &mut liblzma::bufread::XzDecoder::new_multi_decoder(window),
+                &mut budget.unpacking(liblzma::bufread::XzDecoder::new_multi_decoder(window)),
                 "xz stream",
                 depth,
             ),
@@ -183,7 +194,9 @@ impl Walker<'_> {
         let mut fault = None;
         for entry in tar::Archive::new(&mut *window).entries()? {
             let Ok(mut entry) = entry.map_err(|error| fault = Some(error)) else { break };
-            end = entry.raw_file_position().saturating_add(entry.size().next_multiple_of(TAR_BLOCK as u64));
+            self.budget.add_member()?;
+            let padded = entry.size().checked_next_multiple_of(TAR_BLOCK as u64).unwrap_or(u64::MAX);
+            end = entry.raw_file_position().saturating_add(padded);
             if entry.header().entry_type().is_file() {
                 let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
                 self.inner(member, &name, entry.size(), &mut entry, depth)?;
@@ -222,10 +235,11 @@ impl Walker<'_> {
             );
         }
         for index in 0..archive.len() {
+            self.budget.add_member()?;
             match archive.by_index(index) {
-                Ok(mut entry) if entry.is_file() => {
+                Ok(entry) if entry.is_file() => {
                     let name = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
-                    self.inner(member, &name, entry.size(), &mut entry, depth)?;
+                    self.inner(member, &name, entry.size(), &mut self.budget.unpacking(entry), depth)?;
                 }
                 Ok(_) => {}
                 Err(ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_)) => {

@@ -24,6 +24,8 @@ pub enum Fault {
     Damaged(String),
     #[error("is ambiguous: {0}")]
     Ambiguous(String),
+    #[error("is past the limit of {limit}. If it is sound, raise {flag}.")]
+    PastLimit { limit: String, flag: &'static str },
     #[error("cannot be read: {0}.")]
     Io(#[from] io::Error),
     #[error("cannot be imported: {0}")]
@@ -31,9 +33,9 @@ pub enum Fault {
 }
 
 impl Fault {
-    /// Whether the fault lies with this machine, so that no other file would fare better.
-    pub fn is_local(&self) -> bool {
-        matches!(self, Self::Io(_) | Self::Index(_))
+    /// Whether it ends the import, since no other file of the upload would fare better.
+    pub fn is_fatal(&self) -> bool {
+        matches!(self, Self::Io(_) | Self::Index(_) | Self::PastLimit { .. })
     }
 }
 
@@ -49,10 +51,18 @@ pub struct ImportError {
     pub(crate) fault: Fault,
 }
 
+impl ImportError {
+    /// If so, the file is not at fault, and may be tried again.
+    pub fn is_for_want_of_space(&self) -> bool {
+        matches!(&self.fault, Fault::Io(error) | Fault::Index(IndexError::Io(error))
+            if matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded))
+    }
+}
+
 impl std::fmt::Display for ImportError {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "{} {}", self.file, self.fault)?;
-        if self.fault.is_local() || matches!(self.fault, Fault::Ambiguous(_)) {
+        if self.fault.is_fatal() || matches!(self.fault, Fault::Ambiguous(_)) {
             return Ok(());
         }
         write!(out, "\n{FORMATS_READ}")

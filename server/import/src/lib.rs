@@ -23,6 +23,7 @@ mod error;
 pub mod export;
 mod issues;
 mod json;
+mod limits;
 mod lines;
 mod perfetto;
 mod places;
@@ -35,6 +36,7 @@ mod window;
 
 pub use container::{Input, Packing, Progress};
 pub use error::ImportError;
-pub use session::import;
-pub use split::{Part, split};
+pub use limits::Limits;
+pub use session::{import, import_within};
+pub use split::{Part, split, split_within};
 pub use sqlite::{Database, databases, side_files};

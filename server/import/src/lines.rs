@@ -1,13 +1,14 @@
 //! The lines of a log.
 
+use crate::limits::Limits;
 use crate::window::Window;
+use std::io::{BufRead, Read};
 use tracedock_capture::{CaptureBuilder, IssueKind, Position};
 
-const MAX_LINE: usize = 64 << 10;
 /// A log with no times is laid out by its lines, so that the axis reads as line numbers.
 const NS_PER_LINE: i64 = 1_000_000;
 
-const LONG_LINE: IssueKind = IssueKind::info("long_line", "Lines were cut at 64 KiB");
+const LONG_LINE: IssueKind = IssueKind::info("long_line", "Lines were cut");
 const NO_TIMES: IssueKind = IssueKind::info(
     "no_times",
     "The log has no times, so each millisecond of its timeline stands for one line",
@@ -18,25 +19,34 @@ fn unquoted(line: &str) -> &str {
     line.trim_start_matches("> ").trim_end()
 }
 
-/// Lines count from 1.
-pub fn for_each(
-    window: &mut Window,
-    builder: &mut CaptureBuilder,
-    mut visit: impl FnMut(u64, &str, &mut CaptureBuilder),
-) {
-    for number in 1.. {
-        let rest = window.peek(MAX_LINE);
-        if rest.is_empty() {
-            return;
+pub struct Lines<'a, 'b> {
+    pub window: &'a mut Window<'b>,
+    pub limits: Limits,
+}
+
+impl Lines<'_, '_> {
+    /// Lines count from 1.
+    pub fn for_each(
+        self,
+        builder: &mut CaptureBuilder,
+        mut visit: impl FnMut(u64, &str, &mut CaptureBuilder),
+    ) {
+        let (longest, mut line) = (self.limits.text_bytes(), Vec::new());
+        for number in 1.. {
+            line.clear();
+            // Reading from a window cannot fail: it keeps an error for later.
+            let _ = self.window.take((longest as u64).saturating_add(1)).read_until(b'\n', &mut line);
+            if line.is_empty() {
+                return;
+            }
+            builder.position = Position::Line(number);
+            if line.pop_if(|byte| *byte == b'\n').is_none() && line.len() > longest {
+                line.pop();
+                builder.issue_about(LONG_LINE, &self.limits.too_long(), 1);
+                let _ = self.window.skip_until(b'\n');
+            }
+            visit(number, unquoted(&String::from_utf8_lossy(&line)), builder);
         }
-        let length = memchr::memchr(b'\n', rest).unwrap_or(rest.len());
-        builder.position = Position::Line(number);
-        if length > MAX_LINE {
-            builder.issue(LONG_LINE);
-        }
-        visit(number, unquoted(&String::from_utf8_lossy(&rest[..length.min(MAX_LINE)])), builder);
-        // Skipping through a window cannot fail: it keeps a read error for later.
-        let _ = std::io::BufRead::skip_until(window, b'\n');
     }
 }
 

@@ -6,6 +6,8 @@ use crate::container::{Input, Member, Progress, Visitor, Walker};
 use crate::detect::{Format, Log, detect};
 use crate::error::{Fault, ImportError, Result};
 use crate::issues::{DAMAGED, TRUNCATED};
+use crate::limits::{Budget, Limits};
+use crate::lines::Lines;
 use crate::places::Places;
 use crate::sqlite::Databases;
 use crate::window::Window;
@@ -26,6 +28,7 @@ const EMPTY_FILE: IssueKind =
     IssueKind::loss("empty_file", "The file is empty, so the trace that it was meant to hold is missing");
 const SKIPPED_FILE: IssueKind = IssueKind::info("skipped_file", "The file was left as an attachment");
 const UNREADABLE_FILE: IssueKind = IssueKind::loss("unreadable_file", "The file was left out");
+const LONG_NAME: IssueKind = IssueKind::warning("long_name", "Names were cut");
 const CLOCKS_ASSUMED: IssueKind = IssueKind::warning(
     "clocks_assumed",
     "Its clock is unrelated to that of the first trace, so their first events were lined up",
@@ -58,6 +61,7 @@ struct Trace {
 pub struct Session {
     pub builder: CaptureBuilder,
     pub pace: Pace,
+    pub budget: Arc<Budget>,
     /// The rows of databases, whose bytes say nothing of progress.
     pub rows: Arc<Meter>,
     /// Counters per dispatch, which all files share by name.
@@ -84,11 +88,23 @@ pub fn import(
     version: &str,
     progress: &Progress,
 ) -> Result<Capture, ImportError> {
-    import_at(Pace::default(), input, index, version, progress)
+    import_within(Limits::default(), input, index, version, progress)
+}
+
+/// As `import`, which has the default limits.
+pub fn import_within(
+    limits: Limits,
+    input: Input,
+    index: &Path,
+    version: &str,
+    progress: &Progress,
+) -> Result<Capture, ImportError> {
+    import_at(Pace::default(), limits, input, index, version, progress)
 }
 
 pub fn import_at(
     pace: Pace,
+    limits: Limits,
     input: Input,
     index: &Path,
     version: &str,
@@ -97,13 +113,15 @@ pub fn import_at(
     let named = |fault| ImportError { file: input.name.to_owned(), fault };
     let mut builder = CaptureBuilder::create(index).map_err(|error| named(error.into()))?;
     builder.progress = progress.index.clone();
-    let scratch = builder.scratch().to_owned();
+    builder.cut_names_at(limits.text_bytes());
+    let (scratch, budget) = (builder.scratch().to_owned(), Arc::new(Budget::new(limits, builder.census())));
     let (measured, tables, clock, traces, spare_table, first_fault, sources) = Default::default();
     let databases = Databases::new(&scratch);
     let (call_times, logs) = Default::default();
     let mut session = Session {
         builder,
         pace,
+        budget: budget.clone(),
         rows: progress.rows.clone(),
         measured,
         tables,
@@ -116,7 +134,9 @@ pub fn import_at(
         first_fault,
         sources,
     };
-    Walker { visitor: &mut session, scratch: &scratch }.walk(input, progress).map_err(named)?;
+    Walker { visitor: &mut session, scratch: &scratch, budget: &budget }
+        .walk(input, progress)
+        .map_err(named)?;
     session.read_deferred().map_err(named)?;
     if session.traces.is_empty() {
         return Err(session.nothing_read(input));
@@ -190,13 +210,17 @@ impl Session {
     fn conclude(&mut self, path: &str, is_inner: bool, outcome: Result<&'static str>) -> Result<()> {
         let (source, clock) = (self.builder.source(), std::mem::take(&mut self.clock));
         self.builder.position = Position::Nowhere;
+        self.budget.check()?;
+        if let count @ 1.. = self.builder.take_cut_names() {
+            self.builder.issue_about(LONG_NAME, &self.budget.limits.too_long(), count);
+        }
         match outcome {
             Ok(format) => {
                 let file = self.builder.source_mut(source);
                 file.format = Some(format.to_owned());
                 self.traces.push(Trace { source, format, is_log: file.is_log, clock });
             }
-            Err(fault) if fault.is_local() || !is_inner => return Err(fault),
+            Err(fault) if fault.is_fatal() || !is_inner => return Err(fault),
             Err(fault) => {
                 let kind =
                     if matches!(fault, Fault::Foreign { .. }) { SKIPPED_FILE } else { UNREADABLE_FILE };
@@ -232,19 +256,15 @@ impl Session {
         self.builder.source_mut(source).is_log = true;
         let (trace, has_other_times) =
             (self.trace_beside(source), self.traces.iter().any(|other| !other.is_log));
+        let lines = Lines { window, limits: self.budget.limits };
         match log {
-            Log::RadeonPanel => return radeon::import_log(window, &mut self.builder),
+            Log::RadeonPanel => return radeon::import_log(lines, &mut self.builder),
             Log::ClIntercept => {
                 let times = trace.map(|trace| std::mem::take(&mut self.call_times[trace].1));
-                clintercept::import_log(
-                    window,
-                    times.unwrap_or_default(),
-                    has_other_times,
-                    &mut self.builder,
-                );
+                clintercept::import_log(lines, times.unwrap_or_default(), has_other_times, &mut self.builder);
             }
             Log::ClInterceptReport => clintercept::import_report(
-                window,
+                lines,
                 trace.is_none().then_some(&mut self.measured),
                 &mut self.builder,
             ),
@@ -254,19 +274,21 @@ impl Session {
 
     /// Databases wait until the end, since their write-ahead log may follow them.
     fn read_deferred(&mut self) -> Result<()> {
+        let budget = self.budget.clone();
         for database in self.databases.take()? {
             database.source.into_iter().for_each(|source| self.builder.select_source(source));
             let outcome = sqlite::import(&database, self);
             self.conclude(&database.name, database.is_inner, outcome)?;
         }
         for (source, log, mut copy) in std::mem::take(&mut self.logs) {
-            let format = self.read_log(source, log, &mut Window::new(&mut copy));
+            let format = self.read_log(source, log, &mut Window::new(&mut budget.reading(&mut copy, false)));
             self.conclude("", true, Ok(format))?;
         }
         if let Some((source, shape, mut copy)) = self.spare_table.take().filter(|_| self.traces.is_empty()) {
             let path = self.sources[source.index()].clone();
             self.builder.select_source(source);
-            let outcome = csv::import(&mut Window::new(&mut copy), &shape, &path, self);
+            let outcome =
+                csv::import(&mut Window::new(&mut budget.reading(&mut copy, false)), &shape, &path, self);
             self.conclude(&path, true, outcome)?;
         }
         Ok(())

@@ -4,6 +4,7 @@ use crate::container::{Member, Visitor, Walker};
 use crate::detect::{Format, Log, detect};
 use crate::error::{Fault, Result};
 use crate::json::Dialect;
+use crate::limits::{Budget, Limits};
 use crate::session::{folder_of, is_named_like_a_capture};
 use crate::sqlite::Databases;
 use crate::window::Window;
@@ -95,10 +96,16 @@ impl Visitor for Splitter<'_> {
 
 /// In the order of their names. Files that are no captures are left out.
 pub fn split(input: Input, scratch: &Path) -> Result<Vec<Part>, ImportError> {
+    split_within(Limits::default(), input, scratch)
+}
+
+/// As `split`, which has the default limits.
+pub fn split_within(limits: Limits, input: Input, scratch: &Path) -> Result<Vec<Part>, ImportError> {
+    let budget = &Budget::new(limits, Default::default());
     let mut splitter =
         Splitter { scratch, parts: Vec::new(), databases: Databases::new(scratch), dumped: BTreeSet::new() };
     let mut run = || {
-        Walker { visitor: &mut splitter, scratch }.walk(input, &Progress::default())?;
+        Walker { visitor: &mut splitter, scratch, budget }.walk(input, &Progress::default())?;
         for database in splitter.databases.take()? {
             splitter.keep(&database.name, &mut std::fs::File::open(&database.path)?)?;
         }

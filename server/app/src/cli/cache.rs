@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use tracedock_capture::{Capture, CaptureBuilder, IndexError};
-use tracedock_import::{Input, Progress};
+use tracedock_import::{Input, Limits, Progress};
 use tracedock_shared::text::one_line;
 
 const PREFIX: &str = "index-";
@@ -25,10 +25,12 @@ pub struct Opened<'a> {
 }
 
 /// Runs `work` on the capture's index. If that turns out to be damaged, it is rebuilt and `work` runs again.
-pub fn with_capture<T>(path: &Path, mut work: impl FnMut(Opened) -> Result<T>) -> Result<T> {
+pub fn with_capture<T>(path: &Path, limits: Limits, mut work: impl FnMut(Opened) -> Result<T>) -> Result<T> {
     let name = path.display().to_string();
-    let (input, key) =
-        (Input { path, name: &name }, fingerprint(path).with_context(|| format!("{name} cannot be read"))?);
+    let (input, key) = (
+        Input { path, name: &name },
+        fingerprint(path, limits).with_context(|| format!("{name} cannot be read"))?,
+    );
     let kept = std::env::var_os("TRACEDOCK_CACHE")
         .map(PathBuf::from)
         .or_else(|| Some(dirs::cache_dir()?.join("tracedock")));
@@ -51,7 +53,7 @@ pub fn with_capture<T>(path: &Path, mut work: impl FnMut(Opened) -> Result<T>) -
         }
     }
     evict(&scratch);
-    run(import_with_progress(input, &index)?)
+    run(import_with_progress(limits, input, &index)?)
 }
 
 fn needs_rebuild(error: &anyhow::Error) -> bool {
@@ -59,13 +61,13 @@ fn needs_rebuild(error: &anyhow::Error) -> bool {
 }
 
 /// Changes whenever a file does. `None` for what cannot be read twice.
-fn fingerprint(path: &Path) -> Result<Option<u64>> {
+fn fingerprint(path: &Path, limits: Limits) -> Result<Option<u64>> {
     let mut hasher = xxhash_rust::xxh3::Xxh3::new();
     let kind = fs::metadata(path)?.file_type();
     if !kind.is_file() && !kind.is_dir() {
         return Ok(None);
     }
-    (INDEX_VERSION, path, path.canonicalize()?).hash(&mut hasher);
+    (INDEX_VERSION, limits, path, path.canonicalize()?).hash(&mut hasher);
     let files = walkdir::WalkDir::new(path)
         .sort_by_file_name()
         .into_iter()
@@ -84,7 +86,7 @@ fn fingerprint(path: &Path) -> Result<Option<u64>> {
     Ok(Some(hasher.finish()))
 }
 
-pub fn import_with_progress(input: Input, index: &Path) -> Result<Capture> {
+pub fn import_with_progress(limits: Limits, input: Input, index: &Path) -> Result<Capture> {
     let show = |line: &str| {
         if std::io::stderr().is_terminal() {
             eprint!("\r\x1b[K{line}");
@@ -92,7 +94,7 @@ pub fn import_with_progress(input: Input, index: &Path) -> Result<Capture> {
     };
     let report =
         |progress: &Progress| show(&format!("Importing {}: {}%", one_line(input.name), progress.percent()));
-    let capture = import_reporting(input, index, Duration::from_millis(300), report);
+    let capture = import_reporting(limits, input, index, Duration::from_millis(300), report);
     show("");
     Ok(capture?)
 }

@@ -1,5 +1,5 @@
 use super::cache::with_capture;
-use super::{SqlLimits, junit, markdown, print, text, unless_closed};
+use super::{ImportLimits, SqlLimits, junit, markdown, print, text, unless_closed};
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 use std::io::Write;
@@ -24,6 +24,8 @@ pub struct Check {
     verbose: bool,
     #[command(flatten)]
     limits: SqlLimits,
+    #[command(flatten)]
+    import_limits: ImportLimits,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -94,7 +96,7 @@ impl Check {
         if selections.is_empty() {
             selections.extend(BUILTIN_PACKS.map(by_default));
         }
-        let checked = with_capture(&self.file, |opened| {
+        let checked = with_capture(&self.file, self.import_limits.get(), |opened| {
             let (manifest, name) = (opened.capture.manifest(), opened.input.name.to_owned());
             let has_database = manifest
                 .sources

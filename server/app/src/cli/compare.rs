@@ -1,6 +1,6 @@
 use super::cache::with_capture;
 use super::check::Format;
-use super::{SqlLimits, comparison, junit, print, unless_closed};
+use super::{ImportLimits, SqlLimits, comparison, junit, print, unless_closed};
 use anyhow::{Result, anyhow};
 use clap::Args;
 use std::io::Write;
@@ -29,6 +29,8 @@ pub struct Compare {
     method: Method,
     #[command(flatten)]
     limits: SqlLimits,
+    #[command(flatten)]
+    import_limits: ImportLimits,
 }
 
 #[derive(Args)]
@@ -69,7 +71,7 @@ pub fn status(comparison: &Comparison) -> u8 {
 impl Compare {
     fn profiles(&self, step: Option<&String>) -> Result<Vec<Profile>> {
         let profile = |file: &PathBuf| {
-            with_capture(file, |opened| {
+            with_capture(file, self.import_limits.get(), |opened| {
                 let sql = Sql::new(opened.capture, self.limits.get())?;
                 let mut profile =
                     crate::worker::profile(&sql, &StepChoice { step: step.cloned(), skips_calls: false })?;

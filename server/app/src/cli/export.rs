@@ -1,5 +1,5 @@
 use super::cache::with_capture;
-use super::{parquet, unless_closed};
+use super::{ImportLimits, parquet, unless_closed};
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -23,6 +23,8 @@ pub struct Export {
     /// Where to write it [default: stdout]. For parquet, a folder or s3://BUCKET/PREFIX
     #[arg(long, short, value_name = "FILE", required_if_eq("format", "parquet"))]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    import_limits: ImportLimits,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -37,16 +39,17 @@ enum Format {
 
 impl Export {
     pub fn run(self) -> Result<()> {
+        let limits = self.import_limits.get();
         let file = match (
             &self.file,
             self.output.as_ref().filter(|_| self.format == Format::Parquet),
             self.project.as_ref().zip(self.server.as_ref()),
         ) {
             (Some(file), None, _) => file,
-            (Some(file), Some(output), _) => return parquet::export_file(file, output),
+            (Some(file), Some(output), _) => return parquet::export_file(file, output, limits),
             (_, Some(output), Some((project, server))) => {
                 return actix_web::rt::System::new()
-                    .block_on(parquet::export_project(server, project, output));
+                    .block_on(parquet::export_project(server, project, output, limits));
             }
             _ => bail!("a project is exported with --format parquet"),
         };
@@ -63,7 +66,7 @@ impl Export {
             }
             _ => {}
         }
-        with_capture(file, |opened| {
+        with_capture(file, limits, |opened| {
             // What has reached stdout cannot be taken back, so damage must show before the first byte.
             opened.capture.verify()?;
             if self.format == Format::Perfetto && opened.capture.sample_count() > 0 {

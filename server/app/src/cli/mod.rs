@@ -7,6 +7,7 @@ mod compare;
 mod comparison;
 mod export;
 mod junit;
+mod limits;
 mod markdown;
 mod parquet;
 mod query;
@@ -15,10 +16,10 @@ mod storage;
 mod text;
 mod upload;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use limits::{ImportLimits, SqlLimits};
 use std::io::{self, Write};
 use std::process::ExitCode;
-use tracedock_analysis::Limits;
 use tracedock_shared::text::one_line;
 
 /// Wrong usage, or input that cannot be read.
@@ -56,29 +57,16 @@ enum Command {
     Backup(storage::Archive),
     /// Fill an empty library, of any kind, from a backup
     Restore(storage::Archive),
+    /// Check each stored original against its hash
+    Verify(storage::Verify),
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    #[command(hide = true)]
+    Man { folder: std::path::PathBuf },
     /// Do the server's imports and queries, as its child process
     #[command(hide = true)]
     Worker,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Limits")]
-struct SqlLimits {
-    /// How long one SQL statement may run
-    #[arg(long, env = "TRACEDOCK_SQL_SECONDS", value_name = "SECONDS", default_value_t = Limits::default().seconds)]
-    sql_seconds: f64,
-    /// How many rows one SQL statement may give
-    #[arg(long, env = "TRACEDOCK_SQL_ROWS", value_name = "ROWS", default_value_t = Limits::default().rows)]
-    sql_rows: usize,
-    /// How much memory one SQL statement may use
-    #[arg(long, env = "TRACEDOCK_SQL_MEMORY_MB", value_name = "MB", default_value_t = Limits::default().memory_mb)]
-    sql_memory_mb: usize,
-}
-
-impl SqlLimits {
-    fn get(&self) -> Limits {
-        Limits { seconds: self.sql_seconds, rows: self.sql_rows, memory_mb: self.sql_memory_mb }
-    }
 }
 
 pub fn run() -> ExitCode {
@@ -92,6 +80,9 @@ pub fn run() -> ExitCode {
         Command::Account(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Backup(command) => command.back_up().map(|()| ExitCode::SUCCESS),
         Command::Restore(command) => command.restore().map(|()| ExitCode::SUCCESS),
+        Command::Verify(command) => command.run(),
+        Command::Completions { shell } => completions(shell).map(|()| ExitCode::SUCCESS),
+        Command::Man { folder } => man_pages(&folder).map(|()| ExitCode::SUCCESS),
         Command::Worker => crate::worker::serve_parent().map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {
@@ -102,6 +93,17 @@ pub fn run() -> ExitCode {
         eprintln!("error: {}", lines.join("\n"));
         ExitCode::from(UNREADABLE)
     })
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "tracedock", &mut script);
+    Ok(print(&String::from_utf8(script)?)?)
+}
+
+fn man_pages(folder: &std::path::Path) -> anyhow::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    Ok(clap_mangen::generate_to(Cli::command(), folder)?)
 }
 
 /// A reader that has seen enough, such as `head`, is no error.

@@ -11,7 +11,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use tracedock_capture::Capture as Index;
-use tracedock_import::Input;
+use tracedock_import::{Input, Limits};
 use tracedock_shared::api::{Capture, CaptureList, CaptureStatus, List, Project};
 use tracedock_shared::units::counted;
 use url::Url;
@@ -63,9 +63,9 @@ impl Drop for Destination {
 }
 
 /// Its id comes from its bytes, so that exporting it again replaces it.
-pub fn export_file(path: &Path, output: &Path) -> Result<()> {
+pub fn export_file(path: &Path, output: &Path, limits: Limits) -> Result<()> {
     let system = actix_web::rt::System::new();
-    with_capture(path, |opened| {
+    with_capture(path, limits, |opened| {
         let destination = Destination::open(output)?;
         let ((name, mut file), mut hash, mut chunk) =
             (upload::as_one_file(path, destination.scratch.path())?, Sha256::new(), vec![0; 1 << 20]);
@@ -82,7 +82,7 @@ pub fn export_file(path: &Path, output: &Path) -> Result<()> {
 }
 
 /// Captures that are there already are not fetched again.
-pub async fn export_project(server: &Url, project: &str, output: &Path) -> Result<()> {
+pub async fn export_project(server: &Url, project: &str, output: &Path, limits: Limits) -> Result<()> {
     let (client, mut cursor, mut counts) = (Client::new(server, 5)?, Some(String::new()), [0; 2]);
     let projects: List<Project> = client.get("projects").await?;
     anyhow::ensure!(
@@ -107,6 +107,7 @@ pub async fn export_project(server: &Url, project: &str, output: &Path) -> Resul
                     .download(&format!("captures/{}/original", capture.id), &mut File::create(&path)?)
                     .await?;
                 index = Some(import_with_progress(
+                    limits.without_refusals(),
                     Input { path: &path, name: &capture.name },
                     &folder.path().join("index"),
                 )?);

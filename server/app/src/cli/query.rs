@@ -1,5 +1,5 @@
 use super::cache::with_capture;
-use super::{SqlLimits, print};
+use super::{ImportLimits, SqlLimits, print};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
@@ -21,6 +21,8 @@ pub struct Query {
     format: Format,
     #[command(flatten)]
     limits: SqlLimits,
+    #[command(flatten)]
+    import_limits: ImportLimits,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -40,7 +42,7 @@ fn tables_help() -> String {
 impl Query {
     pub fn run(self) -> Result<()> {
         let request = QueryRequest { sql: self.sql, ..QueryRequest::default() };
-        let result = with_capture(&self.file, |opened| {
+        let result = with_capture(&self.file, self.import_limits.get(), |opened| {
             self.limits.get().cap_process_memory();
             Sql::new(opened.capture, self.limits.get())?
                 .query(&request)

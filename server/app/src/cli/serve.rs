@@ -1,4 +1,4 @@
-use super::SqlLimits;
+use super::limits::{CallerLimits, ImportLimits, SqlLimits};
 use super::storage::Storage;
 use crate::accounts::{Provider, ProviderSettings};
 use crate::http::Site;
@@ -57,6 +57,10 @@ pub struct Serve {
     /// How long one import, or all the rules of one capture, may take
     #[arg(long, env = "TRACEDOCK_IMPORT_SECONDS", value_name = "SECONDS", default_value_t = 7200)]
     import_seconds: u64,
+    #[command(flatten)]
+    import_limits: ImportLimits,
+    #[command(flatten)]
+    caller_limits: CallerLimits,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -161,6 +165,7 @@ impl Serve {
             database,
             store,
             sql: self.limits.get(),
+            import: self.import_limits.get(),
             import_memory_mb: self.import_memory_mb,
             import_time: Duration::from_secs(self.import_seconds),
             cache_mb: self.cache_mb,
@@ -177,7 +182,7 @@ impl Serve {
                 let link = public.clone() + &library.accounts.first_admin_link().await?;
                 tracing::warn!(%link, "there is no admin yet: open this link within a day, or run `tracedock account add NAME`");
             }
-            let (jobs, server) = (library.start_jobs(), crate::http::server(library.clone(), site, listener, self.shutdown_seconds)?);
+            let (jobs, server) = (library.start_jobs(), crate::http::server(library.clone(), site, self.caller_limits.get(), listener, self.shutdown_seconds)?);
             super::print(&format!("tracedock is ready at {base}{}\n", if public == base { String::new() } else { format!(" (in links: {public})") }))?;
             server.await?;
             library.stop_jobs(jobs).await?;

@@ -7,7 +7,9 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use tracedock_shared::team::{AccountChange, AuditEntry};
+use tracedock_shared::text::one_line;
 use tracedock_shared::units::counted;
 
 #[derive(Args)]
@@ -24,6 +26,15 @@ pub struct Storage {
 }
 
 impl Storage {
+    fn must_exist(&self) -> Result<()> {
+        ensure!(
+            self.database.is_some() || self.data.join("library.sqlite").exists(),
+            "{} holds no library. Name one with --data or --database.",
+            self.data.display()
+        );
+        Ok(())
+    }
+
     fn with<T>(&self, work: impl AsyncFnOnce(Location) -> Result<T>) -> Result<T> {
         actix_web::rt::System::new().block_on(async {
             let location =
@@ -47,12 +58,8 @@ pub struct Archive {
 impl Archive {
     /// The file appears only when it is whole, and only its owner can read it.
     pub fn back_up(self) -> Result<()> {
-        let (Storage { data, database, .. }, name) = (&self.storage, self.file.display());
-        ensure!(
-            database.is_some() || data.join("library.sqlite").exists(),
-            "{} holds no library. Name one with --data or --database.",
-            data.display()
-        );
+        let name = self.file.display();
+        self.storage.must_exist()?;
         let folder =
             self.file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let file =
@@ -69,6 +76,47 @@ impl Archive {
         let restored = self.storage.with(async |location| location.restore(io::BufReader::new(file)).await);
         let count = restored.with_context(|| format!("{name} was not restored"))?;
         Ok(print(&format!("Restored the database and {}.\n", counted(count as u64, "original")))?)
+    }
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Exit status: 0 all are sound, 1 some are damaged or missing, 2 the library cannot be read."
+)]
+pub struct Verify {
+    #[command(flatten)]
+    storage: Storage,
+}
+
+impl Verify {
+    pub fn run(self) -> Result<ExitCode> {
+        self.storage.must_exist()?;
+        let mut unsound = 0;
+        let count = self.storage.with(async |location| {
+            let verified = location.verify(|original| {
+                unsound += 1;
+                let captures: Vec<_> = original
+                    .captures
+                    .iter()
+                    .map(|(id, name)| format!("{} (/c/{id})", one_line(name)))
+                    .collect();
+                let state = if original.is_missing { "missing" } else { "damaged" };
+                print(&format!(
+                    "{} is {state}. It is the original of {}.\n",
+                    original.key,
+                    captures.join(", ")
+                ))
+            });
+            Ok(verified.await?)
+        })?;
+        let finding = match unsound {
+            0 => "None is damaged or missing.".to_owned(),
+            _ => format!(
+                "Damaged or missing: {unsound}. Uploading the same file again mends one, also from a backup's `originals`."
+            ),
+        };
+        print(&format!("Checked {}. {finding}\n", counted(count as u64, "original")))?;
+        Ok(if unsound == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }
 

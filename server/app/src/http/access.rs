@@ -1,5 +1,6 @@
 //! Decides, before a handler runs, whether its caller may use it; and records what was done.
 
+use super::allowance::{Allowance, end_stalled_body};
 use super::routes::Endpoint;
 use super::site::{Site, base_url, header_of};
 use super::{ApiError, Result};
@@ -226,9 +227,13 @@ pub async fn target(
     Ok((Target::of(caller, shown, &project), project))
 }
 
-async fn admit(library: &Library, request: &HttpRequest, access: Access) -> Result<(), Error> {
-    let (caller, part) =
-        (identify(library, request).await?, |name| request.match_info().get(name).map(str::to_owned));
+async fn admit(
+    library: &Library,
+    request: &HttpRequest,
+    caller: Caller,
+    access: Access,
+) -> Result<(), Error> {
+    let part = |name| request.match_info().get(name).map(str::to_owned);
     let address = Site::of(request).client_address(request);
     let mut entry = AuditEntry {
         actor: caller.title(),
@@ -262,11 +267,23 @@ async fn admit(library: &Library, request: &HttpRequest, access: Access) -> Resu
 
 pub async fn guard(
     endpoint: Endpoint,
-    request: ServiceRequest,
+    mut request: ServiceRequest,
     next: Next<BoxBody>,
 ) -> Result<ServiceResponse, actix_web::Error> {
     let library = request.app_data::<Data<Library>>().cloned().expect("the server is made with its library");
-    if let Err(error) = admit(&library, request.request(), endpoint.access).await {
+    end_stalled_body(&mut request);
+    // A probe must not fail for the load or for the database, or the server would be restarted for nothing.
+    if request.path() == "/healthz" {
+        return next.call(request).await;
+    }
+    let caller = identify(&library, request.request()).await;
+    let id =
+        caller.as_ref().ok().filter(|caller| caller.person().is_some()).map(|caller| caller.id().to_owned());
+    let id = id.unwrap_or_else(|| Site::of(request.request()).client_address(request.request()));
+    if let Err(refusal) = Allowance::of(request.request()).count_request(&id) {
+        return Ok(request.error_response(refusal));
+    }
+    if let Err(error) = async { admit(&library, request.request(), caller?, endpoint.access).await }.await {
         let has_token = request.headers().contains_key("authorization");
         let error = match error {
             Error::Forbidden(cause) if has_token && cause.starts_with("This takes the role") => {

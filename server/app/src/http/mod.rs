@@ -2,6 +2,7 @@
 
 mod access;
 mod admin;
+mod allowance;
 mod assets;
 mod captures;
 mod compare;
@@ -19,6 +20,7 @@ mod unfurl;
 mod upload;
 mod viewer;
 
+pub use allowance::Allowance;
 pub use site::Site;
 
 use crate::library::Library;
@@ -40,10 +42,14 @@ type Result<T = HttpResponse, E = ApiError> = std::result::Result<T, E>;
 pub fn server(
     library: Arc<Library>,
     site: Site,
+    allowance: Allowance,
     listener: TcpListener,
     shutdown_seconds: u64,
 ) -> std::io::Result<Server> {
-    let site = Data::new(site);
+    // Connections inherit this, which ends one whose caller has stopped reading.
+    #[cfg(target_os = "linux")]
+    socket2::SockRef::from(&listener).set_tcp_user_timeout(Some(allowance.stall_time))?;
+    let (site, allowance) = (Data::new(site), Data::new(allowance));
     let app = move || {
         let headers = DefaultHeaders::new()
             .add(("Content-Security-Policy", SECURITY_POLICY))
@@ -54,6 +60,7 @@ pub fn server(
         App::new()
             .app_data(Data::from(library.clone()))
             .app_data(site.clone())
+            .app_data(allowance.clone())
             .app_data(web::PayloadConfig::new(MAX_TEXT_BYTES))
             .configure(add_routes)
             .wrap(from_fn(problem::explain_bare_errors))

@@ -43,6 +43,11 @@ impl From<Error> for ApiError {
                 return Self::new(StatusCode::TOO_MANY_REQUESTS, error.to_string())
                     .with_header("retry-after", 60 * minutes);
             }
+            _ if error.is_for_want_of_space() => {
+                tracing::error!(%error, "a request failed");
+                let detail = "The server's disk is full, and nothing was stored. Try again once its admin has made room.";
+                return Self::new(StatusCode::INSUFFICIENT_STORAGE, detail);
+            }
             // Their own words name hosts and buckets, which are for the log.
             Error::Database(_) | Error::Store(_) => {
                 tracing::error!(%error, "a request failed");

@@ -2,8 +2,8 @@
 
 use super::access::upload_project;
 use super::site::{Site, header_of};
-use super::upload::{Options, SILENCE, bad_request, note_upload};
-use super::{ApiError, Result};
+use super::upload::{Options, bad_request, note_upload};
+use super::{Allowance, ApiError, Result};
 use crate::accounts::Caller;
 use crate::library::{Library, Resumable};
 use actix_web::http::StatusCode;
@@ -88,9 +88,10 @@ pub async fn create(library: Data<Library>, request: HttpRequest, caller: Caller
             _ => options.set(key, value.into_owned())?,
         }
     }
-    let upload = library
-        .begin_resumable(options.admitted(&library, &caller).await?, number(&request, "upload-length")?)
-        .await?;
+    let (new, size) = (options.admitted(&library, &caller).await?, number(&request, "upload-length")?);
+    Allowance::of(&request).check_upload_size(size)?;
+    Allowance::of(&request).check_imports(&library, &caller).await?;
+    let upload = library.begin_resumable(new, size).await?;
     let mut response = respond(StatusCode::CREATED);
     // Relative, so that a client which came by an inner address stays on it.
     response
@@ -111,7 +112,7 @@ pub async fn offset(
 /// Keeps what has arrived even if the connection breaks.
 async fn receive(library: Data<Library>, mut upload: Resumable, mut body: Payload) -> Result<Resumable> {
     let mut part = library.begin_upload()?;
-    while let Ok(Some(Ok(chunk))) = tokio::time::timeout(SILENCE, body.next()).await {
+    while let Some(Ok(chunk)) = body.next().await {
         if upload.received + part.size + chunk.len() as u64 > upload.size {
             return Err(ApiError::new(
                 StatusCode::PAYLOAD_TOO_LARGE,

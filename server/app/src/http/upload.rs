@@ -3,7 +3,7 @@
 use super::access::{Target, note, upload_project};
 use super::captures::respond_with;
 use super::site::header_of;
-use super::{ApiError, Result};
+use super::{Allowance, ApiError, Result};
 use crate::accounts::Caller;
 use crate::library::{Library, NewCapture, Upload};
 use actix_multipart::Multipart;
@@ -13,13 +13,10 @@ use actix_web::{HttpMessage, HttpRequest};
 use futures_util::{Stream, StreamExt};
 use sha2::{Digest, Sha256};
 use std::fmt::Display;
-use std::time::Duration;
 use tracedock_import::synthetic;
 use tracedock_shared::api::parse_label;
 
 const MAX_FIELD_BYTES: usize = 4096;
-/// An upload may take any time, so long as bytes keep coming.
-pub const SILENCE: Duration = Duration::from_secs(120);
 
 #[derive(Default)]
 pub struct Options {
@@ -89,16 +86,23 @@ impl Options {
 
 async fn receive<E: Display>(
     library: &Library,
+    allowance: &Allowance,
     mut body: impl Stream<Item = std::result::Result<Bytes, E>> + Unpin,
 ) -> Result<Upload> {
     let mut upload = library.begin_upload()?;
-    while let Some(chunk) = tokio::time::timeout(SILENCE, body.next()).await.map_err(broken_off)? {
+    while let Some(chunk) = body.next().await {
         upload.write(&chunk.map_err(broken_off)?).await?;
+        allowance.check_upload_size(upload.size)?;
     }
     Ok(upload)
 }
 
-async fn receive_form(library: &Library, mut form: Multipart, options: &mut Options) -> Result<Upload> {
+async fn receive_form(
+    library: &Library,
+    allowance: &Allowance,
+    mut form: Multipart,
+    options: &mut Options,
+) -> Result<Upload> {
     let mut upload = None;
     while let Some(field) = form.next().await {
         let mut field = field.map_err(broken_off)?;
@@ -119,7 +123,7 @@ async fn receive_form(library: &Library, mut form: Multipart, options: &mut Opti
             if options.capture.name.is_empty() {
                 options.capture.name = file_name.unwrap_or_default();
             }
-            upload = Some(receive(library, field).await?);
+            upload = Some(receive(library, allowance, field).await?);
         }
     }
     upload.ok_or_else(|| bad_request("The form has no file."))
@@ -154,9 +158,14 @@ pub async fn upload(library: Data<Library>, request: HttpRequest, caller: Caller
     if !may_name_another {
         options.admitted(&library, &caller).await?;
     }
+    let (allowance, length) = (Allowance::of(&request), header_of(&request, "content-length"));
+    allowance.check_upload_size(length.and_then(|length| length.parse().ok()).unwrap_or(0))?;
+    allowance.check_imports(&library, &caller).await?;
     let upload = match is_form {
-        true => receive_form(&library, Multipart::new(request.headers(), body), &mut options).await?,
-        false => receive(&library, body).await?,
+        true => {
+            receive_form(&library, allowance, Multipart::new(request.headers(), body), &mut options).await?
+        }
+        false => receive(&library, allowance, body).await?,
     };
     let new = options.admitted(&library, &caller).await?;
     add(library, request, caller, upload, new, options.wait).await

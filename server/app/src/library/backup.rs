@@ -36,7 +36,7 @@ const TABLES: [&str; 15] = [
 /// Where a library is, for the commands that work on it without a server.
 pub struct Location {
     pub database: AnyPool,
-    store: Store,
+    pub(super) store: Store,
 }
 
 impl Location {

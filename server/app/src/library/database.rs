@@ -12,6 +12,8 @@ use std::time::Duration;
 const SQLITE_SETUP: &str =
     "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
 
+const SQLITE_RETRIES: usize = 5;
+
 macro_rules! migrations {
     ($($name:literal),*) => {[$((
         $name,
@@ -54,10 +56,22 @@ pub async fn connect(url: Option<&str>, data: &Path) -> Result<AnyPool> {
             })
         });
     // The URL may hold a password, so it is not repeated.
-    let pool = options.connect(&url).await.context("the database cannot be reached; check --database")?;
-    migrator(is_sqlite)
-        .run(&pool)
-        .await
-        .context("the database cannot be brought up to date; was it written by a newer tracedock?")?;
-    Ok(pool)
+    let attempt = async || {
+        let pool = options
+            .clone()
+            .connect(&url)
+            .await
+            .context("the database cannot be reached; check --database")?;
+        let outcome = migrator(is_sqlite).run(&pool).await;
+        outcome.context("the database cannot be brought up to date; was it written by a newer tracedock?")?;
+        Ok(pool)
+    };
+    // Only PostgreSQL has a lock for migrations. On SQLite, the loser of a race finds the work done the next time.
+    for _ in 0..if is_sqlite { SQLITE_RETRIES } else { 0 } {
+        if let Ok(pool) = attempt().await {
+            return Ok(pool);
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    attempt().await
 }

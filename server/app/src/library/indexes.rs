@@ -12,7 +12,15 @@ use tracedock_shared::query::{QueryRequest, QueryResult};
 
 const KEPT_OPEN: usize = 64;
 
-type Open = Vec<(PathBuf, Arc<Index>)>;
+/// The size and time of each of an index's files.
+type Stamp = Vec<(u64, Option<SystemTime>)>;
+type Open = Vec<(PathBuf, Stamp, Arc<Index>)>;
+
+/// A mapped file that has been cut short kills the process that reads it, so one that changed is opened anew.
+fn stamp_of(index: &Path) -> std::io::Result<Stamp> {
+    let stamp = |file: std::fs::Metadata| (file.len(), file.modified().ok());
+    std::fs::read_dir(index)?.map(|entry| entry?.metadata().map(stamp)).collect()
+}
 
 #[derive(Clone)]
 pub struct Indexes {
@@ -77,11 +85,16 @@ impl Indexes {
     }
 
     fn get(&self, path: &Path) -> Result<Arc<Index>, IndexError> {
-        let known = self.lock().iter().find(|(known, _)| known == path).map(|(_, index)| index.clone());
+        let stamp = stamp_of(path)?;
+        let known = self
+            .lock()
+            .iter()
+            .find(|known| known.0 == path && known.1 == stamp)
+            .map(|(.., index)| index.clone());
         let index = known.map_or_else(|| Index::open(path, INDEX_VERSION).map(Arc::new), Ok)?;
         let mut open = self.lock();
-        open.retain(|(known, _)| known != path);
-        open.push((path.to_owned(), index.clone()));
+        open.retain(|(known, ..)| known != path);
+        open.push((path.to_owned(), stamp, index.clone()));
         let excess = open.len().saturating_sub(KEPT_OPEN);
         open.drain(..excess);
         Ok(index)
@@ -104,7 +117,7 @@ impl Indexes {
 
     pub async fn remove_at(&self, path: PathBuf) {
         let _ = tokio::fs::remove_dir_all(&path).await;
-        self.lock().retain(|(known, _)| !known.starts_with(&path));
+        self.lock().retain(|(known, ..)| !known.starts_with(&path));
     }
 }
 

@@ -14,6 +14,8 @@ use tracedock_shared::report::Report;
 /// An import uses every core, but a second lets a small capture pass a large one.
 const RUNNERS: usize = 2;
 const MAX_ATTEMPTS: i64 = 5;
+const ORIGINAL_MISSING: &str =
+    "The original is missing from the store. Upload it again; `tracedock verify` finds any others.";
 
 struct Job {
     capture_id: String,
@@ -130,6 +132,14 @@ impl Library {
         Ok(count.bind(now_ms()).fetch_one(&self.database).await?)
     }
 
+    /// Those of one uploader's captures that have yet to be imported for the first time.
+    pub async fn count_imports_of(&self, uploader: &str) -> Result<u64> {
+        let count = sqlx::query_scalar::<_, i64>(
+            "SELECT count(*) FROM job WHERE EXISTS (SELECT 1 FROM capture WHERE id = capture_id AND uploader = $1 AND format IS NULL)",
+        );
+        Ok(count.bind(uploader).fetch_one(&self.database).await? as u64)
+    }
+
     async fn claim(&self) -> Result<Option<Job>> {
         let token = random_id();
         let claimed: Option<(String, i64, i64)> = sqlx::query_as(
@@ -163,6 +173,20 @@ impl Library {
         match outcome {
             Some(Ok(report)) => self.settle(&job, Ok(report)).await?,
             Some(Err(Error::Worker(Failure::StaleIndex))) => self.rebuild_index(&job.capture_id).await?,
+            // It is tried again when its lease runs out, by which time there may be room.
+            Some(Err(error)) if error.is_for_want_of_space() && job.attempts < MAX_ATTEMPTS => {
+                return Err(error);
+            }
+            Some(Err(Error::Store(object_store::Error::NotFound { .. }))) => {
+                self.settle(&job, Err(ORIGINAL_MISSING.to_owned())).await?
+            }
+            // An outage is not the capture's fault, however long it lasts.
+            Some(Err(error @ (Error::Store(_) | Error::Database(_)))) => {
+                let forgive =
+                    sqlx::query("UPDATE job SET attempts = attempts - 1 WHERE token = $1").bind(&job.token);
+                let _ = forgive.execute(&self.database).await;
+                return Err(error);
+            }
             Some(Err(error @ (Error::Worker(_) | Error::Invalid(_)))) => {
                 self.settle(&job, Err(error.to_string())).await?
             }
@@ -213,8 +237,17 @@ impl Library {
             Err(Error::Worker(_)) => {
                 self.indexes.remove(&capture.id).await;
                 self.set_status(job, CaptureStatus::Importing, capture.format.as_deref()).await?;
+                let limits = if capture.format.is_some() {
+                    self.import_limits.without_refusals()
+                } else {
+                    self.import_limits
+                };
                 let (task, start) = (
-                    Task::Import { original: self.original_of(&capture).await?, index: index.clone() },
+                    Task::Import {
+                        original: self.original_of(&capture).await?,
+                        index: index.clone(),
+                        limits,
+                    },
                     Instant::now(),
                 );
                 let format: String =

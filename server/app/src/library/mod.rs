@@ -18,6 +18,7 @@ mod store;
 mod sweep;
 mod trends;
 mod uploads;
+mod verify;
 mod views;
 
 pub use backup::Location;
@@ -32,6 +33,7 @@ use crate::metrics::Metrics;
 use crate::worker::{Failure, Pool};
 use anyhow::Context;
 use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -42,6 +44,7 @@ pub struct Settings {
     pub database: Option<String>,
     pub store: Option<String>,
     pub sql: tracedock_analysis::Limits,
+    pub import: tracedock_import::Limits,
     pub import_memory_mb: u64,
     pub import_time: Duration,
     pub cache_mb: u64,
@@ -84,6 +87,17 @@ pub enum Error {
     Stored(#[from] serde_json::Error),
 }
 
+impl Error {
+    pub fn is_for_want_of_space(&self) -> bool {
+        const SQLITE_FULL: &str = "13";
+        match self {
+            Self::Io(error) => matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded),
+            Self::Database(sqlx::Error::Database(error)) => error.code().as_deref() == Some(SQLITE_FULL),
+            error => matches!(error, Self::Worker(Failure::DiskFull(_))),
+        }
+    }
+}
+
 pub struct Library {
     pub accounts: Accounts,
     pub metrics: Metrics,
@@ -96,6 +110,7 @@ pub struct Library {
     undo_ms: i64,
     lease_ms: i64,
     workers: Pool,
+    import_limits: tracedock_import::Limits,
     answers: derived::Answers,
     /// Stays the same across restarts, so that the server knows which leases were its own.
     server_id: String,
@@ -152,11 +167,16 @@ impl Library {
             );
         }
         let id_file = data.join("server-id");
-        let server_id =
-            fs::read_to_string(&id_file).ok().filter(|id| !id.is_empty()).unwrap_or_else(random_id);
-        let scratch = fs::write(id_file, &server_id)
-            .and_then(|()| fresh_folder(data.join("scratch")))
-            .with_context(unusable)?;
+        let scratch = fresh_folder(data.join("scratch")).with_context(unusable)?;
+        // Written only once, so that a server starts on a disk that has filled up since.
+        let server_id = match fs::read_to_string(&id_file).ok().filter(|id| !id.is_empty()) {
+            Some(id) => id,
+            None => {
+                let id = random_id();
+                fs::write(id_file, &id).with_context(unusable)?;
+                id
+            }
+        };
         let database = database::connect(settings.database.as_deref(), &data).await?;
         let is_shared = settings.store.as_ref().is_some_and(|store| {
             store.starts_with("s3://")
@@ -173,6 +193,7 @@ impl Library {
             store: store::Store::open(settings.store.as_deref(), &data, &server_id)?,
             indexes: indexes::Indexes::open(data.join("indexes")).with_context(unusable)?,
             workers: Pool::new(&settings, scratch.clone()),
+            import_limits: settings.import,
             answers: derived::Answers::default(),
             changes: watch::Sender::new(()),
             server_id,

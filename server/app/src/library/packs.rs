@@ -84,6 +84,13 @@ impl Library {
             "INSERT INTO pack (name, builtin, version) VALUES ($1, $2, 0) ON CONFLICT (name) DO UPDATE SET builtin = $2",
         );
         lock.bind(name).bind(i64::from(builtin)).execute(&mut *transaction).await?;
+        // Another server that starts at the same time may have been quicker.
+        let current = sqlx::query(
+            "SELECT 1 FROM pack JOIN pack_version v ON v.pack = name AND v.version = pack.version WHERE name = $1 AND text = $2",
+        );
+        if builtin && current.bind(name).bind(text).fetch_optional(&mut *transaction).await?.is_some() {
+            return Ok(transaction.commit().await?);
+        }
         sqlx::query(
             "INSERT INTO pack_version (pack, version, description, text, created_at)
              SELECT $1, coalesce(max(version), 0) + 1, $2, $3, $4 FROM pack_version WHERE pack = $1",

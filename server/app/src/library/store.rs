@@ -10,7 +10,7 @@ use object_store::buffered::BufWriter;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path as Key;
 use object_store::prefix::PrefixStore;
-use object_store::{ObjectStore, ObjectStoreExt};
+use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
 use sha2::{Digest, Sha256};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -61,6 +61,10 @@ pub fn original_key(sha256: &str) -> String {
     format!("originals/{}/{sha256}", sha256.get(..2).unwrap_or(""))
 }
 
+fn in_s3(error: std::io::Error) -> super::Error {
+    object_store::Error::Generic { store: "S3", source: error.into() }.into()
+}
+
 impl Store {
     /// `owner` tells this process's files on their way in from those of others.
     pub fn open(url: Option<&str>, data: &Path, owner: &str) -> anyhow::Result<Self> {
@@ -84,6 +88,8 @@ impl Store {
                     });
                 let bucket = bucket
                     .with_allow_http(is_plain)
+                    // Callers and jobs try again by themselves, and should hear of an outage soon.
+                    .with_retry(RetryConfig { max_retries: 4, ..RetryConfig::default() })
                     .build()
                     .context("the S3 store cannot be set up; check the AWS_ variables")?;
                 let spool = fresh_folder(data.join(incoming)).context("the data folder cannot be used")?;
@@ -136,9 +142,9 @@ impl Store {
                 .await
         {
             let _ = writer.abort().await;
-            return Err(error.into());
+            return Err(in_s3(error));
         }
-        Ok(writer.shutdown().await?)
+        writer.shutdown().await.map_err(in_s3)
     }
 
     pub async fn has(&self, key: &str) -> Result<bool> {

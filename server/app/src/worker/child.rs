@@ -14,7 +14,7 @@ use tracedock_analysis::insight::{self, InsightError};
 use tracedock_analysis::rules::{self, CheckError, PackError, Selection};
 use tracedock_analysis::{Sql, SqlError};
 use tracedock_capture::{Capture, CaptureBuilder, IndexError};
-use tracedock_import::{Database, ImportError, Input, Progress};
+use tracedock_import::{Database, ImportError, Input, Limits, Progress};
 use tracedock_shared::report::{Report, Status, Verdict};
 
 /// Runs packs on a capture. The original is only opened if one of them queries it.
@@ -84,8 +84,8 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
         Sql::new(Arc::new(capture), *limits)
     };
     match task {
-        Task::Import { original, index } => {
-            answer(|| import(Input { path: &original.path, name: &original.name }, index))
+        Task::Import { original, index, limits } => {
+            answer(|| import(*limits, Input { path: &original.path, name: &original.name }, index))
         }
         Task::Check { original, index, packs } => answer(|| {
             let original = Input { path: &original.path, name: &original.name };
@@ -127,15 +127,19 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
     }
 }
 
-fn import(input: Input, index: &Path) -> Result<String, Failure> {
+fn import(limits: Limits, input: Input, index: &Path) -> Result<String, Failure> {
     let report = |progress: &Progress| drop(send(&Reply::<()>::Progress(progress.percent())));
-    import_reporting(input, index, Duration::from_millis(200), report)
+    import_reporting(limits, input, index, Duration::from_millis(200), report)
         .map(|capture| capture.manifest().format.clone())
-        .map_err(|error| Failure::Refused(error.to_string()))
+        .map_err(|error| match error.is_for_want_of_space() {
+            true => Failure::DiskFull(input.name.to_owned()),
+            false => Failure::Refused(error.to_string()),
+        })
 }
 
 /// Imports a capture, and calls `report` at each `interval` until that is over.
 pub fn import_reporting(
+    limits: Limits,
     input: Input,
     index: &Path,
     interval: Duration,
@@ -148,7 +152,7 @@ pub fn import_reporting(
                 report(progress);
             }
         });
-        let capture = tracedock_import::import(input, index, INDEX_VERSION, progress);
+        let capture = tracedock_import::import_within(limits, input, index, INDEX_VERSION, progress);
         drop(running);
         capture
     })

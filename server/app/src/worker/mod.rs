@@ -24,7 +24,7 @@ pub struct Original {
 #[derive(Serialize, Deserialize)]
 pub enum Task {
     /// Gives the format.
-    Import { original: Original, index: PathBuf },
+    Import { original: Original, index: PathBuf, limits: tracedock_import::Limits },
     /// Gives the report.
     Check { original: Original, index: PathBuf, packs: Vec<Selection> },
     /// Gives the rows.
@@ -67,6 +67,10 @@ pub enum Failure {
     Pack { line: usize, message: String },
     #[error("the index must be rebuilt")]
     StaleIndex,
+    #[error(
+        "The server's disk is too full for the index of {0}. The original is kept: make room, and check it again."
+    )]
+    DiskFull(String),
     #[error("{0}")]
     Internal(String),
 }

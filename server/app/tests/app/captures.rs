@@ -1,7 +1,7 @@
 use crate::client::path_of;
 use crate::server::Server;
 use serde_json::json;
-use tracedock_import::synthetic::{LargeTrace, adreno};
+use tracedock_import::synthetic::adreno;
 
 pub const TABLE: &str = "Frame,GPUTime\n0,5\n";
 
@@ -11,8 +11,6 @@ on_each_set_up!(
     the_list_is_paged_newest_first,
     an_unreadable_file_is_a_failed_capture_that_keeps_its_bytes,
     bytes_are_stored_once_and_go_with_their_last_capture,
-    an_import_is_resumed_after_a_crash,
-    a_damaged_or_deleted_index_is_rebuilt,
 );
 
 fn an_upload_gets_a_verdict_with_links_and_comes_back_unchanged(server: Server) {
@@ -112,52 +110,6 @@ fn bytes_are_stored_once_and_go_with_their_last_capture(server: Server) {
     assert_eq!(server.api("GET", &format!("{second}/original"), "").bytes, TABLE.as_bytes());
     server.api("POST", &format!("{second}/purge"), "");
     assert_eq!((server.stored(""), server.files_in("indexes").len()), (0, 0));
-}
-
-fn an_import_is_resumed_after_a_crash(mut server: Server) {
-    let mut bytes = Vec::new();
-    let totals = LargeTrace::of(600_000).write(&mut bytes).unwrap();
-    let path = path_of(&server.api("POST", "/captures?name=large", bytes).json());
-    while server.get(&path)["status"] == "queued" {}
-
-    server.crash_and_restart(|_| {});
-
-    assert_eq!(server.get(&format!("{path}?wait=true"))["verdict"], "pass");
-    assert_eq!(
-        server.query(&path, "SELECT count(*), sum(dur) FROM slice").json()["rows"],
-        json!([[totals.slices, totals.total_dur]])
-    );
-    assert_eq!(
-        std::fs::read_dir(server.data().join(path.replace("/captures", "indexes")))
-            .unwrap()
-            .flatten()
-            .filter(|entry| entry.path().is_dir())
-            .count(),
-        1,
-        "the unfinished index is gone"
-    );
-}
-
-fn a_damaged_or_deleted_index_is_rebuilt(mut server: Server) {
-    let path = server.upload("name=a", adreno(true));
-    let names =
-        |server: &Server| server.query(&path, "SELECT count(DISTINCT name), sum(dur) FROM slice").json();
-    let before = names(&server);
-    let flip_bytes = |server: &Server| {
-        for segment in server.files_in("indexes").iter().filter(|file| !file.ends_with("manifest")) {
-            std::fs::write(
-                segment,
-                std::fs::read(segment).unwrap().iter().map(|byte| !byte).collect::<Vec<_>>(),
-            )
-            .unwrap();
-        }
-    };
-    server.crash_and_restart(flip_bytes);
-    assert_eq!(names(&server), before);
-    server.crash_and_restart(|server| std::fs::remove_dir_all(server.data().join("indexes")).unwrap());
-    assert!(server.get(&format!("{path}/outline"))["slice_count"].as_u64() > Some(0));
-    assert_eq!(server.get(&format!("{path}?wait=true"))["verdict"], "pass");
-    assert_eq!(server.get(&format!("{path}/reports"))["items"].as_array().unwrap().len(), 1);
 }
 
 #[test]

@@ -9,17 +9,9 @@ use crate::team::{Team, share, token};
 use serde_json::json;
 use tracedock_import::synthetic::{LargeTrace, adreno};
 
-fn shared_storage() -> Option<Storage> {
-    let storage = Storage::shared();
-    storage
-        .is_none()
-        .then(|| eprintln!("Not run: this needs the PostgreSQL and S3 that `scripts/test rust` starts."));
-    storage
-}
-
 #[test]
 fn a_server_takes_over_the_import_of_one_that_was_killed() {
-    let Some(storage) = shared_storage() else { return };
+    let Some(storage) = Storage::shared_or_say_why_not() else { return };
     let ([mut one, mut other], mut bytes) =
         ([(); 2].map(|()| Server::on(&storage, &["--lease-seconds", "2"])), Vec::new());
     let totals = LargeTrace::of(1_500_000).write(&mut bytes).unwrap();
@@ -44,7 +36,7 @@ fn a_server_takes_over_the_import_of_one_that_was_killed() {
 
 #[test]
 fn an_index_is_fetched_into_a_bounded_cache_and_not_built_again() {
-    let Some(storage) = shared_storage() else { return };
+    let Some(storage) = Storage::shared_or_say_why_not() else { return };
     let importer = Server::on(&storage, &[]);
     let paths = [true, false].map(|is_sound| importer.upload("name=a", adreno(is_sound)));
     let outline = |server: &Server, path: &String| server.send("GET", &format!("{path}/outline"), json!({}));

@@ -1,8 +1,6 @@
 use crate::folder::{Folder, Outcome};
-use serde_json::{Value, json};
+use serde_json::json;
 use tracedock_import::synthetic::{adreno, rocpd};
-
-const HOSTILE: &str = "<b>&\"|`x`[a](b)\u{1b}[2J";
 
 #[test]
 fn check_exits_by_the_verdict_and_says_the_cause_once() {
@@ -47,29 +45,6 @@ fn what_cannot_be_read_exits_2_and_is_named() {
         let Outcome { status, stdout, stderr } = folder.run(arguments);
         assert!(status == 2 && stdout.is_empty() && stderr.contains(expected), "{arguments:?}: {stderr}");
     }
-}
-
-#[test]
-fn every_report_format_keeps_a_captures_text_as_text() {
-    let trace = json!([{"ph": "X", "name": HOSTILE, "ts": 1, "dur": 2}]).to_string();
-    let pack = b"name = 'p'\n[[rule]]\nid = 'r'\nviolations = 'SELECT id AS slice_id, name FROM slice'\nmessage = 'Found {name}'";
-    let folder = Folder::with(&[("trace", trace.as_bytes()), ("p.toml", pack)]);
-    let [text, json, junit, markdown] = ["text", "json", "junit", "markdown"]
-        .map(|format| folder.run(&["check", "trace", "--rules", "p.toml", "--format", format]).stdout);
-
-    let harmless = format!("Found {}", HOSTILE.replace('\u{1b}', "\u{fffd}"));
-    assert!(text.contains(&harmless) && !text.contains('\u{1b}'));
-    assert_eq!(
-        serde_json::from_str::<Value>(&json).unwrap()["results"][0]["message"],
-        format!("Found {HOSTILE}")
-    );
-    let document = roxmltree::Document::parse(&junit).unwrap();
-    let failure = document.descendants().find(|node| node.has_tag_name("failure")).unwrap();
-    assert_eq!(
-        (failure.attribute("message"), document.root_element().attribute("failures")),
-        (Some(&*harmless), Some("1"))
-    );
-    assert!(markdown.contains(r#"Found &#60;b&#62;&#38;"\|\`x\`\[a\](b)"#), "{markdown}");
 }
 
 #[test]

@@ -40,11 +40,24 @@ impl Folder {
         self.run_with(&[], "", arguments)
     }
 
-    /// With no other variables, since those of a CI system would become labels.
+    /// It is killed at 512 MB of memory, or after a minute of CPU time.
+    pub fn run_capped(&self, arguments: &[&str]) -> Outcome {
+        let mut shell = Command::new("/bin/sh");
+        shell.args([
+            "-c",
+            r#"ulimit -d 524288 && ulimit -t 60 && exec "$0" "$@""#,
+            env!("CARGO_BIN_EXE_tracedock"),
+        ]);
+        self.finish(shell.args(arguments), &[], "")
+    }
+
     pub fn run_with(&self, variables: &[(&str, String)], stdin: &str, arguments: &[&str]) -> Outcome {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tracedock"));
+        self.finish(Command::new(env!("CARGO_BIN_EXE_tracedock")).args(arguments), variables, stdin)
+    }
+
+    /// With no other variables, since those of a CI system would become labels.
+    pub fn finish(&self, command: &mut Command, variables: &[(&str, String)], stdin: &str) -> Outcome {
         command
-            .args(arguments)
             .current_dir(&self.0)
             .env_clear()
             .env("TRACEDOCK_CACHE", "cache")
@@ -54,7 +67,7 @@ impl Folder {
         process.stdin.take().unwrap().write_all(stdin.as_bytes()).unwrap();
         let output = process.wait_with_output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Outcome { status: output.status.code().unwrap(), stdout, stderr }
+        Outcome { status: output.status.code().unwrap_or(-1), stdout, stderr }
     }
 
     pub fn rows(&self, file: &str, sql: &str) -> Value {

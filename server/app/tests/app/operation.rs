@@ -69,8 +69,7 @@ fn metrics_and_logs_count_what_happened() {
 #[test]
 fn a_server_that_is_told_to_stop_finishes_the_upload_under_way() {
     let mut server = Server::start(&[]);
-    let mut connection = TcpStream::connect(server.base.trim_start_matches("http://")).unwrap();
-    write!(connection, "POST /api/v1/captures?name=a HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{}", TABLE.len(), &TABLE[..5]).unwrap();
+    let mut connection = server.begin("POST /api/v1/captures?name=a", TABLE.len(), &TABLE[..5]);
     until(|| !server.files_in("store").is_empty());
 
     std::process::Command::new("sh")

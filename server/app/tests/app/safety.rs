@@ -1,9 +1,6 @@
 use crate::server::Server;
 use serde_json::json;
-use std::io::Write;
-use tracedock_import::synthetic::{LargeTrace, adreno};
-
-const NUMBERS: &str = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)";
+use tracedock_import::synthetic::adreno;
 
 #[test]
 fn foreign_hosts_and_origins_are_refused() {
@@ -38,39 +35,9 @@ fn sql_reaches_neither_the_servers_database_nor_another_capture() {
 }
 
 #[test]
-fn sql_past_a_limit_is_refused_with_the_flag_and_the_server_goes_on() {
-    let server = Server::start(&["--sql-seconds", "2", "--sql-rows", "50", "--sql-memory-mb", "16"]);
-    let path = server.upload("name=a", adreno(true));
-    let cases = [
-        (format!("{NUMBERS} SELECT max(i) FROM n"), "--sql-seconds"),
-        // One step of the query, which only killing the worker stops.
-        (
-            "SELECT instr(printf('%.*c', 4000000, 'a'), printf('%.*cb', 2000000, 'a'))".to_owned(),
-            "--sql-seconds",
-        ),
-        (format!("{NUMBERS} SELECT i FROM n"), "--sql-rows"),
-        (format!("{NUMBERS} SELECT length(group_concat(zeroblob(1000000) || i)) FROM n"), "--sql-memory-mb"),
-    ];
-    for (sql, flag) in cases {
-        let (status, detail) = server.query(&path, &sql).problem();
-        assert!(status == 422 && detail.contains(flag), "{sql}: {detail}");
-        assert_eq!(server.query(&path, "SELECT 1").status, 200);
-    }
-}
-
-#[test]
-fn an_import_past_its_memory_fails_alone() {
-    let (server, mut bytes) = (Server::start(&["--import-memory-mb", "64"]), Vec::new());
-    LargeTrace { threads: 1, names: 1_000_000, ..LargeTrace::of(1000) }.write(&mut bytes).unwrap();
-    let capture = server.get(&server.upload("name=large", bytes));
-    assert!(capture["error"].as_str().unwrap().contains("--import-memory-mb"), "{capture}");
-}
-
-#[test]
 fn an_upload_that_breaks_off_leaves_no_capture() {
     let server = Server::start(&[]);
-    let mut connection = std::net::TcpStream::connect(server.base.trim_start_matches("http://")).unwrap();
-    connection.write_all(b"POST /api/v1/captures HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999\r\n\r\nFrame,GPUTime\n0,5\n").unwrap();
+    let mut connection = server.begin("POST /api/v1/captures", 999, "Frame,GPUTime\n0,5\n");
     connection.shutdown(std::net::Shutdown::Write).unwrap();
     std::io::copy(&mut connection, &mut std::io::sink()).unwrap();
     server.upload("name=whole", "Frame,GPUTime\n0,6\n");

@@ -3,7 +3,8 @@
 use crate::client::Client;
 use crate::storage::{Storage, execute};
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -17,12 +18,23 @@ pub struct Server {
     pub arguments: Vec<String>,
 }
 
-fn launch(folder: &Path, storage: &Storage, arguments: &[String]) -> (Child, Client) {
+/// It does not wait for the server to be ready.
+fn spawn(folder: &Path, storage: &Storage, arguments: &[String]) -> Child {
     let log = File::options().create(true).append(true).open(folder.join("log")).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_tracedock"));
+    if let Some(size) = storage.disk_mb {
+        let script =
+            format!(r#"mkdir -p "$3" && mount -t tmpfs -o size={size}m tmpfs "$3" && exec "$0" "$@""#);
+        command = Command::new("unshare");
+        command.args(["--map-root-user", "--mount", "sh", "-c", &script, env!("CARGO_BIN_EXE_tracedock")]);
+    }
     command.args(["serve", "--data"]).arg(folder.join("the data")).args(arguments);
     command.env("TRACEDOCK_LISTEN", "127.0.0.1:0").envs(storage.variables()).stderr(log);
-    let (mut process, mut line) = (command.stdout(Stdio::piped()).spawn().unwrap(), String::new());
+    command.stdout(Stdio::piped()).spawn().unwrap()
+}
+
+fn launch(folder: &Path, storage: &Storage, arguments: &[String]) -> (Child, Client) {
+    let (mut process, mut line) = (spawn(folder, storage, arguments), String::new());
     BufReader::new(process.stdout.take().unwrap()).read_line(&mut line).unwrap();
     let base = line.split_whitespace().find(|word| word.starts_with("http://"));
     let base = base.unwrap_or_else(|| panic!("{}", std::fs::read_to_string(folder.join("log")).unwrap()));
@@ -52,7 +64,11 @@ impl Server {
     }
 
     pub fn data(&self) -> PathBuf {
-        self.folder.path().join("the data")
+        let data = self.folder.path().join("the data");
+        match self.storage.disk_mb {
+            Some(_) => format!("/proc/{}/root{}", self.process.id(), data.display()).into(),
+            None => data,
+        }
     }
 
     pub fn log(&self) -> String {
@@ -62,7 +78,7 @@ impl Server {
     /// In its database, behind its back.
     pub fn execute(&self, sql: &str) {
         let own = || format!("sqlite:{}", self.data().join("library.sqlite").display());
-        execute(&self.storage.postgres.clone().unwrap_or_else(own), sql);
+        execute(&self.storage.database.clone().unwrap_or_else(own), sql);
     }
 
     /// Kills it without warning, and starts it again after `meanwhile`.
@@ -70,6 +86,19 @@ impl Server {
         self.process.kill().and_then(|()| self.process.wait()).unwrap();
         meanwhile(self);
         (self.process, self.client) = launch(self.folder.path(), &self.storage, &self.arguments);
+    }
+
+    /// Another process on the same data, for while this one is down.
+    pub fn spawn_twin(&self) -> Child {
+        spawn(self.folder.path(), &self.storage, &self.arguments)
+    }
+
+    /// Sends the head of a request, and as much of the body as is given.
+    pub fn begin(&self, line: &str, length: usize, body: &str) -> TcpStream {
+        let mut connection = TcpStream::connect(self.base.trim_start_matches("http://")).unwrap();
+        connection.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
+        write!(connection, "{line} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n{body}").unwrap();
+        connection
     }
 
     pub fn files_in(&self, folder: &str) -> Vec<PathBuf> {
@@ -97,7 +126,7 @@ impl Drop for Server {
         if std::thread::panicking() {
             eprintln!(
                 "The log of the server on {}:\n{}",
-                self.storage.postgres.as_deref().unwrap_or("SQLite"),
+                self.storage.database.as_deref().unwrap_or("SQLite"),
                 self.log().lines().filter(|line| !line.contains(" refused ")).collect::<Vec<_>>().join("\n")
             );
         }

@@ -11,9 +11,11 @@ const S3_SECRET: &str = "tracedock-test";
 /// By default, SQLite and a folder in the server's own.
 #[derive(Clone, Default)]
 pub struct Storage {
-    pub postgres: Option<String>,
+    pub database: Option<String>,
     /// The endpoint, and a prefix of this storage's own.
-    s3: Option<(String, String)>,
+    pub s3: Option<(String, String)>,
+    /// Puts the data folder on a disk of this size, which only the server sees.
+    pub disk_mb: Option<u32>,
 }
 
 fn block_on<T>(work: impl Future<Output = T>) -> T {
@@ -37,7 +39,15 @@ impl Storage {
         let name = format!("test_{:x}", getrandom::u64().unwrap());
         execute(&server, &format!("CREATE DATABASE {name}"));
         let url = format!("{server}{}dbname={name}", if server.contains('?') { '&' } else { '?' });
-        Some(Self { postgres: Some(url), s3: Some((endpoint, name)) })
+        Some(Self { database: Some(url), s3: Some((endpoint, name)), disk_mb: None })
+    }
+
+    pub fn shared_or_say_why_not() -> Option<Self> {
+        let storage = Self::shared();
+        if storage.is_none() {
+            eprintln!("Not run: this needs the PostgreSQL and S3 that `scripts/test rust` starts.");
+        }
+        storage
     }
 
     pub fn each() -> impl Iterator<Item = Self> {
@@ -54,7 +64,7 @@ impl Storage {
                 ("NO_PROXY", "127.0.0.1".to_owned()),
             ]
         });
-        s3.chain(self.postgres.clone().map(|url| ("TRACEDOCK_DATABASE", url))).collect()
+        s3.chain(self.database.clone().map(|url| ("TRACEDOCK_DATABASE", url))).collect()
     }
 
     #[expect(deprecated, reason = "the program's own choice of cipher library")]

@@ -18,11 +18,12 @@ use crate::manifest::{COMMON_SEGMENT, Manifest, segment_path};
 use crate::model::*;
 use crate::store::{SegmentWriter, Sorter, TableWriter};
 use crate::strings::{Interner, StringId};
-use crate::{ArgsWriter, IssueKind, Meter, Position, Result};
+use crate::{ArgsWriter, Census, IssueKind, Meter, Position, Result};
 use foldhash::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use tempfile::TempDir;
 
 /// Where a track's events end up.
@@ -148,6 +149,20 @@ impl CaptureBuilder {
         self.strings.intern(text.as_ref())
     }
 
+    pub fn census(&self) -> Arc<Census> {
+        self.strings.census.clone()
+    }
+
+    /// From here on, `intern` keeps only this much of a text.
+    pub fn cut_names_at(&mut self, bytes: usize) {
+        self.strings.max_bytes = bytes;
+    }
+
+    /// How many were cut since the last call.
+    pub fn take_cut_names(&mut self) -> u64 {
+        std::mem::take(&mut self.strings.cut)
+    }
+
     pub fn string(&self, id: StringId) -> &str {
         self.strings.get(id)
     }
@@ -209,6 +224,7 @@ impl CaptureBuilder {
         let sorts_ties = matches!(content, Content::Slices(Nesting::ByTime | Nesting::Flat));
         let name = name.map(str::to_owned);
         self.tracks.push(Track { name, owner, content, parent: None, rank: 0, source: self.source });
+        self.strings.census.tracks.fetch_add(1, Relaxed);
         self.fates.push(Fate::Kept);
         self.states.push(TrackState { earliest: i64::MAX, latest: i64::MIN, sorts_ties });
         TrackId(self.tracks.len() as u32 - 1)

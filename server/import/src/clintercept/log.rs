@@ -1,9 +1,8 @@
 //! `clintercept_log.txt`: the controls, the device, and the calls.
 
 use super::CallTimes;
-use crate::lines::{self, number_after};
+use crate::lines::{self, Lines, number_after};
 use crate::places::Places;
-use crate::window::Window;
 use tracedock_capture::*;
 
 /// Beyond this many, the oldest are taken for calls whose return is not logged.
@@ -77,13 +76,8 @@ struct Reader {
     has_shut_down: bool,
 }
 
-pub fn import(
-    window: &mut Window,
-    mut traced: CallTimes,
-    has_other_times: bool,
-    builder: &mut CaptureBuilder,
-) {
-    let timing = match lines::of_head(window.peek(4 << 20)).find_map(CallLine::parse) {
+pub fn import(lines: Lines, mut traced: CallTimes, has_other_times: bool, builder: &mut CaptureBuilder) {
+    let timing = match lines::of_head(lines.window.peek(4 << 20)).find_map(CallLine::parse) {
         None => Timing::Absent,
         Some(_) if !traced.is_empty() => Timing::Trace,
         Some(call) if call.ts.is_some() => Timing::Own,
@@ -93,7 +87,7 @@ pub fn import(
     traced.rewind();
     let (places, open, now, is_about_device, has_shut_down) = Default::default();
     let mut reader = Reader { timing, traced, places, open, now, is_about_device, has_shut_down };
-    lines::for_each(window, builder, |number, text, builder| reader.line(number, unindented(text), builder));
+    lines.for_each(builder, |number, text, builder| reader.line(number, unindented(text), builder));
     reader.end_run(builder);
     if timing == Timing::LineNumbers {
         lines::lay_out_by_line(builder);

@@ -1,8 +1,7 @@
 //! `clintercept_report.txt`: totals by call and kernel.
 
-use crate::lines::{self, number_after};
+use crate::lines::{self, Lines, number_after};
 use crate::places::Places;
-use crate::window::Window;
 use tracedock_capture::{CaptureBuilder, CounterSpec};
 
 const ENQUEUES: &str = "Total Enqueues:";
@@ -29,9 +28,9 @@ fn row(line: &str) -> Option<(&str, Vec<f64>)> {
 }
 
 /// Its tables become measurements in `measured`, which is absent where a trace has every event.
-pub fn import(window: &mut Window, mut measured: Option<&mut Places>, builder: &mut CaptureBuilder) {
+pub fn import(lines: Lines, mut measured: Option<&mut Places>, builder: &mut CaptureBuilder) {
     let mut side = "host";
-    lines::for_each(window, builder, |number, text, builder| {
+    lines.for_each(builder, |number, text, builder| {
         builder.add_log_line(number, None, if row(text).is_some() { text } else { text.trim_start() });
         number_after(text, ENQUEUES).inspect(|count| builder.add_metadata("total_enqueues", *count));
         if let Some((heading, _)) = text.split_once(" Performance Timing Results") {

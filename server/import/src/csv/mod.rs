@@ -30,19 +30,23 @@ pub fn import(window: &mut Window, shape: &Shape, path: &str, session: &mut Sess
     if shape.is_unknown() {
         session.builder.issue(UNKNOWN_TABLE);
     }
-    let Session { builder, measured, tables, .. } = session;
+    let Session { builder, measured, tables, budget, .. } = session;
     let mut timeline = tables.timeline(shape, path, builder);
     match shape.layout {
-        Layout::Trace => rows::each(window, shape, builder, |row, builder| timeline.trace_row(row, builder)),
+        Layout::Trace => {
+            rows::each(window, shape, budget.limits, builder, |row, builder| timeline.trace_row(row, builder))
+        }
         Layout::Long => {
             let mut reader = counters::Long::default();
-            rows::each(window, shape, builder, |row, builder| {
+            rows::each(window, shape, budget.limits, builder, |row, builder| {
                 reader.row(row, &mut timeline, measured, builder)
             });
         }
         _ => {
             let mut reader = counters::Wide::new(shape, measured, builder);
-            rows::each(window, shape, builder, |row, builder| reader.row(row, &mut timeline, builder));
+            rows::each(window, shape, budget.limits, builder, |row, builder| {
+                reader.row(row, &mut timeline, builder)
+            });
         }
     }
     Ok(if shape.layout == Layout::Long || shape.counter_columns().next().is_some() {

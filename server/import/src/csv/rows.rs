@@ -3,6 +3,7 @@
 use super::columns::Role;
 use super::shape::Shape;
 use crate::issues::TRUNCATED;
+use crate::limits::Limits;
 use crate::window::Window;
 use csv::ByteRecord;
 use std::borrow::Cow;
@@ -11,6 +12,10 @@ use tracedock_capture::{CaptureBuilder, IssueKind, Position};
 
 const MISFIT: IssueKind =
     IssueKind::loss("malformed_event", "Rows whose cells do not match the header were skipped");
+const LONG_ROW: IssueKind = IssueKind::loss(
+    "malformed_event",
+    "A row is too long or has a quote that is never closed, so the rest was skipped",
+);
 const NO_LINE_END: IssueKind =
     IssueKind::info("no_final_line_end", "The last row has no line end, so its last value may be cut off");
 
@@ -70,12 +75,21 @@ impl Row<'_> {
     }
 }
 
-struct LastByte<R>(R, u8);
+struct Source<'a, 'b> {
+    window: &'a mut Window<'b>,
+    last_byte: u8,
+    /// How many more bytes the row being read may take.
+    room: usize,
+}
 
-impl<R: Read> Read for LastByte<R> {
+impl Read for Source<'_, '_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let length = self.0.read(out)?;
-        self.1 = out[..length].last().copied().unwrap_or(self.1);
+        if self.room == 0 {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let length = self.window.read(out)?;
+        self.last_byte = out[..length].last().copied().unwrap_or(self.last_byte);
+        self.room = self.room.saturating_sub(length);
         Ok(length)
     }
 }
@@ -83,23 +97,29 @@ impl<R: Read> Read for LastByte<R> {
 pub fn each(
     window: &mut Window,
     shape: &Shape,
+    limits: Limits,
     builder: &mut CaptureBuilder,
     mut visit: impl FnMut(&Row, &mut CaptureBuilder),
 ) {
     window.peek(shape.offset);
     window.advance(shape.offset);
-    let mut reader = reader(LastByte(window, b'\n'), shape.delimiter);
+    let mut reader = reader(Source { window, last_byte: b'\n', room: 0 }, shape.delimiter);
     let (mut record, mut next) = (ByteRecord::new(), ByteRecord::new());
-    // A window never fails, and a flexible reader refuses nothing.
-    let mut has_next = reader.read_byte_record(&mut next).unwrap_or(false);
+    // A window never fails, and a flexible reader refuses nothing, so an error is a row that is too long.
+    let read = |reader: &mut csv::Reader<Source>, record: &mut ByteRecord, builder: &mut CaptureBuilder| {
+        reader.get_mut().room = limits.text_bytes();
+        reader.read_byte_record(record).map_err(|_| builder.issue_about(LONG_ROW, &limits.too_long(), 1))
+    };
+    let mut has_next = read(&mut reader, &mut next, builder) == Ok(true);
     while has_next {
         std::mem::swap(&mut record, &mut next);
-        has_next = reader.read_byte_record(&mut next).unwrap_or(false);
+        let following = read(&mut reader, &mut next, builder);
+        has_next = following == Ok(true);
         builder.position =
             Position::Line(shape.first_line + record.position().map_or(1, csv::Position::line) - 1);
         let row = Row { shape, cells: cells_of(&record).collect() };
-        let (width, LastByte(window, last_byte)) = (shape.headings.len(), reader.get_ref());
-        let is_open = !has_next && !matches!(last_byte, b'\n' | b'\r');
+        let (width, Source { window, last_byte, .. }) = (shape.headings.len(), reader.get_ref());
+        let is_open = following == Ok(false) && !matches!(last_byte, b'\n' | b'\r');
         let has_cut_end = || {
             let times = row.cells.len() >= width && shape.column(Role::End) == Some(width - 1);
             times && row.int(Role::End) < row.int(Role::Start)

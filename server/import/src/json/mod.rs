@@ -11,6 +11,7 @@ pub use dialects::{Dialect, dialect_of};
 use crate::ahead::decode_in_order;
 use crate::error::Result;
 use crate::issues::{DAMAGED, TRUNCATED};
+use crate::limits::Limits;
 use crate::session::Session;
 use crate::window::Window;
 use event::RawEvent;
@@ -18,10 +19,9 @@ use scanner::{Scan, Scanner, Stop};
 use tracedock_capture::{IssueKind, Position};
 use writer::Writer;
 
-/// Beyond this, one value is taken for a string or bracket that was never closed.
-const MAX_VALUE: usize = 256 << 20;
-
 const MALFORMED: IssueKind = IssueKind::loss("malformed_event", "Events that are not JSON were skipped");
+const TOO_LARGE: IssueKind =
+    IssueKind::loss("malformed_event", "Values that are too deep, too long or never closed were skipped");
 const REPAIRED: IssueKind = IssueKind::warning(
     "repaired_event",
     "Events with bare quotes, backslashes, line breaks or words, or with invalid UTF-8, were repaired",
@@ -46,14 +46,14 @@ enum State {
 
 pub fn import(window: &mut Window, dialect: Dialect, session: &mut Session) -> Result<&'static str> {
     let mut writer = Writer::new(&mut session.builder, dialect);
-    let (mut state, mut wanted) = (State::Start, 1);
+    let (mut state, mut wanted, limits) = (State::Start, 1, session.budget.limits);
     loop {
         let offset = window.offset();
         let (text, read_on) = window.peek_ahead(wanted, session.pace.block);
         let (is_last, mut cursor) =
-            (text.len() < wanted, Cursor { text, offset, used: 0, state, is_starved: false });
+            (text.len() < wanted, Cursor { text, offset, used: 0, state, limits, is_starved: false });
         if let Some(size) = session.pace.piece_of(text) {
-            let scan = |start, events: &mut _| scan_ahead(text, start..start + size, events);
+            let scan = |start, events: &mut _| scan_ahead(text, start..start + size, limits, events);
             decode_in_order((0..text.len()).step_by(size), scan, read_on, |events| {
                 events.iter().for_each(|event| cursor.take(event, &mut writer));
             });
@@ -97,7 +97,12 @@ struct Guess<'a> {
 }
 
 /// Scans the objects that start in `piece`, from the first that follows another.
-fn scan_ahead<'a>(text: &'a [u8], piece: std::ops::Range<usize>, guesses: &mut Vec<Guess<'a>>) {
+fn scan_ahead<'a>(
+    text: &'a [u8],
+    piece: std::ops::Range<usize>,
+    limits: Limits,
+    guesses: &mut Vec<Guess<'a>>,
+) {
     let follows_object = |at: &usize| {
         let before = text[at.saturating_sub(64)..*at].trim_ascii_end();
         before.strip_suffix(b",").is_some_and(|before| before.trim_ascii_end().ends_with(b"}"))
@@ -110,7 +115,7 @@ fn scan_ahead<'a>(text: &'a [u8], piece: std::ops::Range<usize>, guesses: &mut V
             return;
         };
         while start < end && text[start] == b'{' {
-            let mut scanner = Scanner::new(&text[start..]);
+            let mut scanner = Scanner::within(&text[start..], limits.levels());
             let Ok(event) = RawEvent::read(&mut scanner) else { return };
             let is_repaired = scanner.is_repaired;
             let _ = scanner.take(b',').and_then(|_| scanner.peek());
@@ -126,6 +131,7 @@ struct Cursor<'a> {
     offset: u64,
     used: usize,
     state: State,
+    limits: Limits,
     /// Nothing more can be read without more text.
     is_starved: bool,
 }
@@ -139,11 +145,15 @@ impl Cursor<'_> {
                 return;
             }
             writer.builder.position = Position::Byte(self.offset + self.used as u64);
-            let mut scanner = Scanner::new(&text[self.used..]);
+            let mut scanner = Scanner::within(&text[self.used..], self.limits.levels());
             match scanner.peek().and_then(|_| step(self.state, &mut scanner, writer)) {
                 Ok(next) => (self.state, self.used) = (next, self.used + scanner.at),
-                Err(Stop::Incomplete) if text.len() - self.used < MAX_VALUE => self.is_starved = true,
-                Err(_) => (self.state, self.used) = (lose_way(self.state, writer), self.used + 1),
+                Err(Stop::Incomplete) if text.len() - self.used < self.limits.event_bytes() => {
+                    self.is_starved = true
+                }
+                Err(stop) => {
+                    (self.state, self.used) = (lose_way(self.state, stop, self.limits, writer), self.used + 1)
+                }
             }
         }
     }
@@ -199,10 +209,18 @@ fn step(state: State, scanner: &mut Scanner, writer: &mut Writer) -> Scan<State>
 }
 
 #[cold]
-fn lose_way(state: State, writer: &mut Writer) -> State {
-    match state {
-        State::Lost { .. } => return state,
-        State::Events { .. } => writer.builder.issue(MALFORMED),
+fn lose_way(state: State, stop: Stop, limits: Limits, writer: &mut Writer) -> State {
+    match (state, stop) {
+        (State::Lost { .. }, _) => return state,
+        (_, Stop::TooDeep) => writer.builder.issue_about(TOO_LARGE, &limits.too_deep(), 1),
+        (_, Stop::Incomplete) => {
+            writer.builder.issue_about(
+                TOO_LARGE,
+                &format!("the limit is {} MB (--max-event-mb)", limits.event_mb),
+                1,
+            );
+        }
+        (State::Events { .. }, _) => writer.builder.issue(MALFORMED),
         _ => writer.builder.issue_about(DAMAGED, "text that is not JSON was skipped", 1),
     }
     State::Lost { in_object: state != State::Events { in_object: false } }

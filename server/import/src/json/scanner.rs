@@ -1,15 +1,15 @@
 //! Finds the parts of JSON text in place. It forgives what profilers get wrong, which is why this is not
 //! serde_json: bare quotes, line breaks and backslashes in strings, and bare words for values.
 
+use crate::limits::Limits;
 use std::borrow::Cow;
-
-const MAX_NESTING: usize = 128;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stop {
     /// The text ends too early to tell.
     Incomplete,
     Invalid,
+    TooDeep,
 }
 
 pub type Scan<T> = Result<T, Stop>;
@@ -21,7 +21,8 @@ pub struct Raw<'a>(pub &'a [u8]);
 pub struct Scanner<'a> {
     text: &'a [u8],
     pub at: usize,
-    depth: usize,
+    /// How many more brackets may open.
+    levels_left: usize,
     /// Set once something had to be forgiven.
     pub is_repaired: bool,
 }
@@ -57,7 +58,11 @@ fn leading_digits(word: u64) -> usize {
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self { text, at: 0, depth: 0, is_repaired: false }
+        Self::within(text, Limits::HIGHEST_NESTING as usize)
+    }
+
+    pub fn within(text: &'a [u8], levels: usize) -> Self {
+        Self { text, at: 0, levels_left: levels, is_repaired: false }
     }
 
     /// The next byte that is not white space.
@@ -119,10 +124,7 @@ impl<'a> Scanner<'a> {
     fn list(&mut self, [open, close]: [u8; 2], mut item: impl FnMut(&mut Self) -> Scan<()>) -> Scan<Raw<'a>> {
         self.expect(open)?;
         let start = self.at - 1;
-        self.depth += 1;
-        if self.depth > MAX_NESTING {
-            return Err(Stop::Invalid);
-        }
+        self.levels_left = self.levels_left.checked_sub(1).ok_or(Stop::TooDeep)?;
         let mut is_closed = self.take(close)?;
         while !is_closed {
             item(self)?;
@@ -134,7 +136,7 @@ impl<'a> Scanner<'a> {
                 is_closed = true;
             }
         }
-        self.depth -= 1;
+        self.levels_left += 1;
         Ok(Raw(&self.text[start..self.at]))
     }
 

@@ -4,14 +4,14 @@ use super::Importer;
 use super::proto::SourceLocation;
 use super::sequence::Interned;
 use super::wire::{self, Field};
+use crate::limits::Limits;
 use prost::Message;
 use tracedock_capture::{ArgsId, CaptureBuilder, IssueKind, StringId};
 
 const PREFIX: &[u8] = b"debug.";
-const MAX_NESTING: usize = 64;
 
 const TOO_DEEP: IssueKind =
-    IssueKind::warning("annotation_too_deep", "Annotations nested more than 64 levels deep were left out");
+    IssueKind::warning("annotation_too_deep", "Annotations that nest too deeply were left out");
 
 fn escaped(name: &[u8]) -> impl Iterator<Item = u8> {
     name.iter().map(|byte| if matches!(byte, b'.' | b'[' | b']') { b'_' } else { *byte })
@@ -24,6 +24,7 @@ pub fn key_of(name: &[u8]) -> Vec<u8> {
 struct Writer<'a> {
     builder: &'a mut CaptureBuilder,
     interned: &'a Interned,
+    limits: &'a Limits,
 }
 
 impl Writer<'_> {
@@ -46,8 +47,8 @@ impl Writer<'_> {
     }
 
     fn value(&mut self, key: StringId, annotation: &[u8], depth: usize) {
-        if depth > MAX_NESTING {
-            return self.builder.issue(TOO_DEEP);
+        if depth > self.limits.levels() {
+            return self.builder.issue_about(TOO_DEEP, &self.limits.too_deep(), 1);
         }
         let mut items = 0;
         for field in wire::fields(annotation) {
@@ -81,8 +82,8 @@ impl Writer<'_> {
     }
 
     fn old_nested_value(&mut self, key: StringId, value: &[u8], depth: usize) {
-        if depth > MAX_NESTING {
-            return self.builder.issue(TOO_DEEP);
+        if depth > self.limits.levels() {
+            return self.builder.issue_about(TOO_DEEP, &self.limits.too_deep(), 1);
         }
         for (name, member) in wire::repeated(value, 2).zip(wire::repeated(value, 3)) {
             let key = self.member_key(key, name.bytes);
@@ -114,7 +115,7 @@ impl Writer<'_> {
 impl Importer<'_> {
     pub(super) fn args_of(&mut self, event: &[u8]) -> ArgsId {
         let interned = &self.sequences.current().interned;
-        let mut writer = Writer { builder: self.builder, interned };
+        let mut writer = Writer { builder: self.builder, interned, limits: &self.budget.limits };
         for field in wire::fields(event) {
             match field.number {
                 4 => writer.key(field.bytes).into_iter().for_each(|key| writer.value(key, field.bytes, 0)),
@@ -136,7 +137,7 @@ impl Importer<'_> {
     /// The text of a top-level annotation, by its key.
     pub(super) fn annotation_text<'a>(&'a mut self, event: &'a [u8], wanted: StringId) -> Option<&'a [u8]> {
         let interned = &self.sequences.current().interned;
-        let mut writer = Writer { builder: self.builder, interned };
+        let mut writer = Writer { builder: self.builder, interned, limits: &self.budget.limits };
         let annotation =
             wire::repeated(event, 4).find(|annotation| writer.key(annotation.bytes) == Some(wanted))?;
         wire::fields(annotation.bytes).find_map(|field| match field.number {

@@ -28,6 +28,7 @@ pub use framing::is_trace;
 
 use crate::ahead::Pace;
 use crate::error::Result;
+use crate::limits::Budget;
 use crate::places::Places;
 use crate::session::{ClockDomain, Session};
 use crate::window::Window;
@@ -53,6 +54,7 @@ struct Importer<'a> {
     /// The space of the ids in `flow_ids`.
     flows: FlowId,
     pace: Pace,
+    budget: &'a Budget,
 }
 
 pub fn import(window: &mut Window, session: &mut Session) -> Result<()> {
@@ -71,6 +73,7 @@ pub fn import(window: &mut Window, session: &mut Session) -> Result<()> {
         packets: packet::PacketState::new(builder.scratch())?,
         flows: FlowId::new(builder.source(), 0),
         pace: session.pace,
+        budget: &session.budget,
         builder,
     };
     importer.read_packets(window, 0);

@@ -239,8 +239,9 @@ impl Importer<'_> {
             (_, [0x1f, 0x8b, ..]) => Ok(Box::new(flate2::bufread::GzDecoder::new(bytes))),
             _ => Ok(Box::new(flate2::bufread::ZlibDecoder::new(bytes))),
         };
-        let is_sound = decoder.is_ok_and(|mut decoder| {
-            let mut window = Window::new(&mut decoder);
+        let is_sound = decoder.is_ok_and(|decoder| {
+            let mut unpacked = self.budget.unpacking(decoder);
+            let mut window = Window::new(&mut unpacked);
             self.read_packets(&mut window, depth + 1);
             window.take_fault().is_none()
         });

@@ -1,8 +1,7 @@
 //! The Radeon Developer Panel's log: each client's life as ranges, with the captures that were tried.
 
 use super::panel_line::{Line, News};
-use crate::lines;
-use crate::window::Window;
+use crate::lines::{self, Lines};
 use foldhash::HashMap;
 use tracedock_capture::*;
 
@@ -58,10 +57,10 @@ struct Log {
     bound: Option<usize>,
 }
 
-pub fn import(window: &mut Window, builder: &mut CaptureBuilder) -> &'static str {
-    let first_time = lines::of_head(window.peek(1 << 20)).find_map(|line| Line::parse(line).ns_of_day);
+pub fn import(lines: Lines, builder: &mut CaptureBuilder) -> &'static str {
+    let first_time = lines::of_head(lines.window.peek(1 << 20)).find_map(|line| Line::parse(line).ns_of_day);
     let (mut log, mut now, mut midnight) = (Log::default(), first_time.unwrap_or(0), 0_i64);
-    lines::for_each(window, builder, |number, text, builder| {
+    lines.for_each(builder, |number, text, builder| {
         let line = Line::parse(text);
         match line.ns_of_day {
             _ if first_time.is_none() => now = lines::ts_from_line(number),

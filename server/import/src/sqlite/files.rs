@@ -3,6 +3,7 @@
 use crate::container::{Input, Member, Progress, Visitor, Walker};
 use crate::detect::{Format, detect};
 use crate::error::{Fault, ImportError, Result};
+use crate::limits::{Budget, Limits};
 use crate::window::Window;
 use rusqlite::{Connection, OpenFlags, config::DbConfig};
 use std::fs::File;
@@ -165,6 +166,8 @@ impl Visitor for Databases {
 /// The SQLite databases in an upload, for rules that query the original. Packed ones are unpacked in `scratch`.
 pub fn databases(input: Input, scratch: &Path) -> Result<Vec<Database>, ImportError> {
     let mut found = Databases::new(scratch);
-    let walked = Walker { visitor: &mut found, scratch }.walk(input, &Progress::default());
+    // The import has admitted it already.
+    let budget = &Budget::new(Limits::default().without_refusals(), Default::default());
+    let walked = Walker { visitor: &mut found, scratch, budget }.walk(input, &Progress::default());
     walked.and_then(|()| found.take()).map_err(|fault| ImportError { file: input.name.to_owned(), fault })
 }

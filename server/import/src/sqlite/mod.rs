@@ -14,8 +14,11 @@ use crate::error::{Fault, Result};
 use crate::session::Session;
 use schema::Schema;
 
+const STEPS_BETWEEN_CHECKS: i32 = 100_000;
+
 pub fn import(database: &Database, session: &mut Session) -> Result<&'static str> {
-    let connection = database.open()?;
+    let (mut connection, budget) = (database.open()?, session.budget.clone());
+    connection.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || budget.check().is_err()))?;
     let schema = Schema::read(&connection)?;
     let has = |tables: &[&str]| tables.iter().all(|table| schema.has_table(table));
     let suffixes = schema.rocpd_suffixes();

@@ -1,6 +1,7 @@
 //! Synthetic captures, for the demo, the tests and the benchmark.
 
 mod adreno;
+mod hostile;
 mod large;
 pub mod opencl;
 pub mod radeon;
@@ -12,6 +13,7 @@ mod training;
 pub use crate::export::TraceWriter;
 pub use crate::perfetto::proto;
 pub use adreno::{DEMO_NAME, adreno, demo};
+pub use hostile::{HOSTILE_TEXT, hostile};
 pub use large::{LargeTrace, Totals, write_large_json};
 pub use rocpd::Rocpd;
 pub use run::Run;
@@ -41,6 +43,7 @@ pub fn indexed_in_pieces(bytes: &[u8], block: usize, piece: Option<usize>) -> Re
     std::fs::write(path, bytes).map_err(no_folder)?;
     crate::session::import_at(
         pace,
+        crate::Limits::default(),
         Input { path, name: "upload" },
         &folder.path().join("index"),
         "",

@@ -40,7 +40,7 @@ fn a_report_alone_gives_its_tables() {
 #[test]
 fn a_line_of_any_length_is_one_line() {
     let capture = import(log("BuildLogging", &[&"x".repeat(3 << 20), "\n", SHUTDOWN]));
-    assert_eq!(capture.rows("SELECT count(*), max(length(text)) FROM log_line"), ["5|65536"]);
+    assert_eq!(capture.rows("SELECT count(*), max(length(text)) FROM log_line"), ["5|1048576"]);
     assert_eq!(capture.rows(ISSUES), ["long_line|1"]);
 }
 

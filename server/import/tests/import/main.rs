@@ -49,7 +49,22 @@ impl Imported {
 }
 
 fn import(bytes: impl AsRef<[u8]>) -> Imported {
-    indexed(bytes).unwrap().into()
+    let imported = Imported::from(indexed(&bytes).unwrap());
+    // `scripts/fuzz` starts from what these tests build.
+    if let Some(seeds) = std::env::var_os("FUZZ_SEEDS").filter(|_| bytes.as_ref().len() < 16 << 10) {
+        let is_packed = tracedock_import::Packing::of(bytes.as_ref()).is_some();
+        let target = match imported.format() {
+            _ if is_packed => "container",
+            _ if imported.0.capture().log_line_count() > 0 => "log",
+            "perfetto" => "perfetto",
+            "rgp" => "rgp",
+            "counter-csv" | "kernel-csv" => "table",
+            _ => "json",
+        };
+        let seed = tempfile::NamedTempFile::new_in(std::path::Path::new(&seeds).join(target)).unwrap();
+        std::fs::write(seed.keep().unwrap().1, bytes).unwrap();
+    }
+    imported
 }
 
 fn refusal(bytes: impl AsRef<[u8]>) -> String {

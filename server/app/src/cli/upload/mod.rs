@@ -70,6 +70,8 @@ pub struct Upload {
     repeats: bool,
     #[command(flatten)]
     method: Method,
+    #[command(flatten)]
+    import_limits: super::ImportLimits,
 }
 
 /// With its name. A folder becomes a tar archive, the same each time, and a pipe is read to its end.
@@ -155,7 +157,11 @@ impl Upload {
         for path in &self.files {
             let name = path.display().to_string();
             if self.split {
-                for part in tracedock_import::split(Input { path, name: &name }, &scratch)? {
+                for part in tracedock_import::split_within(
+                    self.import_limits.get(),
+                    Input { path, name: &name },
+                    &scratch,
+                )? {
                     files.push((
                         part.name,
                         part.file

@@ -1,0 +1,91 @@
+//! What the fuzzer and the mutation test run. A target takes any bytes, and panics where it finds a fault.
+#![expect(clippy::unwrap_used, reason = "a target fails by panicking")]
+
+mod rocpd;
+mod seeds;
+
+use tracedock_capture::Capture;
+use tracedock_import::synthetic::indexed_in_pieces;
+use tracedock_shared::tile::{MAX_LEVEL, TileBatch, TileKey};
+use tracedock_shared::timeline::LaneId;
+use tracedock_shared::view::ViewState;
+
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub name: &'static str,
+    pub run: fn(&[u8]),
+    pub seeds: fn() -> Vec<Vec<u8>>,
+}
+
+/// Content decides the format, so those of files differ only in their seeds.
+pub const TARGETS: [Target; 9] = [
+    Target { name: "perfetto", run: file, seeds: seeds::perfetto },
+    Target { name: "json", run: file, seeds: seeds::json },
+    Target { name: "table", run: file, seeds: seeds::tables },
+    Target { name: "log", run: file, seeds: seeds::logs },
+    Target { name: "rgp", run: file, seeds: seeds::rgp },
+    Target { name: "container", run: file, seeds: seeds::containers },
+    Target { name: "rocpd", run: |changes| file(&rocpd::changed_by(changes)), seeds: rocpd::seeds },
+    Target { name: "tile", run: tile, seeds: seeds::tiles },
+    Target { name: "link", run: link, seeds: seeds::links },
+];
+
+impl Target {
+    pub fn named(name: &str) -> Self {
+        TARGETS
+            .into_iter()
+            .find(|target| target.name == name)
+            .unwrap_or_else(|| panic!("{name:?} is no target"))
+    }
+}
+
+/// A file is refused in words that name it, or gives an index that can be read.
+fn file(bytes: &[u8]) {
+    // Small pieces bring inputs of this size onto the path that decodes ahead.
+    let piece = bytes.len().is_multiple_of(4).then_some(256);
+    match indexed_in_pieces(bytes, 1 << 16, piece) {
+        Ok(capture) => read_back(&capture),
+        Err(error) => assert!(error.to_string().contains("upload "), "{error}"),
+    }
+}
+
+fn read_back(capture: &Capture) {
+    let count = capture.slice_count();
+    assert_eq!(capture.outline().slice_count, count);
+    for id in (0..count).step_by(1 + count as usize / 16) {
+        capture.slice_details(capture.slice(id).unwrap().unwrap()).unwrap();
+    }
+    for level in [0, 12, 24, MAX_LEVEL] {
+        let batch = first_tiles(capture, level);
+        assert_eq!(TileBatch::decode(&batch.encode()).unwrap().tiles.len(), batch.tiles.len());
+    }
+}
+
+fn first_tiles(capture: &Capture, level: u8) -> TileBatch {
+    let lanes = 0..capture.manifest().lanes.len().min(32) as u32;
+    capture.tiles(lanes.map(|lane| TileKey { lane: LaneId(lane), level, index: 0 })).unwrap()
+}
+
+/// The viewer indexes the names without a check.
+fn tile(bytes: &[u8]) {
+    use tracedock_shared::tile::{SliceItem, Tile};
+    let Ok(batch) = TileBatch::decode(bytes) else { return };
+    for (key, tile) in &batch.tiles {
+        assert!(key.span().start <= key.span().end);
+        let Tile::Slices(items) = tile else { continue };
+        for item in items {
+            item.end(key.level);
+            assert!(!matches!(item, SliceItem::One { name, .. } if *name as usize >= batch.names.len()));
+        }
+    }
+}
+
+/// Whatever was salvaged from a link can be shared again.
+fn link(bytes: &[u8]) {
+    let (view, _) = ViewState::salvaged_from(&String::from_utf8_lossy(bytes));
+    let query = view.to_query();
+    assert_eq!(ViewState::from_query(&query).unwrap().to_query(), query);
+    for range in [view.range, view.marked, view.area.range].into_iter().flatten() {
+        tracedock_shared::view::surroundings(range);
+    }
+}

@@ -1,0 +1,66 @@
+//! Changes a database cell by cell. Changed bytes would mostly try SQLite, and seldom reach our reader.
+
+use rusqlite::Connection;
+use rusqlite::types::Value;
+use std::sync::LazyLock;
+use tracedock_import::synthetic;
+
+/// Two bytes for the column, one for the row, one for the type of value, and eight for the value.
+const CHANGE_BYTES: usize = 12;
+
+/// A database, and each of its tables' columns.
+static TEMPLATE: LazyLock<(Vec<u8>, Vec<(String, String)>)> = LazyLock::new(|| {
+    let bytes = synthetic::rocpd(|database| {
+        database.steps(3)?;
+        database.copy(50..90, 1)?;
+        database.mark("mark", 70)?;
+        database.measure(database.kernel("counted", 100..200, 2)?, "SQ_WAVES", 5.0)?;
+        database.poll(60, &[("device_busy_gfx", 50.0)])
+    });
+    let (bytes, sql) = (
+        bytes.unwrap(),
+        "SELECT m.name, c.name FROM sqlite_master m, pragma_table_info(m.name) c WHERE m.type = 'table'",
+    );
+    let (_file, connection) = open(&bytes);
+    let mut statement = connection.prepare(sql).unwrap();
+    (bytes, statement.query_map([], |row| row.try_into()).unwrap().map(Result::unwrap).collect())
+});
+
+fn open(bytes: &[u8]) -> (tempfile::NamedTempFile, Connection) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    let connection = Connection::open(&file).unwrap();
+    connection
+        .execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF; PRAGMA foreign_keys = OFF")
+        .unwrap();
+    (file, connection)
+}
+
+pub fn changed_by(changes: &[u8]) -> Vec<u8> {
+    let (bytes, columns) = &*TEMPLATE;
+    let (file, connection) = open(bytes);
+    for &[low, high, row, kind, word @ ..] in changes.as_chunks::<CHANGE_BYTES>().0.iter().take(64) {
+        let (table, column) = &columns[usize::from(u16::from_le_bytes([low, high])) % columns.len()];
+        let value = match kind % 6 {
+            0 => Value::Integer(i64::from_le_bytes(word)),
+            1 => Value::Integer(word[0].cast_signed().into()),
+            2 => Value::Real(f64::from_le_bytes(word)),
+            3 => Value::Text(String::from_utf8_lossy(&word).into_owned()),
+            4 => Value::Blob(word.into()),
+            _ => Value::Null,
+        };
+        let sql = format!("UPDATE \"{table}\" SET \"{column}\" = ?1 WHERE ?2 > 127 OR rowid % 4 = ?2 % 4");
+        // The schema refuses some changes.
+        let _ = connection.execute(&sql, (value, row));
+    }
+    drop(connection);
+    std::fs::read(file).unwrap()
+}
+
+/// Each column at both extremes.
+pub fn seeds() -> Vec<Vec<u8>> {
+    let change = |column: usize, value: i64| {
+        [&(column as u16).to_le_bytes()[..], &[1, 0], &value.to_le_bytes()].concat()
+    };
+    (0..TEMPLATE.1.len()).flat_map(|column| [i64::MIN, i64::MAX].map(|value| change(column, value))).collect()
+}

@@ -1,0 +1,137 @@
+//! What a release stored opens, whole, in this build. Each folder in `tests/releases` was written by `record`.
+
+use crate::client::Client;
+use crate::promises::{SNAPSHOTS, leaves};
+use crate::server::Server;
+use crate::storage::Storage;
+use crate::team::{PASSWORD, Team, share, token};
+use serde_json::{Map, Value, json};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use tracedock_import::synthetic::training;
+use tracedock_shared::view::ViewState;
+
+const PACK: &str = "name = 'budget'\n[[rule]]\nid = 'long'\nviolations = 'SELECT id AS slice_id, name FROM slice ORDER BY dur DESC, ts LIMIT 2'\nmessage = '{name} is long'";
+const TOTALS: &str = "SELECT count(*), sum(dur) FROM slice";
+
+pub fn releases() -> Vec<PathBuf> {
+    let entries = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/releases")).unwrap();
+    let folders: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    assert!(!folders.is_empty());
+    folders
+}
+
+/// The originals stay in the data folder, so that a record needs no S3.
+fn set_ups() -> impl Iterator<Item = (&'static str, Storage)> {
+    let postgres = Storage::shared().map(|storage| ("postgres", Storage { s3: None, ..storage }));
+    [("sqlite", Storage::default())].into_iter().chain(postgres)
+}
+
+fn answer(client: &Client, path: &str) -> Value {
+    serde_json::from_str(&client.send("GET", path, Value::Null).to_string().replace(&client.base, ""))
+        .unwrap()
+}
+
+/// The name of the event that a link selects.
+fn selected_by(client: &Client, capture: &str, query: &str) -> Value {
+    let event = ViewState::from_query(query).unwrap().selection.unwrap();
+    client.get(&format!("{capture}/event?track={}&lane={}&ts={}", event.track, event.lane, event.ts.0))["label"]["text"].take()
+}
+
+/// Gives what a later release must answer.
+fn fill(team: &Team) -> Value {
+    team.admin.api("POST", "/packs", PACK);
+    let member = team.person("dev", "game", "member");
+    let capture = member.upload("name=training.json&project=game&label=branch=main&rules=budget", training());
+    member.send("POST", &format!("{capture}/comments"), json!({"text": "Look here", "offset": 100}));
+    let report = member.get(&format!("{capture}/report"));
+    let link = report["results"][0]["evidence"][0]["url"].as_str().unwrap().split_once('?').unwrap().1;
+    let short = member.send("POST", &format!("{capture}/links"), json!({ "query": link }));
+    member.send("PUT", "/projects/game/layouts/mine", json!({"name": "mine", "query": "filter=main"}));
+    let (shared, secret) = (share(&member, &capture, true), token(&team.admin, "admin", None));
+    team.server.execute("UPDATE share SET expires_at = 9000000000000; UPDATE token SET expires_at = NULL");
+
+    let short = format!("/links/{}", ViewState::short_id(short["query"].as_str().unwrap()).unwrap());
+    let own = ["", "/report", "/comments", &short].map(|part| format!("{capture}{part}"));
+    let others = ["/packs/budget", "/projects/game/members", "/projects/game/layouts"].map(str::to_owned);
+    let admin = team.server.with_token(&secret);
+    let answers: Map<_, _> =
+        own.into_iter().chain(others).map(|path| (path.clone(), answer(&admin, &path))).collect();
+    json!({
+        "token": secret, "capture": capture, "shared": shared, "answers": answers, "link": link,
+        "selected": selected_by(&admin, &capture, link), "totals": admin.query(&capture, TOTALS).json()["rows"],
+    })
+}
+
+fn record(release: &Path) {
+    fs::create_dir_all(release).unwrap();
+    for snapshot in SNAPSHOTS {
+        fs::write(release.join(snapshot.file), (snapshot.take)()).unwrap();
+    }
+    for (name, storage) in set_ups() {
+        let mut team = Team::of(Server::on(&storage, &[]));
+        fs::write(release.join(format!("{name}.json")), format!("{:#}\n", fill(&team))).unwrap();
+        team.server.crash_and_restart(|server| {
+            let file = File::create(release.join(format!("{name}-data.tar.gz"))).unwrap();
+            let mut archive =
+                tar::Builder::new(flate2::write::GzEncoder::new(file, flate2::Compression::best()));
+            archive.append_dir_all(".", server.data()).and_then(|()| archive.into_inner()?.finish()).unwrap();
+        });
+        if let Some(url) = &storage.database {
+            let mut pg_dump = std::process::Command::new(std::env::var("TRACEDOCK_TEST_PG_DUMP").unwrap());
+            let dump =
+                String::from_utf8(pg_dump.args(["--inserts", "--no-owner", url]).output().unwrap().stdout)
+                    .unwrap();
+            // Those lines are for psql.
+            let statements: String =
+                dump.split_inclusive('\n').filter(|line| !line.starts_with('\\')).collect();
+            fs::write(release.join("postgres.sql"), statements).unwrap();
+        }
+    }
+}
+
+fn open(release: &Path) {
+    for (name, storage) in set_ups() {
+        let expected: Value =
+            serde_json::from_slice(&fs::read(release.join(format!("{name}.json"))).unwrap()).unwrap();
+        let (text, mut server) = (|key: &str| expected[key].as_str().unwrap(), Server::on(&storage, &[]));
+        server.crash_and_restart(|server| {
+            let file = File::open(release.join(format!("{name}-data.tar.gz"))).unwrap();
+            fs::remove_dir_all(server.data())
+                .and_then(|()| tar::Archive::new(flate2::read::GzDecoder::new(file)).unpack(server.data()))
+                .unwrap();
+            if storage.database.is_some() {
+                let dump = fs::read_to_string(release.join("postgres.sql")).unwrap();
+                server.execute(&format!("DROP SCHEMA public CASCADE; CREATE SCHEMA public; {dump}"));
+            }
+        });
+        let (admin, capture) = (server.with_token(text("token")), text("capture"));
+        for (path, then) in expected["answers"].as_object().unwrap() {
+            let now = leaves(path, &answer(&admin, path));
+            assert_eq!(
+                leaves(path, then).iter().find(|leaf| !now.contains(leaf)),
+                None,
+                "{}",
+                release.display()
+            );
+        }
+        assert_eq!(server.query(text("shared"), TOTALS).json()["rows"], expected["totals"]);
+        assert_eq!(selected_by(&admin, capture, text("link")), text("selected"));
+        assert_eq!(admin.send("POST", &format!("{capture}/check?wait=true"), json!({}))["verdict"], "fail");
+        server.send("POST", "/session", json!({"name": "dev", "password": PASSWORD}));
+    }
+}
+
+#[test]
+fn what_each_release_stored_opens() {
+    releases().iter().for_each(|release| open(release));
+}
+
+/// With `RECORD_RELEASE` set to a folder, the record is kept there.
+#[test]
+fn this_build_can_be_recorded() {
+    let scratch = tempfile::tempdir().unwrap();
+    let release = std::env::var_os("RECORD_RELEASE").map_or(scratch.path().into(), PathBuf::from);
+    record(&release);
+    open(&release);
+}
