@@ -8,8 +8,11 @@ use tracedock_import::synthetic;
 /// Two bytes for the column, one for the row, one for the type of value, and eight for the value.
 const CHANGE_BYTES: usize = 12;
 
-/// A database, and each of its tables' columns.
-static TEMPLATE: LazyLock<(Vec<u8>, Vec<(String, String)>)> = LazyLock::new(|| {
+/// With its table first.
+type Column = (String, String);
+
+/// A database, and all its columns.
+static TEMPLATE: LazyLock<(Vec<u8>, Vec<Column>)> = LazyLock::new(|| {
     let bytes = synthetic::rocpd(|database| {
         database.steps(3)?;
         database.copy(50..90, 1)?;

@@ -1,6 +1,7 @@
 //! The page of a comparison. All that it shows is in its address.
 
 mod changes;
+mod counters;
 mod flame;
 mod picker;
 mod side_by_side;

@@ -1,5 +1,6 @@
 //! The tabs under the timeline.
 
+mod cell;
 mod chart;
 mod charts;
 mod comments;

@@ -89,7 +89,7 @@ impl Export {
                 Some(path) => (std::fs::File::create(path)
                     .and_then(|file| self.write(&opened.capture, file)))
                 .with_context(|| format!("{} cannot be written", path.display())),
-                None => Ok(unless_closed(self.write(&opened.capture, io::stdout().lock()))?),
+                None => Ok(unless_closed(self.write(&opened.capture, super::stdout()))?),
             }
         })
     }

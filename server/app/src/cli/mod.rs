@@ -18,7 +18,7 @@ mod upload;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use limits::{ImportLimits, SqlLimits};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use tracedock_shared::text::one_line;
 
@@ -112,5 +112,11 @@ fn unless_closed(outcome: io::Result<()>) -> io::Result<()> {
 }
 
 fn print(document: &str) -> io::Result<()> {
-    unless_closed(io::stdout().lock().write_all(document.as_bytes()))
+    unless_closed(stdout().write_all(document.as_bytes()))
+}
+
+/// A table keeps a capture's text exact, but a terminal would obey the escape codes in it.
+fn stdout() -> Box<dyn Write> {
+    let out = io::stdout().lock();
+    if out.is_terminal() { Box::new(anstream::StripStream::new(out)) } else { Box::new(out) }
 }

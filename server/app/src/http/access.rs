@@ -273,7 +273,7 @@ pub async fn guard(
     let library = request.app_data::<Data<Library>>().cloned().expect("the server is made with its library");
     end_stalled_body(&mut request);
     // A probe must not fail for the load or for the database, or the server would be restarted for nothing.
-    if request.path() == "/healthz" {
+    if request.path() == "/healthz" && !request.headers().contains_key("authorization") {
         return next.call(request).await;
     }
     let caller = identify(&library, request.request()).await;

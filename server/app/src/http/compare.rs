@@ -13,6 +13,7 @@ use actix_web::{HttpRequest, HttpResponse};
 use futures_util::future::try_join_all;
 use tracedock_analysis::compare::Options;
 use tracedock_shared::compare::{Comparison, Outcome};
+use tracedock_shared::text::one_line;
 use tracedock_shared::view::Panel;
 
 const MAX_RUNS: usize = 20;
@@ -153,6 +154,7 @@ pub async fn metrics(library: Data<Library>, project: Path<String>, given: Given
                 .into_iter()
                 .chain(figure.key.splitn(3, ':'))
                 .chain([unit])
+                .map(one_line)
                 .collect();
             gauge.get_metric_with_label_values(&labels).map_err(failed)?.set(value);
         }

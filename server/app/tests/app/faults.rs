@@ -124,7 +124,8 @@ fn an_index_that_is_damaged_cut_outdated_or_deleted_is_rebuilt(server: Server) {
         )
     };
     let before = seen();
-    let harms: [fn(&Path, Vec<u8>) -> std::io::Result<()>; 4] = [
+    type Harm = fn(&Path, Vec<u8>) -> std::io::Result<()>;
+    let harms: [Harm; 4] = [
         |file, bytes| {
             std::fs::write(
                 file,

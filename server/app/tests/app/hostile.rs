@@ -69,7 +69,7 @@ fn reports_comparisons_and_errors_keep_it_as_text() {
 #[test]
 fn no_cell_of_a_csv_is_a_formula() {
     let (folder, sql) =
-        (folder(), "SELECT name AS \"=alias\", key, display_value FROM slice JOIN args USING (arg_set_id)");
+        (folder(), "SELECT name AS \"=alias\", key, string_value FROM slice JOIN args USING (arg_set_id)");
     for command in
         [&["export", "slower", "--format", "csv"][..], &["query", "slower", sql, "--format", "csv"]]
     {

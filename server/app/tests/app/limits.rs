@@ -38,7 +38,7 @@ fn perfetto(write: impl FnOnce(&mut TraceWriter)) -> Vec<u8> {
 fn a_capture_past_a_limit_is_refused_with_the_flag_and_read_once_that_is_raised() {
     let trace = format!("[{EVENT}");
     let layers = (0..9).fold(TABLE.into(), |bytes: Vec<u8>, _| gzip(&bytes));
-    let inside = TracePacket { compressed_packets: Some(bomb("", 0, 3)), ..Default::default() };
+    let inside = TracePacket { compressed_packets: Some(gzip(&vec![0; 3 << 20])), ..Default::default() };
     let kernels =
         rocpd(|database| (0..200).try_for_each(|n| database.kernel(&format!("k{n}"), n..n + 1, 1).map(drop)));
     let cases = [

@@ -47,7 +47,7 @@ fn files() -> Folder {
         (adreno(true), Run::default().to_json(), rocpd(|database| database.steps(3).map(drop)).unwrap());
     let (log, profile) =
         (opencl::log("CallLogging", &[opencl::CALLS, opencl::SHUTDOWN]), radeon::Rgp::default().chunked());
-    let rules = br#"{"required_tables": [{"name": "kernels", "min_rows": 1}]}"#;
+    let rules = br#"{"required_tables": [{"name": "kernels", "required_columns": [], "min_rows": 1}]}"#;
     let mut files: Vec<(&str, &[u8])> = vec![
         ("trace.pftrace", &trace),
         ("results.db", &database),

@@ -47,7 +47,7 @@ fn fill(team: &Team) -> Value {
     let report = member.get(&format!("{capture}/report"));
     let link = report["results"][0]["evidence"][0]["url"].as_str().unwrap().split_once('?').unwrap().1;
     let short = member.send("POST", &format!("{capture}/links"), json!({ "query": link }));
-    member.send("PUT", "/projects/game/layouts/mine", json!({"name": "mine", "query": "filter=main"}));
+    member.send("PUT", "/projects/game/layouts/mine", json!({"tracks": {"filter": "main"}}));
     let (shared, secret) = (share(&member, &capture, true), token(&team.admin, "admin", None));
     team.server.execute("UPDATE share SET expires_at = 9000000000000; UPDATE token SET expires_at = NULL");
 
@@ -117,7 +117,10 @@ fn open(release: &Path) {
         }
         assert_eq!(server.query(text("shared"), TOTALS).json()["rows"], expected["totals"]);
         assert_eq!(selected_by(&admin, capture, text("link")), text("selected"));
-        assert_eq!(admin.send("POST", &format!("{capture}/check?wait=true"), json!({}))["verdict"], "fail");
+        assert_eq!(
+            admin.send("POST", &format!("{capture}/check?wait=true"), json!({"rules": ["budget"]}))["verdict"],
+            "fail"
+        );
         server.send("POST", "/session", json!({"name": "dev", "password": PASSWORD}));
     }
 }

@@ -1,7 +1,7 @@
 //! The members of the outer object, and metadata events.
 
 use super::event::RawEvent;
-use super::scanner::Raw;
+use super::scanner::{Raw, key_text};
 use super::writer::Writer;
 use crate::issues::UNREAD;
 use serde_json::Value;
@@ -11,7 +11,7 @@ const MAX_METADATA_BYTES: usize = 1024;
 
 impl Writer<'_> {
     pub fn header(&mut self, key: &[u8], value: Raw) {
-        let name = String::from_utf8_lossy(key);
+        let name = key_text(key);
         match (&*name, value.0) {
             ("baseTimeNanoseconds", _) => {
                 self.base_time = value.integer();
@@ -19,10 +19,7 @@ impl Writer<'_> {
             }
             ("deviceProperties" | "computeProperties", _) => self.devices(value),
             ("distributedInfo" | "otherData" | "metadata", _) => {
-                value
-                    .members()
-                    .into_iter()
-                    .for_each(|(key, value)| self.metadata(&String::from_utf8_lossy(key), value));
+                value.members().into_iter().for_each(|(key, value)| self.metadata(&key_text(key), value));
             }
             ("displayTimeUnit", _) | (_, b"[]" | b"{}" | b"\"\"") => {}
             (_, [b'{' | b'[', ..]) | ("systemTraceEvents", _) => {

@@ -207,6 +207,11 @@ impl<'a> Scanner<'a> {
     }
 }
 
+/// What a member's name says, with its escapes resolved.
+pub fn key_text(key: &[u8]) -> String {
+    Raw(&[b"\"", key, b"\""].concat()).string()
+}
+
 impl<'a> Raw<'a> {
     /// Without its quotes, if it has any: writers put numbers in strings.
     #[inline(always)]
@@ -217,7 +222,8 @@ impl<'a> Raw<'a> {
     /// A string with a bad escape is taken as written, since that is a Windows path.
     #[inline(always)]
     pub fn text(self) -> Cow<'a, [u8]> {
-        let unescaped = || serde_json::from_slice::<String>(self.0).ok().map(String::into_bytes);
+        let unescaped =
+            || serde_json::from_str::<String>(&String::from_utf8_lossy(self.0)).ok().map(String::into_bytes);
         self.0.contains(&b'\\').then(unescaped).flatten().map_or(self.bare().into(), Cow::Owned)
     }
 

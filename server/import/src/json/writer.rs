@@ -2,7 +2,7 @@
 
 use super::dialects::{self, Dialect, Lane, Meaning};
 use super::event::RawEvent;
-use super::scanner::Raw;
+use super::scanner::{Raw, key_text};
 use crate::clintercept::CallTimes;
 use crate::issues::{NO_TIME, UNREAD};
 use crate::places::{Places, scope_of};
@@ -105,7 +105,7 @@ impl<'a> Writer<'a> {
         if is_repaired {
             // One at a time, so that a bad value does not take the others with it.
             for (key, value) in event.args.members() {
-                let key = self.builder.intern([b"args.", key].concat());
+                let key = self.builder.intern(format!("args.{}", key_text(key)));
                 self.builder.args.json(key, value.0);
             }
         } else if event.args.0.len() > "{}".len() {
@@ -248,7 +248,9 @@ impl<'a> Writer<'a> {
                 self.builder.issue_about(UNREAD, "counter values that are not numbers", 1);
                 continue;
             };
-            let parts: Vec<_> = [&*name].into_iter().chain(event.id.map(Raw::bare)).chain([series]).collect();
+            let series = key_text(series);
+            let parts: Vec<_> =
+                [&*name].into_iter().chain(event.id.map(Raw::bare)).chain([series.as_bytes()]).collect();
             let track = self.places.counter(self.builder, owner, parts.join(&b' '), CounterSpec::default);
             self.builder.counter(track, ts, value);
         }

@@ -112,3 +112,11 @@ fn ranks_are_aligned_by_their_base_time_and_keep_their_own_launches() {
         ["1.json is aligned with 0.json by the wall-clock time that both record (shifted by 500 ns)"]
     );
 }
+
+#[test]
+fn escapes_are_resolved_in_keys_and_beside_invalid_utf8() {
+    let events = br#"{"\u00b5": 1, "traceEvents": [{"ph": "C", "name": "c", "ts": 1, "args": {"\u00b5s": 1}}, {"ph": "i", "ts": 1, "name": "a\"b"#;
+    let capture = import([&events[..], b"\xff\"}]}"].concat());
+    let names = "SELECT name FROM metadata WHERE int_value = 1 UNION ALL SELECT name FROM counter_track UNION ALL SELECT name FROM slice";
+    assert_eq!(capture.rows(names), ["µ", "c µs", "a\"b\u{fffd}"]);
+}

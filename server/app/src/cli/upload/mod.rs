@@ -1,6 +1,9 @@
 //! Sends captures to a server, and reports their verdicts as `check` would.
 
+mod packing;
 mod pipeline;
+
+pub use packing::as_one_file;
 
 use super::check::{Checked, Format};
 use super::client::{Client, Failure};
@@ -12,7 +15,7 @@ use clap::Args;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -72,36 +75,6 @@ pub struct Upload {
     method: Method,
     #[command(flatten)]
     import_limits: super::ImportLimits,
-}
-
-/// With its name. A folder becomes a tar archive, the same each time, and a pipe is read to its end.
-pub fn as_one_file(path: &Path, scratch: &Path) -> io::Result<(String, File)> {
-    let named = if path.file_name().is_some() { path.to_owned() } else { path.canonicalize()? };
-    let (mut name, metadata) =
-        (named.file_name().unwrap_or_default().to_string_lossy().into_owned(), path.metadata()?);
-    if metadata.is_file() {
-        return Ok((name, File::open(path)?));
-    }
-    let mut file = tempfile::tempfile_in(scratch)?;
-    if metadata.is_dir() {
-        let mut archive = tar::Builder::new(&file);
-        archive.mode(tar::HeaderMode::Deterministic);
-        for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
-            let inner = entry?.into_path();
-            if inner.is_file() {
-                archive.append_path_with_name(&inner, inner.strip_prefix(path).unwrap_or(&inner))?;
-            }
-        }
-        archive.finish()?;
-        if file.metadata()?.len() <= 1024 {
-            return Err(io::Error::other("the folder holds no file"));
-        }
-        name += ".tar";
-    } else {
-        io::copy(&mut File::open(path)?, &mut file)?;
-    }
-    file.rewind()?;
-    Ok((name, file))
 }
 
 /// A file, or why one part of an archive is none.

@@ -1,0 +1,87 @@
+//! What a table's cell holds, and how that is sorted and downloaded.
+
+use std::cmp::Ordering;
+use tracedock_shared::insight::{Label, Named};
+use tracedock_shared::query::Value;
+use tracedock_shared::report::Evidence;
+
+#[derive(Clone)]
+pub enum Cell {
+    Empty,
+    Name(Label, Option<Evidence>),
+    Text(String, Option<Evidence>),
+    /// A counter's key and name, with a box to choose it.
+    Counter(String, String),
+    Count(u64),
+    Duration(i64),
+    /// On the capture's clock.
+    Time(i64),
+    Share(i64, i64),
+    Change(f64),
+    Quantity(f64, Option<String>),
+    /// With the shortest and the longest duration.
+    Histogram(Vec<u64>, i64, i64),
+}
+
+impl Cell {
+    pub fn named(named: Option<&Named>) -> Self {
+        named.map_or(Self::Empty, |named| Self::Name(named.label.clone(), Some(named.place.clone())))
+    }
+
+    pub fn quantity(value: Option<f64>, unit: Option<&str>) -> Self {
+        value.map_or(Self::Empty, |value| Self::Quantity(value, unit.map(str::to_owned)))
+    }
+
+    pub fn unless_zero(ns: i64) -> Self {
+        if ns == 0 { Self::Empty } else { Self::Duration(ns) }
+    }
+
+    pub fn number(&self) -> Option<f64> {
+        match self {
+            Self::Count(count) => Some(*count as f64),
+            Self::Duration(ns) | Self::Time(ns) => Some(*ns as f64),
+            Self::Share(part, whole) => Some(100.0 * *part as f64 / (*whole).max(1) as f64),
+            Self::Change(change) => Some(100.0 * change),
+            Self::Quantity(value, _) => Some(*value),
+            Self::Histogram(_, min, max) => Some(*max as f64 / (*min).max(1) as f64),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Name(label, _) => Some(&label.text),
+            Self::Text(text, _) | Self::Counter(_, text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn compare(&self, other: &Self) -> Ordering {
+        let number = |cell: &Self| cell.number().unwrap_or(f64::NEG_INFINITY);
+        number(self)
+            .total_cmp(&number(other))
+            .then_with(|| self.text().map(str::to_lowercase).cmp(&other.text().map(str::to_lowercase)))
+    }
+
+    /// Exact, and without a unit.
+    pub fn to_value(&self) -> Value {
+        match self {
+            Self::Name(label, _) => label.whole().into(),
+            Self::Count(count) => (*count).into(),
+            Self::Duration(ns) | Self::Time(ns) => (*ns).into(),
+            Self::Histogram(counts, ..) => {
+                counts.iter().map(u64::to_string).collect::<Vec<_>>().join(" ").into()
+            }
+            other => other.number().map_or_else(|| other.text().into(), Value::from),
+        }
+    }
+
+    pub fn unit(&self) -> Option<&str> {
+        match self {
+            Self::Duration(_) | Self::Time(_) => Some("ns"),
+            Self::Share(..) | Self::Change(_) => Some("%"),
+            Self::Quantity(_, unit) => unit.as_deref(),
+            _ => None,
+        }
+    }
+}
