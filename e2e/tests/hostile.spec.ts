@@ -48,5 +48,5 @@ test("a hostile capture stays text on every page and panel, and in a chart's SVG
     const document = new DOMParser().parseFromString(text, "image/svg+xml");
     return { strays: document.querySelectorAll("parsererror, img").length, text: document.documentElement.textContent };
   }, svg);
-  expect(parsed).toEqual({ strays: 0, text: expect.stringContaining(MARKUP) as string });
+  expect(parsed).toEqual({ strays: 0, text: expect.stringContaining(MARKUP) });
 });
