@@ -5,15 +5,18 @@ use crate::api::{self, Answer};
 use base64::prelude::*;
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
+use std::hash::{DefaultHasher, Hasher};
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, File, ProgressEvent, XmlHttpRequest};
 
 const CHUNK_BYTES: f64 = (16 << 20) as f64;
 /// Halved down to this for a proxy that refuses large bodies.
 const MIN_CHUNK_BYTES: f64 = (512 << 10) as f64;
+const KEYED_BYTES: f64 = (1 << 20) as f64;
 const PAUSES_MS: [u32; 7] = [500, 1000, 2000, 4000, 8000, 15_000, 15_000];
 const CONFLICT: u16 = 409;
 const TOO_LARGE: u16 = 413;
+const BUSY: u16 = 429;
 
 async fn exchange(
     method: &str,
@@ -39,10 +42,15 @@ async fn exchange(
 pub async fn send(file: &File, project: &str, sent: ArcRwSignal<f64>) -> Answer<String> {
     let unreadable =
         |_| api::problem("It cannot be read. A browser cannot send a folder, so pack one as zip or tar.");
-    file.slice_with_f64_and_f64(0.0, 1.0).map_err(unreadable)?.array_buffer().await.map_err(unreadable)?;
+    // Archives give different files one name, size and time, so their ends are part of the key.
+    let mut ends = DefaultHasher::new();
+    for start in [0.0, (file.size() - KEYED_BYTES).max(0.0)] {
+        let part = file.slice_with_f64_and_f64(start, start + KEYED_BYTES).map_err(unreadable)?;
+        ends.write(&js_sys::Uint8Array::new(&part.array_buffer().await.map_err(unreadable)?).to_vec());
+    }
     let fields = [
         ("filename", file.name()),
-        ("key", format!("{} {}", file.last_modified(), file.name())),
+        ("key", format!("{} {:x} {}", file.last_modified(), ends.finish(), file.name())),
         ("project", project.to_owned()),
     ];
     let fields: Vec<_> = fields
@@ -93,7 +101,8 @@ pub async fn send(file: &File, project: &str, sent: ArcRwSignal<f64>) -> Answer<
             (upload, furthest) = (Some((id, offset)), offset);
         } else if status == TOO_LARGE && chunk_bytes > MIN_CHUNK_BYTES {
             chunk_bytes /= 2.0;
-        } else if let Some(pause) = PAUSES_MS.get(failures).filter(|_| matches!(status, 0 | CONFLICT | 500..))
+        } else if let Some(pause) =
+            PAUSES_MS.get(failures).filter(|_| matches!(status, 0 | CONFLICT | BUSY | 500..))
         {
             failures += 1;
             TimeoutFuture::new(*pause).await;

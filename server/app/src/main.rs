@@ -15,5 +15,7 @@ const INDEX_VERSION: &str = env!("INDEX_VERSION");
 
 fn main() -> std::process::ExitCode {
     network::prepare_tls();
+    // Shells allow 1,024 open files, which a server's connections or the parts of an archive may exceed.
+    let _ = rlimit::increase_nofile_limit(1 << 16);
     cli::run()
 }

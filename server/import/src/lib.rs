@@ -38,5 +38,5 @@ pub use container::{Input, Packing, Progress};
 pub use error::ImportError;
 pub use limits::Limits;
 pub use session::{import, import_within};
-pub use split::{Part, split, split_within};
+pub use split::{Part, split};
 pub use sqlite::{Database, databases, side_files};

@@ -95,12 +95,7 @@ impl Visitor for Splitter<'_> {
 }
 
 /// In the order of their names. Files that are no captures are left out.
-pub fn split(input: Input, scratch: &Path) -> Result<Vec<Part>, ImportError> {
-    split_within(Limits::default(), input, scratch)
-}
-
-/// As `split`, which has the default limits.
-pub fn split_within(limits: Limits, input: Input, scratch: &Path) -> Result<Vec<Part>, ImportError> {
+pub fn split(limits: Limits, input: Input, scratch: &Path) -> Result<Vec<Part>, ImportError> {
     let budget = &Budget::new(limits, Default::default());
     let mut splitter =
         Splitter { scratch, parts: Vec::new(), databases: Databases::new(scratch), dumped: BTreeSet::new() };

@@ -290,6 +290,19 @@ fn advice() {
 }
 
 #[test]
+fn only_the_kernels_of_collectives_make_no_straggler() {
+    let is_straggler = |kernel| {
+        let rank = |dur| pytorch([launch(0, 3, 10_000), event("kernel", kernel, 11_000, dur, 1)]);
+        let report = by_default(tar(&[rank(100), rank(9000)]));
+        report.unexplained().iter().any(|result| result.rule == "no-straggler")
+    };
+    assert_eq!(
+        ["occlusion_cull", "ncclDevKernel", "rcclGenericKernel"].map(is_straggler),
+        [true, false, false]
+    );
+}
+
+#[test]
 fn advice_is_ranked_by_the_time_at_stake_and_fails_no_build() {
     let report = by_default(pytorch(steps(&[2000, 2000, 9000, 2000]).into_iter().chain([event(
         "gpu_memcpy",

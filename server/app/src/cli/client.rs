@@ -4,6 +4,7 @@ use base64::prelude::*;
 use indicatif::{ProgressBar, ProgressStyle};
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde::de::DeserializeOwned;
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::time::Duration;
@@ -24,6 +25,9 @@ pub enum Failure {
     /// Trying again may help.
     #[error("{0}")]
     Passing(String),
+    /// With how long the server asks to wait.
+    #[error("the server is busy: {1}")]
+    Busy(Duration, String),
     #[error("the server refused: {1}")]
     Refused(StatusCode, String),
     #[error("it cannot be read: {0}")]
@@ -35,6 +39,8 @@ pub struct Client {
     server: Url,
     token: Option<String>,
     retries: u32,
+    /// What is left of the time that it waits for a busy server.
+    patience: Cell<Duration>,
 }
 
 fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
@@ -57,7 +63,12 @@ impl Client {
             server: server.clone(),
             token,
             retries,
+            patience: Cell::new(REQUEST_TIME),
         })
+    }
+
+    pub fn waiting_its_turn(self, seconds: u64) -> Self {
+        Self { patience: Cell::new(Duration::from_secs(seconds)), ..self }
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
@@ -83,6 +94,7 @@ impl Client {
         if status.is_success() {
             return Ok(response);
         }
+        let asked = header(&response, "retry-after").and_then(|seconds| seconds.parse().ok());
         let detail = response
             .json::<Problem>()
             .await
@@ -91,11 +103,14 @@ impl Client {
             StatusCode::UNAUTHORIZED if self.token.is_none() => {
                 Failure::Refused(status, "it needs a token. Put one in TRACEDOCK_TOKEN.".to_owned())
             }
+            StatusCode::TOO_MANY_REQUESTS => {
+                Failure::Busy(Duration::from_secs(asked.unwrap_or(1).max(1)), detail)
+            }
             _ if status.is_redirection() => Failure::Refused(
                 status,
                 format!("it has moved to {}. Correct --server.", moved_to.unwrap_or_default()),
             ),
-            _ if status.is_server_error() || [408, 429].contains(&status.as_u16()) => {
+            _ if status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT => {
                 Failure::Passing(format!("the server failed: {detail}"))
             }
             _ => Failure::Refused(status, detail),
@@ -104,12 +119,19 @@ impl Client {
 
     /// Counts failures in a row, and gives the last one back once they are too many.
     async fn pause(&self, failures: &mut u32, failure: Failure) -> Result<(), Failure> {
-        if !matches!(failure, Failure::Passing(_)) || *failures >= self.retries {
-            return Err(failure);
-        }
+        let pause = match failure {
+            Failure::Busy(pause, _) if pause <= self.patience.get() => {
+                self.patience.update(|left| left - pause);
+                pause
+            }
+            Failure::Passing(_) if *failures < self.retries => {
+                *failures += 1;
+                (FIRST_PAUSE * (1 << (*failures - 1).min(10))).min(MAX_PAUSE)
+            }
+            _ => return Err(failure),
+        };
         eprintln!("note: {}; trying again", one_line(&failure.to_string()));
-        tokio::time::sleep((FIRST_PAUSE * (1 << (*failures).min(10))).min(MAX_PAUSE)).await;
-        *failures += 1;
+        tokio::time::sleep(pause).await;
         Ok(())
     }
 

@@ -8,7 +8,6 @@ use crate::parquet::{TABLES, write_description};
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use tracedock_capture::Capture as Index;
 use tracedock_import::{Input, Limits};
@@ -67,13 +66,11 @@ pub fn export_file(path: &Path, output: &Path, limits: Limits) -> Result<()> {
     let system = actix_web::rt::System::new();
     with_capture(path, limits, |opened| {
         let destination = Destination::open(output)?;
-        let ((name, mut file), mut hash, mut chunk) =
-            (upload::as_one_file(path, destination.scratch.path())?, Sha256::new(), vec![0; 1 << 20]);
-        while let length @ 1.. = file.read(&mut chunk)? {
-            hash.update(&chunk[..length]);
-        }
-        let (id, format) =
-            (hex::encode(&hash.finalize()[..12]), Some(opened.capture.manifest().format.clone()));
+        let (name, mut file) = upload::as_one_file(path, destination.scratch.path())?;
+        let (id, format) = (
+            upload::hash_rest(Sha256::new(), &mut file)?[..24].to_owned(),
+            Some(opened.capture.manifest().format.clone()),
+        );
         let capture =
             Capture { id, name, format, created_at: crate::library::now_ms(), ..Capture::default() };
         system.block_on(destination.add(&capture, Some(&opened.capture)))?;

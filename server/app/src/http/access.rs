@@ -1,8 +1,9 @@
 //! Decides, before a handler runs, whether its caller may use it; and records what was done.
 
 use super::allowance::{Allowance, end_stalled_body};
+use super::cookie::{SESSION_COOKIE, cookie};
 use super::routes::Endpoint;
-use super::site::{Site, base_url, header_of};
+use super::site::{Site, header_of};
 use super::{ApiError, Result};
 use crate::accounts::Caller;
 use crate::library::{Error, Library, no_such_capture, no_such_project};
@@ -15,7 +16,6 @@ use std::future::{Ready, ready};
 use tracedock_shared::api::DEFAULT_PROJECT;
 use tracedock_shared::team::{AuditEntry, Role, SHARE_PREFIX};
 
-pub const SESSION_COOKIE: &str = "tracedock_session";
 const SIGN_IN: Error = Error::Unauthorized("Sign in, or send a token as `Authorization: Bearer TOKEN`.");
 const BAD_TOKEN: Error = Error::Unauthorized("The token is wrong, has expired, or has been revoked.");
 
@@ -111,29 +111,6 @@ pub fn note(request: &HttpRequest, change: impl FnOnce(&mut AuditEntry)) {
     request.extensions_mut().get_mut::<AuditEntry>().map(change);
 }
 
-pub fn cookie<'a>(request: &'a HttpRequest, name: &str) -> Option<&'a str> {
-    let all = request
-        .headers()
-        .get_all("cookie")
-        .filter_map(|line| line.to_str().ok())
-        .flat_map(|line| line.split(';'));
-    all.filter_map(|pair| pair.trim().split_once('=')).find(|(key, _)| *key == name).map(|(_, value)| value)
-}
-
-pub fn set_cookie(request: &HttpRequest, name: &str, value: &str, seconds: i64) -> (&'static str, String) {
-    let is_tls = [base_url(request).as_str(), header_of(request, "origin").unwrap_or("")]
-        .iter()
-        .any(|url| url.starts_with("https:"));
-    let path = Some(Site::of(request).prefix()).filter(|prefix| !prefix.is_empty()).unwrap_or("/");
-    (
-        "Set-Cookie",
-        format!(
-            "{name}={value}; Path={path}; Max-Age={seconds}; HttpOnly; SameSite=Lax{}",
-            if is_tls { "; Secure" } else { "" }
-        ),
-    )
-}
-
 pub async fn identify(library: &Library, request: &HttpRequest) -> Result<Caller, Error> {
     if !Site::of(request).requires_accounts && !library.accounts.exist().await? {
         return Ok(Caller::Local);
@@ -155,8 +132,10 @@ pub async fn identify(library: &Library, request: &HttpRequest) -> Result<Caller
     Ok(person.map_or(Caller::Anonymous, |person| Caller::Person(Box::new(person))))
 }
 
-fn lacks(access: Access) -> Error {
-    Error::Forbidden(format!("This takes {}.", access.describe()))
+fn lacks(caller: &Caller, access: Access) -> Error {
+    let is_scoped = caller.token().is_some() && !matches!(access, Access::SignedIn | Access::Admin);
+    let scope = if is_scoped { " A token has no more than its scope allows." } else { "" };
+    Error::Forbidden(format!("This takes {}.{scope}", access.describe()))
 }
 
 /// To someone outside a project, it does not exist.
@@ -164,7 +143,7 @@ pub fn require_role(caller: &Caller, project: &str, wanted: Role) -> Result<(), 
     match caller.role_in(project) {
         Some(role) if role >= wanted => Ok(()),
         None if !caller.may_upload_to(project) => Err(no_such_project()),
-        _ => Err(lacks(Access::Project(wanted))),
+        _ => Err(lacks(caller, Access::Project(wanted))),
     }
 }
 
@@ -220,7 +199,7 @@ pub async fn target(
         _ if is_uploader && access == Access::SharedOrUploader => {}
         None if !is_uploader => return Err(no_such_capture()),
         role if role < Some(if let Access::Capture(wanted) = access { wanted } else { Role::Viewer }) => {
-            return Err(lacks(access));
+            return Err(lacks(caller, access));
         }
         _ => {}
     }
@@ -256,8 +235,8 @@ async fn admit(
         Access::Known => {}
         Access::SignedIn => (caller.person().is_some() && caller.token().is_none())
             .then_some(())
-            .ok_or_else(|| lacks(access))?,
-        Access::Admin => caller.is_admin().then_some(()).ok_or_else(|| lacks(access))?,
+            .ok_or_else(|| lacks(&caller, access))?,
+        Access::Admin => caller.is_admin().then_some(()).ok_or_else(|| lacks(&caller, access))?,
         Access::Project(role) => require_role(&caller, &part("project").unwrap_or_default(), role)?,
     }
     request.extensions_mut().insert(caller);
@@ -284,13 +263,6 @@ pub async fn guard(
         return Ok(request.error_response(refusal));
     }
     if let Err(error) = async { admit(&library, request.request(), caller?, endpoint.access).await }.await {
-        let has_token = request.headers().contains_key("authorization");
-        let error = match error {
-            Error::Forbidden(cause) if has_token && cause.starts_with("This takes the role") => {
-                Error::Forbidden(cause + " A token has no more than its scope allows.")
-            }
-            error => error,
-        };
         return Ok(request.error_response(ApiError::from(error)));
     }
     let response = next.call(request).await?;

@@ -17,7 +17,8 @@ use tracedock_shared::text::one_line;
 use tracedock_shared::view::Panel;
 
 const MAX_RUNS: usize = 20;
-const PARAMETERS: [&str; 6] = ["baseline", "candidate", "label", "step", "threshold", "ignore_differences"];
+const PARAMETERS: [&str; 7] =
+    ["baseline", "candidate", "label", "before", "step", "threshold", "ignore_differences"];
 
 type Given = Query<Vec<(String, String)>>;
 
@@ -58,13 +59,15 @@ async fn labelled(
     library: &Library,
     caller: &Caller,
     candidates: &[Target],
+    before: &[Target],
     labels: &[&str],
 ) -> Result<Vec<Target>> {
+    let before = try_join_all(before.iter().map(|id| library.capture(id))).await?;
     let captures = try_join_all(candidates.iter().map(|id| library.capture(id))).await?;
     if captures.iter().zip(candidates).any(|(capture, target)| capture.id != target.shown) {
         return Err(Error::Forbidden("A share link does not lead to other captures.".to_owned()).into());
     }
-    let found = library.baselines_for(&captures, labels).await?;
+    let found = library.baselines_for(&captures, &before, labels).await?;
     Ok(found.iter().map(|id| Target::of(caller, id, &captures[0].project)).collect())
 }
 
@@ -89,7 +92,8 @@ pub async fn compare(library: Data<Library>, request: HttpRequest, caller: Calle
     let baselines = if labels.is_empty() {
         targets(&library, &caller, &named).await?
     } else {
-        labelled(&library, &caller, &candidates, &labels).await?
+        let before = targets(&library, &caller, &all(&given, "before")).await?;
+        labelled(&library, &caller, &candidates, &before, &labels).await?
     };
     if baselines.is_empty() {
         return Ok(HttpResponse::Ok().json(without_baseline(&labels)));
@@ -107,7 +111,7 @@ pub async fn compare(library: Data<Library>, request: HttpRequest, caller: Calle
         runs.iter_mut().zip(targets).for_each(|(run, target)| run.id = Some(target.shown.clone()));
         query.extend_pairs(targets.iter().map(|target| (key, &target.shown)));
     }
-    query.extend_pairs(given.iter().filter(|(key, _)| PARAMETERS[3..].contains(&key.as_str())));
+    query.extend_pairs(given.iter().filter(|(key, _)| PARAMETERS[4..].contains(&key.as_str())));
     comparison.url = Some(format!("{}/compare?{}", base_url(&request), query.finish()));
     for (side, first) in comparison
         .changes

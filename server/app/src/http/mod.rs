@@ -6,6 +6,7 @@ mod allowance;
 mod assets;
 mod captures;
 mod compare;
+mod cookie;
 mod openapi;
 mod operation;
 mod packs;

@@ -1,6 +1,7 @@
 //! The OpenAPI document, from the table of routes and the API's own types.
 
-use super::access::{Access, SESSION_COOKIE};
+use super::access::Access;
+use super::cookie::SESSION_COOKIE;
 use super::routes::{self, Body, Endpoint, Entry};
 use super::site::base_url;
 use actix_web::http::StatusCode;

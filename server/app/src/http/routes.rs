@@ -115,7 +115,7 @@ fn of_captures() -> Vec<Entry> {
             .takes(json::<api::CheckRequest>()).gives(capture).logs("capture.check"),
         on("POST captures/{id}/try?name", Capture(Viewer), captures::try_pack, "Run a pack on a capture, and store nothing").takes(TEXT).gives(report),
         on("POST captures/{id}/query", Shared, captures::query, "Run one read-only statement").takes(json::<QueryRequest>()).gives(json::<QueryResult>()),
-        on("GET compare?baseline candidate label step threshold ignore_differences", Known, compare::compare, "Compare captures that you may read, or have uploaded")
+        on("GET compare?baseline candidate label before step threshold ignore_differences", Known, compare::compare, "Compare captures that you may read, or have uploaded")
             .gives(json::<Comparison>()),
         on("GET projects/{project}/trends?label q figure limit", Project(Viewer), compare::trends, "Follow figures over a project's captures").gives(json::<Trends>()),
         on("GET projects/{project}/metrics?label q limit", Project(Viewer), compare::metrics, "The latest figures, for Prometheus").gives(TEXT),

@@ -1,6 +1,7 @@
 //! Signing in and out.
 
-use super::access::{SESSION_COOKIE, cookie, note, set_cookie};
+use super::access::note;
+use super::cookie::{SESSION_COOKIE, cookie, set_cookie};
 use super::site::{Site, base_url};
 use super::{Result, json_body};
 use crate::accounts::{Caller, Provider, SESSION_MS};

@@ -11,13 +11,23 @@ const BASELINES: usize = 5;
 const SEARCHED: usize = 1000;
 
 impl Library {
-    /// The latest good captures before it, in its project and of its device, that have these labels. Those of its name
-    /// are preferred, since a job often uploads several workloads.
-    pub async fn baselines_for(&self, candidates: &[Capture], labels: &[&str]) -> Result<Vec<String>> {
+    /// The latest good captures before the candidates and `before`, in their project and of their device, that have these
+    /// labels. Those of their name are preferred, since a job often uploads several workloads.
+    pub async fn baselines_for(
+        &self,
+        candidates: &[Capture],
+        before: &[Capture],
+        labels: &[&str],
+    ) -> Result<Vec<String>> {
         let Some(first) = candidates.iter().min_by_key(|capture| capture.created_at) else {
             return Ok(Vec::new());
         };
-        let cursor = Cursor { created_at: first.created_at, id: first.id.clone() }.to_string();
+        let end = before
+            .iter()
+            .min_by_key(|capture| capture.created_at)
+            .filter(|end| end.created_at < first.created_at)
+            .unwrap_or(first);
+        let cursor = Cursor { created_at: end.created_at, id: end.id.clone() }.to_string();
         let device = first
             .labels
             .get("device")

@@ -46,7 +46,7 @@ impl Conditions {
     }
 
     fn add(&mut self, key: &str, value: &str) -> Result<()> {
-        let flag = |column: &str| format!("{column} = {}", u8::from(value != "false"));
+        let flag = |column: &str| format!("{column} = {}", u8::from(value == "true"));
         let clause = match key {
             "verdict" if Verdict::ALL.iter().all(|known| known.as_str() != value) => {
                 return Err(Error::Invalid(
@@ -59,6 +59,9 @@ impl Conditions {
                     "A status is one of {}.",
                     CaptureStatus::ALL.map(CaptureStatus::as_str).join(", ")
                 )));
+            }
+            "starred" | "baseline" | "deleted" if !["true", "false"].contains(&value) => {
+                return Err(Error::Invalid(format!("{key} is true or false.")));
             }
             "project" | "verdict" | "status" | "format" => format!("{key} = {}", self.parameter(value)),
             "starred" => flag("is_starred"),

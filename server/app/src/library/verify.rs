@@ -37,6 +37,9 @@ impl Location {
             let find = sqlx::query_as("SELECT id, name FROM capture WHERE sha256 = $1 ORDER BY created_at")
                 .bind(sha256);
             let captures = find.fetch_all(&self.database).await?;
+            // Or the same upload again would count as a retry, and send nothing.
+            let forget = sqlx::query("UPDATE capture SET retry_key = NULL WHERE sha256 = $1");
+            forget.bind(sha256).execute(&self.database).await?;
             // With none, it has just been purged.
             if !captures.is_empty() {
                 report(Unsound { key, is_missing, captures })?;

@@ -78,6 +78,24 @@ fn the_gate_compares_with_the_latest_good_captures_of_a_label(server: Server) {
         folder.run_with(&variables, "", &[&["upload", file, "--compare-with", "branch=main"], more].concat())
     };
     assert_eq!(gate("same/run", &["--label", "turn=1"]).status, 3, "there is no baseline yet");
+    let both = gate(
+        "same/run",
+        &[
+            "slow/run",
+            "--label",
+            "turn=2",
+            "--compare-with",
+            "turn=2",
+            "--label",
+            "branch=main",
+            "--format",
+            "json",
+        ],
+    );
+    assert_eq!(both.json()["comparisons"][1]["baseline"], json!([]), "one file is no baseline of the next");
+    for capture in both.json()["captures"].as_array().unwrap() {
+        admin.send("DELETE", &format!("/captures/{}", capture["capture"]["id"].as_str().unwrap()), json!({}));
+    }
     let good = [0, 1].map(|number| {
         admin.upload("name=run&project=game&label=branch=main", run_number(number, Run::default()))
     });

@@ -32,7 +32,9 @@ fn captures_are_labelled_renamed_and_found(server: Server) {
         cases.map(|(query, _)| server.listed(&format!("/captures?{query}"), "name")),
         cases.map(|(_, names)| names)
     );
-    assert_eq!(server.api("GET", "/captures?verdict=failed", "").problem().0, 400);
+    for unclear in ["verdict=failed", "starred=0", "deleted=1"] {
+        assert_eq!(server.api("GET", &format!("/captures?{unclear}"), "").problem().0, 400);
+    }
     assert_eq!(server.api("POST", "/captures?label=nothing", TABLE).problem().0, 400);
 }
 

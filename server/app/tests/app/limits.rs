@@ -198,7 +198,8 @@ fn a_caller_past_its_requests_is_refused_and_others_are_not() {
 #[test]
 fn a_caller_at_its_imports_waits_and_others_do_not() {
     let team = Team::of(Server::start(&["--max-imports", "1"]));
-    let (eager, other) = (&team.admin, team.person("dev", "game", "member"));
+    let secret = token(&team.admin, "admin", None);
+    let (eager, other) = (team.server.with_token(&secret), team.person("dev", "game", "member"));
     let first = eager.upload("name=a", TABLE);
     // As if another server were at work on it.
     team.server.execute(
@@ -208,6 +209,11 @@ fn a_caller_at_its_imports_waits_and_others_do_not() {
     let (status, detail) = eager.api("POST", "/captures", "").problem();
     assert!(status == 429 && detail.contains("--max-imports"), "{detail}");
     path_of(&other.api("POST", "/captures", TABLE).json());
+    // Its time allows for one pause of the five seconds that the server asks for.
+    let command = ["upload", "b.csv", "--server", &eager.base, "--retries", "0", "--wait-seconds", "7"];
+    let refused =
+        Folder::with(&[("b.csv", TABLE.as_bytes())]).run_with(&[("TRACEDOCK_TOKEN", secret)], "", &command);
+    assert!(refused.status == 4 && refused.stderr.matches("trying again").count() == 1, "{refused:?}");
     eager.send("DELETE", &first, json!({}));
     assert_eq!(eager.api("POST", "/captures", TABLE).status, 201);
 }

@@ -1,6 +1,6 @@
 use crate::{ISSUES, SLICES, import, tar};
 use tracedock_import::synthetic::opencl::{CALLS, REPORT, SHUTDOWN, TRACE, log};
-use tracedock_import::{Input, split};
+use tracedock_import::{Input, Limits, split};
 
 #[test]
 fn lines_take_their_times_from_the_trace_which_keeps_its_keys() {
@@ -52,7 +52,7 @@ fn splitting_keeps_a_dump_folder_together() {
         [("a/1.aub", b"\0"), ("a/log", log.as_bytes()), ("b/log", log.as_bytes()), ("c/2.aub", b"\0")];
     std::fs::write(&path, tar(&files)).unwrap();
 
-    let parts = split(Input { path: &path, name: "all.tar" }, folder.path()).unwrap();
+    let parts = split(Limits::default(), Input { path: &path, name: "all.tar" }, folder.path()).unwrap();
 
     assert_eq!(parts.iter().map(|part| &*part.name).collect::<Vec<_>>(), ["a.tar", "b.tar"]);
     assert_eq!(

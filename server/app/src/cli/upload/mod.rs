@@ -1,29 +1,26 @@
 //! Sends captures to a server, and reports their verdicts as `check` would.
 
+mod output;
 mod packing;
 mod pipeline;
 
-pub use packing::as_one_file;
+pub use packing::{as_one_file, hash_rest};
 
-use super::check::{Checked, Format};
+use super::UNREADABLE;
 use super::client::{Client, Failure};
 use super::compare::{self, Method};
-use super::comparison;
-use super::{UNREADABLE, junit, markdown, print, text, unless_closed};
 use anyhow::{Context, Result};
 use clap::Args;
+use output::{Outcome, Output};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use std::fs::File;
-use std::io::{Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 use tracedock_import::Input;
-use tracedock_shared::api::{Capture, Labels, parse_label};
+use tracedock_shared::api::{Labels, parse_label};
 use tracedock_shared::compare::{Comparison, Run};
-use tracedock_shared::report::{Report, Verdict};
-use tracedock_shared::text::one_line;
 use url::Url;
 
 /// The server could not be reached, refused the caller, or failed.
@@ -51,18 +48,12 @@ pub struct Upload {
     /// Make a capture of each trace in an archive or folder
     #[arg(long)]
     split: bool,
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-    /// Also write JUnit XML to this file
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Also append Markdown to this file, such as a job's summary
-    #[arg(long, value_name = "FILE")]
-    summary: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output,
     /// How often in a row a request is tried again
     #[arg(long, env = "TRACEDOCK_RETRIES", value_name = "COUNT", default_value_t = 5)]
     retries: u32,
-    /// How long to wait for each verdict
+    /// How long to wait for each verdict, and in all for a server that is busy
     #[arg(long, env = "TRACEDOCK_WAIT_SECONDS", value_name = "SECONDS", default_value_t = 7200)]
     wait_seconds: u64,
     /// Compare each capture with the project's latest good ones that have this label, and fail on a regression
@@ -80,43 +71,6 @@ pub struct Upload {
 /// A file, or why one part of an archive is none.
 type Named = (String, Result<File, String>);
 
-/// What became of one file.
-struct Outcome {
-    name: String,
-    capture: Option<Capture>,
-    /// Or the exit status, and why there is none.
-    report: Result<Report, (u8, String)>,
-}
-
-impl Outcome {
-    fn status(&self) -> u8 {
-        self.report
-            .as_ref()
-            .map_or_else(|(status, _)| *status, |report| u8::from(report.verdict == Verdict::Fail))
-    }
-
-    /// A file with no report fails like a rule, so that a job's summary does not leave it out.
-    fn checked(&self) -> Checked {
-        let report = self.report.clone().unwrap_or_else(|(_, cause)| {
-            let (results, causes, packs, start_ts) = Default::default();
-            Report {
-                format: "not checked".to_owned(),
-                verdict: Verdict::Fail,
-                results,
-                causes,
-                packs,
-                notes: vec![cause],
-                start_ts,
-            }
-        });
-        Checked {
-            name: self.name.clone(),
-            url: self.capture.as_ref().map(|capture| capture.url.clone()),
-            report,
-        }
-    }
-}
-
 fn status_of(name: &str, failure: &Failure) -> (u8, String) {
     let is_own_fault =
         matches!(failure, Failure::File(_) | Failure::Refused(reqwest::StatusCode::BAD_REQUEST, _));
@@ -130,11 +84,9 @@ impl Upload {
         for path in &self.files {
             let name = path.display().to_string();
             if self.split {
-                for part in tracedock_import::split_within(
-                    self.import_limits.get(),
-                    Input { path, name: &name },
-                    &scratch,
-                )? {
+                for part in
+                    tracedock_import::split(self.import_limits.get(), Input { path, name: &name }, &scratch)?
+                {
                     files.push((
                         part.name,
                         part.file
@@ -169,11 +121,8 @@ impl Upload {
         );
         metadata.extend(labels.iter().map(|(key, value)| (format!("label.{key}"), value.clone())));
         // The same command on the same bytes has the same key, so running it again resumes it, and adds nothing.
-        let (mut key, mut chunk) = (Sha256::new_with_prefix(json!(metadata).to_string()), vec![0; 1 << 20]);
-        while let length @ 1.. = file.read(&mut chunk)? {
-            key.update(&chunk[..length]);
-        }
-        metadata.push(("key".to_owned(), hex::encode(key.finalize())));
+        let key = hash_rest(Sha256::new_with_prefix(json!(metadata).to_string()), &mut file)?;
+        metadata.push(("key".to_owned(), key));
         client.upload(name, &mut file, &metadata).await
     }
 
@@ -233,6 +182,8 @@ impl Upload {
             query
                 .extend_pairs(candidates.iter().map(|capture| ("candidate", &capture.id)))
                 .extend_pairs(self.method.parameters());
+            // No file of this command is the baseline of another.
+            query.append_pair("before", &captures[0].id);
             query.extend_pairs(
                 self.compare_with.iter().map(|(key, value)| ("label", format!("{key}={value}"))),
             );
@@ -251,72 +202,15 @@ impl Upload {
     }
 
     pub fn run(self) -> Result<ExitCode> {
-        let (client, files, system) =
-            (Client::new(&self.server, self.retries)?, self.open_files()?, actix_web::rt::System::new());
+        let (client, files, system) = (
+            Client::new(&self.server, self.retries)?.waiting_its_turn(self.wait_seconds),
+            self.open_files()?,
+            actix_web::rt::System::new(),
+        );
         let outcomes = system.block_on(self.outcomes(&client, files));
         let compared = system.block_on(self.comparisons(&client, &outcomes));
         let comparisons = compared.as_deref().unwrap_or_default();
-        for (_, cause) in
-            outcomes.iter().filter_map(|outcome| outcome.report.as_ref().err()).chain(compared.as_ref().err())
-        {
-            eprintln!("error: {}", cause.lines().map(one_line).collect::<Vec<_>>().join("\n"));
-        }
-        for outcome in outcomes
-            .iter()
-            .filter(|outcome| outcome.report.as_ref().is_ok_and(|report| report.format == "bundle"))
-        {
-            eprintln!(
-                "note: {} holds several captures, which were checked as one. --split checks each by itself.",
-                one_line(&outcome.name)
-            );
-        }
-        let checked: Vec<_> = outcomes.iter().map(Outcome::checked).collect();
-        let summary = comparisons
-            .iter()
-            .map(comparison::markdown)
-            .chain(checked.iter().map(markdown::render))
-            .collect::<Vec<_>>()
-            .join("\n");
-        match self.format {
-            Format::Text => {
-                let arrived = checked
-                    .iter()
-                    .zip(&outcomes)
-                    .filter(|(_, outcome)| outcome.report.is_ok())
-                    .map(|(own, _)| own)
-                    .map(|own| text::render(own, false))
-                    .chain(comparisons.iter().map(|own| comparison::text(own, false)));
-                unless_closed(anstream::stdout().write_all(arrived.collect::<Vec<_>>().join("\n").as_bytes()))
-            }
-            Format::Json => {
-                let entry = |own: &Outcome| {
-                    let (url, error) = (
-                        own.capture.as_ref().map(|capture| &capture.url),
-                        own.report.as_ref().err().map(|(_, cause)| cause),
-                    );
-                    json!({"name": own.name, "url": url, "capture": own.capture, "report": own.report.as_ref().ok(), "error": error})
-                };
-                let worst = checked.iter().map(|own| own.report.verdict).max();
-                print(&format!(
-                    "{:#}\n",
-                    json!({"verdict": worst, "captures": outcomes.iter().map(entry).collect::<Vec<_>>(), "comparisons": comparisons})
-                ))
-            }
-            Format::Junit => print(&junit::render(&checked, comparisons)),
-            Format::Markdown => print(&summary),
-        }?;
-        let unwritable = |path: &Path| format!("{} cannot be written", path.display());
-        if let Some(path) = &self.junit {
-            std::fs::write(path, junit::render(&checked, comparisons)).with_context(|| unwritable(path))?;
-        }
-        if let Some(path) = &self.summary {
-            File::options()
-                .create(true)
-                .append(true)
-                .open(path)
-                .and_then(|mut file| writeln!(file, "{summary}"))
-                .with_context(|| unwritable(path))?;
-        }
+        self.output.write(&outcomes, comparisons, compared.as_ref().err())?;
         let statuses = outcomes.iter().map(Outcome::status).chain(comparisons.iter().map(compare::status));
         let statuses = statuses.chain(compared.as_ref().err().map(|(status, _)| *status));
         Ok(ExitCode::from(

@@ -1,0 +1,136 @@
+//! Prints and writes what became of the files.
+
+use crate::cli::check::{Checked, Format};
+use crate::cli::{comparison, junit, markdown, print, text, unless_closed};
+use anyhow::{Context, Result};
+use clap::Args;
+use serde_json::json;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use tracedock_shared::api::Capture;
+use tracedock_shared::compare::Comparison;
+use tracedock_shared::report::{Report, Verdict};
+use tracedock_shared::text::one_line;
+
+/// What became of one file.
+pub struct Outcome {
+    pub name: String,
+    pub capture: Option<Capture>,
+    /// Or the exit status, and why there is none.
+    pub report: Result<Report, (u8, String)>,
+}
+
+impl Outcome {
+    pub fn status(&self) -> u8 {
+        self.report
+            .as_ref()
+            .map_or_else(|(status, _)| *status, |report| u8::from(report.verdict == Verdict::Fail))
+    }
+
+    /// A file with no report fails like a rule, so that a job's summary does not leave it out.
+    fn checked(&self) -> Checked {
+        let report = self.report.clone().unwrap_or_else(|(_, cause)| {
+            let (results, causes, packs, start_ts) = Default::default();
+            Report {
+                format: "not checked".to_owned(),
+                verdict: Verdict::Fail,
+                results,
+                causes,
+                packs,
+                notes: vec![cause],
+                start_ts,
+            }
+        });
+        Checked {
+            name: self.name.clone(),
+            url: self.capture.as_ref().map(|capture| capture.url.clone()),
+            report,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Output {
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Also write JUnit XML to this file
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Also append Markdown to this file, such as a job's summary
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+}
+
+impl Output {
+    /// `not_compared` is the exit status and the cause of a comparison that failed.
+    pub fn write(
+        &self,
+        outcomes: &[Outcome],
+        comparisons: &[Comparison],
+        not_compared: Option<&(u8, String)>,
+    ) -> Result<()> {
+        for (_, cause) in
+            outcomes.iter().filter_map(|outcome| outcome.report.as_ref().err()).chain(not_compared)
+        {
+            eprintln!("error: {}", cause.lines().map(one_line).collect::<Vec<_>>().join("\n"));
+        }
+        for outcome in outcomes
+            .iter()
+            .filter(|outcome| outcome.report.as_ref().is_ok_and(|report| report.format == "bundle"))
+        {
+            eprintln!(
+                "note: {} holds several captures, which were checked as one. --split checks each by itself.",
+                one_line(&outcome.name)
+            );
+        }
+        let checked: Vec<_> = outcomes.iter().map(Outcome::checked).collect();
+        let summary = comparisons
+            .iter()
+            .map(comparison::markdown)
+            .chain(checked.iter().map(markdown::render))
+            .collect::<Vec<_>>()
+            .join("\n");
+        match self.format {
+            Format::Text => {
+                let arrived = checked
+                    .iter()
+                    .zip(outcomes)
+                    .filter(|(_, outcome)| outcome.report.is_ok())
+                    .map(|(own, _)| own)
+                    .map(|own| text::render(own, false))
+                    .chain(comparisons.iter().map(|own| comparison::text(own, false)));
+                unless_closed(anstream::stdout().write_all(arrived.collect::<Vec<_>>().join("\n").as_bytes()))
+            }
+            Format::Json => {
+                let entry = |own: &Outcome| {
+                    let (url, error) = (
+                        own.capture.as_ref().map(|capture| &capture.url),
+                        own.report.as_ref().err().map(|(_, cause)| cause),
+                    );
+                    json!({"name": own.name, "url": url, "capture": own.capture, "report": own.report.as_ref().ok(), "error": error})
+                };
+                let worst = checked.iter().map(|own| own.report.verdict).max();
+                print(&format!(
+                    "{:#}\n",
+                    json!({"verdict": worst, "captures": outcomes.iter().map(entry).collect::<Vec<_>>(), "comparisons": comparisons})
+                ))
+            }
+            Format::Junit => print(&junit::render(&checked, comparisons)),
+            Format::Markdown => print(&summary),
+        }?;
+        let unwritable = |path: &Path| format!("{} cannot be written", path.display());
+        if let Some(path) = &self.junit {
+            std::fs::write(path, junit::render(&checked, comparisons)).with_context(|| unwritable(path))?;
+        }
+        if let Some(path) = &self.summary {
+            File::options()
+                .create(true)
+                .append(true)
+                .open(path)
+                .and_then(|mut file| writeln!(file, "{summary}"))
+                .with_context(|| unwritable(path))?;
+        }
+        Ok(())
+    }
+}
