@@ -45,6 +45,7 @@ pub fn schema() -> Vec<TableInfo> {
         name: name.to_owned(),
         columns: columns
             .split(',')
+            .filter(|column| !column.ends_with(" HIDDEN"))
             .filter_map(|column| column.split_whitespace().next())
             .map(str::to_owned)
             .collect(),

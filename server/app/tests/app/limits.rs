@@ -189,10 +189,8 @@ fn a_caller_past_its_requests_is_refused_and_others_are_not() {
             && answer.problem().1.contains("--max-requests")
             && answer.header("retry-after") == "3"
     );
-    assert_eq!(
-        [team.admin.api("GET", "/captures", "").status, eager.request("GET", "/healthz", &[], b"").status],
-        [200; 2]
-    );
+    assert_eq!(team.admin.api("GET", "/captures", "").status, 200);
+    assert!((0..40).all(|_| team.server.request("GET", "/healthz", &[], b"").status == 200));
 }
 
 #[test]
