@@ -43,7 +43,8 @@ test("a hostile capture stays text on every page and panel, and in a chart's SVG
   }
 
   await page.goto(`/c/${id}?panel=charts&charts=column`);
-  const svg = await downloaded(page, /Download .*column.* as SVG/);
+  await page.getByRole("checkbox", { name: /column/ }).check();
+  const svg = await downloaded(page, /as SVG/);
   const parsed = await page.evaluate((text) => {
     const document = new DOMParser().parseFromString(text, "image/svg+xml");
     return { strays: document.querySelectorAll("parsererror, img").length, text: document.documentElement.textContent };

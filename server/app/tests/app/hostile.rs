@@ -64,6 +64,8 @@ fn reports_comparisons_and_errors_keep_it_as_text() {
     assert_is_text("text", &folder.run(&["query", &name, "SELECT nothing"]).stderr);
     let exact = folder.rows(&name, "SELECT name FROM slice WHERE kind = 'kernel' LIMIT 1");
     assert_eq!(exact, json!([[format!("{HOSTILE_TEXT}\u{fffd}\u{fffd} kernel")]]));
+    let formats = folder.rows(&name, "SELECT count(format), count(*) FROM source");
+    assert_eq!(formats, json!([[3, 3]]), "each file is read");
 }
 
 #[test]

@@ -98,9 +98,12 @@ fn is_plain_table(text: &[u8], delimiter: u8) -> bool {
 }
 
 pub fn shape_of(head: &[u8]) -> Result<Option<Shape>> {
-    if head.iter().take(4096).any(|byte| *byte < b' ' && !byte.is_ascii_whitespace()) {
+    let start = &head[..head.len().min(4096)];
+    if start.contains(&0) {
         return Ok(None);
     }
+    // A marker's name may hold anything, so known headings outweigh such bytes.
+    let is_plain_text = start.iter().all(|byte| *byte >= b' ' || byte.is_ascii_whitespace());
     let is_line_end = |at: &usize| head[*at] == b'\n' || head.get(at + 1) != Some(&b'\n');
     let line_ends = memchr::memchr2_iter(b'\n', b'\r', head).filter(is_line_end).map(|at| at + 1);
     let starts: Vec<_> = [0].into_iter().chain(line_ends).take(MAX_PREAMBLE_LINES).collect();
@@ -118,7 +121,7 @@ pub fn shape_of(head: &[u8]) -> Result<Option<Shape>> {
     let plain = || {
         headers
             .iter()
-            .take(10)
+            .take(if is_plain_text { 10 } else { 0 })
             .find(|(index, delimiter, _)| is_plain_table(&head[starts[*index]..], *delimiter))
     };
     // A known counter's name in the rows of a table above does not make a header of that row.
