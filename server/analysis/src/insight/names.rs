@@ -3,6 +3,7 @@
 use super::part::Part;
 use super::quantile::{Quantile, Sketch};
 use foldhash::HashMap;
+use std::cell::Cell;
 use std::cmp::Reverse;
 use tracedock_capture::*;
 use tracedock_shared::insight::*;
@@ -12,6 +13,7 @@ use tracedock_shared::report::Evidence;
 const ROOM: usize = 4 << 20;
 const MAX_ROOM_EACH: usize = 1 << 17;
 const MAX_SKETCHES: usize = 2000;
+const BATCH: usize = 512;
 const MAX_ROWS: usize = 100_000;
 const SCHED: &str = "sched";
 
@@ -86,7 +88,7 @@ struct Distribution {
     /// The two middle values, and the 95th percentile by nearest rank.
     quantiles: [Quantile; 3],
     edges: [i64; HISTOGRAM_BINS - 1],
-    histogram: Vec<u64>,
+    histogram: [Cell<u64>; HISTOGRAM_BINS],
     sketch: Option<Sketch>,
 }
 
@@ -97,7 +99,7 @@ impl Distribution {
         Self {
             quantiles: ranks.map(|rank| Quantile::new(sum.min_dur, sum.max_dur, count, rank)),
             edges: histogram_edges(sum.min_dur, sum.max_dur),
-            histogram: vec![0; HISTOGRAM_BINS],
+            histogram: Default::default(),
             sketch: (has_room && count > 1000).then(|| Sketch::new(sum.min_dur, sum.max_dur)),
         }
     }
@@ -118,21 +120,33 @@ pub fn rows(part: &Part, tallies: &[(Key, Tally)], mut also: impl FnMut(i64)) ->
         tracks.extend(part.capture.name_summaries(track)?.iter().any(is_wanted).then_some(track));
     }
     let only = if let [((name, ..), _)] = tallies { *name } else { None };
-    let pass = |all: &mut [Distribution], add: &mut dyn FnMut(&mut Distribution, i64)| {
-        tracks.iter().try_for_each(|&track| {
+    // Each step takes a whole batch, so that the next lookup need not wait for a store that misses the cache.
+    let pass = |take: &mut dyn FnMut(&[(usize, i64)])| -> Result<()> {
+        let mut batch = Vec::with_capacity(BATCH);
+        for &track in &tracks {
             let is_sched = part.is_sched(track);
-            part.visit_named(track, only, |slice| {
-                places
-                    .get(&(slice.name, slice.kind, is_sched))
-                    .into_iter()
-                    .for_each(|place| add(&mut all[*place], slice.dur));
-            })
-        })
+            part.visit_durations(track, only, |name, kind, dur| {
+                if let Some(&place) = places.get(&(name, kind, is_sched)) {
+                    batch.push((place, dur));
+                }
+                if batch.len() == BATCH {
+                    take(&batch);
+                    batch.clear();
+                }
+            })?;
+        }
+        take(&batch);
+        Ok(())
     };
-    pass(&mut all, &mut |own, dur| {
-        own.histogram[own.edges.partition_point(|edge| *edge <= dur)] += 1;
-        own.sketch.iter_mut().for_each(|sketch| sketch.add(dur));
-        also(dur);
+    let mut counts = Vec::new();
+    pass(&mut |batch| {
+        for &(place, dur) in batch {
+            let own = &all[place];
+            counts.push(&own.histogram[own.edges.partition_point(|edge| *edge <= dur)]);
+            counts.extend(own.sketch.as_ref().and_then(|sketch| sketch.count_of(dur)));
+            also(dur);
+        }
+        counts.drain(..).for_each(|count| count.update(|count| count + 1));
     })?;
     for own in &mut all {
         own.sketch
@@ -148,7 +162,11 @@ pub fn rows(part: &Part, tallies: &[(Key, Tally)], mut also: impl FnMut(i64)) ->
         }
         let room = if wanted <= ROOM as u64 { ROOM } else { room };
         all.iter_mut().flat_map(|own| &mut own.quantiles).for_each(|quantile| _ = quantile.begin_pass(room));
-        pass(&mut all, &mut |own, dur| own.quantiles.iter_mut().for_each(|quantile| quantile.add(dur)))?;
+        pass(&mut |batch| {
+            for &(place, dur) in batch {
+                all[place].quantiles.iter_mut().for_each(|quantile| quantile.add(dur));
+            }
+        })?;
         all.iter_mut().flat_map(|own| &mut own.quantiles).for_each(Quantile::end_pass);
     }
     let mut slices = part.capture.slices();
@@ -164,7 +182,7 @@ pub fn rows(part: &Part, tallies: &[(Key, Tally)], mut also: impl FnMut(i64)) ->
             median: below.midpoint(above),
             p95,
             max: sum.max_dur,
-            histogram,
+            histogram: histogram.map(Cell::into_inner).into(),
             place: tally.place(&mut slices)?,
         })
     };

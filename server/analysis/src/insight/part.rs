@@ -56,36 +56,53 @@ impl<'a> Part<'a> {
 
     /// Visits one track's ended slices.
     #[inline]
-    pub fn visit(&self, track: TrackId, visit: impl FnMut(&Slice)) -> Result<()> {
-        self.visit_named(track, None, visit)
+    pub fn visit(&self, track: TrackId, mut visit: impl FnMut(&Slice)) -> Result<()> {
+        let (mut slices, only_markers) = (self.capture.slices(), self.tracks[&track]);
+        for lane in self.capture.manifest().track(track).lanes.clone() {
+            let rows = slices.rows_touching(lane, self.times.clone())?;
+            slices.for_each(lane, rows, |slice| self.offer(slice, only_markers, &mut visit))?;
+        }
+        Ok(())
     }
 
-    /// With `only`, just those of that name, which is far quicker.
+    /// The same, but reads less. With `only`, just those of that name, which is far quicker.
     #[inline]
-    pub fn visit_named(
+    pub fn visit_durations(
         &self,
         track: TrackId,
         only: Option<StringId>,
-        mut visit: impl FnMut(&Slice),
+        mut visit: impl FnMut(Option<StringId>, SliceKind, i64),
     ) -> Result<()> {
         let (mut slices, only_markers) = (self.capture.slices(), self.tracks[&track]);
-        let mut visit = |mut slice: Slice| {
-            if !slice.unended && (!only_markers || slice.kind == SliceKind::Marker) {
-                if slice.ts < self.times.start || slice.end() > self.times.end {
-                    slice = self.cut(slice)?;
-                }
-                visit(&slice);
-            }
-            Ok(())
-        };
         for lane in self.capture.manifest().track(track).lanes.clone() {
             let mut rows = slices.rows_touching(lane, self.times.clone())?;
+            let mut offer =
+                |slice| self.offer(slice, only_markers, |slice| visit(slice.name, slice.kind, slice.dur));
             while only.is_some()
                 && let Some(row) = slices.find_name(lane, &mut rows, |name| name == only)?
             {
-                visit(slices.at(lane, row)?)?;
+                offer(slices.at(lane, row)?)?;
             }
-            slices.for_each(lane, rows, &mut visit)?;
+            // No others of a lane can reach over an edge.
+            for row in rows.next().into_iter().chain(rows.next_back()) {
+                offer(slices.at(lane, row)?)?;
+            }
+            slices.for_each_duration(lane, rows, |name, kind, dur| {
+                if !only_markers || kind == SliceKind::Marker {
+                    visit(name, kind, dur);
+                }
+            })?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn offer(&self, mut slice: Slice, only_markers: bool, visit: impl FnOnce(&Slice)) -> Result<()> {
+        if !slice.unended && (!only_markers || slice.kind == SliceKind::Marker) {
+            if slice.ts < self.times.start || slice.end() > self.times.end {
+                slice = self.cut(slice)?;
+            }
+            visit(&slice);
         }
         Ok(())
     }

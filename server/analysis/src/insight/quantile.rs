@@ -1,5 +1,7 @@
 //! Finds the value of a given rank exactly, in a few passes over the values and in bounded memory.
 
+use std::cell::Cell;
+
 pub struct Quantile {
     low: i64,
     high: i64,
@@ -18,7 +20,7 @@ enum Pass {
 /// Counts values in buckets that are each a thirty-second of their magnitude wide, and so saves a pass or two.
 pub struct Sketch {
     first: usize,
-    counts: Vec<u64>,
+    counts: Vec<Cell<u64>>,
 }
 
 const FINE_BITS: u32 = 5;
@@ -37,22 +39,23 @@ impl Sketch {
     }
 
     pub fn new(min: i64, max: i64) -> Self {
-        Self { first: Self::bucket(min), counts: vec![0; Self::bucket(max) - Self::bucket(min) + 1] }
+        Self {
+            first: Self::bucket(min),
+            counts: vec![Cell::new(0); Self::bucket(max) - Self::bucket(min) + 1],
+        }
     }
 
+    /// The count to raise for a value.
     #[inline]
-    pub fn add(&mut self, value: i64) {
-        self.counts
-            .get_mut(Self::bucket(value).wrapping_sub(self.first))
-            .into_iter()
-            .for_each(|count| *count += 1);
+    pub fn count_of(&self, value: i64) -> Option<&Cell<u64>> {
+        self.counts.get(Self::bucket(value).wrapping_sub(self.first))
     }
 }
 
 impl Quantile {
     /// Before the first pass, by a sketch of all its values.
     pub fn narrow(&mut self, sketch: &Sketch) {
-        for (bucket, &count) in (sketch.first..).zip(&sketch.counts) {
+        for (bucket, count) in (sketch.first..).zip(sketch.counts.iter().map(Cell::get)) {
             if self.rank < count {
                 let (low, high) = Sketch::bounds(bucket);
                 (self.low, self.high, self.count) = (self.low.max(low), self.high.min(high), count);
@@ -89,7 +92,8 @@ impl Quantile {
     #[inline]
     pub fn add(&mut self, value: i64) {
         match &mut self.pass {
-            _ if value < self.low || value > self.high => {}
+            // One test, which is predicted: which side of a median a value lies on is not.
+            _ if value.wrapping_sub(self.low) as u64 > (self.high - self.low) as u64 => {}
             Pass::Collecting(values) => values.push(value),
             Pass::Counting { shift, counts } => counts[((value - self.low) >> *shift) as usize] += 1,
             Pass::Done => {}
@@ -138,8 +142,8 @@ mod tests {
             let (min, max, rank) = (*values.iter().min().unwrap(), *values.iter().max().unwrap(), rank.index(values.len()));
             let mut quantile = Quantile::new(min, max, values.len() as u64, rank as u64);
             if is_sketched {
-                let mut sketch = Sketch::new(min, max);
-                values.iter().for_each(|value| sketch.add(*value));
+                let sketch = Sketch::new(min, max);
+                values.iter().for_each(|value| sketch.count_of(*value).unwrap().update(|count| count + 1));
                 quantile.narrow(&sketch);
             }
             while quantile.begin_pass(room) {

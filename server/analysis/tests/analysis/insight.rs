@@ -5,7 +5,7 @@ use tracedock_analysis::insight;
 use tracedock_capture::{Capture, Pattern};
 use tracedock_import::synthetic::{indexed, training};
 use tracedock_shared::TimeRange;
-use tracedock_shared::insight::{Scope, Tree};
+use tracedock_shared::insight::{HISTOGRAM_BINS, Scope, Tree, histogram_edges};
 use tracedock_shared::report::Evidence;
 use tracedock_shared::timeline::Relation;
 use tracedock_shared::view::{EventRef, ViewState};
@@ -218,6 +218,26 @@ proptest! {
             let p95 = ns((count as f64 * 0.95 - 1e-9).ceil() as usize - 1);
             prop_assert_eq!((row.median, row.p95, row.max), ((ns((count - 1) / 2) + ns(count / 2)) / 2, p95, ns(count - 1)));
             prop_assert_eq!((row.histogram.iter().sum::<u64>(), row.place.unwrap().dur), (count as u64, Some(row.max)));
+        }
+    }
+
+    #[test]
+    fn it_does_so_for_several_names_that_are_cut_at_both_edges(
+        slices in prop::collection::vec((0..2_usize, 1..1000_u64), 2500),
+        (start, end) in (0..99_000_i64, 2_400_000..2_500_000_i64),
+    ) {
+        let names = ["a", "b"];
+        let events = (0..).zip(&slices).map(|(index, (name, dur))| event("cpu_op", names[*name], 1000 * index, *dur, 0));
+        let (capture, scope) = (indexed(pytorch(events)).unwrap(), Scope { range: us(start, end), tracks: Vec::new() });
+        for row in insight::name_table(&capture, &scope, None, &all(), 9).unwrap().rows {
+            let own = (0..).step_by(1000).zip(&slices).filter(|(_, (name, _))| names[*name] == row.label.text);
+            let cut = own.map(|(ts, (_, dur)): (i64, _)| 1000 * ((ts + *dur as i64).min(end) - ts.max(start)));
+            let mut cut: Vec<_> = cut.filter(|dur| *dur > 0).collect();
+            cut.sort_unstable();
+            let (count, edges) = (cut.len(), histogram_edges(row.min, row.max));
+            prop_assert_eq!((row.total, row.median), (cut.iter().sum(), (cut[(count - 1) / 2] + cut[count / 2]) / 2));
+            let bin = |bin| cut.iter().filter(|dur| edges.iter().filter(|edge| edge <= dur).count() == bin).count() as u64;
+            prop_assert_eq!(row.histogram, (0..HISTOGRAM_BINS).map(bin).collect::<Vec<_>>());
         }
     }
 }

@@ -1,5 +1,5 @@
 use crate::build::original_lane;
-use crate::manifest::slice_column::{COUNT, DUR, NAME, TS, UNENDED};
+use crate::manifest::slice_column::{COUNT, DUR, FLAGS, NAME, TS, UNENDED};
 use crate::store::{BLOCK_ROWS, Table};
 use crate::*;
 use foldhash::HashMap;
@@ -72,6 +72,11 @@ impl Capture {
     }
 }
 
+#[inline]
+fn left_in_block(rows: &Range<u64>) -> usize {
+    (BLOCK_ROWS - rows.start as usize % BLOCK_ROWS).min(rows.clone().count())
+}
+
 impl<'a> SliceReader<'a> {
     pub fn capture(&self) -> &'a Capture {
         self.capture
@@ -109,15 +114,32 @@ impl<'a> SliceReader<'a> {
     ) -> Result<()> {
         let mut block = Vec::new();
         while !rows.is_empty() {
-            block.resize(
-                (BLOCK_ROWS - rows.start as usize % BLOCK_ROWS).min(rows.clone().count()),
-                [0; COUNT],
-            );
+            block.resize(left_in_block(&rows), [0; COUNT]);
             self.table(lane).read_rows(rows.start, &mut block)?;
             block
                 .iter()
                 .zip(&mut rows)
                 .try_for_each(|(cells, row)| visit(self.slice_of(lane, row, *cells)))?;
+        }
+        Ok(())
+    }
+
+    /// As `for_each` for the slices that ended, but only with their name, kind and duration.
+    #[inline]
+    pub fn for_each_duration(
+        &mut self,
+        lane: usize,
+        mut rows: Range<u64>,
+        mut visit: impl FnMut(Option<StringId>, SliceKind, i64),
+    ) -> Result<()> {
+        let mut block = Vec::new();
+        while !rows.is_empty() {
+            block.resize(left_in_block(&rows), [0; 3]);
+            self.table(lane).read_columns(rows.start, [NAME, FLAGS, DUR], &mut block)?;
+            rows.start += block.len() as u64;
+            for &[name, flags, dur] in block.iter().filter(|[_, flags, _]| flags & UNENDED == 0) {
+                visit(StringId::from_cell(name), SliceKind::from_cell(flags), dur);
+            }
         }
         Ok(())
     }

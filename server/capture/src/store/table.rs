@@ -140,14 +140,29 @@ impl<const N: usize> Table<N> {
     /// Fills `out` with the rows from `first` on, which must lie in one block.
     #[inline]
     pub fn read_rows(&mut self, first: u64, out: &mut [[i64; N]]) -> Result<()> {
+        self.read_columns(first, std::array::from_fn(|column| column), out)
+    }
+
+    /// The same for some of the columns.
+    #[inline]
+    pub fn read_columns<const M: usize>(
+        &mut self,
+        first: u64,
+        columns: [usize; M],
+        out: &mut [[i64; M]],
+    ) -> Result<()> {
         let index = self.seek(first)?;
-        for column in 0..N {
-            match self.columns[column] {
-                Column { width: 0, base, .. } => out.iter_mut().for_each(|row| row[column] = base),
-                _ => out
-                    .iter_mut()
-                    .zip(self.values(column, index))
-                    .for_each(|(row, value)| row[column] = value),
+        for (place, column) in columns.into_iter().enumerate() {
+            let Column { start, base, mask, width, shift } = self.columns[column];
+            if width == 0 {
+                out.iter_mut().for_each(|row| row[place] = base);
+                continue;
+            }
+            let bytes = self.segment.checked_bytes().get(start + index * usize::from(width)..);
+            let words = bytes.unwrap_or_default().array_windows().step_by(width.into());
+            for (row, word) in out.iter_mut().zip(words) {
+                row[place] =
+                    base.wrapping_add((u64::from_le_bytes(*word) & mask).wrapping_shl(shift.into()) as i64);
             }
         }
         Ok(())
