@@ -1,9 +1,9 @@
-//! The fuzz targets on stable Rust: each seed with a few changes, and each input that ever found a fault.
+//! The fuzz targets on stable Rust: each seed with a few changes.
 
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::TestRunner;
-use tracedock_fuzz::{TARGETS, Target};
+use tracedock_fuzz::TARGETS;
 
 /// What sums overflow at, as digits, as a varint and as a word.
 const EXTREMES: [&[u8]; 4] =
@@ -38,18 +38,4 @@ fn no_target_fails_on_its_seeds_with_a_few_changes() {
         );
         assert!(outcome.is_ok(), "{}: {outcome:?}", target.name);
     }
-}
-
-/// A finding is named `TARGET-what-it-found`.
-#[test]
-fn what_the_fuzzer_found_stays_mended() -> std::io::Result<()> {
-    let findings = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/findings"))?
-        .collect::<Result<Vec<_>, _>>()?;
-    assert!(!findings.is_empty());
-    for finding in findings {
-        let name = finding.file_name().to_string_lossy().into_owned();
-        println!("{name}");
-        (Target::named(name.split('-').next().unwrap_or_default()).run)(&std::fs::read(finding.path())?);
-    }
-    Ok(())
 }

@@ -14,10 +14,15 @@ use tracedock_shared::view::ViewState;
 const PACK: &str = "name = 'budget'\n[[rule]]\nid = 'long'\nviolations = 'SELECT id AS slice_id, name FROM slice ORDER BY dur DESC, ts LIMIT 2'\nmessage = '{name} is long'";
 const TOTALS: &str = "SELECT count(*), sum(dur) FROM slice";
 
+fn being_recorded() -> Option<PathBuf> {
+    std::env::var_os("RECORD_RELEASE").map(PathBuf::from)
+}
+
 pub fn releases() -> Vec<PathBuf> {
     let entries = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/releases")).unwrap();
-    let folders: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    let mut folders: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     assert!(!folders.is_empty());
+    folders.retain(|folder| Some(folder) != being_recorded().as_ref());
     folders
 }
 
@@ -134,7 +139,7 @@ fn what_each_release_stored_opens() {
 #[test]
 fn this_build_can_be_recorded() {
     let scratch = tempfile::tempdir().unwrap();
-    let release = std::env::var_os("RECORD_RELEASE").map_or(scratch.path().into(), PathBuf::from);
+    let release = being_recorded().unwrap_or_else(|| scratch.path().into());
     record(&release);
     open(&release);
 }
