@@ -13,9 +13,12 @@ use tracedock_shared::report::Evidence;
 const ROOM: usize = 4 << 20;
 const MAX_ROOM_EACH: usize = 1 << 17;
 const MAX_SKETCHES: usize = 2000;
-const BATCH: usize = 512;
+const BATCH_ROWS: usize = 512;
 const MAX_ROWS: usize = 100_000;
 const SCHED: &str = "sched";
+
+/// Durations, each after its name's place in the table.
+type Batch = [(usize, i64)];
 
 /// A name, its kind, and whether it is a thread's on a CPU.
 pub type Key = (Option<StringId>, SliceKind, bool);
@@ -121,15 +124,15 @@ pub fn rows(part: &Part, tallies: &[(Key, Tally)], mut also: impl FnMut(i64)) ->
     }
     let only = if let [((name, ..), _)] = tallies { *name } else { None };
     // Each step takes a whole batch, so that the next lookup need not wait for a store that misses the cache.
-    let pass = |take: &mut dyn FnMut(&[(usize, i64)])| -> Result<()> {
-        let mut batch = Vec::with_capacity(BATCH);
+    let pass = |take: &mut dyn FnMut(&Batch)| -> Result<()> {
+        let mut batch = Vec::with_capacity(BATCH_ROWS);
         for &track in &tracks {
             let is_sched = part.is_sched(track);
             part.visit_durations(track, only, |name, kind, dur| {
                 if let Some(&place) = places.get(&(name, kind, is_sched)) {
                     batch.push((place, dur));
                 }
-                if batch.len() == BATCH {
+                if batch.len() == BATCH_ROWS {
                     take(&batch);
                     batch.clear();
                 }
