@@ -42,8 +42,8 @@ test("a hostile capture stays text on every page and panel, and in a chart's SVG
     await showsItAsText(page);
   }
 
-  await page.goto(`/c/${id}?panel=charts&charts=column`);
-  await page.getByRole("checkbox", { name: /column/ }).check();
+  await page.goto(`/c/${id}?panel=charts`);
+  await page.getByRole("tabpanel").getByRole("checkbox").check();
   const svg = await downloaded(page, /as SVG/);
   const parsed = await page.evaluate((text) => {
     const document = new DOMParser().parseFromString(text, "image/svg+xml");
