@@ -103,10 +103,16 @@ impl<'a> SliceScan<'a> {
         rows = rows.start.max(ids.start.saturating_sub(lane.first_id))
             ..rows.end.min(ids.end.saturating_sub(lane.first_id));
         if filter.range(DUR).end <= 0 {
-            rows.start = rows.start.max(lane.rows() - lane.unended);
+            rows.start = rows.start.max(self.first_that_may_be_unended(lane));
         }
         self.pending.push((index, rows));
         Ok(())
+    }
+
+    /// Slices that never ended are a lane's last. A turn on a CPU can lose its end anywhere.
+    #[inline(always)]
+    fn first_that_may_be_unended(&self, lane: &Lane) -> u64 {
+        if self.is_sched { 0 } else { lane.rows() - lane.unended }
     }
 
     fn may_match(&self, lane: &Lane, filter: &Filter) -> Result<bool> {
@@ -210,8 +216,7 @@ impl SliceScan<'_> {
         Ok(Some(match column {
             ID => (lane.first_id + row) as i64,
             TS => self.slices.ts(index, row)?,
-            // Those that never ended are a lane's last.
-            DUR if row + lane.unended >= lane.rows() => -1,
+            DUR if row >= self.first_that_may_be_unended(lane) && self.slices.at(index, row)?.unended => -1,
             DUR => self.slices.dur(index, row)?,
             _ => return Ok(None),
         }))

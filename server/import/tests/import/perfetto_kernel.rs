@@ -37,8 +37,14 @@ fn a_switch_ends_a_turn_only_if_it_names_the_thread_that_ran() {
         };
         FtraceEvent { sched_switch: Some(switch), ..Default::default() }
     };
-    let capture = events([(10, 0, switch(0, 0, 5)), (20, 5, switch(5, 1, 6)), (30, 9, switch(9, 0, 0))]);
-    assert_eq!(capture.rows(SCHED), ["10|10|5|t5|S", "20|-1|6|t6|", "30|-1|0|swapper|"]);
+    let capture = events([
+        (10, 0, switch(0, 0, 5)),
+        (20, 5, switch(5, 1, 6)),
+        (30, 9, switch(9, 0, 7)),
+        (45, 7, switch(7, 1, 0)),
+    ]);
+    assert_eq!(capture.rows(SCHED), ["10|10|5|t5|S", "20|-1|6|t6|", "30|15|7|t7|S", "45|-1|0|swapper|"]);
+    assert_eq!(capture.rows("SELECT ts FROM sched WHERE dur < 0 ORDER BY ts"), ["20", "45"]);
 }
 
 #[test]
