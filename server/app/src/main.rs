@@ -1,6 +1,7 @@
 //! The `tracedock` program: its commands, its server, and the workers that the server starts.
 
 mod accounts;
+mod background;
 mod cli;
 mod http;
 mod library;

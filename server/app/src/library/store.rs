@@ -1,6 +1,7 @@
 //! Files that outlast a server: in a folder, or in S3.
 
 use super::{Result, fresh_folder};
+use crate::background;
 use actix_web::web::Bytes;
 use anyhow::{Context, bail};
 use futures_util::TryStreamExt;
@@ -12,6 +13,8 @@ use object_store::path::Path as Key;
 use object_store::prefix::PrefixStore;
 use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
 use sha2::{Digest, Sha256};
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tempfile::{NamedTempFile, TempPath};
@@ -20,6 +23,7 @@ use tokio::io::AsyncWriteExt;
 /// S3 takes 10,000 parts.
 const MIN_PART_BYTES: u64 = 8 << 20;
 const MAX_PARTS: u64 = 9000;
+const WRITE_BYTES: usize = 1 << 20;
 
 pub struct Store {
     objects: Arc<dyn ObjectStore>,
@@ -31,9 +35,10 @@ pub struct Store {
 
 /// Bytes on their way in. Dropping it leaves nothing behind.
 pub struct Upload {
-    writer: tokio::io::BufWriter<tokio::fs::File>,
+    pending: Vec<u8>,
+    /// Absent once a write has failed.
+    written: Option<(File, Sha256)>,
     path: TempPath,
-    hash: Sha256,
     pub size: u64,
 }
 
@@ -46,14 +51,32 @@ pub struct Received {
 
 impl Upload {
     pub async fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.hash.update(bytes);
+        self.pending.extend_from_slice(bytes);
         self.size += bytes.len() as u64;
-        Ok(self.writer.write_all(bytes).await?)
+        if self.pending.len() >= WRITE_BYTES {
+            self.written = Some(self.flush().await?);
+        }
+        Ok(())
+    }
+
+    /// Hashing a fast upload takes a whole core, so it must stay off the threads that answer requests.
+    async fn flush(&mut self) -> io::Result<(File, Sha256)> {
+        let (mut file, mut hash) =
+            self.written.take().ok_or_else(|| io::Error::other("an earlier write failed"))?;
+        let bytes = std::mem::take(&mut self.pending);
+        let written;
+        (written, self.pending) = background::run(move || {
+            hash.update(&bytes);
+            file.write_all(&bytes).map(|()| ((file, hash), bytes))
+        })
+        .await?;
+        self.pending.clear();
+        Ok(written)
     }
 
     pub async fn finish(mut self) -> Result<Received> {
-        self.writer.flush().await?;
-        Ok(Received { path: self.path, sha256: hex::encode(self.hash.finalize()), size: self.size })
+        let (_, hash) = self.flush().await?;
+        Ok(Received { path: self.path, sha256: hex::encode(hash.finalize()), size: self.size })
     }
 }
 
@@ -61,7 +84,7 @@ pub fn original_key(sha256: &str) -> String {
     format!("originals/{}/{sha256}", sha256.get(..2).unwrap_or(""))
 }
 
-fn in_s3(error: std::io::Error) -> super::Error {
+fn in_s3(error: io::Error) -> super::Error {
     object_store::Error::Generic { store: "S3", source: error.into() }.into()
 }
 
@@ -108,18 +131,13 @@ impl Store {
         Ok(self.objects.list_with_delimiter(Some(&"probe".into())).await.map(drop)?)
     }
 
-    pub fn spool_file(&self) -> std::io::Result<NamedTempFile> {
+    pub fn spool_file(&self) -> io::Result<NamedTempFile> {
         NamedTempFile::new_in(&self.spool)
     }
 
     pub fn begin_upload(&self) -> Result<Upload> {
         let (file, path) = self.spool_file()?.into_parts();
-        Ok(Upload {
-            writer: tokio::io::BufWriter::with_capacity(1 << 20, file.into()),
-            path,
-            hash: Sha256::new(),
-            size: 0,
-        })
+        Ok(Upload { pending: Vec::new(), written: Some((file, Sha256::new())), path, size: 0 })
     }
 
     /// When this returns, the file survives a loss of power.
@@ -128,7 +146,7 @@ impl Store {
         if let (Some(root), Some(path)) = (&self.folder, self.local_path(key)) {
             source.sync_all().await?;
             tokio::fs::create_dir_all(path.parent().unwrap_or(root)).await?;
-            file.persist(&path).map_err(std::io::Error::from)?;
+            file.persist(&path).map_err(io::Error::from)?;
             for folder in path.ancestors().skip(1).take_while(|folder| folder.starts_with(root)) {
                 tokio::fs::File::open(folder).await?.sync_all().await?;
             }

@@ -43,11 +43,7 @@ pub fn profile(sql: &Sql, choice: &StepChoice) -> Result<Profile, CheckError> {
 
 pub fn serve_parent() -> anyhow::Result<()> {
     // Tiles are served by the parent, and must not wait for an import or a query.
-    #[cfg(unix)]
-    // SAFETY: the call takes a number and touches no memory. If it fails, the priority stays as it is.
-    unsafe {
-        libc::nice(10)
-    };
+    crate::background::lower_priority();
     let (sender, requests) = channel();
     // The end of stdin means that the server is gone, and whatever is under way is of no use to anyone.
     std::thread::spawn(move || {
