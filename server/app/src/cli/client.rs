@@ -252,7 +252,7 @@ impl Client {
 
     /// It asks again and again, since a proxy would cut one long request. A capture that failed has no report.
     pub async fn verdict(&self, id: &str) -> Result<(Capture, Option<Report>), Failure> {
-        let mut pause = Duration::from_millis(100);
+        let (mut pause, line) = (Duration::from_millis(100), ProgressBar::new_spinner());
         loop {
             let capture: Capture = self.get(&format!("captures/{id}")).await?;
             if capture.status.is_settled() {
@@ -263,6 +263,8 @@ impl Client {
                 };
                 return Ok((capture, report));
             }
+            let percent = capture.progress.map(|percent| format!(", {percent}%")).unwrap_or_default();
+            line.set_message(format!("{}: {}{percent}", one_line(&capture.name), capture.status.as_str()));
             tokio::time::sleep(pause).await;
             pause = (pause * 3 / 2).min(Duration::from_secs(2));
         }

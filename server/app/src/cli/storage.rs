@@ -2,7 +2,7 @@
 
 use super::print;
 use crate::accounts::Accounts;
-use crate::library::Location;
+use crate::library::{Held, Location};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use std::io::{self, IsTerminal};
@@ -48,6 +48,7 @@ impl Storage {
 }
 
 #[derive(Args)]
+#[command(after_help = "Exit status: 0 done, 1 done but some originals were damaged, 2 not done.")]
 pub struct Archive {
     /// The backup, a tar file
     file: PathBuf,
@@ -55,27 +56,38 @@ pub struct Archive {
     storage: Storage,
 }
 
+fn tell(lead: &str, &Held { count, damaged }: &Held) -> Result<ExitCode> {
+    print(&format!("{lead} the database and {}.\n", counted(count, "original")))?;
+    if damaged == 0 {
+        return Ok(ExitCode::SUCCESS);
+    }
+    print(&format!(
+        "Damaged before the backup was made: {damaged}. `tracedock verify` names their captures.\n"
+    ))?;
+    Ok(ExitCode::FAILURE)
+}
+
 impl Archive {
     /// The file appears only when it is whole, and only its owner can read it.
-    pub fn back_up(self) -> Result<()> {
+    pub fn back_up(self) -> Result<ExitCode> {
         let name = self.file.display();
         self.storage.must_exist()?;
         let folder =
             self.file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let file =
             tempfile::NamedTempFile::new_in(folder).with_context(|| format!("{name} cannot be written"))?;
-        let count = self.storage.with(async |location| location.back_up(io::BufWriter::new(&file)).await)?;
+        let held = self.storage.with(async |location| location.back_up(io::BufWriter::new(&file)).await)?;
         file.as_file().sync_all()?;
         file.persist(&self.file).with_context(|| format!("{name} cannot be written"))?;
-        Ok(print(&format!("{name} holds the database and {}.\n", counted(count as u64, "original")))?)
+        tell(&format!("{name} holds"), &held)
     }
 
-    pub fn restore(self) -> Result<()> {
+    pub fn restore(self) -> Result<ExitCode> {
         let name = self.file.display();
         let file = std::fs::File::open(&self.file).with_context(|| format!("{name} cannot be read"))?;
         let restored = self.storage.with(async |location| location.restore(io::BufReader::new(file)).await);
-        let count = restored.with_context(|| format!("{name} was not restored"))?;
-        Ok(print(&format!("Restored the database and {}.\n", counted(count as u64, "original")))?)
+        let held = restored.with_context(|| format!("{name} was not restored"))?;
+        tell("Restored", &held)
     }
 }
 

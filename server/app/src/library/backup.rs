@@ -1,8 +1,9 @@
 //! A whole library as one tar file, which any kind of database and store can take back.
 //!
-//! It holds `backup.json`, then `tables/NAME.jsonl` with an object for each row, then `originals/SHA256`.
+//! It holds `backup.json`, then `tables/NAME.jsonl` with an object for each row, then `originals/SHA256`. An
+//! original that no longer had that hash is `damaged/SHA256`.
 
-use super::store::{Store, original_key};
+use super::store::{Received, Store, original_key, sha256_of};
 use super::{database, jobs};
 use anyhow::{Context, Result, bail, ensure};
 use futures_util::TryStreamExt;
@@ -33,6 +34,13 @@ const TABLES: [&str; 15] = [
     "audit",
 ];
 
+/// The originals in a backup.
+#[derive(Default)]
+pub struct Held {
+    pub count: u64,
+    pub damaged: u64,
+}
+
 /// Where a library is, for the commands that work on it without a server.
 pub struct Location {
     pub database: AnyPool,
@@ -53,8 +61,8 @@ impl Location {
         Ok(sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations").fetch_one(&self.database).await?)
     }
 
-    /// Servers may run meanwhile. Returns the number of originals.
-    pub async fn back_up(&self, out: impl Write) -> Result<usize> {
+    /// Servers may run meanwhile.
+    pub async fn back_up(&self, out: impl Write) -> Result<Held> {
         let mut archive = tar::Builder::new(out);
         let mut append = |name: &str, size: u64, content: &mut dyn Read| {
             let mut header = tar::Header::new_gnu();
@@ -81,6 +89,7 @@ impl Location {
         let hashes: Vec<String> =
             sqlx::query_scalar("SELECT DISTINCT sha256 FROM capture").fetch_all(&mut *snapshot).await?;
         snapshot.commit().await?;
+        let mut damaged = 0;
         for sha256 in &hashes {
             let (key, spool) = (original_key(sha256), self.store.spool_file()?);
             let fetched = match self.store.local_path(&key) {
@@ -92,14 +101,18 @@ impl Location {
                     .and_then(|path| Ok(std::fs::File::open(path)?)),
             };
             let mut file = fetched.with_context(|| format!("the original {sha256} cannot be read. Check --store; if it was just purged, run this again"))?;
-            append(&format!("originals/{sha256}"), file.metadata()?.len(), &mut file)?;
+            let is_sound = sha256_of(file.try_clone()?).await? == *sha256;
+            damaged += u64::from(!is_sound);
+            file.rewind()?;
+            let folder = if is_sound { "originals" } else { "damaged" };
+            append(&format!("{folder}/{sha256}"), file.metadata()?.len(), &mut file)?;
         }
         archive.into_inner()?.flush()?;
-        Ok(hashes.len())
+        Ok(Held { count: hashes.len() as u64, damaged })
     }
 
-    /// All or nothing, and only into a library that is empty. Returns the number of originals.
-    pub async fn restore(&self, input: impl Read) -> Result<usize> {
+    /// All or nothing, and only into a library that is empty.
+    pub async fn restore(&self, input: impl Read) -> Result<Held> {
         let (own_schema, mut transaction) = (self.schema_version().await?, self.database.begin().await?);
         let used = "SELECT 1 FROM capture UNION ALL SELECT 1 FROM account UNION ALL SELECT 1 FROM pack WHERE builtin = 0 UNION ALL SELECT 1 FROM layout LIMIT 1";
         ensure!(
@@ -109,12 +122,12 @@ impl Location {
         for table in TABLES.iter().rev() {
             sqlx::query(AssertSqlSafe(format!("DELETE FROM {table}"))).execute(&mut *transaction).await?;
         }
-        let (mut archive, mut seen) = (tar::Archive::new(input), BTreeSet::new());
+        let (mut archive, mut seen, mut damaged) = (tar::Archive::new(input), BTreeSet::new(), 0);
         for entry in archive.entries()? {
             let mut entry = entry.ok().context("it is no tar file, or is cut short")?;
             let name = entry.path()?.to_string_lossy().into_owned();
             let table = TABLES.into_iter().find(|table| name == format!("tables/{table}.jsonl"));
-            match (table, name.strip_prefix("originals/")) {
+            match (table, name.split_once('/')) {
                 _ if seen.is_empty() => {
                     let schema = serde_json::from_reader::<_, Value>(&mut entry)
                         .ok()
@@ -135,7 +148,22 @@ impl Location {
                         .await?;
                     }
                 }
-                (_, Some(sha256)) => self.restore_original(sha256, &mut entry).await?,
+                (_, Some(("originals", sha256))) => {
+                    let received = self.receive(&mut entry).await?;
+                    ensure!(
+                        received.sha256 == sha256,
+                        "the original {sha256} in it is damaged or cut short. Copy it again"
+                    );
+                    self.store.put(&original_key(sha256), received.path).await?;
+                }
+                (_, Some(("damaged", sha256))) if hex::decode(sha256).is_ok_and(|hash| hash.len() == 32) => {
+                    // The store may hold a copy that has been mended since.
+                    if !self.store.has(&original_key(sha256)).await? {
+                        self.store.put(&original_key(sha256), self.receive(&mut entry).await?.path).await?;
+                    }
+                    damaged += 1;
+                    seen.insert(format!("originals/{sha256}"));
+                }
                 _ => bail!("it holds {name}, which is no part of a backup"),
             }
             seen.insert(name);
@@ -159,20 +187,15 @@ impl Location {
             jobs::enqueue(&mut transaction, &id, true).await?;
         }
         transaction.commit().await?;
-        Ok(hashes.len())
+        Ok(Held { count: hashes.len() as u64, damaged })
     }
 
-    async fn restore_original(&self, sha256: &str, content: &mut impl Read) -> Result<()> {
+    async fn receive(&self, content: &mut impl Read) -> Result<Received> {
         let (mut upload, mut chunk) = (self.store.begin_upload()?, vec![0; 1 << 20]);
         while let length @ 1.. = content.read(&mut chunk)? {
             upload.write(&chunk[..length]).await?;
         }
-        let received = upload.finish().await?;
-        ensure!(
-            received.sha256 == sha256,
-            "the original {sha256} in it is damaged or cut short. Copy it again"
-        );
-        Ok(self.store.put(&original_key(sha256), received.path).await?)
+        Ok(upload.finish().await?)
     }
 }
 

@@ -173,13 +173,12 @@ impl Library {
             let earlier = self
                 .capture(&self.retried(new.retry_key.as_deref()).await?.ok_or_else(no_such_capture)?)
                 .await?;
-            let fault = || {
-                Error::Conflict(
-                    "This retry has other bytes than the upload with the same key. Give it a key of its own."
-                        .to_owned(),
-                )
-            };
-            return (earlier.sha256 == sha256).then_some(earlier.id).ok_or_else(fault);
+            if earlier.sha256 != sha256 {
+                let fault =
+                    "This retry has other bytes than the upload with the same key. Give it a key of its own.";
+                return Err(Error::Conflict(fault.to_owned()));
+            }
+            return self.try_again_if_failed(&earlier.id).await.map(|()| earlier.id);
         }
         describe(&mut transaction, &id, &name, &new.labels).await?;
         jobs::enqueue(&mut transaction, &id, true).await?;

@@ -1,7 +1,7 @@
 //! Imports and checks run as jobs, leased from the database, so that a restart takes them up again.
 
 use super::captures::POLL;
-use super::{Error, Library, Result, now_ms, random_id};
+use super::{Error, Library, Result, now_ms, originals, random_id};
 use crate::worker::{Failure, Task};
 use sqlx::{Any, Transaction};
 use std::sync::Arc;
@@ -14,8 +14,6 @@ use tracedock_shared::report::Report;
 /// An import uses every core, but a second lets a small capture pass a large one.
 const RUNNERS: usize = 2;
 const MAX_ATTEMPTS: i64 = 5;
-const ORIGINAL_MISSING: &str =
-    "The original is missing from the store. Upload it again; `tracedock verify` finds any others.";
 
 struct Job {
     capture_id: String,
@@ -73,6 +71,20 @@ impl Library {
         Ok(())
     }
 
+    /// Its original may be back by now, or a limit raised. A deleted one gets its job when it is restored.
+    pub(super) async fn try_again_if_failed(&self, id: &str) -> Result<()> {
+        let mut transaction = self.database.begin().await?;
+        let queue = sqlx::query_scalar::<_, Option<i64>>(
+            "UPDATE capture SET status = 'queued', error = NULL WHERE id = $1 AND status = 'failed' RETURNING deleted_at",
+        );
+        if queue.bind(id).fetch_all(&mut *transaction).await? == [None] {
+            enqueue(&mut transaction, id, true).await?;
+        }
+        transaction.commit().await?;
+        self.changes.send_replace(());
+        Ok(())
+    }
+
     /// The report stays as it is. Of several readers that find one index stale, the first asks for this.
     pub(super) async fn rebuild_index(&self, id: &str) -> Result<()> {
         let mut transaction = self.database.begin().await?;
@@ -80,6 +92,10 @@ impl Library {
             "UPDATE capture SET status = 'queued', index_build = NULL WHERE id = $1 AND status IN ('ready', 'checking')",
         );
         if queue.bind(id).execute(&mut *transaction).await?.rows_affected() == 1 {
+            tracing::warn!(
+                capture = id,
+                "the index is missing, damaged or from another version, and is rebuilt"
+            );
             self.indexes.remove(id).await;
             enqueue(&mut transaction, id, false).await?;
         }
@@ -178,7 +194,7 @@ impl Library {
                 return Err(error);
             }
             Some(Err(Error::Store(object_store::Error::NotFound { .. }))) => {
-                self.settle(&job, Err(ORIGINAL_MISSING.to_owned())).await?
+                self.settle(&job, Err(originals::LOST.to_owned())).await?
             }
             // An outage is not the capture's fault, however long it lasts.
             Some(Err(error @ (Error::Store(_) | Error::Database(_)))) => {
@@ -228,6 +244,13 @@ impl Library {
             );
             return Err(Error::Invalid(message));
         }
+        if job.attempts > 1 {
+            tracing::warn!(
+                capture = capture.id,
+                attempt = job.attempts,
+                "a job that did not finish starts again"
+            );
+        }
         let index = self.indexes.path(&capture.id);
         let known = async {
             self.fetch_index(&capture.id).await?;
@@ -237,19 +260,12 @@ impl Library {
             Err(Error::Worker(_)) => {
                 self.indexes.remove(&capture.id).await;
                 self.set_status(job, CaptureStatus::Importing, capture.format.as_deref()).await?;
-                let limits = if capture.format.is_some() {
-                    self.import_limits.without_refusals()
+                let (original, limits) = if capture.format.is_some() {
+                    (self.verified_original_of(&capture).await?, self.import_limits.without_refusals())
                 } else {
-                    self.import_limits
+                    (self.original_of(&capture).await?, self.import_limits)
                 };
-                let (task, start) = (
-                    Task::Import {
-                        original: self.original_of(&capture).await?,
-                        index: index.clone(),
-                        limits,
-                    },
-                    Instant::now(),
-                );
+                let (task, start) = (Task::Import { original, index: index.clone(), limits }, Instant::now());
                 let format: String =
                     self.workers.run(task, |percent| progress.store(percent, Relaxed)).await?;
                 let seconds = start.elapsed().as_secs_f64();
@@ -306,6 +322,12 @@ impl Library {
                 .bind(message.replace('\0', "")),
         };
         update.bind(&job.capture_id).execute(&mut *transaction).await?;
+        if outcome.as_ref().is_err_and(|message| message == originals::LOST) {
+            tracing::error!(capture = job.capture_id, "the original is missing or damaged");
+            // Or the same upload again would count as a retry, and send nothing.
+            let forget = sqlx::query("UPDATE capture SET retry_key = NULL WHERE id = $1");
+            forget.bind(&job.capture_id).execute(&mut *transaction).await?;
+        }
         if let Ok(Some(report)) = &outcome {
             super::reports::add(&mut transaction, &job.capture_id, report).await?;
         }

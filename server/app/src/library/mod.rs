@@ -21,7 +21,7 @@ mod uploads;
 mod verify;
 mod views;
 
-pub use backup::Location;
+pub use backup::{Held, Location};
 pub use captures::{NewCapture, no_such_capture};
 pub use listing::Cursor;
 pub use projects::no_such_project;

@@ -1,7 +1,7 @@
 //! Each original is stored once, under its SHA-256, for as long as a capture of any project has it.
 
-use super::store::{Received, original_key};
-use super::{Library, Result, now_ms};
+use super::store::{Received, original_key, sha256_of};
+use super::{Error, Library, Result, now_ms};
 use crate::accounts::DAY_MS;
 use crate::worker::Original;
 use actix_web::web::Bytes;
@@ -11,6 +11,9 @@ use tracedock_shared::api::Capture;
 
 /// A claim that is older than this was a server's that died.
 const CLAIM_MS: i64 = DAY_MS;
+
+/// The error of a capture that waits for its bytes to come again.
+pub const LOST: &str = "The stored original is missing or damaged. Upload the same file again; `tracedock verify` finds any others.";
 
 pub async fn release(transaction: &mut Transaction<'_, Any>, sha256: &str) -> Result<()> {
     Ok(sqlx::query("UPDATE original SET claims = claims - 1 WHERE sha256 = $1")
@@ -28,7 +31,13 @@ impl Library {
              ON CONFLICT (sha256) DO UPDATE SET claims = original.claims + 1, claimed_at = $2",
         );
         claim.bind(&received.sha256).bind(now_ms()).execute(&self.database).await?;
-        self.store.put(&original_key(&received.sha256), received.path).await
+        self.store.put(&original_key(&received.sha256), received.path).await?;
+        let waiting =
+            sqlx::query_scalar::<_, String>("SELECT id FROM capture WHERE sha256 = $1 AND error = $2");
+        for id in waiting.bind(&received.sha256).bind(LOST).fetch_all(&self.database).await? {
+            self.try_again_if_failed(&id).await?;
+        }
+        Ok(())
     }
 
     /// The row stays locked until the file is gone, so an upload of the same bytes waits and then writes them anew.
@@ -54,6 +63,16 @@ impl Library {
         capture: &Capture,
     ) -> Result<BoxStream<'static, object_store::Result<Bytes>>> {
         self.store.read(&original_key(&capture.sha256)).await
+    }
+
+    /// An index made from bytes that have rotted would pass for the one that was checked.
+    pub(super) async fn verified_original_of(&self, capture: &Capture) -> Result<Original> {
+        let original = self.original_of(capture).await?;
+        let is_sound = match std::fs::File::open(&original.path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => false,
+            file => sha256_of(file?).await? == capture.sha256,
+        };
+        if is_sound { Ok(original) } else { Err(Error::Invalid(LOST.to_owned())) }
     }
 
     /// On this machine's disk: from S3 it is fetched into the cache.

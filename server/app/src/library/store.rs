@@ -14,7 +14,7 @@ use object_store::prefix::PrefixStore;
 use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
 use sha2::{Digest, Sha256};
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tempfile::{NamedTempFile, TempPath};
@@ -78,6 +78,17 @@ impl Upload {
         let (_, hash) = self.flush().await?;
         Ok(Received { path: self.path, sha256: hex::encode(hash.finalize()), size: self.size })
     }
+}
+
+pub async fn sha256_of(mut file: File) -> io::Result<String> {
+    background::run(move || {
+        let (mut hash, mut chunk) = (Sha256::new(), vec![0; WRITE_BYTES]);
+        while let length @ 1.. = file.read(&mut chunk)? {
+            hash.update(&chunk[..length]);
+        }
+        Ok(hex::encode(hash.finalize()))
+    })
+    .await
 }
 
 pub fn original_key(sha256: &str) -> String {

@@ -30,6 +30,9 @@ impl Library {
         );
         let (spent, earlier): (Option<String>, _) =
             (find.bind(&key).fetch_optional(&self.database).await?, self.retried(Some(&key)).await?);
+        if let Some(id) = &earlier {
+            self.try_again_if_failed(id).await?;
+        }
         if let Some(id) = spent.filter(|_| earlier.is_none()) {
             self.abandon_resumable(&id).await?;
         }

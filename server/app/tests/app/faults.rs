@@ -261,32 +261,3 @@ fn a_client_that_stalls_is_dropped_and_holds_nobody_up() {
         ("other noise", 2)
     );
 }
-
-#[test]
-fn verify_names_the_captures_whose_originals_are_damaged_or_missing() {
-    for storage in Storage::each() {
-        let (server, folder) = (Server::on(&storage, &[]), Folder::with(&[("one", TABLE.as_bytes())]));
-        let verify = || {
-            folder.run_with(&storage.variables(), "", &["verify", "--data", server.data().to_str().unwrap()])
-        };
-        let upload = || folder.run(&["upload", "one", "--server", &server.base, "--format", "json"]).json();
-        let (first, second) =
-            (upload()["captures"][0]["capture"].take(), server.get(&server.upload("name=two", "other")));
-        assert_eq!(verify().stdout, "Checked 2 originals. None is damaged or missing.\n");
-
-        server.execute("UPDATE capture SET sha256 = 'absent' WHERE name = 'two'");
-        let original = server
-            .files_in("store")
-            .into_iter()
-            .find(|file| file.ends_with(first["sha256"].as_str().unwrap()));
-        original.iter().for_each(|file| std::fs::write(file, "rot").unwrap());
-        let outcome = verify();
-
-        let missing =
-            format!("absent is missing. It is the original of two (/c/{}).", second["id"].as_str().unwrap());
-        assert!(outcome.status == 1 && outcome.stdout.contains(&missing), "{outcome:?}");
-        assert_eq!(outcome.stdout.contains("is damaged. It is the original of one"), original.is_some());
-        upload();
-        assert!(!verify().stdout.contains("is damaged"));
-    }
-}

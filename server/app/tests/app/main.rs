@@ -26,6 +26,7 @@ mod library;
 mod limits;
 mod manual;
 mod operation;
+mod originals;
 mod packs;
 mod parquet;
 mod promises;
