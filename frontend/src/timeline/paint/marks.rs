@@ -24,11 +24,15 @@ impl Painter<'_> {
     pub fn selection(&self, layout: &Layout, rows: &[&Row], event: &EventDetails) {
         let row = rows.iter().find(|row| row.key == event.at.track);
         let Some((row, track)) = row.and_then(|row| Some((row, layout.track(row)?))) else { return };
-        self.ink(self.theme.text, 1.0);
         if event.span.is_some() {
             let (top, height) = self.lane(row, track, event.at.lane);
-            self.frame(self.extent(event.range()), top, height, 2.0);
+            // Two colours, so that one stands out from whatever lies around it.
+            for (color, line_width) in [(self.theme.ground, 4.0), (self.theme.text, 2.0)] {
+                self.ink(color, 1.0);
+                self.frame(self.extent(event.range()), top, height, line_width);
+            }
         } else {
+            self.ink(self.theme.text, 1.0);
             self.rect(self.viewport.px_from_ts(event.at.ts) - 1.0, self.top_of(row), 2.0, row.height - 1.0);
         }
     }
