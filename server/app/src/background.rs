@@ -22,7 +22,8 @@ pub async fn run<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Send 
     POOL.as_ref().map_err(|error| io::Error::from(error.kind()))?.spawn_blocking(work).await?
 }
 
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
+#[cfg(target_os = "linux")]
 mod tests {
     fn niceness() -> std::io::Result<i32> {
         let stat = std::fs::read_to_string("/proc/thread-self/stat")?;

@@ -13,6 +13,7 @@ mod originals;
 mod packs;
 mod projects;
 mod reports;
+mod runner;
 mod shared_indexes;
 mod store;
 mod sweep;
