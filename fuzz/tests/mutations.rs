@@ -1,4 +1,4 @@
-//! The fuzz targets on stable Rust: each seed with a few changes.
+//! The fuzz targets on stable Rust: each input that ever found a fault, and each seed with a few changes.
 
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -23,9 +23,19 @@ fn mutate(bytes: &mut Vec<u8>, (at, kind, byte): (Index, u8, u8)) {
     bytes.splice(replaced, new);
 }
 
+/// A finding is named `TARGET-what-it-found`. The folder comes with the first.
+fn findings_of(target: &str) -> std::io::Result<Vec<Vec<u8>>> {
+    let all =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/findings")).into_iter().flatten().flatten();
+    all.filter(|file| file.file_name().to_string_lossy().starts_with(target))
+        .map(|file| std::fs::read(file.path()))
+        .collect()
+}
+
 #[test]
-fn no_target_fails_on_its_seeds_with_a_few_changes() {
+fn no_target_fails_on_its_findings_or_on_its_seeds_with_a_few_changes() {
     for target in TARGETS {
+        findings_of(target.name).unwrap().iter().for_each(|finding| (target.run)(finding));
         let (seeds, mut runner) = ((target.seeds)(), TestRunner::new(ProptestConfig::with_cases(300)));
         let outcome = runner.run(
             &(any::<Index>(), prop::collection::vec(any::<(Index, u8, u8)>(), 0..5)),
