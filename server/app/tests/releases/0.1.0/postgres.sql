@@ -357,51 +357,51 @@ CREATE TABLE public.upload_part (
 -- Data for Name: _sqlx_migrations; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public._sqlx_migrations VALUES (1, 'library', '2026-12-28 23:40:51.671245+00', true, '\xfc0c2f90cbeb25995166c6e7ec487c0c76f75fc24c44c4bc7f77ee725a225ff26ded0fa710487274ac3afd1eeb322052', 10212921);
-INSERT INTO public._sqlx_migrations VALUES (2, 'sharing', '2026-12-28 23:40:51.681945+00', true, '\xd4eaa39b2f481c90d0199c86b361803b110285671cfefd2c29add5e74d0ed893dbb2f09c9d852df9a327f9ba5ecc1c0b', 5554332);
-INSERT INTO public._sqlx_migrations VALUES (3, 'teams', '2026-12-28 23:40:51.68771+00', true, '\xf6064f0d6b16ff67b7eac1838e42bae387b4209e6310480d85595f8fad385c8f052932f7032e67dbb329a0dd1efb57f1', 18070699);
-INSERT INTO public._sqlx_migrations VALUES (4, 'trends', '2026-12-28 23:40:51.706166+00', true, '\xb6e5c5b478f20b945d10b5e06417de29e64405d4ec124e4b6df49f8be7c405a76983e72d8c3e08328f113d31ee6b58f4', 1590466);
+INSERT INTO public._sqlx_migrations VALUES (1, 'library', '2026-12-29 01:27:24.822364+00', true, '\xfc0c2f90cbeb25995166c6e7ec487c0c76f75fc24c44c4bc7f77ee725a225ff26ded0fa710487274ac3afd1eeb322052', 6217355);
+INSERT INTO public._sqlx_migrations VALUES (2, 'sharing', '2026-12-29 01:27:24.829015+00', true, '\xd4eaa39b2f481c90d0199c86b361803b110285671cfefd2c29add5e74d0ed893dbb2f09c9d852df9a327f9ba5ecc1c0b', 2994502);
+INSERT INTO public._sqlx_migrations VALUES (3, 'teams', '2026-12-29 01:27:24.83219+00', true, '\xf6064f0d6b16ff67b7eac1838e42bae387b4209e6310480d85595f8fad385c8f052932f7032e67dbb329a0dd1efb57f1', 10698814);
+INSERT INTO public._sqlx_migrations VALUES (4, 'trends', '2026-12-29 01:27:24.84314+00', true, '\xb6e5c5b478f20b945d10b5e06417de29e64405d4ec124e4b6df49f8be7c405a76983e72d8c3e08328f113d31ee6b58f4', 1991288);
 
 
 --
 -- Data for Name: account; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.account VALUES ('901700fb08193928845684cf', 'root', '$argon2id$v=19$m=19456,t=2,p=1$axzf59w/fVmJgsw3kgrrmg$96WEGU6PkvwxshYZFax039jqJeJvoS61k/x6S413aG0', NULL, 1, 0, 1798501251790);
-INSERT INTO public.account VALUES ('2f4c59b81e0f52f60773b721', 'dev', '$argon2id$v=19$m=19456,t=2,p=1$i436zaVi2JZoVWPwOSJY0A$Mup2HPD4j5HcIdbkt0cRN+TY7KTg8m+NBbBQkHhVhcw', NULL, 0, 0, 1798501251900);
+INSERT INTO public.account VALUES ('3b20a6123ed4844788b175f6', 'root', '$argon2id$v=19$m=19456,t=2,p=1$JWGZMayEAHCt1ZJlPUzMSw$bOxG+GF6B5dUiC+MSi4xO137a4/OJIOcndHEsvPBd8U', NULL, 1, 0, 1798507644891);
+INSERT INTO public.account VALUES ('d4b042348e1413c3764d95f0', 'dev', '$argon2id$v=19$m=19456,t=2,p=1$9DOhrghgTlv0NHsutWUuCg$okPoU9+CHmtxugbk+1prxo1kHQWsWPzqq5/uAMuakv8', NULL, 0, 0, 1798507644961);
 
 
 --
 -- Data for Name: audit; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.audit VALUES ('1c2655f99f754f13316c1385', 1798501251793, '(local)', '127.0.0.1', 'account.add', NULL, 'root as admin');
-INSERT INTO public.audit VALUES ('f856c2fcbfbf49623b80401c', 1798501251855, 'root', '127.0.0.1', 'password.set', NULL, NULL);
-INSERT INTO public.audit VALUES ('45493cc76e944250c9f8068d', 1798501251864, 'root', '127.0.0.1', 'project.add', 'game', NULL);
-INSERT INTO public.audit VALUES ('3cb1bc5457ca2052c78e8270', 1798501251894, 'root', '127.0.0.1', 'pack.save', NULL, 'budget');
-INSERT INTO public.audit VALUES ('98385402dbae246489c8b046', 1798501251902, 'root', '127.0.0.1', 'account.add', NULL, 'dev');
-INSERT INTO public.audit VALUES ('2c1ff932975099cef4f93c9f', 1798501251947, 'dev', '127.0.0.1', 'password.set', NULL, NULL);
-INSERT INTO public.audit VALUES ('dbece1b2f0c8c70861e96a37', 1798501251963, 'root', '127.0.0.1', 'member.set', 'game', 'dev as member');
-INSERT INTO public.audit VALUES ('70db4c381e750cb1b6919459', 1798501252048, 'dev', '127.0.0.1', 'capture.upload', 'game', 'bf4fbd1f704647a134e20c92');
-INSERT INTO public.audit VALUES ('9404e7991a23b85a20b06dcd', 1798501252065, 'dev', '127.0.0.1', 'comment.add', 'game', 'bf4fbd1f704647a134e20c92');
-INSERT INTO public.audit VALUES ('303db92f4afd3837c3f108b1', 1798501252088, 'dev', '127.0.0.1', 'layout.save', 'game', 'mine');
-INSERT INTO public.audit VALUES ('5b4d31e9b8626f0afa02fd66', 1798501252095, 'dev', '127.0.0.1', 'share.add', 'game', 'bf4fbd1f704647a134e20c92');
-INSERT INTO public.audit VALUES ('cd89e15a7c8f9133fd26cd5e', 1798501252103, 'root', '127.0.0.1', 'token.add', NULL, 'admin (admin)');
+INSERT INTO public.audit VALUES ('a6eef5cf7a6ecded244238d4', 1798507644896, '(local)', '127.0.0.1', 'account.add', NULL, 'root as admin');
+INSERT INTO public.audit VALUES ('dd49163314b0818025960b97', 1798507644932, 'root', '127.0.0.1', 'password.set', NULL, NULL);
+INSERT INTO public.audit VALUES ('48bc822739f2053792246b80', 1798507644937, 'root', '127.0.0.1', 'project.add', 'game', NULL);
+INSERT INTO public.audit VALUES ('96593161b43a7327fee309a2', 1798507644958, 'root', '127.0.0.1', 'pack.save', NULL, 'budget');
+INSERT INTO public.audit VALUES ('2b1cd0d3601573f31e83f9c1', 1798507644962, 'root', '127.0.0.1', 'account.add', NULL, 'dev');
+INSERT INTO public.audit VALUES ('d3c7f8afc689595df5e8e0ca', 1798507644991, 'dev', '127.0.0.1', 'password.set', NULL, NULL);
+INSERT INTO public.audit VALUES ('688720df959762c29eb28ec5', 1798507644997, 'root', '127.0.0.1', 'member.set', 'game', 'dev as member');
+INSERT INTO public.audit VALUES ('cdea145f8edabacf109028a0', 1798507645035, 'dev', '127.0.0.1', 'capture.upload', 'game', '09c0b180457fb4fc5614729f');
+INSERT INTO public.audit VALUES ('ab2ccbbfbf098590039dc54c', 1798507645041, 'dev', '127.0.0.1', 'comment.add', 'game', '09c0b180457fb4fc5614729f');
+INSERT INTO public.audit VALUES ('b327b51bf412c2bb84a12539', 1798507645055, 'dev', '127.0.0.1', 'layout.save', 'game', 'mine');
+INSERT INTO public.audit VALUES ('192d76fe3a1bcd593f563f0e', 1798507645060, 'dev', '127.0.0.1', 'share.add', 'game', '09c0b180457fb4fc5614729f');
+INSERT INTO public.audit VALUES ('d2179c63cb6a26555fcc63af', 1798507645063, 'root', '127.0.0.1', 'token.add', NULL, 'admin (admin)');
 
 
 --
 -- Data for Name: capture; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.capture VALUES ('bf4fbd1f704647a134e20c92', 'game', 'training.json', '5443bd0a33537ffbd259180dd5af0208002e07f7a0fc9bb5f2645c6f1f9ac660', 11681, 'ready', NULL, 'chrome-json', 'fail', NULL, '["budget"]', 1798501251997, 0, 0, '{"branch":"main"}', 'training.json
-branch=main', NULL, NULL, '2f4c59b81e0f52f60773b721', NULL, NULL);
+INSERT INTO public.capture VALUES ('09c0b180457fb4fc5614729f', 'game', 'training.json', '5443bd0a33537ffbd259180dd5af0208002e07f7a0fc9bb5f2645c6f1f9ac660', 11681, 'ready', NULL, 'chrome-json', 'fail', NULL, '["budget"]', 1798507645013, 0, 0, '{"branch":"main"}', 'training.json
+branch=main', NULL, NULL, 'd4b042348e1413c3764d95f0', NULL, NULL);
 
 
 --
 -- Data for Name: comment; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.comment VALUES ('81e20a7e272c6221f66064c1', 'bf4fbd1f704647a134e20c92', 'Look here', 'dev', 1000100, NULL, NULL, NULL, 1798501252064);
+INSERT INTO public.comment VALUES ('300d3afdaf04f90ec5ce9948', '09c0b180457fb4fc5614729f', 'Look here', 'dev', 1000100, NULL, NULL, NULL, 1798507645040);
 
 
 --
@@ -414,7 +414,7 @@ INSERT INTO public.comment VALUES ('81e20a7e272c6221f66064c1', 'bf4fbd1f704647a1
 -- Data for Name: label; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.label VALUES ('bf4fbd1f704647a134e20c92', 'branch', 'main');
+INSERT INTO public.label VALUES ('09c0b180457fb4fc5614729f', 'branch', 'main');
 
 
 --
@@ -428,14 +428,14 @@ INSERT INTO public.layout VALUES ('game', 'mine', 0, '{"opened":[],"closed":[],"
 -- Data for Name: member; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.member VALUES ('game', '2f4c59b81e0f52f60773b721', 'member');
+INSERT INTO public.member VALUES ('game', 'd4b042348e1413c3764d95f0', 'member');
 
 
 --
 -- Data for Name: original; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.original VALUES ('5443bd0a33537ffbd259180dd5af0208002e07f7a0fc9bb5f2645c6f1f9ac660', 0, 1798501251993);
+INSERT INTO public.original VALUES ('5443bd0a33537ffbd259180dd5af0208002e07f7a0fc9bb5f2645c6f1f9ac660', 0, 1798507645010);
 
 
 --
@@ -505,7 +505,8 @@ SELECT message, count, ts, iif(code IN (''damaged'', ''unreadable_file''), ''err
 FROM import_issue
 WHERE code IN (''damaged'', ''unreadable_file'', ''empty_file'', ''malformed_event'', ''time_out_of_range'', ''too_many_lanes'')"""
 message = "{message} Count: {count}."
-remedy = """Copy the file again, in binary mode. If the damage stays, record again with a newer profiler. \
+remedy = """If a limit is named, raise its flag. Otherwise copy the file again, in binary mode. \
+If the damage stays, record again with a newer profiler. \
 If a track ran out of lanes, record its overlapping events on several tracks."""
 
 [[rule]]
@@ -629,7 +630,7 @@ violations = "SELECT message FROM import_issue WHERE code = ''environment_stored
 message = "{message}"
 remedy = """Before you share the file, set the column `environment` of each `rocpd_info_process` table to ''{}'' and \
 run VACUUM. Replace any token that it held."""
-', 1798501251718);
+', 1798507644851);
 INSERT INTO public.pack_version VALUES ('agi-adreno', 1, 'Android GPU Inspector''s device validation for Adreno, as of its version 3.3.2.', 'name = "agi-adreno"
 description = "Android GPU Inspector''s device validation for Adreno, as of its version 3.3.2."
 applies = """
@@ -758,7 +759,7 @@ SELECT max(s.count) AS samples FROM gpu_counter_track t JOIN counter_summary s O
 WHERE t.name IN (SELECT name FROM expected) HAVING samples BETWEEN 1 AND 109"""
 message = "The recording is too short: it has {samples} samples of each counter, and the check needs 110."
 remedy = "Record for longer: 7 s at a sample every 50 ms is enough."
-', 1798501251721);
+', 1798507644853);
 INSERT INTO public.pack_version VALUES ('agi-adreno-legacy', 1, 'The nine Adreno counters that Android GPU Inspector tested up to its version 3.3.1. Runs only when named.', 'name = "agi-adreno-legacy"
 description = "The nine Adreno counters that Android GPU Inspector tested up to its version 3.3.1. Runs only when named."
 applies = "SELECT 1 WHERE 0"
@@ -847,7 +848,7 @@ SELECT max(s.count) AS samples FROM gpu_counter_track t JOIN counter_summary s O
 WHERE t.name IN (SELECT name FROM expected) HAVING samples BETWEEN 1 AND 109"""
 message = "The recording is too short: it has {samples} samples of each counter, and the check needs 110."
 remedy = "Record for longer: 7 s at a sample every 50 ms is enough."
-', 1798501251724);
+', 1798507644858);
 INSERT INTO public.pack_version VALUES ('agi-mali', 1, 'Android GPU Inspector''s device validation for Mali.', 'name = "agi-mali"
 description = "Android GPU Inspector''s device validation for Mali."
 applies = """
@@ -954,7 +955,7 @@ SELECT min(id) AS slice_id, submission_id FROM stage WHERE submission_id IN (SEL
 GROUP BY submission_id HAVING sum(command_buffer != 0) = 0"""
 message = "No render stage of submission {submission_id} names a command buffer."
 remedy = "The driver does not say which commands its stages ran. Update it, or tell the device''s maker."
-', 1798501251729);
+', 1798507644862);
 INSERT INTO public.pack_version VALUES ('agi-powervr', 1, 'Android GPU Inspector''s device validation for PowerVR.', 'name = "agi-powervr"
 description = "Android GPU Inspector''s device validation for PowerVR."
 applies = """
@@ -1016,7 +1017,7 @@ SELECT problem, id AS track_id,
 FROM finding WHERE problem IS NOT NULL"""
 message = "{name} {problem}{expected}."
 remedy = "{advice}"
-', 1798501251731);
+', 1798507644864);
 INSERT INTO public.pack_version VALUES ('agi-generic', 1, 'Android GPU Inspector''s device validation for any other GPU: one live counter is enough.', 'name = "agi-generic"
 description = "Android GPU Inspector''s device validation for any other GPU: one live counter is enough."
 applies = """
@@ -1093,7 +1094,7 @@ SELECT min(id) AS slice_id, submission_id FROM stage WHERE submission_id IN (SEL
 GROUP BY submission_id HAVING sum(command_buffer != 0) = 0"""
 message = "No render stage of submission {submission_id} names a command buffer."
 remedy = "The driver does not say which commands its stages ran. Update it, or tell the device''s maker."
-', 1798501251742);
+', 1798507644866);
 INSERT INTO public.pack_version VALUES ('roctx', 1, 'Whether ROCTx ranges were recorded as ranges, with their labels.', 'name = "roctx"
 description = "Whether ROCTx ranges were recorded as ranges, with their labels."
 applies = """
@@ -1153,7 +1154,7 @@ when = "SELECT 1 FROM marker_range WHERE NOT EXISTS (SELECT 1 FROM marker_range 
 message = "ROCTx ranges were recorded as instants: each starts at its Pop, so its true start is lost."
 remedy = """rocprofiler-systems wrote its database this way until early 2026. Update it, use its Perfetto output, which \
 is right, or record with `rocprofv3 --marker-trace`."""
-', 1798501251749);
+', 1798507644867);
 INSERT INTO public.pack_version VALUES ('amd-smi', 1, 'Whether the GPU''s load, temperature, power and memory were sampled, and are plausible.', 'name = "amd-smi"
 description = "Whether the GPU''s load, temperature, power and memory were sampled, and are plausible."
 applies = "SELECT 1 FROM reading WHERE count > 0"
@@ -1200,7 +1201,7 @@ SELECT track_id, name, unit, gpu_id, high AS high_value, iif(max_value > high, m
 FROM reading r WHERE metric = :metric AND (min_value < low OR max_value > high)"""
 message = "{name} of GPU {gpu_id} reads {value}{meaning}; expected {low} to {high_value}."
 remedy = "Disregard this counter. Compare it with `amd-smi metric`, and update ROCm if the two differ."
-', 1798501251751);
+', 1798507644871);
 INSERT INTO public.pack_version VALUES ('gpa', 1, 'Whether counters per draw or dispatch are alive, in range and consistent.', 'name = "gpa"
 description = "Whether counters per draw or dispatch are alive, in range and consistent."
 applies = """
@@ -1324,7 +1325,7 @@ LEFT JOIN measurement o ON o.counter = other_part AND o.sample = w.sample
 WHERE parts > 1.05 * total OR (test = ''sum'' AND o.value IS NOT NULL AND parts < 0.95 * total)"""
 message = "In sample {sample}, {left_side} is {parts} and {whole} is {total}; expected {expectation} within 5%."
 remedy = "The passes saw different work, or the columns are shifted. Replay identical commands in each pass."
-', 1798501251755);
+', 1798507644872);
 INSERT INTO public.pack_version VALUES ('rgp', 1, 'Whether a Radeon GPU Profiler file is whole, and what the Radeon Developer Panel''s log says of a missing one.', 'name = "rgp"
 description = "Whether a Radeon GPU Profiler file is whole, and what the Radeon Developer Panel''s log says of a missing one."
 applies = "SELECT 1 FROM source WHERE format IN (''rgp'', ''rdp-log'')"
@@ -1424,7 +1425,7 @@ absent_message = "There is no .rgp file."
 violations = "SELECT message FROM profile_issue WHERE code = ''no_device''"
 message = "{message}"
 remedy = "Capture again, and check the panel''s `log.txt` too."
-', 1798501251759);
+', 1798507644874);
 INSERT INTO public.pack_version VALUES ('clintercept', 1, 'Whether a run under the OpenCL Intercept Layer did its work, ended cleanly, and left the files that it promised.', 'name = "clintercept"
 description = "Whether a run under the OpenCL Intercept Layer did its work, ended cleanly, and left the files that it promised."
 applies = "SELECT 1 FROM source WHERE format = ''clintercept''"
@@ -1580,7 +1581,7 @@ SELECT sum(count) AS count FROM import_issue JOIN source ON source.id = source_i
 WHERE format = ''clintercept'' AND code IN (''malformed_event'', ''repaired_event'') HAVING sum(count) > 0"""
 message = "The trace is garbled in {count:#place}, as when threads write into each other''s lines."
 remedy = "Update the Intercept Layer: versions of 2020 wrote the trace without a lock."
-', 1798501251763);
+', 1798507644875);
 INSERT INTO public.pack_version VALUES ('advice', 1, 'Where a GPU program loses time. It never fails a build.', 'name = "advice"
 description = "Where a GPU program loses time. It never fails a build."
 applies = "SELECT 1 FROM slice_summary WHERE kind = ''kernel''"
@@ -1696,12 +1697,12 @@ FROM rank JOIN gpu USING (ugpu) JOIN source ON source.id = gpu.source_id,
 WHERE compute_dur > 1.2 * median_dur AND at_stake >= 1000000 ORDER BY at_stake DESC"""
 message = "GPU {gpu_id} of {path} computed for {compute_dur}, {at_stake} more than the median rank, so the others wait for it."
 remedy = "Check that rank''s share of the data, and its GPU''s clocks and temperature."
-', 1798501251768);
+', 1798507644877);
 INSERT INTO public.pack_version VALUES ('budget', 1, '', 'name = ''budget''
 [[rule]]
 id = ''long''
 violations = ''SELECT id AS slice_id, name FROM slice ORDER BY dur DESC, ts LIMIT 2''
-message = ''{name} is long''', 1798501251888);
+message = ''{name} is long''', 1798507644954);
 
 
 --
@@ -1721,7 +1722,7 @@ message = ''{name} is long''', 1798501251888);
 --
 
 INSERT INTO public.project VALUES ('default', 0, NULL);
-INSERT INTO public.project VALUES ('game', 1798501251863, NULL);
+INSERT INTO public.project VALUES ('game', 1798507644936, NULL);
 
 
 --
@@ -1734,36 +1735,36 @@ INSERT INTO public.project VALUES ('game', 1798501251863, NULL);
 -- Data for Name: report; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.report VALUES ('bf4fbd1f704647a134e20c92', 1, '{"format":"chrome-json","verdict":"fail","results":[{"pack":"budget","rule":"long","severity":"error","status":"fail","message":"ProfilerStep#0 is long (And 1 more like it.)","remedy":null,"evidence":[{"track":"main 1","track_key":"g6vnv0w","ts":"1000000","dur":3990000,"lane":0,"message":"ProfilerStep#0 is long"},{"track":"main 1","track_key":"g6vnv0w","ts":"5000000","dur":3990000,"lane":0,"message":"ProfilerStep#1 is long"}]}],"causes":[],"packs":[{"name":"budget","version":1}],"notes":[],"start_ts":"1000000"}', 1798501252046);
+INSERT INTO public.report VALUES ('09c0b180457fb4fc5614729f', 1, '{"format":"chrome-json","verdict":"fail","results":[{"pack":"budget","rule":"long","severity":"error","status":"fail","message":"ProfilerStep#0 is long (And 1 more like it.)","remedy":null,"evidence":[{"track":"main 1","track_key":"g6vnv0w","ts":"1000000","dur":3990000,"lane":0,"message":"ProfilerStep#0 is long"},{"track":"main 1","track_key":"g6vnv0w","ts":"5000000","dur":3990000,"lane":0,"message":"ProfilerStep#1 is long"}]}],"causes":[],"packs":[{"name":"budget","version":1}],"notes":[],"start_ts":"1000000"}', 1798507645034);
 
 
 --
 -- Data for Name: session; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.session VALUES ('551f87bf16c4dd2e94fa10bd31d47eeb411465fb5378f978e64039aa88020082', '901700fb08193928845684cf', 1799710851854);
-INSERT INTO public.session VALUES ('964e78b6957bcd5ac20f5ee6a8fb68a55c1990e0c2e6e053288d08896c308f54', '2f4c59b81e0f52f60773b721', 1799710851945);
+INSERT INTO public.session VALUES ('0c235a950e02a22fa0159f1208260d694f166ffd6825d280f37586b73d53db65', '3b20a6123ed4844788b175f6', 1799717244931);
+INSERT INTO public.session VALUES ('748900d28ee20e54eb10811a4a07d38558eea8087b4dbee21118f255ce07164c', 'd4b042348e1413c3764d95f0', 1799717244990);
 
 
 --
 -- Data for Name: share; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.share VALUES ('848610f80ed29a56e3599a56', 'ee2a1cadf85a978855b0c8a6f3cef743dfa2345c625eac72817a68de2dc0846b', 'bf4fbd1f704647a134e20c92', '2f4c59b81e0f52f60773b721', 1, 1798501252093, 9000000000000);
+INSERT INTO public.share VALUES ('284d5091e627d2c7baebb8f5', 'f3f10f856699d736cb8d5aa8c0f82476af92872a4af06ab64f7bee6ee4657077', '09c0b180457fb4fc5614729f', 'd4b042348e1413c3764d95f0', 1, 1798507645059, 9000000000000);
 
 
 --
 -- Data for Name: short_link; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.short_link VALUES ('bf4fbd1f704647a134e20c92', '2735113df706b2a8', 'v=2&t=2500_5987500&track=g6vnv0w&sel=g6vnv0w.0.1000000&panel=verdict');
+INSERT INTO public.short_link VALUES ('09c0b180457fb4fc5614729f', '2735113df706b2a8', 'v=2&t=2500_5987500&track=g6vnv0w&sel=g6vnv0w.0.1000000&panel=verdict');
 
 
 --
 -- Data for Name: summary; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.summary VALUES ('bf4fbd1f704647a134e20c92', '[{"key":"counter:value:GPU load","title":"GPU load","unit":"","value":36.666666666666664},{"key":"counter:value:GPU power","title":"GPU power","unit":"","value":210.0},{"key":"total:gpu_time:","title":"GPU time","unit":"ns","value":1500000.0},{"key":"marker:gpu_time:mlp","title":"mlp · GPU time","unit":"ns","value":1200000.0},{"key":"kernel:gpu_time:void blas::(anonymous namespace)::gemm_fp32<float, blas::Tile<128, 64> >(blas::detail::Operand<float const*, unsigned long>, blas::detail::Operand<float const*, unsigned long>, blas::detail::Operand<…e11878ef23bf9bbc","title":"gemm_fp32<float, Tile<128, 64>> · GPU time","unit":"ns","value":600000.0},{"key":"kernel:gpu_time:gemm_backward","title":"gemm_backward · GPU time","unit":"ns","value":600000.0},{"key":"marker:gpu_time:attention","title":"attention · GPU time","unit":"ns","value":200000.0},{"key":"kernel:gpu_time:_Z9attentionPfi","title":"attention · GPU time","unit":"ns","value":200000.0},{"key":"kernel:gpu_time:accumulate","title":"accumulate · GPU time","unit":"ns","value":100000.0},{"key":"total:step_time:","title":"Step time","unit":"ns","value":3990000.0},{"key":"total:host_time:","title":"Host time","unit":"ns","value":3990000.0},{"key":"marker:host_time:attention","title":"attention · Host time","unit":"ns","value":300000.0},{"key":"marker:host_time:mlp","title":"mlp · Host time","unit":"ns","value":300000.0},{"key":"total:idle_time:","title":"GPU idle time","unit":"ns","value":2400000.0},{"key":"total:busy_share:","title":"GPU busy share","unit":"%","value":42.99534217126478}]');
+INSERT INTO public.summary VALUES ('09c0b180457fb4fc5614729f', '[{"key":"counter:value:GPU load","title":"GPU load","unit":"","value":36.666666666666664},{"key":"counter:value:GPU power","title":"GPU power","unit":"","value":210.0},{"key":"total:gpu_time:","title":"GPU time","unit":"ns","value":1500000.0},{"key":"marker:gpu_time:mlp","title":"mlp · GPU time","unit":"ns","value":1200000.0},{"key":"kernel:gpu_time:void blas::(anonymous namespace)::gemm_fp32<float, blas::Tile<128, 64> >(blas::detail::Operand<float const*, unsigned long>, blas::detail::Operand<float const*, unsigned long>, blas::detail::Operand<…e11878ef23bf9bbc","title":"gemm_fp32<float, Tile<128, 64>> · GPU time","unit":"ns","value":600000.0},{"key":"kernel:gpu_time:gemm_backward","title":"gemm_backward · GPU time","unit":"ns","value":600000.0},{"key":"marker:gpu_time:attention","title":"attention · GPU time","unit":"ns","value":200000.0},{"key":"kernel:gpu_time:_Z9attentionPfi","title":"attention · GPU time","unit":"ns","value":200000.0},{"key":"kernel:gpu_time:accumulate","title":"accumulate · GPU time","unit":"ns","value":100000.0},{"key":"total:step_time:","title":"Step time","unit":"ns","value":3990000.0},{"key":"total:host_time:","title":"Host time","unit":"ns","value":3990000.0},{"key":"marker:host_time:attention","title":"attention · Host time","unit":"ns","value":300000.0},{"key":"marker:host_time:mlp","title":"mlp · Host time","unit":"ns","value":300000.0},{"key":"total:idle_time:","title":"GPU idle time","unit":"ns","value":2400000.0},{"key":"total:busy_share:","title":"GPU busy share","unit":"%","value":42.99534217126478}]');
 
 
 --
@@ -1776,7 +1777,7 @@ INSERT INTO public.summary VALUES ('bf4fbd1f704647a134e20c92', '[{"key":"counter
 -- Data for Name: token; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-INSERT INTO public.token VALUES ('e857579fa70890d1d8b5561c', 'b9153abd421ae14d8641a024bf1afd8643605dc29c2748488b4621446aebf0d4', '901700fb08193928845684cf', 'admin', NULL, 'admin', 1798501252101, NULL, 1798501252126);
+INSERT INTO public.token VALUES ('81eee047cba50f6050301b94', '279ecdbcbd7b57f93ea15367804e80ee8849348d004ba7e77490c325d377d87d', '3b20a6123ed4844788b175f6', 'admin', NULL, 'admin', 1798507645063, NULL, 1798507645071);
 
 
 --
