@@ -68,7 +68,7 @@ pub fn export_file(path: &Path, output: &Path, limits: Limits) -> Result<()> {
         let destination = Destination::open(output)?;
         let (name, mut file) = upload::as_one_file(path, destination.scratch.path())?;
         let (id, format) = (
-            upload::hash_rest(Sha256::new(), &mut file)?[..24].to_owned(),
+            crate::library::hash_rest(Sha256::new(), &mut file)?[..24].to_owned(),
             Some(opened.capture.manifest().format.clone()),
         );
         let capture =

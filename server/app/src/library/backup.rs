@@ -3,11 +3,12 @@
 //! It holds `backup.json`, then `tables/NAME.jsonl` with an object for each row, then `originals/SHA256`. An
 //! original that no longer had that hash is `damaged/SHA256`.
 
-use super::store::{Received, Store, original_key, sha256_of};
+use super::store::{Received, Store, hash_rest, original_key};
 use super::{database, jobs};
 use anyhow::{Context, Result, bail, ensure};
 use futures_util::TryStreamExt;
 use serde_json::{Map, Value, json};
+use sha2::{Digest, Sha256};
 use sqlx::any::AnyRow;
 use sqlx::{Any, AnyPool, AssertSqlSafe, Column, Row, Transaction};
 use std::collections::BTreeSet;
@@ -35,7 +36,6 @@ const TABLES: [&str; 15] = [
 ];
 
 /// The originals in a backup.
-#[derive(Default)]
 pub struct Held {
     pub count: u64,
     pub damaged: u64,
@@ -101,7 +101,7 @@ impl Location {
                     .and_then(|path| Ok(std::fs::File::open(path)?)),
             };
             let mut file = fetched.with_context(|| format!("the original {sha256} cannot be read. Check --store; if it was just purged, run this again"))?;
-            let is_sound = sha256_of(file.try_clone()?).await? == *sha256;
+            let is_sound = hash_rest(Sha256::new(), &mut file)? == *sha256;
             damaged += u64::from(!is_sound);
             file.rewind()?;
             let folder = if is_sound { "originals" } else { "damaged" };

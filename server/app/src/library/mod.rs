@@ -26,7 +26,7 @@ pub use backup::{Held, Location};
 pub use captures::{NewCapture, no_such_capture};
 pub use listing::Cursor;
 pub use projects::no_such_project;
-pub use store::{Store, Upload};
+pub use store::{Store, Upload, hash_rest};
 pub use uploads::Resumable;
 
 use crate::accounts::Accounts;

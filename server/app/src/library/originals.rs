@@ -1,18 +1,20 @@
 //! Each original is stored once, under its SHA-256, for as long as a capture of any project has it.
 
-use super::store::{Received, original_key, sha256_of};
+use super::store::{Received, hash_rest, original_key};
 use super::{Error, Library, Result, now_ms};
 use crate::accounts::DAY_MS;
+use crate::background;
 use crate::worker::Original;
 use actix_web::web::Bytes;
 use futures_util::stream::BoxStream;
+use sha2::{Digest, Sha256};
 use sqlx::{Any, Transaction};
 use tracedock_shared::api::Capture;
 
 /// A claim that is older than this was a server's that died.
 const CLAIM_MS: i64 = DAY_MS;
 
-/// The error of a capture that waits for its bytes to come again.
+/// The error of a capture that waits for its bytes to come again. Stored rows are found by this very text.
 pub const LOST: &str = "The stored original is missing or damaged. Upload the same file again; `tracedock verify` finds any others.";
 
 pub async fn release(transaction: &mut Transaction<'_, Any>, sha256: &str) -> Result<()> {
@@ -70,7 +72,7 @@ impl Library {
         let original = self.original_of(capture).await?;
         let is_sound = match std::fs::File::open(&original.path) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => false,
-            file => sha256_of(file?).await? == capture.sha256,
+            file => background::run(|| hash_rest(Sha256::new(), &mut file?)).await? == capture.sha256,
         };
         if is_sound { Ok(original) } else { Err(Error::Invalid(LOST.to_owned())) }
     }

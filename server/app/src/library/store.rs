@@ -80,15 +80,13 @@ impl Upload {
     }
 }
 
-pub async fn sha256_of(mut file: File) -> io::Result<String> {
-    background::run(move || {
-        let (mut hash, mut chunk) = (Sha256::new(), vec![0; WRITE_BYTES]);
-        while let length @ 1.. = file.read(&mut chunk)? {
-            hash.update(&chunk[..length]);
-        }
-        Ok(hex::encode(hash.finalize()))
-    })
-    .await
+/// In hexadecimal.
+pub fn hash_rest(mut hash: Sha256, file: &mut File) -> io::Result<String> {
+    let mut chunk = vec![0; 1 << 20];
+    while let length @ 1.. = file.read(&mut chunk)? {
+        hash.update(&chunk[..length]);
+    }
+    Ok(hex::encode(hash.finalize()))
 }
 
 pub fn original_key(sha256: &str) -> String {

@@ -4,11 +4,12 @@ mod output;
 mod packing;
 mod pipeline;
 
-pub use packing::{as_one_file, hash_rest};
+pub use packing::as_one_file;
 
 use super::UNREADABLE;
 use super::client::{Client, Failure};
 use super::compare::{self, Method};
+use crate::library::hash_rest;
 use anyhow::{Context, Result};
 use clap::Args;
 use output::{Outcome, Output};

@@ -1,8 +1,7 @@
 //! Makes one file of whatever is to be uploaded.
 
-use sha2::{Digest, Sha256};
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Seek};
 use std::path::Path;
 
 /// With its name. A folder becomes a tar archive, the same each time, and a pipe is read to its end.
@@ -33,13 +32,4 @@ pub fn as_one_file(path: &Path, scratch: &Path) -> io::Result<(String, File)> {
     }
     file.rewind()?;
     Ok((name, file))
-}
-
-/// In hexadecimal.
-pub fn hash_rest(mut hash: Sha256, file: &mut File) -> io::Result<String> {
-    let mut chunk = vec![0; 1 << 20];
-    while let length @ 1.. = file.read(&mut chunk)? {
-        hash.update(&chunk[..length]);
-    }
-    Ok(hex::encode(hash.finalize()))
 }
