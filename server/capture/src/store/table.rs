@@ -106,6 +106,14 @@ struct Column {
     shift: u8,
 }
 
+impl Column {
+    /// From the word that starts with the value's bytes.
+    #[inline(always)]
+    fn decode(self, word: u64) -> i64 {
+        self.base.wrapping_add((word & self.mask).wrapping_shl(self.shift.into()) as i64)
+    }
+}
+
 /// A reader that remembers its last block, so nearby rows are cheap.
 #[derive(Clone)]
 pub struct Table<const N: usize> {
@@ -153,7 +161,7 @@ impl<const N: usize> Table<N> {
     ) -> Result<()> {
         let index = self.seek(first)?;
         for (place, column) in columns.into_iter().enumerate() {
-            let Column { start, base, mask, width, shift } = self.columns[column];
+            let column @ Column { start, base, width, .. } = self.columns[column];
             if width == 0 {
                 out.iter_mut().for_each(|row| row[place] = base);
                 continue;
@@ -161,8 +169,7 @@ impl<const N: usize> Table<N> {
             let bytes = self.segment.checked_bytes().get(start + index * usize::from(width)..);
             let words = bytes.unwrap_or_default().array_windows().step_by(width.into());
             for (row, word) in out.iter_mut().zip(words) {
-                row[place] =
-                    base.wrapping_add((u64::from_le_bytes(*word) & mask).wrapping_shl(shift.into()) as i64);
+                row[place] = column.decode(u64::from_le_bytes(*word));
             }
         }
         Ok(())
@@ -191,13 +198,13 @@ impl<const N: usize> Table<N> {
     /// A column of the open block. It goes on past the block's end, with values that mean nothing.
     #[inline(always)]
     fn values(&self, column: usize, from: usize) -> impl Iterator<Item = i64> {
-        let (Column { start, base, mask, width, shift }, bytes) =
+        let (column @ Column { start, width, .. }, bytes) =
             (self.columns[column], self.segment.checked_bytes());
         (from..).map(move |index| {
             let at = start + index * usize::from(width);
             let word =
                 bytes.get(at..at + 8).and_then(|word| word.try_into().ok()).map_or(0, u64::from_le_bytes);
-            base.wrapping_add((word & mask).wrapping_shl(shift.into()) as i64)
+            column.decode(word)
         })
     }
 
@@ -228,9 +235,8 @@ impl<const N: usize> Table<N> {
 
     #[inline(always)]
     fn load(&self, column: usize, index: usize) -> i64 {
-        let Column { start, base, mask, width, shift } = self.columns[column];
-        let packed = self.segment.checked_word(start + index * usize::from(width)) & mask;
-        base.wrapping_add(packed.wrapping_shl(shift.into()) as i64)
+        let column @ Column { start, width, .. } = self.columns[column];
+        column.decode(self.segment.checked_word(start + index * usize::from(width)))
     }
 
     #[inline(always)]
