@@ -216,7 +216,10 @@ impl SliceScan<'_> {
         Ok(Some(match column {
             ID => (lane.first_id + row) as i64,
             TS => self.slices.ts(index, row)?,
-            DUR if row >= self.first_that_may_be_unended(lane) && self.slices.at(index, row)?.unended => -1,
+            DUR if row >= self.first_that_may_be_unended(lane) => {
+                let slice = self.slices.at(index, row)?;
+                if slice.unended { -1 } else { slice.dur }
+            }
             DUR => self.slices.dur(index, row)?,
             _ => return Ok(None),
         }))
