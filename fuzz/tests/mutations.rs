@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::TestRunner;
-use tracedock_fuzz::TARGETS;
+use tracedock_fuzz::{TARGETS, Target};
 
 /// What sums overflow at, as digits, as a varint and as a word.
 const EXTREMES: [&[u8]; 4] =
@@ -24,18 +24,23 @@ fn mutate(bytes: &mut Vec<u8>, (at, kind, byte): (Index, u8, u8)) {
 }
 
 /// A finding is named `TARGET-what-it-found`. The folder comes with the first.
-fn findings_of(target: &str) -> std::io::Result<Vec<Vec<u8>>> {
-    let all =
-        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/findings")).into_iter().flatten().flatten();
-    all.filter(|file| file.file_name().to_string_lossy().starts_with(target))
-        .map(|file| std::fs::read(file.path()))
-        .collect()
+fn run_findings() -> std::io::Result<()> {
+    let findings = match std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/findings")) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
+        findings => findings?,
+    };
+    for finding in findings.collect::<Result<Vec<_>, _>>()? {
+        let name = finding.file_name().to_string_lossy().into_owned();
+        println!("{name}");
+        (Target::named(name.split('-').next().unwrap_or_default()).run)(&std::fs::read(finding.path())?);
+    }
+    Ok(())
 }
 
 #[test]
 fn no_target_fails_on_its_findings_or_on_its_seeds_with_a_few_changes() {
+    run_findings().unwrap();
     for target in TARGETS {
-        findings_of(target.name).unwrap().iter().for_each(|finding| (target.run)(finding));
         let (seeds, mut runner) = ((target.seeds)(), TestRunner::new(ProptestConfig::with_cases(300)));
         let outcome = runner.run(
             &(any::<Index>(), prop::collection::vec(any::<(Index, u8, u8)>(), 0..5)),
