@@ -5,10 +5,10 @@ mod rocpd;
 mod seeds;
 
 use tracedock_capture::Capture;
-use tracedock_import::synthetic::indexed_in_pieces;
 use tracedock_shared::tile::{MAX_LEVEL, TileBatch, TileKey};
 use tracedock_shared::timeline::LaneId;
 use tracedock_shared::view::ViewState;
+use tracedock_testkit::indexed_in_pieces;
 
 #[derive(Clone, Copy)]
 pub struct Target {

@@ -3,7 +3,6 @@
 use rusqlite::Connection;
 use rusqlite::types::Value;
 use std::sync::LazyLock;
-use tracedock_import::synthetic;
 
 /// Two bytes for the column, one for the row, one for the type of value, and eight for the value.
 const CHANGE_BYTES: usize = 12;
@@ -13,7 +12,7 @@ type Column = (String, String);
 
 /// A database, and all its columns.
 static TEMPLATE: LazyLock<(Vec<u8>, Vec<Column>)> = LazyLock::new(|| {
-    let bytes = synthetic::rocpd(|database| {
+    let bytes = tracedock_testkit::rocpd(|database| {
         database.steps(3)?;
         database.copy(50..90, 1)?;
         database.mark("mark", 70)?;

@@ -1,7 +1,7 @@
 //! Small synthetic inputs for each target.
 
 use std::io::Write;
-use tracedock_import::synthetic::{self, LargeTrace, opencl, radeon, tar};
+use tracedock_testkit::{LargeTrace, opencl, radeon, tar};
 
 const TABLES: [&str; 3] = [
     "Device Name: Synthetic GPU\nFrame,Sample,GPUTime,GPUBusy\n0,0,1000,99\n0,1,4000,98.5\n",
@@ -20,11 +20,11 @@ pub fn perfetto() -> Vec<Vec<u8>> {
         .write(&mut nested)
         .unwrap();
     let start = |bytes: Vec<u8>| bytes.into_iter().take(4000).collect();
-    vec![start(nested), start(synthetic::adreno(true)), start(synthetic::scheduling())]
+    vec![start(nested), start(tracedock_testkit::adreno(true)), start(tracedock_testkit::scheduling())]
 }
 
 pub fn json() -> Vec<Vec<u8>> {
-    vec![EVENTS.into(), opencl::TRACE.into(), synthetic::training()]
+    vec![EVENTS.into(), opencl::TRACE.into(), tracedock_testkit::training()]
 }
 
 pub fn tables() -> Vec<Vec<u8>> {
@@ -49,7 +49,7 @@ pub fn containers() -> Vec<Vec<u8>> {
 }
 
 pub fn tiles() -> Vec<Vec<u8>> {
-    let capture = synthetic::indexed(synthetic::adreno(true)).unwrap();
+    let capture = tracedock_testkit::indexed(tracedock_testkit::adreno(true)).unwrap();
     [10, 16, 28].map(|level| crate::first_tiles(&capture, level).encode()).into()
 }
 

@@ -15,12 +15,14 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> Result<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for watched in ["frontend", "shared", "static", "server/capture/src", "server/import/src"] {
+    for watched in
+        ["frontend", "shared", "static", "server/store/src", "server/capture/src", "server/import/src"]
+    {
         println!("cargo::rerun-if-changed={}", root.join(watched).display());
     }
     // Any change to the code that writes an index makes the older ones outdated.
-    let index_sources =
-        ["server/capture/src", "server/import/src"].map(|folder| read_all(&root.join(folder)));
+    let index_sources = ["server/store/src", "server/capture/src", "server/import/src"]
+        .map(|folder| read_all(&root.join(folder)));
     let mut index_version = Xxh3::new();
     index_sources.into_iter().try_for_each(|bytes| bytes.map(|bytes| index_version.update(&bytes)))?;
     println!("cargo::rustc-env=INDEX_VERSION={:016x}", index_version.digest());

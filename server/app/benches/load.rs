@@ -8,9 +8,9 @@ use std::fs::File;
 use std::path::Path;
 use std::time::{Duration, Instant};
 use support::{Result, Server, agent};
-use tracedock_import::synthetic::LargeTrace;
 use tracedock_shared::tile::{BUCKET_BITS, TileBatch};
 use tracedock_shared::timeline::Outline;
+use tracedock_testkit::LargeTrace;
 
 const VIEWERS: u64 = 50;
 const PHASE: Duration = Duration::from_secs(30);

@@ -1,11 +1,11 @@
 //! The arguments of events. They stay packed until someone asks.
 
-use crate::store::{Segment, SegmentWriter};
 use crate::strings::StringId;
 use crate::{IndexError, Result};
 use serde_json::Value;
 use std::fmt;
 use tracedock_shared::varint;
+use tracedock_store::{Segment, SegmentWriter};
 
 const INT: u64 = 0;
 const REAL: u64 = 1;

@@ -18,21 +18,17 @@
 
 mod args;
 mod build;
-mod error;
 pub mod gpu;
 mod issue;
 mod manifest;
 mod meter;
 mod model;
 mod names;
-mod pyramid;
 mod read;
-mod store;
 mod strings;
 
 pub use args::{Arg, ArgValue, ArgsId, ArgsWriter};
 pub use build::{Binding, CaptureBuilder, Event, FlowId, FlowRole};
-pub use error::{IndexError, Result};
 pub use issue::{Issue, IssueKind, IssueSeverity, Position};
 pub use manifest::{CounterSummary, Lane, Manifest, StoredTrack};
 pub use meter::{Census, Meter};
@@ -41,7 +37,7 @@ pub use read::{
     Capture, CounterReader, Flow, FlowReader, LogLine, NameSet, NameSummary, Origin, Pattern, PatternError,
     Sample, Slice, SliceReader,
 };
-pub use store::{BlobReader, BlobWriter, Sorted, Sorter};
 pub use strings::StringId;
+pub use tracedock_store::{BlobReader, BlobWriter, IndexError, Result, Sorted, Sorter};
 
 pub const ALL_TIME: std::ops::Range<i64> = i64::MIN..i64::MAX;

@@ -1,13 +1,13 @@
 //! The one small file of an index, which says where everything else is.
 
 use crate::model::*;
-use crate::store::{SegmentInfo, TableRef};
 use crate::strings::StringsRef;
 use crate::{IndexError, Issue, Result};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use tracedock_shared::TimeRange;
+use tracedock_store::{SegmentInfo, TableRef};
 use xxhash_rust::xxh3::xxh3_64;
 
 const FILE_NAME: &str = "manifest";

@@ -1,6 +1,5 @@
 //! Names, categories and argument keys, each stored once.
 
-use crate::store::{Segment, SegmentWriter};
 use crate::{Census, IndexError, Result};
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
@@ -8,6 +7,7 @@ use std::hash::BuildHasher;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use tracedock_store::{Segment, SegmentWriter};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StringId(NonZeroU32);

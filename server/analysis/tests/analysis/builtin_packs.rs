@@ -3,9 +3,9 @@
 use crate::captures::*;
 use crate::{check, selection, sql_over};
 use tracedock_analysis::rules::{self, BUILTIN_PACKS, Pack, builtin};
-use tracedock_import::synthetic::proto::{BufferStats, TracePacket};
-use tracedock_import::synthetic::{self, adreno};
 use tracedock_shared::report::{Report, Status, Verdict};
+use tracedock_testkit::adreno;
+use tracedock_testkit::proto::{BufferStats, TracePacket};
 
 const DOCS: &str = include_str!("../../../../docs/packs.md");
 

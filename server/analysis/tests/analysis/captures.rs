@@ -1,7 +1,7 @@
 //! Small captures, stated in a line or two.
 
-use tracedock_import::synthetic::proto::*;
-use tracedock_import::synthetic::{Rocpd, TraceWriter, rocpd};
+use tracedock_testkit::proto::*;
+use tracedock_testkit::{Rocpd, TraceWriter, rocpd};
 
 pub fn trace(write: impl FnOnce(&mut TraceWriter)) -> Vec<u8> {
     let mut trace = TraceWriter::default();

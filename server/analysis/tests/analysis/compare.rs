@@ -1,6 +1,6 @@
 use tracedock_analysis::compare::{self, Options, Profile, StepChoice, change_points};
-use tracedock_import::synthetic::{Run, indexed, training};
 use tracedock_shared::compare::{Change, Comparison, Metric, Outcome};
+use tracedock_testkit::{Run, indexed, training};
 
 fn profile(bytes: impl AsRef<[u8]>) -> Profile {
     compare::profile(&indexed(bytes).unwrap(), &StepChoice::default()).unwrap()

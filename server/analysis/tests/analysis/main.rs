@@ -13,8 +13,8 @@ mod sql;
 use std::sync::Arc;
 use tracedock_analysis::rules::{self, Selection};
 use tracedock_analysis::{Limits, Sql};
-use tracedock_import::synthetic::indexed;
 use tracedock_shared::report::Report;
+use tracedock_testkit::indexed;
 
 fn sql_over(bytes: impl AsRef<[u8]>) -> Sql {
     limited_sql_over(bytes, Limits::default())

@@ -3,11 +3,11 @@
 use crate::builtin_packs::{by_default, prove};
 use tracedock_analysis::insight::log_page;
 use tracedock_capture::Pattern;
-use tracedock_import::synthetic::opencl::{CALLS, REPORT, SHUTDOWN, TRACE, log};
-use tracedock_import::synthetic::radeon::{PANEL_2_FAILED, Rgp, panel_3};
-use tracedock_import::synthetic::{indexed, tar};
 use tracedock_shared::insight::LogTarget;
 use tracedock_shared::report::{LineRef, Verdict};
+use tracedock_testkit::opencl::{CALLS, REPORT, SHUTDOWN, TRACE, log};
+use tracedock_testkit::radeon::{PANEL_2_FAILED, Rgp, panel_3};
+use tracedock_testkit::{indexed, tar};
 
 const AUB: &str = "AubCapture started... maybe.  File name is: C:\\dump\\blur.aub\n";
 

@@ -2,8 +2,8 @@ use crate::captures::{database, event, launch, pytorch};
 use crate::{limited_sql_over, sql_over};
 use proptest::prelude::*;
 use tracedock_analysis::{Limits, SqlError, schema};
-use tracedock_import::synthetic::adreno;
 use tracedock_shared::query::QueryRequest;
+use tracedock_testkit::adreno;
 
 const NUMBERS: &str = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)";
 

@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tracedock_import::synthetic::{LargeTrace, Rocpd, Totals, write_large_json};
+use tracedock_testkit::{LargeTrace, Rocpd, Totals, write_large_json};
 
 const MB: f64 = 1e6;
 const TOTALS: &str = "SELECT count(*), sum(dur) FROM slice";

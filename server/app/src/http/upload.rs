@@ -13,7 +13,7 @@ use actix_web::{HttpMessage, HttpRequest};
 use futures_util::{Stream, StreamExt};
 use sha2::{Digest, Sha256};
 use std::fmt::Display;
-use tracedock_import::synthetic;
+use tracedock_import::demo::{self, DEMO_NAME};
 use tracedock_shared::api::parse_label;
 
 const MAX_FIELD_BYTES: usize = 4096;
@@ -174,13 +174,13 @@ pub async fn upload(library: Data<Library>, request: HttpRequest, caller: Caller
 pub async fn demo(library: Data<Library>, request: HttpRequest, caller: Caller) -> Result {
     let (new, mut upload) =
         (Options::of(&request)?.admitted(&library, &caller).await?, library.begin_upload()?);
-    upload.write(&synthetic::demo()).await?;
+    upload.write(&demo::demo()).await?;
     add(
         library,
         request,
         caller,
         upload,
-        NewCapture { name: synthetic::DEMO_NAME.to_owned(), reuses_twin: true, ..new },
+        NewCapture { name: DEMO_NAME.to_owned(), reuses_twin: true, ..new },
         true,
     )
     .await

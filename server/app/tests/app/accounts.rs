@@ -4,7 +4,7 @@ use crate::folder::Folder;
 use crate::server::Server;
 use crate::team::{PASSWORD, Team, share, ticket_in, token};
 use serde_json::json;
-use tracedock_import::synthetic::adreno;
+use tracedock_testkit::adreno;
 
 on_each_set_up!(
     wrong_passwords_are_limited_and_logged,

@@ -1,7 +1,7 @@
 use crate::client::path_of;
 use crate::server::Server;
 use serde_json::json;
-use tracedock_import::synthetic::adreno;
+use tracedock_testkit::adreno;
 
 pub const TABLE: &str = "Frame,GPUTime\n0,5\n";
 

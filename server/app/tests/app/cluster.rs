@@ -7,7 +7,7 @@ use crate::server::{Server, until};
 use crate::storage::Storage;
 use crate::team::{Team, share, token};
 use serde_json::json;
-use tracedock_import::synthetic::{LargeTrace, adreno};
+use tracedock_testkit::{LargeTrace, adreno};
 
 #[test]
 fn a_server_takes_over_the_import_of_one_that_was_killed() {

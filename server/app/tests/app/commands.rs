@@ -1,6 +1,6 @@
 use crate::folder::{Folder, Outcome};
 use serde_json::json;
-use tracedock_import::synthetic::{adreno, rocpd};
+use tracedock_testkit::{adreno, rocpd};
 
 #[test]
 fn check_exits_by_the_verdict_and_says_the_cause_once() {

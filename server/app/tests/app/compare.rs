@@ -2,7 +2,7 @@ use crate::folder::Folder;
 use crate::server::{Server, until};
 use crate::team::{Team, share, token};
 use serde_json::{Value, json};
-use tracedock_import::synthetic::{Run, adreno};
+use tracedock_testkit::{Run, adreno};
 
 on_each_set_up!(
     the_gate_compares_with_the_latest_good_captures_of_a_label,

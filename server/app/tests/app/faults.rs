@@ -10,7 +10,7 @@ use serde_json::json;
 use socket2::SockAddr;
 use std::io::{Read, Write};
 use std::path::Path;
-use tracedock_import::synthetic::{LargeTrace, Totals, adreno};
+use tracedock_testkit::{LargeTrace, Totals, adreno};
 
 on_each_set_up!(
     an_upload_cut_by_a_crash_leaves_nothing,

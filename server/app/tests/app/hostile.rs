@@ -5,8 +5,8 @@ use crate::server::{Server, until};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::json;
-use tracedock_import::synthetic::{HOSTILE_TEXT, hostile};
 use tracedock_shared::text::one_line;
+use tracedock_testkit::{HOSTILE_TEXT, hostile};
 
 const PACK: &str = "name = 'p'\n[[rule]]\nid = 'r'\nviolations = 'SELECT id AS slice_id, name FROM slice'\nmessage = 'Found {name}'";
 /// What each output must still show.

@@ -1,7 +1,7 @@
 use crate::captures::TABLE;
 use crate::server::{Server, until};
 use serde_json::json;
-use tracedock_import::synthetic::adreno;
+use tracedock_testkit::adreno;
 
 on_each_set_up!(
     captures_are_labelled_renamed_and_found,

@@ -7,8 +7,8 @@ use crate::server::Server;
 use crate::team::{Team, token};
 use serde_json::json;
 use std::io::{Read, Write};
-use tracedock_import::synthetic::proto::{DebugAnnotation, INSTANT, TracePacket, TrackEvent};
-use tracedock_import::synthetic::{LargeTrace, TraceWriter, adreno, opencl, rocpd, tar};
+use tracedock_testkit::proto::{DebugAnnotation, INSTANT, TracePacket, TrackEvent};
+use tracedock_testkit::{LargeTrace, TraceWriter, adreno, opencl, rocpd, tar};
 
 const NUMBERS: &str = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)";
 const EVENT: &str = r#"{"ph": "i", "name": "e", "ts": 1},"#;

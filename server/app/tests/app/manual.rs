@@ -7,7 +7,7 @@ use crate::team::{PASSWORD, Team, token};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tracedock_import::synthetic::{Run, adreno, opencl, radeon, rocpd};
+use tracedock_testkit::{Run, adreno, opencl, radeon, rocpd};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");

@@ -92,7 +92,7 @@ fn a_backup_tells_of_a_damaged_original_and_can_still_be_restored() {
 
 #[test]
 fn the_same_upload_imports_a_refused_capture_again_once_the_limit_is_raised() {
-    let trace = tracedock_import::synthetic::adreno(true);
+    let trace = tracedock_testkit::adreno(true);
     for storage in Storage::each() {
         let (mut server, folder) =
             (Server::on(&storage, &["--max-tracks", "1"]), Folder::with(&[("one", &trace)]));

@@ -1,6 +1,6 @@
 use crate::server::Server;
 use serde_json::{Value, json};
-use tracedock_import::synthetic::rocpd;
+use tracedock_testkit::rocpd;
 
 on_each_set_up!(
     a_pack_is_tried_saved_enabled_changed_and_rerun,

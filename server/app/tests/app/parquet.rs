@@ -5,7 +5,7 @@ use crate::folder::Folder;
 use crate::server::Server;
 use crate::storage::Storage;
 use serde_json::{Value, json};
-use tracedock_import::synthetic::Run;
+use tracedock_testkit::Run;
 
 /// Whether `scripts/test` has installed DuckDB.
 fn duckdb(folder: &Folder) -> Option<impl Fn(&str) -> Value> {

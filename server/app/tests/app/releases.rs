@@ -8,8 +8,8 @@ use crate::team::{PASSWORD, Team, share, token};
 use serde_json::{Map, Value, json};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use tracedock_import::synthetic::training;
 use tracedock_shared::view::ViewState;
+use tracedock_testkit::training;
 
 const PACK: &str = "name = 'budget'\n[[rule]]\nid = 'long'\nviolations = 'SELECT id AS slice_id, name FROM slice ORDER BY dur DESC, ts LIMIT 2'\nmessage = '{name} is long'";
 const TOTALS: &str = "SELECT count(*), sum(dur) FROM slice";

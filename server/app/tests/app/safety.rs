@@ -1,6 +1,6 @@
 use crate::server::Server;
 use serde_json::json;
-use tracedock_import::synthetic::adreno;
+use tracedock_testkit::adreno;
 
 #[test]
 fn foreign_hosts_and_origins_are_refused() {

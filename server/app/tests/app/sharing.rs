@@ -1,6 +1,6 @@
 use crate::server::Server;
 use serde_json::{Value, json};
-use tracedock_import::synthetic::{adreno, indexed, rocpd, training};
+use tracedock_testkit::{adreno, indexed, rocpd, training};
 
 on_each_set_up!(
     comments_are_pinned_changed_and_deleted,

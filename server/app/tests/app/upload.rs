@@ -10,7 +10,7 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread::spawn;
-use tracedock_import::synthetic::{LargeTrace, adreno};
+use tracedock_testkit::{LargeTrace, adreno};
 
 const TUS: (&str, &str) = ("Tus-Resumable", "1.0.0");
 

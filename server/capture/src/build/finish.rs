@@ -7,13 +7,13 @@ use super::nester::{Faults, Nested, Nester};
 use super::{CaptureBuilder, Fate, TrackState, idle, keys, projection};
 use crate::issue::Issues;
 use crate::manifest::segment_path;
-use crate::store::{SegmentInfo, SegmentWriter, Sorted, TableWriter};
 use crate::*;
 use std::fs::File;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use tracedock_shared::{TimeRange, Timestamp};
+use tracedock_store::{SegmentInfo, SegmentWriter, Sorted, TableWriter};
 
 const MAX_THREADS: usize = 8;
 const LINKS_AT_ONCE: usize = 8192;

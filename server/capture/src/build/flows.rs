@@ -2,10 +2,10 @@
 
 use super::events::SAMPLE_ROLE;
 use crate::manifest::FlowTables;
-use crate::store::{SegmentWriter, Sorter, TableWriter};
 use crate::{Result, TrackId};
 use std::hash::{BuildHasher, Hash};
 use std::path::Path;
+use tracedock_store::{SegmentWriter, Sorter, TableWriter};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct FlowId(pub(super) i64);

@@ -4,11 +4,11 @@ use super::finish::Derived;
 use super::nester::Nester;
 use crate::gpu::{Activity, Cause, Explainer, Gaps, SHORT_GAP, SHORT_GAP_NS, Work};
 use crate::manifest::segment_path;
-use crate::store::SegmentWriter;
 use crate::strings::Interner;
 use crate::*;
 use std::fs::File;
 use std::path::Path;
+use tracedock_store::SegmentWriter;
 
 pub struct GapNames {
     by_cause: [StringId; Cause::ALL.len()],

@@ -1,9 +1,9 @@
 //! Writes rows that arrive in time order as a lane, with its pyramid.
 
 use crate::manifest::slice_column::{self, DUR, FLAGS, NAME, TS, UNENDED};
-use crate::pyramid::{PyramidWriter, SampleSummary, SliceSummary};
-use crate::store::{SegmentWriter, TableWriter};
 use crate::{CounterSummary, KindSet, Lane, SliceKind, TrackId};
+use tracedock_store::pyramid::{PyramidWriter, SampleSummary, SliceSummary};
+use tracedock_store::{SegmentWriter, TableWriter};
 
 /// Time, duration, name, flags, category, the parent's row, the children's time, and the arguments of the
 /// begin and of the end. In a track that repeats another's slices, the last two say which slice it is.

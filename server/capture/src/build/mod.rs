@@ -16,7 +16,6 @@ pub(crate) use nester::original_lane;
 use crate::issue::Issues;
 use crate::manifest::{COMMON_SEGMENT, Manifest, segment_path};
 use crate::model::*;
-use crate::store::{SegmentWriter, Sorter, TableWriter};
 use crate::strings::{Interner, StringId};
 use crate::{ArgsWriter, Census, IssueKind, Meter, Position, Result};
 use foldhash::HashMap;
@@ -25,6 +24,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use tempfile::TempDir;
+use tracedock_store::{SegmentWriter, Sorter, TableWriter};
 
 /// Where a track's events end up.
 #[derive(Debug, Clone, Copy, PartialEq)]

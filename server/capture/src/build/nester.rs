@@ -8,9 +8,9 @@ use super::events::{self, ATTACHED, BEGIN, END, LINK, Row};
 use super::flows::{Link, Place};
 use super::lanes::SliceLaneWriter;
 use crate::manifest::slice_column::UNENDED;
-use crate::store::{SegmentWriter, TableRef, TableWriter};
 use crate::{Lane, SliceKind, TrackId};
 use foldhash::HashMap;
+use tracedock_store::{SegmentWriter, TableRef, TableWriter};
 
 const MAX_DEPTH: usize = 512;
 /// Bounds the memory and the time that a track of endless overlaps can take.

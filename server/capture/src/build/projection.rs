@@ -3,11 +3,11 @@
 use super::finish::Derived;
 use super::nester::{Nested, Nester};
 use crate::manifest::segment_path;
-use crate::store::SegmentWriter;
 use crate::*;
 use foldhash::HashMap;
 use std::fs::File;
 use std::path::Path;
+use tracedock_store::SegmentWriter;
 
 /// Work that follows on a queue mostly shares its markers, so a small cache saves most of the sorting.
 const CACHED_MARKERS: usize = 4096;

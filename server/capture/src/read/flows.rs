@@ -1,6 +1,6 @@
-use crate::store::Table;
 use crate::{Capture, Result, Slice, SliceReader};
 use std::ops::Range;
+use tracedock_store::Table;
 
 /// A call's copies may form a chain. A longer one than this is taken for a loop.
 const MAX_CHAIN: usize = 4096;

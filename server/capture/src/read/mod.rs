@@ -14,13 +14,13 @@ pub use pattern::{NameSet, Pattern, PatternError};
 pub use slices::{Slice, SliceReader};
 
 use crate::manifest::{COMMON_SEGMENT, segment_path};
-use crate::store::{Segment, Table, TableRef};
 use crate::*;
 use foldhash::HashMap;
 use std::fs::File;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use tracedock_shared::timeline::Outline;
+use tracedock_store::{Segment, Table, TableRef};
 
 pub struct Capture {
     manifest: Manifest,

@@ -1,10 +1,10 @@
 use crate::build::original_lane;
 use crate::manifest::slice_column::{COUNT, DUR, FLAGS, NAME, TS, UNENDED};
-use crate::store::{BLOCK_ROWS, Table};
 use crate::*;
 use foldhash::HashMap;
 use std::ops::Range;
 use tracedock_shared::{Timestamp, report::Evidence, view::EventRef};
+use tracedock_store::{BLOCK_ROWS, Table};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Slice {

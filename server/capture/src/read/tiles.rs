@@ -1,8 +1,6 @@
 //! Makes tiles from a lane's pyramid and, where it is sparse, from its rows.
 
 use crate::manifest::slice_column::{COUNT, DUR, FLAGS, NAME, TS, UNENDED};
-use crate::pyramid::{self, SampleSummary, SliceSummary, Summary};
-use crate::store::Table;
 use crate::*;
 use foldhash::HashMap;
 use std::ops::Range;
@@ -10,6 +8,8 @@ use std::rc::Rc;
 use tracedock_shared::color::color_of_name;
 use tracedock_shared::text::shortened;
 use tracedock_shared::tile::{CounterItem, SliceItem, Tile, TileBatch, TileKey};
+use tracedock_store::Table;
+use tracedock_store::pyramid::{self, SampleSummary, SliceSummary, Summary};
 
 /// No screen shows more of a name than this.
 const MAX_LABEL_CHARS: usize = 400;

@@ -3,9 +3,7 @@
 use crate::Imported;
 use proptest::prelude::*;
 use std::sync::LazyLock;
-use tracedock_import::synthetic::{
-    LargeTrace, adreno, indexed_in_pieces, scheduling, training, write_large_json,
-};
+use tracedock_testkit::{LargeTrace, adreno, indexed_in_pieces, scheduling, training, write_large_json};
 
 const EVERYTHING: [&str; 5] = [
     "SELECT * FROM slice",

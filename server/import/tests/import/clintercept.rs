@@ -1,6 +1,6 @@
 use crate::{ISSUES, SLICES, import, tar};
-use tracedock_import::synthetic::opencl::{CALLS, REPORT, SHUTDOWN, TRACE, log};
 use tracedock_import::{Input, Limits, split};
+use tracedock_testkit::opencl::{CALLS, REPORT, SHUTDOWN, TRACE, log};
 
 #[test]
 fn lines_take_their_times_from_the_trace_which_keeps_its_keys() {

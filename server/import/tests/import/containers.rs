@@ -1,6 +1,6 @@
 use crate::{ISSUES, Imported, gzip, import, refusal, tar};
 use std::io::{Cursor, Write};
-use tracedock_import::synthetic::{adreno, indexed_path, rocpd};
+use tracedock_testkit::{adreno, indexed_path, rocpd};
 
 const JSON: &[u8] = br#"[{"ph": "X", "name": "a", "pid": 1, "tid": 1, "ts": 1000000, "dur": 2}]"#;
 const EVERYTHING: &str = "SELECT count(*), total(dur), (SELECT total(value) FROM counter), (SELECT total(value) FROM measurement) FROM slice";

@@ -2,7 +2,7 @@ use crate::containers::{xz, zip};
 use crate::perfetto::trace;
 use crate::{ISSUES, Imported, gzip, import, refusal, tar};
 use proptest::prelude::*;
-use tracedock_import::synthetic::{adreno, indexed, proto, rocpd};
+use tracedock_testkit::{adreno, indexed, proto, rocpd};
 
 const EVENTS: u64 = 40;
 const STARTS: &str = "SELECT ts FROM slice ORDER BY ts";

@@ -1,7 +1,7 @@
 use crate::{FLOWS, Imported, import};
 use proptest::prelude::*;
 use tracedock_import::export::{write_csv, write_perfetto};
-use tracedock_import::synthetic::{indexed, rocpd};
+use tracedock_testkit::{indexed, rocpd};
 
 const EVENTS: &str = "SELECT name, kind, ts, dur FROM slice ORDER BY 3, 4, 1";
 

@@ -17,8 +17,8 @@ use std::io::Write;
 use std::sync::Arc;
 use tracedock_analysis::{Limits, Sql};
 use tracedock_capture::Capture;
-use tracedock_import::synthetic::{indexed, tar};
 use tracedock_shared::query::cell_text;
+use tracedock_testkit::{indexed, tar};
 
 const SLICES: &str = "SELECT name, ts, dur, depth FROM slice ORDER BY ts, depth, dur, name";
 const FLOWS: &str = "SELECT a.name, b.name FROM flow JOIN slice a ON a.id = slice_out JOIN slice b ON b.id = slice_in ORDER BY a.ts, b.ts";

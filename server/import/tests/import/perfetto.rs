@@ -1,7 +1,7 @@
 use crate::{FLOWS, ISSUES, SLICES, gzip, import};
 use proptest::prelude::*;
-use tracedock_import::synthetic::proto::*;
-use tracedock_import::synthetic::{LargeTrace, TraceWriter, adreno};
+use tracedock_testkit::proto::*;
+use tracedock_testkit::{LargeTrace, TraceWriter, adreno};
 
 pub fn trace(write: impl FnOnce(&mut TraceWriter)) -> Vec<u8> {
     let mut trace = TraceWriter::default();

@@ -1,7 +1,7 @@
 use crate::perfetto::trace;
 use crate::{Imported, SLICES, import};
 use prost::Message;
-use tracedock_import::synthetic::proto::*;
+use tracedock_testkit::proto::*;
 
 fn bundle(bundle: FtraceBundle) -> TracePacket {
     TracePacket { ftrace_events: Some(FtraceBundle { cpu: Some(0), ..bundle }), ..Default::default() }

@@ -1,6 +1,6 @@
 use crate::{ISSUES, SLICES, import, refusal};
-use tracedock_import::synthetic::indexed;
-use tracedock_import::synthetic::radeon::{PANEL_2_FAILED, Rgp, panel_3};
+use tracedock_testkit::indexed;
+use tracedock_testkit::radeon::{PANEL_2_FAILED, Rgp, panel_3};
 
 const ATTEMPTS: &str = "SELECT name, dur / 1000000, extract_arg(arg_set_id, 'program'), extract_arg(arg_set_id, 'api'), \
     extract_arg(arg_set_id, 'line'), extract_arg(arg_set_id, 'client_left_first') FROM slice WHERE category = 'capture' ORDER BY ts";

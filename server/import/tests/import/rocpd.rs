@@ -1,7 +1,7 @@
 use crate::{FLOWS, ISSUES, Imported, SLICES, import, refusal, tar};
 use rusqlite::Connection;
 use std::path::Path;
-use tracedock_import::synthetic::{Rocpd, indexed_path, rocpd};
+use tracedock_testkit::{Rocpd, indexed_path, rocpd};
 
 const SECRET: &str = "canary-not-a-real-secret";
 

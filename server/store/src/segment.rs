@@ -1,7 +1,7 @@
 //! An immutable file, mapped into memory. Each chunk is checked when it is first read, so opening a
 //! large index costs nothing.
 
-use crate::{IndexError, Result};
+use crate::error::{IndexError, Result};
 use memmap2::Mmap;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
@@ -119,13 +119,13 @@ impl Segment {
 
     /// Eight bytes that an earlier call of `bytes` has covered.
     #[inline(always)]
-    pub(super) fn checked_word(&self, start: usize) -> u64 {
+    pub(crate) fn checked_word(&self, start: usize) -> u64 {
         self.map.get(start..).and_then(|rest| rest.first_chunk()).map_or(0, |word| u64::from_le_bytes(*word))
     }
 
     /// Only what an earlier call of `bytes` has covered may be used.
     #[inline(always)]
-    pub(super) fn checked_bytes(&self) -> &[u8] {
+    pub(crate) fn checked_bytes(&self) -> &[u8] {
         &self.map
     }
 

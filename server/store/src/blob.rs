@@ -1,7 +1,7 @@
 //! Byte strings parked on disk until an importer has sorted the rows that point at them.
 
-use super::{Segment, SegmentWriter};
-use crate::{IndexError, Result};
+use crate::error::{IndexError, Result};
+use crate::segment::{Segment, SegmentWriter};
 use std::path::Path;
 use tracedock_shared::varint;
 
@@ -13,6 +13,7 @@ impl BlobWriter {
     }
 
     /// Returns the handle that `BlobReader::get` takes. Handles grow in the order of the calls.
+    #[inline]
     pub fn push(&mut self, bytes: &[u8]) -> i64 {
         self.0.append_with(|out| varint::write_bytes(out, bytes)) as i64
     }
@@ -25,6 +26,7 @@ impl BlobWriter {
 pub struct BlobReader(Segment);
 
 impl BlobReader {
+    #[inline]
     pub fn get(&self, handle: i64) -> Result<&[u8]> {
         self.0.prefixed_bytes(handle as u64)
     }
@@ -32,6 +34,7 @@ impl BlobReader {
 
 impl Segment {
     /// What `varint::write_bytes` wrote at `start`.
+    #[inline]
     pub fn prefixed_bytes(&self, start: u64) -> Result<&[u8]> {
         let prefix = self.bytes(start, self.size().saturating_sub(start).min(10) as usize)?;
         let mut rest = prefix;

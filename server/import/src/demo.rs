@@ -1,7 +1,7 @@
-//! A small game on an Android phone, as Perfetto would record it.
+//! The synthetic demo: a small game on an Android phone, as Perfetto would record it.
 
-use super::TraceWriter;
-use super::proto::*;
+use crate::export::TraceWriter;
+use crate::perfetto::proto::*;
 
 pub const DEMO_NAME: &str = "Demo (synthetic): a GPU whose counters read zero";
 

@@ -3,8 +3,8 @@
 //! Within a block a column holds `(value - base) >> shift` in as few whole bytes as its range needs:
 //! none if it is constant. So any value is one load away, and nothing is ever unpacked.
 
-use super::{Segment, SegmentWriter};
-use crate::{IndexError, Result};
+use crate::error::{IndexError, Result};
+use crate::segment::{Segment, SegmentWriter};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::Arc;

@@ -3,9 +3,7 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
-use tracedock_import::synthetic::{
-    LargeTrace, Run, adreno, hostile, opencl, radeon, rocpd, scheduling, tar, training,
-};
+use tracedock_testkit::{LargeTrace, Run, adreno, hostile, opencl, radeon, rocpd, scheduling, tar, training};
 
 const GPA_CSV: &str =
     "Device Name: Synthetic GPU\nFrame,Sample,GPUTime,GPUBusy\n0,0,1000,99\n0,1,4000,98\n0,2,2000,97\n";

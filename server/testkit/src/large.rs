@@ -1,9 +1,9 @@
 //! A Perfetto trace of any size: threads of nested slices with interned names, an argument on a quarter of
 //! them, and a counter each. Threads take turns in chunks, as a tracing service writes them.
 
-use super::TraceWriter;
-use super::proto::*;
 use std::io::{self, Write};
+use tracedock_import::export::TraceWriter;
+use tracedock_import::proto::*;
 
 const CHUNK_SLICES: u64 = 1000;
 const START: u64 = 1 << 43;

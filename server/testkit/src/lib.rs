@@ -1,6 +1,5 @@
-//! Synthetic captures, for the demo, the tests and the benchmark.
+//! Synthetic captures, for the tests and the benchmarks. The product does not depend on this crate.
 
-mod adreno;
 mod hostile;
 mod large;
 pub mod opencl;
@@ -10,45 +9,44 @@ mod run;
 mod scheduling;
 mod training;
 
-pub use crate::export::TraceWriter;
-pub use crate::perfetto::proto;
-pub use adreno::{DEMO_NAME, adreno, demo};
 pub use hostile::{HOSTILE_TEXT, hostile};
 pub use large::{LargeTrace, Totals, write_large_json};
 pub use rocpd::Rocpd;
 pub use run::Run;
 pub use scheduling::scheduling;
+pub use tracedock_import::demo::adreno;
+pub use tracedock_import::export::TraceWriter;
+pub use tracedock_import::proto;
 pub use training::training;
 
-use crate::{ImportError, Input, Progress};
 use std::path::Path;
 use tracedock_capture::Capture;
+use tracedock_import::{ImportError, Input, Limits, Pace, Progress, import_at};
 
 /// Imports a file or folder into an index that lasts as long as the capture is open.
 pub fn indexed_path(path: &Path) -> Result<Capture, ImportError> {
-    let folder = tempfile::tempdir().map_err(no_folder)?;
-    crate::import(Input { path, name: "upload" }, &folder.path().join("index"), "", &Progress::default())
+    index(path, Pace::default())
 }
 
 pub fn indexed(bytes: impl AsRef<[u8]>) -> Result<Capture, ImportError> {
-    let file = tempfile::NamedTempFile::new().map_err(no_folder)?;
-    std::fs::write(&file, bytes).map_err(no_folder)?;
-    indexed_path(file.path())
+    index(temporary_file(bytes.as_ref()).path(), Pace::default())
 }
 
-/// As `indexed`, but read in blocks and decoded ahead in pieces of these sizes; with no piece, by the plain loop.
+/// As `indexed`, but read in blocks and decoded in pieces of these sizes; with no piece, by the plain loop.
 pub fn indexed_in_pieces(bytes: &[u8], block: usize, piece: Option<usize>) -> Result<Capture, ImportError> {
-    let folder = tempfile::tempdir().map_err(no_folder)?;
-    let (path, pace) = (&folder.path().join("upload"), crate::ahead::Pace { block, piece });
-    std::fs::write(path, bytes).map_err(no_folder)?;
-    crate::session::import_at(
-        pace,
-        crate::Limits::default(),
-        Input { path, name: "upload" },
-        &folder.path().join("index"),
-        "",
-        &Progress::default(),
-    )
+    index(temporary_file(bytes).path(), Pace { block, piece })
+}
+
+fn index(path: &Path, sizes: Pace) -> Result<Capture, ImportError> {
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    let input = Input { path, name: "upload" };
+    import_at(sizes, Limits::default(), input, &folder.path().join("index"), "", &Progress::default())
+}
+
+fn temporary_file(bytes: &[u8]) -> tempfile::NamedTempFile {
+    let file = tempfile::NamedTempFile::new().expect("a temporary file");
+    std::fs::write(&file, bytes).expect("room for a temporary file");
+    file
 }
 
 /// The bytes of a database that `fill` has filled.
@@ -74,8 +72,4 @@ pub fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
         archive.resize(archive.len().next_multiple_of(512), 0);
     }
     [archive, vec![0; 1024]].concat()
-}
-
-fn no_folder(error: std::io::Error) -> ImportError {
-    ImportError { file: "a temporary file".to_owned(), fault: error.into() }
 }

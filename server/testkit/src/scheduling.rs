@@ -1,5 +1,5 @@
-use super::TraceWriter;
-use super::proto::*;
+use tracedock_import::export::TraceWriter;
+use tracedock_import::proto::*;
 
 /// One CPU, on which two threads take five turns each, with idle time between all of them.
 pub fn scheduling() -> Vec<u8> {

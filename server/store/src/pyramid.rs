@@ -3,7 +3,8 @@
 //! Only crowded buckets are stored, and only at every second level: the rest are cheaper to read
 //! row by row than to keep.
 
-use crate::store::{SegmentWriter, TableRef, TableWriter};
+use crate::segment::SegmentWriter;
+use crate::table::{TableRef, TableWriter};
 
 /// A bucket with fewer rows is not stored.
 const CROWDED: i64 = 64;
@@ -26,6 +27,7 @@ pub struct SliceSummary {
 }
 
 impl SliceSummary {
+    #[inline]
     pub fn of(dur: i64, name: i64) -> Self {
         Self { busy: dur, longest: dur, longest_name: name }
     }
@@ -40,10 +42,12 @@ impl Summary for SliceSummary {
         }
     }
 
+    #[inline]
     fn to_cells(self) -> [i64; 3] {
         [self.busy, self.longest, self.longest_name]
     }
 
+    #[inline]
     fn from_cells([busy, longest, longest_name]: [i64; 3]) -> Self {
         Self { busy, longest, longest_name }
     }
@@ -58,6 +62,7 @@ pub struct SampleSummary<const BACKWARDS: bool> {
 }
 
 impl<const BACKWARDS: bool> SampleSummary<BACKWARDS> {
+    #[inline]
     pub fn of(value: f64) -> Self {
         Self { min: value, max: value, held: value }
     }
@@ -69,6 +74,7 @@ impl<const BACKWARDS: bool> Summary for SampleSummary<BACKWARDS> {
         Self { min: self.min.min(later.min), max: self.max.max(later.max), held }
     }
 
+    #[inline]
     fn to_cells(self) -> [i64; 3] {
         [self.min, self.max, self.held].map(|value| value.to_bits() as i64)
     }
@@ -202,7 +208,7 @@ impl<S: Summary> PyramidWriter<S> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::Table;
+    use crate::table::Table;
     use proptest::prelude::*;
     use std::sync::Arc;
 

@@ -1,8 +1,8 @@
 //! A stable external sort of many streams of rows, by their first two columns, under one memory budget.
 
-use super::table::BLOCK_ROWS;
-use super::{Segment, SegmentWriter, Table, TableRef, TableWriter};
-use crate::Result;
+use crate::error::Result;
+use crate::segment::{Segment, SegmentWriter};
+use crate::table::{BLOCK_ROWS, Table, TableRef, TableWriter};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::path::Path;
