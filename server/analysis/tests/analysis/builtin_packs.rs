@@ -45,7 +45,9 @@ pub fn by_default(bytes: impl AsRef<[u8]>) -> Report {
 
 fn tar(files: &[Vec<u8>]) -> Vec<u8> {
     let names: Vec<_> = (0..files.len()).map(|index| format!("rank{index}")).collect();
-    synthetic::tar(&names.iter().zip(files).map(|(name, bytes)| (&name[..], &bytes[..])).collect::<Vec<_>>())
+    tracedock_testkit::tar(
+        &names.iter().zip(files).map(|(name, bytes)| (&name[..], &bytes[..])).collect::<Vec<_>>(),
+    )
 }
 
 #[test]
