@@ -1,5 +1,6 @@
 //! Calls to the server. A failure is always a `Problem` that can be shown.
 
+use crate::router;
 use gloo_net::http::{Method, RequestBuilder, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -11,7 +12,7 @@ use web_sys::{AbortController, AbortSignal};
 const UNAUTHORIZED: u16 = 401;
 
 pub fn url(path: &str) -> String {
-    crate::router::href(&format!("/api/v1{path}"))
+    router::href(&format!("/api/v1{path}"))
 }
 
 pub type Answer<T> = Result<T, Problem>;
@@ -40,7 +41,7 @@ async fn send(
     if response.ok() {
         return Ok(response);
     } else if response.status() == UNAUTHORIZED && path != "/session" {
-        crate::team::ask_to_sign_in();
+        router::redirect_to_sign_in();
     }
     Err(response
         .json()

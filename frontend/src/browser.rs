@@ -116,6 +116,13 @@ pub fn is_typing(event: &Event) -> bool {
     is_within(event, "input:not([type=checkbox]), textarea, select, dialog")
 }
 
+/// Takes the focus from the field in which a key was pressed, so that keys act on the page again.
+pub fn leave_field(key: &web_sys::KeyboardEvent) {
+    key.prevent_default();
+    key.stop_propagation();
+    let _ = event_target::<web_sys::HtmlInputElement>(key).blur();
+}
+
 pub fn files_of(list: Option<FileList>) -> Vec<File> {
     list.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index))).collect()
 }

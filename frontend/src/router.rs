@@ -1,9 +1,5 @@
-//! Chooses the page by the address, and follows links without a reload.
+//! Reads and changes the address, and follows links without a reload.
 
-use crate::capture::{CapturePage, ReportPage};
-use crate::library::{LibraryPage, Uploads};
-use crate::rules::RulesPage;
-use crate::team;
 use leptos::{ev, prelude::*};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Element, MouseEvent};
@@ -34,6 +30,15 @@ pub fn current_path() -> String {
 pub struct Router(Trigger);
 
 impl Router {
+    /// Starts following links and the history. The app calls this once.
+    pub fn provide() -> Self {
+        let router = Self(Trigger::new());
+        provide_context(router);
+        window_event_listener(ev::popstate, move |_| router.0.notify());
+        window_event_listener(ev::click, move |click| _ = router.follow_link(&click));
+        router
+    }
+
     pub fn get() -> Self {
         expect_context()
     }
@@ -114,28 +119,11 @@ pub fn record(address: &str, is_new_entry: bool) {
     };
 }
 
-#[component]
-pub fn App() -> impl IntoView {
-    let router = Router(Trigger::new());
-    provide_context(router);
-    team::Me::provide();
-    Uploads::provide(router);
-    window_event_listener(ev::popstate, move |_| router.0.notify());
-    window_event_listener(ev::click, move |click| _ = router.follow_link(&click));
-    let path = Memo::new(move |_| router.path());
-    move || match path.get().split('/').collect::<Vec<_>>()[1..] {
-        ["c", id] => view! { <CapturePage id=id.to_owned()/> }.into_any(),
-        ["c", id, "report"] => view! { <ReportPage id=id.to_owned()/> }.into_any(),
-        ["rules"] => view! { <RulesPage name=None/> }.into_any(),
-        ["rules", name] => view! { <RulesPage name=Some(name.to_owned())/> }.into_any(),
-        ["compare"] => view! { <crate::compare::ComparePage/> }.into_any(),
-        ["trends"] => view! { <crate::trends::TrendsPage/> }.into_any(),
-        ["sign-in"] => view! { <team::SignInPage/> }.into_any(),
-        ["welcome"] => view! { <team::WelcomePage/> }.into_any(),
-        ["account"] => view! { <team::AccountPage/> }.into_any(),
-        ["admin"] => view! { <team::AdminPage/> }.into_any(),
-        ["projects"] => view! { <team::ProjectsPage/> }.into_any(),
-        ["projects", name] => view! { <team::ProjectPage name=name.to_owned()/> }.into_any(),
-        _ => view! { <LibraryPage/> }.into_any(),
+/// Goes to the sign-in page, which comes back to this view afterwards.
+pub fn redirect_to_sign_in() {
+    if current_path() != "/sign-in" {
+        let here = current_path() + &location().search().unwrap_or_default();
+        let next = js_sys::encode_uri_component(&here);
+        let _ = location().replace(&href(&format!("/sign-in?next={next}")));
     }
 }

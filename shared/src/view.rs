@@ -83,6 +83,24 @@ impl Panel {
         }
     }
 
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Overview => "Overview",
+            Self::Verdict => "Verdict",
+            Self::Selection => "Selection",
+            Self::Idle => "GPU idle",
+            Self::Ranges => "Ranges",
+            Self::Steps => "Steps",
+            Self::Names => "By name",
+            Self::Flame => "Flame graph",
+            Self::Charts => "Counters",
+            Self::Log => "Log",
+            Self::Sql => "SQL",
+            Self::Comments => "Comments",
+            Self::Info => "About",
+        }
+    }
+
     /// Whether it describes the area, where there is one.
     pub fn follows_area(self) -> bool {
         matches!(self, Self::Overview | Self::Idle | Self::Ranges | Self::Names | Self::Flame | Self::Charts)

@@ -1,4 +1,4 @@
-use super::error_text;
+use super::message::error_text;
 use crate::api::Answer;
 use leptos::{prelude::*, task::spawn_local};
 

@@ -1,4 +1,4 @@
-use super::{alert, note};
+use super::message::{alert, note};
 use crate::api::Answer;
 use crate::browser;
 use leptos::prelude::*;

@@ -1,0 +1,152 @@
+//! Comments, each pinned to an event, a span or a time.
+
+use crate::features::findings::evidence_link;
+use crate::features::session::Me;
+use crate::features::viewer::Viewer;
+use crate::widgets::{error_text, note};
+use crate::{api, browser};
+use leptos::{ev::SubmitEvent, prelude::*, task::spawn_local};
+use tracedock_shared::api::{Comment, CommentChange, NewComment};
+use tracedock_shared::team::Role;
+use tracedock_shared::text::shortened;
+use tracedock_shared::viewport::Viewport;
+use tracedock_shared::{TimeRange, units};
+use web_sys::KeyboardEvent;
+
+const AUTHOR_KEY: &str = "author";
+
+/// Where a new comment would go, and that in words.
+fn target(viewer: Viewer) -> (NewComment, String) {
+    let is_timed = |track: &str| viewer.outline().timed_tracks().any(|own| own.key == track);
+    if let Some(event) = viewer.selected.get().flatten().filter(|event| is_timed(&event.at.track)) {
+        let place = NewComment {
+            ts: Some(event.at.ts),
+            track_key: Some(event.at.track),
+            lane: Some(event.at.lane),
+            ..NewComment::default()
+        };
+        return (place, format!("On {}", shortened(&event.label.text, 50)));
+    }
+    let middle = |range| Viewport::new(range, viewer.bounds, 2.0).ts_from_px(1.0);
+    let span = viewer.view.with(|view| {
+        view.area
+            .range
+            .or(view.marked)
+            .unwrap_or_else(|| TimeRange { start: middle(view.range), end: middle(view.range) })
+    });
+    let (dur, start) = (
+        Some(span.duration_ns()).filter(|dur| *dur > 0),
+        units::duration((span.start.0 - viewer.bounds.start.0) as f64),
+    );
+    let words =
+        dur.map_or(format!("At {start}"), |dur| format!("Over {} from {start}", units::duration(dur as f64)));
+    (NewComment { ts: Some(span.start), dur, ..NewComment::default() }, words)
+}
+
+/// Runs a change, and then shows the comments as they now are.
+fn act<T>(
+    viewer: Viewer,
+    failure: RwSignal<Option<String>>,
+    request: impl Future<Output = api::Answer<T>> + 'static,
+    then: impl FnOnce() + 'static,
+) {
+    spawn_local(async move {
+        let fault = request.await.err().map(|problem| problem.detail);
+        fault.is_none().then(then);
+        failure.try_set(fault);
+        viewer.comments.reload();
+    });
+}
+
+fn entry(viewer: Viewer, comment: Comment, failure: RwSignal<Option<String>>) -> AnyView {
+    let (path, draft) = (
+        StoredValue::new(format!("/captures/{}/comments/{}", viewer.id(), comment.id)),
+        RwSignal::new(None::<String>),
+    );
+    let (text, is_edited) = (StoredValue::new(comment.text), Memo::new(move |_| draft.with(Option::is_some)));
+    let save = move |submit: SubmitEvent| {
+        submit.prevent_default();
+        let (path, body) =
+            (path.get_value(), api::json(&CommentChange { text: draft.get().unwrap_or_default() }));
+        act(viewer, failure, async move { api::put::<Comment>(&path, body).await }, move || {
+            _ = draft.try_set(None)
+        });
+    };
+    let delete = move |_| {
+        let path = path.get_value();
+        browser::confirm("Delete this comment?")
+            .then(|| act(viewer, failure, async move { api::delete(&path).await }, || ()));
+    };
+    let time = units::duration(comment.place.ts.map_or(0, |ts| ts.0 - viewer.bounds.start.0) as f64);
+    let body = move || {
+        match is_edited.get() {
+        false => view! { <p class="comment">{text.get_value()}</p> }.into_any(),
+        true => view! {
+            <form class="comment toolbar" on:submit=save>
+                <textarea aria-label="Text of the comment" required prop:value=text.get_value() on:input=move |input| draft.set(Some(event_target_value(&input)))/>
+                <button>"Save"</button>
+                <button type="button" on:click=move |_| draft.set(None)>"Cancel"</button>
+            </form>
+        }
+        .into_any(),
+    }
+    };
+    let is_own = viewer.may(Role::Member)
+        && Me::get().account().is_none_or(|account| Some(&account.name) == comment.author.as_ref());
+    let byline: Vec<_> = comment
+        .author
+        .into_iter()
+        .chain([units::age((browser::now_ms() as i64 - comment.created_at) / 1000)])
+        .collect();
+    view! {
+        <li>
+            {evidence_link(&comment.place, &viewer.id(), Some(viewer), time)}
+            {body}
+            <span class="note" title=browser::local_time(comment.created_at)>{byline.join(" · ")}</span>
+            <button class="quiet" class:absent=!is_own on:click=move |_| draft.set(Some(text.get_value()))>"Edit"</button>
+            <button class="quiet" class:absent=!is_own && !viewer.may(Role::Admin) on:click=delete>"Delete"</button>
+        </li>
+    }
+    .into_any()
+}
+
+pub fn panel(viewer: Viewer) -> AnyView {
+    let (text, failure) = (RwSignal::new(String::new()), RwSignal::new(None));
+    let (author, target) = (
+        RwSignal::new(browser::remembered(AUTHOR_KEY).unwrap_or_default()),
+        Memo::new(move |_| target(viewer)),
+    );
+    viewer.comments.reload();
+    let add = move || {
+        browser::remember(AUTHOR_KEY, &author.get());
+        let comment = NewComment { text: text.get(), author: Some(author.get()), ..target.get().0 };
+        let path = format!("/captures/{}/comments", viewer.id());
+        act(
+            viewer,
+            failure,
+            async move { api::post::<Comment>(&path, api::json(&comment)).await },
+            move || _ = text.try_set(String::new()),
+        );
+    };
+    let on_key = move |key: KeyboardEvent| {
+        if key.key() == "Enter" && !key.shift_key() && !key.is_composing() {
+            key.prevent_default();
+            add();
+        }
+    };
+    let list = viewer.comments.show(move |comments| match comments.is_empty() {
+        true => note("Nobody has commented yet. Select an event or drag out an area to pin a comment there, or press C at any time."),
+        false => view! { <ul class="entries">{comments.into_iter().map(|comment| entry(viewer, comment, failure)).collect_view()}</ul> }.into_any(),
+    });
+    view! {
+        <form class="toolbar new-comment" class:absent=!viewer.may(Role::Member) on:submit=move |submit| _ = (submit.prevent_default(), add())>
+            <label for="comment">{move || target.get().1}</label>
+            <textarea id="comment" rows="1" required aria-label="Comment" placeholder="What should a colleague see here?" bind:value=text on:keydown=on_key/>
+            <input aria-label="Your name" placeholder="Your name" size="12" class:absent=move || Me::get().has_accounts() bind:value=author/>
+            <button class="primary">"Add comment"</button>
+        </form>
+        {move || failure.get().map(error_text)}
+        {list}
+    }
+    .into_any()
+}

@@ -1,0 +1,107 @@
+//! SQL over the capture, with the schema at hand.
+
+use super::results::ResultTable;
+use crate::features::viewer::{Viewer, result_track};
+use crate::router::href;
+use crate::widgets::{Remote, error_text, note};
+use crate::{api, browser};
+use leptos::{prelude::*, task::spawn_local};
+use tracedock_shared::api::List;
+use tracedock_shared::query::{QueryRequest, QueryResult, TableInfo};
+use tracedock_shared::team::Role;
+use web_sys::KeyboardEvent;
+
+const SHOWN_ROWS: usize = 1000;
+const SLICE_EXAMPLE: &str = "SELECT id AS slice_id, name, ts, dur FROM slice ORDER BY dur DESC LIMIT 20";
+const MEASUREMENT_EXAMPLE: &str =
+    "SELECT sample, sample_name, counter, value, unit FROM measurement LIMIT 100";
+
+#[component]
+pub fn Console(viewer: Viewer) -> impl IntoView {
+    let last_run = viewer.part(|view| view.sql.clone());
+    let (draft, failure) = (RwSignal::new(String::new()), RwSignal::new(None));
+    let example = if viewer.has_timeline() { SLICE_EXAMPLE } else { MEASUREMENT_EXAMPLE };
+    Effect::new(move || {
+        draft.set(Some(last_run.get()).filter(|sql| !sql.is_empty()).unwrap_or_else(|| example.to_owned()))
+    });
+    let ask = move |request: QueryRequest| {
+        let path = format!("/captures/{}/query", viewer.id());
+        async move { api::post::<QueryResult>(&path, api::json(&request)).await }
+    };
+    let answer = Remote::new(move || {
+        let asked = Some(last_run.get())
+            .filter(|sql| !sql.is_empty())
+            .map(|sql| ask(QueryRequest { sql, limit: Some(SHOWN_ROWS), places: true }));
+        async move { if let Some(asked) = asked { asked.await.map(Some) } else { Ok(None) } }
+    });
+    let run = move || {
+        failure.set(None);
+        viewer.view.update(|view| view.sql = draft.get_untracked());
+        answer.reload();
+    };
+    let download = move |_| {
+        let asked = ask(QueryRequest { sql: draft.get_untracked(), ..QueryRequest::default() });
+        spawn_local(async move {
+            let saved = asked.await.map(|result| browser::download("query.csv", &result.to_csv()));
+            failure.try_set(saved.err().map(|problem| problem.detail));
+        });
+    };
+    let pin = move |_| {
+        let (id, sql) = (viewer.id(), draft.get_untracked());
+        spawn_local(async move {
+            let fault = result_track(&id, sql.clone()).await.err().map(|problem| problem.detail);
+            if fault.is_none() {
+                viewer
+                    .view
+                    .try_update(|view| (!view.tracks.sql.contains(&sql)).then(|| view.tracks.sql.push(sql)));
+            }
+            failure.try_set(fault);
+        });
+    };
+    let on_key = move |key: KeyboardEvent| {
+        if key.key() == "Enter" && (key.ctrl_key() || key.meta_key()) {
+            key.prevent_default();
+            run();
+        }
+    };
+    view! {
+        <div class="console">
+            <div class="console-main">
+                <textarea aria-label="SQL" rows="2" spellcheck="false" bind:value=draft on:keydown=on_key/>
+                <div class="toolbar">
+                    <button class="primary" title="Ctrl+Enter" on:click=move |_| run()>"Run"</button>
+                    <button on:click=download>"Download CSV"</button>
+                    {viewer.has_timeline().then(|| view! { <button title="Needs ts or slice_id; may have dur and name, or value" on:click=pin>"Pin as track"</button> })}
+                    <a class="button" class:absent=!viewer.may(Role::Admin) href=move || href(&format!("/rules?new&capture={}&sql={}", viewer.id(), api::encoded(&draft.get())))>"Save as rule"</a>
+                    <span class="note" role="status">{move || answer.is_loading.get().then_some("Running…")}</span>
+                </div>
+                {move || failure.get().map(error_text)}
+                {answer.show(move |result| match result {
+                    Some(result) => view! { <ResultTable viewer result/> }.into_any(),
+                    None => note("Rows with a slice_id, track_id, ts or sample column link to their place in the capture."),
+                })}
+            </div>
+            <Schema/>
+        </div>
+    }
+}
+
+#[component]
+fn Schema() -> impl IntoView {
+    let table = |table: TableInfo| {
+        view! {
+            <details>
+                <summary><code>{table.name}</code></summary>
+                <p class="note">{table.description}</p>
+                <p><code>{table.columns.join(", ")}</code></p>
+            </details>
+        }
+    };
+    let tables = Remote::new(|| api::get::<List<TableInfo>>("/schema"));
+    view! {
+        <aside class="schema optional" aria-label="Tables">
+            <h3>"Tables"</h3>
+            {tables.show(move |list| list.items.into_iter().map(table).collect_view().into_any())}
+        </aside>
+    }
+}

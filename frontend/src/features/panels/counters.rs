@@ -1,0 +1,203 @@
+//! The counters: a list to choose from, beside their charts.
+
+use super::charts::{REST_MS, charts, name_with_unit, unit_of};
+use super::draws;
+use super::table::{Cell, Column, Table, TableRow};
+use crate::features::viewer::Viewer;
+use crate::widgets::{Remote, choices, note};
+use gloo_timers::future::TimeoutFuture;
+use leptos::prelude::*;
+use tracedock_shared::insight::{CounterFigures, Question, Scope};
+use tracedock_shared::timeline::{Outline, Track};
+use tracedock_shared::viewport::Viewport;
+use tracedock_shared::{TimeRange, units};
+
+const OVER_TIME: &str = "time";
+const BARS: &str = "bars";
+const TABLE: &str = "table";
+const SCATTER: &str = "scatter";
+
+/// Those that have samples, named with their owner where there are several.
+fn timed_counters(outline: &Outline) -> Vec<Track> {
+    let is_charted = |track: &&Track| track.counter.is_some() && track.count > 0;
+    let owners: Vec<_> =
+        outline.groups.iter().filter(|group| group.tracks.iter().any(|track| is_charted(&track))).collect();
+    let named = owners.iter().flat_map(|group| {
+        let owner = group
+            .name
+            .split(" · ")
+            .next()
+            .filter(|_| owners.len() > 1)
+            .map_or(String::new(), |name| format!("{name} · "));
+        group
+            .tracks
+            .iter()
+            .filter(is_charted)
+            .map(move |track| Track { name: format!("{owner}{}", track.name), ..track.clone() })
+    });
+    named.collect()
+}
+
+fn figures_table(viewer: Viewer, listed: Memo<Vec<Track>>, range: Memo<TimeRange>) -> AnyView {
+    let figures = Remote::new(move || {
+        let scope =
+            Scope { range: Some(range.get()).filter(|range| *range != viewer.bounds), tracks: Vec::new() };
+        let (is_whole, asked) =
+            (scope.range.is_none(), viewer.answer::<Vec<CounterFigures>>(Question::Counters(scope)));
+        async move {
+            TimeoutFuture::new(REST_MS).await;
+            Ok((is_whole, asked.await?))
+        }
+    });
+    viewer.wait_for(figures.is_loading);
+    let sorting = RwSignal::new(None);
+    figures.show_fading(move |(is_whole, figures)| {
+        let row = |track: &Track| {
+            let own = figures.iter().find(|own| own.key == track.key);
+            let quantity = |read: fn(&CounterFigures) -> f64| Cell::quantity(own.map(read), unit_of(track));
+            let change = own
+                .filter(|own| own.overall_mean != 0.0)
+                .map(|own| (own.mean - own.overall_mean) / own.overall_mean.abs());
+            let cells = [
+                Cell::Counter(track.key.clone(), name_with_unit(track)),
+                quantity(|own| own.mean),
+                quantity(|own| own.min),
+                quantity(|own| own.max),
+            ];
+            let cells = cells.into_iter().chain([Cell::Count(own.map_or(0, |own| own.samples))]);
+            TableRow::new(cells.chain((!is_whole).then(|| change.map_or(Cell::Empty, Cell::Change))))
+        };
+        let columns = [
+            Column::new("Counter"),
+            Column::new("Mean").explained("Each value counts for as long as it held"),
+            Column::new("Min"),
+            Column::new("Max"),
+            Column::new("Samples"),
+        ];
+        let change = Column::new("vs all").explained("This mean against that of the whole capture");
+        let columns = columns.into_iter().chain((!is_whole).then_some(change)).collect();
+        Table::new(viewer, "counters", columns, listed.read().iter().map(row).collect(), sorting).view()
+    })
+}
+
+fn measured_table(viewer: Viewer, listed: Memo<Vec<Track>>) -> AnyView {
+    let row = |track: &Track| {
+        let stats = track.counter.as_ref().and_then(|counter| counter.stats);
+        let values = [stats.map(|stats| stats.mean), stats.map(|stats| stats.max)]
+            .map(|value| Cell::quantity(value, unit_of(track)));
+        TableRow::new([Cell::Counter(track.key.clone(), name_with_unit(track))].into_iter().chain(values))
+    };
+    let sorting = RwSignal::new(None);
+    let table = move || {
+        Table::new(
+            viewer,
+            "counters",
+            ["Counter", "Mean", "Max"].map(Column::new).into(),
+            listed.read().iter().map(row).collect(),
+            sorting,
+        )
+        .view()
+    };
+    table.into_any()
+}
+
+#[component]
+pub fn Counters(viewer: Viewer) -> impl IntoView {
+    let (outline, timed) = (viewer.outline(), StoredValue::new(timed_counters(&viewer.outline())));
+    let by_draw = [(BARS, "By draw"), (TABLE, "Table"), (SCATTER, "Scatter")]
+        .into_iter()
+        .filter(|_| !outline.measured.is_empty());
+    let modes: Vec<_> = (!timed.read_value().is_empty())
+        .then_some((OVER_TIME, "Over time"))
+        .into_iter()
+        .chain(by_draw)
+        .collect();
+    let offered = modes.clone();
+    let mode = viewer.part(move |view| {
+        offered.iter().find(|(mode, _)| *mode == view.chart_mode).or(offered.first()).map(|(mode, _)| *mode)
+    });
+    let all = Memo::new(move |_| {
+        if mode.get() == Some(OVER_TIME) { timed.get_value() } else { viewer.outline().measured.clone() }
+    });
+    let (filter, chosen_keys) =
+        (viewer.part(|view| view.chart_filter.clone()), viewer.part(|view| view.chosen_counters.clone()));
+    // The one that a rule points at comes first.
+    let pointed_at = viewer.part(|view| view.highlighted_track.clone().filter(|_| view.selection.is_none()));
+    let listed = Memo::new(move |_| {
+        let (mut tracks, filter) = (all.get(), filter.get().to_lowercase());
+        tracks.retain(|track| filter.split_whitespace().all(|word| track.name.to_lowercase().contains(word)));
+        tracks.sort_by_key(|track| Some(&track.key) != pointed_at.read().as_ref());
+        tracks
+    });
+    let chosen = Memo::new(move |_| {
+        chosen_keys
+            .read()
+            .iter()
+            .filter_map(|key| all.read().iter().find(|track| track.key == *key).cloned())
+            .collect::<Vec<_>>()
+    });
+    let range =
+        viewer.part(move |view| Viewport::new(view.area.range.or(view.range), viewer.bounds, 1.0).range());
+    let times = Memo::new(move |_| {
+        range.get().start.0 - viewer.bounds.start.0..range.get().end.0 - viewer.bounds.start.0
+    });
+    let has_area = viewer.part(|view| view.area.range.is_some());
+    let hint = move || match (mode.get(), listed.with(Vec::len)) {
+        (_, 0) => "No counter has that in its name.".to_owned(),
+        (Some(OVER_TIME), count) => {
+            format!(
+                "{} over {}. Tick some to overlay them.",
+                units::counted(count as u64, "counter"),
+                if has_area.get() { "the area" } else { "the time in view" }
+            )
+        }
+        (Some(TABLE), count) if count > draws::UNTICKED_COLUMNS => format!(
+            "{count} counters. The table has those that are ticked, or else the first {}.",
+            draws::UNTICKED_COLUMNS
+        ),
+        (_, count) => format!("{}. Tick some to compare them.", units::counted(count as u64, "counter")),
+    };
+    let set_mode =
+        Callback::new(move |mode: &str| viewer.view.update(|view| view.chart_mode = mode.to_owned()));
+    let content = move || {
+        let Some(mode) = mode.get() else { return note("This capture has no sampled counters.") };
+        untrack(|| {
+            let list = if mode == OVER_TIME {
+                figures_table(viewer, listed, range)
+            } else {
+                measured_table(viewer, listed)
+            };
+            let shown = match mode {
+                TABLE => draws::table(viewer, listed, chosen),
+                SCATTER => draws::scatter(viewer, listed, chosen),
+                _ => charts(viewer, listed, chosen, (mode == OVER_TIME).then_some(times)),
+            };
+            view! {
+                <div class="split" class:narrow-left=mode != OVER_TIME>
+                    <div>{list}</div>
+                    <div tabindex="0" role="group" aria-label="Charts">{shown}</div>
+                </div>
+            }
+            .into_any()
+        })
+    };
+    view! {
+        <div class="filling">
+            <div class="toolbar">
+                {(modes.len() > 1).then(|| choices("Kind of chart", modes, Signal::derive(move || mode.get().unwrap_or("").to_owned()), set_mode))}
+                <input
+                    type="search"
+                    aria-label="Filter counters"
+                    placeholder="Filter counters"
+                    prop:value=filter
+                    on:input=move |input| viewer.view.update(|view| view.chart_filter = event_target_value(&input))
+                />
+                <span class="note">{move || mode.get().map(|_| hint())}</span>
+                <Show when=move || chosen.with(|chosen| !chosen.is_empty())>
+                    <button on:click=move |_| viewer.view.update(|view| view.chosen_counters.clear())>"Untick all"</button>
+                </Show>
+            </div>
+            {content}
+        </div>
+    }
+}

@@ -1,0 +1,121 @@
+//! The first panel: whether the capture can be trusted, how busy its GPUs were, and with what.
+
+use super::availability::is_offered;
+use super::table::{Cell, Column, Table, TableRow};
+use crate::features::viewer::Viewer;
+use crate::widgets::{note, verdict_badge, with_code};
+use leptos::prelude::*;
+use tracedock_shared::insight::{GpuUse, Overview, Question, Total};
+use tracedock_shared::report::Report;
+use tracedock_shared::units;
+use tracedock_shared::view::Panel;
+
+const FINDINGS: usize = 2;
+
+fn shortcut(viewer: Viewer, panel: Panel, text: &'static str) -> Option<AnyView> {
+    let open = move |_| viewer.view.update(|view| view.open(panel));
+    is_offered(viewer, panel).then(|| view! { <button class="link" on:click=open>{text}</button> }.into_any())
+}
+
+fn verdict(viewer: Viewer, report: Option<Report>) -> AnyView {
+    let Some(report) = report else { return note("The rules are running…") };
+    let causes = report.causes.iter().map(|cause| (&cause.message, &cause.remedy));
+    let findings: Vec<_> = causes
+        .chain(report.unexplained().into_iter().map(|result| (&result.message, &result.remedy)))
+        .collect();
+    let finding = |(index, (message, remedy)): (usize, &(&String, &Option<String>))| {
+        let remedy = remedy
+            .as_ref()
+            .filter(|_| index == 0)
+            .map(|text| view! { <p class="note">"Try: "{with_code(text)}</p> });
+        view! { <p>{(*message).clone()}</p>{remedy} }
+    };
+    view! {
+        <p class="toolbar">{verdict_badge(report.verdict)}<span>{report.headline()}</span>{shortcut(viewer, Panel::Verdict, "Details")}</p>
+        {findings.iter().take(FINDINGS).enumerate().map(finding).collect_view()}
+        {(findings.len() > FINDINGS).then(|| note(format!("And {} more.", findings.len() - FINDINGS)))}
+    }
+    .into_any()
+}
+
+fn device(gpu: &GpuUse, duration: i64) -> AnyView {
+    let use_of = (gpu.count > 0).then(|| {
+        let while_active = (gpu.active.saturating_mul(100) < duration.saturating_mul(99)).then(|| {
+            view! { "; "<strong>{units::share(gpu.busy, gpu.active)}</strong>" from its first work to its last" }
+        });
+        view! {
+            <meter aria-label="Busy share" max=duration value=gpu.busy/>
+            <p title="Time in which any queue had work. Work on two queues at once counts once">
+                <strong>{format!("{} busy", units::share(gpu.busy, duration))}</strong>
+                <span class="note">{format!(" ({})", units::duration(gpu.busy as f64))}</span>
+                {while_active}
+            </p>
+        }
+    });
+    view! { <div class="device"><p>{gpu.title.clone()}{(gpu.count == 0).then(|| view! { <span class="note">" · no work recorded"</span> })}</p>{use_of}</div> }.into_any()
+}
+
+fn summary(viewer: Viewer, overview: &Overview) -> AnyView {
+    let outline = viewer.outline();
+    let extent = match viewer.has_timeline() {
+        true => units::duration(overview.duration as f64),
+        false => units::counted(outline.sample_count, "sample"),
+    };
+    let is_device = |(name, _): &&(String, String)| {
+        matches!(name.as_str(), "gpu_name" | "android_soc_model" | "android_build_fingerprint")
+    };
+    let devices = outline
+        .metadata
+        .iter()
+        .filter(is_device)
+        .filter(|(_, name)| overview.gpus.iter().all(|gpu| !gpu.title.contains(name)));
+    let mut gpus: Vec<_> = overview.gpus.iter().collect();
+    gpus.sort_by_key(|gpu| gpu.count == 0);
+    view! {
+        <p class="toolbar">
+            <strong class="figure">{extent}</strong>
+            {shortcut(viewer, Panel::Idle, "Why is the GPU idle?")}
+            {shortcut(viewer, Panel::Ranges, "Time by range")}
+            {shortcut(viewer, Panel::Charts, "Counters")}
+        </p>
+        {devices.map(|(_, name)| view! { <p>{name.clone()}</p> }).collect_view()}
+        {gpus.into_iter().map(|gpu| device(gpu, overview.duration)).collect_view()}
+    }
+    .into_any()
+}
+
+fn top(viewer: Viewer, overview: &Overview) -> Option<AnyView> {
+    let row = |total: &Total| {
+        let name = Cell::Name(total.label.clone(), total.place.clone());
+        TableRow::new([
+            name,
+            Cell::Count(total.count),
+            Cell::Duration(total.dur),
+            Cell::Share(total.dur, overview.top_total),
+        ])
+    };
+    let (name, time) = if overview.is_top_on_gpu {
+        (if viewer.outline().has_kind("kernel") { "Top kernels" } else { "Top render stages" }, "Total")
+    } else {
+        ("Top slices", "Self time")
+    };
+    let columns =
+        vec![Column::new(name), Column::new("Count"), Column::new(time), Column::new("Share").with_bar()];
+    (!overview.top.is_empty()).then(|| {
+        Table::new(viewer, "top", columns, overview.top.iter().map(row).collect(), RwSignal::new(None)).view()
+    })
+}
+
+pub fn panel(viewer: Viewer) -> AnyView {
+    let overview = viewer.ask::<Overview>(|view| Question::Overview(view.area.range));
+    view! {
+        <div class="overview">
+            <div class="stack">
+                <section aria-label="Verdict">{viewer.report.show(move |report| verdict(viewer, report))}</section>
+                <section aria-label="Devices">{overview.show_fading(move |overview| summary(viewer, &overview))}</section>
+            </div>
+            <div>{move || overview.get().and_then(|overview| top(viewer, &overview))}</div>
+        </div>
+    }
+    .into_any()
+}

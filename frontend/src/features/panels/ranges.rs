@@ -1,0 +1,126 @@
+//! Host and GPU time side by side for each range marker, and the kernels of the one that is chosen.
+
+use super::table::{Cell, Column, Sorting, Table, TableRow};
+use crate::features::viewer::Viewer;
+use crate::widgets::note;
+use leptos::prelude::*;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use tracedock_shared::insight::{Node, Question, Tree};
+
+const BACKWARD: &str = "Backward kernels count for the forward range that they belong to, not for a range around the backward pass.";
+
+fn times(node: &Node, has_backward: bool) -> impl Iterator<Item = Cell> + use<> {
+    let parts = [node.gpu, node.backward].into_iter().filter(move |_| has_backward);
+    [node.gpu + node.backward].into_iter().chain(parts).map(Cell::unless_zero)
+}
+
+fn time_columns(has_backward: bool) -> impl Iterator<Item = Column> {
+    let parts = [
+        Column::new("Direct").explained("GPU time of the work launched inside the range"),
+        Column::new("Backward").explained("GPU time of the backward pass of the operators inside the range"),
+    ];
+    let total = Column::new("GPU")
+        .with_bar()
+        .explained("The summed time of the kernels and copies, wherever they ran");
+    [total].into_iter().chain(parts.into_iter().filter(move |_| has_backward))
+}
+
+/// The GPU work below a range, or below all of them.
+fn work_table(
+    viewer: Viewer,
+    tree: &Tree,
+    range: Option<usize>,
+    has_backward: bool,
+    sorting: Sorting,
+) -> AnyView {
+    let mut by_name = BTreeMap::<usize, Node>::new();
+    for leaf in (0..tree.nodes.len())
+        .filter(|index| tree.nodes[*index].is_work && tree.is_within(*index, range))
+        .map(|index| &tree.nodes[index])
+    {
+        let sum = by_name.entry(leaf.label).or_default();
+        (sum.count, sum.gpu, sum.backward) =
+            (sum.count + leaf.count, sum.gpu + leaf.gpu, sum.backward + leaf.backward);
+        sum.place =
+            [sum.place.take(), leaf.place.clone()].into_iter().flatten().max_by_key(|place| place.dur);
+    }
+    let name = range.map_or("all ranges", |range| &tree.labels[tree.nodes[range].label].text);
+    if by_name.is_empty() {
+        return note(format!("No GPU work was launched inside {name}."));
+    }
+    let tops = tree
+        .nodes
+        .iter()
+        .enumerate()
+        .filter(|(index, node)| range.map_or(node.parent.is_none(), |range| range == *index));
+    let total = tops.map(|(_, node)| node.gpu + node.backward).sum();
+    let row = |(label, sum): (&usize, &Node)| {
+        let leading = [Cell::Name(tree.labels[*label].clone(), sum.place.clone()), Cell::Count(sum.count)];
+        let times = [Cell::Duration(sum.gpu + sum.backward)]
+            .into_iter()
+            .chain(has_backward.then(|| Cell::unless_zero(sum.backward)));
+        TableRow::new(leading.into_iter().chain(times).chain([Cell::Share(sum.gpu + sum.backward, total)]))
+    };
+    let columns = [
+        Column::new(&format!("GPU work of {}", tracedock_shared::text::shortened(name, 30))),
+        Column::new("Count"),
+    ];
+    let columns = columns
+        .into_iter()
+        .chain(time_columns(has_backward).step_by(2))
+        .chain([Column::new("Share")])
+        .collect();
+    Table::new(viewer, "kernels", columns, by_name.iter().map(row).collect(), sorting).view()
+}
+
+pub fn panel(viewer: Viewer) -> AnyView {
+    let (range_sorting, work_sorting) = (RwSignal::new(None), RwSignal::new(Some((2, true))));
+    let path = viewer.part(|view| view.panel_choice.clone());
+    viewer.ask::<Tree>(|view| Question::Ranges(view.area.range)).show_fading(move |tree| {
+        let ranges: Vec<_> = (0..tree.nodes.len()).filter(|index| !tree.nodes[*index].is_work).collect();
+        if ranges.is_empty() {
+            return note("No range marker with a duration is here.");
+        }
+        let (has_work, has_backward) =
+            (ranges.len() < tree.nodes.len(), tree.nodes.iter().any(|node| node.backward > 0));
+        let row_of = {
+            let ranges = ranges.clone();
+            move |node: usize| ranges.binary_search(&node).ok()
+        };
+        let row = |index: &usize| {
+            let node = &tree.nodes[*index];
+            let count = if node.count == 0 { Cell::Empty } else { Cell::Count(node.count) };
+            // What is unattributed has no slice of its own, so it leads to its longest work.
+            let inside = tree
+                .nodes
+                .iter()
+                .filter(|other| other.parent == Some(*index))
+                .filter_map(|other| other.place.as_ref());
+            let place = node.place.as_ref().or_else(|| inside.max_by_key(|place| place.dur)).cloned();
+            let leading =
+                [Cell::Name(tree.labels[node.label].clone(), place), count, Cell::unless_zero(node.host)];
+            let mut row =
+                TableRow::new(leading.into_iter().chain(times(node, has_backward).filter(|_| has_work)));
+            row.parent = node.parent.and_then(&row_of);
+            row
+        };
+        let columns = [
+            Column::new("Range"),
+            Column::new("Count"),
+            Column::new("Host").with_bar().explained("The range's own time on the host"),
+        ];
+        let columns = columns.into_iter().chain(time_columns(has_backward).filter(|_| has_work)).collect();
+        let table = Table::new(viewer, "ranges", columns, ranges.iter().map(row).collect(), range_sorting)
+            .omitting(tree.omitted, None);
+        let tree = StoredValue::new(Arc::new(tree));
+        let chosen = Memo::new(move |_| tree.try_get_value()?.find(&path.get()));
+        let choose = Callback::new(move |row: usize| {
+            viewer.view.update(|view| view.panel_choice = tree.get_value().path_of(ranges[row]))
+        });
+        let table = table.choosing(Memo::new(move |_| chosen.get().and_then(&row_of)), choose).view();
+        let work = move || work_table(viewer, &tree.get_value(), chosen.get(), has_backward, work_sorting);
+        view! { <div class="split"><div>{table}{has_backward.then(|| note(BACKWARD))}</div>{has_work.then(|| view! { <div>{work}</div> })}</div> }
+            .into_any()
+    })
+}

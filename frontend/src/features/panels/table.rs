@@ -1,0 +1,323 @@
+//! The panels' table: sortable, walked with the arrow keys, and downloadable. Rows may nest.
+
+pub use super::cell::Cell;
+
+use crate::browser;
+use crate::features::findings::evidence_link;
+use crate::features::viewer::Viewer;
+use crate::widgets::theme::{Theme, css};
+use leptos::prelude::*;
+use std::collections::HashSet;
+use tracedock_shared::arrangement::toggle;
+use tracedock_shared::query::QueryResult;
+use tracedock_shared::report::Evidence;
+use tracedock_shared::text::shortened;
+use tracedock_shared::units;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement, KeyboardEvent};
+
+const PAGE: usize = 100;
+/// A tree with more rows than this starts with its deeper levels folded.
+const ROOMY_TREE: usize = 60;
+const OPEN_LEVELS: usize = 2;
+const MAX_NAME: usize = 300;
+const MAX_TOOLTIP: usize = 2000;
+
+/// `marked` is a bin that stands out.
+pub fn histogram(counts: &[u64], min: i64, max: i64, marked: Option<usize>) -> AnyView {
+    let most = counts.iter().copied().max().unwrap_or(1).max(1) as f64;
+    let path = |is_wanted: &dyn Fn(usize) -> bool| {
+        let bars = counts.iter().enumerate().filter(|(bin, count)| **count > 0 && is_wanted(*bin));
+        bars.map(|(bin, count)| {
+            format!("M{} 14v-{:.1}h3V14z", 4 * bin, (14.0 * *count as f64 / most).max(1.5))
+        })
+        .collect::<String>()
+    };
+    let text = format!(
+        "Durations from {} to {}, on a logarithmic scale",
+        units::duration(min as f64),
+        units::duration(max as f64)
+    );
+    view! {
+        <span class="histogram" role="img" aria-label=text.clone() title=text>
+            <svg viewBox=format!("0 0 {} 14", 4 * counts.len()) preserveAspectRatio="none">
+                <path d=path(&|bin| Some(bin) != marked)/>
+                <path class="marked" d=path(&|bin| Some(bin) == marked)/>
+            </svg>
+        </span>
+    }
+    .into_any()
+}
+
+pub struct Column {
+    title: String,
+    explanation: Option<&'static str>,
+    has_bar: bool,
+}
+
+impl Column {
+    pub fn new(title: &str) -> Self {
+        Self { title: title.to_owned(), explanation: None, has_bar: false }
+    }
+
+    pub fn with_bar(self) -> Self {
+        Self { has_bar: true, ..self }
+    }
+
+    pub fn explained(self, explanation: &'static str) -> Self {
+        Self { explanation: Some(explanation), ..self }
+    }
+}
+
+pub struct TableRow {
+    cells: Vec<Cell>,
+    /// An earlier row.
+    pub parent: Option<usize>,
+}
+
+impl TableRow {
+    pub fn new(cells: impl IntoIterator<Item = Cell>) -> Self {
+        Self { cells: cells.into_iter().collect(), parent: None }
+    }
+}
+
+/// The column, and whether it descends. It belongs to the panel, so that it outlasts one answer.
+pub type Sorting = RwSignal<Option<(usize, bool)>>;
+
+pub struct Table {
+    viewer: Viewer,
+    name: &'static str,
+    columns: Vec<Column>,
+    rows: Vec<TableRow>,
+    sorting: Sorting,
+    children: Vec<Vec<usize>>,
+    omitted: (usize, Option<Callback<()>>),
+    choice: Option<(Memo<Option<usize>>, Callback<usize>)>,
+}
+
+impl Table {
+    pub fn new(
+        viewer: Viewer,
+        name: &'static str,
+        columns: Vec<Column>,
+        rows: Vec<TableRow>,
+        sorting: Sorting,
+    ) -> Self {
+        // The last list is that of the rows at the top.
+        let mut children = vec![Vec::new(); rows.len() + 1];
+        rows.iter()
+            .enumerate()
+            .for_each(|(index, row)| children[row.parent.unwrap_or(rows.len())].push(index));
+        Self { viewer, name, columns, rows, sorting, children, omitted: (0, None), choice: None }
+    }
+
+    /// How many rows the server left off, and how to get them.
+    pub fn omitting(self, count: usize, fetch: Option<Callback<()>>) -> Self {
+        Self { omitted: (count, fetch), ..self }
+    }
+
+    pub fn choosing(self, chosen: Memo<Option<usize>>, choose: Callback<usize>) -> Self {
+        Self { choice: Some((chosen, choose)), ..self }
+    }
+
+    fn is_tree(&self) -> bool {
+        self.children[self.rows.len()].len() < self.rows.len()
+    }
+
+    /// Each row with its depth. Siblings are sorted, and follow their parent.
+    fn order(&self, is_open: impl Fn(usize, usize) -> bool) -> Vec<(usize, usize)> {
+        let (mut order, mut waiting, sorting) = (Vec::new(), vec![(self.rows.len(), 0)], self.sorting.get());
+        while let Some((index, level)) = waiting.pop() {
+            order.extend((level > 0).then(|| (index, level - 1)));
+            let mut children = if level == 0 || is_open(index, level - 1) {
+                self.children[index].clone()
+            } else {
+                Vec::new()
+            };
+            if let Some((column, descends)) = sorting.filter(|(column, _)| *column < self.columns.len()) {
+                children.sort_by(|a, b| {
+                    let (a, b) = (&self.rows[*a].cells[column], &self.rows[*b].cells[column]);
+                    matches!(a, Cell::Empty).cmp(&matches!(b, Cell::Empty)).then(if descends {
+                        b.compare(a)
+                    } else {
+                        a.compare(b)
+                    })
+                });
+            }
+            waiting.extend(children.into_iter().rev().map(|child| (child, level + 1)));
+        }
+        order
+    }
+
+    fn to_csv(&self) -> String {
+        let cells_of = |column: usize| self.rows.iter().map(move |row| &row.cells[column]);
+        let has_units = |column| cells_of(column).filter_map(Cell::unit).collect::<HashSet<_>>();
+        let units: Vec<_> = (0..self.columns.len()).map(has_units).collect();
+        let has_mixed_units = units.iter().any(|own| own.len() > 1);
+        let title = |(column, units): (&Column, &HashSet<&str>)| match units
+            .iter()
+            .next()
+            .filter(|_| units.len() == 1)
+        {
+            Some(unit) if !column.title.ends_with(')') => format!("{} ({unit})", column.title),
+            _ => column.title.clone(),
+        };
+        let row = |(index, depth): (usize, usize)| {
+            let cells = &self.rows[index].cells;
+            let unit = has_mixed_units.then(|| cells.iter().find_map(Cell::unit).into());
+            cells.iter().map(Cell::to_value).chain(unit).chain(self.is_tree().then(|| depth.into())).collect()
+        };
+        let more = [(has_mixed_units, "Unit"), (self.is_tree(), "Depth")]
+            .into_iter()
+            .filter(|(is_needed, _)| *is_needed);
+        let columns = self
+            .columns
+            .iter()
+            .zip(&units)
+            .map(title)
+            .chain(more.map(|(_, title)| title.to_owned()))
+            .collect();
+        QueryResult {
+            columns,
+            rows: self.order(|_, _| true).into_iter().map(row).collect(),
+            ..QueryResult::default()
+        }
+        .to_csv()
+    }
+
+    fn heading(&self, index: usize) -> AnyView {
+        let (column, sorting) = (&self.columns[index], self.sorting);
+        let is_text = self.rows.iter().any(|row| row.cells[index].text().is_some());
+        let direction =
+            move || sorting.get().filter(|(column, _)| *column == index).map(|(_, descends)| descends);
+        view! {
+            <th scope="col" class:number=!is_text title=column.explanation aria-sort=move || direction().map(|descends| if descends { "descending" } else { "ascending" })>
+                <button class="quiet" on:click=move |_| sorting.set(Some((index, direction().map_or(!is_text, |descends| !descends))))>{column.title.clone()}</button>
+            </th>
+        }
+        .into_any()
+    }
+
+    fn cell(&self, cell: &Cell, bar: Option<f64>, prefix: Option<AnyView>) -> AnyView {
+        let viewer = self.viewer;
+        let link = |text: &str, place: &Option<Evidence>| {
+            let text =
+                if text.is_empty() { "(no name)".to_owned() } else { shortened(text, MAX_NAME).into_owned() };
+            place.as_ref().map_or_else(
+                || text.clone().into_any(),
+                |place| evidence_link(place, &viewer.id(), Some(viewer), text.clone()),
+            )
+        };
+        let exact_ns = |ns: i64| Some(format!("{} ns", units::grouped(ns)));
+        let (content, title) = match cell {
+            Cell::Empty => (().into_any(), None),
+            Cell::Name(label, place) => {
+                let (theme, color) = (Theme::current(), label.color);
+                let swatch = view! { <span class="swatch" style:background=move || css(theme.read().slice(color), 1.0)/> };
+                (
+                    (swatch, link(&label.text, place)).into_any(),
+                    Some(shortened(label.whole(), MAX_TOOLTIP).into_owned()),
+                )
+            }
+            Cell::Text(text, place) => (link(text, place), None),
+            Cell::Counter(key, name) => {
+                let (key, own) = (key.clone(), key.clone());
+                let is_chosen = viewer.part(move |view| view.chosen_counters.contains(&own));
+                let flip = move |_| viewer.view.update(|view| toggle(&mut view.chosen_counters, &key));
+                (view! { <label><input type="checkbox" prop:checked=is_chosen on:change=flip/>{name.clone()}</label> }.into_any(), Some(name.clone()))
+            }
+            Cell::Count(count) => (units::grouped(*count as i64).into_any(), None),
+            Cell::Duration(ns) => (units::duration(*ns as f64).into_any(), exact_ns(*ns)),
+            Cell::Time(ts) => {
+                let offset = ts - viewer.bounds.start.0;
+                (units::exact_time(offset / 1000 * 1000, offset).into_any(), Some(viewer.time_text(*ts)))
+            }
+            Cell::Share(part, whole) => (units::share(*part, *whole).into_any(), None),
+            Cell::Change(change) => (format!("{:+.0}%", (100.0 * change).round() + 0.0).into_any(), None),
+            Cell::Quantity(value, unit) => {
+                let exact = format!("{value} {}", unit.as_deref().unwrap_or(""));
+                (
+                    units::quantity(*value, unit.as_deref().filter(|unit| units::is_brief(unit))).into_any(),
+                    Some(exact),
+                )
+            }
+            Cell::Histogram(counts, min, max) => (histogram(counts, *min, *max, None), None),
+        };
+        let (is_name, bar) = (
+            matches!(cell, Cell::Name(..) | Cell::Counter(..)),
+            bar.map(|share| format!("{:.1}%", 100.0 * share)),
+        );
+        view! { <td class:name=is_name class:number=cell.number().is_some() class:bar=bar.is_some() style=("--share", bar) title=title>{prefix}{content}</td> }.into_any()
+    }
+
+    pub fn view(self) -> AnyView {
+        let largest = |(index, column): (usize, &Column)| {
+            let numbers = self.rows.iter().filter_map(|row| row.cells[index].number());
+            Some(numbers.fold(0.0, |most: f64, own| most.max(own.abs())))
+                .filter(|most| column.has_bar && *most > 0.0)
+        };
+        let largest: Vec<_> = self.columns.iter().enumerate().map(largest).collect();
+        let headings: Vec<_> = (0..self.columns.len()).map(|index| self.heading(index)).collect();
+        let (name, (omitted, fetch), choice, count, is_tree) =
+            (self.name, self.omitted, self.choice, self.rows.len(), self.is_tree());
+        let (table, limit, flipped) =
+            (StoredValue::new(self), RwSignal::new(PAGE), RwSignal::new(HashSet::new()));
+        let is_open = move |index: usize, depth: usize| {
+            (count <= ROOMY_TREE || depth < OPEN_LEVELS) != flipped.read().contains(&index)
+        };
+        let order = Memo::new(move |_| table.read_value().order(is_open));
+        let row = move |(index, depth): (usize, usize)| {
+            let table = table.read_value();
+            let flip = move |_| flipped.update(|flipped| _ = flipped.remove(&index) || flipped.insert(index));
+            let mut prefix = is_tree.then(|| {
+                let fold = (!table.children[index].is_empty())
+                    .then(|| view! { <button aria-label="Ranges inside" aria-expanded=move || is_open(index, depth).to_string() on:click=flip/> });
+                view! { <span class="fold" style:margin-left=format!("{}px", 14 * depth)>{fold}</span> }.into_any()
+            });
+            let cells = table.rows[index].cells.iter().zip(&largest);
+            let cells: Vec<_> = cells
+                .map(|(cell, most)| {
+                    table.cell(
+                        cell,
+                        cell.number().zip(*most).map(|(own, most)| own.abs() / most),
+                        prefix.take(),
+                    )
+                })
+                .collect();
+            let choose = move |click: web_sys::MouseEvent| {
+                _ = choice
+                    .filter(|_| !browser::is_within(&click, ".fold"))
+                    .map(|(_, choose)| choose.run(index))
+            };
+            view! { <tr class:chosen=move || choice.is_some_and(|(chosen, _)| chosen.get() == Some(index)) on:click=choose>{cells}</tr> }
+        };
+        let unshown = move || order.with(Vec::len).saturating_sub(limit.get());
+        view! {
+            <table class="rows figures" aria-label=name on:keydown=|key| _ = walk(&key)>
+                <thead><tr>{headings}</tr></thead>
+                <tbody><For each=move || order.with(|order| order.iter().copied().take(limit.get()).collect::<Vec<_>>()) key=|row| *row children=row/></tbody>
+            </table>
+            <p class="toolbar table-tools">
+                <button aria-label=format!("Download {name} as CSV") on:click=move |_| _ = browser::download(&format!("{name}.csv"), &table.read_value().to_csv())>"CSV"</button>
+                {move || (unshown() > 0).then(|| view! { <button on:click=move |_| limit.update(|limit| *limit += 4 * PAGE)>{format!("Show more ({} left)", unshown())}</button> })}
+                {(omitted > 0).then(|| view! { <span class="note">{format!("{} left off.", units::counted(omitted as u64, "more row"))}</span> })}
+                {fetch.filter(|_| omitted > 0).map(|fetch| view! { <button on:click=move |_| fetch.run(())>"Get them"</button> })}
+            </p>
+        }
+        .into_any()
+    }
+}
+
+/// Up and down go from row to row.
+fn walk(key: &KeyboardEvent) -> Option<()> {
+    let row = key.target()?.dyn_into::<Element>().ok()?.closest("tr").ok()??;
+    let next = match key.key().as_str() {
+        "ArrowDown" => {
+            row.next_element_sibling().or_else(|| row.closest("thead").ok()??.next_element_sibling())
+        }
+        "ArrowUp" => row.previous_element_sibling(),
+        _ => None,
+    };
+    key.key().starts_with("Arrow").then(|| key.prevent_default());
+    next?.query_selector("a, input").ok()??.dyn_into::<HtmlElement>().ok()?.focus().ok()
+}

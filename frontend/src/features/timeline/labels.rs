@@ -1,0 +1,239 @@
+//! The names of the rows in view, with the means to arrange them. The others are not in the page at all.
+
+use super::stage::{AXIS_HEIGHT, Stage};
+use crate::browser;
+use leptos::prelude::*;
+use tracedock_shared::arrangement::toggle;
+use tracedock_shared::layout::{Item, Layout, Row, TRACK_HEIGHTS, TRACK_PADDING, natural_height};
+use tracedock_shared::text::one_line;
+use tracedock_shared::timeline::Track;
+use tracedock_shared::units;
+use web_sys::{DragEvent, PointerEvent};
+
+/// Rows just outside are there already when the browser scrolls ahead of us.
+const MARGIN: f64 = 200.0;
+const SQUEEZED_LANE: f64 = 4.0;
+const STRETCH: f64 = 3.0;
+
+#[component]
+pub fn Labels(stage: Stage) -> impl IntoView {
+    let fixed = Memo::new(move |_| stage.layout.read().fixed_height(stage.visible()));
+    let keys_in = move |pixels| {
+        stage.layout.read().rows_in(pixels).iter().map(|row| row.key.clone()).collect::<Vec<_>>()
+    };
+    let scrolling = move || {
+        keys_in(
+            (stage.scroll.get() - MARGIN).max(0.0) + fixed.get()
+                ..stage.scroll.get() + stage.visible() + MARGIN,
+        )
+    };
+    let carried = StoredValue::new(None);
+    view! {
+        <div class="pinned" style:top=format!("{AXIS_HEIGHT}px") style:height=move || format!("{}px", fixed.get())>
+            <For each=move || keys_in(0.0..fixed.get() - 0.5) key=String::clone children=move |key| label(stage, key, 0.0, carried)/>
+        </div>
+        <div style=("--covered", move || format!("{}px", AXIS_HEIGHT + fixed.get()))>
+            <For each=scrolling key=String::clone children=move |key| label(stage, key, AXIS_HEIGHT, carried)/>
+        </div>
+    }
+}
+
+/// `carried` is the key of the row that is being dragged to another place.
+fn label(stage: Stage, key: String, above: f64, carried: StoredValue<Option<String>>) -> AnyView {
+    let key = StoredValue::new(key);
+    let row =
+        Memo::new(move |_| key.try_with_value(|key| stage.layout.read().row_of(key).cloned()).flatten());
+    let (is_hovered, has_focus, is_target) =
+        (RwSignal::new(false), RwSignal::new(false), RwSignal::new(false));
+    let px = move |read: fn(&Row) -> f64, more: f64| {
+        move || row.with(|row| Some(format!("{}px", read(row.as_ref()?) + more)))
+    };
+    let content = row.get_untracked().map(|own| untrack(|| content(stage, &stage.layout.read(), &own, row)));
+    let start_carrying = move |drag: DragEvent| {
+        carried.set_value(Some(key.get_value()));
+        drag.data_transfer().map(|data| data.set_data("application/x-track", ""));
+    };
+    let offer = move |drag: DragEvent| {
+        if carried.read_value().is_some() {
+            drag.prevent_default();
+            is_target.set(true);
+        }
+    };
+    let put_down = move |drag: DragEvent| {
+        drag.prevent_default();
+        is_target.set(false);
+        carried.get_value().inspect(|moved| move_row(stage, moved, &key.get_value()));
+    };
+    let is_active = Memo::new(move |_| is_hovered.get() || has_focus.get());
+    view! {
+        <div
+            class="row"
+            class:target=is_target
+            style:top=px(|row| row.top, above)
+            style:height=px(|row| row.height, 0.0)
+            on:pointerenter=move |_| is_hovered.set(true)
+            on:pointerleave=move |_| is_hovered.set(false)
+            on:focusin=move |_| _ = has_focus.try_set(true)
+            on:focusout=move |blur| _ = has_focus.try_set(blur.related_target().is_some_and(|next| {
+                use wasm_bindgen::JsCast;
+                blur.current_target().is_some_and(|own| own.unchecked_ref::<web_sys::Node>().contains(next.dyn_ref()))
+            }))
+            on:dragstart=start_carrying
+            on:dragend=move |_| carried.set_value(None)
+            on:dragover=offer
+            on:dragleave=move |_| is_target.set(false)
+            on:drop=put_down
+        >
+            {content}
+            {move || is_active.get().then(|| tools(stage, row))}
+        </div>
+    }
+    .into_any()
+}
+
+fn move_row(stage: Stage, key: &str, target: &str) {
+    let outline = stage.viewer.outline();
+    let scroll = stage.scroll.get_untracked();
+    stage.viewer.view.update(|view| view.tracks.move_to(&outline, key, target));
+    stage.scroll_to(scroll);
+}
+
+pub fn toggle_fold(stage: Stage, row: &Row) {
+    let (Item::Group { group, is_open } | Item::Quiet { group, is_open, .. }) = row.item else { return };
+    let outline = stage.viewer.outline();
+    stage.update_in_place(|view| {
+        view.highlighted_track
+            .take_if(|key| outline.groups[group].tracks.iter().any(|track| track.key == *key));
+        view.tracks.set_open(&row.key, !is_open);
+    });
+}
+
+fn content(stage: Stage, layout: &Layout, own: &Row, row: Memo<Option<Row>>) -> AnyView {
+    if let Some(track) = layout.track(own) {
+        return track_label(
+            stage,
+            track,
+            layout.group(own).filter(|_| own.is_pinned).map(|group| group.name.as_str()),
+        );
+    }
+    let group = layout.group(own).filter(|group| group.key == own.key);
+    let is_open = move || {
+        matches!(
+            row.get().map(|row| row.item),
+            Some(Item::Group { is_open: true, .. } | Item::Quiet { is_open: true, .. })
+        )
+    };
+    let quiet = move || match row.get()?.item {
+        Item::Quiet { count, .. } => Some(units::counted(count as u64, "quiet track")),
+        _ => None,
+    };
+    view! {
+        <button
+            class="group"
+            class:quiet=group.is_none()
+            draggable=group.map(|_| "true")
+            title=group.map(|group| group.name.clone())
+            aria-expanded=move || is_open().to_string()
+            on:click=move |_| _ = row.get().inspect(|row| toggle_fold(stage, row))
+        >
+            <span class="text">{group.map(|group| group.name.clone())}{quiet}</span>
+            <span class="note">{group.map(|group| group.tracks.len())}</span>
+        </button>
+    }
+    .into_any()
+}
+
+/// A pinned track also names the group that it is from.
+fn track_label(stage: Stage, track: &Track, group: Option<&str>) -> AnyView {
+    let key = track.key.clone();
+    let is_highlighted = stage.viewer.part(move |view| view.highlighted_track.as_ref() == Some(&key));
+    let warning = track.counter.as_ref().and_then(|counter| match counter.stats {
+        None if track.count == 0 => Some("never sampled"),
+        Some(stats) if stats.min == 0.0 && stats.max == 0.0 => Some("always 0"),
+        _ => None,
+    });
+    let noun = if track.counter.is_some() {
+        "sample"
+    } else if track.shows_gaps {
+        "gap"
+    } else {
+        "slice"
+    };
+    let description = track.counter.as_ref().and_then(|counter| counter.description.clone());
+    let title: Vec<_> =
+        [track.name.clone(), units::counted(track.count, noun)].into_iter().chain(description).collect();
+    view! {
+        <div class="track" class:highlighted=is_highlighted class:silent=track.count == 0 tabindex="0" draggable="true" title=title.join("\n")>
+            <span class="text">{one_line(&track.name).into_owned()}</span>
+            {group.map(|name| view! { <span class="origin note">{name.to_owned()}</span> })}
+            {warning.map(|warning| view! { <span class="tag">{warning}</span> })}
+        </div>
+    }
+    .into_any()
+}
+
+fn tools(stage: Stage, row: Memo<Option<Row>>) -> Option<AnyView> {
+    let own = row.get_untracked().filter(|row| !matches!(row.item, Item::Quiet { .. }))?;
+    let button = move |text: &'static str, title: &'static str, act: fn(Stage, &Row)| {
+        view! { <button title=title aria-label=title on:click=move |_| _ = row.get().inspect(|row| act(stage, row))>{text}</button> }
+    };
+    let (is_result, is_group) = (matches!(own.item, Item::Result(_)), matches!(own.item, Item::Group { .. }));
+    let moves = [
+        button("↑", "Move up", |stage, row| nudge(stage, row, false)),
+        button("↓", "Move down", |stage, row| nudge(stage, row, true)),
+    ];
+    let grabbed = StoredValue::new((0.0, 0.0));
+    let grab = move |pointer: PointerEvent| {
+        pointer.prevent_default();
+        browser::capture_pointer(&pointer);
+        grabbed.set_value((f64::from(pointer.client_y()), row.get().map_or(0.0, |row| row.height)));
+    };
+    let stretch = move |pointer: PointerEvent| {
+        if let Some(row) = row.get().filter(|_| browser::has_captured(&pointer)) {
+            let height = grabbed.get_value().1 + f64::from(pointer.client_y()) - grabbed.get_value().0;
+            let height = height.clamp(*TRACK_HEIGHTS.start(), *TRACK_HEIGHTS.end());
+            stage.update_in_place(|view| view.tracks.set_height(&row.key, Some(height as u32)));
+        }
+    };
+    let tools = view! {
+        <span class="row-tools">
+            {(!is_result).then(|| moves.into_iter().collect_view())}
+            {(!is_group).then(|| button("↕", "Change the height", resize))}
+            {(!is_group).then(|| if own.is_pinned { button("Unpin", "Unpin", pin) } else { button("Pin", "Pin", pin) })}
+            {(!own.is_pinned).then(|| button("Hide", "Hide", |stage, row| stage.update_in_place(|view| {
+                view.highlighted_track = None;
+                view.tracks.hidden.push(row.key.clone());
+            })))}
+        </span>
+        {(!is_group).then(|| view! { <div class="resizer" on:pointerdown=grab on:pointermove=stretch/> })}
+    };
+    Some(tools.into_any())
+}
+
+fn nudge(stage: Stage, row: &Row, is_down: bool) {
+    let target = stage.layout.read().neighbour(&row.key, is_down).map(|other| other.key.clone());
+    target.inspect(|target| move_row(stage, &row.key, target));
+}
+
+fn pin(stage: Stage, row: &Row) {
+    let result =
+        if let Item::Result(index) = row.item { stage.viewer.results().into_iter().nth(index) } else { None };
+    let scroll = stage.scroll.get();
+    stage.viewer.view.update(|view| match result {
+        Some((sql, _)) => view.tracks.sql.retain(|known| *known != sql),
+        None => toggle(&mut view.tracks.pinned, &row.key),
+    });
+    stage.scroll_to(scroll);
+}
+
+/// Squeezes a deep track, stretches a flat one, or goes back to its own height.
+fn resize(stage: Stage, row: &Row) {
+    let height =
+        stage.layout.read().track(row).filter(|track| natural_height(track) == row.height).map(|track| {
+            match track.lanes.len() {
+                ..=2 => STRETCH * row.height,
+                lanes => lanes as f64 * SQUEEZED_LANE + 2.0 * TRACK_PADDING,
+            }
+        });
+    stage.update_in_place(|view| view.tracks.set_height(&row.key, height.map(|height| height as u32)));
+}

@@ -1,0 +1,157 @@
+//! Moves the selection: along a lane, through flows, and from match to match.
+
+use super::stage::Stage;
+use leptos::prelude::*;
+
+use tracedock_shared::TimeRange;
+use tracedock_shared::insight::{Match, Question, Scope};
+use tracedock_shared::layout::LANE_HEIGHT;
+use tracedock_shared::timeline::{EventDetails, Relation};
+use tracedock_shared::view::{EventRef, Panel, ViewState, surroundings};
+
+const BACKWARDS: [Relation; 6] = [
+    Relation::Launch,
+    Relation::FlowFrom,
+    Relation::Forward,
+    Relation::Meanwhile,
+    Relation::Range,
+    Relation::Parent,
+];
+const FORWARDS: [Relation; 3] = [Relation::FlowTo, Relation::EndedBy, Relation::FirstLaunch];
+
+impl Stage {
+    pub fn with_selection(self, act: impl FnOnce(Self, &EventDetails) + 'static) {
+        self.queue.push(async move {
+            let Some(at) = self.viewer.view.with_untracked(|view| view.selection.clone()) else { return };
+            let event = match untrack(|| self.viewer.selected.get()).flatten().filter(|event| event.at == at)
+            {
+                Some(event) => Some(event),
+                None => self.viewer.unless_failed(self.viewer.event_near(&at, 0).await).flatten(),
+            };
+            event.inspect(|event| untrack(|| act(self, event)));
+        });
+    }
+
+    /// The server finds the event, since a crowded pixel's tile does not say which it holds.
+    pub fn pick(self, at: EventRef, slack_ns: i64) {
+        self.queue.push(async move {
+            if let Some(event) = self.viewer.unless_failed(self.viewer.event_near(&at, slack_ns).await) {
+                self.update_in_place(|view| {
+                    match event {
+                        Some(_) if view.panel == Panel::Log => {}
+                        Some(_) => view.open(Panel::Selection),
+                        None => view.area = Scope::default(),
+                    }
+                    (view.selection, view.log_line) = (event.map(|event| event.at), None);
+                });
+            }
+        });
+    }
+
+    /// Keeps the zoom, and pans and scrolls only if it must.
+    fn select(self, at: &EventRef, span: TimeRange) {
+        let is_folded = self.layout.read().row_of(&at.track).is_none();
+        self.update_in_place(|view| {
+            (view.selection, view.log_line) = (Some(at.clone()), None);
+            view.highlighted_track = is_folded.then(|| at.track.clone()).or(view.highlighted_track.take());
+        });
+        if !span.touches(self.viewport().range()) {
+            self.move_to(|viewport| viewport.panned(viewport.px_from_ts(span.start) - viewport.width / 3.0));
+        }
+        self.reveal(at);
+    }
+
+    fn reveal(self, at: &EventRef) {
+        let (lane, fixed) = self
+            .layout
+            .with(|layout| (layout.lane_extent(&at.track, at.lane), layout.fixed_height(self.visible())));
+        if let Some(lane) = lane.filter(|lane| lane.start >= fixed) {
+            let scroll = self.scroll.get().max(lane.end + LANE_HEIGHT - self.visible());
+            self.scroll_to(if lane.start < scroll + fixed {
+                lane.start - fixed - 2.0 * LANE_HEIGHT
+            } else {
+                scroll
+            });
+        }
+    }
+
+    pub fn step_to(self, relation: Relation) {
+        self.with_selection(move |stage, event| {
+            event.relative(&[relation]).inspect(|other| stage.select(&other.at, other.range()));
+        });
+    }
+
+    pub fn step_through_matches(self, is_forwards: bool) {
+        self.queue.push(async move {
+            let (view, shown) = untrack(|| (self.viewer.view.get(), self.viewport().range()));
+            let (pattern, ts) = (view.search, if is_forwards { shown.start } else { shown.end });
+            if pattern.is_empty() {
+                return;
+            }
+            let asked =
+                self.viewer.answer(Question::Match { pattern, event: view.selection, ts, is_forwards });
+            let answer = asked.await;
+            // The search field itself says what is wrong with a pattern.
+            let found: Option<Match> = if self.matches.fault().is_some() {
+                None
+            } else {
+                self.viewer.unless_failed(answer).flatten()
+            };
+            let Some((at, Match { place, number })) =
+                found.and_then(|found| Some((ViewState::of_evidence(&found.place).selection?, found)))
+            else {
+                return;
+            };
+            self.queue.current_match.set(Some((at.clone(), number)));
+            untrack(|| self.select(&at, TimeRange::new(at.ts.0, at.ts.0 + place.dur.unwrap_or(0))));
+            self.viewer.view.update(|view| view.panel = Panel::Selection);
+        });
+    }
+}
+
+pub fn follow_backwards(stage: Stage, event: &EventDetails) {
+    if let Some(other) = event.relative(&BACKWARDS) {
+        stage
+            .queue
+            .trail
+            .update_value(|trail| trail.push((other.at.clone(), event.at.clone(), event.range())));
+        stage.select(&other.at, other.range());
+    }
+}
+
+pub fn follow_forwards(stage: Stage, event: &EventDetails) {
+    let came_from = stage.queue.trail.write_value().pop_if(|(led_to, ..)| *led_to == event.at);
+    match came_from {
+        Some((_, at, span)) => stage.select(&at, span),
+        None => _ = event.relative(&FORWARDS).inspect(|other| stage.select(&other.at, other.range())),
+    }
+}
+
+pub fn frame(stage: Stage, event: &EventDetails) {
+    stage.move_to(|_| surroundings(event.range()));
+    stage.reveal(&event.at);
+}
+
+/// Where the two lanes are too far apart for the window, the smaller track is pinned.
+pub fn frame_flow(stage: Stage, event: &EventDetails) {
+    let ends =
+        [Relation::Launch, Relation::FlowFrom, Relation::FlowTo, Relation::Meanwhile, Relation::FirstLaunch];
+    let Some(other) = event.relative(&ends) else { return frame(stage, event) };
+    stage.move_to(|_| surroundings(event.range().joined(other.range())));
+    if stage.layout.read().row_of(&other.at.track).is_none() {
+        stage.update_in_place(|view| view.highlighted_track = Some(other.at.track.clone()));
+    }
+    let mut both = [&other.at, &event.at];
+    let are_apart = stage.layout.with(|layout| {
+        both.sort_by_key(|at| layout.row_of(&at.track).map(|row| row.height as u64));
+        let fixed = layout.fixed_height(stage.visible());
+        let [a, b] = both.map(|at| layout.lane_extent(&at.track, at.lane).filter(|lane| lane.start >= fixed));
+        a.zip(b).is_some_and(|(a, b)| {
+            a.end.max(b.end) - a.start.min(b.start) + 3.0 * LANE_HEIGHT > stage.visible() - fixed
+        })
+    });
+    if are_apart {
+        stage.update_in_place(|view| view.tracks.pinned.push(both[0].track.clone()));
+    }
+    both.into_iter().for_each(|at| stage.reveal(at));
+}

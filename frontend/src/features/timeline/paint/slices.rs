@@ -1,0 +1,222 @@
+//! Each lane is worked out as one row of pixels, which is then stretched to the lane's height. So a frame
+//! costs the browser one call for a lane, however many slices it has.
+
+use super::painter::Painter;
+use crate::browser;
+use crate::features::timeline::tiles::Piece;
+use leptos::prelude::document;
+use std::rc::Rc;
+use tracedock_shared::color::Rgb;
+use tracedock_shared::tile::{SliceItem, Tile};
+use wasm_bindgen::{Clamped, JsCast};
+use web_sys::{HtmlCanvasElement, ImageData};
+
+const MIN_LABEL_WIDTH: f64 = 22.0;
+const LABEL_INSET: f64 = 3.0;
+/// Wider slices end with a darker edge, which tells neighbours apart.
+const MIN_EDGED_WIDTH: usize = 4;
+const INSTANT_RADIUS: f64 = 3.5;
+const MIN_LABEL_HEIGHT: f64 = 12.0;
+/// A slice that never ended is striped.
+const STRIPE_PX: f64 = 6.0;
+
+thread_local! {
+    static STRIPS: Option<HtmlCanvasElement> = document().create_element("canvas").ok().map(JsCast::unchecked_into);
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ink {
+    ByName,
+    /// As strong as the GPU was idle, since it pauses a little after every kernel.
+    Gaps,
+    Found,
+}
+
+pub struct Strip {
+    pub top: f64,
+    pub height: f64,
+    pub ink: Ink,
+    pub pieces: Vec<Piece>,
+}
+
+struct Label {
+    name: Rc<str>,
+    left: f64,
+    right: f64,
+    middle: f64,
+    unended: bool,
+}
+
+#[derive(Default)]
+struct Overlay {
+    labels: Vec<Label>,
+    /// The middle, the top, the height and the colour.
+    instants: Vec<(f64, f64, f64, Rgb)>,
+}
+
+/// Stronger than the share of the pixel, or a GPU that idles for a tenth of it would hardly show.
+fn gap_opacity(share: f64) -> u8 {
+    (255.0 * share.sqrt()) as u8
+}
+
+impl Painter<'_> {
+    pub fn slices(&self, lanes: &[Strip]) -> Option<()> {
+        let width = (self.viewport.width * self.scale).round() as usize;
+        let (mut pixels, mut overlay) = (vec![[0; 4]; width * lanes.len()], Overlay::default());
+        for (lane, strip) in lanes.iter().zip(pixels.chunks_mut(width)) {
+            self.fill_strip(strip, lane, &mut overlay);
+        }
+        let image =
+            ImageData::new_with_u8_clamped_array(Clamped(pixels.as_flattened()), width as u32).ok()?;
+        let strips = STRIPS.with(Clone::clone)?;
+        if strips.width() < image.width() || strips.height() < image.height() {
+            strips.set_width(image.width());
+            strips.set_height(image.height().next_power_of_two());
+        }
+        browser::context_of(&strips)?.put_image_data(&image, 0.0, 0.0).ok()?;
+        self.context.set_image_smoothing_enabled(false);
+        for (index, lane) in lanes.iter().enumerate() {
+            let (width, y, height) = (width as f64, self.snap(lane.top), self.snap(lane.height));
+            let stretch = web_sys::CanvasRenderingContext2d::draw_image_with_html_canvas_element_and_sw_and_sh_and_dx_and_dy_and_dw_and_dh;
+            stretch(
+                &self.context,
+                &strips,
+                0.0,
+                index as f64,
+                width,
+                1.0,
+                0.0,
+                y,
+                width / self.scale,
+                height,
+            )
+            .ok()?;
+        }
+        for (x, top, height, color) in overlay.instants {
+            self.ink(color.map(|channel| channel - channel / 5), 1.0);
+            self.rect(x - 0.5, top, 1.0, height);
+            self.polygon(&[
+                (x - INSTANT_RADIUS, top),
+                (x + INSTANT_RADIUS, top),
+                (x, top + 1.5 * INSTANT_RADIUS),
+            ]);
+        }
+        self.ink(self.theme.slice_text, 1.0);
+        overlay.labels.iter().for_each(|label| self.label(label));
+        Some(())
+    }
+
+    fn fill_strip(&self, strip: &mut [[u8; 4]], lane: &Strip, overlay: &mut Overlay) {
+        let (mut last_start, mut last_instant) = (None, f64::NEG_INFINITY);
+        for (clip, loaded) in &lane.pieces {
+            let Tile::Slices(items) = &loaded.tile else { continue };
+            for item in
+                items.iter().filter(|item| item.start() < clip.end && item.end(loaded.level) >= clip.start)
+            {
+                let (left, right) = (
+                    self.viewport.px_from_offset(item.start()),
+                    self.viewport.px_from_offset(item.end(loaded.level)),
+                );
+                // A long slice is in each tile that it touches.
+                let is_repeat = last_start.replace((item.start(), right)) == Some((item.start(), right));
+                if right < 0.0 || left > self.viewport.width || is_repeat {
+                    continue;
+                }
+                let ink = |color: u8| match lane.ink {
+                    Ink::ByName => self.theme.slice(color),
+                    Ink::Gaps => self.theme.gap,
+                    Ink::Found => self.theme.found,
+                };
+                match *item {
+                    SliceItem::Many { busy, color, .. } => {
+                        let opacity = if lane.ink == Ink::Gaps {
+                            gap_opacity(f64::from(busy) / 255.0)
+                        } else {
+                            150 + (f64::from(busy) * 0.41) as u8
+                        };
+                        self.fill_run(strip, left, right, ink(color), opacity, false);
+                    }
+                    SliceItem::One { dur, name, unended, .. } => {
+                        let (name, color) = &loaded.names[name as usize];
+                        if dur == 0 && !unended && left - last_instant > INSTANT_RADIUS {
+                            last_instant = left;
+                            overlay.instants.push((left, lane.top, lane.height, ink(*color)));
+                            continue;
+                        }
+                        match lane.ink {
+                            _ if unended => self.fill_stripes(strip, left, right, ink(*color)),
+                            Ink::Gaps => self.fill_run(
+                                strip,
+                                left,
+                                right,
+                                ink(*color),
+                                gap_opacity(right - left),
+                                false,
+                            ),
+                            Ink::Found => {
+                                self.fill_run(strip, left, right.max(left + 2.0), ink(*color), 255, true)
+                            }
+                            Ink::ByName => self.fill_run(strip, left, right, ink(*color), 255, true),
+                        }
+                        let (left, right) = (left.max(0.0), right.min(self.viewport.width));
+                        if right - left >= MIN_LABEL_WIDTH && lane.height >= MIN_LABEL_HEIGHT {
+                            let middle = lane.top + lane.height / 2.0;
+                            overlay.labels.push(Label { name: name.clone(), left, right, middle, unended });
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn fill_stripes(&self, strip: &mut [[u8; 4]], left: f64, right: f64, color: Rgb) {
+        let (left, right) = (left.max(0.0), right.min(self.viewport.width));
+        self.fill_run(strip, left, right, color, 170, false);
+        let starts =
+            (0..).map(|stripe| left + 2.0 * STRIPE_PX * f64::from(stripe)).take_while(|start| *start < right);
+        starts.for_each(|start| self.fill_run(strip, start, right.min(start + STRIPE_PX), color, 230, false));
+    }
+
+    /// At least one pixel, so that no lone event vanishes.
+    fn fill_run(
+        &self,
+        strip: &mut [[u8; 4]],
+        left: f64,
+        right: f64,
+        [r, g, b]: Rgb,
+        opacity: u8,
+        has_edge: bool,
+    ) {
+        let first = ((left * self.scale) as usize).min(strip.len() - 1);
+        let end = ((right * self.scale).round() as usize).max(first + 1);
+        let visible = first..end.min(strip.len());
+        strip[visible]
+            .iter_mut()
+            .filter(|pixel| pixel[3] <= opacity)
+            .for_each(|pixel| *pixel = [r, g, b, opacity]);
+        if let Some(last) = strip.get_mut(end - 1).filter(|_| has_edge && end - first >= MIN_EDGED_WIDTH) {
+            *last = [r - r / 3, g - g / 3, b - b / 3, opacity];
+        }
+    }
+
+    fn label(&self, label: &Label) {
+        let mut text = tracedock_shared::text::one_line(&label.name).into_owned();
+        if label.unended {
+            text += " (never ended)";
+        }
+        let (room, width) = (label.right - label.left - 2.0 * LABEL_INSET, self.text_width(&text));
+        if width > room {
+            let fitting = (text.chars().count() as f64 * room / width) as usize;
+            if fitting < 3 {
+                return;
+            }
+            text = tracedock_shared::text::shortened(&text, fitting - 1).into_owned();
+        }
+        let _ = self.context.fill_text_with_max_width(
+            &text,
+            self.snap(label.left + LABEL_INSET),
+            self.snap(label.middle + 4.0),
+            room,
+        );
+    }
+}

@@ -1,0 +1,155 @@
+//! What the parts of the timeline share.
+
+use super::queue::Queue;
+use super::tiles::{Piece, Source, Tiles};
+use crate::features::viewer::Viewer;
+use crate::widgets::Remote;
+use leptos::prelude::*;
+use tracedock_shared::TimeRange;
+use tracedock_shared::insight::{Matches, Question, Scope};
+use tracedock_shared::layout::{Item, Layout, Row, TRACK_PADDING, Wanted};
+use tracedock_shared::timeline::{LaneId, Track};
+use tracedock_shared::view::ViewState;
+use tracedock_shared::viewport::Viewport;
+
+pub const AXIS_HEIGHT: f64 = 28.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sheet {
+    Commands,
+    Keys,
+    Layouts,
+}
+
+#[derive(Clone, Copy)]
+pub struct Stage {
+    pub viewer: Viewer,
+    pub layout: Memo<Layout>,
+    /// The canvas, in CSS pixels.
+    pub size: RwSignal<(f64, f64)>,
+    pub scroll: Memo<f64>,
+    pub tiles: Tiles,
+    /// The search that was answered, and its answer.
+    pub matches: Remote<Option<(String, Matches)>>,
+    /// The area that is being dragged out.
+    pub dragged: RwSignal<Option<Scope>>,
+    pub drag_pans: RwSignal<bool>,
+    pub sheet: RwSignal<Option<Sheet>>,
+    /// Where the keyboard zooms towards.
+    pub pointer_x: StoredValue<Option<f64>>,
+    pub queue: Queue,
+}
+
+/// One lane of the canvas.
+pub struct Spot {
+    pub row: Row,
+    pub track: Track,
+    pub lane: usize,
+}
+
+impl Stage {
+    pub fn new(viewer: Viewer) -> Self {
+        let arranged = viewer.part(|view| (view.tracks.clone(), view.highlighted_track.clone()));
+        let arrange = move |_: Option<&Layout>| {
+            let ((arranged, highlighted), marks) = (arranged.get(), viewer.marks.read());
+            let failed = marks.iter().filter_map(|(_, evidence)| evidence.track_key.as_deref()).collect();
+            let results = viewer.results().into_iter().map(|(_, result)| result.track).collect();
+            Layout::new(
+                viewer.outline(),
+                results,
+                &arranged,
+                &Wanted { highlighted: highlighted.as_deref(), failed },
+            )
+        };
+        let (layout, size) = (Memo::new_with_compare(arrange, |_, _| true), RwSignal::new((0.0, 0.0)));
+        let scroll = viewer
+            .part(move |view| layout.with(|layout| layout.scroll_for(view, size.get().1 - AXIS_HEIGHT)));
+        let search = viewer.part(|view| view.search.clone());
+        let matches = Remote::new(move || {
+            let asked = Some(search.get()).filter(|text| !text.is_empty());
+            let asked = asked.map(|text| (viewer.answer(Question::Search(text.clone())), text));
+            async move {
+                if let Some((answer, text)) = asked { Ok(Some((text, answer.await?))) } else { Ok(None) }
+            }
+        });
+        viewer.wait_for(matches.is_loading);
+        let (dragged, drag_pans, sheet, pointer_x) = Default::default();
+        Self {
+            viewer,
+            layout,
+            size,
+            scroll,
+            tiles: Tiles::new(),
+            matches,
+            dragged,
+            drag_pans,
+            sheet,
+            pointer_x,
+            queue: Queue::new(viewer),
+        }
+    }
+
+    pub fn viewport(self) -> Viewport {
+        Viewport::new(self.viewer.view.with(|view| view.range), self.viewer.bounds, self.size.get().0)
+    }
+
+    /// The height that the rows have.
+    pub fn visible(self) -> f64 {
+        self.size.get().1 - AXIS_HEIGHT
+    }
+
+    /// Changes the view without letting it scroll to a new selection.
+    pub fn update_in_place(self, change: impl FnOnce(&mut ViewState)) {
+        let top = untrack(|| self.layout.read().anchor_at(self.scroll.get(), self.visible()));
+        self.viewer.view.update(|view| {
+            view.top = top;
+            change(view);
+        });
+    }
+
+    pub fn scroll_to(self, y: f64) {
+        let top = untrack(|| self.layout.read().anchor_at(y, self.visible()));
+        self.viewer.view.update(|view| view.top = top);
+    }
+
+    pub fn move_to(self, target: impl FnOnce(Viewport) -> TimeRange) {
+        let range = Some(target(untrack(|| self.viewport()))).filter(|range| *range != self.viewer.bounds);
+        self.viewer.view.maybe_update(|view| std::mem::replace(&mut view.range, range) != range);
+    }
+
+    pub fn source_of(self, row: &Row) -> Source {
+        let result = if let Item::Result(index) = row.item {
+            self.viewer.results().into_iter().nth(index)
+        } else {
+            None
+        };
+        self.tiles.source(self.viewer.tile_source(result.as_ref().map(|(_, result)| result)))
+    }
+
+    /// Where in the layout a height on the canvas is.
+    pub fn position_at(self, y: f64) -> f64 {
+        self.layout.read().position_at(y - AXIS_HEIGHT, self.scroll.get(), self.visible())
+    }
+
+    pub fn spot_at(self, y: f64) -> Option<Spot> {
+        let (layout, at) = (self.layout.read(), self.position_at(y));
+        let row = layout.rows_in(at..at).first().filter(|_| y >= AXIS_HEIGHT)?;
+        let track = layout.track(row)?;
+        let lane = (((at - row.top - TRACK_PADDING) / row.lane_height(track)) as usize)
+            .min(track.lanes.len().checked_sub(1)?);
+        Some(Spot { row: row.clone(), track: track.clone(), lane })
+    }
+
+    /// The tile that is drawn at an offset, if one has arrived.
+    pub fn piece_at(self, row: &Row, lane: LaneId, at: i64) -> Option<Piece> {
+        self.tiles
+            .pieces(
+                self.source_of(row),
+                lane,
+                self.viewport().level(),
+                at..at.saturating_add(1),
+                &mut Vec::new(),
+            )
+            .pop()
+    }
+}

@@ -1,0 +1,112 @@
+//! The files that are on their way to the server.
+
+mod tus;
+
+use crate::browser;
+use crate::router::Router;
+use crate::widgets::alert;
+use leptos::{ev, prelude::*, task::spawn_local};
+use tracedock_shared::units;
+use web_sys::{DragEvent, File};
+
+#[derive(Clone)]
+struct Transfer {
+    file: File,
+    sent: ArcRwSignal<f64>,
+    failure: ArcRwSignal<Option<String>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Uploads {
+    transfers: RwSignal<Vec<Transfer>, LocalStorage>,
+    router: Router,
+    pub arrived: Trigger,
+    pub is_dragging: RwSignal<bool>,
+    /// Where files go. Empty for the server's default.
+    pub project: RwSignal<String>,
+}
+
+impl Uploads {
+    /// Takes files that are dropped on any page, and goes on sending while the user looks at another.
+    pub fn provide(router: Router) {
+        let (transfers, is_dragging) = (RwSignal::new_local(Vec::new()), RwSignal::new(false));
+        let uploads =
+            Self { transfers, router, arrived: Trigger::new(), is_dragging, project: RwSignal::default() };
+        let has_files = |drag: &DragEvent| {
+            drag.data_transfer().is_some_and(|transfer| transfer.types().includes(&"Files".into(), 0))
+        };
+        browser::listen(ev::dragover, move |drag| {
+            is_dragging.set(has_files(&drag));
+            has_files(&drag).then(|| drag.prevent_default());
+        });
+        browser::listen(ev::dragleave, move |_| is_dragging.set(false));
+        browser::listen(ev::drop, move |drop| {
+            is_dragging.set(false);
+            if has_files(&drop) {
+                drop.prevent_default();
+                (!uploads.is_in_library()).then(|| router.navigate("/"));
+                uploads.send(browser::files_of(drop.data_transfer().and_then(|transfer| transfer.files())));
+            }
+        });
+        browser::listen(ev::beforeunload, move |leaving| {
+            let is_sending = |transfer: &Transfer| transfer.failure.with_untracked(Option::is_none);
+            transfers.with_untracked(|all| all.iter().any(is_sending)).then(|| leaving.prevent_default());
+        });
+        provide_context(uploads);
+    }
+
+    fn is_in_library(self) -> bool {
+        untrack(|| self.router.path()) == "/"
+    }
+
+    /// A file that is sent alone is opened as soon as it has arrived.
+    pub fn send(self, files: Vec<File>) {
+        let is_alone = files.len() == 1 && self.transfers.with_untracked(Vec::is_empty);
+        for file in files {
+            let transfer = Transfer { file, sent: ArcRwSignal::new(0.0), failure: ArcRwSignal::new(None) };
+            self.transfers.update(|transfers| transfers.push(transfer.clone()));
+            spawn_local(async move {
+                match tus::send(&transfer.file, &self.project.get_untracked(), transfer.sent.clone()).await {
+                    Ok(id)
+                        if is_alone
+                            && self.is_in_library()
+                            && self.transfers.with_untracked(Vec::len) == 1 =>
+                    {
+                        self.forget(&transfer.file);
+                        self.router.navigate(&format!("/c/{id}"));
+                    }
+                    Ok(_) => self.forget(&transfer.file),
+                    Err(problem) => transfer.failure.set(Some(problem.detail)),
+                }
+            });
+        }
+    }
+
+    fn forget(self, file: &File) {
+        self.transfers.update(|transfers| transfers.retain(|transfer| transfer.file != *file));
+        self.arrived.notify();
+    }
+
+    fn row(self, Transfer { file, sent, failure }: Transfer) -> AnyView {
+        let (name, size) = (file.name(), file.size());
+        if let Some(reason) = failure.get() {
+            return alert(format!("{name}: {reason}"), move || {
+                self.forget(&file);
+                self.send(vec![file.clone()]);
+            });
+        }
+        let sent = Signal::<f64>::from(sent);
+        view! {
+            <label class="transfer">
+                <span class="name">{name}</span>
+                <progress max=size.max(1.0) value=move || sent.get()/>
+                <span>{move || format!("{} of {}", units::size(sent.get()), units::size(size))}</span>
+            </label>
+        }
+        .into_any()
+    }
+
+    pub fn view(self) -> impl IntoView {
+        move || self.transfers.get().into_iter().map(|transfer| self.row(transfer)).collect_view()
+    }
+}

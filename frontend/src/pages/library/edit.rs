@@ -1,0 +1,48 @@
+//! Renames and labels a capture.
+
+use crate::api;
+use crate::widgets::{Changes, Dialog, on_submit};
+use leptos::prelude::*;
+use tracedock_shared::api::{Capture, CaptureChange, parse_label};
+
+pub fn dialog(capture: Capture, on_close: Callback<()>) -> AnyView {
+    let (changes, name, is_baseline) =
+        (Changes::new(), RwSignal::new(capture.name.clone()), RwSignal::new(capture.is_baseline));
+    let labels = RwSignal::new(
+        capture.labels.iter().map(|(name, value)| format!("{name}={value}\n")).collect::<String>(),
+    );
+    let submit = on_submit(move || {
+        let typed: Result<Vec<_>, _> =
+            labels.get().lines().filter(|line| !line.trim().is_empty()).map(parse_label).collect();
+        let (path, removed): (_, Vec<_>) = (
+            format!("/captures/{}", capture.id),
+            capture.labels.keys().map(|name| (name.clone(), None)).collect(),
+        );
+        let (name, is_baseline) = (Some(name.get()), Some(is_baseline.get()));
+        let save = async move {
+            let labels = removed
+                .into_iter()
+                .chain(typed.map_err(api::problem)?.into_iter().map(|(name, value)| (name, Some(value))))
+                .collect();
+            api::patch::<Capture>(
+                &path,
+                api::json(&CaptureChange { name, is_baseline, is_starred: None, labels }),
+            )
+            .await
+        };
+        changes.run(save, move |_| on_close.run(()));
+    });
+    view! {
+        <Dialog title="Edit the capture" on_close>
+            <h2>"Edit the capture"</h2>
+            <form class="form" on:submit=submit>
+                <label>"Name"<input required maxlength="255" bind:value=name/></label>
+                <label>"Labels, one KEY=VALUE a line"<textarea rows="5" spellcheck="false" placeholder="device=MI300X" bind:value=labels/></label>
+                <label><input type="checkbox" bind:checked=is_baseline/>" A baseline, which retention spares"</label>
+                {changes.failure()}
+                <p><button class="primary">"Save"</button></p>
+            </form>
+        </Dialog>
+    }
+    .into_any()
+}

@@ -1,0 +1,136 @@
+//! The list of captures, and the place to drop new ones.
+
+mod edit;
+mod filters;
+mod rows;
+
+use crate::features::session::Me;
+use crate::features::top_bar::TopBar;
+use crate::features::uploads::Uploads;
+use crate::router::{Router, href};
+use crate::widgets::{Changes, Remote, note, select};
+use crate::{api, browser};
+use gloo_timers::future::TimeoutFuture;
+use leptos::prelude::*;
+use rows::Rows;
+use tracedock_shared::api::{Capture, CaptureList, List, Project};
+use tracedock_shared::team::Role;
+
+const BUSY_POLL_MS: u32 = 400;
+/// A pipeline may upload while the page is open.
+const IDLE_POLL_MS: u32 = 5_000;
+
+fn drop_zone(uploads: Uploads, projects: Vec<String>) -> AnyView {
+    let command = move || {
+        let token =
+            if Me::get().has_accounts() { " -H \"Authorization: Bearer $TRACEDOCK_TOKEN\"" } else { "" };
+        let address = location().origin().unwrap_or_default() + &api::url("/captures");
+        format!(
+            "curl -X POST -T trace.pftrace{token} '{address}?name=trace.pftrace&project={}'",
+            uploads.project.get()
+        )
+    };
+    let choice = (projects.len() > 1).then(|| {
+        let options = projects.into_iter().map(|name| (name.clone(), format!("Into {name}"))).collect();
+        select("Project to upload to", options, uploads.project.into(), move |name| uploads.project.set(name))
+    });
+    view! {
+        <section class="drop-zone" class:active=uploads.is_dragging aria-label="Upload">
+            <div>
+                <strong>"Drop captures here"</strong>
+                <p class="note">"Perfetto, rocpd, .rpd, Chrome JSON, GPA and rocprof CSV, .rgp, Radeon Developer Panel and CLIntercept logs; bare, compressed or in an archive."</p>
+                <p class="note optional">"From a pipeline: "<code>{command}</code></p>
+            </div>
+            <span class="actions">
+                {choice}
+                <label class="button primary">
+                    "Choose files"
+                    <input type="file" multiple class="unseen" on:change=move |change| uploads.send(browser::take_files(&change))/>
+                </label>
+            </span>
+        </section>
+    }
+    .into_any()
+}
+
+fn empty(rows: Rows, uploads: Uploads) -> AnyView {
+    let open_demo = move |_| {
+        let path = format!("/demo?project={}", uploads.project.get());
+        rows.changes.run(async move { api::post::<Capture>(&path, String::new()).await }, move |demo| {
+            rows.router.navigate(&format!("/c/{}", demo.id))
+        });
+    };
+    let offer = move || match uploads.project.with(String::is_empty) {
+        true => note("You see the captures of the projects that an admin has added you to."),
+        false => view! {
+            <p>"Nothing at hand? The demo is a small synthetic trace of a GPU whose counters read zero."</p>
+            <button on:click=open_demo>"Open the synthetic demo"</button>
+        }
+        .into_any(),
+    };
+    view! { <section class="empty"><h2>"No captures yet"</h2>{offer}</section> }.into_any()
+}
+
+#[component]
+pub fn LibraryPage() -> impl IntoView {
+    browser::set_title("Library");
+    let (router, uploads, changes) = (Router::get(), expect_context::<Uploads>(), Changes::new());
+    let list = Remote::new(move || {
+        uploads.arrived.track();
+        changes.track();
+        let path = format!("/captures{}", router.query());
+        async move { api::get::<CaptureList>(&path).await }
+    });
+    Effect::new(move || {
+        if !list.is_loading.get() {
+            let is_busy = list.with(|list| {
+                list.items.iter().any(|capture| !capture.status.is_settled() && capture.purged_at.is_none())
+            });
+            browser::spawn(async move {
+                TimeoutFuture::new(if is_busy == Some(true) { BUSY_POLL_MS } else { IDLE_POLL_MS }).await;
+                list.reload();
+            });
+        }
+    });
+    let now_ms = Signal::derive(move || list.is_loading.with(|_| browser::now_ms()));
+    let rows = Rows { router, changes, now_ms, edited: RwSignal::new(None), deleted: RwSignal::new(None) };
+    let projects = Remote::new(|| api::get::<List<Project>>("/projects"));
+    let open_to_uploads = Memo::new(move |_| {
+        let all = projects.get().into_iter().flat_map(|list| list.items);
+        all.filter(|project| project.role >= Some(Role::Member))
+            .map(|project| project.name)
+            .collect::<Vec<_>>()
+    });
+    Effect::new(move || {
+        let (open, wished) = (
+            open_to_uploads.get(),
+            router.parameter("project").unwrap_or_else(|| uploads.project.get_untracked()),
+        );
+        if projects.with(|_| ()).is_some() {
+            uploads
+                .project
+                .set(open.iter().find(|name| **name == wished).or(open.first()).cloned().unwrap_or_default());
+        }
+    });
+    let undo = move |capture: Capture| {
+        view! { <p class="done" role="status">{format!("Deleted {}.", capture.name)}<button on:click=move |_| rows.restore(&capture.id)>"Undo"</button></p> }
+    };
+    let close_editor = Callback::new(move |()| _ = (rows.edited.set(None), list.reload()));
+    view! {
+        <TopBar/>
+        <main class="page">
+            <div class="toolbar"><h1>"Library"</h1><span class="actions"><a class="button" href=href("/compare")>"Compare captures"</a></span></div>
+            {move || Some(open_to_uploads.get()).filter(|open| !open.is_empty()).map(|open| drop_zone(uploads, open))}
+            {uploads.view()}
+            {filters::bar(router, projects)}
+            {changes.failure()}
+            {move || rows.deleted.get().map(undo)}
+            {list.show(move |page| match page.items.is_empty() {
+                true if router.pairs().iter().all(|(key, _)| key == "project") => empty(rows, uploads),
+                true => note("No capture matches."),
+                false => rows.table(page),
+            })}
+            {move || rows.edited.get().map(|capture| edit::dialog(capture, close_editor))}
+        </main>
+    }
+}

@@ -1,0 +1,210 @@
+//! Edits, saves, exports and reruns one pack.
+
+use super::code::CodeArea;
+use super::packs::Packs;
+use super::trial::Trial;
+use crate::router::Router;
+use crate::widgets::error_text;
+use crate::{api, browser};
+use leptos::{prelude::*, task::spawn_local};
+use tracedock_shared::api::{PACK_EXISTS, PackDetails, PackVersion, Problem, Rerun};
+use tracedock_shared::units;
+
+#[derive(Clone)]
+pub struct Draft {
+    pub text: String,
+    /// Names a JSON pack, which has no name of its own.
+    pub file_name: String,
+    pub stored: Option<PackDetails>,
+}
+
+#[derive(Clone, Copy)]
+struct Editing {
+    text: RwSignal<String>,
+    name: RwSignal<String>,
+    problem: RwSignal<Option<Problem>>,
+    stored: RwSignal<Option<PackDetails>>,
+    done: RwSignal<Option<String>>,
+    draft_key: StoredValue<String>,
+    packs: Packs,
+    router: Router,
+}
+
+/// Unsaved text is kept for the life of the tab, so that following a link loses nothing.
+fn keep_draft(key: &str, text: Option<&str>) -> Option<()> {
+    let storage = window().session_storage().ok()??;
+    text.map_or_else(|| storage.remove_item(key), |text| storage.set_item(key, text)).ok()
+}
+
+fn kept_draft(key: &str) -> Option<String> {
+    window().session_storage().ok()??.get_item(key).ok()?
+}
+
+impl Editing {
+    fn own_pack(self) -> Option<String> {
+        self.stored.with(|stored| {
+            stored.as_ref().filter(|pack| !pack.info.builtin).map(|pack| pack.info.name.clone())
+        })
+    }
+
+    fn is_json(self) -> bool {
+        self.text.with(|text| text.trim_start().starts_with('{'))
+    }
+
+    fn is_changed(self) -> bool {
+        self.stored
+            .with(|stored| stored.as_ref().is_none_or(|pack| self.text.with(|text| *text != pack.text)))
+    }
+
+    /// Runs a request, and shows what it says or why it failed.
+    fn act(self, request: impl Future<Output = api::Answer<String>> + 'static) {
+        self.done.set(None);
+        spawn_local(async move {
+            let outcome = request.await;
+            self.done.try_set(outcome.as_ref().ok().cloned());
+            self.problem.try_set(outcome.err());
+        });
+    }
+
+    /// Asks whether a pack that is new here was meant as the next version of one that exists.
+    async fn create(name: &str, text: String) -> api::Answer<PackDetails> {
+        let path = format!("/packs?name={}", api::encoded(name));
+        match api::post(&path, text.clone()).await {
+            Err(Problem { code: Some(code), detail, .. })
+                if code == PACK_EXISTS
+                    && browser::confirm(&format!("{detail}\n\nSave it as the next version?")) =>
+            {
+                api::post(&format!("{path}&replace=true"), text).await
+            }
+            answer => answer,
+        }
+    }
+
+    fn save(self, then_enable: bool) {
+        let (text, own, name, project) =
+            (self.text.get(), self.own_pack(), self.name.get(), self.packs.project.get());
+        let (list_address, draft_key) = (self.packs.address(""), self.draft_key.get_value());
+        self.act(async move {
+            let saved: PackDetails = match &own {
+                Some(own) => api::put(&format!("/packs/{own}"), text).await?,
+                None => Self::create(&name, text).await?,
+            };
+            keep_draft(&draft_key, None);
+            let (name, version) = (saved.info.name.clone(), saved.info.version);
+            self.stored.try_set(Some(saved));
+            if own.is_none() {
+                if then_enable {
+                    self.packs.enable(&project, &name, true).await;
+                }
+                self.router.navigate(&format!("/rules/{name}{list_address}"));
+            }
+            self.packs.list.reload();
+            Ok(format!("Saved as version {version}. New captures use it; earlier reports keep the version that they ran."))
+        });
+    }
+
+    fn copy(self) {
+        let Some(pack) = self.stored.get() else { return };
+        let name = &pack.info.name;
+        self.text.update(|text| {
+            *text = text.replacen(&format!("name = \"{name}\""), &format!("name = \"my-{name}\""), 1)
+        });
+        self.stored.set(None);
+    }
+
+    fn rerun(self, name: &str) {
+        let path = format!("/packs/{name}/rerun?project={}", api::encoded(&self.packs.project.get()));
+        self.act(async move {
+            Ok(match api::post::<Rerun>(&path, String::new()).await?.captures {
+                0 => {
+                    "No capture of this project uses the pack. Tick it in the list to run it on all of them."
+                        .to_owned()
+                }
+                count => format!("Checking {} again.", units::counted(count, "capture")),
+            })
+        });
+    }
+
+    fn delete(self, name: &str) {
+        let (path, list) = (format!("/packs/{name}"), self.packs.address("/rules"));
+        if browser::confirm(&format!("Delete the pack {name}? Reports that it made are kept.")) {
+            self.act(async move {
+                api::delete(&path).await.map(|()| self.router.navigate(&list)).map(|()| String::new())
+            });
+        }
+    }
+
+    fn export(self) {
+        let name = self
+            .stored
+            .with(|stored| stored.as_ref().map_or("rules".to_owned(), |pack| pack.info.name.clone()));
+        let _ = browser::download(
+            &format!("{name}.{}", if self.is_json() { "json" } else { "toml" }),
+            &self.text.get(),
+        );
+    }
+
+    fn heading(self) -> AnyView {
+        let Some(pack) = self.stored.get() else { return view! { <h2>"New pack"</h2> }.into_any() };
+        let (name, shown) = (StoredValue::new(pack.info.name.clone()), pack.info.version);
+        let option = move |PackVersion { version, created_at }| {
+            view! { <option value=version prop:selected=version == shown>{format!("Version {version}, {}", browser::local_time(created_at))}</option> }
+        };
+        let open = move |change| {
+            self.router.navigate(&self.packs.address(&format!(
+                "/rules/{}?version={}",
+                name.get_value(),
+                event_target_value(&change)
+            )))
+        };
+        view! {
+            <h2>{pack.info.name}</h2>
+            <select aria-label="Version" on:change=open>{pack.versions.into_iter().map(option).collect_view()}</select>
+            <span class="actions">
+                <button title="Check the project's captures again with the latest version" on:click=move |_| self.rerun(&name.get_value())>"Rerun on old captures"</button>
+                {(!pack.info.builtin).then(|| view! { <button on:click=move |_| self.delete(&name.get_value())>"Delete"</button> })}
+            </span>
+        }
+        .into_any()
+    }
+}
+
+#[component]
+pub fn Editor(draft: Draft, packs: Packs) -> impl IntoView {
+    let name = draft.file_name.strip_suffix(".json").unwrap_or(&draft.file_name).to_owned();
+    // A draft belongs to the text that it started from.
+    let draft_key = format!("draft of {}", draft.text);
+    let text = RwSignal::new(kept_draft(&draft_key).unwrap_or_else(|| draft.text.clone()));
+    let (opened_with, draft_key, then_enable) =
+        (RwSignal::new(draft.text), StoredValue::new(draft_key), RwSignal::new(true));
+    let (name, stored, problem, done) =
+        (RwSignal::new(name), RwSignal::new(draft.stored), RwSignal::new(None), RwSignal::new(None));
+    let editing = Editing { text, name, stored, problem, done, draft_key, packs, router: Router::get() };
+    let is_edited = Memo::new(move |_| editing.is_changed() && text.get() != opened_with.get());
+    browser::effect(move || {
+        keep_draft(&draft_key.get_value(), Some(text.get()).filter(|_| is_edited.get()).as_deref())
+    });
+    let is_builtin = move || stored.with(|stored| stored.as_ref().is_some_and(|pack| pack.info.builtin));
+    let discard = move |_| text.set(stored.get().map_or_else(|| opened_with.get(), |pack| pack.text));
+    view! {
+        <div class="toolbar">{move || editing.heading()}</div>
+        <CodeArea text faulty_line=Signal::derive(move || editing.problem.with(|problem| problem.as_ref()?.line))/>
+        <div class="toolbar">
+            <Show when=move || editing.is_json() && stored.with(Option::is_none)>
+                <label>"Name "<input type="text" bind:value=name/></label>
+            </Show>
+            {move || match is_builtin() {
+                true => view! { <button class="primary" title="Built-in packs change with the program" on:click=move |_| editing.copy()>"Make a copy to edit"</button> }.into_any(),
+                false => view! { <button class="primary" on:click=move |_| editing.save(then_enable.get())>"Save"</button> }.into_any(),
+            }}
+            <Show when=move || stored.with(Option::is_none)>
+                <label><input type="checkbox" bind:checked=then_enable/>" and run it on new captures of "{packs.project}</label>
+            </Show>
+            <Show when=move || is_edited.get()><button on:click=discard>"Discard changes"</button></Show>
+            <button on:click=move |_| editing.export()>"Export"</button>
+            <span class="note" role="status">{move || editing.done.get().filter(|_| !editing.is_changed())}</span>
+        </div>
+        {move || editing.problem.get().map(|problem| error_text(problem.detail))}
+        <Trial name text problem/>
+    }
+}

@@ -1,0 +1,32 @@
+//! Badges for verdicts and for the status of a capture.
+
+use leptos::prelude::*;
+use tracedock_shared::api::{Capture, CaptureStatus};
+use tracedock_shared::report::Verdict;
+
+/// An icon and a word, so that it never rests on colour alone.
+pub fn badge(tone: &'static str, word: impl Into<String>) -> AnyView {
+    let icon = match tone {
+        "pass" => "✓",
+        "warn" => "!",
+        "fail" => "✕",
+        "advice" => "i",
+        _ => "–",
+    };
+    view! { <span class=format!("badge {tone}")><span class="icon" aria-hidden="true">{icon}</span>{word.into()}</span> }.into_any()
+}
+
+pub fn verdict_badge(verdict: Verdict) -> AnyView {
+    badge(verdict.as_str(), verdict.word())
+}
+
+pub fn status_badge(capture: &Capture) -> AnyView {
+    match (capture.status, capture.verdict, capture.progress) {
+        (CaptureStatus::Ready, Some(verdict), _) => verdict_badge(verdict),
+        (CaptureStatus::Failed, ..) => badge("fail", "Unreadable"),
+        (CaptureStatus::Queued, ..) => badge("busy", "Queued"),
+        (CaptureStatus::Importing, _, Some(percent)) => badge("busy", format!("Importing {percent}%")),
+        (CaptureStatus::Importing, ..) => badge("busy", "Importing"),
+        _ => badge("busy", "Checking"),
+    }
+}

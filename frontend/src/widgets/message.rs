@@ -1,0 +1,30 @@
+//! Notes and error messages.
+
+use leptos::prelude::*;
+
+pub fn alert(message: String, retry: impl Fn() + 'static) -> AnyView {
+    view! {
+        <div class="alert" role="alert">
+            <span>{message}</span>
+            <button on:click=move |_| retry()>"Retry"</button>
+        </div>
+    }
+    .into_any()
+}
+
+pub fn error_text(message: String) -> AnyView {
+    view! { <p class="alert" role="alert">{message}</p> }.into_any()
+}
+
+pub fn note(text: impl Into<String>) -> AnyView {
+    view! { <p class="note">{text.into()}</p> }.into_any()
+}
+
+/// What stands between backticks is shown as code.
+pub fn with_code(text: &str) -> AnyView {
+    let part = |(index, part): (usize, &str)| match index % 2 {
+        0 => part.to_owned().into_any(),
+        _ => view! { <code>{part.to_owned()}</code> }.into_any(),
+    };
+    text.split('`').enumerate().map(part).collect_view().into_any()
+}

@@ -1,0 +1,214 @@
+//! A chart, drawn with plotters: on a canvas for the page, and as SVG for download.
+
+use super::theme::Theme;
+use leptos::prelude::window;
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use plotters_canvas::CanvasBackend;
+use std::ops::Range;
+use tracedock_shared::color::Rgb;
+use tracedock_shared::text::{one_line, shortened};
+use tracedock_shared::units;
+use tracedock_shared::viewport::tick_step;
+use web_sys::HtmlCanvasElement;
+
+const LEFT: f64 = 74.0;
+const RIGHT: f64 = 22.0;
+const TOP: f64 = 8.0;
+const BOTTOM: f64 = 34.0;
+const SVG_SIZE: (u32, u32) = (960, 360);
+const LEGEND_LINE: u32 = 18;
+
+#[derive(Clone, PartialEq)]
+pub enum Scale {
+    /// Nanoseconds since the start of the capture.
+    Time,
+    /// Whole numbers only.
+    Count,
+    Unit(Option<String>),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Axis {
+    pub title: String,
+    pub range: Range<f64>,
+    pub scale: Scale,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    Line,
+    /// A line, with the space below it tinted.
+    Area,
+    Bars,
+    Dots,
+}
+
+/// From, to, lowest and highest.
+pub type Extent = (f64, f64, f64, f64);
+
+#[derive(Clone, PartialEq)]
+pub struct Layer {
+    pub name: String,
+    pub shape: Shape,
+    pub extents: Vec<Extent>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Plot {
+    pub x: Axis,
+    pub y: Axis,
+    pub layers: Vec<Layer>,
+    /// The bar or dot here stands out.
+    pub marked: Option<(f64, Option<f64>)>,
+    /// Where a line is drawn from top to bottom.
+    pub dividers: Vec<f64>,
+}
+
+impl Axis {
+    /// One that has zero and all the values. A long unit goes into the title.
+    pub fn of_values(name: &str, unit: Option<&str>, values: impl Iterator<Item = f64>) -> Self {
+        let (low, high) =
+            values.fold((0.0_f64, 0.0_f64), |(low, high), value| (low.min(value), high.max(value)));
+        let short_unit = unit.filter(|unit| units::is_brief(unit));
+        let title =
+            format!("{name} {}", unit.filter(|_| short_unit.is_none()).unwrap_or("")).trim().to_owned();
+        Self {
+            title,
+            range: if high > low { low..high + (high - low) * 0.05 } else { 0.0..1.0 },
+            scale: Scale::Unit(short_unit.map(str::to_owned)),
+        }
+    }
+
+    fn label(&self, value: f64) -> String {
+        match &self.scale {
+            Scale::Count if (value - value.round()).abs() > 1e-6 => String::new(),
+            Scale::Count => units::grouped(value.round() as i64),
+            Scale::Time => {
+                let step = tick_step((self.range.end - self.range.start) / 50.0);
+                units::exact_time((value / step as f64).round() as i64 * step, self.range.end as i64)
+            }
+            Scale::Unit(unit) => units::quantity(value, unit.as_deref()),
+        }
+    }
+
+    fn at(&self, share: f64) -> f64 {
+        self.range.start + share * (self.range.end - self.range.start)
+    }
+}
+
+fn color([r, g, b]: Rgb) -> RGBColor {
+    RGBColor(r, g, b)
+}
+
+pub fn layer_color(theme: &Theme, layer: usize) -> Rgb {
+    theme.series[layer % theme.series.len()]
+}
+
+impl Plot {
+    /// The values at a place on the canvas, if that is within the axes.
+    pub fn at(&self, canvas: &HtmlCanvasElement, x: f64, y: f64) -> Option<(f64, f64)> {
+        let across = (x - LEFT) / (f64::from(canvas.client_width()) - LEFT - RIGHT);
+        let up = 1.0 - (y - TOP) / (f64::from(canvas.client_height()) - TOP - BOTTOM);
+        (0.0..1.0).contains(&across).then(|| (self.x.at(across), self.y.at(up)))
+    }
+
+    pub fn draw_on(&self, canvas: HtmlCanvasElement, theme: &Theme) -> Option<()> {
+        let scale = window().device_pixel_ratio();
+        canvas.set_width((f64::from(canvas.client_width()) * scale) as u32);
+        canvas.set_height((f64::from(canvas.client_height()) * scale) as u32);
+        self.draw(&CanvasBackend::with_canvas_object(canvas)?.into_drawing_area(), theme, scale)
+    }
+
+    pub fn to_svg(&self, theme: &Theme) -> Option<String> {
+        let (mut svg, legend_height) = (String::new(), LEGEND_LINE * self.layers.len() as u32 + 8);
+        {
+            let whole = SVGBackend::with_string(&mut svg, (SVG_SIZE.0, SVG_SIZE.1 + legend_height))
+                .into_drawing_area();
+            whole.fill(&color(theme.ground)).ok()?;
+            let (legend, chart) = whole.split_vertically(legend_height);
+            for (index, layer) in self.layers.iter().enumerate() {
+                let style = ("sans-serif", 13).into_font().color(&color(layer_color(theme, index)));
+                let at = (LEFT as i32, (8 + LEGEND_LINE * index as u32) as i32);
+                legend.draw_text(&one_line(&shortened(&layer.name, 120)), &style, at).ok()?;
+            }
+            self.draw(&chart, theme, 1.0)?;
+        }
+        Some(svg)
+    }
+
+    fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, theme: &Theme, scale: f64) -> Option<()> {
+        // plotters never finishes dividing an axis that is not finite.
+        [&self.x, &self.y].iter().all(|axis| (axis.range.end - axis.range.start).is_normal()).then_some(())?;
+        let px = |css: f64| (css * scale) as u32;
+        let mut builder = ChartBuilder::on(area);
+        builder
+            .margin_top(px(TOP))
+            .margin_right(px(RIGHT))
+            .x_label_area_size(px(BOTTOM))
+            .y_label_area_size(px(LEFT));
+        let mut chart = builder.build_cartesian_2d(self.x.range.clone(), self.y.range.clone()).ok()?;
+        let font = ("sans-serif", 11.0 * scale).into_font().color(&color(theme.faint_text));
+        let (x_label, y_label) = (|x: &f64| self.x.label(*x), |y: &f64| self.y.label(*y));
+        let x_labels = (f64::from(area.dim_in_pixel().0) / scale / 90.0) as usize;
+        let mut mesh = chart.configure_mesh();
+        mesh.x_labels(if self.x.scale == Scale::Count {
+            x_labels.min(self.x.range.end as usize + 2)
+        } else {
+            x_labels
+        });
+        mesh.y_labels(4).disable_x_mesh().max_light_lines(0);
+        mesh.x_label_formatter(&x_label)
+            .y_label_formatter(&y_label)
+            .label_style(font.clone())
+            .axis_desc_style(font);
+        mesh.x_desc(one_line(&self.x.title)).y_desc(one_line(&self.y.title));
+        mesh.axis_style(color(theme.line)).bold_line_style(color(theme.grid)).draw().ok()?;
+        let divider = |x: &f64| {
+            PathElement::new(
+                [(*x, self.y.range.start), (*x, self.y.range.end)],
+                color(theme.fail).stroke_width(px(1.0)),
+            )
+        };
+        chart.draw_series(self.dividers.iter().map(divider)).ok()?;
+        for (index, Layer { shape, extents, .. }) in self.layers.iter().enumerate() {
+            let ink = color(layer_color(theme, index));
+            let ink_of = |&(from, to, low, _): &Extent| {
+                let is_marked =
+                    self.marked.is_some_and(|(x, y)| (from..=to).contains(&x) && y.is_none_or(|y| y == low));
+                if is_marked { color(theme.fail) } else { ink }
+            };
+            let rectangle = |&(from, to, low, high): &Extent, style: ShapeStyle| {
+                Rectangle::new([(from, low), (to, high)], style)
+            };
+            match shape {
+                Shape::Dots => chart.draw_series(
+                    extents
+                        .iter()
+                        .map(|dot| Circle::new((dot.0, dot.2), px(3.0), ink_of(dot).mix(0.7).filled())),
+                ),
+                Shape::Bars => {
+                    // The outline keeps bars of no height or width visible.
+                    let styles = |bar| {
+                        [ink_of(bar).filled(), ink_of(bar).stroke_width(1)].map(|style| rectangle(bar, style))
+                    };
+                    chart.draw_series(extents.iter().flat_map(styles))
+                }
+                Shape::Line | Shape::Area => {
+                    let below = extents.iter().filter(|_| *shape == Shape::Area);
+                    chart
+                        .draw_series(
+                            below.map(|own| rectangle(&(own.0, own.1, 0.0, own.3), ink.mix(0.2).filled())),
+                        )
+                        .ok()?;
+                    let points = extents.iter().flat_map(|&(from, to, low, high)| {
+                        [(from, low), (from, high), (to, high), (to, low)]
+                    });
+                    chart.draw_series(LineSeries::new(points, ink.stroke_width(px(2.0))))
+                }
+            }
+            .ok()?;
+        }
+        area.present().ok()
+    }
+}
