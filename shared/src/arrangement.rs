@@ -193,7 +193,7 @@ impl Arrangement<RowName> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::layout::tests::outline;
+    use crate::timeline::fixtures::outline;
 
     #[test]
     fn each_move_puts_a_track_where_its_target_was() {

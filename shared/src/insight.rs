@@ -1,8 +1,8 @@
 //! What the viewer's panels ask about a capture, and the answers. All durations are nanoseconds.
 
+use crate::event::EventRef;
 use crate::report::{Evidence, LineRef};
-use crate::view::EventRef;
-use crate::{TimeRange, Timestamp};
+use crate::time::{TimeRange, Timestamp};
 use serde::{Deserialize, Serialize};
 
 /// A part of a capture. What reaches over its edges is cut there.

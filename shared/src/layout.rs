@@ -297,28 +297,9 @@ fn add_group(items: &mut Vec<Item>, index: usize, group: &Group, arranged: &Arra
 }
 
 #[cfg(test)]
-pub(crate) mod tests {
+mod tests {
     use super::*;
-    use crate::timeline::LaneId;
-
-    /// Names serve as keys. A group in brackets starts folded, and a track in brackets is quiet.
-    pub fn outline(groups: &[(&str, &[&str])]) -> Outline {
-        let track = |name: &&str| Track {
-            key: name.to_string(),
-            name: name.to_string(),
-            lanes: vec![LaneId(0)],
-            quiet: name.starts_with('('),
-            ..Track::default()
-        };
-        let group = |(name, tracks): &(&str, &[&str])| Group {
-            key: name.to_string(),
-            name: name.to_string(),
-            folded: name.starts_with('('),
-            activity: LaneId(0),
-            tracks: tracks.iter().map(track).collect(),
-        };
-        Outline { groups: groups.iter().map(group).collect(), ..Outline::default() }
-    }
+    use crate::timeline::fixtures::outline;
 
     fn layout(arranged: &Arrangement, wanted: &Wanted) -> Layout {
         let outline = outline(&[("gpu", &["queue", "(idle)", "copies"]), ("(daemon)", &["timer", "(log)"])]);

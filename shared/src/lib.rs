@@ -14,6 +14,7 @@ pub mod arrangement;
 pub mod color;
 pub mod compare;
 pub mod envelope;
+mod event;
 pub mod insight;
 pub mod layout;
 pub mod query;
@@ -28,4 +29,5 @@ pub mod varint;
 pub mod view;
 pub mod viewport;
 
+pub use event::EventRef;
 pub use time::{TimeRange, Timestamp};

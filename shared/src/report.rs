@@ -1,6 +1,6 @@
 //! What the rules found.
 
-use crate::Timestamp;
+use crate::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

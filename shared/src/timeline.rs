@@ -1,9 +1,9 @@
 //! What the viewer knows of a capture before it asks for tiles: its tracks, but none of its events.
 
+use crate::event::EventRef;
 use crate::insight::Label;
 use crate::report::Evidence;
-use crate::view::EventRef;
-use crate::{TimeRange, Timestamp};
+use crate::time::{TimeRange, Timestamp};
 use serde::{Deserialize, Serialize};
 
 /// One row of slices, or one counter. It holds for one build of an index.
@@ -202,5 +202,29 @@ impl RelatedEvent {
 
     pub fn place(&self) -> Evidence {
         self.at.place(self.end.0 - self.at.ts.0)
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod fixtures {
+    use super::{Group, LaneId, Outline, Track};
+
+    /// Names serve as keys. A group in brackets starts folded, and a track in brackets is quiet.
+    pub fn outline(groups: &[(&str, &[&str])]) -> Outline {
+        let track = |name: &&str| Track {
+            key: name.to_string(),
+            name: name.to_string(),
+            lanes: vec![LaneId(0)],
+            quiet: name.starts_with('('),
+            ..Track::default()
+        };
+        let group = |(name, tracks): &(&str, &[&str])| Group {
+            key: name.to_string(),
+            name: name.to_string(),
+            folded: name.starts_with('('),
+            activity: LaneId(0),
+            tracks: tracks.iter().map(track).collect(),
+        };
+        Outline { groups: groups.iter().map(group).collect(), ..Outline::default() }
     }
 }

@@ -1,27 +1,12 @@
 //! The view, as the query string of a link holds it. Links are a promise: add keys, never change one.
 
 use crate::arrangement::Arrangement;
+use crate::event::EventRef;
 use crate::insight::Scope;
 use crate::report::{Evidence, LineRef};
-use crate::{TimeRange, Timestamp};
-use serde::{Deserialize, Serialize};
+use crate::time::{TimeRange, Timestamp};
 
 const VERSION: u32 = 2;
-
-/// An event by track, row and start, all of which survive a re-import.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct EventRef {
-    pub track: String,
-    pub lane: u32,
-    pub ts: Timestamp,
-}
-
-impl EventRef {
-    pub fn place(&self, dur: i64) -> Evidence {
-        let (track_key, lane) = (Some(self.track.clone()), Some(self.lane));
-        Evidence { track_key, lane, ts: Some(self.ts), dur: Some(dur), ..Evidence::default() }
-    }
-}
 
 /// A vertical position: so many pixels below the top of a track or group.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Between pixels and time. Times stay integers: a float would round a wall-clock time to 256 ns.
 
 use crate::tile::MAX_LEVEL;
-use crate::{TimeRange, Timestamp};
+use crate::time::{TimeRange, Timestamp};
 use std::ops::Range;
 
 const MIN_SPAN_NS: i64 = 20;

@@ -116,7 +116,7 @@ fn a_marker_is_repeated_in_the_ranges_group_and_projected_onto_its_kernels() {
     let outline = capture.outline();
     let shown = |group: usize, track: usize, ts: i64| {
         let track = outline.groups[group].tracks[track].key.clone();
-        let at = tracedock_shared::view::EventRef { track, lane: 0, ts: tracedock_shared::Timestamp(ts) };
+        let at = tracedock_shared::EventRef { track, lane: 0, ts: tracedock_shared::Timestamp(ts) };
         let details = capture.event_near(&at, 0).unwrap().unwrap();
         (details.track, details.label.text, details.at.ts.0, details.span.unwrap().end.0)
     };

@@ -11,9 +11,9 @@ use std::ops::Range;
 use tracedock_shared::envelope::Envelope;
 use tracedock_shared::tile::{CounterItem, Tile, TileKey};
 use tracedock_shared::timeline::Track;
-use tracedock_shared::view::{EventRef, Panel};
+use tracedock_shared::view::Panel;
 use tracedock_shared::viewport::level_for;
-use tracedock_shared::{Timestamp, units};
+use tracedock_shared::{EventRef, Timestamp, units};
 
 const PAGE: usize = 24;
 /// About as many as a chart has pixels.

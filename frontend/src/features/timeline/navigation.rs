@@ -3,11 +3,11 @@
 use super::stage::Stage;
 use leptos::prelude::*;
 
-use tracedock_shared::TimeRange;
 use tracedock_shared::insight::{Match, Question, Scope};
 use tracedock_shared::layout::LANE_HEIGHT;
 use tracedock_shared::timeline::{EventDetails, Relation};
-use tracedock_shared::view::{EventRef, Panel, ViewState, surroundings};
+use tracedock_shared::view::{Panel, ViewState, surroundings};
+use tracedock_shared::{EventRef, TimeRange};
 
 const BACKWARDS: [Relation; 6] = [
     Relation::Launch,

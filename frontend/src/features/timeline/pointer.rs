@@ -9,9 +9,9 @@ use tracedock_shared::insight::Scope;
 use tracedock_shared::layout::Row;
 use tracedock_shared::tile::{SliceItem, Tile};
 use tracedock_shared::timeline::LaneId;
-use tracedock_shared::view::{EventRef, Panel};
+use tracedock_shared::view::Panel;
 use tracedock_shared::viewport::Viewport;
-use tracedock_shared::{TimeRange, Timestamp};
+use tracedock_shared::{EventRef, TimeRange, Timestamp};
 use web_sys::{PointerEvent, WheelEvent};
 
 /// Less movement than this is a click.

@@ -5,8 +5,7 @@ use crate::features::viewer::Viewer;
 use futures_util::future::LocalBoxFuture;
 use leptos::prelude::*;
 use std::collections::VecDeque;
-use tracedock_shared::TimeRange;
-use tracedock_shared::view::EventRef;
+use tracedock_shared::{EventRef, TimeRange};
 
 /// Each step needs the server's answer to the one before, so quick key presses wait their turn.
 #[derive(Clone, Copy)]

@@ -12,8 +12,8 @@ use tracedock_shared::query::QueryRequest;
 use tracedock_shared::report::{Evidence, Report, Severity};
 use tracedock_shared::team::Role;
 use tracedock_shared::timeline::{EventDetails, Outline, ResultTrack};
-use tracedock_shared::view::{EventRef, Panel, ViewState, surroundings};
-use tracedock_shared::{TimeRange, units};
+use tracedock_shared::view::{Panel, ViewState, surroundings};
+use tracedock_shared::{EventRef, TimeRange, units};
 
 /// Each pinned statement, and its track or why it has none.
 type Results = Vec<(String, api::Answer<ResultTrack>)>;

@@ -1,11 +1,10 @@
 //! The lines of a capture's logs, a page at a time.
 
 use tracedock_capture::{ArgValue, Capture, Pattern, Result};
-use tracedock_shared::Timestamp;
 use tracedock_shared::insight::{LogLine, LogPage, LogTarget};
 use tracedock_shared::report::LineRef;
 use tracedock_shared::text::shortened;
-use tracedock_shared::view::EventRef;
+use tracedock_shared::{EventRef, Timestamp};
 
 const PAGE: usize = 500;
 const MAX_SHOWN_CHARACTERS: usize = 2000;

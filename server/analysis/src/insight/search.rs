@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 use tracedock_capture::*;
+use tracedock_shared::EventRef;
 use tracedock_shared::insight::{Match, Matches};
-use tracedock_shared::view::EventRef;
 
 const PARTS: usize = 1024;
 

@@ -5,8 +5,8 @@ use super::part::Part;
 use foldhash::{HashMap, HashSet};
 use std::cmp::Reverse;
 use tracedock_capture::*;
+use tracedock_shared::EventRef;
 use tracedock_shared::insight::{Standing, Total};
-use tracedock_shared::view::EventRef;
 
 const LISTED: usize = 8;
 

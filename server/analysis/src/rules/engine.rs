@@ -1,9 +1,9 @@
 //! Evaluates a TOML pack.
 
+use super::error::PackError;
 use super::message::Wording;
-use super::pack::{IfAbsent, PackError, Query, Rule, Rules};
-use super::place_of;
-use crate::sql::{Row, Sql, SqlError};
+use super::pack::{IfAbsent, Query, Rule, Rules};
+use crate::sql::{Row, Sql, SqlError, place_of};
 use rusqlite::types::Value;
 use std::ops::ControlFlow;
 use tracedock_capture::IndexError;

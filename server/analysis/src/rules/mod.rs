@@ -2,16 +2,17 @@
 
 mod builtin;
 mod engine;
-mod evidence;
+mod error;
 mod message;
 mod pack;
 mod rocpd;
 
 pub use builtin::{BUILTIN_PACKS, builtin};
-pub(crate) use evidence::place_of;
-pub use pack::{Pack, PackError};
+pub use error::PackError;
+pub use pack::Pack;
+pub use rocpd::Originals;
 
-use crate::Sql;
+use crate::sql::Sql;
 use pack::Body;
 use serde::{Deserialize, Serialize};
 use tracedock_capture::IndexError;
@@ -27,9 +28,6 @@ pub struct Selection {
     /// It was asked for by name, so it runs whether or not it applies, and at full severity.
     pub is_named: bool,
 }
-
-/// Opens the upload's SQLite databases, each with its name.
-pub type Originals<'a> = &'a dyn Fn() -> Result<Vec<(String, rusqlite::Connection)>, String>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CheckError {

@@ -1,5 +1,6 @@
 //! The text of a pack, read and checked for sense.
 
+use super::error::PackError;
 use super::rocpd::RuleFile;
 use serde::Deserialize;
 use toml::Spanned;
@@ -8,22 +9,6 @@ use tracedock_shared::report::Severity;
 const MAX_NAME: usize = 100;
 
 pub type Query = Spanned<String>;
-
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {message}")]
-pub struct PackError {
-    pub line: usize,
-    pub message: String,
-}
-
-impl PackError {
-    pub(super) fn at(text: &str, offset: usize, message: impl ToString) -> Self {
-        Self {
-            line: text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1,
-            message: message.to_string(),
-        }
-    }
-}
 
 pub struct Pack {
     pub name: String,

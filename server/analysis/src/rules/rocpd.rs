@@ -1,6 +1,6 @@
 //! rocprofiler-systems' validation rules, with the meaning that its `validate-rocpd.py` gives them.
 
-use super::{Originals, PackError};
+use super::error::PackError;
 use crate::sql::{Guarded, Row, Sql, SqlError, quoted};
 use rusqlite::types::Value;
 use serde::Deserialize;
@@ -9,6 +9,9 @@ use std::cmp::Ordering;
 use tracedock_shared::report::{RuleResult, Severity, Status};
 
 const MAX_TABLES: usize = 100_000;
+
+/// Opens the upload's SQLite databases, each with its name.
+pub type Originals<'a> = &'a dyn Fn() -> Result<Vec<(String, rusqlite::Connection)>, String>;
 
 #[derive(Deserialize)]
 pub struct RuleFile {

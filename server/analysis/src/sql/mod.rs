@@ -2,6 +2,7 @@
 
 mod counters;
 mod derived;
+mod evidence;
 mod guard;
 mod math;
 mod plain;
@@ -10,9 +11,9 @@ mod result_track;
 mod slices;
 mod virtual_table;
 
+pub use evidence::place_of;
 pub use guard::{Guarded, Limits, Row, SqlError, quoted};
 
-use crate::rules::place_of;
 use rusqlite::Connection;
 use rusqlite::functions::FunctionFlags;
 use rusqlite::types::Value as SqlValue;

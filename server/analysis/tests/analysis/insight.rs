@@ -3,11 +3,11 @@ use crate::sql_over;
 use proptest::prelude::*;
 use tracedock_analysis::insight;
 use tracedock_capture::{Capture, Pattern};
-use tracedock_shared::TimeRange;
 use tracedock_shared::insight::{HISTOGRAM_BINS, Scope, Tree, histogram_edges};
 use tracedock_shared::report::Evidence;
 use tracedock_shared::timeline::Relation;
-use tracedock_shared::view::{EventRef, ViewState};
+use tracedock_shared::view::ViewState;
+use tracedock_shared::{EventRef, TimeRange};
 use tracedock_testkit::{indexed, training};
 
 fn us(start: i64, end: i64) -> Option<TimeRange> {

@@ -9,11 +9,10 @@ use actix_web::web::{Bytes, Data, Path, Query};
 use serde::Deserialize;
 use tokio_util::io::ReaderStream;
 use tracedock_capture::Pattern;
-use tracedock_shared::Timestamp;
 use tracedock_shared::query::QueryRequest;
 use tracedock_shared::tile::{MAX_BATCH, MAX_LEVEL, TileKey};
 use tracedock_shared::timeline::LaneId;
-use tracedock_shared::view::EventRef;
+use tracedock_shared::{EventRef, Timestamp};
 
 pub async fn outline(library: Data<Library>, id: Target) -> Result {
     Ok(HttpResponse::Ok().json(library.read_index(&id, |index| Ok(index.outline().clone())).await?))

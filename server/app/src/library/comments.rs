@@ -6,8 +6,7 @@ use sqlx::any::AnyRow;
 use tracedock_shared::api::{Comment, NewComment};
 use tracedock_shared::report::Evidence;
 use tracedock_shared::text::{one_line, shortened};
-use tracedock_shared::view::EventRef;
-use tracedock_shared::{TimeRange, Timestamp};
+use tracedock_shared::{EventRef, TimeRange, Timestamp};
 
 const MAX_TEXT: usize = 10_000;
 const MAX_AUTHOR: usize = 100;

@@ -1,9 +1,8 @@
 //! One event in full, found by where a user clicked.
 
 use crate::*;
-use tracedock_shared::Timestamp;
 use tracedock_shared::timeline::{EventDetails, SpanDetails};
-use tracedock_shared::view::EventRef;
+use tracedock_shared::{EventRef, Timestamp};
 
 /// A kernel's grid and block, under whichever names its profiler gives them.
 fn launch_shape(args: &[(String, String)]) -> Vec<(String, String)> {

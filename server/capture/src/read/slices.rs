@@ -3,7 +3,7 @@ use crate::manifest::slice_column::{COUNT, DUR, FLAGS, NAME, TS, UNENDED};
 use crate::*;
 use foldhash::HashMap;
 use std::ops::Range;
-use tracedock_shared::{Timestamp, report::Evidence, view::EventRef};
+use tracedock_shared::{EventRef, Timestamp, report::Evidence};
 use tracedock_store::{BLOCK_ROWS, Table};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -3,10 +3,10 @@
 use super::painter::Painter;
 use crate::features::timeline::stage::AXIS_HEIGHT;
 use crate::widgets::theme::css;
+use tracedock_shared::EventRef;
 use tracedock_shared::layout::Layout;
 use tracedock_shared::timeline::{EventDetails, Relation};
 use tracedock_shared::units;
-use tracedock_shared::view::EventRef;
 
 const HEAD: f64 = 4.0;
 /// An end that is further outside the canvas is drawn as if it were here.

@@ -1,6 +1,6 @@
 //! Turns a row's ids, which hold for one query, into a place that survives a re-import.
 
-use crate::sql::Row;
+use super::guard::Row;
 use tracedock_capture::{Capture, Content, Result};
 use tracedock_shared::Timestamp;
 use tracedock_shared::report::{Evidence, LineRef};
