@@ -1,4 +1,4 @@
-//! What the viewer's panels ask about a capture, and the answers. All durations are nanoseconds.
+//! The data of the viewer's panels, with which the server replies to a `request`. All durations are nanoseconds.
 
 use crate::event::EventRef;
 use crate::report::{Evidence, LineRef};
@@ -12,37 +12,6 @@ pub struct Scope {
     pub range: Option<TimeRange>,
     /// The keys of tracks and groups. Empty for all.
     pub tracks: Vec<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Question {
-    /// Gives an [`Overview`].
-    Overview(Option<TimeRange>),
-    /// Gives [`Idleness`].
-    Idle(Option<TimeRange>),
-    /// Gives a [`Tree`] of range markers, whose leaves are the GPU work that they launched.
-    Ranges(Option<TimeRange>),
-    /// Gives a [`Tree`] of slices, as they nest.
-    Stacks(Scope),
-    /// Gives a [`NameTable`].
-    Names { scope: Scope, kind: Option<String>, pattern: String, limit: usize },
-    /// Gives a [`Standing`], if there is such a slice.
-    Standing(EventRef),
-    /// Gives [`Matches`].
-    Search(String),
-    /// Gives the [`Match`] after or before an event or a time, going round at the ends.
-    Match { pattern: String, event: Option<EventRef>, ts: Timestamp, is_forwards: bool },
-    /// Gives [`CounterFigures`] for each counter in the scope.
-    Counters(Scope),
-    /// Gives [`Draws`]. `sort` is one of the `counters`.
-    Draws { counters: Vec<String>, sort: Option<usize>, descends: bool, limit: usize },
-    /// Gives a [`Rank`](crate::compare::Rank) for each process that has steps.
-    Ranks,
-    /// Gives [`Point`]s, at most one for each pixel of a chart.
-    Scatter { x: String, y: String },
-    /// Gives a [`LogPage`] of the lines that match: `page`, or else the one with `target`.
-    Log { pattern: String, target: Option<LogTarget>, page: Option<u64> },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

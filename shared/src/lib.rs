@@ -19,6 +19,7 @@ pub mod insight;
 pub mod layout;
 pub mod query;
 pub mod report;
+pub mod request;
 pub mod team;
 pub mod text;
 pub mod tile;

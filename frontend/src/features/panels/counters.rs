@@ -7,7 +7,8 @@ use crate::features::viewer::Viewer;
 use crate::widgets::{Remote, choices, note};
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
-use tracedock_shared::insight::{CounterFigures, Question, Scope};
+use tracedock_shared::insight::{CounterFigures, Scope};
+use tracedock_shared::request::CountersRequest;
 use tracedock_shared::timeline::{Outline, Track};
 use tracedock_shared::viewport::Viewport;
 use tracedock_shared::{TimeRange, units};
@@ -42,8 +43,7 @@ fn figures_table(viewer: Viewer, listed: Memo<Vec<Track>>, range: Memo<TimeRange
     let figures = Remote::new(move || {
         let scope =
             Scope { range: Some(range.get()).filter(|range| *range != viewer.bounds), tracks: Vec::new() };
-        let (is_whole, asked) =
-            (scope.range.is_none(), viewer.answer::<Vec<CounterFigures>>(Question::Counters(scope)));
+        let (is_whole, asked) = (scope.range.is_none(), viewer.send(CountersRequest { scope }));
         async move {
             TimeoutFuture::new(REST_MS).await;
             Ok((is_whole, asked.await?))

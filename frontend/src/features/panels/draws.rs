@@ -7,8 +7,9 @@ use crate::widgets::chart::Chart;
 use crate::widgets::plot::{Axis, Layer, Plot, Shape};
 use crate::widgets::{Remote, note};
 use leptos::prelude::*;
-use tracedock_shared::insight::{Draw, Draws, Point, Question};
+use tracedock_shared::insight::{Draw, Point};
 use tracedock_shared::report::Evidence;
+use tracedock_shared::request::{DrawsRequest, ScatterRequest};
 use tracedock_shared::timeline::Track;
 use tracedock_shared::{Timestamp, units};
 
@@ -26,7 +27,7 @@ pub fn table(viewer: Viewer, listed: Memo<Vec<Track>>, chosen: Memo<Vec<Track>>)
         let (column, descends) = sorting.get().unwrap_or_default();
         let (counters, sort) =
             (tracks.iter().map(|track| track.key.clone()).collect(), column.checked_sub(LEADING_COLUMNS));
-        let asked = viewer.answer::<Draws>(Question::Draws { counters, sort, descends, limit: limit.get() });
+        let asked = viewer.send(DrawsRequest { counters, sort, descends, limit: limit.get() });
         async move { Ok((tracks, asked.await?)) }
     });
     viewer.wait_for(draws.is_loading);
@@ -76,9 +77,9 @@ pub fn scatter(viewer: Viewer, listed: Memo<Vec<Track>>, chosen: Memo<Vec<Track>
         tracks.next().zip(tracks.next())
     });
     let points = Remote::new(move || {
-        let asked = pair.get().map(|(x, y)| {
-            (viewer.answer::<Vec<Point>>(Question::Scatter { x: x.key.clone(), y: y.key.clone() }), x, y)
-        });
+        let asked = pair
+            .get()
+            .map(|(x, y)| (viewer.send(ScatterRequest { x: x.key.clone(), y: y.key.clone() }), x, y));
         async move { if let Some((asked, x, y)) = asked { Ok(Some((x, y, asked.await?))) } else { Ok(None) } }
     });
     viewer.wait_for(points.is_loading);

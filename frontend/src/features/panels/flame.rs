@@ -7,7 +7,8 @@ use crate::widgets::flame_layout::{Block, ROW_PX, blocks};
 use crate::widgets::theme::{Theme, css};
 use crate::widgets::{choices, note};
 use leptos::prelude::*;
-use tracedock_shared::insight::{Node, Question, Tree};
+use tracedock_shared::insight::{Node, Tree};
+use tracedock_shared::request::{RangesRequest, StacksRequest};
 use tracedock_shared::text::shortened;
 use tracedock_shared::units;
 use tracedock_shared::view::ViewState;
@@ -88,16 +89,21 @@ pub fn panel(viewer: Viewer) -> AnyView {
         _ if view.area.tracks.is_empty() => GPU,
         _ => HOST,
     };
-    let tree = viewer.ask::<Tree>(move |view| {
-        if mode(view) == GPU {
-            Question::Ranges(view.area.range)
-        } else {
-            Question::Stacks(view.area.clone())
-        }
-    });
+    let mode = viewer.part(mode);
+    let content = move || {
+        let is_gpu = mode.get() == GPU;
+        untrack(|| {
+            let tree = if is_gpu {
+                viewer.query(|view| RangesRequest { range: view.area.range })
+            } else {
+                viewer.query(|view| StacksRequest { scope: view.area.clone() })
+            };
+            tree.show_fading(move |tree| graph(viewer, tree))
+        })
+    };
     let choose =
         Callback::new(move |mode: &str| viewer.view.update(|view| view.panel_choice = mode.to_owned()));
     let modes = vec![(GPU, "GPU time by range"), (HOST, "Slices as they nest")];
-    let modes = has_gpu.then(|| view! { <span class="flame-modes">{choices("What is added up", modes, viewer.part(move |view| mode(view).to_owned()).into(), choose)}</span> });
-    view! { {modes}{tree.show_fading(move |tree| graph(viewer, tree))} }.into_any()
+    let modes = has_gpu.then(|| view! { <span class="flame-modes">{choices("What is added up", modes, Signal::derive(move || mode.get().to_owned()), choose)}</span> });
+    view! { {modes}{content} }.into_any()
 }

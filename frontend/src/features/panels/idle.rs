@@ -4,11 +4,12 @@ use super::table::{Cell, Column, Table, TableRow};
 use crate::features::viewer::Viewer;
 use crate::widgets::note;
 use leptos::prelude::*;
-use tracedock_shared::insight::{IdleGap, Idleness, Question, Total};
+use tracedock_shared::insight::{IdleGap, Total};
+use tracedock_shared::request::IdleRequest;
 
 pub fn panel(viewer: Viewer) -> AnyView {
     let (cause_sorting, gap_sorting) = (RwSignal::new(Some((2, true))), RwSignal::new(Some((0, true))));
-    viewer.ask::<Idleness>(|view| Question::Idle(view.area.range)).show_fading(move |idle| {
+    viewer.query(|view| IdleRequest { range: view.area.range }).show_fading(move |idle| {
         if idle.gaps.is_empty() && idle.outside.is_empty() {
             return note("No GPU was idle here.");
         }

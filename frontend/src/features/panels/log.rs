@@ -3,8 +3,9 @@
 use crate::features::viewer::Viewer;
 use crate::widgets::note;
 use leptos::prelude::*;
-use tracedock_shared::insight::{LogLine, LogPage, LogTarget, Question};
+use tracedock_shared::insight::{LogLine, LogTarget};
 use tracedock_shared::report::Severity;
+use tracedock_shared::request::LogRequest;
 use tracedock_shared::{TimeRange, units};
 
 /// Keeps the zoom, and pans only if it must.
@@ -54,11 +55,11 @@ pub fn panel(viewer: Viewer) -> AnyView {
         .part(|view| view.log_line.map(LogTarget::Line).or(view.selection.clone().map(LogTarget::Event)));
     // A page that was turned to holds until something else is looked for.
     let turned = RwSignal::new(None::<(u64, String, Option<LogTarget>)>);
-    let answer = viewer.ask::<LogPage>(move |_| {
+    let answer = viewer.query(move |_| {
         let (pattern, target) = (filter.get(), wanted.get());
         let page =
             turned.get().filter(|(_, then, aim)| *then == pattern && *aim == target).map(|(page, ..)| page);
-        Question::Log { pattern, target, page }
+        LogRequest { pattern, target, page }
     });
     let (lines, target) = (
         Memo::new(move |_| answer.with(|page| page.lines.clone()).unwrap_or_default()),

@@ -4,7 +4,8 @@ use super::table::{Cell, Column, Table, TableRow};
 use crate::features::viewer::Viewer;
 use crate::widgets::{choices, note};
 use leptos::prelude::*;
-use tracedock_shared::insight::{NameRow, NameTable, Question};
+use tracedock_shared::insight::NameRow;
+use tracedock_shared::request::NamesRequest;
 
 const FIRST_ROWS: usize = 1000;
 const ALL_ROWS: usize = 100_000;
@@ -30,7 +31,7 @@ pub fn panel(viewer: Viewer) -> AnyView {
         RwSignal::new(FIRST_ROWS),
         viewer.part(|view| view.panel_choice.clone()),
     );
-    let table = viewer.ask::<NameTable>(move |view| Question::Names {
+    let table = viewer.query(move |view| NamesRequest {
         scope: view.area.clone(),
         kind: Some(view.panel_choice.clone()).filter(|kind| !kind.is_empty()),
         pattern: view.search.clone(),

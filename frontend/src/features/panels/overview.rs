@@ -5,8 +5,9 @@ use super::table::{Cell, Column, Table, TableRow};
 use crate::features::viewer::Viewer;
 use crate::widgets::{note, verdict_badge, with_code};
 use leptos::prelude::*;
-use tracedock_shared::insight::{GpuUse, Overview, Question, Total};
+use tracedock_shared::insight::{GpuUse, Overview, Total};
 use tracedock_shared::report::Report;
+use tracedock_shared::request::OverviewRequest;
 use tracedock_shared::units;
 use tracedock_shared::view::Panel;
 
@@ -107,7 +108,7 @@ fn top(viewer: Viewer, overview: &Overview) -> Option<AnyView> {
 }
 
 pub fn panel(viewer: Viewer) -> AnyView {
-    let overview = viewer.ask::<Overview>(|view| Question::Overview(view.area.range));
+    let overview = viewer.query(|view| OverviewRequest { range: view.area.range });
     view! {
         <div class="overview">
             <div class="stack">

@@ -6,7 +6,8 @@ use crate::widgets::note;
 use leptos::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use tracedock_shared::insight::{Node, Question, Tree};
+use tracedock_shared::insight::{Node, Tree};
+use tracedock_shared::request::RangesRequest;
 
 const BACKWARD: &str = "Backward kernels count for the forward range that they belong to, not for a range around the backward pass.";
 
@@ -77,7 +78,7 @@ fn work_table(
 pub fn panel(viewer: Viewer) -> AnyView {
     let (range_sorting, work_sorting) = (RwSignal::new(None), RwSignal::new(Some((2, true))));
     let path = viewer.part(|view| view.panel_choice.clone());
-    viewer.ask::<Tree>(|view| Question::Ranges(view.area.range)).show_fading(move |tree| {
+    viewer.query(|view| RangesRequest { range: view.area.range }).show_fading(move |tree| {
         let ranges: Vec<_> = (0..tree.nodes.len()).filter(|index| !tree.nodes[*index].is_work).collect();
         if ranges.is_empty() {
             return note("No range marker with a duration is here.");

@@ -4,7 +4,8 @@ use super::table::histogram;
 use crate::features::findings::evidence_link;
 use crate::features::viewer::Viewer;
 use leptos::prelude::*;
-use tracedock_shared::insight::{NameRow, Question, Standing, Total, histogram_edges};
+use tracedock_shared::insight::{NameRow, Standing, Total, histogram_edges};
+use tracedock_shared::request::SliceStatsRequest;
 use tracedock_shared::text::shortened;
 use tracedock_shared::timeline::EventDetails;
 use tracedock_shared::units;
@@ -51,7 +52,7 @@ fn launched(viewer: Viewer, standing: &Standing) -> AnyView {
 pub fn sections(viewer: Viewer, event: &EventDetails) -> AnyView {
     let at = event.at.clone();
     let has_ended = event.span.as_ref().is_some_and(|span| !span.unended);
-    viewer.ask::<Option<Standing>>(move |_| Question::Standing(at.clone())).show(move |standing| {
+    viewer.query(move |_| SliceStatsRequest { slice: at.clone() }).show(move |standing| {
         let sections = standing.map(|standing| {
             let others =
                 standing.peers.as_ref().filter(|peers| has_ended && peers.count > 1 && peers.max > 0);

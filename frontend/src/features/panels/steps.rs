@@ -4,7 +4,7 @@ use crate::features::viewer::Viewer;
 use crate::widgets::{choices, note};
 use leptos::prelude::*;
 use tracedock_shared::compare::{Rank, StepTimes};
-use tracedock_shared::insight::Question;
+use tracedock_shared::request::StepsRequest;
 use tracedock_shared::{TimeRange, units};
 
 const COMPUTE: &str = "compute";
@@ -67,7 +67,7 @@ fn grid(viewer: Viewer, ranks: &[Rank], read: Time) -> AnyView {
 pub fn panel(viewer: Viewer) -> AnyView {
     let choose =
         Callback::new(move |mode: &str| viewer.view.update(|view| view.panel_choice = mode.to_owned()));
-    viewer.ask::<Vec<Rank>>(|_| Question::Ranks).show(move |ranks| {
+    viewer.query(|_| StepsRequest).show(move |ranks| {
         if ranks.is_empty() {
             return note("This capture repeats no step or frame.");
         }

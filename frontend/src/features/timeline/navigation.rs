@@ -3,8 +3,9 @@
 use super::stage::Stage;
 use leptos::prelude::*;
 
-use tracedock_shared::insight::{Match, Question, Scope};
+use tracedock_shared::insight::{Match, Scope};
 use tracedock_shared::layout::LANE_HEIGHT;
+use tracedock_shared::request::NextMatchRequest;
 use tracedock_shared::timeline::{EventDetails, Relation};
 use tracedock_shared::view::{Panel, ViewState, surroundings};
 use tracedock_shared::{EventRef, TimeRange};
@@ -89,7 +90,7 @@ impl Stage {
                 return;
             }
             let asked =
-                self.viewer.answer(Question::Match { pattern, event: view.selection, ts, is_forwards });
+                self.viewer.send(NextMatchRequest { pattern, event: view.selection, ts, is_forwards });
             let answer = asked.await;
             // The search field itself says what is wrong with a pattern.
             let found: Option<Match> = if self.matches.fault().is_some() {

@@ -6,8 +6,9 @@ use crate::features::viewer::Viewer;
 use crate::widgets::Remote;
 use leptos::prelude::*;
 use tracedock_shared::TimeRange;
-use tracedock_shared::insight::{Matches, Question, Scope};
+use tracedock_shared::insight::{Matches, Scope};
 use tracedock_shared::layout::{Item, Layout, Row, TRACK_PADDING, Wanted};
+use tracedock_shared::request::SearchRequest;
 use tracedock_shared::timeline::{LaneId, Track};
 use tracedock_shared::view::ViewState;
 use tracedock_shared::viewport::Viewport;
@@ -67,7 +68,7 @@ impl Stage {
         let search = viewer.part(|view| view.search.clone());
         let matches = Remote::new(move || {
             let asked = Some(search.get()).filter(|text| !text.is_empty());
-            let asked = asked.map(|text| (viewer.answer(Question::Search(text.clone())), text));
+            let asked = asked.map(|text| (viewer.send(SearchRequest { pattern: text.clone() }), text));
             async move {
                 if let Some((answer, text)) = asked { Ok(Some((text, answer.await?))) } else { Ok(None) }
             }

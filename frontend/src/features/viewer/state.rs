@@ -4,12 +4,13 @@ use super::address;
 use crate::api;
 use crate::widgets::Remote;
 use leptos::prelude::*;
-use serde::de::DeserializeOwned;
+
 use std::sync::Arc;
 use tracedock_shared::api::{Capture, CaptureStatus, Comment, List};
-use tracedock_shared::insight::{Question, Scope};
+use tracedock_shared::insight::Scope;
 use tracedock_shared::query::QueryRequest;
 use tracedock_shared::report::{Evidence, Report, Severity};
+use tracedock_shared::request::{AnyRequest, Request};
 use tracedock_shared::team::Role;
 use tracedock_shared::timeline::{EventDetails, Outline, ResultTrack};
 use tracedock_shared::view::{Panel, ViewState, surroundings};
@@ -185,18 +186,20 @@ impl Viewer {
         all.into_iter().filter_map(|(sql, result)| Some((sql, result.ok()?))).collect()
     }
 
-    pub fn answer<T: DeserializeOwned>(self, question: Question) -> impl Future<Output = api::Answer<T>> {
+    pub fn send<R: Request>(self, request: R) -> impl Future<Output = api::Answer<R::Reply>> {
         let path = format!("/captures/{}/ask", self.id());
-        async move { api::post(&path, api::json(&question)).await }
+        let request: AnyRequest = request.into();
+        async move { api::post(&path, api::json(&request)).await }
     }
 
-    /// Asks again whenever the question changes.
-    pub fn ask<T: DeserializeOwned + Clone + PartialEq + Send + Sync>(
-        self,
-        question: impl Fn(&ViewState) -> Question + Send + Sync + 'static,
-    ) -> Remote<T> {
-        let question = self.part(question);
-        let remote = Remote::new(move || self.answer(question.get()));
+    /// Sends the request that `build` makes of the view, and again whenever that request changes.
+    pub fn query<R>(self, build: impl Fn(&ViewState) -> R + Send + Sync + 'static) -> Remote<R::Reply>
+    where
+        R: Request + Clone + PartialEq + Send + Sync + 'static,
+        R::Reply: Clone + PartialEq + Send + Sync,
+    {
+        let request = self.part(build);
+        let remote = Remote::new(move || self.send(request.get()));
         self.wait_for(remote.is_loading);
         remote
     }

@@ -1,5 +1,5 @@
-//! Answers the questions of the viewer's panels. Each answer is exact, and takes memory by the capture's
-//! names rather than by its events.
+//! Replies to the requests of the viewer's panels. Each reply is exact. Its memory grows with the number of
+//! names in the capture, not with the number of events.
 
 mod counters;
 mod draws;
@@ -26,9 +26,8 @@ pub use search::{find_match, matches};
 pub use stacks::stacks;
 pub use standing::standing;
 
-use serde_json::to_string as json;
 use tracedock_capture::{Capture, IndexError, Pattern, PatternError};
-use tracedock_shared::insight::Question;
+use tracedock_shared::request::{AnyRequest, Request};
 
 #[derive(Debug, thiserror::Error)]
 pub enum InsightError {
@@ -36,33 +35,43 @@ pub enum InsightError {
     Pattern(#[from] PatternError),
     #[error(transparent)]
     Index(#[from] IndexError),
-    #[error("the answer cannot be written: {0}")]
+    #[error("the reply cannot be encoded: {0}")]
     Json(#[from] serde_json::Error),
 }
 
-/// As JSON.
-pub fn answer(capture: &Capture, question: &Question) -> Result<String, InsightError> {
-    Ok(match question {
-        Question::Overview(range) => json(&overview(capture, *range)?),
-        Question::Idle(range) => json(&idleness(capture, *range)?),
-        Question::Ranges(range) => json(&ranges(capture, *range)?),
-        Question::Stacks(scope) => json(&stacks(capture, scope)?),
-        Question::Names { scope, kind, pattern, limit } => {
-            json(&name_table(capture, scope, kind.as_deref(), &Pattern::new(pattern)?, *limit)?)
+/// Returns the reply as JSON.
+pub fn reply(capture: &Capture, request: &AnyRequest) -> Result<String, InsightError> {
+    match request {
+        AnyRequest::Overview(request) => encode(request, overview(capture, request.range)?),
+        AnyRequest::Idle(request) => encode(request, idleness(capture, request.range)?),
+        AnyRequest::Steps(request) => encode(request, crate::compare::ranks(capture)?),
+        AnyRequest::Ranges(request) => encode(request, ranges(capture, request.range)?),
+        AnyRequest::Stacks(request) => encode(request, stacks(capture, &request.scope)?),
+        AnyRequest::Names(request) => {
+            let pattern = Pattern::new(&request.pattern)?;
+            let kind = request.kind.as_deref();
+            encode(request, name_table(capture, &request.scope, kind, &pattern, request.limit)?)
         }
-        Question::Standing(event) => json(&standing(capture, event)?),
-        Question::Search(pattern) => json(&matches(capture, &Pattern::new(pattern)?)?),
-        Question::Match { pattern, event, ts, is_forwards } => {
-            json(&find_match(capture, &Pattern::new(pattern)?, event.as_ref(), ts.0, *is_forwards)?)
+        AnyRequest::SliceStats(request) => encode(request, standing(capture, &request.slice)?),
+        AnyRequest::Search(request) => encode(request, matches(capture, &Pattern::new(&request.pattern)?)?),
+        AnyRequest::NextMatch(request) => {
+            let pattern = Pattern::new(&request.pattern)?;
+            let event = request.event.as_ref();
+            encode(request, find_match(capture, &pattern, event, request.ts.0, request.is_forwards)?)
         }
-        Question::Counters(scope) => json(&counters(capture, scope)?),
-        Question::Draws { counters, sort, descends, limit } => {
-            json(&draws(capture, counters, *sort, *descends, *limit)?)
+        AnyRequest::Counters(request) => encode(request, counters(capture, &request.scope)?),
+        AnyRequest::Draws(request) => {
+            encode(request, draws(capture, &request.counters, request.sort, request.descends, request.limit)?)
         }
-        Question::Log { pattern, target, page } => {
-            json(&log_page(capture, &Pattern::new(pattern)?, target.as_ref(), *page)?)
+        AnyRequest::Scatter(request) => encode(request, scatter(capture, &request.x, &request.y)?),
+        AnyRequest::Log(request) => {
+            let pattern = Pattern::new(&request.pattern)?;
+            encode(request, log_page(capture, &pattern, request.target.as_ref(), request.page)?)
         }
-        Question::Ranks => json(&crate::compare::ranks(capture)?),
-        Question::Scatter { x, y } => json(&scatter(capture, x, y)?),
-    }?)
+    }
+}
+
+/// Takes the request only for its type, so that a reply of the wrong type does not compile.
+fn encode<R: Request>(_request: &R, reply: R::Reply) -> Result<String, InsightError> {
+    Ok(serde_json::to_string(&reply)?)
 }

@@ -3,10 +3,11 @@
 use crate::{Result, measure};
 use std::hint::black_box;
 use std::path::Path;
-use tracedock_analysis::insight::answer;
+use tracedock_analysis::insight::reply;
 use tracedock_capture::Capture;
 use tracedock_shared::TimeRange;
-use tracedock_shared::insight::{Question, Scope};
+use tracedock_shared::insight::Scope;
+use tracedock_shared::request::{AnyRequest, NamesRequest, SearchRequest, SliceStatsRequest};
 
 pub fn rows(cache: &Path, import_seconds: f64) -> Result<Vec<String>> {
     let index = std::fs::read_dir(cache)?.next().ok_or("the cache is empty")??.path();
@@ -16,29 +17,31 @@ pub fn rows(cache: &Path, import_seconds: f64) -> Result<Vec<String>> {
     let bounds = capture.manifest().bounds.unwrap_or_default();
     let names = |part: i64| {
         let range = Some(TimeRange::new(bounds.start.0 + 1, bounds.start.0 + bounds.duration_ns() / part));
-        Question::Names {
+        AnyRequest::Names(NamesRequest {
             scope: Scope { range, tracks: Vec::new() },
             kind: None,
             pattern: String::new(),
             limit: 1000,
-        }
+        })
     };
-    let questions = [
-        ("An event's details, with its place among those of its name", Question::Standing(event.clone())),
-        ("A search that finds one name in 400", Question::Search("work_400".to_owned())),
-        ("A search that finds all", Question::Search("work".to_owned())),
+    let search = |pattern: &str| AnyRequest::Search(SearchRequest { pattern: pattern.to_owned() });
+    let stats = AnyRequest::SliceStats(SliceStatsRequest { slice: event.clone() });
+    let requests = [
+        ("An event's details, with its place among those of its name", stats),
+        ("A search that finds one name in 400", search("work_400")),
+        ("A search that finds all", search("work")),
         ("The table by name, for a tenth of the capture", names(10)),
         ("The same for half", names(2)),
     ];
-    let row = |(title, question): (&str, Question)| {
-        // A worker opens the index anew for each question, and so checks what it reads.
-        let ask = || {
+    let row = |(title, request): (&str, AnyRequest)| {
+        // A worker opens the index again for each request, and so checks what it reads.
+        let query = || {
             let capture = open()?;
-            black_box((capture.event_near(&event, 0)?, answer(&capture, &question)?));
+            black_box((capture.event_near(&event, 0)?, reply(&capture, &request)?));
             Ok(())
         };
-        let seconds = measure::median(|| measure::work(ask))?.seconds;
+        let seconds = measure::median(|| measure::work(query))?.seconds;
         Ok(format!("| {title} | {seconds:.2} s | {:.2} × the import |", seconds / import_seconds))
     };
-    questions.into_iter().map(row).collect()
+    requests.into_iter().map(row).collect()
 }

@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use tracedock_analysis::compare::{Profile, StepChoice};
 use tracedock_capture::{Capture as Index, IndexError};
 use tracedock_import::Packing;
-use tracedock_shared::insight::Question;
+use tracedock_shared::request::AnyRequest;
 use tracedock_shared::timeline::ResultTrack;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -56,7 +56,7 @@ impl Library {
     }
 
     /// As JSON.
-    pub async fn ask(&self, id: &str, question: Question) -> Result<String> {
+    pub async fn ask(&self, id: &str, question: AnyRequest) -> Result<String> {
         let key = self.key_for(id, &serde_json::to_string(&question)?).await?;
         if let Some(answer) = self.answers.get(key) {
             return Ok(answer);

@@ -91,7 +91,7 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
             answer(|| Ok(sql_over(Capture::open(index, INDEX_VERSION)?)?.query(request)?))
         }
         Task::Ask { index, question } => {
-            answer(|| Ok(insight::answer(&Capture::open(index, INDEX_VERSION)?, question)?))
+            answer(|| Ok(insight::reply(&Capture::open(index, INDEX_VERSION)?, question)?))
         }
         Task::Profile { index, choice } => {
             answer(|| Ok(profile(&sql_over(Capture::open(index, INDEX_VERSION)?)?, choice)?))

@@ -12,8 +12,8 @@ use std::path::PathBuf;
 use tracedock_analysis::Limits;
 use tracedock_analysis::compare::StepChoice;
 use tracedock_analysis::rules::Selection;
-use tracedock_shared::insight::Question;
 use tracedock_shared::query::QueryRequest;
+use tracedock_shared::request::AnyRequest;
 
 #[derive(Serialize, Deserialize)]
 pub struct Original {
@@ -30,7 +30,7 @@ pub enum Task {
     /// Gives the rows.
     Query { index: PathBuf, request: QueryRequest },
     /// Gives the answer, as JSON.
-    Ask { index: PathBuf, question: Question },
+    Ask { index: PathBuf, question: AnyRequest },
     /// Gives what a comparison needs.
     Profile { index: PathBuf, choice: StepChoice },
     /// Gives the figures for trends.
