@@ -82,7 +82,7 @@ test("the flame graph zooms to a block, which leads to the timeline", async ({ p
   await expect(page.getByRole("button", { name: "aten::mm: 800 µs" })).toBeVisible();
 });
 
-test("a kernel's details have its shape, latency and standing, and its long name leaves room for them", async ({ page, upload }) => {
+test("a kernel's details have its shape, latency and statistics, and its long name leaves room for them", async ({ page, upload }) => {
   await page.goto(await upload("training.json"));
   const panel = page.getByRole("tabpanel");
   await clickSlice(page, "Stream 7", 1);

@@ -17,7 +17,7 @@ test("a rule is written, tried, saved and rerun, and its evidence leads to the e
   await page.getByLabel("Text of the pack").fill(PACK.replace("dur >", "length >"));
   await page.getByRole("button", { name: "Try", exact: true }).click();
   await expect(page.getByRole("alert")).toContainText("no such column: length");
-  await expect(page.locator(".line-numbers .faulty")).toHaveText("4");
+  await expect(page.locator(".line-numbers .invalid")).toHaveText("4");
 
   await page.getByLabel("Text of the pack").fill(PACK);
   await page.getByRole("button", { name: "Try", exact: true }).click();

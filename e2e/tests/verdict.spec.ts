@@ -40,7 +40,7 @@ test("dead counters fail seven of nine checks, and a click on one shows its flat
   await expect(page.getByText("Evidence 5 of 7")).toBeVisible();
 });
 
-test("the healthy twin passes nine of nine, and its counters move", async ({ page }) => {
+test("the healthy capture passes nine of nine, and its counters move", async ({ page }) => {
   await checkWithLegacyPack(page, "healthy.pftrace");
   await expect(page.getByText("9 of 9 checks passed")).toBeVisible();
   const heights = await lineHeights(page, "% Shaders Busy");

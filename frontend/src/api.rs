@@ -15,7 +15,7 @@ pub fn url(path: &str) -> String {
     router::href(&format!("/api/v1{path}"))
 }
 
-pub type Answer<T> = Result<T, Problem>;
+pub type Result<T> = std::result::Result<T, Problem>;
 
 pub fn problem(detail: impl ToString) -> Problem {
     Problem { title: "Failed".to_owned(), status: 0, detail: detail.to_string(), line: None, code: None }
@@ -34,7 +34,7 @@ async fn send(
     path: &str,
     body: Option<String>,
     signal: Option<&AbortSignal>,
-) -> Answer<Response> {
+) -> Result<Response> {
     let request = RequestBuilder::new(&url(path)).method(method).abort_signal(signal);
     let request = if let Some(body) = body { request.body(body) } else { request.build() };
     let response = request.map_err(problem)?.send().await.map_err(|_| unreachable())?;
@@ -50,52 +50,52 @@ async fn send(
 }
 
 /// Hangs up when nobody waits for the answer any more, which stops the server's work on it.
-struct HangUp(AbortController);
+struct AbortOnDrop(AbortController);
 
-impl Drop for HangUp {
+impl Drop for AbortOnDrop {
     fn drop(&mut self) {
         self.0.abort();
     }
 }
 
-async fn text(method: Method, path: &str, body: Option<String>) -> Answer<String> {
-    let hang_up = AbortController::new().ok().map(HangUp);
-    let signal = hang_up.as_ref().map(|hang_up| hang_up.0.signal());
+async fn text(method: Method, path: &str, body: Option<String>) -> Result<String> {
+    let guard = AbortController::new().ok().map(AbortOnDrop);
+    let signal = guard.as_ref().map(|guard| guard.0.signal());
     send(method, path, body, signal.as_ref()).await?.text().await.map_err(|_| unreachable())
 }
 
-async fn call<T: DeserializeOwned>(method: Method, path: &str, body: Option<String>) -> Answer<T> {
+async fn call<T: DeserializeOwned>(method: Method, path: &str, body: Option<String>) -> Result<T> {
     serde_json::from_str(&text(method, path, body).await?).map_err(problem)
 }
 
 /// The bytes stay outside the viewer's own memory.
-pub async fn buffer(path: &str) -> Answer<wasm_bindgen::JsValue> {
+pub async fn buffer(path: &str) -> Result<wasm_bindgen::JsValue> {
     let response = web_sys::Response::from(send(Method::GET, path, None, None).await?);
     response.array_buffer().map_err(|_| unreachable())?.await.map_err(|_| unreachable())
 }
 
-pub async fn get<T: DeserializeOwned>(path: &str) -> Answer<T> {
+pub async fn get<T: DeserializeOwned>(path: &str) -> Result<T> {
     call(Method::GET, path, None).await
 }
 
-pub async fn post<T: DeserializeOwned>(path: &str, body: String) -> Answer<T> {
+pub async fn post<T: DeserializeOwned>(path: &str, body: String) -> Result<T> {
     call(Method::POST, path, Some(body)).await
 }
 
-pub async fn put<T: DeserializeOwned>(path: &str, body: String) -> Answer<T> {
+pub async fn put<T: DeserializeOwned>(path: &str, body: String) -> Result<T> {
     call(Method::PUT, path, Some(body)).await
 }
 
-pub async fn patch<T: DeserializeOwned>(path: &str, body: String) -> Answer<T> {
+pub async fn patch<T: DeserializeOwned>(path: &str, body: String) -> Result<T> {
     call(Method::PATCH, path, Some(body)).await
 }
 
 /// For a request that has no body either way.
-pub async fn trigger(path: &str) -> Answer<()> {
+pub async fn trigger(path: &str) -> Result<()> {
     send(Method::POST, path, None, None).await.map(drop)
 }
 
-pub async fn delete(path: &str) -> Answer<()> {
+pub async fn delete(path: &str) -> Result<()> {
     send(Method::DELETE, path, None, None).await.map(drop)
 }
 
@@ -112,7 +112,7 @@ pub struct TileRequest {
 }
 
 /// `source` is the address of one build's tiles, ready for more parameters.
-pub async fn tiles(source: &str, request: &TileRequest, signal: Option<&AbortSignal>) -> Answer<TileBatch> {
+pub async fn tiles(source: &str, request: &TileRequest, signal: Option<&AbortSignal>) -> Result<TileBatch> {
     let TileRequest { level, indexes, lanes } = request;
     let lanes: Vec<_> = lanes.iter().map(|lane| lane.0.to_string()).collect();
     let path = format!(

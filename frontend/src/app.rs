@@ -1,6 +1,6 @@
 //! Chooses the page for the address.
 
-use crate::features::session::Me;
+use crate::features::session::CurrentUser;
 use crate::features::uploads::Uploads;
 use crate::pages::{
     AccountPage, AdminPage, CapturePage, ComparePage, LibraryPage, ProjectPage, ProjectsPage, ReportPage,
@@ -12,7 +12,7 @@ use leptos::prelude::*;
 #[component]
 pub fn App() -> impl IntoView {
     let router = Router::provide();
-    Me::provide();
+    CurrentUser::provide();
     Uploads::provide(router);
     let path = Memo::new(move |_| router.path());
     move || match path.get().split('/').collect::<Vec<_>>()[1..] {

@@ -53,7 +53,7 @@ pub fn context_of(canvas: &HtmlCanvasElement) -> Option<CanvasRenderingContext2d
 }
 
 /// Gives the canvas a pixel for each of the screen's, and a context that draws in CSS pixels.
-pub fn sharp_context(
+pub fn hidpi_context(
     canvas: &HtmlCanvasElement,
     width: f64,
     height: f64,
@@ -93,11 +93,11 @@ pub fn focus(selector: &'static str) {
     }
 }
 
-pub fn remembered(key: &str) -> Option<String> {
+pub fn read_local_storage(key: &str) -> Option<String> {
     window().local_storage().ok()??.get_item(key).ok()?
 }
 
-pub fn remember(key: &str, value: &str) -> Option<()> {
+pub fn write_local_storage(key: &str, value: &str) -> Option<()> {
     window().local_storage().ok()??.set_item(key, value).ok()
 }
 
@@ -145,8 +145,8 @@ pub fn download(name: &str, text: &str) -> Result<(), JsValue> {
     Url::revoke_object_url(&address)
 }
 
-pub fn confirm(question: &str) -> bool {
-    window().confirm_with_message(question).unwrap_or(false)
+pub fn confirm(prompt: &str) -> bool {
+    window().confirm_with_message(prompt).unwrap_or(false)
 }
 
 pub fn set_title(subject: &str) {

@@ -82,7 +82,7 @@ fn tile(bytes: &[u8]) {
 
 /// Whatever was salvaged from a link can be shared again.
 fn link(bytes: &[u8]) {
-    let (view, _) = ViewState::salvaged_from(&String::from_utf8_lossy(bytes));
+    let (view, _) = ViewState::from_query_lossy(&String::from_utf8_lossy(bytes));
     let query = view.to_query();
     assert_eq!(ViewState::from_query(&query).unwrap().to_query(), query);
     for range in [view.range, view.marked, view.area.range].into_iter().flatten() {

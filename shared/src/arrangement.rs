@@ -134,8 +134,8 @@ pub struct RowName {
     /// Absent for the group itself, and empty for the row that hides its quiet tracks.
     pub track: Option<String>,
     /// How many earlier rows have the same names, numbers aside.
-    #[serde(default)]
-    pub twin: usize,
+    #[serde(default, rename = "twin")]
+    pub duplicate: usize,
 }
 
 /// Process and thread ids change from run to run.
@@ -152,14 +152,14 @@ impl RowName {
 }
 
 fn row_names(outline: &Outline) -> Vec<(String, RowName)> {
-    let (mut names, mut twins) = (Vec::new(), HashMap::<_, usize>::new());
+    let (mut names, mut duplicates) = (Vec::new(), HashMap::<_, usize>::new());
     for group in &outline.groups {
         let own = [(group.key.clone(), None), (format!("{}{QUIET_SUFFIX}", group.key), Some(String::new()))];
         let tracks = group.tracks.iter().map(|track| (track.key.clone(), Some(track.name.clone())));
         for (key, track) in own.into_iter().chain(tracks) {
-            let name = RowName { group: group.name.clone(), track, twin: 0 };
-            let twins = twins.entry(name.family()).or_default();
-            names.push((key, RowName { twin: std::mem::replace(twins, *twins + 1), ..name }));
+            let name = RowName { group: group.name.clone(), track, duplicate: 0 };
+            let duplicates = duplicates.entry(name.family()).or_default();
+            names.push((key, RowName { duplicate: std::mem::replace(duplicates, *duplicates + 1), ..name }));
         }
     }
     names
@@ -172,7 +172,7 @@ impl Arrangement<RowName> {
             row_names(outline).into_iter().map(|(key, name)| (key, name.family(), name)).collect();
         self.map(|wanted| {
             let wanted_family = wanted.family();
-            let likeness = |family: &(String, Option<String>), name: &RowName| {
+            let similarity = |family: &(String, Option<String>), name: &RowName| {
                 let has_own_name =
                     name.track == wanted.track && name.track.as_ref().is_some_and(|own| !own.is_empty());
                 let is_same = name.track == wanted.track && name.group == wanted.group;
@@ -180,12 +180,12 @@ impl Arrangement<RowName> {
                     is_same,
                     *family == wanted_family,
                     has_own_name,
-                    name.twin == wanted.twin,
+                    name.duplicate == wanted.duplicate,
                 ))
             };
-            let alike =
-                names.iter().rev().filter_map(|(key, family, name)| Some((likeness(family, name)?, key)));
-            alike.max_by_key(|(likeness, _)| *likeness).map(|(_, key)| key.clone())
+            let similar =
+                names.iter().rev().filter_map(|(key, family, name)| Some((similarity(family, name)?, key)));
+            similar.max_by_key(|(similarity, _)| *similarity).map(|(_, key)| key.clone())
         })
     }
 }

@@ -164,7 +164,7 @@ impl Change {
     }
 
     pub fn quantity(&self, value: f64) -> String {
-        units::quantity(value, Some(self.unit.as_str()).filter(|unit| units::is_brief(unit)))
+        units::quantity(value, Some(self.unit.as_str()).filter(|unit| units::is_short(unit)))
     }
 
     /// `+1.24 ms`

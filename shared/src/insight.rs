@@ -169,7 +169,7 @@ pub struct NameRow {
     pub kind: String,
     pub count: u64,
     pub total: i64,
-    pub own: i64,
+    pub self_dur: i64,
     pub min: i64,
     pub median: i64,
     pub p95: i64,
@@ -200,7 +200,7 @@ pub struct NameTable {
 
 /// One slice among those of its name, and what it set off on the GPU.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Standing {
+pub struct SliceStats {
     /// Absent if none of them ended.
     pub peers: Option<NameRow>,
     pub dur: i64,
@@ -227,7 +227,7 @@ pub struct Match {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct CounterFigures {
+pub struct CounterMetrics {
     pub key: String,
     pub samples: u64,
     pub min: f64,

@@ -53,7 +53,7 @@ impl Row {
 
 /// Tracks that the layout must not fold away.
 #[derive(Default)]
-pub struct Wanted<'a> {
+pub struct ForcedTracks<'a> {
     /// Shown whatever the user has closed, hidden or filtered.
     pub highlighted: Option<&'a str>,
     /// Those that a rule failed on.
@@ -78,7 +78,12 @@ pub fn natural_height(track: &Track) -> f64 {
 }
 
 impl Layout {
-    pub fn new(outline: Arc<Outline>, results: Vec<Track>, arranged: &Arrangement, wanted: &Wanted) -> Self {
+    pub fn new(
+        outline: Arc<Outline>,
+        results: Vec<Track>,
+        arranged: &Arrangement,
+        forced: &ForcedTracks,
+    ) -> Self {
         let mut items: Vec<_> = (0..results.len()).map(Item::Result).collect();
         items.extend(arranged.pinned.iter().filter_map(|key| {
             let within = |(group, own): (usize, &Group)| {
@@ -88,7 +93,7 @@ impl Layout {
         }));
         let pinned_count = items.len();
         for group in arranged.order(outline.groups.iter().map(|group| group.key.as_str())) {
-            add_group(&mut items, group, &outline.groups[group], arranged, wanted);
+            add_group(&mut items, group, &outline.groups[group], arranged, forced);
         }
         let (rows, by_key) = (Vec::with_capacity(items.len()), HashMap::with_capacity(items.len()));
         let mut layout = Self { outline, results, rows, by_key, height: 0.0, pinned_height: 0.0 };
@@ -150,8 +155,8 @@ impl Layout {
 
     /// The track's row or, where that is folded away, its group's.
     pub fn row_for(&self, track: &str) -> Option<&Row> {
-        let holds_it = |group: &&Group| group.tracks.iter().any(|own| own.key == track);
-        self.row_of(track).or_else(|| self.row_of(&self.outline.groups.iter().find(holds_it)?.key))
+        let has_track = |group: &&Group| group.tracks.iter().any(|own| own.key == track);
+        self.row_of(track).or_else(|| self.row_of(&self.outline.groups.iter().find(has_track)?.key))
     }
 
     /// The nearest row above or below with which this one can change places.
@@ -254,10 +259,16 @@ impl Layout {
     }
 }
 
-fn add_group(items: &mut Vec<Item>, index: usize, group: &Group, arranged: &Arrangement, wanted: &Wanted) {
+fn add_group(
+    items: &mut Vec<Item>,
+    index: usize,
+    group: &Group,
+    arranged: &Arrangement,
+    forced: &ForcedTracks,
+) {
     let words: Vec<_> = arranged.filter.split_whitespace().map(str::to_lowercase).collect();
-    let is_highlighted = |track: &Track| wanted.highlighted == Some(&track.key);
-    let is_wanted = |track: &Track| is_highlighted(track) || wanted.failed.contains(track.key.as_str());
+    let is_highlighted = |track: &Track| forced.highlighted == Some(&track.key);
+    let is_forced = |track: &Track| is_highlighted(track) || forced.failed.contains(track.key.as_str());
     let is_listed = |track: &Track| {
         let passes_filter = || {
             let names = format!("{} {}", group.name, track.name).to_lowercase();
@@ -274,7 +285,7 @@ fn add_group(items: &mut Vec<Item>, index: usize, group: &Group, arranged: &Arra
     }
     let has = |test: &dyn Fn(&Track) -> bool| tracks.iter().any(|track| test(&group.tracks[*track]));
     let starts_open =
-        !group.folded || !words.is_empty() || arranged.opened.contains(&group.key) || has(&is_wanted);
+        !group.folded || !words.is_empty() || arranged.opened.contains(&group.key) || has(&is_forced);
     let is_open = has(&is_highlighted) || (starts_open && !arranged.closed.contains(&group.key));
     items.push(Item::Group { group: index, is_open });
     if !is_open {
@@ -284,7 +295,7 @@ fn add_group(items: &mut Vec<Item>, index: usize, group: &Group, arranged: &Arra
         let track = &group.tracks[*track];
         track.quiet
             && words.is_empty()
-            && !is_wanted(track)
+            && !is_forced(track)
             && arranged.places.iter().all(|(key, _)| *key != track.key)
     });
     let item = |track| Item::Track { group: index, track };
@@ -301,42 +312,42 @@ mod tests {
     use super::*;
     use crate::timeline::fixtures::outline;
 
-    fn layout(arranged: &Arrangement, wanted: &Wanted) -> Layout {
+    fn layout(arranged: &Arrangement, forced: &ForcedTracks) -> Layout {
         let outline = outline(&[("gpu", &["queue", "(idle)", "copies"]), ("(daemon)", &["timer", "(log)"])]);
-        Layout::new(Arc::new(outline), Vec::new(), arranged, wanted)
+        Layout::new(Arc::new(outline), Vec::new(), arranged, forced)
     }
 
-    fn keys(arranged: &Arrangement, wanted: &Wanted) -> String {
-        layout(arranged, wanted).rows.iter().map(|row| row.key.as_str()).collect::<Vec<_>>().join(" ")
+    fn keys(arranged: &Arrangement, forced: &ForcedTracks) -> String {
+        layout(arranged, forced).rows.iter().map(|row| row.key.as_str()).collect::<Vec<_>>().join(" ")
     }
 
     #[test]
     fn quiet_tracks_start_folded_unless_a_rule_failed_on_them() {
-        assert_eq!(keys(&Arrangement::default(), &Wanted::default()), "gpu queue copies gpu- (daemon)");
-        let wanted = Wanted { failed: ["(idle)", "(log)"].into(), highlighted: None };
-        assert_eq!(keys(&Arrangement::default(), &wanted), "gpu queue (idle) copies (daemon) timer (log)");
+        assert_eq!(keys(&Arrangement::default(), &ForcedTracks::default()), "gpu queue copies gpu- (daemon)");
+        let forced = ForcedTracks { failed: ["(idle)", "(log)"].into(), highlighted: None };
+        assert_eq!(keys(&Arrangement::default(), &forced), "gpu queue (idle) copies (daemon) timer (log)");
     }
 
     #[test]
     fn pins_lead_and_outlast_a_filter_that_looks_into_folded_groups() {
         let pinned = vec!["copies".into(), "gone".into(), "copies".into()];
         let arranged = Arrangement { pinned, filter: "DAEMON log".into(), ..Arrangement::default() };
-        assert_eq!(keys(&arranged, &Wanted::default()), "copies (daemon) (log)");
+        assert_eq!(keys(&arranged, &ForcedTracks::default()), "copies (daemon) (log)");
     }
 
     #[test]
     fn what_is_hidden_comes_back_for_a_link_that_points_at_it() {
         let arranged = Arrangement { hidden: vec!["gpu".into()], ..Arrangement::default() };
-        assert_eq!(keys(&arranged, &Wanted::default()), "(daemon)");
+        assert_eq!(keys(&arranged, &ForcedTracks::default()), "(daemon)");
         assert_eq!(
-            keys(&arranged, &Wanted { highlighted: Some("copies"), ..Wanted::default() }),
+            keys(&arranged, &ForcedTracks { highlighted: Some("copies"), ..ForcedTracks::default() }),
             "gpu copies (daemon)"
         );
     }
 
     #[test]
     fn an_area_names_a_folded_group_and_the_tracks_that_it_covers() {
-        let layout = layout(&Arrangement::default(), &Wanted::default());
+        let layout = layout(&Arrangement::default(), &ForcedTracks::default());
         assert_eq!(layout.keys_in(50.0..layout.height), ["copies", "(daemon)"]);
     }
 }

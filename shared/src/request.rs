@@ -3,8 +3,8 @@
 use crate::compare::Rank;
 use crate::event::EventRef;
 use crate::insight::{
-    CounterFigures, Draws, Idleness, LogPage, LogTarget, Match, Matches, NameTable, Overview, Point, Scope,
-    Standing, Tree,
+    CounterMetrics, Draws, Idleness, LogPage, LogTarget, Match, Matches, NameTable, Overview, Point, Scope,
+    SliceStats, Tree,
 };
 use crate::time::{TimeRange, Timestamp};
 use serde::de::DeserializeOwned;
@@ -45,10 +45,10 @@ requests! {
     Ranges(RangesRequest) -> Tree;
     Stacks(StacksRequest) -> Tree;
     Names(NamesRequest) -> NameTable;
-    SliceStats(SliceStatsRequest) -> Option<Standing>;
+    SliceStats(SliceStatsRequest) -> Option<SliceStats>;
     Search(SearchRequest) -> Matches;
     NextMatch(NextMatchRequest) -> Option<Match>;
-    Counters(CountersRequest) -> Vec<CounterFigures>;
+    Counters(CountersRequest) -> Vec<CounterMetrics>;
     Draws(DrawsRequest) -> Draws;
     Scatter(ScatterRequest) -> Vec<Point>;
     Log(LogRequest) -> LogPage;

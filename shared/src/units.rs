@@ -45,7 +45,7 @@ pub fn quantity(value: f64, unit: Option<&str>) -> String {
 }
 
 /// Whether `quantity` spells the unit in so few letters that each figure of a chart or table can have it.
-pub fn is_brief(unit: &str) -> bool {
+pub fn is_short(unit: &str) -> bool {
     unit.chars().count() <= 3 || unit == "bytes"
 }
 

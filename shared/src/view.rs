@@ -135,7 +135,7 @@ pub enum LinkError {
 
 impl ViewState {
     /// The view that shows a rule's evidence, with some room around it.
-    pub fn of_evidence(evidence: &Evidence) -> Self {
+    pub fn from_evidence(evidence: &Evidence) -> Self {
         let span =
             evidence.ts.map(|ts| TimeRange::new(ts.0, ts.0.saturating_add(evidence.dur.unwrap_or(0).max(0))));
         let selection = (evidence.track_key.clone().zip(evidence.lane).zip(evidence.ts))
@@ -162,7 +162,7 @@ impl ViewState {
     /// The query string that shows a place beside a panel, or a line in its log. Empty if it names no place.
     pub fn link_to(evidence: &Evidence, panel: Panel) -> String {
         let panel = if evidence.log.is_some() { Panel::Log } else { panel };
-        let view = Some(Self::of_evidence(evidence)).filter(|view| *view != Self::default());
+        let view = Some(Self::from_evidence(evidence)).filter(|view| *view != Self::default());
         view.map_or(String::new(), |view| Self { panel, ..view }.to_query())
     }
 
@@ -218,15 +218,15 @@ impl ViewState {
     }
 
     pub fn from_query(query: &str) -> Result<Self, LinkError> {
-        let (view, fault) = Self::salvaged_from(query);
-        fault.map_or(Ok(view), Err)
+        let (view, error) = Self::from_query_lossy(query);
+        error.map_or(Ok(view), Err)
     }
 
     /// All that can be read, and what is wrong with the rest. Unknown keys are ignored: chat programs append
     /// their own.
-    pub fn salvaged_from(query: &str) -> (Self, Option<LinkError>) {
+    pub fn from_query_lossy(query: &str) -> (Self, Option<LinkError>) {
         let pairs = form_urlencoded::parse(query.trim_start_matches('?').as_bytes());
-        let (mut view, mut fault) = (Self::default(), None);
+        let (mut view, mut error) = (Self::default(), None);
         match { pairs }.find(|(key, _)| key == "v").and_then(|(_, version)| version.parse().ok()) {
             Some(version) if version > VERSION => return (view, Some(LinkError::TooNew(version))),
             // Version 1 had no overview.
@@ -235,10 +235,10 @@ impl ViewState {
         }
         for (key, value) in pairs {
             if view.set(&key, &value).is_none() {
-                fault.get_or_insert(LinkError::Damaged(key.into_owned()));
+                error.get_or_insert(LinkError::Damaged(key.into_owned()));
             }
         }
-        (view, fault)
+        (view, error)
     }
 
     fn set(&mut self, key: &str, value: &str) -> Option<()> {
@@ -367,8 +367,8 @@ mod tests {
 
     #[test]
     fn a_damaged_part_costs_only_itself() {
-        let (view, fault) = ViewState::salvaged_from("v=2&sel=cut&t=1_2");
-        assert_eq!((view.to_query(), fault), ("v=2&t=1_2".into(), Some(LinkError::Damaged("sel".into()))));
+        let (view, error) = ViewState::from_query_lossy("v=2&sel=cut&t=1_2");
+        assert_eq!((view.to_query(), error), ("v=2&t=1_2".into(), Some(LinkError::Damaged("sel".into()))));
     }
 
     #[test]

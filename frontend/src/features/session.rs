@@ -7,19 +7,19 @@ use tracedock_shared::team::{Account, Session};
 
 /// Who is using the page. Signing in or out loads the page anew, so this is asked once.
 #[derive(Clone, Copy)]
-pub struct Me(pub Remote<Session>);
+pub struct CurrentUser(pub Remote<Session>);
 
 thread_local! {
-    static ME: std::cell::OnceCell<Me> = const { std::cell::OnceCell::new() };
+    static CURRENT_USER: std::cell::OnceCell<CurrentUser> = const { std::cell::OnceCell::new() };
 }
 
-impl Me {
+impl CurrentUser {
     pub fn provide() {
-        ME.with(|me| _ = me.set(Self(Remote::new(|| api::get("/session")))));
+        CURRENT_USER.with(|me| _ = me.set(Self(Remote::new(|| api::get("/session")))));
     }
 
     pub fn get() -> Self {
-        ME.with(|me| *me.get().expect("the app provides it first"))
+        CURRENT_USER.with(|me| *me.get().expect("the app provides it first"))
     }
 
     pub fn has_accounts(self) -> bool {

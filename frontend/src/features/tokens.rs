@@ -1,7 +1,7 @@
 //! Makes, lists and revokes tokens.
 
 use crate::router::href;
-use crate::widgets::{Changes, Remote, note, on_submit, options, secret, select};
+use crate::widgets::{Mutation, Remote, note, on_submit, options, secret, select};
 use crate::{api, browser};
 use leptos::prelude::*;
 use tracedock_shared::api::List;
@@ -12,14 +12,14 @@ const SCOPES: [(&str, &str); 4] =
 const LIFETIMES: [(&str, &str); 4] =
     [("365", "For a year"), ("90", "For 90 days"), ("30", "For 30 days"), ("", "For ever")];
 
-fn entry(token: Token, changes: Changes) -> AnyView {
-    let (path, question) = (
+fn entry(token: Token, mutation: Mutation) -> AnyView {
+    let (path, prompt) = (
         StoredValue::new(format!("/tokens/{}", token.id)),
         format!("Revoke {}? Whatever uses it stops working.", token.name),
     );
     let revoke = move |_| {
-        _ = browser::confirm(&question)
-            .then(|| changes.run(async move { api::delete(&path.get_value()).await }, drop))
+        _ = browser::confirm(&prompt)
+            .then(|| mutation.run(async move { api::delete(&path.get_value()).await }, drop))
     };
     let facts = [
         format!("{}'s", token.account),
@@ -44,7 +44,8 @@ fn entry(token: Token, changes: Changes) -> AnyView {
 
 /// A project's, or else all that one may see.
 pub fn section(project: Option<String>) -> AnyView {
-    let (project, changes, made) = (StoredValue::new(project), Changes::new(), RwSignal::new(None::<Token>));
+    let (project, mutation, made) =
+        (StoredValue::new(project), Mutation::new(), RwSignal::new(None::<Token>));
     let first_scope = if project.read_value().is_some() { "upload" } else { "read" };
     let (name, scope, days) = (
         RwSignal::new(String::new()),
@@ -52,7 +53,7 @@ pub fn section(project: Option<String>) -> AnyView {
         RwSignal::new("365".to_owned()),
     );
     let tokens = Remote::new(move || {
-        changes.track();
+        mutation.track();
         api::get::<List<Token>>("/tokens")
     });
     let submit = on_submit(move || {
@@ -63,7 +64,7 @@ pub fn section(project: Option<String>) -> AnyView {
             project: project.get_value(),
             days: days.get().parse().ok(),
         });
-        changes.run(api::post("/tokens", body), move |token| {
+        mutation.run(api::post("/tokens", body), move |token| {
             _ = (made.set(Some(token)), name.set(String::new()))
         });
     });
@@ -72,7 +73,7 @@ pub fn section(project: Option<String>) -> AnyView {
             .items
             .into_iter()
             .filter(|token| project.read_value().is_none() || token.project == project.get_value());
-        view! { <ul class="entries">{shown.map(|token| entry(token, changes)).collect_view()}</ul> }
+        view! { <ul class="entries">{shown.map(|token| entry(token, mutation)).collect_view()}</ul> }
             .into_any()
     });
     let made = move || {
@@ -100,7 +101,7 @@ pub fn section(project: Option<String>) -> AnyView {
                 {select("Lifetime", options(&LIFETIMES), days.into(), move |value| days.set(value))}
                 <button>"Make token"</button>
             </form>
-            {changes.failure()}
+            {mutation.failure()}
             {made}
         </section>
     }

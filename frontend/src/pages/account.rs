@@ -1,21 +1,21 @@
 //! One's own account: its password and its tokens.
 
-use crate::features::session::Me;
+use crate::features::session::CurrentUser;
 use crate::features::tokens;
 use crate::features::top_bar::TopBar;
 use crate::router::{href, redirect_to_sign_in};
-use crate::widgets::{Changes, note, on_submit};
+use crate::widgets::{Mutation, note, on_submit};
 use crate::{api, browser};
 use leptos::prelude::*;
 use tracedock_shared::team::{PasswordChange, Session};
 
 fn password() -> AnyView {
-    let (changes, current, new, is_done) =
-        (Changes::new(), RwSignal::default(), RwSignal::default(), RwSignal::new(false));
+    let (mutation, current, new, is_done) =
+        (Mutation::new(), RwSignal::default(), RwSignal::default(), RwSignal::new(false));
     let submit = on_submit(move || {
         is_done.set(false);
         let body = api::json(&PasswordChange { current: current.get(), new: new.get() });
-        changes.run(api::put::<Session>("/password", body), move |_| {
+        mutation.run(api::put::<Session>("/password", body), move |_| {
             [current, new].into_iter().for_each(|field| field.set(String::new()));
             is_done.set(true);
         });
@@ -26,7 +26,7 @@ fn password() -> AnyView {
             <form class="form" on:submit=submit>
                 <label>"Current password"<input required type="password" autocomplete="current-password" bind:value=current/></label>
                 <label>"New password"<input required type="password" minlength="10" autocomplete="new-password" bind:value=new/></label>
-                {changes.failure()}
+                {mutation.failure()}
                 <button>"Change password"</button>
                 <div role="status">{move || is_done.get().then(|| note("Changed. Your other browsers are signed out."))}</div>
             </form>
@@ -38,13 +38,13 @@ fn password() -> AnyView {
 #[component]
 pub fn AccountPage() -> impl IntoView {
     browser::set_title("Account");
-    let changes = Changes::new();
+    let mutation = Mutation::new();
     let sign_out =
-        move |_| changes.run(api::delete("/session"), |()| _ = location().replace(&href("/sign-in")));
-    let content = Me::get().0.show(move |session| match session.account {
+        move |_| mutation.run(api::delete("/session"), |()| _ = location().replace(&href("/sign-in")));
+    let content = CurrentUser::get().0.show(move |session| match session.account {
         Some(account) => view! {
             <div class="toolbar"><h1>{account.name}</h1><span class="actions"><button on:click=sign_out>"Sign out"</button></span></div>
-            {changes.failure()}
+            {mutation.failure()}
             {tokens::section(None)}
             {account.has_password.then(password)}
         }

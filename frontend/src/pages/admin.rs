@@ -2,19 +2,19 @@
 
 use crate::features::audit;
 use crate::features::top_bar::TopBar;
-use crate::widgets::{Changes, Remote, on_submit, secret};
+use crate::widgets::{Mutation, Remote, on_submit, secret};
 use crate::{api, browser};
 use leptos::prelude::*;
 use tracedock_shared::api::List;
 use tracedock_shared::team::{Account, AccountChange, Invitation, NewAccount};
 
-fn entry(account: Account, changes: Changes, invited: RwSignal<Option<Invitation>>) -> AnyView {
+fn entry(account: Account, mutation: Mutation, invited: RwSignal<Option<Invitation>>) -> AnyView {
     let path = StoredValue::new(format!("/accounts/{}", api::encoded(&account.name)));
     let change = move |change: AccountChange| {
-        changes.run(async move { api::patch::<Account>(&path.get_value(), api::json(&change)).await }, drop)
+        mutation.run(async move { api::patch::<Account>(&path.get_value(), api::json(&change)).await }, drop)
     };
     let invite = move |_| {
-        changes.run(
+        mutation.run(
             async move { api::post(&format!("{}/invitation", path.get_value()), String::new()).await },
             move |link| invited.set(Some(link)),
         );
@@ -43,15 +43,15 @@ fn entry(account: Account, changes: Changes, invited: RwSignal<Option<Invitation
 #[component]
 pub fn AdminPage() -> impl IntoView {
     browser::set_title("Admin");
-    let (changes, name, invited) =
-        (Changes::new(), RwSignal::new(String::new()), RwSignal::new(None::<Invitation>));
+    let (mutation, name, invited) =
+        (Mutation::new(), RwSignal::new(String::new()), RwSignal::new(None::<Invitation>));
     let accounts = Remote::new(move || {
-        changes.track();
+        mutation.track();
         api::get::<List<Account>>("/accounts")
     });
     let submit = on_submit(move || {
         let body = api::json(&NewAccount { name: name.get(), is_admin: false });
-        changes.run(api::post("/accounts", body), move |link| {
+        mutation.run(api::post("/accounts", body), move |link| {
             _ = (invited.set(Some(link)), name.set(String::new()))
         });
     });
@@ -68,12 +68,12 @@ pub fn AdminPage() -> impl IntoView {
             <h1>"Admin"</h1>
             <section>
                 <h2>"Accounts"</h2>
-                {accounts.show(move |list| view! { <ul class="entries">{list.items.into_iter().map(|account| entry(account, changes, invited)).collect_view()}</ul> }.into_any())}
-                <form class="toolbar" class:absent=move || accounts.is_refused() on:submit=submit>
+                {accounts.show(move |list| view! { <ul class="entries">{list.items.into_iter().map(|account| entry(account, mutation, invited)).collect_view()}</ul> }.into_any())}
+                <form class="toolbar" class:absent=move || accounts.is_client_error() on:submit=submit>
                     <input required aria-label="Name of the account" placeholder="Name or e-mail address" bind:value=name/>
                     <button>"Add account"</button>
                 </form>
-                {changes.failure()}
+                {mutation.failure()}
                 {move || invited.get().map(link)}
             </section>
             {audit::section("/audit".to_owned())}

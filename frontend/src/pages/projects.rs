@@ -1,10 +1,10 @@
 //! The projects, and one project's people, tokens and retention.
 
-use crate::features::session::Me;
+use crate::features::session::CurrentUser;
 use crate::features::top_bar::TopBar;
 use crate::features::{audit, tokens};
 use crate::router::{Router, href};
-use crate::widgets::{Changes, Remote, note, on_submit, options, select};
+use crate::widgets::{Mutation, Remote, note, on_submit, options, select};
 use crate::{api, browser};
 use leptos::prelude::*;
 use tracedock_shared::api::{List, Project};
@@ -15,9 +15,9 @@ const ROLES: [(&str, &str); 3] = [("viewer", "Viewer"), ("member", "Member"), ("
 #[component]
 pub fn ProjectsPage() -> impl IntoView {
     browser::set_title("Projects");
-    let (router, changes, name) = (Router::get(), Changes::new(), RwSignal::default());
+    let (router, mutation, name) = (Router::get(), Mutation::new(), RwSignal::default());
     let submit = on_submit(move || {
-        changes.run(
+        mutation.run(
             api::post("/projects", api::json(&NewProject { name: name.get() })),
             move |project: Project| router.navigate(&format!("/projects/{}", project.name)),
         );
@@ -26,7 +26,7 @@ pub fn ProjectsPage() -> impl IntoView {
         view! {
             <li>
                 <a href=href(&format!("/projects/{}", project.name))>{project.name.clone()}</a>
-                {project.role.filter(|_| Me::get().has_accounts()).map(|role| view! { <span class="tag">{role.as_str()}</span> })}
+                {project.role.filter(|_| CurrentUser::get().has_accounts()).map(|role| view! { <span class="tag">{role.as_str()}</span> })}
                 <span class="actions"><a href=href(&format!("/?project={}", project.name))>"Captures"</a></span>
             </li>
         }
@@ -43,32 +43,32 @@ pub fn ProjectsPage() -> impl IntoView {
         <main class="page settings">
             <h1>"Projects"</h1>
             {list}
-            <form class="toolbar" class:absent=move || !Me::get().is_admin() on:submit=submit>
+            <form class="toolbar" class:absent=move || !CurrentUser::get().is_admin() on:submit=submit>
                 <input required aria-label="Name of the project" placeholder="Name" bind:value=name/>
                 <button class="primary">"Make project"</button>
             </form>
-            {changes.failure()}
+            {mutation.failure()}
         </main>
     }
 }
 
 fn people(path: StoredValue<String>, is_admin: bool) -> AnyView {
-    let (changes, name, role) =
-        (Changes::new(), RwSignal::new(String::new()), RwSignal::new("member".to_owned()));
+    let (mutation, name, role) =
+        (Mutation::new(), RwSignal::new(String::new()), RwSignal::new("member".to_owned()));
     let members = Remote::new(move || {
-        changes.track();
+        mutation.track();
         async move { api::get::<List<Member>>(&format!("{}/members", path.get_value())).await }
     });
     let path_of = move |name: &str| format!("{}/members/{}", path.get_value(), api::encoded(name.trim()));
     let set_role = move |of: String, role: &str| {
         let (path, body) =
             (path_of(&of), api::json(&Member { name: of, role: Role::named(role).unwrap_or(Role::Viewer) }));
-        changes.run(async move { api::put::<Member>(&path, body).await }, move |_| name.set(String::new()));
+        mutation.run(async move { api::put::<Member>(&path, body).await }, move |_| name.set(String::new()));
     };
     let entry = move |member: Member| {
         let (name, role) = (StoredValue::new(member.name), member.role.as_str());
         let remove =
-            move |_| changes.run(async move { api::delete(&path_of(&name.get_value())).await }, drop);
+            move |_| mutation.run(async move { api::delete(&path_of(&name.get_value())).await }, drop);
         let tools = match is_admin {
             true => (
                 select("Role", options(&ROLES), Signal::stored(role.to_owned()), move |role| {
@@ -91,18 +91,18 @@ fn people(path: StoredValue<String>, is_admin: bool) -> AnyView {
                 {select("Role to give", options(&ROLES), role.into(), move |value| role.set(value))}
                 <button>"Add"</button>
             </form>
-            {changes.failure()}
+            {mutation.failure()}
         </section>
     }
     .into_any()
 }
 
 fn retention(path: StoredValue<String>, project: &Project) -> AnyView {
-    let (changes, saved) = (Changes::new(), RwSignal::new(project.retention_days));
+    let (mutation, saved) = (Mutation::new(), RwSignal::new(project.retention_days));
     let days = RwSignal::new(project.retention_days.map(|days| days.to_string()).unwrap_or_default());
     let submit = on_submit(move || {
         let body = api::json(&Retention { days: days.get().parse().ok() });
-        changes.run(
+        mutation.run(
             async move { api::put::<Project>(&format!("{}/retention", path.get_value()), body).await },
             move |project| saved.set(project.retention_days),
         );
@@ -122,7 +122,7 @@ fn retention(path: StoredValue<String>, project: &Project) -> AnyView {
                 <label>"Days, or empty for ever "<input type="number" min="1" max="65535" bind:value=days/></label>
                 <button>"Save"</button>
             </form>
-            {changes.failure()}
+            {mutation.failure()}
         </section>
     }
     .into_any()
@@ -135,7 +135,7 @@ pub fn ProjectPage(name: String) -> impl IntoView {
         let Some(project) = list.items.into_iter().find(|project| project.name == name) else {
             return note("There is no such project, or you are not in it.");
         };
-        let (path, is_admin, has_accounts) = (StoredValue::new(format!("/projects/{name}")), project.role == Some(Role::Admin), Me::get().has_accounts());
+        let (path, is_admin, has_accounts) = (StoredValue::new(format!("/projects/{name}")), project.role == Some(Role::Admin), CurrentUser::get().has_accounts());
         view! {
             <div class="toolbar">
                 <h1>{name.clone()}</h1>

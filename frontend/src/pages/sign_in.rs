@@ -1,9 +1,9 @@
 //! Signing in, and the page of a one-time link.
 
-use crate::features::session::Me;
+use crate::features::session::CurrentUser;
 use crate::features::top_bar::TopBar;
 use crate::router::{Router, href};
-use crate::widgets::{Changes, error_text, note, on_submit, with_code};
+use crate::widgets::{Mutation, error_text, note, on_submit, with_code};
 use crate::{api, browser};
 use leptos::prelude::*;
 use tracedock_shared::team::{Credentials, Session, Welcome};
@@ -16,14 +16,14 @@ fn enter(path: &str) {
 #[component]
 pub fn SignInPage() -> impl IntoView {
     browser::set_title("Sign in");
-    let (router, changes, name, password) =
-        (Router::get(), Changes::new(), RwSignal::default(), RwSignal::default());
+    let (router, mutation, name, password) =
+        (Router::get(), Mutation::new(), RwSignal::default(), RwSignal::default());
     let next = move || {
         router.parameter("next").filter(|next| next.starts_with('/')).unwrap_or_else(|| "/".to_owned())
     };
     let submit = on_submit(move || {
         let body = api::json(&Credentials { name: name.get(), password: password.get() });
-        changes.run(api::post::<Session>("/session", body), move |_| enter(&next()));
+        mutation.run(api::post::<Session>("/session", body), move |_| enter(&next()));
     });
     let failure = move || match router.parameter("failed")?.as_str() {
         "disabled" => Some(error_text("This account is disabled. Ask an admin.".to_owned())),
@@ -31,7 +31,7 @@ pub fn SignInPage() -> impl IntoView {
             "The single sign-on failed. Try again; if it fails again, the server's log says why.".to_owned(),
         )),
     };
-    let other_ways = Me::get().0.show(move |session| {
+    let other_ways = CurrentUser::get().0.show(move |session| {
         let setup = "There is no admin yet. Open the one-time link in the server's log, or run `tracedock account add NAME` there.";
         view! {
             {session.needs_setup.then(|| view! { <p class="note">{with_code(setup)}</p> })}
@@ -50,8 +50,8 @@ pub fn SignInPage() -> impl IntoView {
             <form class="form" on:submit=submit>
                 <label>"Name"<input required autocomplete="username" autocapitalize="off" bind:value=name/></label>
                 <label>"Password"<input required type="password" autocomplete="current-password" bind:value=password/></label>
-                {changes.failure()}
-                <button class="primary" disabled=changes.is_running>"Sign in"</button>
+                {mutation.failure()}
+                <button class="primary" disabled=mutation.is_running>"Sign in"</button>
                 {note("An admin can send you a link that sets a new password.")}
             </form>
         </main>
@@ -68,11 +68,11 @@ pub fn WelcomePage() -> impl IntoView {
             .map(|(_, value)| value.into_owned())
     };
     let (ticket, is_first) = (given("ticket").unwrap_or_default(), given("name").is_none());
-    let (changes, name, password) =
-        (Changes::new(), RwSignal::new(given("name").unwrap_or_default()), RwSignal::default());
+    let (mutation, name, password) =
+        (Mutation::new(), RwSignal::new(given("name").unwrap_or_default()), RwSignal::default());
     let submit = on_submit(move || {
         let body = api::json(&Welcome { ticket: ticket.clone(), name: name.get(), password: password.get() });
-        changes.run(api::post::<Session>("/welcome", body), move |_| {
+        mutation.run(api::post::<Session>("/welcome", body), move |_| {
             enter(if is_first { "/projects" } else { "/" })
         });
     });
@@ -83,8 +83,8 @@ pub fn WelcomePage() -> impl IntoView {
             <form class="form" on:submit=submit>
                 <label>"Name"<input required readonly=!is_first autocomplete="username" autocapitalize="off" bind:value=name/></label>
                 <label>"Password, of at least 10 characters"<input required type="password" minlength="10" autocomplete="new-password" bind:value=password/></label>
-                {changes.failure()}
-                <button class="primary" disabled=changes.is_running>"Continue"</button>
+                {mutation.failure()}
+                <button class="primary" disabled=mutation.is_running>"Continue"</button>
             </form>
         </main>
     }

@@ -79,9 +79,9 @@ fn chart(router: Router, all: StoredValue<Arc<Trends>>, number: usize) -> AnyVie
         router.replace(&router.with(&[("at", &all.read_value().points[index_at(x)].id)]))
     });
     let line = move |title: &'static str, index: usize| view! { <li><strong>{title}</strong>{point_line(&all.read_value(), &trend.read_value(), index)}</li> };
-    let (key, asked) = (trend.read_value().key.clone(), router.all("figure"));
-    let remove = asked.contains(&key).then(|| {
-        let kept: Vec<_> = asked
+    let (key, requested) = (trend.read_value().key.clone(), router.all("figure"));
+    let remove = requested.contains(&key).then(|| {
+        let kept: Vec<_> = requested
             .iter()
             .filter(|own| **own != key)
             .map(|own| ("figure", own.as_str()))
@@ -113,13 +113,12 @@ fn charts(router: Router, all: Arc<Trends>) -> AnyView {
         .into_iter()
         .chain(others)
         .collect();
-    let add =
-        move |key: String| {
-            let asked = router.all("figure");
-            router.navigate(&router.with(
-                &[&key].into_iter().chain(&asked).map(|key| ("figure", key.as_str())).collect::<Vec<_>>(),
-            ));
-        };
+    let add = move |key: String| {
+        let requested = router.all("figure");
+        router.navigate(&router.with(
+            &[&key].into_iter().chain(&requested).map(|key| ("figure", key.as_str())).collect::<Vec<_>>(),
+        ));
+    };
     let (count, all) = (all.trends.len(), StoredValue::new(all));
     view! {
         <div class="toolbar">{select("Add a chart", offered, Signal::stored(String::new()), add)}{note("Times are per step. A line marks a new level. Click a point to choose it.")}{pending}</div>
@@ -140,11 +139,11 @@ pub fn TrendsPage() -> impl IntoView {
             latest.with(|list| list.items.first().map(|capture| capture.project.clone()))?.or_else(first)
         })
     });
-    let asked = Memo::new(move |_| router.query_of(&["label", "q", "figure", "limit"]));
+    let requested = Memo::new(move |_| router.query_of(&["label", "q", "figure", "limit"]));
     let trends = Remote::new(move || {
         let path = project
             .get()
-            .map(|project| format!("/projects/{}/trends?{}", api::encoded(&project), asked.get()));
+            .map(|project| format!("/projects/{}/trends?{}", api::encoded(&project), requested.get()));
         async move {
             if let Some(path) = path {
                 api::get::<Trends>(&path).await.map(Arc::new).map(Some)

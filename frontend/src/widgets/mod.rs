@@ -1,19 +1,19 @@
 //! Controls and charts, which know no API route.
 
 mod badge;
-mod changes;
 pub mod chart;
 mod dialog;
 pub mod flame_layout;
 mod form;
 mod message;
+mod mutation;
 pub mod plot;
 mod remote;
 pub mod theme;
 
 pub use badge::{badge, status_badge, verdict_badge};
-pub use changes::Changes;
 pub use dialog::Dialog;
 pub use form::{choices, on_submit, options, secret, select};
 pub use message::{alert, error_text, note, with_code};
+pub use mutation::Mutation;
 pub use remote::Remote;

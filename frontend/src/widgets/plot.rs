@@ -70,7 +70,7 @@ impl Axis {
     pub fn of_values(name: &str, unit: Option<&str>, values: impl Iterator<Item = f64>) -> Self {
         let (low, high) =
             values.fold((0.0_f64, 0.0_f64), |(low, high), value| (low.min(value), high.max(value)));
-        let short_unit = unit.filter(|unit| units::is_brief(unit));
+        let short_unit = unit.filter(|unit| units::is_short(unit));
         let title =
             format!("{name} {}", unit.filter(|_| short_unit.is_none()).unwrap_or("")).trim().to_owned();
         Self {
@@ -125,7 +125,7 @@ impl Plot {
         {
             let whole = SVGBackend::with_string(&mut svg, (SVG_SIZE.0, SVG_SIZE.1 + legend_height))
                 .into_drawing_area();
-            whole.fill(&color(theme.ground)).ok()?;
+            whole.fill(&color(theme.background)).ok()?;
             let (legend, chart) = whole.split_vertically(legend_height);
             for (index, layer) in self.layers.iter().enumerate() {
                 let style = ("sans-serif", 13).into_font().color(&color(layer_color(theme, index)));
@@ -172,11 +172,11 @@ impl Plot {
         };
         chart.draw_series(self.dividers.iter().map(divider)).ok()?;
         for (index, Layer { shape, extents, .. }) in self.layers.iter().enumerate() {
-            let ink = color(layer_color(theme, index));
-            let ink_of = |&(from, to, low, _): &Extent| {
+            let stroke = color(layer_color(theme, index));
+            let color_of = |&(from, to, low, _): &Extent| {
                 let is_marked =
                     self.marked.is_some_and(|(x, y)| (from..=to).contains(&x) && y.is_none_or(|y| y == low));
-                if is_marked { color(theme.fail) } else { ink }
+                if is_marked { color(theme.fail) } else { stroke }
             };
             let rectangle = |&(from, to, low, high): &Extent, style: ShapeStyle| {
                 Rectangle::new([(from, low), (to, high)], style)
@@ -185,12 +185,13 @@ impl Plot {
                 Shape::Dots => chart.draw_series(
                     extents
                         .iter()
-                        .map(|dot| Circle::new((dot.0, dot.2), px(3.0), ink_of(dot).mix(0.7).filled())),
+                        .map(|dot| Circle::new((dot.0, dot.2), px(3.0), color_of(dot).mix(0.7).filled())),
                 ),
                 Shape::Bars => {
                     // The outline keeps bars of no height or width visible.
                     let styles = |bar| {
-                        [ink_of(bar).filled(), ink_of(bar).stroke_width(1)].map(|style| rectangle(bar, style))
+                        [color_of(bar).filled(), color_of(bar).stroke_width(1)]
+                            .map(|style| rectangle(bar, style))
                     };
                     chart.draw_series(extents.iter().flat_map(styles))
                 }
@@ -198,13 +199,13 @@ impl Plot {
                     let below = extents.iter().filter(|_| *shape == Shape::Area);
                     chart
                         .draw_series(
-                            below.map(|own| rectangle(&(own.0, own.1, 0.0, own.3), ink.mix(0.2).filled())),
+                            below.map(|own| rectangle(&(own.0, own.1, 0.0, own.3), stroke.mix(0.2).filled())),
                         )
                         .ok()?;
                     let points = extents.iter().flat_map(|&(from, to, low, high)| {
                         [(from, low), (from, high), (to, high), (to, low)]
                     });
-                    chart.draw_series(LineSeries::new(points, ink.stroke_width(px(2.0))))
+                    chart.draw_series(LineSeries::new(points, stroke.stroke_width(px(2.0))))
                 }
             }
             .ok()?;

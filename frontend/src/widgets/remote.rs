@@ -1,13 +1,12 @@
 use super::message::{alert, note};
-use crate::api::Answer;
-use crate::browser;
+use crate::{api, browser};
 use leptos::prelude::*;
 
 /// What the server last answered. It is asked again when a signal that the question reads changes.
 pub struct Remote<T: 'static> {
-    answer: RwSignal<Option<Answer<T>>>,
+    response: RwSignal<Option<api::Result<T>>>,
     pub is_loading: RwSignal<bool>,
-    again: Trigger,
+    reloaded: Trigger,
 }
 
 impl<T> Clone for Remote<T> {
@@ -19,18 +18,18 @@ impl<T> Clone for Remote<T> {
 impl<T> Copy for Remote<T> {}
 
 impl<T: Clone + PartialEq + Send + Sync> Remote<T> {
-    pub fn new<F: Future<Output = Answer<T>> + 'static>(ask: impl Fn() -> F + 'static) -> Self {
+    pub fn new<F: Future<Output = api::Result<T>> + 'static>(fetch: impl Fn() -> F + 'static) -> Self {
         let remote =
-            Self { answer: RwSignal::new(None), is_loading: RwSignal::new(true), again: Trigger::new() };
+            Self { response: RwSignal::new(None), is_loading: RwSignal::new(true), reloaded: Trigger::new() };
         Effect::new(move || {
-            remote.again.track();
+            remote.reloaded.track();
             remote.is_loading.set(true);
-            let asked = ask();
+            let request = fetch();
             browser::spawn(async move {
-                let answer = Some(asked.await);
+                let response = Some(request.await);
                 remote
-                    .answer
-                    .maybe_update(|known| *known != answer && std::mem::replace(known, answer) != *known);
+                    .response
+                    .maybe_update(|known| *known != response && std::mem::replace(known, response) != *known);
                 remote.is_loading.set(false);
             });
         });
@@ -38,11 +37,11 @@ impl<T: Clone + PartialEq + Send + Sync> Remote<T> {
     }
 
     pub fn reload(self) {
-        self.again.notify();
+        self.reloaded.notify();
     }
 
     pub fn with<U>(self, read: impl FnOnce(&T) -> U) -> Option<U> {
-        self.answer.with(|answer| answer.as_ref()?.as_ref().ok().map(read))
+        self.response.with(|response| response.as_ref()?.as_ref().ok().map(read))
     }
 
     pub fn get(self) -> Option<T> {
@@ -50,18 +49,18 @@ impl<T: Clone + PartialEq + Send + Sync> Remote<T> {
     }
 
     /// The server answered, and asking again would change nothing.
-    pub fn is_refused(self) -> bool {
-        self.answer
-            .with(|answer| matches!(answer, Some(Err(problem)) if (400..500).contains(&problem.status)))
+    pub fn is_client_error(self) -> bool {
+        self.response
+            .with(|response| matches!(response, Some(Err(problem)) if (400..500).contains(&problem.status)))
     }
 
-    pub fn fault(self) -> Option<String> {
-        self.answer.with(|answer| Some(answer.as_ref()?.as_ref().err()?.detail.clone()))
+    pub fn error(self) -> Option<String> {
+        self.response.with(|response| Some(response.as_ref()?.as_ref().err()?.detail.clone()))
     }
 
     /// Nothing unless the question failed.
     pub fn failure(self) -> Option<AnyView> {
-        Some(alert(self.fault()?, move || self.reload()))
+        Some(alert(self.error()?, move || self.reload()))
     }
 
     /// The answer as `render` draws it, or else that it is loading or has failed.

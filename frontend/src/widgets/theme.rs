@@ -6,7 +6,7 @@ use wasm_bindgen::prelude::*;
 
 #[derive(Clone, PartialEq)]
 pub struct Theme {
-    pub ground: Rgb,
+    pub background: Rgb,
     pub band: Rgb,
     pub line: Rgb,
     pub grid: Rgb,
@@ -63,9 +63,9 @@ impl Theme {
                 .to_be_bytes();
             [r, g, b]
         };
-        let is_dark = color("--ground")[0] < 128;
+        let is_dark = color("--background")[0] < 128;
         Self {
-            ground: color("--ground"),
+            background: color("--background"),
             band: color("--band"),
             line: color("--line"),
             grid: color("--grid"),

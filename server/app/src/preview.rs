@@ -11,7 +11,7 @@ use std::sync::Arc;
 use tracedock_capture::{Capture, Result};
 use tracedock_shared::color::{Rgb, SLICE_TEXT, palette};
 use tracedock_shared::envelope::Envelope;
-use tracedock_shared::layout::{Layout, TRACK_PADDING, Wanted};
+use tracedock_shared::layout::{ForcedTracks, Layout, TRACK_PADDING};
 use tracedock_shared::report::{Report, Verdict};
 use tracedock_shared::text::{one_line, shortened};
 use tracedock_shared::tile::{SliceItem, Tile, TileBatch, TileKey};
@@ -141,7 +141,8 @@ impl Picture {
     }
 
     fn timeline(&mut self, index: &Capture, view: &ViewState, viewport: Viewport) -> Result<()> {
-        let wanted = Wanted { highlighted: view.highlighted_track.as_deref(), ..Wanted::default() };
+        let wanted =
+            ForcedTracks { highlighted: view.highlighted_track.as_deref(), ..ForcedTracks::default() };
         let (layout, visible) = (
             Layout::new(Arc::new(index.outline().clone()), Vec::new(), &view.tracks, &wanted),
             HEIGHT - HEADING,

@@ -19,7 +19,7 @@ const PAGE: usize = 24;
 /// About as many as a chart has pixels.
 const COLUMNS: usize = 600;
 /// Charts wait for a pan or zoom to pause.
-pub const REST_MS: u32 = 80;
+pub const DEBOUNCE_MS: u32 = 80;
 
 #[derive(Clone, PartialEq)]
 struct Series {
@@ -36,7 +36,7 @@ pub fn unit_of(track: &Track) -> Option<&str> {
 
 /// For a table, whose cells have no room for a long unit.
 pub fn name_with_unit(track: &Track) -> String {
-    let unit = unit_of(track).filter(|unit| !units::is_brief(unit) && !unit.starts_with('/'));
+    let unit = unit_of(track).filter(|unit| !units::is_short(unit) && !unit.starts_with('/'));
     unit.map_or(track.name.clone(), |unit| format!("{} ({unit})", track.name))
 }
 
@@ -46,7 +46,7 @@ async fn load(
     tracks: &[Track],
     span: Range<i64>,
     length: Option<i64>,
-) -> api::Answer<Vec<Series>> {
+) -> api::Result<Vec<Series>> {
     let per_column = (span.end - span.start) as f64 / COLUMNS as f64;
     let (level, lanes) =
         (level_for(per_column), tracks.iter().flat_map(|track| track.lanes.first().copied()).collect());
@@ -94,7 +94,7 @@ pub async fn envelope(
     track: &Track,
     span: Range<i64>,
     length: i64,
-) -> api::Answer<Vec<Extent>> {
+) -> api::Result<Vec<Extent>> {
     Ok(load(source, std::slice::from_ref(track), span, Some(length))
         .await?
         .pop()
@@ -201,10 +201,10 @@ fn chart(viewer: Viewer, keys: Vec<String>, loaded: Remote<Vec<Series>>, is_meas
             |series: &&Series| keys.try_with_value(|keys| keys.contains(&series.track.key)) == Some(true);
         loaded.with(|all| all.iter().filter(is_own).cloned().collect::<Vec<_>>()).unwrap_or_default()
     });
-    let is_highlighted = viewer.part(move |view| {
+    let is_highlighted = viewer.memo(move |view| {
         own.with(|own| own.iter().any(|series| Some(&series.track.key) == view.highlighted_track.as_ref()))
     });
-    let marked = viewer.part(move |view| {
+    let marked = viewer.memo(move |view| {
         view.marked_sample
             .filter(|_| is_measured && (view.highlighted_track.is_none() || is_highlighted.get()))
     });
@@ -245,7 +245,7 @@ pub fn charts(
         let (tracks, source) = (shown.get(), viewer.tile_source(None));
         let span = times.map_or(0..viewer.outline().sample_count as i64, |times| times.get());
         async move {
-            TimeoutFuture::new(REST_MS).await;
+            TimeoutFuture::new(DEBOUNCE_MS).await;
             let mut loaded = Vec::new();
             for tracks in tracks.chunks(8 * PAGE) {
                 loaded.extend(
@@ -255,7 +255,7 @@ pub fn charts(
             Ok(loaded)
         }
     });
-    viewer.wait_for(loaded.is_loading);
+    viewer.track_loading(loaded.is_loading);
     let figures = move || {
         let keys: Vec<_> = shown.with(|tracks| tracks.iter().map(|track| track.key.clone()).collect());
         keys.chunks(if is_overlay.get() { keys.len() } else { 1 }.max(1))

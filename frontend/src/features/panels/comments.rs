@@ -1,7 +1,7 @@
 //! Comments, each pinned to an event, a span or a time.
 
 use crate::features::findings::evidence_link;
-use crate::features::session::Me;
+use crate::features::session::CurrentUser;
 use crate::features::viewer::Viewer;
 use crate::widgets::{error_text, note};
 use crate::{api, browser};
@@ -47,13 +47,13 @@ fn target(viewer: Viewer) -> (NewComment, String) {
 fn act<T>(
     viewer: Viewer,
     failure: RwSignal<Option<String>>,
-    request: impl Future<Output = api::Answer<T>> + 'static,
+    request: impl Future<Output = api::Result<T>> + 'static,
     then: impl FnOnce() + 'static,
 ) {
     spawn_local(async move {
-        let fault = request.await.err().map(|problem| problem.detail);
-        fault.is_none().then(then);
-        failure.try_set(fault);
+        let error = request.await.err().map(|problem| problem.detail);
+        error.is_none().then(then);
+        failure.try_set(error);
         viewer.comments.reload();
     });
 }
@@ -91,8 +91,8 @@ fn entry(viewer: Viewer, comment: Comment, failure: RwSignal<Option<String>>) ->
         .into_any(),
     }
     };
-    let is_own = viewer.may(Role::Member)
-        && Me::get().account().is_none_or(|account| Some(&account.name) == comment.author.as_ref());
+    let is_own = viewer.has_role(Role::Member)
+        && CurrentUser::get().account().is_none_or(|account| Some(&account.name) == comment.author.as_ref());
     let byline: Vec<_> = comment
         .author
         .into_iter()
@@ -104,7 +104,7 @@ fn entry(viewer: Viewer, comment: Comment, failure: RwSignal<Option<String>>) ->
             {body}
             <span class="note" title=browser::local_time(comment.created_at)>{byline.join(" · ")}</span>
             <button class="quiet" class:absent=!is_own on:click=move |_| draft.set(Some(text.get_value()))>"Edit"</button>
-            <button class="quiet" class:absent=!is_own && !viewer.may(Role::Admin) on:click=delete>"Delete"</button>
+            <button class="quiet" class:absent=!is_own && !viewer.has_role(Role::Admin) on:click=delete>"Delete"</button>
         </li>
     }
     .into_any()
@@ -113,12 +113,12 @@ fn entry(viewer: Viewer, comment: Comment, failure: RwSignal<Option<String>>) ->
 pub fn panel(viewer: Viewer) -> AnyView {
     let (text, failure) = (RwSignal::new(String::new()), RwSignal::new(None));
     let (author, target) = (
-        RwSignal::new(browser::remembered(AUTHOR_KEY).unwrap_or_default()),
+        RwSignal::new(browser::read_local_storage(AUTHOR_KEY).unwrap_or_default()),
         Memo::new(move |_| target(viewer)),
     );
     viewer.comments.reload();
     let add = move || {
-        browser::remember(AUTHOR_KEY, &author.get());
+        browser::write_local_storage(AUTHOR_KEY, &author.get());
         let comment = NewComment { text: text.get(), author: Some(author.get()), ..target.get().0 };
         let path = format!("/captures/{}/comments", viewer.id());
         act(
@@ -139,10 +139,10 @@ pub fn panel(viewer: Viewer) -> AnyView {
         false => view! { <ul class="entries">{comments.into_iter().map(|comment| entry(viewer, comment, failure)).collect_view()}</ul> }.into_any(),
     });
     view! {
-        <form class="toolbar new-comment" class:absent=!viewer.may(Role::Member) on:submit=move |submit| _ = (submit.prevent_default(), add())>
+        <form class="toolbar new-comment" class:absent=!viewer.has_role(Role::Member) on:submit=move |submit| _ = (submit.prevent_default(), add())>
             <label for="comment">{move || target.get().1}</label>
             <textarea id="comment" rows="1" required aria-label="Comment" placeholder="What should a colleague see here?" bind:value=text on:keydown=on_key/>
-            <input aria-label="Your name" placeholder="Your name" size="12" class:absent=move || Me::get().has_accounts() bind:value=author/>
+            <input aria-label="Your name" placeholder="Your name" size="12" class:absent=move || CurrentUser::get().has_accounts() bind:value=author/>
             <button class="primary">"Add comment"</button>
         </form>
         {move || failure.get().map(error_text)}

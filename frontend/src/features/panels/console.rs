@@ -18,44 +18,44 @@ const MEASUREMENT_EXAMPLE: &str =
 
 #[component]
 pub fn Console(viewer: Viewer) -> impl IntoView {
-    let last_run = viewer.part(|view| view.sql.clone());
+    let last_run = viewer.memo(|view| view.sql.clone());
     let (draft, failure) = (RwSignal::new(String::new()), RwSignal::new(None));
     let example = if viewer.has_timeline() { SLICE_EXAMPLE } else { MEASUREMENT_EXAMPLE };
     Effect::new(move || {
         draft.set(Some(last_run.get()).filter(|sql| !sql.is_empty()).unwrap_or_else(|| example.to_owned()))
     });
-    let ask = move |request: QueryRequest| {
+    let send = move |request: QueryRequest| {
         let path = format!("/captures/{}/query", viewer.id());
         async move { api::post::<QueryResult>(&path, api::json(&request)).await }
     };
-    let answer = Remote::new(move || {
-        let asked = Some(last_run.get())
+    let response = Remote::new(move || {
+        let request = Some(last_run.get())
             .filter(|sql| !sql.is_empty())
-            .map(|sql| ask(QueryRequest { sql, limit: Some(SHOWN_ROWS), places: true }));
-        async move { if let Some(asked) = asked { asked.await.map(Some) } else { Ok(None) } }
+            .map(|sql| send(QueryRequest { sql, limit: Some(SHOWN_ROWS), places: true }));
+        async move { if let Some(request) = request { request.await.map(Some) } else { Ok(None) } }
     });
     let run = move || {
         failure.set(None);
         viewer.view.update(|view| view.sql = draft.get_untracked());
-        answer.reload();
+        response.reload();
     };
     let download = move |_| {
-        let asked = ask(QueryRequest { sql: draft.get_untracked(), ..QueryRequest::default() });
+        let request = send(QueryRequest { sql: draft.get_untracked(), ..QueryRequest::default() });
         spawn_local(async move {
-            let saved = asked.await.map(|result| browser::download("query.csv", &result.to_csv()));
+            let saved = request.await.map(|result| browser::download("query.csv", &result.to_csv()));
             failure.try_set(saved.err().map(|problem| problem.detail));
         });
     };
     let pin = move |_| {
         let (id, sql) = (viewer.id(), draft.get_untracked());
         spawn_local(async move {
-            let fault = result_track(&id, sql.clone()).await.err().map(|problem| problem.detail);
-            if fault.is_none() {
+            let error = result_track(&id, sql.clone()).await.err().map(|problem| problem.detail);
+            if error.is_none() {
                 viewer
                     .view
                     .try_update(|view| (!view.tracks.sql.contains(&sql)).then(|| view.tracks.sql.push(sql)));
             }
-            failure.try_set(fault);
+            failure.try_set(error);
         });
     };
     let on_key = move |key: KeyboardEvent| {
@@ -72,11 +72,11 @@ pub fn Console(viewer: Viewer) -> impl IntoView {
                     <button class="primary" title="Ctrl+Enter" on:click=move |_| run()>"Run"</button>
                     <button on:click=download>"Download CSV"</button>
                     {viewer.has_timeline().then(|| view! { <button title="Needs ts or slice_id; may have dur and name, or value" on:click=pin>"Pin as track"</button> })}
-                    <a class="button" class:absent=!viewer.may(Role::Admin) href=move || href(&format!("/rules?new&capture={}&sql={}", viewer.id(), api::encoded(&draft.get())))>"Save as rule"</a>
-                    <span class="note" role="status">{move || answer.is_loading.get().then_some("Running…")}</span>
+                    <a class="button" class:absent=!viewer.has_role(Role::Admin) href=move || href(&format!("/rules?new&capture={}&sql={}", viewer.id(), api::encoded(&draft.get())))>"Save as rule"</a>
+                    <span class="note" role="status">{move || response.is_loading.get().then_some("Running…")}</span>
                 </div>
                 {move || failure.get().map(error_text)}
-                {answer.show(move |result| match result {
+                {response.show(move |result| match result {
                     Some(result) => view! { <ResultTable viewer result/> }.into_any(),
                     None => note("Rows with a slice_id, track_id, ts or sample column link to their place in the capture."),
                 })}

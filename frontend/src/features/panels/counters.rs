@@ -1,13 +1,13 @@
 //! The counters: a list to choose from, beside their charts.
 
-use super::charts::{REST_MS, charts, name_with_unit, unit_of};
+use super::charts::{DEBOUNCE_MS, charts, name_with_unit, unit_of};
 use super::draws;
 use super::table::{Cell, Column, Table, TableRow};
 use crate::features::viewer::Viewer;
 use crate::widgets::{Remote, choices, note};
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
-use tracedock_shared::insight::{CounterFigures, Scope};
+use tracedock_shared::insight::{CounterMetrics, Scope};
 use tracedock_shared::request::CountersRequest;
 use tracedock_shared::timeline::{Outline, Track};
 use tracedock_shared::viewport::Viewport;
@@ -39,22 +39,22 @@ fn timed_counters(outline: &Outline) -> Vec<Track> {
     named.collect()
 }
 
-fn figures_table(viewer: Viewer, listed: Memo<Vec<Track>>, range: Memo<TimeRange>) -> AnyView {
-    let figures = Remote::new(move || {
+fn metrics_table(viewer: Viewer, listed: Memo<Vec<Track>>, range: Memo<TimeRange>) -> AnyView {
+    let metrics = Remote::new(move || {
         let scope =
             Scope { range: Some(range.get()).filter(|range| *range != viewer.bounds), tracks: Vec::new() };
-        let (is_whole, asked) = (scope.range.is_none(), viewer.send(CountersRequest { scope }));
+        let (is_whole, request) = (scope.range.is_none(), viewer.send(CountersRequest { scope }));
         async move {
-            TimeoutFuture::new(REST_MS).await;
-            Ok((is_whole, asked.await?))
+            TimeoutFuture::new(DEBOUNCE_MS).await;
+            Ok((is_whole, request.await?))
         }
     });
-    viewer.wait_for(figures.is_loading);
+    viewer.track_loading(metrics.is_loading);
     let sorting = RwSignal::new(None);
-    figures.show_fading(move |(is_whole, figures)| {
+    metrics.show_fading(move |(is_whole, metrics)| {
         let row = |track: &Track| {
-            let own = figures.iter().find(|own| own.key == track.key);
-            let quantity = |read: fn(&CounterFigures) -> f64| Cell::quantity(own.map(read), unit_of(track));
+            let own = metrics.iter().find(|own| own.key == track.key);
+            let quantity = |read: fn(&CounterMetrics) -> f64| Cell::quantity(own.map(read), unit_of(track));
             let change = own
                 .filter(|own| own.overall_mean != 0.0)
                 .map(|own| (own.mean - own.overall_mean) / own.overall_mean.abs());
@@ -113,16 +113,16 @@ pub fn Counters(viewer: Viewer) -> impl IntoView {
         .chain(by_draw)
         .collect();
     let offered = modes.clone();
-    let mode = viewer.part(move |view| {
+    let mode = viewer.memo(move |view| {
         offered.iter().find(|(mode, _)| *mode == view.chart_mode).or(offered.first()).map(|(mode, _)| *mode)
     });
     let all = Memo::new(move |_| {
         if mode.get() == Some(OVER_TIME) { timed.get_value() } else { viewer.outline().measured.clone() }
     });
     let (filter, chosen_keys) =
-        (viewer.part(|view| view.chart_filter.clone()), viewer.part(|view| view.chosen_counters.clone()));
+        (viewer.memo(|view| view.chart_filter.clone()), viewer.memo(|view| view.chosen_counters.clone()));
     // The one that a rule points at comes first.
-    let pointed_at = viewer.part(|view| view.highlighted_track.clone().filter(|_| view.selection.is_none()));
+    let pointed_at = viewer.memo(|view| view.highlighted_track.clone().filter(|_| view.selection.is_none()));
     let listed = Memo::new(move |_| {
         let (mut tracks, filter) = (all.get(), filter.get().to_lowercase());
         tracks.retain(|track| filter.split_whitespace().all(|word| track.name.to_lowercase().contains(word)));
@@ -137,11 +137,11 @@ pub fn Counters(viewer: Viewer) -> impl IntoView {
             .collect::<Vec<_>>()
     });
     let range =
-        viewer.part(move |view| Viewport::new(view.area.range.or(view.range), viewer.bounds, 1.0).range());
+        viewer.memo(move |view| Viewport::new(view.area.range.or(view.range), viewer.bounds, 1.0).range());
     let times = Memo::new(move |_| {
         range.get().start.0 - viewer.bounds.start.0..range.get().end.0 - viewer.bounds.start.0
     });
-    let has_area = viewer.part(|view| view.area.range.is_some());
+    let has_area = viewer.memo(|view| view.area.range.is_some());
     let hint = move || match (mode.get(), listed.with(Vec::len)) {
         (_, 0) => "No counter has that in its name.".to_owned(),
         (Some(OVER_TIME), count) => {
@@ -163,7 +163,7 @@ pub fn Counters(viewer: Viewer) -> impl IntoView {
         let Some(mode) = mode.get() else { return note("This capture has no sampled counters.") };
         untrack(|| {
             let list = if mode == OVER_TIME {
-                figures_table(viewer, listed, range)
+                metrics_table(viewer, listed, range)
             } else {
                 measured_table(viewer, listed)
             };

@@ -1,6 +1,6 @@
 //! The selected event.
 
-use super::standing;
+use super::slice_stats;
 use crate::browser;
 use crate::features::findings::evidence_link;
 use crate::features::viewer::Viewer;
@@ -120,7 +120,7 @@ fn heading(event: &EventDetails, viewer: Viewer) -> AnyView {
                 })}
                 {(range.duration_ns() > 0).then(|| view! { <button title="Make it the area that the panels describe (R)" on:click=analyse>"Analyse this span"</button> })}
                 {is_slice.then(|| view! { <button title="Light all of this name" on:click=find_all>"Find all"</button> })}
-                {(viewer.has_timeline() && viewer.may(Role::Member)).then(|| view! { <button title="Comment (C)" on:click=comment>"Comment"</button> })}
+                {(viewer.has_timeline() && viewer.has_role(Role::Member)).then(|| view! { <button title="Comment (C)" on:click=comment>"Comment"</button> })}
             </span>
         </div>
     }
@@ -143,7 +143,7 @@ pub fn Details(viewer: Viewer) -> impl IntoView {
             {heading(&event, viewer)}
             <div class="columns">
                 {facts_table("Event", facts(&event, viewer))}
-                <div class="stack">{related}{has_peers.then(|| standing::sections(viewer, &event))}</div>
+                <div class="stack">{related}{has_peers.then(|| slice_stats::sections(viewer, &event))}</div>
                 {facts_table("Arguments", event.args.iter().map(|(key, value)| (key.clone(), value.clone(), None)).collect())}
             </div>
         }

@@ -27,10 +27,10 @@ pub fn table(viewer: Viewer, listed: Memo<Vec<Track>>, chosen: Memo<Vec<Track>>)
         let (column, descends) = sorting.get().unwrap_or_default();
         let (counters, sort) =
             (tracks.iter().map(|track| track.key.clone()).collect(), column.checked_sub(LEADING_COLUMNS));
-        let asked = viewer.send(DrawsRequest { counters, sort, descends, limit: limit.get() });
-        async move { Ok((tracks, asked.await?)) }
+        let request = viewer.send(DrawsRequest { counters, sort, descends, limit: limit.get() });
+        async move { Ok((tracks, request.await?)) }
     });
-    viewer.wait_for(draws.is_loading);
+    viewer.track_loading(draws.is_loading);
     draws.show_fading(move |(tracks, draws)| {
         let row = |draw: &Draw| {
             let (track_key, sample) = (tracks.first().map(|track| track.key.clone()), draw.sample as i64);
@@ -77,12 +77,14 @@ pub fn scatter(viewer: Viewer, listed: Memo<Vec<Track>>, chosen: Memo<Vec<Track>
         tracks.next().zip(tracks.next())
     });
     let points = Remote::new(move || {
-        let asked = pair
+        let request = pair
             .get()
             .map(|(x, y)| (viewer.send(ScatterRequest { x: x.key.clone(), y: y.key.clone() }), x, y));
-        async move { if let Some((asked, x, y)) = asked { Ok(Some((x, y, asked.await?))) } else { Ok(None) } }
+        async move {
+            if let Some((request, x, y)) = request { Ok(Some((x, y, request.await?))) } else { Ok(None) }
+        }
     });
-    viewer.wait_for(points.is_loading);
+    viewer.track_loading(points.is_loading);
     points.show(move |loaded| {
         let Some((x, y, points)) = loaded else {
             return note("A scatter chart needs two counters. Tick them.");
@@ -107,7 +109,7 @@ pub fn scatter(viewer: Viewer, listed: Memo<Vec<Track>>, chosen: Memo<Vec<Track>
             let distance = |point: &Point| ((point.x - x) / width).hypot((point.y - y) / height / 3.0);
             points.read_value().iter().copied().min_by(|a, b| distance(a).total_cmp(&distance(b)))
         };
-        let marked = viewer.part(|view| view.marked_sample);
+        let marked = viewer.memo(|view| view.marked_sample);
         let plot = Memo::new(move |_| {
             let point =
                 points.read_value().iter().copied().find(|point| Some(point.sample as i64) == marked.get());

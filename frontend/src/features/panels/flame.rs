@@ -89,7 +89,7 @@ pub fn panel(viewer: Viewer) -> AnyView {
         _ if view.area.tracks.is_empty() => GPU,
         _ => HOST,
     };
-    let mode = viewer.part(mode);
+    let mode = viewer.memo(mode);
     let content = move || {
         let is_gpu = mode.get() == GPU;
         untrack(|| {

@@ -50,20 +50,22 @@ fn scroll_to_target(list: &web_sys::Element) {
 }
 
 pub fn panel(viewer: Viewer) -> AnyView {
-    let filter = viewer.part(|view| view.log_filter.clone());
+    let filter = viewer.memo(|view| view.log_filter.clone());
     let wanted = viewer
-        .part(|view| view.log_line.map(LogTarget::Line).or(view.selection.clone().map(LogTarget::Event)));
+        .memo(|view| view.log_line.map(LogTarget::Line).or(view.selection.clone().map(LogTarget::Event)));
     // A page that was turned to holds until something else is looked for.
-    let turned = RwSignal::new(None::<(u64, String, Option<LogTarget>)>);
-    let answer = viewer.query(move |_| {
+    let chosen_page = RwSignal::new(None::<(u64, String, Option<LogTarget>)>);
+    let response = viewer.query(move |_| {
         let (pattern, target) = (filter.get(), wanted.get());
-        let page =
-            turned.get().filter(|(_, then, aim)| *then == pattern && *aim == target).map(|(page, ..)| page);
+        let page = chosen_page
+            .get()
+            .filter(|(_, page_pattern, page_target)| *page_pattern == pattern && *page_target == target)
+            .map(|(page, ..)| page);
         LogRequest { pattern, target, page }
     });
     let (lines, target) = (
-        Memo::new(move |_| answer.with(|page| page.lines.clone()).unwrap_or_default()),
-        Memo::new(move |_| answer.with(|page| page.target).flatten()),
+        Memo::new(move |_| response.with(|page| page.lines.clone()).unwrap_or_default()),
+        Memo::new(move |_| response.with(|page| page.target).flatten()),
     );
     let list = NodeRef::<leptos::html::Div>::new();
     Effect::new(move || {
@@ -86,15 +88,15 @@ pub fn panel(viewer: Viewer) -> AnyView {
         lines.chunk_by(|a, b| a.at.source_id == b.at.source_id).map(file).collect_view()
     };
     let status = move || {
-        let (page, pages, matches) = answer.with(|page| (page.page, page.page_count, page.match_count))?;
-        let turn = move |to: u64| turned.set(Some((to, filter.get(), wanted.get())));
+        let (page, pages, matches) = response.with(|page| (page.page, page.page_count, page.match_count))?;
+        let go_to_page = move |to: u64| chosen_page.set(Some((to, filter.get(), wanted.get())));
         let stepper = (pages > 1).then(|| {
             view! {
                 <span class="stepper">
-                    <button disabled={page == 0} on:click=move |_| turn(page - 1)>"Earlier"</button>
+                    <button disabled={page == 0} on:click=move |_| go_to_page(page - 1)>"Earlier"</button>
                     {format!("Page {} of {pages}", page + 1)}
-                    <button disabled={page + 1 == pages} on:click=move |_| turn(page + 1)>"Later"</button>
-                    <button disabled={page + 1 == pages} on:click=move |_| turn(pages - 1)>"Last"</button>
+                    <button disabled={page + 1 == pages} on:click=move |_| go_to_page(page + 1)>"Later"</button>
+                    <button disabled={page + 1 == pages} on:click=move |_| go_to_page(pages - 1)>"Last"</button>
                 </span>
             }
         });
@@ -118,7 +120,7 @@ pub fn panel(viewer: Viewer) -> AnyView {
                 />
                 {status}
             </div>
-            {move || answer.failure()}
+            {move || response.failure()}
             <div class="log" node_ref=list>{files}</div>
         </div>
     }

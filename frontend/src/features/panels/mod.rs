@@ -16,7 +16,7 @@ mod names;
 mod overview;
 mod ranges;
 mod results;
-mod standing;
+mod slice_stats;
 mod steps;
 mod table;
 mod verdict;
@@ -43,7 +43,7 @@ pub fn without_timeline(viewer: Viewer) -> AnyView {
 
 /// Says what the panel describes, and lets the area be typed or dropped.
 fn area_bar(viewer: Viewer, panel: Memo<Panel>) -> AnyView {
-    let area = viewer.part(|view| view.area.clone());
+    let area = viewer.memo(|view| view.area.clone());
     let span = Signal::derive(move || area.with(|area| area.range.unwrap_or(viewer.bounds)));
     let retime = Callback::new(move |range| viewer.set_area(Scope { range: Some(range), ..area.get() }));
     let tracks = move || {
@@ -68,12 +68,12 @@ pub fn BottomPanel(viewer: Viewer) -> impl IntoView {
     let offered = StoredValue::new(
         Panel::ALL.into_iter().filter(|panel| is_offered(viewer, *panel)).collect::<Vec<_>>(),
     );
-    let current = viewer.part(move |view| {
+    let current = viewer.memo(move |view| {
         let otherwise = if view.panel == Panel::Log { Panel::Verdict } else { Panel::default() };
         Some(view.panel).filter(|panel| offered.read_value().contains(panel)).unwrap_or(otherwise)
     });
-    let has_area = viewer.part(move |view| view.area.range.is_some() && current.get().follows_area());
-    let percent = viewer.part(|view| view.panel_percent.unwrap_or(DEFAULT_PERCENT));
+    let has_area = viewer.memo(move |view| view.area.range.is_some() && current.get().follows_area());
+    let percent = viewer.memo(|view| view.panel_percent.unwrap_or(DEFAULT_PERCENT));
     let resize = move |to: f64| {
         viewer.view.update(|view| {
             view.panel_percent = Some(to.clamp(*PERCENTS.start(), *PERCENTS.end()).round() as u8)

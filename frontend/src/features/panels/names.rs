@@ -11,8 +11,9 @@ const FIRST_ROWS: usize = 1000;
 const ALL_ROWS: usize = 100_000;
 
 fn row(row: &NameRow) -> TableRow {
-    let durations = [row.total, row.own, row.total / row.count.max(1) as i64, row.median, row.p95, row.max]
-        .map(Cell::Duration);
+    let durations =
+        [row.total, row.self_dur, row.total / row.count.max(1) as i64, row.median, row.p95, row.max]
+            .map(Cell::Duration);
     let leading = [
         Cell::Name(row.label.clone(), row.place.clone()),
         Cell::Text(row.kind.clone(), None),
@@ -29,7 +30,7 @@ pub fn panel(viewer: Viewer) -> AnyView {
     let (sorting, limit, kind) = (
         RwSignal::new(Some((3, true))),
         RwSignal::new(FIRST_ROWS),
-        viewer.part(|view| view.panel_choice.clone()),
+        viewer.memo(|view| view.panel_choice.clone()),
     );
     let table = viewer.query(move |view| NamesRequest {
         scope: view.area.clone(),
@@ -51,7 +52,7 @@ pub fn panel(viewer: Viewer) -> AnyView {
         [("", "All")].into_iter().chain(all_kinds.into_iter().filter(|(kind, _)| outline.has_kind(kind)));
     let choose =
         Callback::new(move |kind: &str| viewer.view.update(|view| view.panel_choice = kind.to_owned()));
-    let search = viewer.part(|view| view.search.clone());
+    let search = viewer.memo(|view| view.search.clone());
     let content = table.show_fading(move |table| {
         if table.rows.is_empty() {
             return note("No slice that ended is here.");

@@ -77,7 +77,7 @@ fn work_table(
 
 pub fn panel(viewer: Viewer) -> AnyView {
     let (range_sorting, work_sorting) = (RwSignal::new(None), RwSignal::new(Some((2, true))));
-    let path = viewer.part(|view| view.panel_choice.clone());
+    let path = viewer.memo(|view| view.panel_choice.clone());
     viewer.query(|view| RangesRequest { range: view.area.range }).show_fading(move |tree| {
         let ranges: Vec<_> = (0..tree.nodes.len()).filter(|index| !tree.nodes[*index].is_work).collect();
         if ranges.is_empty() {

@@ -83,7 +83,7 @@ pub fn ResultTable(viewer: Viewer, result: QueryResult) -> impl IntoView {
     view! {
         <table class="rows">
             <caption>{summary}</caption>
-            <thead><tr>{has_places.then(|| view! { <th><span class="unseen">"Place"</span></th> })}{headings}</tr></thead>
+            <thead><tr>{has_places.then(|| view! { <th><span class="visually-hidden">"Place"</span></th> })}{headings}</tr></thead>
             <tbody>{rows}</tbody>
         </table>
     }

@@ -87,7 +87,7 @@ pub fn panel(viewer: Viewer) -> AnyView {
             offered.iter().map(|own| own.0).collect(),
         );
         let chosen =
-            viewer.part(move |view| modes.iter().position(|mode| *mode == view.panel_choice).unwrap_or(0));
+            viewer.memo(move |view| modes.iter().position(|mode| *mode == view.panel_choice).unwrap_or(0));
         let offered = StoredValue::new(offered);
         let current = Signal::derive(move || offered.read_value()[chosen.get()].0.to_owned());
         view! {

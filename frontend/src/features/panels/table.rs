@@ -222,7 +222,7 @@ impl Table {
             Cell::Text(text, place) => (link(text, place), None),
             Cell::Counter(key, name) => {
                 let (key, own) = (key.clone(), key.clone());
-                let is_chosen = viewer.part(move |view| view.chosen_counters.contains(&own));
+                let is_chosen = viewer.memo(move |view| view.chosen_counters.contains(&own));
                 let flip = move |_| viewer.view.update(|view| toggle(&mut view.chosen_counters, &key));
                 (view! { <label><input type="checkbox" prop:checked=is_chosen on:change=flip/>{name.clone()}</label> }.into_any(), Some(name.clone()))
             }
@@ -237,7 +237,7 @@ impl Table {
             Cell::Quantity(value, unit) => {
                 let exact = format!("{value} {}", unit.as_deref().unwrap_or(""));
                 (
-                    units::quantity(*value, unit.as_deref().filter(|unit| units::is_brief(unit))).into_any(),
+                    units::quantity(*value, unit.as_deref().filter(|unit| units::is_short(unit))).into_any(),
                     Some(exact),
                 )
             }

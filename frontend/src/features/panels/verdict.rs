@@ -12,7 +12,7 @@ use tracedock_shared::team::Role;
 
 #[component]
 pub fn VerdictPanel(viewer: Viewer) -> impl IntoView {
-    let pack = viewer.part(|view| view.pack.as_ref().map(|pack| format!("?rules={}", api::encoded(pack))));
+    let pack = viewer.memo(|view| view.pack.as_ref().map(|pack| format!("?rules={}", api::encoded(pack))));
     let full_report = move || format!("/c/{}/report{}", viewer.id(), pack.get().unwrap_or_default());
     let headline =
         |report: Report| view! { {verdict_badge(report.verdict)}<strong>{report.headline()}</strong> };
@@ -21,7 +21,7 @@ pub fn VerdictPanel(viewer: Viewer) -> impl IntoView {
             {move || viewer.report.get().flatten().map(headline)}
             <EvidenceStepper viewer/>
             <span class="actions">
-                {viewer.may(Role::Viewer).then(|| view! { <PackPicker viewer/> })}
+                {viewer.has_role(Role::Viewer).then(|| view! { <PackPicker viewer/> })}
                 <a href=move || href(&full_report())>"Full report"</a>
             </span>
         </div>
@@ -55,7 +55,7 @@ fn EvidenceStepper(viewer: Viewer) -> impl IntoView {
 #[component]
 fn PackPicker(viewer: Viewer) -> impl IntoView {
     let packs = Remote::new(|| api::get::<List<PackInfo>>("/packs"));
-    let (chosen, failure) = (viewer.part(|view| view.pack.clone()), RwSignal::new(None));
+    let (chosen, failure) = (viewer.memo(|view| view.pack.clone()), RwSignal::new(None));
     let stored =
         Memo::new(move |_| viewer.capture.with(|capture| capture.rules.join(", ")).unwrap_or_default());
     let choose = move |change| {
@@ -67,8 +67,8 @@ fn PackPicker(viewer: Viewer) -> impl IntoView {
         let (path, rules) =
             (format!("/captures/{}/check?wait=true", viewer.id()), chosen.get().into_iter().collect());
         spawn_local(async move {
-            let answer = api::post::<Capture>(&path, api::json(&CheckRequest { rules })).await;
-            failure.try_set(answer.err().map(|problem| problem.detail));
+            let response = api::post::<Capture>(&path, api::json(&CheckRequest { rules })).await;
+            failure.try_set(response.err().map(|problem| problem.detail));
             viewer.view.try_update(|view| view.pack = None);
             viewer.capture.reload();
             viewer.report.reload();
@@ -98,6 +98,6 @@ fn PackPicker(viewer: Viewer) -> impl IntoView {
                 {move || packs.get().map(|list| list.items.into_iter().map(option).collect_view())}
             </select>
         </label>
-        {move || store_button().filter(|_| viewer.may(Role::Member)).map(|(text, title)| view! { <button title=title on:click=store>{text}</button> })}
+        {move || store_button().filter(|_| viewer.has_role(Role::Member)).map(|(text, title)| view! { <button title=title on:click=store>{text}</button> })}
     }
 }

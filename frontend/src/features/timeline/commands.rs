@@ -1,7 +1,7 @@
 //! All that a key or the palette can do. The sheet of keys is made from the same list.
 
 use super::navigation::{follow_backwards, follow_forwards, frame, frame_flow};
-use super::stage::{Sheet, Stage};
+use super::state::{Modal, TimelineState};
 use crate::browser;
 use leptos::prelude::*;
 use tracedock_shared::TimeRange;
@@ -18,92 +18,98 @@ const ARROW_SCROLL_PX: f64 = 60.0;
 pub struct Command {
     pub title: &'static str,
     pub keys: &'static [&'static str],
-    pub run: fn(Stage),
+    pub run: fn(TimelineState),
 }
 
-const fn command(title: &'static str, keys: &'static [&'static str], run: fn(Stage)) -> Command {
+const fn command(title: &'static str, keys: &'static [&'static str], run: fn(TimelineState)) -> Command {
     Command { title, keys, run }
 }
 
 pub static COMMANDS: &[Command] = &[
-    command("Show the whole capture", &["0"], |stage| stage.move_to(|_| stage.viewer.bounds)),
-    command("Frame the selection or the area", &["F"], |stage| {
-        let area = stage.viewer.view.with(|view| view.area.range.filter(|_| view.selection.is_none()));
-        area.inspect(|area| stage.move_to(|_| surroundings(*area)));
-        stage.with_selection(frame);
+    command("Show the whole capture", &["0"], |timeline| timeline.move_to(|_| timeline.viewer.bounds)),
+    command("Frame the selection or the area", &["F"], |timeline| {
+        let area = timeline.viewer.view.with(|view| view.area.range.filter(|_| view.selection.is_none()));
+        area.inspect(|area| timeline.move_to(|_| surroundings(*area)));
+        timeline.with_selection(frame);
     }),
-    command("Frame both ends of the selection's flow", &["Shift+F"], |stage| {
-        stage.with_selection(frame_flow)
+    command("Frame both ends of the selection's flow", &["Shift+F"], |timeline| {
+        timeline.with_selection(frame_flow)
     }),
-    command("Follow back: kernel, launch, range", &["["], |stage| stage.with_selection(follow_backwards)),
-    command("Follow on: range, launch, kernel", &["]"], |stage| stage.with_selection(follow_forwards)),
-    command("Select the previous slice, or pan", &["←", ","], |stage| {
-        arrow(stage, Relation::Previous, -1.0, 0.0)
+    command("Follow back: kernel, launch, range", &["["], |timeline| {
+        timeline.with_selection(follow_backwards)
     }),
-    command("Select the next slice, or pan", &["→", "."], |stage| arrow(stage, Relation::Next, 1.0, 0.0)),
-    command("Select the parent, or scroll", &["↑"], |stage| arrow(stage, Relation::Parent, 0.0, -1.0)),
-    command("Select the first child, or scroll", &["↓"], |stage| {
-        arrow(stage, Relation::FirstChild, 0.0, 1.0)
+    command("Follow on: range, launch, kernel", &["]"], |timeline| timeline.with_selection(follow_forwards)),
+    command("Select the previous slice, or pan", &["←", ","], |timeline| {
+        arrow(timeline, Relation::Previous, -1.0, 0.0)
+    }),
+    command("Select the next slice, or pan", &["→", "."], |timeline| {
+        arrow(timeline, Relation::Next, 1.0, 0.0)
+    }),
+    command("Select the parent, or scroll", &["↑"], |timeline| {
+        arrow(timeline, Relation::Parent, 0.0, -1.0)
+    }),
+    command("Select the first child, or scroll", &["↓"], |timeline| {
+        arrow(timeline, Relation::FirstChild, 0.0, 1.0)
     }),
     command("Mark the selection or the area", &["M"], mark),
-    command("Make the selection the area", &["R"], |stage| {
-        stage.with_selection(|stage, event| {
-            stage.viewer.set_area(Scope { range: Some(event.range()), tracks: Vec::new() })
+    command("Make the selection the area", &["R"], |timeline| {
+        timeline.with_selection(|timeline, event| {
+            timeline.viewer.set_area(Scope { range: Some(event.range()), tracks: Vec::new() })
         })
     }),
-    command("Make the time in view the area", &["Shift+R"], |stage| {
-        stage.viewer.set_area(Scope { range: Some(stage.viewport().range()), tracks: Vec::new() })
+    command("Make the time in view the area", &["Shift+R"], |timeline| {
+        timeline.viewer.set_area(Scope { range: Some(timeline.viewport().range()), tracks: Vec::new() })
     }),
     command("Clear the selection, then the area, then the search", &["Escape"], clear),
     command("Search", &["/"], |_| browser::focus("#search")),
-    command("Go to the next match", &["Enter"], |stage| stage.step_through_matches(true)),
-    command("Go to the previous match", &["Shift+Enter"], |stage| stage.step_through_matches(false)),
+    command("Go to the next match", &["Enter"], |timeline| timeline.step_through_matches(true)),
+    command("Go to the previous match", &["Shift+Enter"], |timeline| timeline.step_through_matches(false)),
     command("Type a time range", &["T"], |_| browser::focus("#range")),
     command("Filter the tracks", &["Shift+T"], |_| browser::focus("#filter")),
-    command("Pin or unpin the selection's track", &["Shift+P"], |stage| {
-        stage.with_selection(|stage, event| {
-            stage.update_in_place(|view| toggle(&mut view.tracks.pinned, &event.at.track))
+    command("Pin or unpin the selection's track", &["Shift+P"], |timeline| {
+        timeline.with_selection(|timeline, event| {
+            timeline.update_in_place(|view| toggle(&mut view.tracks.pinned, &event.at.track))
         })
     }),
-    command("Go to the next evidence", &["N"], |stage| stage.viewer.step_through_marks(true)),
-    command("Go to the previous evidence", &["P"], |stage| stage.viewer.step_through_marks(false)),
+    command("Go to the next evidence", &["N"], |timeline| timeline.viewer.step_through_marks(true)),
+    command("Go to the previous evidence", &["P"], |timeline| timeline.viewer.step_through_marks(false)),
     command("Comment on the selection, the area or the time at the pointer", &["C"], comment),
-    command("Hide or show the panel", &["Q"], |stage| {
-        stage.update_in_place(|view| view.panel_percent = (view.panel_percent != Some(0)).then_some(0))
+    command("Hide or show the panel", &["Q"], |timeline| {
+        timeline.update_in_place(|view| view.panel_percent = (view.panel_percent != Some(0)).then_some(0))
     }),
-    command("Fold all groups", &[], |stage| set_all_open(stage, false)),
-    command("Unfold all groups", &[], |stage| set_all_open(stage, true)),
-    command("Reset the tracks", &[], |stage| {
-        stage.viewer.view.update(|view| view.tracks = Arrangement::default())
+    command("Fold all groups", &[], |timeline| set_all_open(timeline, false)),
+    command("Unfold all groups", &[], |timeline| set_all_open(timeline, true)),
+    command("Reset the tracks", &[], |timeline| {
+        timeline.viewer.view.update(|view| view.tracks = Arrangement::default())
     }),
-    command("Save or apply a layout", &["L"], |stage| {
-        stage.sheet.set(stage.viewer.may(Role::Viewer).then_some(Sheet::Layouts))
+    command("Save or apply a layout", &["L"], |timeline| {
+        timeline.modal.set(timeline.viewer.has_role(Role::Viewer).then_some(Modal::Layouts))
     }),
-    command("Open the command palette", &["Ctrl+K", "Ctrl+Shift+P"], |stage| {
-        stage.sheet.set(Some(Sheet::Commands))
+    command("Open the command palette", &["Ctrl+K", "Ctrl+Shift+P"], |timeline| {
+        timeline.modal.set(Some(Modal::Commands))
     }),
-    command("List the keys", &["?"], |stage| stage.sheet.set(Some(Sheet::Keys))),
+    command("List the keys", &["?"], |timeline| timeline.modal.set(Some(Modal::Keys))),
 ];
 
-fn arrow(stage: Stage, relation: Relation, right: f64, down: f64) {
-    if stage.viewer.view.with(|view| view.selection.is_some()) {
-        stage.step_to(relation);
+fn arrow(timeline: TimelineState, relation: Relation, right: f64, down: f64) {
+    if timeline.viewer.view.with(|view| view.selection.is_some()) {
+        timeline.step_to(relation);
     } else {
-        stage.move_to(|viewport| viewport.panned(right * ARROW_PAN_PX));
-        stage.scroll_to(stage.scroll.get() + down * ARROW_SCROLL_PX);
+        timeline.move_to(|viewport| viewport.panned(right * ARROW_PAN_PX));
+        timeline.scroll_to(timeline.scroll.get() + down * ARROW_SCROLL_PX);
     }
 }
 
-fn mark(stage: Stage) {
+fn mark(timeline: TimelineState) {
     let flip = move |span: TimeRange| {
-        stage.update_in_place(|view| view.marked = Some(span).filter(|span| view.marked != Some(*span)))
+        timeline.update_in_place(|view| view.marked = Some(span).filter(|span| view.marked != Some(*span)))
     };
-    stage.viewer.view.with(|view| view.area.range.filter(|_| view.selection.is_none())).map(flip);
-    stage.with_selection(move |_, event| flip(event.range()));
+    timeline.viewer.view.with(|view| view.area.range.filter(|_| view.selection.is_none())).map(flip);
+    timeline.with_selection(move |_, event| flip(event.range()));
 }
 
-fn clear(stage: Stage) {
-    stage.update_in_place(|view| {
+fn clear(timeline: TimelineState) {
+    timeline.update_in_place(|view| {
         if view.selection.is_some() || view.marked.is_some() || view.highlighted_track.is_some() {
             (view.selection, view.marked, view.highlighted_track) = (None, None, None);
         } else if std::mem::take(&mut view.area).range.is_none() {
@@ -112,9 +118,9 @@ fn clear(stage: Stage) {
     });
 }
 
-fn comment(stage: Stage) {
-    let at = stage.pointer_x.get_value().map(|x| stage.viewport().ts_from_px(x));
-    stage.update_in_place(|view| {
+fn comment(timeline: TimelineState) {
+    let at = timeline.pointer_x.get_value().map(|x| timeline.viewport().ts_from_px(x));
+    timeline.update_in_place(|view| {
         if view.selection.is_none() && view.area.range.is_none() {
             view.marked = at.map(|at| TimeRange { start: at, end: at }).or(view.marked);
         }
@@ -123,15 +129,15 @@ fn comment(stage: Stage) {
     browser::focus("#comment");
 }
 
-fn set_all_open(stage: Stage, is_open: bool) {
-    let outline = stage.viewer.outline();
+fn set_all_open(timeline: TimelineState, is_open: bool) {
+    let outline = timeline.viewer.outline();
     let keys = outline
         .groups
         .iter()
         .filter(|group| !is_open || group.folded)
         .map(|group| group.key.clone())
         .collect();
-    stage.viewer.view.update(|view| {
+    timeline.viewer.view.update(|view| {
         (view.tracks.opened, view.tracks.closed) =
             if is_open { (keys, Vec::new()) } else { (Vec::new(), keys) };
         view.highlighted_track = None;
@@ -159,7 +165,7 @@ fn name_of(key: &KeyboardEvent) -> String {
         + &name
 }
 
-pub fn run_for(stage: Stage, key: &KeyboardEvent) {
+pub fn run_for(timeline: TimelineState, key: &KeyboardEvent) {
     let name = name_of(key);
     let belongs_elsewhere = (browser::is_typing(key) && !name.starts_with("Ctrl+"))
         || (name.ends_with("Enter") && browser::is_within(key, "a, button, summary"))
@@ -168,6 +174,6 @@ pub fn run_for(stage: Stage, key: &KeyboardEvent) {
         COMMANDS.iter().find(|command| !belongs_elsewhere && command.keys.contains(&name.as_str()))
     {
         key.prevent_default();
-        untrack(|| (command.run)(stage));
+        untrack(|| (command.run)(timeline));
     }
 }

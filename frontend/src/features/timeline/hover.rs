@@ -1,7 +1,7 @@
 //! What is under the pointer: a tooltip, and each counter's value at that time. None of it is on the canvas,
 //! so that the canvas stays the same for everyone.
 
-use super::stage::{AXIS_HEIGHT, Stage};
+use super::state::{AXIS_HEIGHT, TimelineState};
 use leptos::{prelude::Track as _, prelude::*};
 use tracedock_shared::api::Comment;
 use tracedock_shared::layout::Row;
@@ -11,29 +11,29 @@ use tracedock_shared::timeline::Track;
 use tracedock_shared::units;
 
 /// How far beside a thin slice the pointer still hits it.
-pub const REACH_PX: f64 = 4.0;
+pub const HIT_SLOP_PX: f64 = 4.0;
 const FLAG_PX: f64 = 14.0;
 const MAX_TEXT: usize = 240;
 
 #[derive(Clone, Copy)]
-pub struct Resting {
+pub struct Hover {
     pub x: f64,
     pub y: f64,
     pub in_window: (f64, f64),
 }
 
-pub fn comment_at(stage: Stage, x: f64) -> Option<Comment> {
+pub fn comment_at(timeline: TimelineState, x: f64) -> Option<Comment> {
     let is_hit = |comment: &&Comment| {
         comment
             .place
             .ts
-            .is_some_and(|ts| (-REACH_PX..FLAG_PX).contains(&(x - stage.viewport().px_from_ts(ts))))
+            .is_some_and(|ts| (-HIT_SLOP_PX..FLAG_PX).contains(&(x - timeline.viewport().px_from_ts(ts))))
     };
-    stage.viewer.comments.with(|comments| comments.iter().rfind(is_hit).cloned())?
+    timeline.viewer.comments.with(|comments| comments.iter().rfind(is_hit).cloned())?
 }
 
-fn counter_value(stage: Stage, row: &Row, track: &Track, at: i64) -> Option<String> {
-    let (counter, (_, loaded)) = (track.counter.as_ref()?, stage.piece_at(row, *track.lanes.first()?, at)?);
+fn counter_value(timeline: TimelineState, row: &Row, track: &Track, at: i64) -> Option<String> {
+    let (counter, (_, loaded)) = (track.counter.as_ref()?, timeline.tile_at(row, *track.lanes.first()?, at)?);
     let Tile::Counter(items) = &loaded.tile else { return None };
     let quantity = |value| units::quantity(value, counter.unit.as_deref());
     let crowded = items.iter().find(|item| item.count > 1 && item.at >> loaded.level == at >> loaded.level);
@@ -47,24 +47,25 @@ fn counter_value(stage: Stage, row: &Row, track: &Track, at: i64) -> Option<Stri
 }
 
 /// How long or how much it is, and what.
-fn describe(stage: Stage, Resting { x, y, .. }: Resting) -> Option<(String, String)> {
-    let viewport = stage.viewport();
+fn describe(timeline: TimelineState, Hover { x, y, .. }: Hover) -> Option<(String, String)> {
+    let viewport = timeline.viewport();
     if y < AXIS_HEIGHT {
-        let comment = comment_at(stage, x).map(|comment| (comment.author.unwrap_or_default(), comment.text));
+        let comment =
+            comment_at(timeline, x).map(|comment| (comment.author.unwrap_or_default(), comment.text));
         return comment.or_else(|| {
-            Some((stage.viewer.time_text(viewport.ts_from_px(x).0), "· drag to measure".to_owned()))
+            Some((timeline.viewer.time_text(viewport.ts_from_px(x).0), "· drag to measure".to_owned()))
         });
     }
-    let (spot, at, reach) =
-        (stage.spot_at(y)?, viewport.offset_from_px(x), (REACH_PX * viewport.ns_per_px()) as i64);
-    let (_, loaded) = stage.piece_at(&spot.row, spot.track.lanes[spot.lane], at)?;
+    let (hit, at, slop) =
+        (timeline.lane_at(y)?, viewport.offset_from_px(x), (HIT_SLOP_PX * viewport.ns_per_px()) as i64);
+    let (_, loaded) = timeline.tile_at(&hit.row, hit.track.lanes[hit.lane], at)?;
     let Tile::Slices(items) = &loaded.tile else {
-        return Some((counter_value(stage, &spot.row, &spot.track, at)?, spot.track.name));
+        return Some((counter_value(timeline, &hit.row, &hit.track, at)?, hit.track.name));
     };
     let distance = |item: &&SliceItem| (item.start() - at).max(at - item.end(loaded.level)).max(0);
-    Some(match items.iter().filter(|item| distance(item) <= reach).min_by_key(distance)? {
+    Some(match items.iter().filter(|item| distance(item) <= slop).min_by_key(distance)? {
         SliceItem::Many { count, .. } => (
-            units::counted(*count, if spot.track.shows_gaps { "gap" } else { "slice" }),
+            units::counted(*count, if hit.track.shows_gaps { "gap" } else { "slice" }),
             "zoom in to tell them apart".to_owned(),
         ),
         SliceItem::One { name, dur, unended, .. } => {
@@ -78,18 +79,18 @@ fn describe(stage: Stage, Resting { x, y, .. }: Resting) -> Option<(String, Stri
     })
 }
 
-pub fn hover(stage: Stage, resting: Resting) -> AnyView {
-    stage.tiles.arrived.track();
-    let (layout, at) = (stage.layout.read(), stage.viewport().offset_from_px(resting.x));
-    let ((left, top), is_at_right) = (resting.in_window, resting.x > stage.size.get().0 / 2.0);
-    let (fixed, px) = (layout.fixed_height(stage.visible()), |value: f64| format!("{value}px"));
-    let readings = layout.rows_shown(stage.scroll.get(), stage.visible()).filter_map(|(row, y)| {
+pub fn hover(timeline: TimelineState, hovered: Hover) -> AnyView {
+    timeline.tiles.arrived.track();
+    let (layout, at) = (timeline.layout.read(), timeline.viewport().offset_from_px(hovered.x));
+    let ((left, top), is_at_right) = (hovered.in_window, hovered.x > timeline.size.get().0 / 2.0);
+    let (fixed, px) = (layout.fixed_height(timeline.visible()), |value: f64| format!("{value}px"));
+    let readings = layout.rows_shown(timeline.scroll.get(), timeline.visible()).filter_map(|(row, y)| {
         let is_clear =
-            (y >= fixed || row.is_pinned) && !(y..y + row.height).contains(&(resting.y - AXIS_HEIGHT));
-        let value = counter_value(stage, row, layout.track(row).filter(|_| is_clear)?, at)?;
+            (y >= fixed || row.is_pinned) && !(y..y + row.height).contains(&(hovered.y - AXIS_HEIGHT));
+        let value = counter_value(timeline, row, layout.track(row).filter(|_| is_clear)?, at)?;
         Some(view! { <span class="reading" style:top=px(AXIS_HEIGHT + y + row.height / 2.0)>{value}</span> })
     });
-    let tooltip = describe(stage, resting).map(|(amount, name)| {
+    let tooltip = describe(timeline, hovered).map(|(amount, name)| {
         view! {
             <div class="tooltip" class:flipped=is_at_right role="tooltip" style:left=px(left) style:top=px(top)>
                 <strong>{amount}</strong>" "{shortened(&name, MAX_TEXT).into_owned()}

@@ -1,7 +1,7 @@
 //! The keyboard. It works wherever the focus is, except in a field.
 
 use super::commands;
-use super::stage::Stage;
+use super::state::TimelineState;
 use crate::browser;
 use leptos::{ev, prelude::*};
 
@@ -14,15 +14,15 @@ const PAN_PX_PER_MS: f64 = 1.1;
 
 #[derive(Clone, Copy)]
 struct Motion {
-    stage: Stage,
+    timeline: TimelineState,
     /// Each key that is down, and until when it has been acted on.
     held: StoredValue<Vec<(String, f64)>>,
 }
 
 impl Motion {
     fn step(self, key: &str, ms: f64) {
-        let pointer_x = self.stage.pointer_x.get_value();
-        self.stage.move_to(|viewport| match key {
+        let pointer_x = self.timeline.pointer_x.get_value();
+        self.timeline.move_to(|viewport| match key {
             "KeyW" | "KeyS" => {
                 let doublings = if key == "KeyW" { -ms } else { ms } / ZOOM_DOUBLING_MS;
                 viewport.zoomed(doublings.exp2(), pointer_x.unwrap_or(viewport.width / 2.0))
@@ -36,11 +36,11 @@ impl Motion {
         if held.iter().all(|(known, _)| *known != key) {
             self.step(&key, TAP_MS);
             self.held.update_value(|held| held.push((key, browser::now_ms() + TAP_MS)));
-            held.is_empty().then(|| request_animation_frame(move || self.glide()));
+            held.is_empty().then(|| request_animation_frame(move || self.animate()));
         }
     }
 
-    fn glide(self) {
+    fn animate(self) {
         let (now, Some(held)) =
             (browser::now_ms(), self.held.try_get_value().filter(|held| !held.is_empty()))
         else {
@@ -50,20 +50,20 @@ impl Motion {
             .filter(|(_, until)| now > *until)
             .for_each(|(key, until)| self.step(key, (now - until).min(TAP_MS)));
         self.held.update_value(|held| held.iter_mut().for_each(|(_, until)| *until = until.max(now)));
-        request_animation_frame(move || self.glide());
+        request_animation_frame(move || self.animate());
     }
 }
 
-pub fn listen(stage: Stage, is_active: Option<Signal<bool>>) {
-    let motion = Motion { stage, held: StoredValue::new(Vec::new()) };
+pub fn listen(timeline: TimelineState, is_active: Option<Signal<bool>>) {
+    let motion = Motion { timeline, held: StoredValue::new(Vec::new()) };
     browser::listen(ev::keydown, move |key| match key.code() {
         code if is_active
             .is_some_and(|is_active| !is_active.get_untracked() || !MOVING_KEYS.contains(&code.as_str())) => {
         }
-        _ if key.ctrl_key() || key.meta_key() || key.alt_key() => commands::run_for(stage, &key),
+        _ if key.ctrl_key() || key.meta_key() || key.alt_key() => commands::run_for(timeline, &key),
         _ if browser::is_typing(&key) => {}
         code if MOVING_KEYS.contains(&code.as_str()) => motion.press(code),
-        _ => commands::run_for(stage, &key),
+        _ => commands::run_for(timeline, &key),
     });
     browser::listen(ev::keyup, move |key| {
         motion.held.update_value(|held| held.retain(|(code, _)| *code != key.code()))

@@ -1,6 +1,6 @@
 //! The names of the rows in view, with the means to arrange them. The others are not in the page at all.
 
-use super::stage::{AXIS_HEIGHT, Stage};
+use super::state::{AXIS_HEIGHT, TimelineState};
 use crate::browser;
 use leptos::prelude::*;
 use tracedock_shared::arrangement::toggle;
@@ -16,53 +16,59 @@ const SQUEEZED_LANE: f64 = 4.0;
 const STRETCH: f64 = 3.0;
 
 #[component]
-pub fn Labels(stage: Stage) -> impl IntoView {
-    let fixed = Memo::new(move |_| stage.layout.read().fixed_height(stage.visible()));
+pub fn Labels(timeline: TimelineState) -> impl IntoView {
+    let fixed = Memo::new(move |_| timeline.layout.read().fixed_height(timeline.visible()));
     let keys_in = move |pixels| {
-        stage.layout.read().rows_in(pixels).iter().map(|row| row.key.clone()).collect::<Vec<_>>()
+        timeline.layout.read().rows_in(pixels).iter().map(|row| row.key.clone()).collect::<Vec<_>>()
     };
     let scrolling = move || {
         keys_in(
-            (stage.scroll.get() - MARGIN).max(0.0) + fixed.get()
-                ..stage.scroll.get() + stage.visible() + MARGIN,
+            (timeline.scroll.get() - MARGIN).max(0.0) + fixed.get()
+                ..timeline.scroll.get() + timeline.visible() + MARGIN,
         )
     };
-    let carried = StoredValue::new(None);
+    let dragged_key = StoredValue::new(None);
     view! {
         <div class="pinned" style:top=format!("{AXIS_HEIGHT}px") style:height=move || format!("{}px", fixed.get())>
-            <For each=move || keys_in(0.0..fixed.get() - 0.5) key=String::clone children=move |key| label(stage, key, 0.0, carried)/>
+            <For each=move || keys_in(0.0..fixed.get() - 0.5) key=String::clone children=move |key| label(timeline, key, 0.0, dragged_key)/>
         </div>
         <div style=("--covered", move || format!("{}px", AXIS_HEIGHT + fixed.get()))>
-            <For each=scrolling key=String::clone children=move |key| label(stage, key, AXIS_HEIGHT, carried)/>
+            <For each=scrolling key=String::clone children=move |key| label(timeline, key, AXIS_HEIGHT, dragged_key)/>
         </div>
     }
 }
 
-/// `carried` is the key of the row that is being dragged to another place.
-fn label(stage: Stage, key: String, above: f64, carried: StoredValue<Option<String>>) -> AnyView {
+/// `dragged_key` is the key of the row that is being dragged to another place.
+fn label(
+    timeline: TimelineState,
+    key: String,
+    above: f64,
+    dragged_key: StoredValue<Option<String>>,
+) -> AnyView {
     let key = StoredValue::new(key);
     let row =
-        Memo::new(move |_| key.try_with_value(|key| stage.layout.read().row_of(key).cloned()).flatten());
+        Memo::new(move |_| key.try_with_value(|key| timeline.layout.read().row_of(key).cloned()).flatten());
     let (is_hovered, has_focus, is_target) =
         (RwSignal::new(false), RwSignal::new(false), RwSignal::new(false));
     let px = move |read: fn(&Row) -> f64, more: f64| {
         move || row.with(|row| Some(format!("{}px", read(row.as_ref()?) + more)))
     };
-    let content = row.get_untracked().map(|own| untrack(|| content(stage, &stage.layout.read(), &own, row)));
-    let start_carrying = move |drag: DragEvent| {
-        carried.set_value(Some(key.get_value()));
+    let content =
+        row.get_untracked().map(|own| untrack(|| content(timeline, &timeline.layout.read(), &own, row)));
+    let on_drag_start = move |drag: DragEvent| {
+        dragged_key.set_value(Some(key.get_value()));
         drag.data_transfer().map(|data| data.set_data("application/x-track", ""));
     };
-    let offer = move |drag: DragEvent| {
-        if carried.read_value().is_some() {
+    let on_drag_over = move |drag: DragEvent| {
+        if dragged_key.read_value().is_some() {
             drag.prevent_default();
             is_target.set(true);
         }
     };
-    let put_down = move |drag: DragEvent| {
+    let on_drop = move |drag: DragEvent| {
         drag.prevent_default();
         is_target.set(false);
-        carried.get_value().inspect(|moved| move_row(stage, moved, &key.get_value()));
+        dragged_key.get_value().inspect(|moved| move_row(timeline, moved, &key.get_value()));
     };
     let is_active = Memo::new(move |_| is_hovered.get() || has_focus.get());
     view! {
@@ -78,40 +84,40 @@ fn label(stage: Stage, key: String, above: f64, carried: StoredValue<Option<Stri
                 use wasm_bindgen::JsCast;
                 blur.current_target().is_some_and(|own| own.unchecked_ref::<web_sys::Node>().contains(next.dyn_ref()))
             }))
-            on:dragstart=start_carrying
-            on:dragend=move |_| carried.set_value(None)
-            on:dragover=offer
+            on:dragstart=on_drag_start
+            on:dragend=move |_| dragged_key.set_value(None)
+            on:dragover=on_drag_over
             on:dragleave=move |_| is_target.set(false)
-            on:drop=put_down
+            on:drop=on_drop
         >
             {content}
-            {move || is_active.get().then(|| tools(stage, row))}
+            {move || is_active.get().then(|| tools(timeline, row))}
         </div>
     }
     .into_any()
 }
 
-fn move_row(stage: Stage, key: &str, target: &str) {
-    let outline = stage.viewer.outline();
-    let scroll = stage.scroll.get_untracked();
-    stage.viewer.view.update(|view| view.tracks.move_to(&outline, key, target));
-    stage.scroll_to(scroll);
+fn move_row(timeline: TimelineState, key: &str, target: &str) {
+    let outline = timeline.viewer.outline();
+    let scroll = timeline.scroll.get_untracked();
+    timeline.viewer.view.update(|view| view.tracks.move_to(&outline, key, target));
+    timeline.scroll_to(scroll);
 }
 
-pub fn toggle_fold(stage: Stage, row: &Row) {
+pub fn toggle_fold(timeline: TimelineState, row: &Row) {
     let (Item::Group { group, is_open } | Item::Quiet { group, is_open, .. }) = row.item else { return };
-    let outline = stage.viewer.outline();
-    stage.update_in_place(|view| {
+    let outline = timeline.viewer.outline();
+    timeline.update_in_place(|view| {
         view.highlighted_track
             .take_if(|key| outline.groups[group].tracks.iter().any(|track| track.key == *key));
         view.tracks.set_open(&row.key, !is_open);
     });
 }
 
-fn content(stage: Stage, layout: &Layout, own: &Row, row: Memo<Option<Row>>) -> AnyView {
+fn content(timeline: TimelineState, layout: &Layout, own: &Row, row: Memo<Option<Row>>) -> AnyView {
     if let Some(track) = layout.track(own) {
         return track_label(
-            stage,
+            timeline,
             track,
             layout.group(own).filter(|_| own.is_pinned).map(|group| group.name.as_str()),
         );
@@ -134,7 +140,7 @@ fn content(stage: Stage, layout: &Layout, own: &Row, row: Memo<Option<Row>>) -> 
             draggable=group.map(|_| "true")
             title=group.map(|group| group.name.clone())
             aria-expanded=move || is_open().to_string()
-            on:click=move |_| _ = row.get().inspect(|row| toggle_fold(stage, row))
+            on:click=move |_| _ = row.get().inspect(|row| toggle_fold(timeline, row))
         >
             <span class="text">{group.map(|group| group.name.clone())}{quiet}</span>
             <span class="note">{group.map(|group| group.tracks.len())}</span>
@@ -144,9 +150,9 @@ fn content(stage: Stage, layout: &Layout, own: &Row, row: Memo<Option<Row>>) -> 
 }
 
 /// A pinned track also names the group that it is from.
-fn track_label(stage: Stage, track: &Track, group: Option<&str>) -> AnyView {
+fn track_label(timeline: TimelineState, track: &Track, group: Option<&str>) -> AnyView {
     let key = track.key.clone();
-    let is_highlighted = stage.viewer.part(move |view| view.highlighted_track.as_ref() == Some(&key));
+    let is_highlighted = timeline.viewer.memo(move |view| view.highlighted_track.as_ref() == Some(&key));
     let warning = track.counter.as_ref().and_then(|counter| match counter.stats {
         None if track.count == 0 => Some("never sampled"),
         Some(stats) if stats.min == 0.0 && stats.max == 0.0 => Some("always 0"),
@@ -172,15 +178,15 @@ fn track_label(stage: Stage, track: &Track, group: Option<&str>) -> AnyView {
     .into_any()
 }
 
-fn tools(stage: Stage, row: Memo<Option<Row>>) -> Option<AnyView> {
+fn tools(timeline: TimelineState, row: Memo<Option<Row>>) -> Option<AnyView> {
     let own = row.get_untracked().filter(|row| !matches!(row.item, Item::Quiet { .. }))?;
-    let button = move |text: &'static str, title: &'static str, act: fn(Stage, &Row)| {
-        view! { <button title=title aria-label=title on:click=move |_| _ = row.get().inspect(|row| act(stage, row))>{text}</button> }
+    let button = move |text: &'static str, title: &'static str, act: fn(TimelineState, &Row)| {
+        view! { <button title=title aria-label=title on:click=move |_| _ = row.get().inspect(|row| act(timeline, row))>{text}</button> }
     };
     let (is_result, is_group) = (matches!(own.item, Item::Result(_)), matches!(own.item, Item::Group { .. }));
     let moves = [
-        button("↑", "Move up", |stage, row| nudge(stage, row, false)),
-        button("↓", "Move down", |stage, row| nudge(stage, row, true)),
+        button("↑", "Move up", |timeline, row| move_by_one(timeline, row, false)),
+        button("↓", "Move down", |timeline, row| move_by_one(timeline, row, true)),
     ];
     let grabbed = StoredValue::new((0.0, 0.0));
     let grab = move |pointer: PointerEvent| {
@@ -192,7 +198,7 @@ fn tools(stage: Stage, row: Memo<Option<Row>>) -> Option<AnyView> {
         if let Some(row) = row.get().filter(|_| browser::has_captured(&pointer)) {
             let height = grabbed.get_value().1 + f64::from(pointer.client_y()) - grabbed.get_value().0;
             let height = height.clamp(*TRACK_HEIGHTS.start(), *TRACK_HEIGHTS.end());
-            stage.update_in_place(|view| view.tracks.set_height(&row.key, Some(height as u32)));
+            timeline.update_in_place(|view| view.tracks.set_height(&row.key, Some(height as u32)));
         }
     };
     let tools = view! {
@@ -200,7 +206,7 @@ fn tools(stage: Stage, row: Memo<Option<Row>>) -> Option<AnyView> {
             {(!is_result).then(|| moves.into_iter().collect_view())}
             {(!is_group).then(|| button("↕", "Change the height", resize))}
             {(!is_group).then(|| if own.is_pinned { button("Unpin", "Unpin", pin) } else { button("Pin", "Pin", pin) })}
-            {(!own.is_pinned).then(|| button("Hide", "Hide", |stage, row| stage.update_in_place(|view| {
+            {(!own.is_pinned).then(|| button("Hide", "Hide", |timeline, row| timeline.update_in_place(|view| {
                 view.highlighted_track = None;
                 view.tracks.hidden.push(row.key.clone());
             })))}
@@ -210,30 +216,33 @@ fn tools(stage: Stage, row: Memo<Option<Row>>) -> Option<AnyView> {
     Some(tools.into_any())
 }
 
-fn nudge(stage: Stage, row: &Row, is_down: bool) {
-    let target = stage.layout.read().neighbour(&row.key, is_down).map(|other| other.key.clone());
-    target.inspect(|target| move_row(stage, &row.key, target));
+fn move_by_one(timeline: TimelineState, row: &Row, is_down: bool) {
+    let target = timeline.layout.read().neighbour(&row.key, is_down).map(|other| other.key.clone());
+    target.inspect(|target| move_row(timeline, &row.key, target));
 }
 
-fn pin(stage: Stage, row: &Row) {
-    let result =
-        if let Item::Result(index) = row.item { stage.viewer.results().into_iter().nth(index) } else { None };
-    let scroll = stage.scroll.get();
-    stage.viewer.view.update(|view| match result {
+fn pin(timeline: TimelineState, row: &Row) {
+    let result = if let Item::Result(index) = row.item {
+        timeline.viewer.results().into_iter().nth(index)
+    } else {
+        None
+    };
+    let scroll = timeline.scroll.get();
+    timeline.viewer.view.update(|view| match result {
         Some((sql, _)) => view.tracks.sql.retain(|known| *known != sql),
         None => toggle(&mut view.tracks.pinned, &row.key),
     });
-    stage.scroll_to(scroll);
+    timeline.scroll_to(scroll);
 }
 
 /// Squeezes a deep track, stretches a flat one, or goes back to its own height.
-fn resize(stage: Stage, row: &Row) {
+fn resize(timeline: TimelineState, row: &Row) {
     let height =
-        stage.layout.read().track(row).filter(|track| natural_height(track) == row.height).map(|track| {
+        timeline.layout.read().track(row).filter(|track| natural_height(track) == row.height).map(|track| {
             match track.lanes.len() {
                 ..=2 => STRETCH * row.height,
                 lanes => lanes as f64 * SQUEEZED_LANE + 2.0 * TRACK_PADDING,
             }
         });
-    stage.update_in_place(|view| view.tracks.set_height(&row.key, height.map(|height| height as u32)));
+    timeline.update_in_place(|view| view.tracks.set_height(&row.key, height.map(|height| height as u32)));
 }

@@ -1,22 +1,22 @@
 //! Saves the arrangement of the tracks for the project, and applies one that was saved.
 
-use super::stage::Stage;
+use super::state::TimelineState;
 use crate::api;
 use crate::widgets::{Dialog, Remote, error_text, note};
 use leptos::{prelude::*, task::spawn_local};
 use tracedock_shared::api::{List, SavedLayout};
 use tracedock_shared::arrangement::Arrangement;
 
-pub fn layouts(stage: Stage) -> AnyView {
-    let viewer = stage.viewer;
+pub fn layouts(timeline: TimelineState) -> AnyView {
+    let viewer = timeline.viewer;
     let project = untrack(|| viewer.capture.with(|capture| capture.project.clone())).unwrap_or_default();
     let path = StoredValue::new(format!("/projects/{project}/layouts"));
     let saved = Remote::new(move || async move { api::get::<List<SavedLayout>>(&path.get_value()).await });
     let (name, is_default, failure) =
         (RwSignal::new(String::new()), RwSignal::new(false), RwSignal::new(None));
     let path_of = move |name: &str| format!("{}/{}", path.get_value(), api::encoded(name));
-    let settle = move |answer: api::Answer<()>| {
-        failure.try_set(answer.err().map(|problem| problem.detail));
+    let settle = move |response: api::Result<()>| {
+        failure.try_set(response.err().map(|problem| problem.detail));
         saved.reload();
     };
     let save = move |submit: leptos::ev::SubmitEvent| {
@@ -30,7 +30,7 @@ pub fn layouts(stage: Stage) -> AnyView {
     };
     let apply = move |tracks: Arrangement| {
         viewer.view.update(|view| (view.tracks, view.top) = (tracks, None));
-        stage.sheet.set(None);
+        timeline.modal.set(None);
     };
     let entry = move |layout: SavedLayout| {
         let (path, tracks) = (path_of(&layout.name), layout.tracks.by_key(&viewer.outline()));
@@ -52,7 +52,7 @@ pub fn layouts(stage: Stage) -> AnyView {
         }
     };
     view! {
-        <Dialog title="Layouts" on_close=Callback::new(move |()| stage.sheet.set(None))>
+        <Dialog title="Layouts" on_close=Callback::new(move |()| timeline.modal.set(None))>
             <h2>"Layouts"</h2>
             {note("A layout holds pins, order, sizes, folds, hidden tracks, the filter and pinned statements. It finds its tracks by name, in any capture of the project.")}
             <form class="toolbar" on:submit=save>

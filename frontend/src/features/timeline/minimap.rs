@@ -1,7 +1,7 @@
 //! The whole capture in a strip: how busy the GPUs and the host were, and which part is in view.
 
 use super::paint::Painter;
-use super::stage::Stage;
+use super::state::TimelineState;
 use crate::api::{self, TileRequest};
 use crate::browser;
 use crate::widgets::Remote;
@@ -26,14 +26,14 @@ enum Drag {
 }
 
 fn draw(
-    stage: Stage,
+    timeline: TimelineState,
     canvas: &web_sys::HtmlCanvasElement,
     theme: &Theme,
     tiles: &[(TileKey, Tile)],
 ) -> Option<()> {
-    let (viewer, width) = (stage.viewer, stage.size.get().0);
+    let (viewer, width) = (timeline.viewer, timeline.size.get().0);
     let painter = Painter::new(canvas, theme, Viewport::new(None, viewer.bounds, width), HEIGHT)?;
-    painter.ink(theme.ground, 1.0);
+    painter.set_fill(theme.background, 1.0);
     painter.rect(0.0, 0.0, width + 1.0, HEIGHT);
     let has_items = |(_, tile): &&(TileKey, Tile)| matches!(tile, Tile::Counter(items) if !items.is_empty());
     let lanes = viewer.outline().activity.into_iter().zip([theme.series[2], theme.counter]);
@@ -41,35 +41,35 @@ fn draw(
         lanes.filter(|(lane, _)| tiles.iter().filter(has_items).any(|(key, _)| key.lane == *lane)).collect();
     let height = (HEIGHT - 4.0) / lanes.len() as f64;
     for (place, (lane, color)) in lanes.into_iter().enumerate() {
-        painter.ink(color, 0.75);
+        painter.set_fill(color, 0.75);
         for (key, tile) in tiles.iter().filter(|(key, _)| key.lane == lane) {
             painter.activity(tile, key.level, &key.span(), 2.0 + place as f64 * height, height - 1.0);
         }
     }
-    let (left, shown) = painter.extent(stage.viewport().range());
-    painter.ink(theme.ground, 0.62);
+    let (left, shown) = painter.extent(timeline.viewport().range());
+    painter.set_fill(theme.background, 0.62);
     painter.rect(-1.0, 0.0, left + 1.0, HEIGHT);
     painter.rect(left + shown, 0.0, width, HEIGHT);
-    if let Some((_, matches)) = stage.matches.get().flatten() {
+    if let Some((_, matches)) = timeline.matches.get().flatten() {
         let part_width = width / matches.parts.len() as f64;
-        painter.ink(theme.found, 1.0);
+        painter.set_fill(theme.found, 1.0);
         for (part, _) in matches.parts.iter().enumerate().filter(|(_, has_match)| **has_match) {
             painter.rect(part as f64 * part_width, HEIGHT - 7.0, 2.0, 7.0);
         }
     }
     if let Some((left, width)) = viewer.view.with(|view| view.area.range).map(|area| painter.extent(area)) {
-        painter.ink(theme.accent, 0.25);
+        painter.set_fill(theme.accent, 0.25);
         painter.rect(left, 0.0, width, HEIGHT);
     }
-    painter.ink(theme.faint_text, 1.0);
+    painter.set_fill(theme.faint_text, 1.0);
     painter.frame((left + 1.0, (shown - 2.0).max(1.0)), 0.5, HEIGHT - 1.0, 1.0);
     Some(())
 }
 
 #[component]
-pub fn Minimap(stage: Stage) -> impl IntoView {
+pub fn Minimap(timeline: TimelineState) -> impl IntoView {
     let (viewer, canvas, theme, drag) =
-        (stage.viewer, NodeRef::<html::Canvas>::new(), Theme::current(), StoredValue::new(None));
+        (timeline.viewer, NodeRef::<html::Canvas>::new(), Theme::current(), StoredValue::new(None));
     let tiles = Remote::new(move || {
         let (length, source) = (viewer.bounds.duration_ns(), viewer.tile_source(None));
         let level = level_for(length as f64 / BUCKETS);
@@ -80,27 +80,27 @@ pub fn Minimap(stage: Stage) -> impl IntoView {
         };
         async move { Ok(api::tiles(&source, &request, None).await?.tiles) }
     });
-    viewer.wait_for(tiles.is_loading);
+    viewer.track_loading(tiles.is_loading);
     // The timeline's own message and retry stand for this request too.
     Effect::new(move || {
-        if stage.tiles.failure.get().is_none() && untrack(|| tiles.fault().is_some()) {
+        if timeline.tiles.failure.get().is_none() && untrack(|| tiles.error().is_some()) {
             tiles.reload();
         }
     });
     browser::effect(move || {
         let canvas = canvas.get()?;
         tiles
-            .with(|tiles| draw(stage, &canvas, &theme.get(), tiles))
-            .or_else(|| Some(draw(stage, &canvas, &theme.get(), &[])))
+            .with(|tiles| draw(timeline, &canvas, &theme.get(), tiles))
+            .or_else(|| Some(draw(timeline, &canvas, &theme.get(), &[])))
     });
-    let whole = move || Viewport::new(None, viewer.bounds, stage.size.get().0);
+    let whole = move || Viewport::new(None, viewer.bounds, timeline.size.get().0);
     let centre_at = move |x: f64| {
-        stage.move_to(|viewport| {
+        timeline.move_to(|viewport| {
             viewport.panned(viewport.px_from_ts(whole().ts_from_px(x)) - viewport.width / 2.0)
         })
     };
     let down = move |event: PointerEvent| {
-        let (x, shown) = (f64::from(event.offset_x()), stage.viewport().range());
+        let (x, shown) = (f64::from(event.offset_x()), timeline.viewport().range());
         let [left, right] = [shown.start, shown.end].map(|ts| whole().px_from_ts(ts));
         browser::capture_pointer(&event);
         let kind = match right - left > 4.0 * GRIP_PX {
@@ -116,16 +116,15 @@ pub fn Minimap(stage: Stage) -> impl IntoView {
     let moved = move |event: PointerEvent| {
         let (x, Some((kind, _))) = (f64::from(event.offset_x()), drag.get_value()) else { return };
         match kind {
-            Drag::Move(grip) => {
-                stage.move_to(|viewport| viewport.panned(viewport.px_from_ts(whole().ts_from_px(x - grip))))
-            }
+            Drag::Move(grip) => timeline
+                .move_to(|viewport| viewport.panned(viewport.px_from_ts(whole().ts_from_px(x - grip)))),
             Drag::Span(from) if (x - from).abs() < GRIP_PX => return,
             Drag::Span(from) => {
                 let span = TimeRange {
                     start: whole().ts_from_px(from.min(x)),
                     end: whole().ts_from_px(from.max(x)),
                 };
-                stage.move_to(|viewport| if span.duration_ns() > 0 { span } else { viewport.range() });
+                timeline.move_to(|viewport| if span.duration_ns() > 0 { span } else { viewport.range() });
             }
         }
         drag.set_value(Some((kind, true)));
@@ -135,13 +134,13 @@ pub fn Minimap(stage: Stage) -> impl IntoView {
             centre_at(event.offset_x().into());
         }
     };
-    let hidden = viewer.part(|view| view.tracks.hidden.len());
+    let hidden = viewer.memo(|view| view.tracks.hidden.len());
     view! {
         <div class="minimap">
             <span class="beside-names note">
                 {move || match hidden.get() {
                     0 => format!("{} in all", units::duration(viewer.bounds.duration_ns() as f64)).into_any(),
-                    count => view! { <button on:click=move |_| stage.update_in_place(|view| view.tracks.hidden.clear())>{format!("Show {count} hidden")}</button> }.into_any(),
+                    count => view! { <button on:click=move |_| timeline.update_in_place(|view| view.tracks.hidden.clear())>{format!("Show {count} hidden")}</button> }.into_any(),
                 }}
             </span>
             <canvas
@@ -149,7 +148,7 @@ pub fn Minimap(stage: Stage) -> impl IntoView {
                 role="img"
                 aria-label="Minimap"
                 title="The whole capture: GPU work in green, the rest in blue. Drag to choose what is in view"
-                style:width=move || format!("{}px", stage.size.get().0)
+                style:width=move || format!("{}px", timeline.size.get().0)
                 style:height=format!("{HEIGHT}px")
                 on:pointerdown=down
                 on:pointermove=moved

@@ -13,7 +13,7 @@ mod paint;
 mod palette;
 mod pointer;
 mod queue;
-mod stage;
+mod state;
 mod tiles;
 mod toolbar;
 
@@ -22,31 +22,31 @@ use crate::features::viewer::Viewer;
 use crate::widgets::alert;
 use crate::widgets::theme::Theme;
 use leptos::{ev, html, prelude::*};
-use stage::{AXIS_HEIGHT, Sheet, Stage};
+use state::{AXIS_HEIGHT, Modal, TimelineState};
 use tracedock_shared::units;
 
 /// Draws at most once a frame, after anything that the picture depends on has changed.
-fn keep_drawn(stage: Stage, canvas: NodeRef<html::Canvas>) {
+fn redraw_on_change(timeline: TimelineState, canvas: NodeRef<html::Canvas>) {
     let (is_unfinished, is_scheduled, theme) =
         (RwSignal::new(true), StoredValue::new(false), Theme::current());
-    stage.viewer.wait_for(is_unfinished);
+    timeline.viewer.track_loading(is_unfinished);
     let draw = move || {
         if is_scheduled.try_update_value(|is_scheduled| *is_scheduled = false).is_some() {
             let is_whole =
-                untrack(|| canvas.get().and_then(|canvas| paint::draw(stage, &canvas, &theme.get())));
+                untrack(|| canvas.get().and_then(|canvas| paint::draw(timeline, &canvas, &theme.get())));
             is_unfinished.set(is_whole != Some(true));
         }
     };
     Effect::new(move || {
-        stage.viewer.view.track();
-        stage.viewer.marks.track();
-        stage.viewer.selected.with(|_| ());
-        stage.viewer.comments.with(|_| ());
-        stage.matches.with(|_| ());
-        stage.layout.track();
-        stage.dragged.track();
-        stage.size.track();
-        stage.tiles.arrived.track();
+        timeline.viewer.view.track();
+        timeline.viewer.marks.track();
+        timeline.viewer.selected.with(|_| ());
+        timeline.viewer.comments.with(|_| ());
+        timeline.matches.with(|_| ());
+        timeline.layout.track();
+        timeline.dragged.track();
+        timeline.size.track();
+        timeline.tiles.arrived.track();
         theme.track();
         canvas.track();
         is_unfinished.set(true);
@@ -60,73 +60,77 @@ fn keep_drawn(stage: Stage, canvas: NodeRef<html::Canvas>) {
 /// As one of several it has no toolbar, and moves by key only while `is_active`.
 #[component]
 pub fn Timeline(viewer: Viewer, #[prop(optional)] is_active: Option<Signal<bool>>) -> impl IntoView {
-    let (stage, scroller, canvas) =
-        (Stage::new(viewer), NodeRef::<html::Div>::new(), NodeRef::<html::Canvas>::new());
-    let pointer = pointer::Pointer::new(stage);
-    keep_drawn(stage, canvas);
-    keys::listen(stage, is_active);
-    stage.drag_pans.set(is_active.is_some());
+    let (timeline, scroller, canvas) =
+        (TimelineState::new(viewer), NodeRef::<html::Div>::new(), NodeRef::<html::Canvas>::new());
+    let pointer = pointer::Pointer::new(timeline);
+    redraw_on_change(timeline, canvas);
+    keys::listen(timeline, is_active);
+    timeline.drag_pans.set(is_active.is_some());
     browser::effect(move || {
         let (element, canvas) = (scroller.get()?, canvas.get()?);
         browser::observe_size(&element.clone(), move || {
-            stage.size.set((canvas.client_width().into(), element.client_height().into()))
+            timeline.size.set((canvas.client_width().into(), element.client_height().into()))
         });
         Some(())
     });
     // A move to a screen of another density changes no size in CSS pixels.
-    browser::listen(ev::resize, move |_| stage.size.notify());
-    let has_strayed = move |element: &web_sys::HtmlDivElement| {
-        (f64::from(element.scroll_top()) - stage.scroll.get()).abs() >= 1.0
+    browser::listen(ev::resize, move |_| timeline.size.notify());
+    let is_out_of_sync = move |element: &web_sys::HtmlDivElement| {
+        (f64::from(element.scroll_top()) - timeline.scroll.get()).abs() >= 1.0
     };
     browser::effect(move || {
-        scroller.get().filter(has_strayed).map(|element| element.set_scroll_top(stage.scroll.get() as i32))
+        scroller
+            .get()
+            .filter(is_out_of_sync)
+            .map(|element| element.set_scroll_top(timeline.scroll.get() as i32))
     });
     let on_scroll = move |_| {
         scroller
             .get()
-            .filter(has_strayed)
+            .filter(is_out_of_sync)
             .into_iter()
-            .for_each(|element| stage.scroll_to(element.scroll_top().into()))
+            .for_each(|element| timeline.scroll_to(element.scroll_top().into()))
     };
-    let zoom =
-        move |factor: f64| move |_| stage.move_to(|viewport| viewport.zoomed(factor, viewport.width / 2.0));
-    let is_empty = Memo::new(move |_| stage.layout.with(|layout| layout.rows().is_empty()));
+    let zoom = move |factor: f64| {
+        move |_| timeline.move_to(|viewport| viewport.zoomed(factor, viewport.width / 2.0))
+    };
+    let is_empty = Memo::new(move |_| timeline.layout.with(|layout| layout.rows().is_empty()));
     view! {
-        {is_active.is_none().then(|| view! { <toolbar::Toolbar stage/><minimap::Minimap stage/> })}
+        {is_active.is_none().then(|| view! { <toolbar::Toolbar timeline/><minimap::Minimap timeline/> })}
         <section class="timeline" aria-label="Timeline">
             <div class="scroller" node_ref=scroller tabindex="0" role="group" aria-label="Tracks" on:scroll=on_scroll>
-                <div class="names" style:height=move || format!("{}px", AXIS_HEIGHT + stage.layout.with(|layout| layout.height))>
+                <div class="names" style:height=move || format!("{}px", AXIS_HEIGHT + timeline.layout.with(|layout| layout.height))>
                     <div class="corner" style:height=format!("{AXIS_HEIGHT}px")>
-                        <span title="The time in view">{move || units::duration(stage.viewport().span() as f64)}</span>
+                        <span title="The time in view">{move || units::duration(timeline.viewport().span() as f64)}</span>
                         <button aria-label="Zoom out" title="Zoom out (S)" on:click=zoom(2.0)>"−"</button>
                         <button aria-label="Zoom in" title="Zoom in (W, or Ctrl and the wheel)" on:click=zoom(0.5)>"+"</button>
-                        <button title="Show the whole capture (0)" on:click=move |_| stage.move_to(|_| viewer.bounds)>"All"</button>
+                        <button title="Show the whole capture (0)" on:click=move |_| timeline.move_to(|_| viewer.bounds)>"All"</button>
                     </div>
-                    <labels::Labels stage/>
+                    <labels::Labels timeline/>
                 </div>
                 <canvas
                     node_ref=canvas
                     role="img"
                     aria-label="Timeline. W and S zoom, A and D pan, and the question mark lists all keys."
-                    class:pans=stage.drag_pans
-                    style:height=move || format!("{}px", stage.size.get().1)
+                    class:pans=timeline.drag_pans
+                    style:height=move || format!("{}px", timeline.size.get().1)
                     on:pointerdown=move |event| pointer.down(&event)
                     on:pointermove=move |event| pointer.moved(&event)
                     on:pointerup=move |event| pointer.up(&event)
                     on:pointercancel=move |_| pointer.cancel()
                     on:pointerleave=move |_| pointer.leave()
-                    on:dblclick=move |_| stage.with_selection(navigation::frame)
+                    on:dblclick=move |_| timeline.with_selection(navigation::frame)
                     on:wheel=move |event| pointer.wheel(&event)
                 />
             </div>
             {move || is_empty.get().then(|| view! { <p class="note no-tracks">"Every track is filtered out or hidden."</p> })}
-            {move || pointer.resting.get().map(|resting| hover::hover(stage, resting))}
-            {move || stage.tiles.failure.get().map(|problem| alert(problem.detail, move || stage.tiles.retry()))}
+            {move || pointer.hovered.get().map(|hovered| hover::hover(timeline, hovered))}
+            {move || timeline.tiles.failure.get().map(|problem| alert(problem.detail, move || timeline.tiles.retry()))}
         </section>
-        {move || stage.sheet.get().map(|sheet| match sheet {
-            Sheet::Commands => palette::commands(stage),
-            Sheet::Keys => palette::keys(stage),
-            Sheet::Layouts => layouts::layouts(stage),
+        {move || timeline.modal.get().map(|modal| match modal {
+            Modal::Commands => palette::commands(timeline),
+            Modal::Keys => palette::keys(timeline),
+            Modal::Layouts => layouts::layouts(timeline),
         })}
     }
 }

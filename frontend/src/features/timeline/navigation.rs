@@ -1,6 +1,6 @@
 //! Moves the selection: along a lane, through flows, and from match to match.
 
-use super::stage::Stage;
+use super::state::TimelineState;
 use leptos::prelude::*;
 
 use tracedock_shared::insight::{Match, Scope};
@@ -20,14 +20,14 @@ const BACKWARDS: [Relation; 6] = [
 ];
 const FORWARDS: [Relation; 3] = [Relation::FlowTo, Relation::EndedBy, Relation::FirstLaunch];
 
-impl Stage {
+impl TimelineState {
     pub fn with_selection(self, act: impl FnOnce(Self, &EventDetails) + 'static) {
         self.queue.push(async move {
             let Some(at) = self.viewer.view.with_untracked(|view| view.selection.clone()) else { return };
             let event = match untrack(|| self.viewer.selected.get()).flatten().filter(|event| event.at == at)
             {
                 Some(event) => Some(event),
-                None => self.viewer.unless_failed(self.viewer.event_near(&at, 0).await).flatten(),
+                None => self.viewer.ok_or_notify(self.viewer.event_near(&at, 0).await).flatten(),
             };
             event.inspect(|event| untrack(|| act(self, event)));
         });
@@ -36,7 +36,7 @@ impl Stage {
     /// The server finds the event, since a crowded pixel's tile does not say which it holds.
     pub fn pick(self, at: EventRef, slack_ns: i64) {
         self.queue.push(async move {
-            if let Some(event) = self.viewer.unless_failed(self.viewer.event_near(&at, slack_ns).await) {
+            if let Some(event) = self.viewer.ok_or_notify(self.viewer.event_near(&at, slack_ns).await) {
                 self.update_in_place(|view| {
                     match event {
                         Some(_) if view.panel == Panel::Log => {}
@@ -77,8 +77,8 @@ impl Stage {
     }
 
     pub fn step_to(self, relation: Relation) {
-        self.with_selection(move |stage, event| {
-            event.relative(&[relation]).inspect(|other| stage.select(&other.at, other.range()));
+        self.with_selection(move |timeline, event| {
+            event.relative(&[relation]).inspect(|other| timeline.select(&other.at, other.range()));
         });
     }
 
@@ -89,17 +89,17 @@ impl Stage {
             if pattern.is_empty() {
                 return;
             }
-            let asked =
+            let request =
                 self.viewer.send(NextMatchRequest { pattern, event: view.selection, ts, is_forwards });
-            let answer = asked.await;
+            let response = request.await;
             // The search field itself says what is wrong with a pattern.
-            let found: Option<Match> = if self.matches.fault().is_some() {
+            let found: Option<Match> = if self.matches.error().is_some() {
                 None
             } else {
-                self.viewer.unless_failed(answer).flatten()
+                self.viewer.ok_or_notify(response).flatten()
             };
             let Some((at, Match { place, number })) =
-                found.and_then(|found| Some((ViewState::of_evidence(&found.place).selection?, found)))
+                found.and_then(|found| Some((ViewState::from_evidence(&found.place).selection?, found)))
             else {
                 return;
             };
@@ -110,49 +110,49 @@ impl Stage {
     }
 }
 
-pub fn follow_backwards(stage: Stage, event: &EventDetails) {
+pub fn follow_backwards(timeline: TimelineState, event: &EventDetails) {
     if let Some(other) = event.relative(&BACKWARDS) {
-        stage
+        timeline
             .queue
-            .trail
-            .update_value(|trail| trail.push((other.at.clone(), event.at.clone(), event.range())));
-        stage.select(&other.at, other.range());
+            .history
+            .update_value(|history| history.push((other.at.clone(), event.at.clone(), event.range())));
+        timeline.select(&other.at, other.range());
     }
 }
 
-pub fn follow_forwards(stage: Stage, event: &EventDetails) {
-    let came_from = stage.queue.trail.write_value().pop_if(|(led_to, ..)| *led_to == event.at);
+pub fn follow_forwards(timeline: TimelineState, event: &EventDetails) {
+    let came_from = timeline.queue.history.write_value().pop_if(|(led_to, ..)| *led_to == event.at);
     match came_from {
-        Some((_, at, span)) => stage.select(&at, span),
-        None => _ = event.relative(&FORWARDS).inspect(|other| stage.select(&other.at, other.range())),
+        Some((_, at, span)) => timeline.select(&at, span),
+        None => _ = event.relative(&FORWARDS).inspect(|other| timeline.select(&other.at, other.range())),
     }
 }
 
-pub fn frame(stage: Stage, event: &EventDetails) {
-    stage.move_to(|_| surroundings(event.range()));
-    stage.reveal(&event.at);
+pub fn frame(timeline: TimelineState, event: &EventDetails) {
+    timeline.move_to(|_| surroundings(event.range()));
+    timeline.reveal(&event.at);
 }
 
 /// Where the two lanes are too far apart for the window, the smaller track is pinned.
-pub fn frame_flow(stage: Stage, event: &EventDetails) {
+pub fn frame_flow(timeline: TimelineState, event: &EventDetails) {
     let ends =
         [Relation::Launch, Relation::FlowFrom, Relation::FlowTo, Relation::Meanwhile, Relation::FirstLaunch];
-    let Some(other) = event.relative(&ends) else { return frame(stage, event) };
-    stage.move_to(|_| surroundings(event.range().joined(other.range())));
-    if stage.layout.read().row_of(&other.at.track).is_none() {
-        stage.update_in_place(|view| view.highlighted_track = Some(other.at.track.clone()));
+    let Some(other) = event.relative(&ends) else { return frame(timeline, event) };
+    timeline.move_to(|_| surroundings(event.range().joined(other.range())));
+    if timeline.layout.read().row_of(&other.at.track).is_none() {
+        timeline.update_in_place(|view| view.highlighted_track = Some(other.at.track.clone()));
     }
     let mut both = [&other.at, &event.at];
-    let are_apart = stage.layout.with(|layout| {
+    let are_apart = timeline.layout.with(|layout| {
         both.sort_by_key(|at| layout.row_of(&at.track).map(|row| row.height as u64));
-        let fixed = layout.fixed_height(stage.visible());
+        let fixed = layout.fixed_height(timeline.visible());
         let [a, b] = both.map(|at| layout.lane_extent(&at.track, at.lane).filter(|lane| lane.start >= fixed));
         a.zip(b).is_some_and(|(a, b)| {
-            a.end.max(b.end) - a.start.min(b.start) + 3.0 * LANE_HEIGHT > stage.visible() - fixed
+            a.end.max(b.end) - a.start.min(b.start) + 3.0 * LANE_HEIGHT > timeline.visible() - fixed
         })
     });
     if are_apart {
-        stage.update_in_place(|view| view.tracks.pinned.push(both[0].track.clone()));
+        timeline.update_in_place(|view| view.tracks.pinned.push(both[0].track.clone()));
     }
-    both.into_iter().for_each(|at| stage.reveal(at));
+    both.into_iter().for_each(|at| timeline.reveal(at));
 }

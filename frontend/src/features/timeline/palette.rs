@@ -1,7 +1,7 @@
 //! The command palette, and the sheet of keys.
 
 use super::commands::COMMANDS;
-use super::stage::Stage;
+use super::state::TimelineState;
 use crate::widgets::Dialog;
 
 use leptos::prelude::*;
@@ -29,8 +29,8 @@ enum Action {
     Search(String),
 }
 
-fn entries(stage: Stage, text: &str) -> Vec<(String, Action)> {
-    let (words, outline) = (text.to_lowercase(), stage.viewer.outline());
+fn entries(timeline: TimelineState, text: &str) -> Vec<(String, Action)> {
+    let (words, outline) = (text.to_lowercase(), timeline.viewer.outline());
     let commands = COMMANDS
         .iter()
         .enumerate()
@@ -52,21 +52,21 @@ fn entries(stage: Stage, text: &str) -> Vec<(String, Action)> {
     span.into_iter().chain(matching).take(SHOWN).chain(search).collect()
 }
 
-fn run(stage: Stage, action: Action) {
-    let view = stage.viewer.view;
-    stage.sheet.set(None);
+fn run(timeline: TimelineState, action: Action) {
+    let view = timeline.viewer.view;
+    timeline.modal.set(None);
     // The dialog must be gone before a command can move the focus.
     request_animation_frame(move || match action {
-        Action::Command(index) => untrack(|| (COMMANDS[index].run)(stage)),
+        Action::Command(index) => untrack(|| (COMMANDS[index].run)(timeline)),
         Action::Panel(panel) => view.update(|view| view.open(panel)),
         Action::Track(key) => view.update(|view| (view.highlighted_track, view.top) = (Some(key), None)),
         Action::Span(start, end) => {
-            let viewer = stage.viewer;
+            let viewer = timeline.viewer;
             viewer.span_of(start, end).inspect(|span| viewer.go_to(*span));
         }
         Action::Search(text) => {
             view.update(|view| view.search = text);
-            stage.step_through_matches(true);
+            timeline.step_through_matches(true);
         }
     });
 }
@@ -76,17 +76,20 @@ fn key_caps(keys: &[&'static str]) -> AnyView {
         .into_any()
 }
 
-pub fn commands(stage: Stage) -> AnyView {
+pub fn commands(timeline: TimelineState) -> AnyView {
     let (text, current) = (RwSignal::new(String::new()), RwSignal::new(0_usize));
-    let found = Memo::new(move |_| entries(stage, &text.get()));
+    let found = Memo::new(move |_| entries(timeline, &text.get()));
     let on_key = move |key: KeyboardEvent| {
         let count = found.with(Vec::len).max(1);
         match key.key().as_str() {
             "ArrowDown" => current.update(|index| *index = (*index + 1) % count),
             "ArrowUp" => current.update(|index| *index = (*index + count - 1) % count),
-            "Enter" => {
-                found.get().into_iter().skip(current.get()).take(1).for_each(|(_, action)| run(stage, action))
-            }
+            "Enter" => found
+                .get()
+                .into_iter()
+                .skip(current.get())
+                .take(1)
+                .for_each(|(_, action)| run(timeline, action)),
             _ => return,
         }
         key.prevent_default();
@@ -95,14 +98,14 @@ pub fn commands(stage: Stage) -> AnyView {
     let option = move |(index, (title, action)): (usize, (String, Action))| {
         let keys = if let Action::Command(command) = action { COMMANDS[command].keys } else { &[] };
         view! {
-            <li id=format!("command-{index}") role="option" aria-selected=move || (current.get() == index).to_string() on:click=move |_| run(stage, action.clone())>
+            <li id=format!("command-{index}") role="option" aria-selected=move || (current.get() == index).to_string() on:click=move |_| run(timeline, action.clone())>
                 <span>{shortened(&title, 120).into_owned()}</span>
                 {key_caps(keys)}
             </li>
         }
     };
     view! {
-        <Dialog title="Commands" on_close=Callback::new(move |()| stage.sheet.set(None))>
+        <Dialog title="Commands" on_close=Callback::new(move |()| timeline.modal.set(None))>
             <input
                 class="palette"
                 role="combobox"
@@ -120,14 +123,14 @@ pub fn commands(stage: Stage) -> AnyView {
     .into_any()
 }
 
-pub fn keys(stage: Stage) -> AnyView {
+pub fn keys(timeline: TimelineState) -> AnyView {
     let all = GESTURES.into_iter().chain(COMMANDS.iter().map(|command| (command.title, command.keys)));
     let rows = all
         .filter(|(_, keys)| !keys.is_empty())
         .map(|(title, keys)| view! { <li><span>{title}</span>{key_caps(keys)}</li> });
     let rows = rows.collect_view();
     view! {
-        <Dialog title="Keys" on_close=Callback::new(move |()| stage.sheet.set(None))>
+        <Dialog title="Keys" on_close=Callback::new(move |()| timeline.modal.set(None))>
             <h2>"Keys"</h2>
             <ul class="key-sheet">{rows}</ul>
         </Dialog>

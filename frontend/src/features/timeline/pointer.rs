@@ -1,8 +1,8 @@
 //! The mouse, the trackpad and fingers: click to select, drag out an area or pan, wheel or pinch to zoom.
 
-use super::hover::{REACH_PX, Resting, comment_at};
+use super::hover::{HIT_SLOP_PX, Hover, comment_at};
 use super::labels::toggle_fold;
-use super::stage::{AXIS_HEIGHT, Stage};
+use super::state::{AXIS_HEIGHT, TimelineState};
 use crate::browser;
 use leptos::prelude::*;
 use tracedock_shared::insight::Scope;
@@ -52,9 +52,9 @@ struct Drag {
 
 #[derive(Clone, Copy)]
 pub struct Pointer {
-    stage: Stage,
+    timeline: TimelineState,
     drag: StoredValue<Option<Drag>>,
-    pub resting: RwSignal<Option<Resting>>,
+    pub hovered: RwSignal<Option<Hover>>,
 }
 
 fn position(event: &web_sys::MouseEvent) -> (f64, f64) {
@@ -62,13 +62,13 @@ fn position(event: &web_sys::MouseEvent) -> (f64, f64) {
 }
 
 impl Pointer {
-    pub fn new(stage: Stage) -> Self {
-        Self { stage, drag: StoredValue::new(None), resting: RwSignal::new(None) }
+    pub fn new(timeline: TimelineState) -> Self {
+        Self { timeline, drag: StoredValue::new(None), hovered: RwSignal::new(None) }
     }
 
     pub fn down(self, event: &PointerEvent) {
-        let (stage, (x, y), is_touch) = (self.stage, position(event), event.pointer_type() == "touch");
-        let viewport = stage.viewport();
+        let (timeline, (x, y), is_touch) = (self.timeline, position(event), event.pointer_type() == "touch");
+        let viewport = timeline.viewport();
         let gesture = match self.drag.get_value().filter(|_| is_touch) {
             _ if event.button() > MIDDLE_BUTTON => return,
             Some(first) => Gesture::Pinch {
@@ -79,7 +79,7 @@ impl Pointer {
             None if y < AXIS_HEIGHT && event.button() != MIDDLE_BUTTON && !event.shift_key() => {
                 // Near an edge of the area, the drag moves that edge.
                 let is_near = |ts| (viewport.px_from_ts(ts) - x).abs() <= SNAP_PX;
-                let area = stage
+                let area = timeline
                     .viewer
                     .view
                     .with(|view| view.area.range)
@@ -89,11 +89,11 @@ impl Pointer {
             }
             None if is_touch
                 || event.button() == MIDDLE_BUTTON
-                || event.shift_key() != stage.drag_pans.get() =>
+                || event.shift_key() != timeline.drag_pans.get() =>
             {
-                Gesture::Pan { viewport, scroll: stage.scroll.get() }
+                Gesture::Pan { viewport, scroll: timeline.scroll.get() }
             }
-            None => Gesture::Area { anchor: self.snapped(event), position: Some(stage.position_at(y)) },
+            None => Gesture::Area { anchor: self.snapped(event), position: Some(timeline.position_at(y)) },
         };
         browser::capture_pointer(event);
         let has_moved = matches!(gesture, Gesture::Pinch { .. });
@@ -107,10 +107,10 @@ impl Pointer {
     }
 
     pub fn moved(self, event: &PointerEvent) {
-        let (stage, (x, y)) = (self.stage, position(event));
-        stage.pointer_x.set_value(Some(x));
+        let (timeline, (x, y)) = (self.timeline, position(event));
+        timeline.pointer_x.set_value(Some(x));
         let Some(mut drag) = self.drag.get_value() else {
-            return self.resting.set(Some(Resting {
+            return self.hovered.set(Some(Hover {
                 x,
                 y,
                 in_window: (event.client_x().into(), event.client_y().into()),
@@ -120,44 +120,45 @@ impl Pointer {
         if !drag.has_moved && right.hypot(down) < DRAG_THRESHOLD {
             return;
         }
-        self.resting.set(None);
+        self.hovered.set(None);
         match &mut drag.gesture {
             Gesture::Pan { viewport, scroll } => {
-                stage.move_to(|_| viewport.panned(-right));
-                stage.scroll_to(*scroll - down);
+                timeline.move_to(|_| viewport.panned(-right));
+                timeline.scroll_to(*scroll - down);
             }
             Gesture::Area { anchor, position } => {
-                let (edge, here) = (self.snapped(event), stage.position_at(y.max(AXIS_HEIGHT)));
-                let tracks = position.map(|from| stage.layout.read().keys_in(from.min(here)..from.max(here)));
+                let (edge, here) = (self.snapped(event), timeline.position_at(y.max(AXIS_HEIGHT)));
+                let tracks =
+                    position.map(|from| timeline.layout.read().keys_in(from.min(here)..from.max(here)));
                 let range = TimeRange { start: edge.min(*anchor), end: edge.max(*anchor) };
-                stage.dragged.set(Some(Scope { range: Some(range), tracks: tracks.unwrap_or_default() }));
+                timeline.dragged.set(Some(Scope { range: Some(range), tracks: tracks.unwrap_or_default() }));
             }
             Gesture::Pinch { viewport, fingers, now } => {
                 now[usize::from(fingers[1].0 == event.pointer_id())] = x;
-                stage.move_to(|_| viewport.pinched(fingers.map(|(_, x)| x), *now));
+                timeline.move_to(|_| viewport.pinched(fingers.map(|(_, x)| x), *now));
             }
         }
         self.drag.set_value(Some(Drag { has_moved: true, last_x: x, ..drag }));
     }
 
     pub fn up(self, event: &PointerEvent) {
-        let (stage, drag) = (self.stage, self.drag.try_update_value(Option::take).flatten());
-        if let Some(area) = stage.dragged.try_update(Option::take).flatten() {
-            stage.update_in_place(|view| view.selection = None);
-            stage.viewer.set_area(area);
+        let (timeline, drag) = (self.timeline, self.drag.try_update_value(Option::take).flatten());
+        if let Some(area) = timeline.dragged.try_update(Option::take).flatten() {
+            timeline.update_in_place(|view| view.selection = None);
+            timeline.viewer.set_area(area);
         } else if drag.is_some_and(|drag| !drag.has_moved) {
             self.click(position(event));
         }
     }
 
     pub fn leave(self) {
-        self.stage.pointer_x.set_value(None);
-        self.resting.set(None);
+        self.timeline.pointer_x.set_value(None);
+        self.hovered.set(None);
     }
 
     pub fn cancel(self) {
         self.drag.set_value(None);
-        self.stage.dragged.set(None);
+        self.timeline.dragged.set(None);
     }
 
     /// The plain wheel scrolls, as in Perfetto. It zooms over the axis, and where there is nothing to scroll.
@@ -165,35 +166,35 @@ impl Pointer {
         let px_per_unit = if event.delta_mode() == WheelEvent::DOM_DELTA_PIXEL { 1.0 } else { 30.0 };
         let ((x, y), right, down) =
             (position(event), event.delta_x() * px_per_unit, event.delta_y() * px_per_unit);
-        let can_scroll = self.stage.layout.read().height > self.stage.visible();
+        let can_scroll = self.timeline.layout.read().height > self.timeline.visible();
         let is_pinch = event.ctrl_key() && down.abs() < 40.0;
         if right.abs() > down.abs() || event.shift_key() {
-            self.stage.move_to(|viewport| viewport.panned(if right == 0.0 { down } else { right }));
+            self.timeline.move_to(|viewport| viewport.panned(if right == 0.0 { down } else { right }));
         } else if event.ctrl_key() || event.meta_key() || y < AXIS_HEIGHT || !can_scroll {
-            self.stage.move_to(|viewport| {
+            self.timeline.move_to(|viewport| {
                 viewport
                     .zoomed((down / if is_pinch { PINCH_DOUBLING_PX } else { WHEEL_DOUBLING_PX }).exp2(), x)
             });
         } else {
-            return self.resting.set(None);
+            return self.hovered.set(None);
         }
         event.prevent_default();
     }
 
     fn click(self, (x, y): (f64, f64)) {
-        let (stage, viewport) = (self.stage, self.stage.viewport());
-        match stage.spot_at(y) {
-            Some(spot) => {
-                let at = EventRef { track: spot.row.key, lane: spot.lane as u32, ts: viewport.ts_from_px(x) };
-                stage.pick(at, (REACH_PX * viewport.ns_per_px()).ceil() as i64);
+        let (timeline, viewport) = (self.timeline, self.timeline.viewport());
+        match timeline.lane_at(y) {
+            Some(hit) => {
+                let at = EventRef { track: hit.row.key, lane: hit.lane as u32, ts: viewport.ts_from_px(x) };
+                timeline.pick(at, (HIT_SLOP_PX * viewport.ns_per_px()).ceil() as i64);
             }
             None if y >= AXIS_HEIGHT => {
-                let at = stage.position_at(y);
-                let row = stage.layout.read().rows_in(at..at).first().cloned();
-                row.inspect(|row| toggle_fold(stage, row));
+                let at = timeline.position_at(y);
+                let row = timeline.layout.read().rows_in(at..at).first().cloned();
+                row.inspect(|row| toggle_fold(timeline, row));
             }
-            None if comment_at(stage, x).is_some() => {
-                stage.viewer.view.update(|view| view.open(Panel::Comments))
+            None if comment_at(timeline, x).is_some() => {
+                timeline.viewer.view.update(|view| view.open(Panel::Comments))
             }
             None => {}
         }
@@ -201,22 +202,22 @@ impl Pointer {
 
     /// The nearest edge of a slice in the lane under the pointer or, from the axis, in any lane in view.
     fn snapped(self, event: &PointerEvent) -> Timestamp {
-        let (stage, (x, y), layout) = (self.stage, position(event), self.stage.layout.read());
-        let viewport = stage.viewport();
-        let lanes: Vec<(Row, LaneId)> = match stage.spot_at(y) {
+        let (timeline, (x, y), layout) = (self.timeline, position(event), self.timeline.layout.read());
+        let viewport = timeline.viewport();
+        let lanes: Vec<(Row, LaneId)> = match timeline.lane_at(y) {
             _ if event.alt_key() => Vec::new(),
-            Some(spot) => vec![(spot.row, spot.track.lanes[spot.lane])],
+            Some(hit) => vec![(hit.row, hit.track.lanes[hit.lane])],
             None => {
-                let rows = layout.rows_shown(stage.scroll.get(), stage.visible());
+                let rows = layout.rows_shown(timeline.scroll.get(), timeline.visible());
                 let tracks = rows.filter_map(|(row, _)| Some((row, layout.track(row)?)));
                 tracks.flat_map(|(row, track)| track.lanes.iter().map(|lane| (row.clone(), *lane))).collect()
             }
         };
-        let (at, reach, mut edges) =
+        let (at, slop, mut edges) =
             (viewport.offset_from_px(x), (SNAP_PX * viewport.ns_per_px()) as i64, Vec::new());
         for (row, lane) in &lanes {
             for (_, loaded) in
-                [at - reach, at + reach].into_iter().filter_map(|at| stage.piece_at(row, *lane, at.max(0)))
+                [at - slop, at + slop].into_iter().filter_map(|at| timeline.tile_at(row, *lane, at.max(0)))
             {
                 let Tile::Slices(items) = &loaded.tile else { continue };
                 let exact = items.iter().filter(|item| matches!(item, SliceItem::One { .. }));
@@ -224,7 +225,7 @@ impl Pointer {
             }
         }
         let nearest =
-            edges.into_iter().filter(|edge| (edge - at).abs() <= reach).min_by_key(|edge| (edge - at).abs());
-        nearest.map_or(viewport.ts_from_px(x), |edge| Timestamp(stage.viewer.bounds.start.0 + edge))
+            edges.into_iter().filter(|edge| (edge - at).abs() <= slop).min_by_key(|edge| (edge - at).abs());
+        nearest.map_or(viewport.ts_from_px(x), |edge| Timestamp(timeline.viewer.bounds.start.0 + edge))
     }
 }

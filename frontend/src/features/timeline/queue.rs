@@ -9,22 +9,22 @@ use tracedock_shared::{EventRef, TimeRange};
 
 /// Each step needs the server's answer to the one before, so quick key presses wait their turn.
 #[derive(Clone, Copy)]
-pub struct Queue {
+pub struct NavigationQueue {
     steps: StoredValue<VecDeque<LocalBoxFuture<'static, ()>>, LocalStorage>,
     is_running: RwSignal<bool>,
     owner: StoredValue<Owner>,
     /// Where each step backwards led and where it came from, so that a step forwards undoes it.
-    pub trail: StoredValue<Vec<(EventRef, EventRef, TimeRange)>>,
+    pub history: StoredValue<Vec<(EventRef, EventRef, TimeRange)>>,
     /// The match that was last gone to, and its number.
     pub current_match: RwSignal<Option<(EventRef, u64)>>,
 }
 
-impl Queue {
+impl NavigationQueue {
     pub fn new(viewer: Viewer) -> Self {
-        let (is_running, trail, current_match) = Default::default();
-        viewer.wait_for(is_running);
+        let (is_running, history, current_match) = Default::default();
+        viewer.track_loading(is_running);
         let owner = StoredValue::new(Owner::new());
-        Self { steps: StoredValue::new_local(VecDeque::new()), is_running, owner, trail, current_match }
+        Self { steps: StoredValue::new_local(VecDeque::new()), is_running, owner, history, current_match }
     }
 
     pub fn push(self, step: impl Future<Output = ()> + 'static) {

@@ -18,7 +18,7 @@ const MAX_FINER: u8 = 2;
 /// The server's answer for the tiles of an index that has been built anew.
 const GONE: u16 = 410;
 
-pub struct Loaded {
+pub struct LoadedTile {
     pub level: u8,
     pub tile: Tile,
     /// With their colours.
@@ -27,7 +27,7 @@ pub struct Loaded {
 }
 
 /// A tile, and the part of it that is to be drawn.
-pub type Piece = (Range<i64>, Rc<Loaded>);
+pub type ClippedTile = (Range<i64>, Rc<LoadedTile>);
 
 /// Where tiles come from: the capture, its matches for a search, or a pinned result.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,7 +36,7 @@ pub struct Source(usize);
 #[derive(Default)]
 struct Cache {
     addresses: Vec<String>,
-    tiles: HashMap<(Source, TileKey), Rc<Loaded>>,
+    tiles: HashMap<(Source, TileKey), Rc<LoadedTile>>,
     requests: Vec<(Source, TileRequest, AbortController)>,
     frame: u64,
 }
@@ -49,32 +49,32 @@ pub struct Tiles {
 }
 
 impl Cache {
-    fn get(&self, source: Source, key: TileKey) -> Option<Rc<Loaded>> {
+    fn get(&self, source: Source, key: TileKey) -> Option<Rc<LoadedTile>> {
         self.tiles.get(&(source, key)).inspect(|tile| tile.last_used.set(self.frame)).cloned()
     }
 
     /// The tile itself, else a coarser one, else what finer ones there are.
-    fn stand_ins(&self, source: Source, key: TileKey, pieces: &mut Vec<Piece>) {
+    fn best_available(&self, source: Source, key: TileKey, clipped_tiles: &mut Vec<ClippedTile>) {
         let coarser = (key.level..=MAX_LEVEL).find_map(|level| {
             self.get(source, TileKey { level, index: key.index >> (level - key.level), ..key })
         });
         match coarser {
-            Some(tile) => pieces.push((key.span(), tile)),
-            None => self.finer(source, key, MAX_FINER, pieces),
+            Some(tile) => clipped_tiles.push((key.span(), tile)),
+            None => self.finer(source, key, MAX_FINER, clipped_tiles),
         }
     }
 
-    fn finer(&self, source: Source, key: TileKey, steps: u8, pieces: &mut Vec<Piece>) {
+    fn finer(&self, source: Source, key: TileKey, steps: u8, clipped_tiles: &mut Vec<ClippedTile>) {
         let Some(level) = key.level.checked_sub(1).filter(|_| steps > 0) else { return };
         for half in [0, 1].map(|half| TileKey { level, index: 2 * key.index + half, ..key }) {
             match self.get(source, half) {
-                Some(tile) => pieces.push((half.span(), tile)),
-                None => self.finer(source, half, steps - 1, pieces),
+                Some(tile) => clipped_tiles.push((half.span(), tile)),
+                None => self.finer(source, half, steps - 1, clipped_tiles),
             }
         }
     }
 
-    fn is_coming(&self, (source, key): &(Source, TileKey)) -> bool {
+    fn is_requested(&self, (source, key): &(Source, TileKey)) -> bool {
         self.requests.iter().any(|(own, request, _)| {
             own == source
                 && request.level == key.level
@@ -93,7 +93,7 @@ impl Cache {
         for (key, tile) in batch.tiles {
             self.tiles.insert(
                 (source, key),
-                Rc::new(Loaded {
+                Rc::new(LoadedTile {
                     level: key.level,
                     tile,
                     names: names.clone(),
@@ -122,15 +122,15 @@ impl Tiles {
     }
 
     /// The best that is at hand for `times`. What is not at `level` yet is added to `missing`.
-    pub fn pieces(
+    pub fn clipped_tiles(
         self,
         source: Source,
         lane: LaneId,
         level: u8,
         times: Range<i64>,
         missing: &mut Vec<(Source, TileKey)>,
-    ) -> Vec<Piece> {
-        let mut pieces = Vec::new();
+    ) -> Vec<ClippedTile> {
+        let mut clipped_tiles = Vec::new();
         self.cache.with_value(|cache| {
             for key in TileKey::indexes(level, times.start, times.end - 1).map(|index| TileKey {
                 lane,
@@ -138,10 +138,10 @@ impl Tiles {
                 index,
             }) {
                 missing.extend((!cache.tiles.contains_key(&(source, key))).then_some((source, key)));
-                cache.stand_ins(source, key, &mut pieces);
+                cache.best_available(source, key, &mut clipped_tiles);
             }
         });
-        pieces
+        clipped_tiles
     }
 
     /// Ends a frame: gives up requests that the view has left behind, and asks for what it lacks.
@@ -159,7 +159,7 @@ impl Tiles {
                 .requests
                 .extract_if(.., |(_, request, _)| is_stale(request))
                 .for_each(|(.., controller)| controller.abort());
-            for (source, key) in missing.iter().filter(|key| !cache.is_coming(key)) {
+            for (source, key) in missing.iter().filter(|key| !cache.is_requested(key)) {
                 let (first, last) = by_lane.entry((*source, key.lane)).or_insert((key.index, key.index));
                 (*first, *last) = (key.index.min(*first), key.index.max(*last));
             }
@@ -183,10 +183,10 @@ impl Tiles {
         let (address, signal) = (self.cache.read_value().addresses[source.0].clone(), controller.signal());
         self.cache.update_value(|cache| cache.requests.push((source, request.clone(), controller.clone())));
         spawn_local(async move {
-            let answer = api::tiles(&address, &request, Some(&signal)).await;
+            let response = api::tiles(&address, &request, Some(&signal)).await;
             self.cache.try_update_value(|cache| {
                 cache.requests.retain(|(.., other)| *other != controller);
-                match answer {
+                match response {
                     Ok(batch) => cache.store(source, batch),
                     Err(_) if signal.aborted() => {}
                     // The address holds the view, so nothing is lost.

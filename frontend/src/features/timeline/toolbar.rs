@@ -1,6 +1,6 @@
 //! The fields above the timeline: the filter of tracks, the search, and the time in view.
 
-use super::stage::{Sheet, Stage};
+use super::state::{Modal, TimelineState};
 use crate::browser;
 use crate::features::viewer::SpanInput;
 use crate::widgets::choices;
@@ -11,65 +11,68 @@ use tracedock_shared::units;
 use web_sys::KeyboardEvent;
 
 /// A search waits for the typing to pause.
-const REST_MS: u32 = 150;
+const DEBOUNCE_MS: u32 = 150;
 #[component]
-fn Search(stage: Stage) -> impl IntoView {
-    let (viewer, search) = (stage.viewer, stage.viewer.part(|view| view.search.clone()));
+fn Search(timeline: TimelineState) -> impl IntoView {
+    let (viewer, search) = (timeline.viewer, timeline.viewer.memo(|view| view.search.clone()));
     let draft = RwSignal::new(search.get_untracked());
     let commit = move || {
         let text = draft.get_untracked();
         viewer.view.maybe_update(|view| std::mem::replace(&mut view.search, text.clone()) != text);
     };
-    viewer.wait_for(Signal::derive(move || draft.get() != search.get()));
+    viewer.track_loading(Signal::derive(move || draft.get() != search.get()));
     Effect::new(move || {
         draft.set(search.get());
-        stage.queue.current_match.set(None);
+        timeline.queue.current_match.set(None);
     });
     Effect::new(move || {
         draft.track();
         browser::spawn(async move {
-            TimeoutFuture::new(REST_MS).await;
+            TimeoutFuture::new(DEBOUNCE_MS).await;
             commit();
         });
     });
     let on_key = move |key: KeyboardEvent| match key.key().as_str() {
         "Enter" => {
             commit();
-            stage.step_through_matches(!key.shift_key());
+            timeline.step_through_matches(!key.shift_key());
             browser::leave_field(&key);
         }
         "Escape" => browser::leave_field(&key),
         _ => {}
     };
-    let selection = viewer.part(|view| view.selection.clone());
+    let selection = viewer.memo(|view| view.selection.clone());
     let count = move || {
-        let count = stage.matches.with(|found| found.as_ref().map(|(_, matches)| matches.count))??;
-        Some(match stage.queue.current_match.get().filter(|(at, _)| Some(at) == selection.get().as_ref()) {
-            Some((_, number)) => {
-                format!("{} of {}", units::grouped(number as i64), units::grouped(count as i64))
-            }
-            None if count == 1 => "1 match".to_owned(),
-            None => format!("{} matches", units::grouped(count as i64)),
-        })
+        let count = timeline.matches.with(|found| found.as_ref().map(|(_, matches)| matches.count))??;
+        Some(
+            match timeline.queue.current_match.get().filter(|(at, _)| Some(at) == selection.get().as_ref()) {
+                Some((_, number)) => {
+                    format!("{} of {}", units::grouped(number as i64), units::grouped(count as i64))
+                }
+                None if count == 1 => "1 match".to_owned(),
+                None => format!("{} matches", units::grouped(count as i64)),
+            },
+        )
     };
     view! {
         <span class="search">
             <input id="search" type="search" aria-label="Search" placeholder="Search: text, \"name\" or /regex/" title="Search (/)" spellcheck="false" bind:value=draft on:keydown=on_key/>
             <span class="stepper" class:absent=move || search.with(String::is_empty)>
                 <span role="status" aria-label="Matches">{count}</span>
-                <button aria-label="Previous match" title="Previous match (Shift+Enter)" on:click=move |_| stage.step_through_matches(false)>"‹"</button>
-                <button aria-label="Next match" title="Next match (Enter)" on:click=move |_| stage.step_through_matches(true)>"›"</button>
+                <button aria-label="Previous match" title="Previous match (Shift+Enter)" on:click=move |_| timeline.step_through_matches(false)>"‹"</button>
+                <button aria-label="Next match" title="Next match (Enter)" on:click=move |_| timeline.step_through_matches(true)>"›"</button>
             </span>
-            {move || stage.matches.failure()}
+            {move || timeline.matches.failure()}
         </span>
     }
 }
 
 #[component]
-pub fn Toolbar(stage: Stage) -> impl IntoView {
-    let (viewer, filter) = (stage.viewer, stage.viewer.part(|view| view.tracks.filter.clone()));
-    let drag_mode = Signal::derive(move || if stage.drag_pans.get() { "pan" } else { "select" }.to_owned());
-    let open = move |sheet| move |_| stage.sheet.set(Some(sheet));
+pub fn Toolbar(timeline: TimelineState) -> impl IntoView {
+    let (viewer, filter) = (timeline.viewer, timeline.viewer.memo(|view| view.tracks.filter.clone()));
+    let drag_mode =
+        Signal::derive(move || if timeline.drag_pans.get() { "pan" } else { "select" }.to_owned());
+    let open = move |modal| move |_| timeline.modal.set(Some(modal));
     view! {
         <div class="timeline-tools">
             <span class="beside-names">
@@ -82,16 +85,16 @@ pub fn Toolbar(stage: Stage) -> impl IntoView {
                     on:input=move |input| viewer.view.update(|view| (view.tracks.filter, view.top) = (event_target_value(&input), None))
                     on:keydown=|key| _ = matches!(key.key().as_str(), "Enter" | "Escape").then(|| browser::leave_field(&key))
                 />
-                <button class="optional" class:absent=!viewer.may(Role::Viewer) title="Save or apply a layout (L)" on:click=open(Sheet::Layouts)>"Layouts"</button>
+                <button class="optional" class:absent=!viewer.has_role(Role::Viewer) title="Save or apply a layout (L)" on:click=open(Modal::Layouts)>"Layouts"</button>
             </span>
-            <Search stage/>
+            <Search timeline/>
             <span class="actions optional">
-                <SpanInput viewer id="range" label="Time in view" span=Signal::derive(move || stage.viewport().range()) on_enter=Callback::new(move |span| viewer.go_to(span))/>
+                <SpanInput viewer id="range" label="Time in view" span=Signal::derive(move || timeline.viewport().range()) on_enter=Callback::new(move |span| viewer.go_to(span))/>
                 <span title="What dragging does. With Shift, it does the other">
-                    {choices("Dragging", vec![("select", "Select"), ("pan", "Pan")], drag_mode, Callback::new(move |mode| stage.drag_pans.set(mode == "pan")))}
+                    {choices("Dragging", vec![("select", "Select"), ("pan", "Pan")], drag_mode, Callback::new(move |mode| timeline.drag_pans.set(mode == "pan")))}
                 </span>
-                <button title="Command palette (Ctrl+K)" on:click=open(Sheet::Commands)>"Commands"</button>
-                <button aria-label="Keys" title="Keys (?)" on:click=open(Sheet::Keys)>"?"</button>
+                <button title="Command palette (Ctrl+K)" on:click=open(Modal::Commands)>"Commands"</button>
+                <button aria-label="Keys" title="Keys (?)" on:click=open(Modal::Keys)>"?"</button>
             </span>
         </div>
     }

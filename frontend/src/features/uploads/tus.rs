@@ -1,7 +1,7 @@
 //! Sends a file by the tus protocol, straight from the disk. `fetch` tells nothing of its progress, so this uses
 //! `XMLHttpRequest`.
 
-use crate::api::{self, Answer};
+use crate::api;
 use base64::prelude::*;
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
@@ -39,7 +39,7 @@ async fn exchange(
 }
 
 /// Returns the capture's id. The same file goes on where it stopped, even after the page was closed.
-pub async fn send(file: &File, project: &str, sent: ArcRwSignal<f64>) -> Answer<String> {
+pub async fn send(file: &File, project: &str, sent: ArcRwSignal<f64>) -> api::Result<String> {
     let unreadable =
         |_| api::problem("It cannot be read. A browser cannot send a folder, so pack one as zip or tar.");
     // Archives give different files one name, size and time, so their ends are part of the key.
@@ -61,7 +61,7 @@ pub async fn send(file: &File, project: &str, sent: ArcRwSignal<f64>) -> Answer<
     let (mut upload, mut chunk_bytes, mut failures, mut furthest) =
         (None::<(String, f64)>, CHUNK_BYTES, 0, 0.0);
     loop {
-        let answer = match &upload {
+        let response = match &upload {
             None => {
                 exchange(
                     "POST",
@@ -85,9 +85,9 @@ pub async fn send(file: &File, project: &str, sent: ArcRwSignal<f64>) -> Answer<
                 .await
             }
         };
-        let answer = answer.map_err(|_| api::unreachable())?;
+        let response = response.map_err(|_| api::unreachable())?;
         let (header, status) =
-            (|name| answer.get_response_header(name).ok().flatten(), answer.status().unwrap_or(0));
+            (|name| response.get_response_header(name).ok().flatten(), response.status().unwrap_or(0));
         let id = upload
             .take()
             .map(|(id, _)| id)
@@ -107,7 +107,7 @@ pub async fn send(file: &File, project: &str, sent: ArcRwSignal<f64>) -> Answer<
             failures += 1;
             TimeoutFuture::new(*pause).await;
         } else {
-            return Err(serde_json::from_str(&answer.response_text().ok().flatten().unwrap_or_default())
+            return Err(serde_json::from_str(&response.response_text().ok().flatten().unwrap_or_default())
                 .unwrap_or_else(|_| api::unreachable()));
         }
     }

@@ -10,7 +10,7 @@ use tracedock_shared::timeline::Outline;
 use tracedock_shared::view::ViewState;
 
 /// Browsers limit how often the address may change, so it follows once the view has come to rest.
-const REST_MS: u32 = 60;
+const DEBOUNCE_MS: u32 = 60;
 /// Changes closer together than this are one step in the history.
 const STEP_MS: f64 = 700.0;
 
@@ -20,7 +20,7 @@ const OUTSIDE: &str = "This link points at a time outside the capture, so the ne
 const UNKNOWN_SHORT_LINK: &str = "This short link is damaged, so the whole capture is shown. Copy it again.";
 
 /// The outline, once a short link has been replaced by its view, or no view by the project's default layout.
-pub async fn open(capture: &Capture) -> api::Answer<Outline> {
+pub async fn open(capture: &Capture) -> api::Result<Outline> {
     let (query, outline_path) =
         (location().search().unwrap_or_default(), format!("/captures/{}/outline", capture.id));
     let other = async {
@@ -71,12 +71,12 @@ pub fn view_in_address(
 ) -> (RwSignal<ViewState>, RwSignal<bool>) {
     let router = Router::get();
     let read = move || {
-        let (view, fault) = ViewState::salvaged_from(&router.query());
+        let (view, error) = ViewState::from_query_lossy(&router.query());
         let is_outside = view.range.zip(bounds).is_some_and(|(range, bounds)| !range.touches(bounds));
         let short = ViewState::short_id(&router.query()).map(|_| UNKNOWN_SHORT_LINK);
         notice.set(
-            fault
-                .map(|fault| fault.to_string())
+            error
+                .map(|error| error.to_string())
                 .or(short.or(is_outside.then_some(OUTSIDE)).map(str::to_owned)),
         );
         view
@@ -97,7 +97,7 @@ pub fn view_in_address(
         is_behind.set(recorded.with_value(|recorded| *recorded != current));
         if is_behind.get_untracked() {
             browser::spawn(async move {
-                TimeoutFuture::new(REST_MS).await;
+                TimeoutFuture::new(DEBOUNCE_MS).await;
                 let query = current.to_query();
                 let address = if query.is_empty() { path } else { format!("{path}?{query}") };
                 router::record(&address, browser::now_ms() - last_change.get_value() > STEP_MS);

@@ -6,5 +6,5 @@ mod state;
 mod watch;
 
 pub use span_input::SpanInput;
-pub use state::{Viewer, announce, result_track};
+pub use state::{Viewer, result_track, set_ready_attribute};
 pub use watch::watch_capture;

@@ -17,7 +17,7 @@ use tracedock_shared::view::{Panel, ViewState, surroundings};
 use tracedock_shared::{EventRef, TimeRange, units};
 
 /// Each pinned statement, and its track or why it has none.
-type Results = Vec<(String, api::Answer<ResultTrack>)>;
+type Results = Vec<(String, api::Result<ResultTrack>)>;
 
 #[derive(Clone, Copy)]
 pub struct Viewer {
@@ -35,11 +35,11 @@ pub struct Viewer {
     pub comments: Remote<Vec<Comment>>,
     pub pinned_results: Remote<Results>,
     pub notice: RwSignal<Option<String>>,
-    unfinished: RwSignal<Vec<(u64, Signal<bool>)>>,
+    loading_flags: RwSignal<Vec<(u64, Signal<bool>)>>,
 }
 
 /// Tells scripts and tests whether all that is in view has been drawn.
-pub fn announce(is_ready: bool) {
+pub fn set_ready_attribute(is_ready: bool) {
     if let Some(body) = document().body() {
         let _ = body.set_attribute("data-timeline", if is_ready { "ready" } else { "loading" });
     }
@@ -57,7 +57,7 @@ fn event_path(id: &str, at: &EventRef, slack_ns: i64, results: Remote<Results>) 
     format!("/captures/{id}/event?track={track}&lane={}&ts={}&slack={slack_ns}{result}", at.lane, at.ts.0)
 }
 
-pub async fn result_track(id: &str, sql: String) -> api::Answer<ResultTrack> {
+pub async fn result_track(id: &str, sql: String) -> api::Result<ResultTrack> {
     api::post(&format!("/captures/{id}/results"), api::json(&QueryRequest { sql, ..QueryRequest::default() }))
         .await
 }
@@ -76,7 +76,7 @@ impl Viewer {
         let notice = RwSignal::new(None);
         let (view, is_address_behind) = address::view_in_address(notice, outline.bounds);
         let viewer = Self::of_view(id, capture, outline, view, None);
-        viewer.wait_for(is_address_behind);
+        viewer.track_loading(is_address_behind);
         Self { notice, ..viewer }
     }
 
@@ -119,9 +119,9 @@ impl Viewer {
         let marks = Memo::new(move |_| {
             report.with(|report| report.as_ref().map(marks_of)).flatten().unwrap_or_default()
         });
-        let (bounds, unfinished) = (
+        let (bounds, loading_flags) = (
             outline.bounds.unwrap_or_default(),
-            beside.map_or_else(RwSignal::default, |other| other.unfinished),
+            beside.map_or_else(RwSignal::default, |other| other.loading_flags),
         );
         let viewer = Self {
             id,
@@ -135,31 +135,31 @@ impl Viewer {
             comments,
             pinned_results,
             notice,
-            unfinished,
+            loading_flags,
         };
         for is_busy in
             [report.is_loading, selected.is_loading, comments.is_loading, pinned_results.is_loading]
         {
-            viewer.wait_for(is_busy);
+            viewer.track_loading(is_busy);
         }
         Effect::new(move || {
-            announce(
-                unfinished.with(|parts| parts.iter().all(|(_, is_busy)| is_busy.try_get() != Some(true))),
+            set_ready_attribute(
+                loading_flags.with(|parts| parts.iter().all(|(_, is_busy)| is_busy.try_get() != Some(true))),
             )
         });
-        on_cleanup(|| announce(false));
+        on_cleanup(|| set_ready_attribute(false));
         viewer
     }
 
     /// The page does not count as drawn while this is true, for as long as the current component lives.
-    pub fn wait_for(self, is_busy: impl Into<Signal<bool>>) {
-        let key = self.unfinished.with_untracked(|parts| parts.last().map_or(0, |(key, _)| key + 1));
-        self.unfinished.update(|parts| parts.push((key, is_busy.into())));
-        on_cleanup(move || _ = self.unfinished.try_update(|parts| parts.retain(|(own, _)| *own != key)));
+    pub fn track_loading(self, is_busy: impl Into<Signal<bool>>) {
+        let key = self.loading_flags.with_untracked(|parts| parts.last().map_or(0, |(key, _)| key + 1));
+        self.loading_flags.update(|parts| parts.push((key, is_busy.into())));
+        on_cleanup(move || _ = self.loading_flags.try_update(|parts| parts.retain(|(own, _)| *own != key)));
     }
 
     /// A share link has no role.
-    pub fn may(self, role: Role) -> bool {
+    pub fn has_role(self, role: Role) -> bool {
         untrack(|| self.capture.with(|capture| capture.role)).flatten() >= Some(role)
     }
 
@@ -186,7 +186,7 @@ impl Viewer {
         all.into_iter().filter_map(|(sql, result)| Some((sql, result.ok()?))).collect()
     }
 
-    pub fn send<R: Request>(self, request: R) -> impl Future<Output = api::Answer<R::Reply>> {
+    pub fn send<R: Request>(self, request: R) -> impl Future<Output = api::Result<R::Reply>> {
         let path = format!("/captures/{}/ask", self.id());
         let request: AnyRequest = request.into();
         async move { api::post(&path, api::json(&request)).await }
@@ -198,16 +198,16 @@ impl Viewer {
         R: Request + Clone + PartialEq + Send + Sync + 'static,
         R::Reply: Clone + PartialEq + Send + Sync,
     {
-        let request = self.part(build);
+        let request = self.memo(build);
         let remote = Remote::new(move || self.send(request.get()));
-        self.wait_for(remote.is_loading);
+        self.track_loading(remote.is_loading);
         remote
     }
 
     /// A failure goes to the top of the page.
-    pub fn unless_failed<T>(self, answer: api::Answer<T>) -> Option<T> {
-        self.notice.try_set(answer.as_ref().err().map(|problem| problem.detail.clone()));
-        answer.ok()
+    pub fn ok_or_notify<T>(self, response: api::Result<T>) -> Option<T> {
+        self.notice.try_set(response.as_ref().err().map(|problem| problem.detail.clone()));
+        response.ok()
     }
 
     /// Brings up a panel that describes it, unless one is open.
@@ -241,7 +241,7 @@ impl Viewer {
     }
 
     /// One part of the view, which changes far less often than the whole.
-    pub fn part<T: PartialEq + Send + Sync + 'static>(
+    pub fn memo<T: PartialEq + Send + Sync + 'static>(
         self,
         read: impl Fn(&ViewState) -> T + Send + Sync + 'static,
     ) -> Memo<T> {
@@ -257,7 +257,7 @@ impl Viewer {
     /// Moves the timeline to a place, and leaves the rest of the view as it is.
     pub fn show(self, evidence: &Evidence) {
         let ViewState { range, highlighted_track, marked, marked_sample, selection, log_line, .. } =
-            ViewState::of_evidence(evidence);
+            ViewState::from_evidence(evidence);
         self.view.update(|view| {
             *view = ViewState {
                 // A draw's number is no time.
@@ -287,7 +287,7 @@ impl Viewer {
                 view.log_line,
             )
         };
-        self.view.with(place) == place(&ViewState::of_evidence(evidence))
+        self.view.with(place) == place(&ViewState::from_evidence(evidence))
     }
 
     /// Goes to the next piece of evidence, or to the one before.
@@ -304,7 +304,7 @@ impl Viewer {
         marks.get(next).into_iter().for_each(|(_, evidence)| self.show(evidence));
     }
 
-    pub async fn event_near(self, at: &EventRef, slack_ns: i64) -> api::Answer<Option<EventDetails>> {
+    pub async fn event_near(self, at: &EventRef, slack_ns: i64) -> api::Result<Option<EventDetails>> {
         api::get(&untrack(|| event_path(&self.id(), at, slack_ns, self.pinned_results))).await
     }
 }

@@ -17,7 +17,7 @@ pub fn watch_capture(id: StoredValue<String>) -> Remote<Capture> {
         capture.with(|capture| browser::set_title(&capture.name));
         if !capture.is_loading.get()
             && capture.with(|capture| capture.status.is_settled()) != Some(true)
-            && !capture.is_refused()
+            && !capture.is_client_error()
         {
             browser::spawn(async move {
                 TimeoutFuture::new(if capture.with(|_| ()).is_some() { POLL_MS } else { RECONNECT_MS }).await;

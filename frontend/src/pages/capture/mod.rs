@@ -4,10 +4,10 @@ mod perfetto;
 mod share;
 
 use crate::features::panels;
-use crate::features::session::Me;
+use crate::features::session::CurrentUser;
 use crate::features::timeline::Timeline;
 use crate::features::top_bar::TopBar;
-use crate::features::viewer::{Viewer, address, announce, watch_capture};
+use crate::features::viewer::{Viewer, address, set_ready_attribute, watch_capture};
 use crate::router::href;
 use crate::widgets::{Remote, error_text, status_badge, with_code};
 use crate::{api, browser};
@@ -27,16 +27,16 @@ pub fn CapturePage(id: String) -> impl IntoView {
     let has_index = Memo::new(move |before| {
         capture.with(|capture| capture.status.has_index()).or(before.copied()).unwrap_or(false)
     });
-    let is_refused = Memo::new(move |_| capture.is_refused());
-    announce(false);
+    let is_client_error = Memo::new(move |_| capture.is_client_error());
+    set_ready_attribute(false);
     view! {
         <div class="workspace">
             <TopBar>{move || capture.get().map(heading)}</TopBar>
-            {move || match capture.is_refused() {
-                true => capture.fault().map(|cause| view! { <main class="empty"><h1>"This capture cannot be opened"</h1><p role="alert">{cause}</p></main> }.into_any()),
+            {move || match capture.is_client_error() {
+                true => capture.error().map(|cause| view! { <main class="empty"><h1>"This capture cannot be opened"</h1><p role="alert">{cause}</p></main> }.into_any()),
                 false => capture.failure(),
             }}
-            {move || (!is_refused.get()).then(|| if has_index.get() { opened(id, capture) } else { waiting(capture) })}
+            {move || (!is_client_error.get()).then(|| if has_index.get() { opened(id, capture) } else { waiting(capture) })}
         </div>
     }
 }
@@ -65,7 +65,7 @@ fn heading(capture: Capture) -> AnyView {
         <span class="actions">
             <button on:click=copy_link>{move || if is_copied.get() { "Copied" } else { "Copy link" }}</button>
             {capture.role.map(|_| view! { <a class="button optional" href=href(&format!("/compare?candidate={}", capture.id))>"Compare"</a> })}
-            {(capture.role >= Some(Role::Member) && Me::get().has_accounts()).then(|| share::button(&capture))}
+            {(capture.role >= Some(Role::Member) && CurrentUser::get().has_accounts()).then(|| share::button(&capture))}
             {(capture.offers_original && capture.status.has_index()).then(|| perfetto::button(&capture))}
             {capture.offers_original.then(|| view! { <a class="button optional" download href=api::url(&format!("/captures/{}/original", capture.id))>"Download"</a> })}
         </span>

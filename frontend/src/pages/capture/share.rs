@@ -1,6 +1,6 @@
 //! Links for people who have no account.
 
-use crate::widgets::{Changes, Dialog, Remote, note, on_submit, options, secret, select};
+use crate::widgets::{Dialog, Mutation, Remote, note, on_submit, options, secret, select};
 use crate::{api, browser};
 use leptos::prelude::*;
 use tracedock_shared::api::{Capture, List};
@@ -15,17 +15,17 @@ const LIFETIMES: [(&str, &str); 5] = [
 ];
 
 fn dialog(path: StoredValue<String>, is_open: RwSignal<bool>) -> AnyView {
-    let (changes, hours, allows_original, made) =
-        (Changes::new(), RwSignal::new("168".to_owned()), RwSignal::new(false), RwSignal::new(None));
+    let (mutation, hours, allows_original, made) =
+        (Mutation::new(), RwSignal::new("168".to_owned()), RwSignal::new(false), RwSignal::new(None));
     let shares = Remote::new(move || {
-        changes.track();
+        mutation.track();
         async move { api::get::<List<Share>>(&path.get_value()).await }
     });
     let submit = on_submit(move || {
         let body =
             api::json(&NewShare { hours: hours.get().parse().ok(), allows_original: allows_original.get() });
         let with_view = |url: String| url + &location().search().unwrap_or_default();
-        changes.run(async move { api::post::<Share>(&path.get_value(), body).await }, move |share| {
+        mutation.run(async move { api::post::<Share>(&path.get_value(), body).await }, move |share| {
             made.set(share.url.map(with_view))
         });
     });
@@ -36,7 +36,7 @@ fn dialog(path: StoredValue<String>, is_open: RwSignal<bool>) -> AnyView {
                 <span>{format!("Until {}", browser::local_time(share.expires_at))}</span>
                 {share.allows_original.then(|| view! { <span class="tag">"with the original"</span> })}
                 {share.account.map(|name| note(format!("by {name}")))}
-                <span class="actions"><button on:click=move |_| changes.run(async move { api::delete(&own.get_value()).await }, move |()| made.set(None))>"Revoke"</button></span>
+                <span class="actions"><button on:click=move |_| mutation.run(async move { api::delete(&own.get_value()).await }, move |()| made.set(None))>"Revoke"</button></span>
             </li>
         }
     };
@@ -49,7 +49,7 @@ fn dialog(path: StoredValue<String>, is_open: RwSignal<bool>) -> AnyView {
                 <label><input type="checkbox" bind:checked=allows_original/>" Allow downloading the original"</label>
                 <button class="primary">"Make link"</button>
             </form>
-            {changes.failure()}
+            {mutation.failure()}
             {move || made.get().map(|url| secret("Share link", url, "It is shown only now.".to_owned()))}
             {shares.show(move |list| view! { <ul class="entries">{list.items.into_iter().map(entry).collect_view()}</ul> }.into_any())}
         </Dialog>

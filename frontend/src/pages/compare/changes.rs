@@ -153,7 +153,7 @@ pub fn view(router: Router, comparison: Arc<Comparison>) -> AnyView {
                     <tr>
                         <th>"Per step"</th><th>"Metric"</th>
                         {[SIDES[0], SIDES[1], "Change", "%"].map(|title| view! { <th class="number">{title}</th> })}
-                        <th><span class="unseen">"Bar"</span></th><th class="optional">{key(0)}" / "{key(1)}</th><th>"Verdict"</th><th>"Timelines"</th>
+                        <th><span class="visually-hidden">"Bar"</span></th><th class="optional">{key(0)}" / "{key(1)}</th><th>"Verdict"</th><th>"Timelines"</th>
                     </tr>
                 </thead>
                 <tbody>{rows}</tbody>

@@ -49,7 +49,7 @@ fn counter_chart(
             Ok((from as f64..to as f64, layers))
         }
     });
-    viewers[0].wait_for(layers.is_loading);
+    viewers[0].track_loading(layers.is_loading);
     let plot = Memo::new(move |_| {
         let (range, layers) = layers.get()?;
         let y = Axis::of_values(

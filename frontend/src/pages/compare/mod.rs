@@ -18,7 +18,8 @@ use tracedock_shared::compare::{Comparison, Run};
 use tracedock_shared::text::shortened;
 use tracedock_shared::units;
 
-const ASKED: [&str; 6] = ["baseline", "candidate", "label", "step", "threshold", "ignore_differences"];
+const REQUEST_PARAMETERS: [&str; 6] =
+    ["baseline", "candidate", "label", "step", "threshold", "ignore_differences"];
 const VIEWS: [(&str, &str); 4] =
     [("", "Changes"), ("flame", "Flame graph"), ("timelines", "Timelines"), ("counters", "Counters")];
 
@@ -91,15 +92,15 @@ fn result(router: Router, comparison: Arc<Comparison>) -> AnyView {
 }
 
 fn comparison(router: Router) -> AnyView {
-    let asked = Memo::new(move |_| router.query_of(&ASKED));
-    let answer = Remote::new(move || {
-        let path = format!("/compare?{}", asked.get());
+    let requested = Memo::new(move |_| router.query_of(&REQUEST_PARAMETERS));
+    let response = Remote::new(move || {
+        let path = format!("/compare?{}", requested.get());
         async move { api::get::<Comparison>(&path).await.map(Arc::new) }
     });
-    let way_out = move || {
-        answer.fault().map(|_| view! { <p class="note"><a href=href(&router.with(&[("choose", "true"), ("step", ""), ("threshold", "")]))>"Choose again"</a></p> })
+    let choose_again = move || {
+        response.error().map(|_| view! { <p class="note"><a href=href(&router.with(&[("choose", "true"), ("step", ""), ("threshold", "")]))>"Choose again"</a></p> })
     };
-    view! { <main class="viewer compared">{answer.show_fading(move |comparison| untrack(|| result(router, comparison)))}{way_out}</main> }.into_any()
+    view! { <main class="viewer compared">{response.show_fading(move |comparison| untrack(|| result(router, comparison)))}{choose_again}</main> }.into_any()
 }
 
 #[component]

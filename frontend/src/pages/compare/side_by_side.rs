@@ -18,7 +18,7 @@ use tracedock_shared::timeline::Outline;
 use tracedock_shared::view::ViewState;
 use tracedock_shared::{TimeRange, Timestamp};
 
-const REST_MS: u32 = 100;
+const DEBOUNCE_MS: u32 = 100;
 const OFFERED_RANGES: usize = 40;
 const STEP: &str = "step-";
 
@@ -122,12 +122,12 @@ fn keep_aligned(
             .into_iter()
             .fold(least_span, i64::max);
         let is_event = places.read().iter().any(|place| place.lane.is_some());
-        let is_sound = |&(from, to): &Offsets| {
+        let is_valid = |&(from, to): &Offsets| {
             from < to && [from, to].iter().all(|offset| Timestamp(*offset).is_storable())
         };
         (
             places.get(),
-            typed.filter(is_sound).unwrap_or(if is_event {
+            typed.filter(is_valid).unwrap_or(if is_event {
                 (-longest, longest.saturating_mul(3))
             } else {
                 (0, longest)
@@ -135,10 +135,10 @@ fn keep_aligned(
         )
     });
     let (offsets, is_behind) = (RwSignal::new(in_address.get_untracked().1), RwSignal::new(false));
-    viewers[0].wait_for(is_behind);
+    viewers[0].track_loading(is_behind);
     Effect::new(move || {
         for (viewer, place) in viewers.iter().zip(places.get()) {
-            let ViewState { selection, highlighted_track, .. } = ViewState::of_evidence(&place);
+            let ViewState { selection, highlighted_track, .. } = ViewState::from_evidence(&place);
             viewer.view.update(|view| {
                 (view.selection, view.highlighted_track, view.top) = (selection, highlighted_track, None)
             });
@@ -150,7 +150,7 @@ fn keep_aligned(
             let range = range_of(side, offsets.get());
             viewer.view.maybe_update(|view| std::mem::replace(&mut view.range, range) != range);
         });
-        let range = viewer.part(|view| view.range);
+        let range = viewer.memo(|view| view.range);
         let follow = move |range: &Option<TimeRange>, _: Option<&_>, _| {
             if *range != range_of(side, offsets.get_untracked()) {
                 let range = range.unwrap_or(viewer.bounds);
@@ -164,7 +164,7 @@ fn keep_aligned(
         is_behind.set((from, to) != in_address.get_untracked().1);
         is_behind.get_untracked().then(|| {
             browser::spawn(async move {
-                TimeoutFuture::new(REST_MS).await;
+                TimeoutFuture::new(DEBOUNCE_MS).await;
                 router.replace(&untrack(|| router.with(&[("t", &format!("{from}_{to}"))])));
                 is_behind.set(false);
             })

@@ -1,13 +1,13 @@
 //! Renames and labels a capture.
 
 use crate::api;
-use crate::widgets::{Changes, Dialog, on_submit};
+use crate::widgets::{Dialog, Mutation, on_submit};
 use leptos::prelude::*;
 use tracedock_shared::api::{Capture, CaptureChange, parse_label};
 
 pub fn dialog(capture: Capture, on_close: Callback<()>) -> AnyView {
-    let (changes, name, is_baseline) =
-        (Changes::new(), RwSignal::new(capture.name.clone()), RwSignal::new(capture.is_baseline));
+    let (mutation, name, is_baseline) =
+        (Mutation::new(), RwSignal::new(capture.name.clone()), RwSignal::new(capture.is_baseline));
     let labels = RwSignal::new(
         capture.labels.iter().map(|(name, value)| format!("{name}={value}\n")).collect::<String>(),
     );
@@ -30,7 +30,7 @@ pub fn dialog(capture: Capture, on_close: Callback<()>) -> AnyView {
             )
             .await
         };
-        changes.run(save, move |_| on_close.run(()));
+        mutation.run(save, move |_| on_close.run(()));
     });
     view! {
         <Dialog title="Edit the capture" on_close>
@@ -39,7 +39,7 @@ pub fn dialog(capture: Capture, on_close: Callback<()>) -> AnyView {
                 <label>"Name"<input required maxlength="255" bind:value=name/></label>
                 <label>"Labels, one KEY=VALUE a line"<textarea rows="5" spellcheck="false" placeholder="device=MI300X" bind:value=labels/></label>
                 <label><input type="checkbox" bind:checked=is_baseline/>" A baseline, which retention spares"</label>
-                {changes.failure()}
+                {mutation.failure()}
                 <p><button class="primary">"Save"</button></p>
             </form>
         </Dialog>

@@ -4,11 +4,11 @@ mod edit;
 mod filters;
 mod rows;
 
-use crate::features::session::Me;
+use crate::features::session::CurrentUser;
 use crate::features::top_bar::TopBar;
 use crate::features::uploads::Uploads;
 use crate::router::{Router, href};
-use crate::widgets::{Changes, Remote, note, select};
+use crate::widgets::{Mutation, Remote, note, select};
 use crate::{api, browser};
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
@@ -22,8 +22,11 @@ const IDLE_POLL_MS: u32 = 5_000;
 
 fn drop_zone(uploads: Uploads, projects: Vec<String>) -> AnyView {
     let command = move || {
-        let token =
-            if Me::get().has_accounts() { " -H \"Authorization: Bearer $TRACEDOCK_TOKEN\"" } else { "" };
+        let token = if CurrentUser::get().has_accounts() {
+            " -H \"Authorization: Bearer $TRACEDOCK_TOKEN\""
+        } else {
+            ""
+        };
         let address = location().origin().unwrap_or_default() + &api::url("/captures");
         format!(
             "curl -X POST -T trace.pftrace{token} '{address}?name=trace.pftrace&project={}'",
@@ -45,7 +48,7 @@ fn drop_zone(uploads: Uploads, projects: Vec<String>) -> AnyView {
                 {choice}
                 <label class="button primary">
                     "Choose files"
-                    <input type="file" multiple class="unseen" on:change=move |change| uploads.send(browser::take_files(&change))/>
+                    <input type="file" multiple class="visually-hidden" on:change=move |change| uploads.send(browser::take_files(&change))/>
                 </label>
             </span>
         </section>
@@ -56,7 +59,7 @@ fn drop_zone(uploads: Uploads, projects: Vec<String>) -> AnyView {
 fn empty(rows: Rows, uploads: Uploads) -> AnyView {
     let open_demo = move |_| {
         let path = format!("/demo?project={}", uploads.project.get());
-        rows.changes.run(async move { api::post::<Capture>(&path, String::new()).await }, move |demo| {
+        rows.mutation.run(async move { api::post::<Capture>(&path, String::new()).await }, move |demo| {
             rows.router.navigate(&format!("/c/{}", demo.id))
         });
     };
@@ -74,10 +77,10 @@ fn empty(rows: Rows, uploads: Uploads) -> AnyView {
 #[component]
 pub fn LibraryPage() -> impl IntoView {
     browser::set_title("Library");
-    let (router, uploads, changes) = (Router::get(), expect_context::<Uploads>(), Changes::new());
+    let (router, uploads, mutation) = (Router::get(), expect_context::<Uploads>(), Mutation::new());
     let list = Remote::new(move || {
         uploads.arrived.track();
-        changes.track();
+        mutation.track();
         let path = format!("/captures{}", router.query());
         async move { api::get::<CaptureList>(&path).await }
     });
@@ -93,7 +96,7 @@ pub fn LibraryPage() -> impl IntoView {
         }
     });
     let now_ms = Signal::derive(move || list.is_loading.with(|_| browser::now_ms()));
-    let rows = Rows { router, changes, now_ms, edited: RwSignal::new(None), deleted: RwSignal::new(None) };
+    let rows = Rows { router, mutation, now_ms, edited: RwSignal::new(None), deleted: RwSignal::new(None) };
     let projects = Remote::new(|| api::get::<List<Project>>("/projects"));
     let open_to_uploads = Memo::new(move |_| {
         let all = projects.get().into_iter().flat_map(|list| list.items);
@@ -102,14 +105,14 @@ pub fn LibraryPage() -> impl IntoView {
             .collect::<Vec<_>>()
     });
     Effect::new(move || {
-        let (open, wished) = (
+        let (open, preferred) = (
             open_to_uploads.get(),
             router.parameter("project").unwrap_or_else(|| uploads.project.get_untracked()),
         );
         if projects.with(|_| ()).is_some() {
-            uploads
-                .project
-                .set(open.iter().find(|name| **name == wished).or(open.first()).cloned().unwrap_or_default());
+            uploads.project.set(
+                open.iter().find(|name| **name == preferred).or(open.first()).cloned().unwrap_or_default(),
+            );
         }
     });
     let undo = move |capture: Capture| {
@@ -123,7 +126,7 @@ pub fn LibraryPage() -> impl IntoView {
             {move || Some(open_to_uploads.get()).filter(|open| !open.is_empty()).map(|open| drop_zone(uploads, open))}
             {uploads.view()}
             {filters::bar(router, projects)}
-            {changes.failure()}
+            {mutation.failure()}
             {move || rows.deleted.get().map(undo)}
             {list.show(move |page| match page.items.is_empty() {
                 true if router.pairs().iter().all(|(key, _)| key == "project") => empty(rows, uploads),

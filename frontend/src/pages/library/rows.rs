@@ -2,7 +2,7 @@
 
 use super::filters::path_with;
 use crate::router::{Router, href};
-use crate::widgets::{Changes, note, status_badge};
+use crate::widgets::{Mutation, note, status_badge};
 use crate::{api, browser};
 use leptos::prelude::*;
 use tracedock_shared::api::{Capture, CaptureChange, CaptureList, DEFAULT_PROJECT};
@@ -15,7 +15,7 @@ const COMMIT_DIGITS: usize = 8;
 #[derive(Clone, Copy)]
 pub struct Rows {
     pub router: Router,
-    pub changes: Changes,
+    pub mutation: Mutation,
     pub now_ms: Signal<f64>,
     pub edited: RwSignal<Option<Capture>>,
     /// The last one deleted here, to be undone.
@@ -25,7 +25,7 @@ pub struct Rows {
 impl Rows {
     pub fn restore(self, id: &str) {
         let path = format!("/captures/{id}/restore");
-        self.changes.run(async move { api::trigger(&path).await }, move |()| self.deleted.set(None));
+        self.mutation.run(async move { api::trigger(&path).await }, move |()| self.deleted.set(None));
     }
 
     /// A web address leads there, and any other label to the captures that have it.
@@ -54,7 +54,7 @@ impl Rows {
         };
         let delete = move || {
             let (path, capture) = (path.get_value(), capture.get_value());
-            self.changes
+            self.mutation
                 .run(async move { api::delete(&path).await }, move |()| self.deleted.set(Some(capture)));
         };
         let purge = move || {
@@ -63,7 +63,7 @@ impl Rows {
                 "Delete {own} for good, with its original file? This cannot be undone."
             ))
             .then(|| {
-                self.changes.run(async move { api::trigger(&path).await }, move |()| self.deleted.set(None))
+                self.mutation.run(async move { api::trigger(&path).await }, move |()| self.deleted.set(None))
             });
         };
         (role >= Some(Role::Member)).then(|| match purged_at {
@@ -102,7 +102,7 @@ impl Rows {
                 format!("/captures/{}", stored.read_value().id),
                 api::json(&CaptureChange { is_starred: Some(!is_starred), ..CaptureChange::default() }),
             );
-            self.changes.run(async move { api::patch::<Capture>(&path, body).await }, drop);
+            self.mutation.run(async move { api::patch::<Capture>(&path, body).await }, drop);
         };
         let is_fixed = role < Some(Role::Member) || purged_at.is_some();
         view! {
@@ -131,13 +131,13 @@ impl Rows {
             <table class="captures">
                 <thead>
                     <tr>
-                        <th><span class="unseen">"Star"</span></th>
+                        <th><span class="visually-hidden">"Star"</span></th>
                         <th>"Name"</th>
                         <th class="optional">"Format"</th>
                         <th class="number optional">"Size"</th>
                         <th>"Verdict"</th>
                         <th class="optional">"Added"</th>
-                        <th class="optional"><span class="unseen">"Actions"</span></th>
+                        <th class="optional"><span class="visually-hidden">"Actions"</span></th>
                     </tr>
                 </thead>
                 <tbody>{page.items.into_iter().map(|capture| self.row(capture)).collect_view()}</tbody>

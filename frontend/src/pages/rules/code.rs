@@ -4,17 +4,17 @@ use crate::browser;
 use leptos::{html, prelude::*};
 
 #[component]
-pub fn CodeArea(text: RwSignal<String>, faulty_line: Signal<Option<usize>>) -> impl IntoView {
+pub fn CodeArea(text: RwSignal<String>, error_line: Signal<Option<usize>>) -> impl IntoView {
     let (lines, frame) =
         (Memo::new(move |_| text.with(|text| text.split('\n').count())), NodeRef::<html::Div>::new());
     browser::effect(move || {
-        let (line, frame) = (faulty_line.get()?, frame.get()?);
+        let (line, frame) = (error_line.get()?, frame.get()?);
         let line_height = frame.scroll_height() / lines.get_untracked().max(1) as i32;
         frame.set_scroll_top(line as i32 * line_height - frame.client_height() / 2);
         Some(())
     });
     let number =
-        move |line: usize| view! { <div class:faulty=move || faulty_line.get() == Some(line)>{line}</div> };
+        move |line: usize| view! { <div class:invalid=move || error_line.get() == Some(line)>{line}</div> };
     view! {
         <div class="code" node_ref=frame>
             <div class="line-numbers" aria-hidden="true"><For each=move || 1..=lines.get() key=|line| *line children=number/></div>

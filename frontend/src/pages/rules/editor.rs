@@ -57,7 +57,7 @@ impl Editing {
     }
 
     /// Runs a request, and shows what it says or why it failed.
-    fn act(self, request: impl Future<Output = api::Answer<String>> + 'static) {
+    fn act(self, request: impl Future<Output = api::Result<String>> + 'static) {
         self.done.set(None);
         spawn_local(async move {
             let outcome = request.await;
@@ -67,7 +67,7 @@ impl Editing {
     }
 
     /// Asks whether a pack that is new here was meant as the next version of one that exists.
-    async fn create(name: &str, text: String) -> api::Answer<PackDetails> {
+    async fn create(name: &str, text: String) -> api::Result<PackDetails> {
         let path = format!("/packs?name={}", api::encoded(name));
         match api::post(&path, text.clone()).await {
             Err(Problem { code: Some(code), detail, .. })
@@ -76,7 +76,7 @@ impl Editing {
             {
                 api::post(&format!("{path}&replace=true"), text).await
             }
-            answer => answer,
+            response => response,
         }
     }
 
@@ -188,7 +188,7 @@ pub fn Editor(draft: Draft, packs: Packs) -> impl IntoView {
     let discard = move |_| text.set(stored.get().map_or_else(|| opened_with.get(), |pack| pack.text));
     view! {
         <div class="toolbar">{move || editing.heading()}</div>
-        <CodeArea text faulty_line=Signal::derive(move || editing.problem.with(|problem| problem.as_ref()?.line))/>
+        <CodeArea text error_line=Signal::derive(move || editing.problem.with(|problem| problem.as_ref()?.line))/>
         <div class="toolbar">
             <Show when=move || editing.is_json() && stored.with(Option::is_none)>
                 <label>"Name "<input type="text" bind:value=name/></label>

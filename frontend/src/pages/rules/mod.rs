@@ -73,7 +73,7 @@ pub fn RulesPage(name: Option<String>) -> impl IntoView {
                 <h1>"Rules"</h1>
                 <div class="toolbar">
                     <a class="button primary" href=move || href(&packs.address("/rules?new"))>"New pack"</a>
-                    <label class="button">"Import"<input type="file" class="unseen" accept=".toml,.json" on:change=import/></label>
+                    <label class="button">"Import"<input type="file" class="visually-hidden" accept=".toml,.json" on:change=import/></label>
                 </div>
                 <ProjectPicker project/>
                 {move || packs.failure.get().map(error_text)}

@@ -25,12 +25,12 @@ impl Packs {
     }
 
     pub async fn enable(self, project: &str, name: &str, enabled: bool) {
-        let answer = api::put::<PackSwitch>(
+        let response = api::put::<PackSwitch>(
             &format!("/projects/{project}/packs/{name}"),
             api::json(&PackSwitch { enabled }),
         )
         .await;
-        self.failure.try_set(answer.err().map(|problem| problem.detail));
+        self.failure.try_set(response.err().map(|problem| problem.detail));
         self.list.reload();
     }
 

@@ -28,7 +28,7 @@ pub fn Trial(
         let text = text.get();
         is_running.set(true);
         spawn_local(async move {
-            let answer = api::post::<Report>(
+            let response = api::post::<Report>(
                 &format!(
                     "/captures/{id}/try?name={}",
                     api::encoded(if name.is_empty() { "rules" } else { &name })
@@ -37,10 +37,10 @@ pub fn Trial(
             )
             .await;
             let broken =
-                answer.iter().flat_map(|report| &report.results).find(|result| result.line.is_some());
+                response.iter().flat_map(|report| &report.results).find(|result| result.line.is_some());
             let in_rule = broken.map(|result| Problem { line: result.line, ..api::problem(&result.message) });
-            problem.try_set(in_rule.or_else(|| answer.as_ref().err().cloned()));
-            outcome.try_set(answer.ok().map(|report| (id, report)));
+            problem.try_set(in_rule.or_else(|| response.as_ref().err().cloned()));
+            outcome.try_set(response.ok().map(|report| (id, report)));
             is_running.try_set(false);
         });
     };

@@ -2,10 +2,10 @@
 
 use tracedock_capture::*;
 use tracedock_shared::TimeRange;
-use tracedock_shared::insight::{CounterFigures, Scope};
+use tracedock_shared::insight::{CounterMetrics, Scope};
 
 /// Counters with no value in the scope's range are left out.
-pub fn counters(capture: &Capture, scope: &Scope) -> Result<Vec<CounterFigures>> {
+pub fn counters(capture: &Capture, scope: &Scope) -> Result<Vec<CounterMetrics>> {
     let (manifest, mut all) = (capture.manifest(), Vec::new());
     let whole = manifest.bounds.unwrap_or_default();
     let tracks = if scope.tracks.is_empty() {
@@ -15,23 +15,23 @@ pub fn counters(capture: &Capture, scope: &Scope) -> Result<Vec<CounterFigures>>
     };
     for id in tracks {
         let Content::Counter(spec) = &manifest.track(id).content else { continue };
-        let over = |range| figures(capture.counter(id), spec.looks_backwards, range, whole.end.0);
+        let over = |range| metrics(capture.counter(id), spec.looks_backwards, range, whole.end.0);
         if let Some(own) = over(scope.range.unwrap_or(whole))? {
             let overall = if scope.range.is_some() { over(whole)? } else { None };
             let overall_mean = overall.map_or(own.mean, |overall| overall.mean);
-            all.push(CounterFigures { key: manifest.track(id).key.clone(), overall_mean, ..own });
+            all.push(CounterMetrics { key: manifest.track(id).key.clone(), overall_mean, ..own });
         }
     }
     Ok(all)
 }
 
 /// A value holds until the next sample or, if it looks backwards, since the one before.
-fn figures(
+fn metrics(
     mut samples: CounterReader,
     looks_backwards: bool,
     range: TimeRange,
     capture_end: i64,
-) -> Result<Option<CounterFigures>> {
+) -> Result<Option<CounterMetrics>> {
     let (start, end) = (range.start.0, range.end.0);
     let inside = samples.first_row_from(start)?..samples.first_row_from(end.saturating_add(1))?;
     let (mut min, mut max, mut count) = (f64::INFINITY, f64::NEG_INFINITY, 0);
@@ -52,6 +52,6 @@ fn figures(
         }
     }
     let mean = if time > 0.0 { weighted / time } else { plain / count as f64 };
-    let figures = CounterFigures { key: String::new(), samples: count, min, max, mean, overall_mean: mean };
-    Ok(mean.is_finite().then_some(figures))
+    let metrics = CounterMetrics { key: String::new(), samples: count, min, max, mean, overall_mean: mean };
+    Ok(mean.is_finite().then_some(metrics))
 }

@@ -1,7 +1,7 @@
 //! The longest times in which a GPU did nothing, and what all of them add up to by cause.
 
-use super::names::tallies;
-use super::part::{Part, times_of};
+use super::names::name_totals;
+use super::scoped::{ScopedSlices, times_of};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use tracedock_capture::gpu::{Explainer, Gap};
@@ -15,10 +15,11 @@ const RANKED: usize = 200;
 pub fn idleness(capture: &Capture, range: Option<TimeRange>) -> Result<Idleness> {
     let manifest = capture.manifest();
     let tracks = manifest.track_ids().filter(|id| manifest.track(*id).content == Content::Idle);
-    let part = Part { capture, times: times_of(range), tracks: tracks.map(|id| (id, false)).collect() };
+    let scoped =
+        ScopedSlices { capture, times: times_of(range), tracks: tracks.map(|id| (id, false)).collect() };
     let mut longest = BinaryHeap::new();
-    for track in part.tracks.keys() {
-        part.visit(*track, |gap| {
+    for track in scoped.tracks.keys() {
+        scoped.visit(*track, |gap| {
             longest.push((Reverse(gap.dur), gap.ts, gap.lane));
             if longest.len() > RANKED {
                 longest.pop();
@@ -55,9 +56,9 @@ pub fn idleness(capture: &Capture, range: Option<TimeRange>) -> Result<Idleness>
             next: named(next)?,
         });
     }
-    let mut causes = tallies(&part)?;
-    causes.sort_unstable_by_key(|(key, tally)| (Reverse(tally.sum.total_dur), *key));
-    let causes = causes.iter().map(|(_, tally)| tally.total(tally.sum.total_dur, &mut slices));
+    let mut causes = name_totals(&scoped)?;
+    causes.sort_unstable_by_key(|(key, total)| (Reverse(total.sum.total_dur), *key));
+    let causes = causes.iter().map(|(_, total)| total.total(total.sum.total_dur, &mut slices));
     Ok(Idleness { causes: causes.collect::<Result<_>>()?, outside: outside_work(capture, range)?, gaps })
 }
 

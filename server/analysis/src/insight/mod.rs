@@ -7,12 +7,12 @@ mod idle;
 mod log;
 mod names;
 mod overview;
-mod part;
 mod quantile;
 mod ranges;
+mod scoped;
 mod search;
+mod slice_stats;
 mod stacks;
-mod standing;
 mod tree;
 
 pub use counters::counters;
@@ -23,8 +23,8 @@ pub use names::name_table;
 pub use overview::overview;
 pub use ranges::ranges;
 pub use search::{find_match, matches};
+pub use slice_stats::slice_stats;
 pub use stacks::stacks;
-pub use standing::standing;
 
 use tracedock_capture::{Capture, IndexError, Pattern, PatternError};
 use tracedock_shared::request::{AnyRequest, Request};
@@ -52,7 +52,7 @@ pub fn reply(capture: &Capture, request: &AnyRequest) -> Result<String, InsightE
             let kind = request.kind.as_deref();
             encode(request, name_table(capture, &request.scope, kind, &pattern, request.limit)?)
         }
-        AnyRequest::SliceStats(request) => encode(request, standing(capture, &request.slice)?),
+        AnyRequest::SliceStats(request) => encode(request, slice_stats(capture, &request.slice)?),
         AnyRequest::Search(request) => encode(request, matches(capture, &Pattern::new(&request.pattern)?)?),
         AnyRequest::NextMatch(request) => {
             let pattern = Pattern::new(&request.pattern)?;

@@ -1,7 +1,7 @@
 //! Totals and distributions of durations, by name.
 
-use super::part::Part;
 use super::quantile::{Quantile, Sketch};
+use super::scoped::ScopedSlices;
 use foldhash::HashMap;
 use std::cell::Cell;
 use std::cmp::Reverse;
@@ -10,8 +10,8 @@ use tracedock_shared::insight::*;
 use tracedock_shared::report::Evidence;
 
 /// How many numbers all quantiles may keep in one pass, and how many one may.
-const ROOM: usize = 4 << 20;
-const MAX_ROOM_EACH: usize = 1 << 17;
+const MAX_VALUES: usize = 4 << 20;
+const MAX_VALUES_EACH: usize = 1 << 17;
 const MAX_SKETCHES: usize = 2000;
 const BATCH_ROWS: usize = 512;
 const MAX_ROWS: usize = 100_000;
@@ -21,10 +21,10 @@ const SCHED: &str = "sched";
 type Batch = [(usize, i64)];
 
 /// A name, its kind, and whether it is a thread's on a CPU.
-pub type Key = (Option<StringId>, SliceKind, bool);
+pub type NameKey = (Option<StringId>, SliceKind, bool);
 
 #[derive(Clone, Copy)]
-pub struct Tally {
+pub struct NameTotal {
     pub sum: NameSummary,
     /// Where the longest is.
     track: TrackId,
@@ -32,7 +32,7 @@ pub struct Tally {
     longest_lane: Option<usize>,
 }
 
-impl Tally {
+impl NameTotal {
     #[inline]
     fn add(&mut self, other: Self) {
         let NameSummary { count, total_dur, self_dur, min_dur, .. } = self.sum;
@@ -60,23 +60,23 @@ impl Tally {
 }
 
 /// In no order. Over all times it reads the totals of the index, and no slice.
-pub fn tallies(part: &Part) -> Result<Vec<(Key, Tally)>> {
-    let mut tallies = HashMap::<Key, Tally>::default();
-    for (&track, &only_markers) in &part.tracks {
-        let is_sched = part.is_sched(track);
+pub fn name_totals(scoped: &ScopedSlices) -> Result<Vec<(NameKey, NameTotal)>> {
+    let mut name_totals = HashMap::<NameKey, NameTotal>::default();
+    for (&track, &only_markers) in &scoped.tracks {
+        let is_sched = scoped.is_sched(track);
         let mut add = |sum: NameSummary, longest_lane| {
-            let tally = Tally { sum, track, longest_lane };
-            tallies
+            let total = NameTotal { sum, track, longest_lane };
+            name_totals
                 .entry((sum.name, sum.kind, is_sched))
-                .and_modify(|known| known.add(tally))
-                .or_insert(tally);
+                .and_modify(|known| known.add(total))
+                .or_insert(total);
         };
-        if part.times == ALL_TIME {
-            let sums = part.capture.name_summaries(track)?.into_iter();
+        if scoped.times == ALL_TIME {
+            let sums = scoped.capture.name_summaries(track)?.into_iter();
             sums.filter(|sum| !only_markers || sum.kind == SliceKind::Marker).for_each(|sum| add(sum, None));
             continue;
         }
-        part.visit(track, |&Slice { name, kind, ts, dur, self_dur, lane, .. }| {
+        scoped.visit(track, |&Slice { name, kind, ts, dur, self_dur, lane, .. }| {
             let (total_dur, min_dur, max_dur) = (dur, dur, dur);
             add(
                 NameSummary { name, kind, count: 1, total_dur, self_dur, min_dur, max_dur, longest_ts: ts },
@@ -84,7 +84,7 @@ pub fn tallies(part: &Part) -> Result<Vec<(Key, Tally)>> {
             );
         })?;
     }
-    Ok(tallies.into_iter().collect())
+    Ok(name_totals.into_iter().collect())
 }
 
 struct Distribution {
@@ -96,39 +96,44 @@ struct Distribution {
 }
 
 impl Distribution {
-    fn new(sum: &NameSummary, has_room: bool) -> Self {
+    fn new(sum: &NameSummary, has_sketch: bool) -> Self {
         let count = sum.count as u64;
         let ranks = [(count - 1) / 2, count / 2, (count * 95).div_ceil(100) - 1];
         Self {
             quantiles: ranks.map(|rank| Quantile::new(sum.min_dur, sum.max_dur, count, rank)),
             edges: histogram_edges(sum.min_dur, sum.max_dur),
             histogram: Default::default(),
-            sketch: (has_room && count > 1000).then(|| Sketch::new(sum.min_dur, sum.max_dur)),
+            sketch: (has_sketch && count > 1000).then(|| Sketch::new(sum.min_dur, sum.max_dur)),
         }
     }
 }
 
 /// `also` sees each duration once.
-pub fn rows(part: &Part, tallies: &[(Key, Tally)], mut also: impl FnMut(i64)) -> Result<Vec<NameRow>> {
-    let places: HashMap<Key, usize> =
-        tallies.iter().enumerate().map(|(place, (key, _))| (*key, place)).collect();
-    let mut all: Vec<_> = tallies
+pub fn rows(
+    scoped: &ScopedSlices,
+    name_totals: &[(NameKey, NameTotal)],
+    mut also: impl FnMut(i64),
+) -> Result<Vec<NameRow>> {
+    let places: HashMap<NameKey, usize> =
+        name_totals.iter().enumerate().map(|(place, (key, _))| (*key, place)).collect();
+    let mut all: Vec<_> = name_totals
         .iter()
         .enumerate()
-        .map(|(place, (_, tally))| Distribution::new(&tally.sum, place < MAX_SKETCHES))
+        .map(|(place, (_, total))| Distribution::new(&total.sum, place < MAX_SKETCHES))
         .collect();
-    let (room, mut tracks) = ((ROOM / (3 * all.len().max(1))).min(MAX_ROOM_EACH), Vec::new());
-    for &track in part.tracks.keys() {
-        let is_wanted = |sum: &NameSummary| places.contains_key(&(sum.name, sum.kind, part.is_sched(track)));
-        tracks.extend(part.capture.name_summaries(track)?.iter().any(is_wanted).then_some(track));
+    let (capacity, mut tracks) = ((MAX_VALUES / (3 * all.len().max(1))).min(MAX_VALUES_EACH), Vec::new());
+    for &track in scoped.tracks.keys() {
+        let is_wanted =
+            |sum: &NameSummary| places.contains_key(&(sum.name, sum.kind, scoped.is_sched(track)));
+        tracks.extend(scoped.capture.name_summaries(track)?.iter().any(is_wanted).then_some(track));
     }
-    let only = if let [((name, ..), _)] = tallies { *name } else { None };
+    let only = if let [((name, ..), _)] = name_totals { *name } else { None };
     // Each step takes a whole batch, so that the next lookup need not wait for a store that misses the cache.
     let pass = |take: &mut dyn FnMut(&Batch)| -> Result<()> {
         let mut batch = Vec::with_capacity(BATCH_ROWS);
         for &track in &tracks {
-            let is_sched = part.is_sched(track);
-            part.visit_durations(track, only, |name, kind, dur| {
+            let is_sched = scoped.is_sched(track);
+            scoped.visit_durations(track, only, |name, kind, dur| {
                 if let Some(&place) = places.get(&(name, kind, is_sched)) {
                     batch.push((place, dur));
                 }
@@ -163,8 +168,10 @@ pub fn rows(part: &Part, tallies: &[(Key, Tally)], mut also: impl FnMut(i64)) ->
         if wanted == 0 {
             break;
         }
-        let room = if wanted <= ROOM as u64 { ROOM } else { room };
-        all.iter_mut().flat_map(|own| &mut own.quantiles).for_each(|quantile| _ = quantile.begin_pass(room));
+        let capacity = if wanted <= MAX_VALUES as u64 { MAX_VALUES } else { capacity };
+        all.iter_mut()
+            .flat_map(|own| &mut own.quantiles)
+            .for_each(|quantile| _ = quantile.begin_pass(capacity));
         pass(&mut |batch| {
             for &(place, dur) in batch {
                 all[place].quantiles.iter_mut().for_each(|quantile| quantile.add(dur));
@@ -172,37 +179,37 @@ pub fn rows(part: &Part, tallies: &[(Key, Tally)], mut also: impl FnMut(i64)) ->
         })?;
         all.iter_mut().flat_map(|own| &mut own.quantiles).for_each(Quantile::end_pass);
     }
-    let mut slices = part.capture.slices();
-    let row = |((key, tally), Distribution { quantiles, histogram, .. }): (&(Key, Tally), _)| {
-        let ([below, above, p95], sum) = (quantiles.map(|quantile| quantile.value()), tally.sum);
+    let mut slices = scoped.capture.slices();
+    let row = |((key, total), Distribution { quantiles, histogram, .. }): (&(NameKey, NameTotal), _)| {
+        let ([below, above, p95], sum) = (quantiles.map(|quantile| quantile.value()), total.sum);
         Ok(NameRow {
-            label: part.capture.label(sum.name, sum.kind)?,
+            label: scoped.capture.label(sum.name, sum.kind)?,
             kind: kind_of(key).to_owned(),
             count: sum.count as u64,
             total: sum.total_dur,
-            own: sum.self_dur,
+            self_dur: sum.self_dur,
             min: sum.min_dur,
             median: below.midpoint(above),
             p95,
             max: sum.max_dur,
             histogram: histogram.map(Cell::into_inner).into(),
-            place: tally.place(&mut slices)?,
+            place: total.place(&mut slices)?,
         })
     };
-    tallies.iter().zip(all).map(row).collect()
+    name_totals.iter().zip(all).map(row).collect()
 }
 
-fn kind_of((_, kind, is_sched): &Key) -> &'static str {
+fn kind_of((_, kind, is_sched): &NameKey) -> &'static str {
     if *is_sched { SCHED } else { kind.as_str() }
 }
 
 /// Adds the turns on each CPU, which a scope of all tracks leaves out.
-pub fn with_sched(mut part: Part) -> Part {
-    let manifest = part.capture.manifest();
+pub fn with_sched(mut scoped: ScopedSlices) -> ScopedSlices {
+    let manifest = scoped.capture.manifest();
     let cpus =
         manifest.track_ids().filter(|id| manifest.track(*id).content == Content::Sched { idle: false });
-    part.tracks.extend(cpus.map(|id| (id, false)));
-    part
+    scoped.tracks.extend(cpus.map(|id| (id, false)));
+    scoped
 }
 
 pub fn name_table(
@@ -212,20 +219,20 @@ pub fn name_table(
     pattern: &Pattern,
     limit: usize,
 ) -> Result<NameTable> {
-    let mut part = Part::new(capture, scope);
+    let mut scoped = ScopedSlices::new(capture, scope);
     if scope.tracks.is_empty() && (kind == Some(SCHED) || capture.slice_count() == 0) {
-        part = with_sched(part);
+        scoped = with_sched(scoped);
     }
     if let Some(kind) = SliceKind::ALL.into_iter().find(|known| Some(known.as_str()) == kind) {
-        part.keep_kinds(|kinds| kinds.contains(kind));
+        scoped.keep_kinds(|kinds| kinds.contains(kind));
     }
     let mut wanted = Vec::new();
-    for (key, tally) in tallies(&part)? {
+    for (key, total) in name_totals(&scoped)? {
         let is_wanted =
             kind.is_none_or(|kind| kind == kind_of(&key)) && pattern.matches(capture.name(key.0)?);
-        wanted.extend(is_wanted.then_some((key, tally)));
+        wanted.extend(is_wanted.then_some((key, total)));
     }
-    wanted.sort_unstable_by_key(|(key, tally)| (Reverse(tally.sum.total_dur), *key));
+    wanted.sort_unstable_by_key(|(key, total)| (Reverse(total.sum.total_dur), *key));
     let kept = wanted.len().min(limit).min(MAX_ROWS);
-    Ok(NameTable { rows: rows(&part, &wanted[..kept], drop)?, omitted: wanted.len() - kept })
+    Ok(NameTable { rows: rows(&scoped, &wanted[..kept], drop)?, omitted: wanted.len() - kept })
 }

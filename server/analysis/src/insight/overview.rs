@@ -1,7 +1,7 @@
 //! The few figures that say what a capture, or a span of it, is about.
 
-use super::names::{Tally, tallies, with_sched};
-use super::part::{Part, times_of};
+use super::names::{NameTotal, name_totals, with_sched};
+use super::scoped::{ScopedSlices, times_of};
 use std::cmp::Reverse;
 use tracedock_capture::*;
 use tracedock_shared::TimeRange;
@@ -17,18 +17,18 @@ pub fn overview(capture: &Capture, range: Option<TimeRange>) -> Result<Overview>
         gpus.push(GpuUse { title, busy: used.busy, active: used.end - used.start, count: used.count as u64 });
     }
     let is_top_on_gpu = manifest.lanes.iter().any(|lane| lane.kinds.has_kernels());
-    let mut part = Part::of_times(capture, range);
+    let mut scoped = ScopedSlices::in_range(capture, range);
     if is_top_on_gpu {
-        part.keep_kinds(KindSet::has_kernels);
+        scoped.keep_kinds(KindSet::has_kernels);
     } else if capture.slice_count() == 0 {
-        part = with_sched(part);
+        scoped = with_sched(scoped);
     }
-    let mut all = tallies(&part)?;
+    let mut all = name_totals(&scoped)?;
     all.retain(|((_, kind, _), _)| {
         !is_top_on_gpu || matches!(kind, SliceKind::Kernel | SliceKind::RenderStage)
     });
-    let weight = |tally: &Tally| if is_top_on_gpu { tally.sum.total_dur } else { tally.sum.self_dur };
-    all.sort_unstable_by_key(|(key, tally)| (Reverse(weight(tally)), *key));
+    let weight = |total: &NameTotal| if is_top_on_gpu { total.sum.total_dur } else { total.sum.self_dur };
+    all.sort_unstable_by_key(|(key, total)| (Reverse(weight(total)), *key));
     let mut slices = capture.slices();
     Ok(Overview {
         duration: range.or(manifest.bounds).unwrap_or_default().duration_ns(),
@@ -36,9 +36,9 @@ pub fn overview(capture: &Capture, range: Option<TimeRange>) -> Result<Overview>
         top: all
             .iter()
             .take(TOP)
-            .map(|(_, tally)| tally.total(weight(tally), &mut slices))
+            .map(|(_, total)| total.total(weight(total), &mut slices))
             .collect::<Result<_>>()?,
         is_top_on_gpu,
-        top_total: all.iter().fold(0, |total, (_, tally)| weight(tally).saturating_add(total)),
+        top_total: all.iter().fold(0, |sum, (_, total)| weight(total).saturating_add(sum)),
     })
 }

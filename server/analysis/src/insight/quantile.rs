@@ -75,15 +75,15 @@ impl Quantile {
         Self { low: min, high: max, count, rank, pass: Pass::Done }
     }
 
-    /// Returns whether it needs this pass, in which it keeps at most `room` numbers.
-    pub fn begin_pass(&mut self, room: usize) -> bool {
+    /// Returns whether it needs this pass, in which it keeps at most `capacity` numbers.
+    pub fn begin_pass(&mut self, capacity: usize) -> bool {
         let width = self.high.abs_diff(self.low);
         self.pass = if width == 0 {
             Pass::Done
-        } else if self.count <= room as u64 {
+        } else if self.count <= capacity as u64 {
             Pass::Collecting(Vec::with_capacity(self.count as usize))
         } else {
-            let shift = (width.ilog2() + 1).saturating_sub(room.max(2).ilog2());
+            let shift = (width.ilog2() + 1).saturating_sub(capacity.max(2).ilog2());
             Pass::Counting { shift, counts: vec![0; (width >> shift) as usize + 1] }
         };
         width > 0
@@ -136,7 +136,7 @@ mod tests {
         fn it_finds_what_sorting_would(
             mut values in prop::collection::vec(prop_oneof![0..9_i64, 0..5000_i64, 0..i64::MAX], 1..300),
             rank: prop::sample::Index,
-            room in 0..40_usize,
+            capacity in 0..40_usize,
             is_sketched: bool,
         ) {
             let (min, max, rank) = (*values.iter().min().unwrap(), *values.iter().max().unwrap(), rank.index(values.len()));
@@ -146,7 +146,7 @@ mod tests {
                 values.iter().for_each(|value| sketch.count_of(*value).unwrap().update(|count| count + 1));
                 quantile.narrow(&sketch);
             }
-            while quantile.begin_pass(room) {
+            while quantile.begin_pass(capacity) {
                 values.iter().for_each(|value| quantile.add(*value));
                 quantile.end_pass();
             }

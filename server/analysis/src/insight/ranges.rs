@@ -1,6 +1,6 @@
 //! Host and GPU time for each range marker. GPU work belongs to the markers around its launch.
 
-use super::part::{overlap, times_of};
+use super::scoped::{overlap, times_of};
 use super::tree::{Name, TreeBuilder};
 use tracedock_capture::gpu::Work;
 use tracedock_capture::*;
@@ -22,7 +22,7 @@ pub fn ranges(capture: &Capture, range: Option<TimeRange>) -> Result<Tree> {
             let mut parent = None;
             for marker in origin.iter().flat_map(|origin| &origin.markers) {
                 let index = tree.branch_for(parent, marker)?;
-                tree.branches[index].saw(marker, Some(work.dur));
+                tree.branches[index].keep_longest(marker, Some(work.dur));
                 parent = Some(index);
             }
             let is_backward = parent.is_some() && origin.is_some_and(|origin| origin.forward.is_some());
@@ -32,7 +32,7 @@ pub fn ranges(capture: &Capture, range: Option<TimeRange>) -> Result<Tree> {
             let time = if is_backward { &mut leaf.node.backward } else { &mut leaf.node.gpu };
             *time = time.saturating_add(overlap(&work, &times));
             (leaf.node.is_work, leaf.node.count) = (true, leaf.node.count + 1);
-            leaf.saw(&work, None);
+            leaf.keep_longest(&work, None);
         }
     }
     tree.finish()

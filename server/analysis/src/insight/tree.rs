@@ -1,6 +1,6 @@
 //! Adds slices up by their path of names.
 
-use super::part::overlap;
+use super::scoped::overlap;
 use crate::steps;
 use foldhash::HashMap;
 use std::cmp::Reverse;
@@ -27,7 +27,7 @@ pub struct Branch {
 
 impl Branch {
     /// A row leads to the slice that launched the longest work or, with no work, is the longest itself.
-    pub fn saw(&mut self, slice: &Slice, work_dur: Option<i64>) {
+    pub fn keep_longest(&mut self, slice: &Slice, work_dur: Option<i64>) {
         if self.longest.is_none_or(|(longest, known)| (work_dur, slice.dur) > (known, longest.dur)) {
             self.longest = Some((*slice, work_dur));
         }
@@ -89,7 +89,7 @@ impl<'a> TreeBuilder<'a> {
                             let branch = &mut self.branches[index];
                             branch.node.count += 1;
                             branch.node.host = branch.node.host.saturating_add(overlap(&slice, times));
-                            branch.saw(&slice, None);
+                            branch.keep_longest(&slice, None);
                             open.push((index, slice.end()));
                         }
                     }

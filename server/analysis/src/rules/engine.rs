@@ -1,7 +1,7 @@
 //! Evaluates a TOML pack.
 
 use super::error::PackError;
-use super::message::Wording;
+use super::message::Formatter;
 use super::pack::{IfAbsent, Query, Rule, Rules};
 use crate::sql::{Row, Sql, SqlError, place_of};
 use rusqlite::types::Value;
@@ -18,9 +18,9 @@ const MAX_FOR_EACH: usize = 10_000;
 type Outcome = (Vec<RuleResult>, Vec<Cause>);
 
 /// A query that failed: where its string starts in the pack, how many lines further the fault is, and why.
-struct Broken(usize, usize, SqlError);
+struct QueryError(usize, usize, SqlError);
 
-impl Broken {
+impl QueryError {
     fn locate(&self, text: &str) -> PackError {
         let Self(offset, lines_down, error) = self;
         // TOML drops a line break that follows the opening quotes.
@@ -30,32 +30,38 @@ impl Broken {
     }
 }
 
-fn attempt<T>(query: &Query, run: impl FnOnce(&str) -> Result<T, SqlError>) -> Result<T, Broken> {
+fn run_query<T>(query: &Query, run: impl FnOnce(&str) -> Result<T, SqlError>) -> Result<T, QueryError> {
     run(query.get_ref()).map_err(|error| {
         let offset = if let SqlError::Syntax { offset, .. } = error { offset } else { 0 };
         let lines_down = query.get_ref().bytes().take(offset).filter(|byte| *byte == b'\n').count();
-        Broken(query.span().start, lines_down, error)
+        QueryError(query.span().start, lines_down, error)
     })
 }
 
 /// Runs `body` while the pack's views exist.
-fn with_views<T>(sql: &Sql, rules: &Rules, body: impl FnOnce() -> Result<T, Broken>) -> Result<T, Broken> {
+fn with_views<T>(
+    sql: &Sql,
+    rules: &Rules,
+    body: impl FnOnce() -> Result<T, QueryError>,
+) -> Result<T, QueryError> {
     let added = rules
         .views
         .iter()
-        .try_for_each(|view| attempt(&view.sql, |select| sql.database.add_view(&view.name, select)));
+        .try_for_each(|view| run_query(&view.sql, |select| sql.database.add_view(&view.name, select)));
     let outcome = added.and_then(|()| body());
     rules
         .views
         .iter()
         .rev()
-        .try_for_each(|view| attempt(&view.sql, |_| sql.database.remove_view(&view.name)))?;
+        .try_for_each(|view| run_query(&view.sql, |_| sql.database.remove_view(&view.name)))?;
     outcome
 }
 
 pub fn compile(sql: &Sql, rules: &Rules, text: &str) -> Result<(), PackError> {
     let compile_all = || {
-        rules.queries().try_for_each(|query| attempt(query, |query| sql.database.parameters(query).map(drop)))
+        rules
+            .queries()
+            .try_for_each(|query| run_query(query, |query| sql.database.parameters(query).map(drop)))
     };
     with_views(sql, rules, compile_all).map_err(|broken| broken.locate(text))
 }
@@ -67,8 +73,8 @@ pub fn run(sql: &Sql, rules: &Rules, text: &str, is_named: bool) -> Result<Optio
         |broken| Ok(Some((vec![run.broken(run.result("pack", Severity::Error), broken)?], Vec::new())));
     match with_views(sql, rules, || run.pack()).or_else(broken_pack) {
         Ok(outcome) => Ok(outcome),
-        Err(Broken(.., SqlError::Index(fault))) => Err(fault),
-        Err(Broken(.., other)) => unreachable!("`broken` makes a result of {other}"),
+        Err(QueryError(.., SqlError::Index(error))) => Err(error),
+        Err(QueryError(.., other)) => unreachable!("`broken` makes a result of {other}"),
     }
 }
 
@@ -88,17 +94,17 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn first_row(&self, query: &Query, parameters: &Row) -> Result<Option<Row>, Broken> {
-        attempt(query, |query| self.sql.database.first_row(query, parameters))
+    fn first_row(&self, query: &Query, parameters: &Row) -> Result<Option<Row>, QueryError> {
+        run_query(query, |query| self.sql.database.first_row(query, parameters))
     }
 
     /// An absent condition holds.
-    fn holds(&self, condition: Option<&Query>, parameters: &Row) -> Result<Option<Row>, Broken> {
+    fn holds(&self, condition: Option<&Query>, parameters: &Row) -> Result<Option<Row>, QueryError> {
         condition.map_or(Ok(Some(Row::default())), |query| self.first_row(query, parameters))
     }
 
-    fn wording<'a>(&self, unit: Option<&'a str>) -> Wording<'a> {
-        Wording { capture_start: self.sql.capture().manifest().bounds.unwrap_or_default().start.0, unit }
+    fn formatter<'a>(&self, unit: Option<&'a str>) -> Formatter<'a> {
+        Formatter { capture_start: self.sql.capture().manifest().bounds.unwrap_or_default().start.0, unit }
     }
 
     fn result(&self, rule: &str, severity: Severity) -> RuleResult {
@@ -106,7 +112,7 @@ impl Run<'_> {
     }
 
     /// Passes a fault of the index on, and makes a result of any other.
-    fn broken(&self, result: RuleResult, broken: Broken) -> Result<RuleResult, Broken> {
+    fn broken(&self, result: RuleResult, broken: QueryError) -> Result<RuleResult, QueryError> {
         if matches!(broken.2, SqlError::Index(_)) {
             return Err(broken);
         }
@@ -115,7 +121,7 @@ impl Run<'_> {
         Ok(RuleResult { status: Status::Error, message, line: Some(line), ..result })
     }
 
-    fn pack(&self) -> Result<Option<Outcome>, Broken> {
+    fn pack(&self) -> Result<Option<Outcome>, QueryError> {
         // Asked in any case, so that a fault in it shows when the pack is tried by name.
         if self.holds(self.rules.applies.as_ref(), &self.parameters)?.is_none() && !self.is_named {
             return Ok(None);
@@ -141,7 +147,7 @@ impl Run<'_> {
             ids.dedup();
             match if ids.is_empty() { Ok(None) } else { self.holds(cause.when.as_ref(), &self.parameters) } {
                 Ok(Some(row)) => {
-                    let fill = |template: &String| self.wording(None).fill(template, &row);
+                    let fill = |template: &String| self.formatter(None).fill(template, &row);
                     causes.push(Cause {
                         message: fill(&cause.message),
                         remedy: cause.remedy.as_ref().map(fill),
@@ -157,9 +163,9 @@ impl Run<'_> {
         Ok(Some((results.into_iter().map(|(_, result)| result).chain(broken_causes).collect(), causes)))
     }
 
-    fn rule(&self, rule: &Rule, blank: &RuleResult) -> Result<Vec<RuleResult>, Broken> {
+    fn rule(&self, rule: &Rule, blank: &RuleResult) -> Result<Vec<RuleResult>, QueryError> {
         let uses_each = |needs: &Query| {
-            Ok(attempt(needs, |sql| self.sql.database.parameters(sql))?.iter().any(|name| name != "named"))
+            Ok(run_query(needs, |sql| self.sql.database.parameters(sql))?.iter().any(|name| name != "named"))
         };
         let is_needed_for_each =
             rule.for_each.is_some() && rule.needs.as_ref().map_or(Ok(false), uses_each)?;
@@ -168,7 +174,7 @@ impl Run<'_> {
                 Vec::new()
             }
             Some(query) => {
-                attempt(query, |query| self.sql.database.all_rows(query, &self.parameters, MAX_FOR_EACH))?
+                run_query(query, |query| self.sql.database.all_rows(query, &self.parameters, MAX_FOR_EACH))?
             }
             None => vec![Row::default()],
         };
@@ -197,12 +203,13 @@ impl Run<'_> {
     fn absent(&self, rule: &Rule, result: RuleResult, row: &Row) -> RuleResult {
         let template = rule.absent_message.as_deref().unwrap_or("The capture lacks what this rule checks.");
         let result =
-            RuleResult { status: Status::Skip, message: self.wording(None).fill(template, row), ..result };
+            RuleResult { status: Status::Skip, message: self.formatter(None).fill(template, row), ..result };
         if rule.if_absent == IfAbsent::Fail { self.failed(rule, result, row) } else { result }
     }
 
     fn failed(&self, rule: &Rule, result: RuleResult, row: &Row) -> RuleResult {
-        let remedy = rule.remedy.as_ref().map(|remedy| self.wording(rule.unit.as_deref()).fill(remedy, row));
+        let remedy =
+            rule.remedy.as_ref().map(|remedy| self.formatter(rule.unit.as_deref()).fill(remedy, row));
         RuleResult { status: Status::Fail, remedy: remedy.filter(|remedy| !remedy.is_empty()), ..result }
     }
 
@@ -212,8 +219,8 @@ impl Run<'_> {
         query: &Query,
         mut result: RuleResult,
         each: &Row,
-    ) -> Result<RuleResult, Broken> {
-        let wording = self.wording(rule.unit.as_deref());
+    ) -> Result<RuleResult, QueryError> {
+        let formatter = self.formatter(rule.unit.as_deref());
         let (mut count, mut first, mut severest) = (0, None, None);
         let visit = |row: Row| {
             count += 1;
@@ -225,20 +232,20 @@ impl Run<'_> {
             if count <= MAX_EVIDENCE as u64 {
                 let template = rule.message.clone().unwrap_or_else(|| all_columns(&row));
                 let row = row.over(each);
-                let message = wording.fill(&template, &row);
+                let message = formatter.fill(&template, &row);
                 let place = place_of(self.sql.capture(), &row)?.unwrap_or_default();
                 result.evidence.push(Evidence { message: Some(message), ..place });
                 first.get_or_insert(row);
             }
             Ok(if count > MAX_VIOLATIONS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         };
-        attempt(query, |query| self.sql.database.run(query, each, visit))?;
+        run_query(query, |query| self.sql.database.run(query, each, visit))?;
         let Some(first) = first else {
             if rule.needs.is_none() && self.sql.lacks_all_events(&self.sql.database.take_tables_read()) {
                 return Ok(self.absent(rule, result, each));
             }
             return Ok(RuleResult {
-                message: wording.fill(rule.description.as_deref().unwrap_or("No violation."), each),
+                message: formatter.fill(rule.description.as_deref().unwrap_or("No violation."), each),
                 ..result
             });
         };
@@ -263,9 +270,9 @@ impl Run<'_> {
         query: &Query,
         result: RuleResult,
         each: &Row,
-    ) -> Result<RuleResult, Broken> {
+    ) -> Result<RuleResult, QueryError> {
         let row =
-            attempt(query, |query| self.sql.database.all_rows(query, each, 1))?.pop().unwrap_or_default();
+            run_query(query, |query| self.sql.database.all_rows(query, each, 1))?.pop().unwrap_or_default();
         let measured = row.get("value").unwrap_or(row.first()).clone();
         let subject = each.text("name").unwrap_or(rule.id.get_ref()).to_owned();
         let value = match &measured {
@@ -293,12 +300,12 @@ impl Run<'_> {
         let is_within = rule.min.is_none_or(|min| value >= min) && rule.max.is_none_or(|max| value <= max);
         let default_message = format!("{{name}} is {{value}}{expected}.");
         let template = if is_within { &rule.description } else { &rule.message };
-        let wording = self.wording(rule.unit.as_deref());
-        let mut message = wording.fill(template.as_ref().unwrap_or(&default_message), &row);
+        let formatter = self.formatter(rule.unit.as_deref());
+        let mut message = formatter.fill(template.as_ref().unwrap_or(&default_message), &row);
         if !is_within
             && ["{min}", "{max}"]
                 .iter()
-                .any(|bound| wording.fill(bound, &row) == wording.fill("{value}", &row))
+                .any(|bound| formatter.fill(bound, &row) == formatter.fill("{value}", &row))
         {
             message += &format!(" (Without rounding, it is {value}.)");
         }
@@ -306,7 +313,7 @@ impl Run<'_> {
         if is_within {
             return Ok(result);
         }
-        let evidence = attempt(query, |_| Ok(place_of(self.sql.capture(), &row)?))?.into_iter().collect();
+        let evidence = run_query(query, |_| Ok(place_of(self.sql.capture(), &row)?))?.into_iter().collect();
         Ok(self.failed(rule, RuleResult { evidence, at_stake_ns: row.int("at_stake"), ..result }, &row))
     }
 }

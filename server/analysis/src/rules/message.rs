@@ -7,14 +7,14 @@ use tracedock_shared::{text, units};
 /// A kernel's name can run to thousands of characters.
 const MAX_NAME: usize = 160;
 
-pub struct Wording<'a> {
+pub struct Formatter<'a> {
     /// Times are told from here.
     pub capture_start: i64,
     /// The unit of `{value}`, `{min}` and `{max}`, unless the row has a `unit` column.
     pub unit: Option<&'a str>,
 }
 
-impl Wording<'_> {
+impl Formatter<'_> {
     /// `{name:unit}` states a unit, and `{name:#noun}` counts. Braces around anything but a column's name stay as they are.
     pub fn fill(&self, template: &str, row: &Row) -> String {
         let mut parts = template.trim().split('{');
@@ -77,9 +77,9 @@ mod tests {
             [Row::of("dur", 1_243_000), Row::of("ts", 2_500), Row::of("value", 187.5), Row::of("pid", 24572)];
         let row =
             columns.into_iter().fold(Row::of("name", "100% {dur}".to_owned()), |row, more| row.over(&more));
-        let wording = Wording { capture_start: 1_000, unit: Some("%") };
+        let formatter = Formatter { capture_start: 1_000, unit: Some("%") };
 
-        let filled = wording.fill("{name}: {dur} at {ts}, {value} in {pid}, {dur:bytes}, {other} {", &row);
+        let filled = formatter.fill("{name}: {dur} at {ts}, {value} in {pid}, {dur:bytes}, {other} {", &row);
 
         assert_eq!(filled, "100% {dur}: 1.24 ms at 1.5 µs, 187.5% in 24572, 1.19 MiB, {other} {");
     }

@@ -10,7 +10,7 @@ mod rocpd;
 pub use builtin::{BUILTIN_PACKS, builtin};
 pub use error::PackError;
 pub use pack::Pack;
-pub use rocpd::Originals;
+pub use rocpd::OpenDatabases;
 
 use crate::sql::Sql;
 use pack::Body;
@@ -37,7 +37,11 @@ pub enum CheckError {
     Index(#[from] IndexError),
 }
 
-pub fn check(sql: &Sql, selections: &[Selection], originals: Originals) -> Result<Report, CheckError> {
+pub fn check(
+    sql: &Sql,
+    selections: &[Selection],
+    open_databases: OpenDatabases,
+) -> Result<Report, CheckError> {
     let format = sql.capture().manifest().format.clone();
     let (results, causes, packs, notes) = Default::default();
     let mut report = Report {
@@ -49,7 +53,7 @@ pub fn check(sql: &Sql, selections: &[Selection], originals: Originals) -> Resul
         notes,
         start_ts: sql.capture().manifest().bounds.map(|bounds| bounds.start),
     };
-    let mut validator = rocpd::Validator::new(sql, originals);
+    let mut validator = rocpd::Validator::new(sql, open_databases);
     for selection in selections {
         let pack = Pack::parse(&selection.name, &selection.text);
         let pack = pack.map_err(|source| CheckError::Pack { name: selection.name.clone(), source })?;

@@ -94,7 +94,7 @@ impl Pack {
         let rules: Rules = toml::from_str(text).map_err(|error| {
             PackError::at(text, error.span().map_or(0, |span| span.start), error.message())
         })?;
-        if let Some((place, message)) = rules.first_fault() {
+        if let Some((place, message)) = rules.first_error() {
             return Err(PackError::at(text, place.span().start, message));
         }
         Ok(Self {
@@ -123,12 +123,12 @@ impl Pack {
 }
 
 impl Rules {
-    fn first_fault(&self) -> Option<(&Spanned<String>, String)> {
+    fn first_error(&self) -> Option<(&Spanned<String>, String)> {
         if self.rules.is_empty() {
             return Some((&self.name, "the pack has no [[rule]]".to_owned()));
         }
         for (index, rule) in self.rules.iter().enumerate() {
-            let fault = match (&rule.violations, &rule.value) {
+            let error = match (&rule.violations, &rule.value) {
                 _ if self.rules[..index].iter().any(|earlier| earlier.id == rule.id) => {
                     "has the id of an earlier rule"
                 }
@@ -143,7 +143,7 @@ impl Rules {
                 }
                 _ => continue,
             };
-            return Some((&rule.id, format!("the rule {} {fault}", rule.id.get_ref())));
+            return Some((&rule.id, format!("the rule {} {error}", rule.id.get_ref())));
         }
         let unknown = self
             .causes

@@ -11,7 +11,7 @@ use tracedock_shared::report::{RuleResult, Severity, Status};
 const MAX_TABLES: usize = 100_000;
 
 /// Opens the upload's SQLite databases, each with its name.
-pub type Originals<'a> = &'a dyn Fn() -> Result<Vec<(String, rusqlite::Connection)>, String>;
+pub type OpenDatabases<'a> = &'a dyn Fn() -> Result<Vec<(String, rusqlite::Connection)>, String>;
 
 #[derive(Deserialize)]
 pub struct RuleFile {
@@ -68,7 +68,7 @@ impl RuleFile {
 
 pub struct Validator<'a> {
     sql: &'a Sql,
-    originals: Originals<'a>,
+    open_databases: OpenDatabases<'a>,
     databases: Option<Result<Vec<(String, Guarded)>, String>>,
     /// The validator gives up on all that follows a comparison which Python cannot make.
     has_aborted: bool,
@@ -78,8 +78,8 @@ pub struct Validator<'a> {
 type Finding = (Status, String);
 
 impl<'a> Validator<'a> {
-    pub fn new(sql: &'a Sql, originals: Originals<'a>) -> Self {
-        Self { sql, originals, databases: None, has_aborted: false }
+    pub fn new(sql: &'a Sql, open_databases: OpenDatabases<'a>) -> Self {
+        Self { sql, open_databases, databases: None, has_aborted: false }
     }
 
     /// `None` if the pack was not named and the capture has no rocpd database.
@@ -92,7 +92,7 @@ impl<'a> Validator<'a> {
             Ok((name, Guarded::new(connection, self.sql.database.limits).map_err(|error| error.to_string())?))
         };
         let databases =
-            self.databases.get_or_insert_with(|| (self.originals)()?.into_iter().map(guard).collect());
+            self.databases.get_or_insert_with(|| (self.open_databases)()?.into_iter().map(guard).collect());
         let mut results = Vec::new();
         let mut add = |rule: String, (status, message): Finding| {
             results.push(RuleResult { status, message, ..RuleResult::new(pack, &rule, Severity::Error) });

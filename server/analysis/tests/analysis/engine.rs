@@ -52,7 +52,7 @@ fn evidence_names_the_same_event_after_another_import() {
 
     let in_other_order =
         sql_over(pytorch([crate::captures::event("cpu_op", "new", 1, 1, 0), launch(5, 8000, 6000)]));
-    let at = tracedock_shared::view::ViewState::of_evidence(&evidence).selection.unwrap();
+    let at = tracedock_shared::view::ViewState::from_evidence(&evidence).selection.unwrap();
     assert_eq!(in_other_order.capture().event_near(&at, 0).unwrap().unwrap().label.text, "gemm");
 }
 

@@ -19,7 +19,7 @@ fn all() -> Pattern {
 }
 
 fn event_at(place: &Evidence) -> EventRef {
-    ViewState::of_evidence(place).selection.unwrap()
+    ViewState::from_evidence(place).selection.unwrap()
 }
 
 fn longest(capture: &Capture, name: &str) -> EventRef {
@@ -126,7 +126,7 @@ fn a_backward_kernel_leads_to_its_launch_its_forward_operator_and_its_range() {
     assert_eq!(facts.iter().map(|(_, size)| size).collect::<Vec<_>>(), ["128 × 2 × 1", "256 × 1 × 1"]);
 
     let range =
-        insight::standing(&capture, &kernel.relative(&[Relation::Range]).unwrap().at).unwrap().unwrap();
+        insight::slice_stats(&capture, &kernel.relative(&[Relation::Range]).unwrap().at).unwrap().unwrap();
     assert_eq!((range.gpu, range.backward, range.peers.unwrap().count), (450_000, 600_000, 4));
 }
 
@@ -141,7 +141,7 @@ fn stacks_add_up_by_path_and_are_cut_at_the_area() {
     let table =
         insight::name_table(&capture, &Scope { range: us(25, 60), tracks: Vec::new() }, None, &all(), 9)
             .unwrap();
-    assert_eq!((table.rows[0].total, table.rows[0].own), (35_000, 20_000));
+    assert_eq!((table.rows[0].total, table.rows[0].self_dur), (35_000, 20_000));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The time axis, and what hangs from it: rulers and comments.
 
 use super::painter::Painter;
-use crate::features::timeline::stage::AXIS_HEIGHT;
+use crate::features::timeline::state::AXIS_HEIGHT;
 use tracedock_shared::api::Comment;
 use tracedock_shared::color::Rgb;
 use tracedock_shared::text::{one_line, shortened};
@@ -13,9 +13,9 @@ const COMMENT_CHARS: usize = 24;
 impl Painter<'_> {
     /// Paints the ground and its grid, down to `bottom`.
     pub fn clear(&self, bottom: f64) {
-        self.ink(self.theme.ground, 1.0);
+        self.set_fill(self.theme.background, 1.0);
         self.rect(0.0, 0.0, self.viewport.width + 1.0, bottom);
-        self.ink(self.theme.grid, 1.0);
+        self.set_fill(self.theme.grid, 1.0);
         self.viewport
             .ticks(TICK_SPACING)
             .1
@@ -24,9 +24,9 @@ impl Painter<'_> {
 
     /// Times count from the start of the capture or, at deep zoom, from a base that stands at the left.
     pub fn axis(&self) {
-        self.ink(self.theme.ground, 1.0);
+        self.set_fill(self.theme.background, 1.0);
         self.rect(0.0, 0.0, self.viewport.width, AXIS_HEIGHT);
-        self.ink(self.theme.line, 1.0);
+        self.set_fill(self.theme.line, 1.0);
         self.rect(0.0, AXIS_HEIGHT - 1.0, self.viewport.width, 1.0);
         let (base, ticks) = self.viewport.ticks(TICK_SPACING);
         let base_text = (base > 0).then(|| format!("{} +", units::exact_time(base, base)));
@@ -34,11 +34,11 @@ impl Painter<'_> {
         for (tick, x) in
             ticks.map(|tick| (tick, self.viewport.px_from_offset(tick))).filter(|(_, x)| *x >= taken)
         {
-            self.ink(self.theme.line, 1.0);
+            self.set_fill(self.theme.line, 1.0);
             self.rect(x, 2.0, 1.0, AXIS_HEIGHT - 2.0);
             let text = units::exact_time(tick - base, self.viewport.end - base);
             if x + 5.0 + self.text_width(&text) <= self.viewport.width {
-                self.ink(self.theme.faint_text, 1.0);
+                self.set_fill(self.theme.faint_text, 1.0);
                 self.text(&text, x + 5.0, 7.0);
             }
         }
@@ -51,7 +51,7 @@ impl Painter<'_> {
             return;
         }
         let ((left, width), y) = (self.extent(span), AXIS_HEIGHT - 8.0);
-        self.ink(color, 1.0);
+        self.set_fill(color, 1.0);
         [left, left + width - 1.0].into_iter().for_each(|x| self.rect(x, y - 4.0, 1.0, self.height));
         self.rect(left, y, width, 1.0);
         if span.duration_ns() > 0 {
@@ -59,7 +59,7 @@ impl Painter<'_> {
             let text_width = self.text_width(&text) + 6.0;
             let text_left =
                 if text_width + 8.0 < width { left + (width - text_width) / 2.0 } else { left + width + 2.0 };
-            self.tag(&text, text_left, y, color, self.theme.ground);
+            self.tag(&text, text_left, y, color, self.theme.background);
         }
     }
 
@@ -70,12 +70,12 @@ impl Painter<'_> {
             let span = TimeRange::new(ts.0, ts.0.saturating_add(comment.place.dur.unwrap_or(0)));
             if span.touches(self.viewport.range()) {
                 let (left, width) = self.extent(span);
-                self.ink(color, 0.45);
+                self.set_fill(color, 0.45);
                 self.rect(left, AXIS_HEIGHT, 1.0, self.height);
-                self.ink(color, 1.0);
+                self.set_fill(color, 1.0);
                 self.rect(left, AXIS_HEIGHT - 2.0, width, 2.0);
                 let room = (((next - left) / 7.0) as usize).clamp(1, COMMENT_CHARS);
-                self.tag(&shortened(&one_line(&comment.text), room), left, y, color, self.theme.ground);
+                self.tag(&shortened(&one_line(&comment.text), room), left, y, color, self.theme.background);
                 next = left;
             }
         }

@@ -1,5 +1,5 @@
 use super::painter::Painter;
-use crate::features::timeline::tiles::Piece;
+use crate::features::timeline::tiles::ClippedTile;
 use tracedock_shared::envelope::Envelope;
 use tracedock_shared::layout::Row;
 use tracedock_shared::tile::Tile;
@@ -10,13 +10,19 @@ const MARGIN: f64 = 4.0;
 const LINE_WIDTH: f64 = 1.5;
 
 impl Painter<'_> {
-    pub fn counter(&self, row: &Row, counter: &CounterInfo, pieces: &[Piece], capture_length: i64) {
+    pub fn counter(
+        &self,
+        row: &Row,
+        counter: &CounterInfo,
+        clipped_tiles: &[ClippedTile],
+        capture_length: i64,
+    ) {
         let Some(stats) = counter.stats else { return };
         let (columns, ns_per_px) =
             ((self.viewport.width * self.scale).ceil() as usize, self.viewport.ns_per_px() / self.scale);
         let mut envelope =
             Envelope::new(columns, self.viewport.start, ns_per_px, counter.looks_backwards, capture_length);
-        for (clip, loaded) in pieces {
+        for (clip, loaded) in clipped_tiles {
             if let Tile::Counter(items) = &loaded.tile {
                 envelope.add(items, loaded.level, clip);
             }
@@ -33,9 +39,9 @@ impl Painter<'_> {
                 bottom - top,
             );
         };
-        self.ink(self.theme.counter, 0.22);
+        self.set_fill(self.theme.counter, 0.22);
         envelope.runs().for_each(|(columns, low, high)| band(columns, y(high.max(0.0)), y(low.min(0.0))));
-        self.ink(self.theme.counter, 1.0);
+        self.set_fill(self.theme.counter, 1.0);
         envelope.runs().for_each(|(columns, low, high)| {
             band(columns, y(high) - LINE_WIDTH / 2.0, y(low) + LINE_WIDTH / 2.0)
         });
@@ -46,6 +52,6 @@ impl Painter<'_> {
         } else {
             format!("max {}", quantity(high))
         };
-        self.tag(&scale, 2.0, top + 9.0, self.theme.ground, self.theme.faint_text);
+        self.tag(&scale, 2.0, top + 9.0, self.theme.background, self.theme.faint_text);
     }
 }

@@ -1,7 +1,7 @@
 //! Arrows for the selection's flows.
 
 use super::painter::Painter;
-use crate::features::timeline::stage::AXIS_HEIGHT;
+use crate::features::timeline::state::AXIS_HEIGHT;
 use crate::widgets::theme::css;
 use tracedock_shared::EventRef;
 use tracedock_shared::layout::Layout;
@@ -37,16 +37,22 @@ impl Painter<'_> {
             self.context.move_to(x1, y1);
             self.context.bezier_curve_to(x1 + bend, y1, x2 - bend, y2, x2 - HEAD, y2);
             // The halo keeps it legible over slices of any colour.
-            for (color, opacity, width) in [(self.theme.ground, 0.7, 3.5), (self.theme.text, 1.0, 1.5)] {
+            for (color, opacity, width) in [(self.theme.background, 0.7, 3.5), (self.theme.text, 1.0, 1.5)] {
                 self.context.set_stroke_style_str(&css(color, opacity));
                 self.context.set_line_width(width);
                 self.context.stroke();
             }
-            self.ink(self.theme.text, 1.0);
+            self.set_fill(self.theme.text, 1.0);
             self.polygon(&[(x2 - 2.0 * HEAD, y2 - HEAD), (x2, y2), (x2 - 2.0 * HEAD, y2 + HEAD)]);
             if index == 0 && x1.max(x2) >= 0.0 && x1.min(x2) <= self.viewport.width {
                 let delay = units::duration((to.ts.0 - from.ts.0) as f64);
-                self.tag(&delay, x1.midpoint(x2) + 6.0, y1.midpoint(y2), self.theme.text, self.theme.ground);
+                self.tag(
+                    &delay,
+                    x1.midpoint(x2) + 6.0,
+                    y1.midpoint(y2),
+                    self.theme.text,
+                    self.theme.background,
+                );
             }
         }
     }

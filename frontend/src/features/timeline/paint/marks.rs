@@ -1,7 +1,7 @@
 //! What is drawn over the tracks: the selection, the area, and the evidence of failed rules.
 
 use super::painter::Painter;
-use crate::features::timeline::stage::AXIS_HEIGHT;
+use crate::features::timeline::state::AXIS_HEIGHT;
 use tracedock_shared::TimeRange;
 use tracedock_shared::color::Rgb;
 use tracedock_shared::insight::Scope;
@@ -17,7 +17,7 @@ impl Painter<'_> {
                 || area.tracks.contains(&row.key)
                 || layout.group(row).is_some_and(|group| area.tracks.contains(&group.key))
         };
-        self.ink(self.theme.accent, 0.13);
+        self.set_fill(self.theme.accent, 0.13);
         rows.iter().filter(is_in_area).for_each(|row| self.rect(left, self.top_of(row), width, row.height));
     }
 
@@ -27,12 +27,12 @@ impl Painter<'_> {
         if event.span.is_some() {
             let (top, height) = self.lane(row, track, event.at.lane);
             // Two colours, so that one stands out from whatever lies around it.
-            for (color, line_width) in [(self.theme.ground, 4.0), (self.theme.text, 2.0)] {
-                self.ink(color, 1.0);
+            for (color, line_width) in [(self.theme.background, 4.0), (self.theme.text, 2.0)] {
+                self.set_fill(color, 1.0);
                 self.frame(self.extent(event.range()), top, height, line_width);
             }
         } else {
-            self.ink(self.theme.text, 1.0);
+            self.set_fill(self.theme.text, 1.0);
             self.rect(self.viewport.px_from_ts(event.at.ts) - 1.0, self.top_of(row), 2.0, row.height - 1.0);
         }
     }
@@ -53,7 +53,7 @@ impl Painter<'_> {
             let span =
                 evidence.ts.map(|ts| TimeRange::new(ts.0, ts.0.saturating_add(evidence.dur.unwrap_or(0))));
             let (left, width) = span.map_or((0.0, self.viewport.width), |span| self.extent(span));
-            self.ink(
+            self.set_fill(
                 self.severity_color(*severity),
                 if evidence.lane.is_some() || width < 8.0 { 1.0 } else { 0.1 },
             );
@@ -71,7 +71,7 @@ impl Painter<'_> {
             .rev()
             .filter_map(|(severity, evidence)| Some((severity, self.viewport.px_from_ts(evidence.ts?))))
         {
-            self.ink(self.severity_color(*severity), 1.0);
+            self.set_fill(self.severity_color(*severity), 1.0);
             self.polygon(&[
                 (x - 5.0, AXIS_HEIGHT - 9.0),
                 (x + 5.0, AXIS_HEIGHT - 9.0),

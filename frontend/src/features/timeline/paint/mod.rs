@@ -9,22 +9,22 @@ mod slices;
 
 pub use painter::Painter;
 
-use super::stage::{AXIS_HEIGHT, Stage};
+use super::state::{AXIS_HEIGHT, TimelineState};
 use super::tiles::Source;
 use crate::api;
 use crate::widgets::theme::Theme;
 use leptos::prelude::*;
-use slices::{Ink, Strip};
+use slices::{Fill, Strip};
 use tracedock_shared::layout::{Item, Layout, Row};
 use tracedock_shared::tile::TileKey;
 use tracedock_shared::view::ViewState;
 use web_sys::HtmlCanvasElement;
 
 /// How much of the ground lies over what a search did not find.
-const VEIL: f64 = 0.68;
+const DIM_OPACITY: f64 = 0.68;
 
 struct Frame<'a> {
-    stage: Stage,
+    timeline: TimelineState,
     painter: Painter<'a>,
     layout: &'a Layout,
     view: &'a ViewState,
@@ -37,29 +37,35 @@ impl Frame<'_> {
         let (painter, theme) = (&self.painter, self.painter.theme);
         for row in rows {
             if matches!(row.item, Item::Group { .. }) {
-                painter.ink(theme.band, 1.0);
+                painter.set_fill(theme.band, 1.0);
                 painter.across(row);
             } else if Some(&row.key) == self.view.highlighted_track.as_ref() {
-                painter.ink(theme.accent, 0.1);
+                painter.set_fill(theme.accent, 0.1);
                 painter.across(row);
             }
-            painter.ink(theme.grid, 1.0);
+            painter.set_fill(theme.grid, 1.0);
             painter.rect(0.0, painter.top_of(row) + row.height - 1.0, painter.viewport.width, 1.0);
         }
     }
 
     fn rows(&mut self, rows: &[&Row]) {
         self.backdrop(rows);
-        let (painter, stage, viewport) = (&self.painter, self.stage, self.painter.viewport);
-        let mut pieces = |source, lane| {
-            stage.tiles.pieces(source, lane, viewport.level(), viewport.covered(), &mut self.missing)
+        let (painter, timeline, viewport) = (&self.painter, self.timeline, self.painter.viewport);
+        let mut clipped_tiles = |source, lane| {
+            timeline.tiles.clipped_tiles(
+                source,
+                lane,
+                viewport.level(),
+                viewport.covered(),
+                &mut self.missing,
+            )
         };
         let (mut strips, mut found_strips) = (Vec::new(), Vec::new());
         for row in rows {
-            let source = stage.source_of(row);
+            let source = timeline.source_of(row);
             if let (Item::Group { is_open: false, .. }, Some(group)) = (row.item, self.layout.group(row)) {
-                painter.ink(painter.theme.counter, 0.7);
-                for (clip, loaded) in pieces(source, group.activity) {
+                painter.set_fill(painter.theme.counter, 0.7);
+                for (clip, loaded) in clipped_tiles(source, group.activity) {
                     painter.activity(
                         &loaded.tile,
                         loaded.level,
@@ -74,39 +80,39 @@ impl Frame<'_> {
                 painter.counter(
                     row,
                     counter,
-                    &pieces(source, track.lanes[0]),
-                    stage.viewer.bounds.duration_ns(),
+                    &clipped_tiles(source, track.lanes[0]),
+                    timeline.viewer.bounds.duration_ns(),
                 );
                 continue;
             }
             for (index, lane) in track.lanes.iter().enumerate() {
                 let (top, height) = painter.lane(row, track, index as u32);
                 if top + height >= AXIS_HEIGHT && top <= painter.height {
-                    let ink = if track.shows_gaps { Ink::Gaps } else { Ink::ByName };
-                    strips.push(Strip { top, height, ink, pieces: pieces(source, *lane) });
+                    let fill = if track.shows_gaps { Fill::Gaps } else { Fill::ByName };
+                    strips.push(Strip { top, height, fill, clipped_tiles: clipped_tiles(source, *lane) });
                     let found = self.found.filter(|_| matches!(row.item, Item::Track { .. }));
                     found_strips.extend(found.map(|found| Strip {
                         top,
                         height,
-                        ink: Ink::Found,
-                        pieces: pieces(found, *lane),
+                        fill: Fill::Found,
+                        clipped_tiles: clipped_tiles(found, *lane),
                     }));
                 }
             }
         }
         painter.slices(&strips);
         if self.found.is_some() {
-            painter.ink(painter.theme.ground, VEIL);
+            painter.set_fill(painter.theme.background, DIM_OPACITY);
             strips.iter().for_each(|strip| painter.rect(0.0, strip.top, viewport.width, strip.height));
             painter.slices(&found_strips);
         }
-        stage.viewer.marks.with(|marks| painter.evidence_on_tracks(self.layout, rows, marks));
+        timeline.viewer.marks.with(|marks| painter.evidence_on_tracks(self.layout, rows, marks));
         painter.area_on_tracks(
             self.layout,
             rows,
-            &stage.dragged.get().unwrap_or_else(|| self.view.area.clone()),
+            &timeline.dragged.get().unwrap_or_else(|| self.view.area.clone()),
         );
-        stage
+        timeline
             .viewer
             .selected
             .with(|event| event.as_ref().map(|event| painter.selection(self.layout, rows, event)));
@@ -114,25 +120,31 @@ impl Frame<'_> {
 }
 
 /// Returns whether everything in view was drawn at full detail.
-pub fn draw(stage: Stage, canvas: &HtmlCanvasElement, theme: &Theme) -> Option<bool> {
+pub fn draw(timeline: TimelineState, canvas: &HtmlCanvasElement, theme: &Theme) -> Option<bool> {
     let (viewer, viewport, layout, view) =
-        (stage.viewer, stage.viewport(), stage.layout.read(), stage.viewer.view.read());
-    let (scroll, fixed) = (stage.scroll.get(), layout.fixed_height(stage.visible()));
-    let painter = Painter { scroll, fixed, ..Painter::new(canvas, theme, viewport, stage.size.get().1)? };
-    let found = stage.matches.with(|found| {
+        (timeline.viewer, timeline.viewport(), timeline.layout.read(), timeline.viewer.view.read());
+    let (scroll, fixed) = (timeline.scroll.get(), layout.fixed_height(timeline.visible()));
+    let painter = Painter { scroll, fixed, ..Painter::new(canvas, theme, viewport, timeline.size.get().1)? };
+    let found = timeline.matches.with(|found| {
         let (search, _) = found.as_ref().filter(|(_, matches)| matches.count > 0)?;
-        Some(stage.tiles.source(format!("{}find={}&", viewer.tile_source(None), api::encoded(search))))
+        Some(timeline.tiles.source(format!("{}find={}&", viewer.tile_source(None), api::encoded(search))))
     });
-    let mut frame =
-        Frame { stage, painter, layout: &layout, view: &view, found: found.flatten(), missing: Vec::new() };
+    let mut frame = Frame {
+        timeline,
+        painter,
+        layout: &layout,
+        view: &view,
+        found: found.flatten(),
+        missing: Vec::new(),
+    };
     let (pinned, scrolling): (Vec<_>, Vec<_>) =
-        layout.rows_shown(scroll, stage.visible()).map(|(row, _)| row).partition(|row| row.top < fixed);
+        layout.rows_shown(scroll, timeline.visible()).map(|(row, _)| row).partition(|row| row.top < fixed);
     frame.painter.clear(frame.painter.height + 1.0);
     frame.rows(&scrolling);
     if !pinned.is_empty() {
         frame.painter.clear(AXIS_HEIGHT + fixed);
         frame.rows(&pinned);
-        frame.painter.ink(theme.faint_text, 1.0);
+        frame.painter.set_fill(theme.faint_text, 1.0);
         frame.painter.rect(0.0, AXIS_HEIGHT + fixed - 1.0, viewport.width, 1.0);
     }
     let painter = &frame.painter;
@@ -141,11 +153,11 @@ pub fn draw(stage: Stage, canvas: &HtmlCanvasElement, theme: &Theme) -> Option<b
     viewer.comments.with(|comments| painter.comments(comments));
     viewer.marks.with(|marks| painter.evidence_on_axis(marks));
     view.marked.inspect(|span| painter.ruler(*span, theme.faint_text));
-    stage
+    timeline
         .dragged
         .get()
         .map_or(view.area.range, |area| area.range)
         .inspect(|span| painter.ruler(*span, theme.accent));
-    stage.tiles.fetch(viewport.level(), viewport.covered(), &frame.missing);
+    timeline.tiles.fetch(viewport.level(), viewport.covered(), &frame.missing);
     Some(frame.missing.is_empty())
 }

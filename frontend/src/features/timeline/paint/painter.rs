@@ -1,5 +1,5 @@
 use crate::browser;
-use crate::features::timeline::stage::AXIS_HEIGHT;
+use crate::features::timeline::state::AXIS_HEIGHT;
 use crate::widgets::theme::{Theme, css};
 use leptos::prelude::window;
 use std::ops::Range;
@@ -32,7 +32,7 @@ impl<'a> Painter<'a> {
         height: f64,
     ) -> Option<Self> {
         let context =
-            browser::sharp_context(canvas, viewport.width, height).filter(|_| viewport.width > 1.0)?;
+            browser::hidpi_context(canvas, viewport.width, height).filter(|_| viewport.width > 1.0)?;
         context.set_font("11px system-ui, sans-serif");
         Some(Self {
             context,
@@ -45,7 +45,7 @@ impl<'a> Painter<'a> {
         })
     }
 
-    pub fn ink(&self, color: Rgb, opacity: f64) {
+    pub fn set_fill(&self, color: Rgb, opacity: f64) {
         self.context.set_fill_style_str(&css(color, opacity));
     }
 
@@ -86,12 +86,12 @@ impl<'a> Painter<'a> {
     }
 
     /// Text on a ground of its own, kept within the canvas.
-    pub fn tag(&self, text: &str, left: f64, y: f64, ground: Rgb, color: Rgb) {
+    pub fn tag(&self, text: &str, left: f64, y: f64, background: Rgb, color: Rgb) {
         let width = self.text_width(text) + 6.0;
         let left = left.min(self.viewport.width - width).max(0.0);
-        self.ink(ground, 0.92);
+        self.set_fill(background, 0.92);
         self.rect(left, y - 7.0, width, 14.0);
-        self.ink(color, 1.0);
+        self.set_fill(color, 1.0);
         self.text(text, left + 3.0, y);
     }
 

@@ -3,7 +3,7 @@
 
 use super::painter::Painter;
 use crate::browser;
-use crate::features::timeline::tiles::Piece;
+use crate::features::timeline::tiles::ClippedTile;
 use leptos::prelude::document;
 use std::rc::Rc;
 use tracedock_shared::color::Rgb;
@@ -25,7 +25,7 @@ thread_local! {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Ink {
+pub enum Fill {
     ByName,
     /// As strong as the GPU was idle, since it pauses a little after every kernel.
     Gaps,
@@ -35,8 +35,8 @@ pub enum Ink {
 pub struct Strip {
     pub top: f64,
     pub height: f64,
-    pub ink: Ink,
-    pub pieces: Vec<Piece>,
+    pub fill: Fill,
+    pub clipped_tiles: Vec<ClippedTile>,
 }
 
 struct Label {
@@ -93,7 +93,7 @@ impl Painter<'_> {
             .ok()?;
         }
         for (x, top, height, color) in overlay.instants {
-            self.ink(color.map(|channel| channel - channel / 5), 1.0);
+            self.set_fill(color.map(|channel| channel - channel / 5), 1.0);
             self.rect(x - 0.5, top, 1.0, height);
             self.polygon(&[
                 (x - INSTANT_RADIUS, top),
@@ -101,14 +101,14 @@ impl Painter<'_> {
                 (x, top + 1.5 * INSTANT_RADIUS),
             ]);
         }
-        self.ink(self.theme.slice_text, 1.0);
+        self.set_fill(self.theme.slice_text, 1.0);
         overlay.labels.iter().for_each(|label| self.label(label));
         Some(())
     }
 
     fn fill_strip(&self, strip: &mut [[u8; 4]], lane: &Strip, overlay: &mut Overlay) {
         let (mut last_start, mut last_instant) = (None, f64::NEG_INFINITY);
-        for (clip, loaded) in &lane.pieces {
+        for (clip, loaded) in &lane.clipped_tiles {
             let Tile::Slices(items) = &loaded.tile else { continue };
             for item in
                 items.iter().filter(|item| item.start() < clip.end && item.end(loaded.level) >= clip.start)
@@ -122,41 +122,41 @@ impl Painter<'_> {
                 if right < 0.0 || left > self.viewport.width || is_repeat {
                     continue;
                 }
-                let ink = |color: u8| match lane.ink {
-                    Ink::ByName => self.theme.slice(color),
-                    Ink::Gaps => self.theme.gap,
-                    Ink::Found => self.theme.found,
+                let fill = |color: u8| match lane.fill {
+                    Fill::ByName => self.theme.slice(color),
+                    Fill::Gaps => self.theme.gap,
+                    Fill::Found => self.theme.found,
                 };
                 match *item {
                     SliceItem::Many { busy, color, .. } => {
-                        let opacity = if lane.ink == Ink::Gaps {
+                        let opacity = if lane.fill == Fill::Gaps {
                             gap_opacity(f64::from(busy) / 255.0)
                         } else {
                             150 + (f64::from(busy) * 0.41) as u8
                         };
-                        self.fill_run(strip, left, right, ink(color), opacity, false);
+                        self.fill_run(strip, left, right, fill(color), opacity, false);
                     }
                     SliceItem::One { dur, name, unended, .. } => {
                         let (name, color) = &loaded.names[name as usize];
                         if dur == 0 && !unended && left - last_instant > INSTANT_RADIUS {
                             last_instant = left;
-                            overlay.instants.push((left, lane.top, lane.height, ink(*color)));
+                            overlay.instants.push((left, lane.top, lane.height, fill(*color)));
                             continue;
                         }
-                        match lane.ink {
-                            _ if unended => self.fill_stripes(strip, left, right, ink(*color)),
-                            Ink::Gaps => self.fill_run(
+                        match lane.fill {
+                            _ if unended => self.fill_stripes(strip, left, right, fill(*color)),
+                            Fill::Gaps => self.fill_run(
                                 strip,
                                 left,
                                 right,
-                                ink(*color),
+                                fill(*color),
                                 gap_opacity(right - left),
                                 false,
                             ),
-                            Ink::Found => {
-                                self.fill_run(strip, left, right.max(left + 2.0), ink(*color), 255, true)
+                            Fill::Found => {
+                                self.fill_run(strip, left, right.max(left + 2.0), fill(*color), 255, true)
                             }
-                            Ink::ByName => self.fill_run(strip, left, right, ink(*color), 255, true),
+                            Fill::ByName => self.fill_run(strip, left, right, fill(*color), 255, true),
                         }
                         let (left, right) = (left.max(0.0), right.min(self.viewport.width));
                         if right - left >= MIN_LABEL_WIDTH && lane.height >= MIN_LABEL_HEIGHT {

@@ -14,14 +14,14 @@ pub fn overlap(slice: &Slice, times: &Range<i64>) -> i64 {
     slice.end().min(times.end).saturating_sub(slice.ts.max(times.start)).max(0)
 }
 
-pub struct Part<'a> {
+pub struct ScopedSlices<'a> {
     pub capture: &'a Capture,
     pub times: Range<i64>,
     /// With whether only its markers count.
     pub tracks: BTreeMap<TrackId, bool>,
 }
 
-impl<'a> Part<'a> {
+impl<'a> ScopedSlices<'a> {
     /// A track that repeats another stands for what it repeats. Turns on a CPU count only where they are named.
     pub fn new(capture: &'a Capture, scope: &Scope) -> Self {
         let (manifest, is_all) = (capture.manifest(), scope.tracks.is_empty());
@@ -40,7 +40,7 @@ impl<'a> Part<'a> {
         Self { capture, times: times_of(scope.range), tracks }
     }
 
-    pub fn of_times(capture: &'a Capture, range: Option<TimeRange>) -> Self {
+    pub fn in_range(capture: &'a Capture, range: Option<TimeRange>) -> Self {
         Self::new(capture, &Scope { range, tracks: Vec::new() })
     }
 

@@ -4,7 +4,7 @@ use super::table::histogram;
 use crate::features::findings::evidence_link;
 use crate::features::viewer::Viewer;
 use leptos::prelude::*;
-use tracedock_shared::insight::{NameRow, Standing, Total, histogram_edges};
+use tracedock_shared::insight::{NameRow, SliceStats, Total, histogram_edges};
 use tracedock_shared::request::SliceStatsRequest;
 use tracedock_shared::text::shortened;
 use tracedock_shared::timeline::EventDetails;
@@ -31,19 +31,19 @@ fn peers(viewer: Viewer, peers: &NameRow, longer: u64, dur: i64) -> AnyView {
     .into_any()
 }
 
-fn launched(viewer: Viewer, standing: &Standing) -> AnyView {
+fn launched(viewer: Viewer, stats: &SliceStats) -> AnyView {
     let row = |total: &Total| {
         let name = shortened(&total.label.text, 60).into_owned();
         let link = total.place.as_ref().map(|place| evidence_link(place, &viewer.id(), Some(viewer), name));
         view! { <tr><th scope="row" class="number">{units::duration(total.dur as f64)}</th><td title=total.label.whole().to_owned()>{link}{(total.count > 1).then(|| format!(" × {}", total.count))}</td></tr> }
     };
-    let backward = (standing.backward > 0)
-        .then(|| format!(", and {} in its backward pass", units::duration(standing.backward as f64)));
+    let backward = (stats.backward > 0)
+        .then(|| format!(", and {} in its backward pass", units::duration(stats.backward as f64)));
     view! {
         <section>
             <h3>"GPU work that it launched"</h3>
-            <p>{units::duration(standing.gpu as f64)}{backward}</p>
-            <table class="facts">{standing.launched.iter().map(row).collect_view()}</table>
+            <p>{units::duration(stats.gpu as f64)}{backward}</p>
+            <table class="facts">{stats.launched.iter().map(row).collect_view()}</table>
         </section>
     }
     .into_any()
@@ -52,13 +52,12 @@ fn launched(viewer: Viewer, standing: &Standing) -> AnyView {
 pub fn sections(viewer: Viewer, event: &EventDetails) -> AnyView {
     let at = event.at.clone();
     let has_ended = event.span.as_ref().is_some_and(|span| !span.unended);
-    viewer.query(move |_| SliceStatsRequest { slice: at.clone() }).show(move |standing| {
-        let sections = standing.map(|standing| {
-            let others =
-                standing.peers.as_ref().filter(|peers| has_ended && peers.count > 1 && peers.max > 0);
+    viewer.query(move |_| SliceStatsRequest { slice: at.clone() }).show(move |stats| {
+        let sections = stats.map(|stats| {
+            let others = stats.peers.as_ref().filter(|peers| has_ended && peers.count > 1 && peers.max > 0);
             (
-                others.map(|others| peers(viewer, others, standing.longer, standing.dur)),
-                (!standing.launched.is_empty()).then(|| launched(viewer, &standing)),
+                others.map(|others| peers(viewer, others, stats.longer, stats.dur)),
+                (!stats.launched.is_empty()).then(|| launched(viewer, &stats)),
             )
         });
         sections.into_any()

@@ -1,13 +1,13 @@
 //! What the parts of the timeline share.
 
-use super::queue::Queue;
-use super::tiles::{Piece, Source, Tiles};
+use super::queue::NavigationQueue;
+use super::tiles::{ClippedTile, Source, Tiles};
 use crate::features::viewer::Viewer;
 use crate::widgets::Remote;
 use leptos::prelude::*;
 use tracedock_shared::TimeRange;
 use tracedock_shared::insight::{Matches, Scope};
-use tracedock_shared::layout::{Item, Layout, Row, TRACK_PADDING, Wanted};
+use tracedock_shared::layout::{ForcedTracks, Item, Layout, Row, TRACK_PADDING};
 use tracedock_shared::request::SearchRequest;
 use tracedock_shared::timeline::{LaneId, Track};
 use tracedock_shared::view::ViewState;
@@ -16,14 +16,14 @@ use tracedock_shared::viewport::Viewport;
 pub const AXIS_HEIGHT: f64 = 28.0;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Sheet {
+pub enum Modal {
     Commands,
     Keys,
     Layouts,
 }
 
 #[derive(Clone, Copy)]
-pub struct Stage {
+pub struct TimelineState {
     pub viewer: Viewer,
     pub layout: Memo<Layout>,
     /// The canvas, in CSS pixels.
@@ -35,22 +35,22 @@ pub struct Stage {
     /// The area that is being dragged out.
     pub dragged: RwSignal<Option<Scope>>,
     pub drag_pans: RwSignal<bool>,
-    pub sheet: RwSignal<Option<Sheet>>,
+    pub modal: RwSignal<Option<Modal>>,
     /// Where the keyboard zooms towards.
     pub pointer_x: StoredValue<Option<f64>>,
-    pub queue: Queue,
+    pub queue: NavigationQueue,
 }
 
 /// One lane of the canvas.
-pub struct Spot {
+pub struct LaneHit {
     pub row: Row,
     pub track: Track,
     pub lane: usize,
 }
 
-impl Stage {
+impl TimelineState {
     pub fn new(viewer: Viewer) -> Self {
-        let arranged = viewer.part(|view| (view.tracks.clone(), view.highlighted_track.clone()));
+        let arranged = viewer.memo(|view| (view.tracks.clone(), view.highlighted_track.clone()));
         let arrange = move |_: Option<&Layout>| {
             let ((arranged, highlighted), marks) = (arranged.get(), viewer.marks.read());
             let failed = marks.iter().filter_map(|(_, evidence)| evidence.track_key.as_deref()).collect();
@@ -59,22 +59,26 @@ impl Stage {
                 viewer.outline(),
                 results,
                 &arranged,
-                &Wanted { highlighted: highlighted.as_deref(), failed },
+                &ForcedTracks { highlighted: highlighted.as_deref(), failed },
             )
         };
         let (layout, size) = (Memo::new_with_compare(arrange, |_, _| true), RwSignal::new((0.0, 0.0)));
         let scroll = viewer
-            .part(move |view| layout.with(|layout| layout.scroll_for(view, size.get().1 - AXIS_HEIGHT)));
-        let search = viewer.part(|view| view.search.clone());
+            .memo(move |view| layout.with(|layout| layout.scroll_for(view, size.get().1 - AXIS_HEIGHT)));
+        let search = viewer.memo(|view| view.search.clone());
         let matches = Remote::new(move || {
-            let asked = Some(search.get()).filter(|text| !text.is_empty());
-            let asked = asked.map(|text| (viewer.send(SearchRequest { pattern: text.clone() }), text));
+            let request = Some(search.get()).filter(|text| !text.is_empty());
+            let request = request.map(|text| (viewer.send(SearchRequest { pattern: text.clone() }), text));
             async move {
-                if let Some((answer, text)) = asked { Ok(Some((text, answer.await?))) } else { Ok(None) }
+                if let Some((response, text)) = request {
+                    Ok(Some((text, response.await?)))
+                } else {
+                    Ok(None)
+                }
             }
         });
-        viewer.wait_for(matches.is_loading);
-        let (dragged, drag_pans, sheet, pointer_x) = Default::default();
+        viewer.track_loading(matches.is_loading);
+        let (dragged, drag_pans, modal, pointer_x) = Default::default();
         Self {
             viewer,
             layout,
@@ -84,9 +88,9 @@ impl Stage {
             matches,
             dragged,
             drag_pans,
-            sheet,
+            modal,
             pointer_x,
-            queue: Queue::new(viewer),
+            queue: NavigationQueue::new(viewer),
         }
     }
 
@@ -132,19 +136,19 @@ impl Stage {
         self.layout.read().position_at(y - AXIS_HEIGHT, self.scroll.get(), self.visible())
     }
 
-    pub fn spot_at(self, y: f64) -> Option<Spot> {
+    pub fn lane_at(self, y: f64) -> Option<LaneHit> {
         let (layout, at) = (self.layout.read(), self.position_at(y));
         let row = layout.rows_in(at..at).first().filter(|_| y >= AXIS_HEIGHT)?;
         let track = layout.track(row)?;
         let lane = (((at - row.top - TRACK_PADDING) / row.lane_height(track)) as usize)
             .min(track.lanes.len().checked_sub(1)?);
-        Some(Spot { row: row.clone(), track: track.clone(), lane })
+        Some(LaneHit { row: row.clone(), track: track.clone(), lane })
     }
 
     /// The tile that is drawn at an offset, if one has arrived.
-    pub fn piece_at(self, row: &Row, lane: LaneId, at: i64) -> Option<Piece> {
+    pub fn tile_at(self, row: &Row, lane: LaneId, at: i64) -> Option<ClippedTile> {
         self.tiles
-            .pieces(
+            .clipped_tiles(
                 self.source_of(row),
                 lane,
                 self.viewport().level(),

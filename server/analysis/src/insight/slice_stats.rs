@@ -1,23 +1,23 @@
 //! One slice among the others of its name, and the GPU work that it set off.
 
-use super::names::{rows, tallies, with_sched};
-use super::part::Part;
+use super::names::{name_totals, rows, with_sched};
+use super::scoped::ScopedSlices;
 use foldhash::{HashMap, HashSet};
 use std::cmp::Reverse;
 use tracedock_capture::*;
 use tracedock_shared::EventRef;
-use tracedock_shared::insight::{Standing, Total};
+use tracedock_shared::insight::{SliceStats, Total};
 
 const LISTED: usize = 8;
 
-pub fn standing(capture: &Capture, event: &EventRef) -> Result<Option<Standing>> {
+pub fn slice_stats(capture: &Capture, event: &EventRef) -> Result<Option<SliceStats>> {
     let Some(slice) = capture.slice_at(event)? else { return Ok(None) };
-    let part = with_sched(Part::of_times(capture, None));
+    let scoped = with_sched(ScopedSlices::in_range(capture, None));
     let (key, mut peers) =
-        ((slice.name, slice.kind, part.is_sched(capture.track_of(&slice))), tallies(&part)?);
+        ((slice.name, slice.kind, scoped.is_sched(capture.track_of(&slice))), name_totals(&scoped)?);
     peers.retain(|(other, _)| *other == key);
     let mut longer = 0;
-    let peers = rows(&part, &peers, |dur| longer += u64::from(dur > slice.dur))?.pop();
+    let peers = rows(&scoped, &peers, |dur| longer += u64::from(dur > slice.dur))?.pop();
 
     let mut launched =
         Launched { capture, by_name: HashMap::default(), times: [0; 2], seen: HashSet::default() };
@@ -33,7 +33,7 @@ pub fn standing(capture: &Capture, event: &EventRef) -> Result<Option<Standing>>
     };
     let [gpu, backward] = launched.times;
     let launched = largest.into_iter().take(LISTED).map(total).collect::<Result<_>>()?;
-    Ok(Some(Standing { peers, dur: slice.dur, longer, gpu, backward, launched }))
+    Ok(Some(SliceStats { peers, dur: slice.dur, longer, gpu, backward, launched }))
 }
 
 struct Launched<'a> {
