@@ -49,7 +49,7 @@ async fn send(
         .unwrap_or_else(|_| problem(format!("The server answered with status {}.", response.status()))))
 }
 
-/// Hangs up when nobody waits for the answer any more, which stops the server's work on it.
+/// Aborts the request when its future is dropped, which stops the server's work on it.
 struct AbortOnDrop(AbortController);
 
 impl Drop for AbortOnDrop {
@@ -68,7 +68,7 @@ async fn call<T: DeserializeOwned>(method: Method, path: &str, body: Option<Stri
     serde_json::from_str(&text(method, path, body).await?).map_err(problem)
 }
 
-/// The bytes stay outside the viewer's own memory.
+/// Returns an `ArrayBuffer`, so that the bytes stay outside WASM memory.
 pub async fn buffer(path: &str) -> Result<wasm_bindgen::JsValue> {
     let response = web_sys::Response::from(send(Method::GET, path, None, None).await?);
     response.array_buffer().map_err(|_| unreachable())?.await.map_err(|_| unreachable())
@@ -90,7 +90,7 @@ pub async fn patch<T: DeserializeOwned>(path: &str, body: String) -> Result<T> {
     call(Method::PATCH, path, Some(body)).await
 }
 
-/// For a request that has no body either way.
+/// A POST with no body in the request or the response.
 pub async fn trigger(path: &str) -> Result<()> {
     send(Method::POST, path, None, None).await.map(drop)
 }

@@ -64,7 +64,10 @@ pub fn hidpi_context(
         canvas.set_width(pixels.0);
         canvas.set_height(pixels.1);
     }
-    let context = context_of(canvas).filter(|_| pixels.0 > 0)?;
+    if pixels.0 == 0 {
+        return None;
+    }
+    let context = context_of(canvas)?;
     context.set_transform(scale, 0.0, 0.0, scale, 0.0, 0.0).ok().map(|()| context)
 }
 
@@ -81,11 +84,13 @@ pub fn has_captured(event: &web_sys::PointerEvent) -> bool {
     event_target::<Element>(event).has_pointer_capture(event.pointer_id())
 }
 
-/// Once the page has caught up with the signals.
+/// Focuses an element, at the next frame if it is not in the page yet.
 pub fn focus(selector: &'static str) {
     let focus = move || {
         let element = document().query_selector(selector).ok()??.dyn_into::<web_sys::HtmlElement>().ok()?;
-        element.dyn_ref::<web_sys::HtmlInputElement>().inspect(|input| input.select());
+        if let Some(input) = element.dyn_ref::<web_sys::HtmlInputElement>() {
+            input.select();
+        }
         element.focus().ok()
     };
     if focus().is_none() {
@@ -101,7 +106,7 @@ pub fn write_local_storage(key: &str, value: &str) -> Option<()> {
     window().local_storage().ok()??.set_item(key, value).ok()
 }
 
-/// Where the browser keeps the clipboard from us, the text is offered for copying by hand.
+/// If the browser denies access to the clipboard, the text is offered for copying by hand.
 pub async fn copy(text: &str) -> bool {
     let is_copied =
         window().is_secure_context() && window().navigator().clipboard().write_text(text).await.is_ok();

@@ -9,7 +9,7 @@ fn root() -> String {
     document().document_element().and_then(|page| page.get_attribute("data-root")).unwrap_or_default()
 }
 
-/// Paths leave the prefix out, but for where the browser sees them.
+/// Adds the server's path prefix. Paths within the app leave it out.
 pub fn href(path: &str) -> String {
     root() + path
 }
@@ -48,7 +48,7 @@ impl Router {
         self.0.notify();
     }
 
-    /// The same, with no new step in the history.
+    /// Like `navigate`, but adds no entry to the history.
     pub fn replace(self, address: &str) {
         record(address, false);
         self.0.notify();
@@ -113,9 +113,10 @@ pub fn record(address: &str, is_new_entry: bool) {
     let Ok(history) = window().history() else { return };
     let address = &if address.starts_with('/') { href(address) } else { address.to_owned() };
     // Browsers refuse changes that come too quickly. The next one catches up.
-    let _ = match is_new_entry {
-        true => history.push_state_with_url(&JsValue::NULL, "", Some(address)),
-        false => history.replace_state_with_url(&JsValue::NULL, "", Some(address)),
+    let _ = if is_new_entry {
+        history.push_state_with_url(&JsValue::NULL, "", Some(address))
+    } else {
+        history.replace_state_with_url(&JsValue::NULL, "", Some(address))
     };
 }
 

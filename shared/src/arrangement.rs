@@ -29,8 +29,16 @@ pub struct Arrangement<K = String> {
 
 impl<K> Default for Arrangement<K> {
     fn default() -> Self {
-        let (opened, closed, pinned, hidden, places, heights, filter, sql) = Default::default();
-        Self { opened, closed, pinned, hidden, places, heights, filter, sql }
+        Self {
+            opened: Vec::new(),
+            closed: Vec::new(),
+            pinned: Vec::new(),
+            hidden: Vec::new(),
+            places: Vec::new(),
+            heights: Vec::new(),
+            filter: String::new(),
+            sql: Vec::new(),
+        }
     }
 }
 
@@ -63,8 +71,11 @@ pub fn toggle(keys: &mut Vec<String>, key: &str) {
 
 impl Arrangement {
     pub fn set_open(&mut self, key: &str, is_open: bool) {
-        [&mut self.opened, &mut self.closed].into_iter().for_each(|keys| keys.retain(|known| known != key));
-        if is_open { &mut self.opened } else { &mut self.closed }.push(key.to_owned());
+        for keys in [&mut self.opened, &mut self.closed] {
+            keys.retain(|known| known != key);
+        }
+        let keys = if is_open { &mut self.opened } else { &mut self.closed };
+        keys.push(key.to_owned());
     }
 
     /// `None` goes back to the track's own height.
@@ -75,7 +86,8 @@ impl Arrangement {
 
     /// The indexes of siblings, in the order in which they are shown.
     pub fn order<'a>(&self, keys: impl Iterator<Item = &'a str>) -> Vec<usize> {
-        let (mut order, mut moved) = (Vec::new(), Vec::new());
+        let mut order = Vec::new();
+        let mut moved = Vec::new();
         for (index, key) in keys.enumerate() {
             match self.places.iter().find(|(known, _)| known == key) {
                 Some((_, place)) => moved.push((*place as usize, index)),
@@ -83,7 +95,9 @@ impl Arrangement {
             }
         }
         moved.sort_unstable();
-        moved.into_iter().for_each(|(place, index)| order.insert(place.min(order.len()), index));
+        for (place, index) in moved {
+            order.insert(place.min(order.len()), index);
+        }
         order
     }
 
@@ -119,11 +133,10 @@ impl Arrangement {
 
 fn shift<T: AsRef<str>>(keys: &mut Vec<T>, key: &str, target: &str) -> bool {
     let [from, to] = [key, target].map(|wanted| keys.iter().position(|known| known.as_ref() == wanted));
-    from.zip(to).is_some_and(|(from, to)| {
-        let moved = keys.remove(from);
-        keys.insert(to, moved);
-        true
-    })
+    let Some((from, to)) = from.zip(to) else { return false };
+    let moved = keys.remove(from);
+    keys.insert(to, moved);
+    true
 }
 
 /// A group or a track, by what people call it.
@@ -152,14 +165,16 @@ impl RowName {
 }
 
 fn row_names(outline: &Outline) -> Vec<(String, RowName)> {
-    let (mut names, mut duplicates) = (Vec::new(), HashMap::<_, usize>::new());
+    let mut names = Vec::new();
+    let mut duplicates = HashMap::<_, usize>::new();
     for group in &outline.groups {
         let own = [(group.key.clone(), None), (format!("{}{QUIET_SUFFIX}", group.key), Some(String::new()))];
         let tracks = group.tracks.iter().map(|track| (track.key.clone(), Some(track.name.clone())));
         for (key, track) in own.into_iter().chain(tracks) {
             let name = RowName { group: group.name.clone(), track, duplicate: 0 };
             let duplicates = duplicates.entry(name.family()).or_default();
-            names.push((key, RowName { duplicate: std::mem::replace(duplicates, *duplicates + 1), ..name }));
+            names.push((key, RowName { duplicate: *duplicates, ..name }));
+            *duplicates += 1;
         }
     }
     names
@@ -197,7 +212,8 @@ mod tests {
 
     #[test]
     fn each_move_puts_a_track_where_its_target_was() {
-        let (outline, mut arranged) = (outline(&[("g", &["a", "b", "c", "d"])]), Arrangement::default());
+        let outline = outline(&[("g", &["a", "b", "c", "d"])]);
+        let mut arranged = Arrangement::default();
         let mut after = |key, target| {
             arranged.move_to(&outline, key, target);
             arranged.order(["a", "b", "c", "d"].into_iter())

@@ -16,7 +16,8 @@ pub const SLICE_TEXT: Rgb = [0x0b, 0x0e, 0x13];
 
 pub fn palette(is_dark: bool) -> Vec<Rgb> {
     let color = |index: u8| {
-        let (hue, shade) = (f64::from(index) * 360.0 / f64::from(PALETTE_SIZE), f64::from(index % 2));
+        let hue = f64::from(index) * 360.0 / f64::from(PALETTE_SIZE);
+        let shade = f64::from(index % 2);
         // Blues look darker than other hues of one lightness.
         let lift = 0.07 * shade + 0.09 * (hue - 250.0).to_radians().cos().max(0.0);
         if is_dark { rgb_from_hsl(hue, 0.42, 0.56 + lift) } else { rgb_from_hsl(hue, 0.56, 0.63 + lift) }

@@ -38,10 +38,12 @@ impl Envelope {
     }
 
     fn cover(&mut self, from: i64, to: i64, low: f64, high: f64, clip: &Range<i64>) {
-        let (from, to) = (from.max(clip.start), to.min(clip.end - 1));
+        let from = from.max(clip.start);
+        let to = to.min(clip.end - 1);
         let column = |offset: i64| (offset.saturating_sub(self.start) as f64 / self.ns_per_px).floor();
         if from <= to && column(to) >= 0.0 && low.is_finite() && high.is_finite() {
-            let (first, last) = (column(from) as usize, column(to) as usize);
+            let first = column(from) as usize;
+            let last = column(to) as usize;
             for own in self.columns.iter_mut().take(last.saturating_add(1)).skip(first) {
                 *own = (own.0.min(low), own.1.max(high));
             }

@@ -12,7 +12,8 @@ pub struct EventRef {
 
 impl EventRef {
     pub fn place(&self, dur: i64) -> Evidence {
-        let (track_key, lane) = (Some(self.track.clone()), Some(self.lane));
+        let track_key = Some(self.track.clone());
+        let lane = Some(self.lane);
         Evidence { track_key, lane, ts: Some(self.ts), dur: Some(dur), ..Evidence::default() }
     }
 }

@@ -5,7 +5,7 @@ use crate::report::{Evidence, LineRef};
 use crate::time::{TimeRange, Timestamp};
 use serde::{Deserialize, Serialize};
 
-/// A part of a capture. What reaches over its edges is cut there.
+/// A part of a capture. A slice that crosses an edge of the range is clipped to it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scope {
     /// Absent for all times.
@@ -37,11 +37,11 @@ pub struct LogLine {
     pub text: String,
 }
 
-/// A slice's name, made fit to read.
+/// A slice's name, shortened for display.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Label {
     pub text: String,
-    /// Where `text` is shortened.
+    /// The full name, if `text` is shortened.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub whole: Option<String>,
     pub color: u8,
@@ -64,7 +64,7 @@ pub struct Total {
     pub label: Label,
     pub count: u64,
     pub dur: i64,
-    /// The longest one.
+    /// The longest of these slices.
     pub place: Option<Evidence>,
 }
 
@@ -113,7 +113,7 @@ pub struct Idleness {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Node {
-    /// It comes earlier in the list.
+    /// The index of an earlier node.
     pub parent: Option<usize>,
     /// An index into the tree's labels.
     pub label: usize,
@@ -124,7 +124,7 @@ pub struct Node {
     pub host: i64,
     pub gpu: i64,
     pub backward: i64,
-    /// The longest one.
+    /// The longest of these slices.
     pub place: Option<Evidence>,
 }
 
@@ -143,7 +143,7 @@ impl Tree {
         std::iter::successors(Some(node), |node| self.nodes[*node].parent)
     }
 
-    /// Every node is within no range.
+    /// Whether `node` is `range` or below it. Always true without a range.
     pub fn is_within(&self, node: usize, range: Option<usize>) -> bool {
         range.is_none_or(|range| self.upwards(node).any(|above| above == range))
     }
@@ -156,9 +156,9 @@ impl Tree {
     }
 
     pub fn find(&self, path: &str) -> Option<usize> {
-        let may_be_it =
+        let is_candidate =
             |node: &Node| !path.is_empty() && !node.is_work && path.ends_with(&self.labels[node.label].text);
-        (0..self.nodes.len()).find(|node| may_be_it(&self.nodes[*node]) && self.path_of(*node) == path)
+        (0..self.nodes.len()).find(|node| is_candidate(&self.nodes[*node]) && self.path_of(*node) == path)
     }
 }
 
@@ -176,7 +176,7 @@ pub struct NameRow {
     pub max: i64,
     /// Counts in equal steps of the logarithm, from `min` to `max`.
     pub histogram: Vec<u64>,
-    /// The longest one.
+    /// The longest of these slices.
     pub place: Option<Evidence>,
 }
 
@@ -184,7 +184,8 @@ pub const HISTOGRAM_BINS: usize = 20;
 
 /// Where each bin but the first begins.
 pub fn histogram_edges(min: i64, max: i64) -> [i64; HISTOGRAM_BINS - 1] {
-    let (low, high) = (min.max(1) as f64, max.max(1) as f64);
+    let low = min.max(1) as f64;
+    let high = max.max(1) as f64;
     std::array::from_fn(|bin| {
         ((low * (high / low).powf((bin + 1) as f64 / HISTOGRAM_BINS as f64)).ceil() as i64)
             .max(min.saturating_add(1))
@@ -198,13 +199,13 @@ pub struct NameTable {
     pub omitted: usize,
 }
 
-/// One slice among those of its name, and what it set off on the GPU.
+/// How one slice compares with the others of its name, and the GPU work that it launched.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SliceStats {
-    /// Absent if none of them ended.
+    /// All slices of the name. Absent if none of them ended.
     pub peers: Option<NameRow>,
     pub dur: i64,
-    /// How many of them are longer.
+    /// How many peers are longer.
     pub longer: u64,
     pub gpu: i64,
     pub backward: i64,
@@ -234,7 +235,7 @@ pub struct CounterMetrics {
     pub max: f64,
     /// Each value counts for as long as it held.
     pub mean: f64,
-    /// The same, over the whole capture.
+    /// The mean over the whole capture.
     pub overall_mean: f64,
 }
 

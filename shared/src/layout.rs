@@ -56,7 +56,7 @@ impl Row {
 pub struct ForcedTracks<'a> {
     /// Shown whatever the user has closed, hidden or filtered.
     pub highlighted: Option<&'a str>,
-    /// Those that a rule failed on.
+    /// The tracks that a rule failed on.
     pub failed: HashSet<&'a str>,
 }
 
@@ -95,7 +95,8 @@ impl Layout {
         for group in arranged.order(outline.groups.iter().map(|group| group.key.as_str())) {
             add_group(&mut items, group, &outline.groups[group], arranged, forced);
         }
-        let (rows, by_key) = (Vec::with_capacity(items.len()), HashMap::with_capacity(items.len()));
+        let rows = Vec::with_capacity(items.len());
+        let by_key = HashMap::with_capacity(items.len());
         let mut layout = Self { outline, results, rows, by_key, height: 0.0, pinned_height: 0.0 };
         for (index, item) in items.into_iter().enumerate() {
             layout.add(item, index < pinned_count, arranged);
@@ -121,7 +122,9 @@ impl Layout {
         self.by_key.insert(key.clone(), self.rows.len());
         self.rows.push(Row { key, item, top: self.height, height, is_pinned });
         self.height += height;
-        self.pinned_height = if is_pinned { self.height } else { self.pinned_height };
+        if is_pinned {
+            self.pinned_height = self.height;
+        }
     }
 
     fn track_of(&self, item: Item) -> Option<&Track> {
@@ -303,7 +306,9 @@ fn add_group(
     if !quiet.is_empty() {
         let is_open = arranged.opened.contains(&format!("{}{QUIET_SUFFIX}", group.key));
         items.push(Item::Quiet { group: index, count: quiet.len(), is_open });
-        items.extend(quiet.into_iter().filter(|_| is_open).map(item));
+        if is_open {
+            items.extend(quiet.into_iter().map(item));
+        }
     }
 }
 

@@ -49,7 +49,9 @@ impl QueryResult {
         let rows = self.rows.iter().map(|row| row.iter().map(field).collect::<Vec<String>>());
         let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
         // Writing to memory cannot fail.
-        [header].into_iter().chain(rows).for_each(|record| drop(writer.write_record(record)));
+        for record in [header].into_iter().chain(rows) {
+            drop(writer.write_record(record));
+        }
         String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
     }
 }

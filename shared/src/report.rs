@@ -128,18 +128,27 @@ impl Severity {
 }
 
 impl RuleResult {
-    /// A pass with nothing to say, for the rule's outcome to be written over.
+    /// A passing result with no message, which the caller fills in.
     pub fn new(pack: &str, rule: &str, severity: Severity) -> Self {
-        let (pack, rule, status) = (pack.to_owned(), rule.to_owned(), Status::Pass);
-        let (message, remedy, evidence, value, at_stake_ns, line) = Default::default();
-        Self { pack, rule, severity, status, message, remedy, evidence, value, at_stake_ns, line }
+        Self {
+            pack: pack.to_owned(),
+            rule: rule.to_owned(),
+            severity,
+            status: Status::Pass,
+            message: String::new(),
+            remedy: None,
+            evidence: Vec::new(),
+            value: None,
+            at_stake_ns: None,
+            line: None,
+        }
     }
 
     pub fn is_finding(&self) -> bool {
         matches!(self.status, Status::Fail | Status::Error)
     }
 
-    /// One word for how it came out.
+    /// The outcome in one word.
     pub fn label(&self) -> &'static str {
         match self.status {
             Status::Pass => "pass",
@@ -211,7 +220,8 @@ impl Report {
     pub fn headline(&self) -> String {
         let is_advice =
             |result: &&RuleResult| result.status == Status::Fail && result.severity == Severity::Advice;
-        let (skipped, advice) = (self.count(Status::Skip), self.results.iter().filter(is_advice).count());
+        let skipped = self.count(Status::Skip);
+        let advice = self.results.iter().filter(is_advice).count();
         let checks = match self.results.len() - skipped - advice {
             0 if advice == 0 => "No check applied".to_owned(),
             0 => "No check failed".to_owned(),

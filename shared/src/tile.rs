@@ -163,7 +163,8 @@ fn encode_slices(out: &mut Vec<u8>, key: TileKey, items: &[SliceItem]) {
 fn decode_slices(input: &mut &[u8], key: TileKey, length: u64, name_count: usize) -> Option<Vec<SliceItem>> {
     let mut previous = key.span().start;
     let mut next_item = || {
-        let (tag, step) = (varint::read(input)?, varint::read_signed(input)?);
+        let tag = varint::read(input)?;
+        let step = varint::read_signed(input)?;
         let item = if tag <= TAG_UNENDED {
             let dur = varint::read_signed(input)?;
             let name = varint::read(input).filter(|name| *name < name_count as u64)? as u32;
@@ -200,7 +201,8 @@ fn encode_counter(out: &mut Vec<u8>, key: TileKey, items: &[CounterItem]) {
 fn decode_counter(input: &mut &[u8], key: TileKey, length: u64) -> Option<Vec<CounterItem>> {
     let mut previous = key.span().start;
     let mut next_item = || {
-        let (count, step) = (varint::read(input)?, varint::read_signed(input)?);
+        let count = varint::read(input)?;
+        let step = varint::read_signed(input)?;
         let item = if count == 1 {
             let value = f64::from_le_bytes(varint::read_array(input)?);
             CounterItem { at: previous.checked_add(step)?, count, min: value, max: value, held: value }

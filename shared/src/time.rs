@@ -44,9 +44,10 @@ impl<'de> Deserialize<'de> for Timestamp {
             }
         }
 
-        match deserializer.is_human_readable() {
-            true => deserializer.deserialize_any(TextOrInteger),
-            false => deserializer.deserialize_str(TextOrInteger),
+        if deserializer.is_human_readable() {
+            deserializer.deserialize_any(TextOrInteger)
+        } else {
+            deserializer.deserialize_str(TextOrInteger)
         }
     }
 }

@@ -24,7 +24,7 @@ pub struct Outline {
     pub sample_count: u64,
     pub slice_count: u64,
     pub log_line_count: u64,
-    /// The kinds of slice that it has, and `sched`.
+    /// The kinds of slice in the capture, and `sched`.
     pub kinds: Vec<String>,
     pub metadata: Vec<(String, String)>,
     pub issues: Vec<ImportIssue>,
@@ -99,7 +99,7 @@ pub struct CounterStats {
 }
 
 impl CounterStats {
-    /// That of the whole capture, with zero, so that heights compare between views.
+    /// The range of values in the whole capture, including zero, so that heights compare between views.
     pub fn scale(&self) -> (f64, f64) {
         (self.min.min(0.0), self.max.max(0.0))
     }
@@ -146,7 +146,7 @@ impl EventDetails {
         TimeRange { start: self.at.ts, end: self.span.as_ref().map_or(self.at.ts, |span| span.end) }
     }
 
-    /// The first that it has of these.
+    /// The related event for the first of `relations` that has one.
     pub fn relative(&self, relations: &[Relation]) -> Option<&RelatedEvent> {
         relations.iter().find_map(|relation| self.related.iter().find(|other| other.relation == *relation))
     }

@@ -44,7 +44,7 @@ pub fn quantity(value: f64, unit: Option<&str>) -> String {
     }
 }
 
-/// Whether `quantity` spells the unit in so few letters that each figure of a chart or table can have it.
+/// Whether `quantity` spells the unit in so few letters that each number in a chart or table can have it.
 pub fn is_short(unit: &str) -> bool {
     unit.chars().count() <= 3 || unit == "bytes"
 }
@@ -80,7 +80,8 @@ pub fn counted(count: u64, noun: &str) -> String {
 pub fn exact_time(ns: i64, scale_ns: i64) -> String {
     let (unit_ns, unit) = unit_for(scale_ns as f64, &TIME_UNITS);
     let unit_ns = unit_ns as u64;
-    let (whole, rest) = (ns.unsigned_abs() / unit_ns, ns.unsigned_abs() % unit_ns);
+    let whole = ns.unsigned_abs() / unit_ns;
+    let rest = ns.unsigned_abs() % unit_ns;
     let number = format!("{whole}.{rest:0width$}", width = unit_ns.ilog10() as usize);
     format!("{}{} {unit}", if ns < 0 { "-" } else { "" }, without_trailing_zeros(&number))
 }
@@ -99,7 +100,8 @@ pub fn parse_span(text: &str) -> Option<(i64, i64)> {
         let time: &str = time;
         time.split_at(time.find(char::is_alphabetic).unwrap_or(time.len()))
     };
-    let ((start, start_unit), (end, end_unit)) = (split(first), split(second));
+    let (start, start_unit) = split(first);
+    let (end, end_unit) = split(second);
     let start = parse_time(start, if start_unit.is_empty() { end_unit } else { start_unit })?;
     let end = parse_time(end, end_unit)?.checked_add(if text.contains('+') { start } else { 0 })?;
     (start <= end).then_some((start, end))
@@ -116,7 +118,9 @@ fn parse_time(number: &str, unit: &str) -> Option<i64> {
     };
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     let is_number = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
-    (is_number(whole) && is_number(fraction) && whole.len() + fraction.len() > 0).then_some(())?;
+    if !is_number(whole) || !is_number(fraction) || (whole.is_empty() && fraction.is_empty()) {
+        return None;
+    }
     format!("0{whole}{fraction:0<digits$.digits$}").parse().ok()
 }
 

@@ -86,7 +86,7 @@ impl Panel {
         }
     }
 
-    /// Whether it describes the area, where there is one.
+    /// Whether the panel describes the area, where there is one.
     pub fn follows_area(self) -> bool {
         matches!(self, Self::Overview | Self::Idle | Self::Ranges | Self::Names | Self::Flame | Self::Charts)
     }
@@ -143,7 +143,7 @@ impl ViewState {
         Self {
             range: span.map(surroundings),
             highlighted_track: evidence.track_key.clone(),
-            marked: span.filter(|_| selection.is_none()),
+            marked: if selection.is_none() { span } else { None },
             marked_sample: evidence.sample,
             log_line: evidence.log,
             selection,
@@ -153,7 +153,8 @@ impl ViewState {
 
     /// Brings a panel up, even if the panels were hidden.
     pub fn open(&mut self, panel: Panel) {
-        if std::mem::replace(&mut self.panel, panel) != panel {
+        if self.panel != panel {
+            self.panel = panel;
             self.panel_choice.clear();
         }
         self.panel_percent.take_if(|percent| *percent == 0);
@@ -222,11 +223,12 @@ impl ViewState {
         error.map_or(Ok(view), Err)
     }
 
-    /// All that can be read, and what is wrong with the rest. Unknown keys are ignored: chat programs append
+    /// Returns the parts of the link that can be read, and the first error in the others. Unknown keys are ignored: chat programs append
     /// their own.
     pub fn from_query_lossy(query: &str) -> (Self, Option<LinkError>) {
         let pairs = form_urlencoded::parse(query.trim_start_matches('?').as_bytes());
-        let (mut view, mut error) = (Self::default(), None);
+        let mut view = Self::default();
+        let mut error = None;
         match { pairs }.find(|(key, _)| key == "v").and_then(|(_, version)| version.parse().ok()) {
             Some(version) if version > VERSION => return (view, Some(LinkError::TooNew(version))),
             // Version 1 had no overview.

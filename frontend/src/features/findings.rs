@@ -18,7 +18,9 @@ pub fn evidence_link(evidence: &Evidence, capture_id: &str, viewer: Option<Viewe
     }
     let evidence = StoredValue::new(evidence.clone());
     let follow = move |click: MouseEvent| {
-        if let Some(viewer) = viewer.filter(|_| !click.ctrl_key() && !click.meta_key() && !click.shift_key())
+        let wants_new_tab = click.ctrl_key() || click.meta_key() || click.shift_key();
+        if let Some(viewer) = viewer
+            && !wants_new_tab
         {
             click.prevent_default();
             viewer.show(&evidence.get_value());
@@ -61,6 +63,7 @@ impl Context<'_> {
             .evidence
             .first()
             .map_or_else(|| result.message.clone().into_any(), |first| link(first, result.message.clone()));
+        let remedy = if has_cause { None } else { remedy(result.remedy.as_ref()) };
         let others = (result.evidence.len() > 1).then(|| {
             let item = |evidence: &Evidence| view! { <li>{link(evidence, evidence.message.clone().unwrap_or_default())}</li> };
             view! {
@@ -73,7 +76,7 @@ impl Context<'_> {
         view! {
             <li class="result">
                 {result_badge(result)}
-                <div><p>{message}</p>{remedy(result.remedy.as_ref().filter(|_| !has_cause))}{others}</div>
+                <div><p>{message}</p>{remedy}{others}</div>
                 <span class="rule optional">{result.full_id()}</span>
             </li>
         }

@@ -5,7 +5,7 @@ use crate::widgets::Remote;
 
 use tracedock_shared::team::{Account, Session};
 
-/// Who is using the page. Signing in or out loads the page anew, so this is asked once.
+/// Who is using the page. Signing in or out reloads the page, so the session is fetched once.
 #[derive(Clone, Copy)]
 pub struct CurrentUser(pub Remote<Session>);
 

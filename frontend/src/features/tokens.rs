@@ -13,13 +13,12 @@ const LIFETIMES: [(&str, &str); 4] =
     [("365", "For a year"), ("90", "For 90 days"), ("30", "For 30 days"), ("", "For ever")];
 
 fn entry(token: Token, mutation: Mutation) -> AnyView {
-    let (path, prompt) = (
-        StoredValue::new(format!("/tokens/{}", token.id)),
-        format!("Revoke {}? Whatever uses it stops working.", token.name),
-    );
+    let path = StoredValue::new(format!("/tokens/{}", token.id));
+    let prompt = format!("Revoke {}? Whatever uses it stops working.", token.name);
     let revoke = move |_| {
-        _ = browser::confirm(&prompt)
-            .then(|| mutation.run(async move { api::delete(&path.get_value()).await }, drop))
+        if browser::confirm(&prompt) {
+            mutation.run(async move { api::delete(&path.get_value()).await }, drop);
+        }
     };
     let facts = [
         format!("{}'s", token.account),
@@ -42,16 +41,15 @@ fn entry(token: Token, mutation: Mutation) -> AnyView {
     .into_any()
 }
 
-/// A project's, or else all that one may see.
+/// The tokens of one project or, without one, all tokens that the user may see.
 pub fn section(project: Option<String>) -> AnyView {
-    let (project, mutation, made) =
-        (StoredValue::new(project), Mutation::new(), RwSignal::new(None::<Token>));
+    let project = StoredValue::new(project);
+    let mutation = Mutation::new();
+    let made = RwSignal::new(None::<Token>);
     let first_scope = if project.read_value().is_some() { "upload" } else { "read" };
-    let (name, scope, days) = (
-        RwSignal::new(String::new()),
-        RwSignal::new(first_scope.to_owned()),
-        RwSignal::new("365".to_owned()),
-    );
+    let name = RwSignal::new(String::new());
+    let scope = RwSignal::new(first_scope.to_owned());
+    let days = RwSignal::new("365".to_owned());
     let tokens = Remote::new(move || {
         mutation.track();
         api::get::<List<Token>>("/tokens")
@@ -65,7 +63,8 @@ pub fn section(project: Option<String>) -> AnyView {
             days: days.get().parse().ok(),
         });
         mutation.run(api::post("/tokens", body), move |token| {
-            _ = (made.set(Some(token)), name.set(String::new()))
+            made.set(Some(token));
+            name.set(String::new());
         });
     });
     let list = tokens.show(move |list| {
@@ -77,7 +76,8 @@ pub fn section(project: Option<String>) -> AnyView {
             .into_any()
     });
     let made = move || {
-        let (token, server) = (made.get()?, location().origin().unwrap_or_default() + &href(""));
+        let token = made.get()?;
+        let server = location().origin().unwrap_or_default() + &href("");
         let command = (token.scope != TokenScope::Read)
             .then(|| view! { <pre>{format!("tracedock upload trace.json --server {server}")}</pre> });
         Some((

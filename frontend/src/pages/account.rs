@@ -10,13 +10,17 @@ use leptos::prelude::*;
 use tracedock_shared::team::{PasswordChange, Session};
 
 fn password() -> AnyView {
-    let (mutation, current, new, is_done) =
-        (Mutation::new(), RwSignal::default(), RwSignal::default(), RwSignal::new(false));
+    let mutation = Mutation::new();
+    let current = RwSignal::default();
+    let new = RwSignal::default();
+    let is_done = RwSignal::new(false);
     let submit = on_submit(move || {
         is_done.set(false);
         let body = api::json(&PasswordChange { current: current.get(), new: new.get() });
         mutation.run(api::put::<Session>("/password", body), move |_| {
-            [current, new].into_iter().for_each(|field| field.set(String::new()));
+            for field in [current, new] {
+                field.set(String::new());
+            }
             is_done.set(true);
         });
     });

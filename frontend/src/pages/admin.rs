@@ -43,8 +43,9 @@ fn entry(account: Account, mutation: Mutation, invited: RwSignal<Option<Invitati
 #[component]
 pub fn AdminPage() -> impl IntoView {
     browser::set_title("Admin");
-    let (mutation, name, invited) =
-        (Mutation::new(), RwSignal::new(String::new()), RwSignal::new(None::<Invitation>));
+    let mutation = Mutation::new();
+    let name = RwSignal::new(String::new());
+    let invited = RwSignal::new(None::<Invitation>);
     let accounts = Remote::new(move || {
         mutation.track();
         api::get::<List<Account>>("/accounts")
@@ -52,7 +53,8 @@ pub fn AdminPage() -> impl IntoView {
     let submit = on_submit(move || {
         let body = api::json(&NewAccount { name: name.get(), is_admin: false });
         mutation.run(api::post("/accounts", body), move |link| {
-            _ = (invited.set(Some(link)), name.set(String::new()))
+            invited.set(Some(link));
+            name.set(String::new());
         });
     });
     let link = |link: Invitation| {

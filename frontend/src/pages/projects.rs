@@ -15,7 +15,9 @@ const ROLES: [(&str, &str); 3] = [("viewer", "Viewer"), ("member", "Member"), ("
 #[component]
 pub fn ProjectsPage() -> impl IntoView {
     browser::set_title("Projects");
-    let (router, mutation, name) = (Router::get(), Mutation::new(), RwSignal::default());
+    let router = Router::get();
+    let mutation = Mutation::new();
+    let name = RwSignal::default();
     let submit = on_submit(move || {
         mutation.run(
             api::post("/projects", api::json(&NewProject { name: name.get() })),
@@ -32,10 +34,10 @@ pub fn ProjectsPage() -> impl IntoView {
         }
     };
     let list = Remote::new(|| api::get::<List<Project>>("/projects")).show(move |list| {
-        match list.items.is_empty() {
-            true => note("You are in no project yet. Ask an admin to add you to one."),
-            false => view! { <ul class="entries">{list.items.into_iter().map(entry).collect_view()}</ul> }
-                .into_any(),
+        if list.items.is_empty() {
+            note("You are in no project yet. Ask an admin to add you to one.")
+        } else {
+            view! { <ul class="entries">{list.items.into_iter().map(entry).collect_view()}</ul> }.into_any()
         }
     });
     view! {
@@ -53,31 +55,34 @@ pub fn ProjectsPage() -> impl IntoView {
 }
 
 fn people(path: StoredValue<String>, is_admin: bool) -> AnyView {
-    let (mutation, name, role) =
-        (Mutation::new(), RwSignal::new(String::new()), RwSignal::new("member".to_owned()));
+    let mutation = Mutation::new();
+    let name = RwSignal::new(String::new());
+    let role = RwSignal::new("member".to_owned());
     let members = Remote::new(move || {
         mutation.track();
         async move { api::get::<List<Member>>(&format!("{}/members", path.get_value())).await }
     });
     let path_of = move |name: &str| format!("{}/members/{}", path.get_value(), api::encoded(name.trim()));
     let set_role = move |of: String, role: &str| {
-        let (path, body) =
-            (path_of(&of), api::json(&Member { name: of, role: Role::named(role).unwrap_or(Role::Viewer) }));
+        let path = path_of(&of);
+        let body = api::json(&Member { name: of, role: Role::named(role).unwrap_or(Role::Viewer) });
         mutation.run(async move { api::put::<Member>(&path, body).await }, move |_| name.set(String::new()));
     };
     let entry = move |member: Member| {
-        let (name, role) = (StoredValue::new(member.name), member.role.as_str());
+        let name = StoredValue::new(member.name);
+        let role = member.role.as_str();
         let remove =
             move |_| mutation.run(async move { api::delete(&path_of(&name.get_value())).await }, drop);
-        let tools = match is_admin {
-            true => (
+        let tools = if is_admin {
+            (
                 select("Role", options(&ROLES), Signal::stored(role.to_owned()), move |role| {
                     set_role(name.get_value(), &role)
                 }),
                 view! { <button on:click=remove>"Remove"</button> },
             )
-                .into_any(),
-            false => view! { <span class="tag">{role}</span> }.into_any(),
+                .into_any()
+        } else {
+            view! { <span class="tag">{role}</span> }.into_any()
         };
         view! { <li><strong>{name.get_value()}</strong><span class="actions">{tools}</span></li> }
     };
@@ -98,7 +103,8 @@ fn people(path: StoredValue<String>, is_admin: bool) -> AnyView {
 }
 
 fn retention(path: StoredValue<String>, project: &Project) -> AnyView {
-    let (mutation, saved) = (Mutation::new(), RwSignal::new(project.retention_days));
+    let mutation = Mutation::new();
+    let saved = RwSignal::new(project.retention_days);
     let days = RwSignal::new(project.retention_days.map(|days| days.to_string()).unwrap_or_default());
     let submit = on_submit(move || {
         let body = api::json(&Retention { days: days.get().parse().ok() });
@@ -135,7 +141,9 @@ pub fn ProjectPage(name: String) -> impl IntoView {
         let Some(project) = list.items.into_iter().find(|project| project.name == name) else {
             return note("There is no such project, or you are not in it.");
         };
-        let (path, is_admin, has_accounts) = (StoredValue::new(format!("/projects/{name}")), project.role == Some(Role::Admin), CurrentUser::get().has_accounts());
+        let path = StoredValue::new(format!("/projects/{name}"));
+let is_admin = project.role == Some(Role::Admin);
+let has_accounts = CurrentUser::get().has_accounts();
         view! {
             <div class="toolbar">
                 <h1>{name.clone()}</h1>

@@ -17,7 +17,8 @@ fn pack_link(pack: &PackRun) -> AnyView {
 
 #[component]
 pub fn ReportPage(id: String) -> impl IntoView {
-    let (id, router) = (StoredValue::new(id), Router::get());
+    let id = StoredValue::new(id);
+    let router = Router::get();
     let capture = watch_capture(id);
     let number = Memo::new(move |_| router.parameter("number").and_then(|number| number.parse::<i64>().ok()));
     let report = Remote::new(move || {

@@ -16,8 +16,10 @@ fn enter(path: &str) {
 #[component]
 pub fn SignInPage() -> impl IntoView {
     browser::set_title("Sign in");
-    let (router, mutation, name, password) =
-        (Router::get(), Mutation::new(), RwSignal::default(), RwSignal::default());
+    let router = Router::get();
+    let mutation = Mutation::new();
+    let name = RwSignal::default();
+    let password = RwSignal::default();
     let next = move || {
         router.parameter("next").filter(|next| next.starts_with('/')).unwrap_or_else(|| "/".to_owned())
     };
@@ -67,9 +69,11 @@ pub fn WelcomePage() -> impl IntoView {
             .find(|(key, _)| key == wanted)
             .map(|(_, value)| value.into_owned())
     };
-    let (ticket, is_first) = (given("ticket").unwrap_or_default(), given("name").is_none());
-    let (mutation, name, password) =
-        (Mutation::new(), RwSignal::new(given("name").unwrap_or_default()), RwSignal::default());
+    let ticket = given("ticket").unwrap_or_default();
+    let is_first = given("name").is_none();
+    let mutation = Mutation::new();
+    let name = RwSignal::new(given("name").unwrap_or_default());
+    let password = RwSignal::default();
     let submit = on_submit(move || {
         let body = api::json(&Welcome { ticket: ticket.clone(), name: name.get(), password: password.get() });
         mutation.run(api::post::<Session>("/welcome", body), move |_| {

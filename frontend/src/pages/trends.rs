@@ -1,4 +1,4 @@
-//! How a project's figures went over its captures. All that it shows is in its address.
+//! A project's metrics over its captures. All that it shows is in its address.
 
 use crate::features::top_bar::TopBar;
 use crate::router::{Router, href};
@@ -25,7 +25,8 @@ fn name_of(point: &TrendPoint) -> String {
 
 /// The point's value, and where it leads.
 fn point_line(all: &Trends, trend: &Trend, index: usize) -> AnyView {
-    let (point, text) = (&all.points[index], |value| units::quantity(value, Some(&trend.unit)));
+    let point = &all.points[index];
+    let text = |value| units::quantity(value, Some(&trend.unit));
     let before = (0..index).rev().find_map(|earlier| Some((&all.points[earlier], trend.values[earlier]?)));
     view! {
         <a href=href(&format!("/c/{}", point.id)) title=format!("{}, {}", point.name, browser::local_time(point.created_at))>{name_of(point)}</a>
@@ -67,7 +68,8 @@ fn chart(router: Router, all: StoredValue<Arc<Trends>>, number: usize) -> AnyVie
     });
     let index_at = move |x: f64| (x.round().max(1.0) as usize).min(all.read_value().points.len()) - 1;
     let summary = Callback::new(move |hovered: Option<(f64, f64)>| {
-        let (all, trend) = (all.read_value(), trend.read_value());
+        let all = all.read_value();
+        let trend = trend.read_value();
         let index = hovered.map_or(all.points.len() - 1, |(x, _)| index_at(x));
         format!(
             "{}: {}",
@@ -79,7 +81,8 @@ fn chart(router: Router, all: StoredValue<Arc<Trends>>, number: usize) -> AnyVie
         router.replace(&router.with(&[("at", &all.read_value().points[index_at(x)].id)]))
     });
     let line = move |title: &'static str, index: usize| view! { <li><strong>{title}</strong>{point_line(&all.read_value(), &trend.read_value(), index)}</li> };
-    let (key, requested) = (trend.read_value().key.clone(), router.all("figure"));
+    let key = trend.read_value().key.clone();
+    let requested = router.all("figure");
     let remove = requested.contains(&key).then(|| {
         let kept: Vec<_> = requested
             .iter()
@@ -106,7 +109,7 @@ fn charts(router: Router, all: Arc<Trends>) -> AnyView {
     let pending = (all.pending > 0)
         .then(|| note(format!("{} still being measured.", units::counted(all.pending as u64, "capture"))));
     if all.points.is_empty() {
-        return pending.unwrap_or_else(|| note("No capture of this project matches. Upload one from each commit, and its figures appear here."));
+        return pending.unwrap_or_else(|| note("No capture of this project matches. Upload one from each commit, and its metrics appear here."));
     }
     let others = all.others.iter().map(|(key, title)| (key.clone(), shortened(title, 90).into_owned()));
     let offered = [(String::new(), "Add a range, kernel, counter or rule…".to_owned())]
@@ -119,7 +122,8 @@ fn charts(router: Router, all: Arc<Trends>) -> AnyView {
             &[&key].into_iter().chain(&requested).map(|key| ("figure", key.as_str())).collect::<Vec<_>>(),
         ));
     };
-    let (count, all) = (all.trends.len(), StoredValue::new(all));
+    let count = all.trends.len();
+    let all = StoredValue::new(all);
     view! {
         <div class="toolbar">{select("Add a chart", offered, Signal::stored(String::new()), add)}{note("Times are per step. A line marks a new level. Click a point to choose it.")}{pending}</div>
         <div class="charts trends">{(0..count).map(|number| chart(router, all, number)).collect_view()}</div>
@@ -130,7 +134,8 @@ fn charts(router: Router, all: Arc<Trends>) -> AnyView {
 #[component]
 pub fn TrendsPage() -> impl IntoView {
     browser::set_title("Trends");
-    let (router, projects) = (Router::get(), Remote::new(|| api::get::<List<Project>>("/projects")));
+    let router = Router::get();
+    let projects = Remote::new(|| api::get::<List<Project>>("/projects"));
     // By default, the project that was last uploaded to.
     let latest = Remote::new(|| api::get::<tracedock_shared::api::CaptureList>("/captures?limit=1"));
     let project = Memo::new(move |_| {

@@ -14,8 +14,10 @@ pub fn Chart(
     on_click: Callback<(f64, f64)>,
     #[prop(into, optional)] is_highlighted: Signal<bool>,
 ) -> impl IntoView {
-    let (canvas, resized, hovered, theme) =
-        (NodeRef::<html::Canvas>::new(), Trigger::new(), RwSignal::new(None), Theme::current());
+    let canvas = NodeRef::<html::Canvas>::new();
+    let resized = Trigger::new();
+    let hovered = RwSignal::new(None);
+    let theme = Theme::current();
     let names = Memo::new(move |_| {
         plot.with(|plot| {
             plot.iter().flat_map(|plot| &plot.layers).map(|layer| layer.name.clone()).collect::<Vec<_>>()
@@ -32,6 +34,11 @@ pub fn Chart(
         plot.with(|plot| {
             plot.as_ref()?.at(&canvas.get()?, pointer.offset_x().into(), pointer.offset_y().into())
         })
+    };
+    let click = move |click: MouseEvent| {
+        if let Some(values) = at(&click) {
+            on_click.run(values);
+        }
     };
     let download = move |_| {
         plot.with(|plot| plot.as_ref()?.to_svg(&theme.get())).map(|svg| browser::download("chart.svg", &svg));
@@ -57,7 +64,7 @@ pub fn Chart(
                 aria-label=move || format!("Chart of {}", names.get().join(", "))
                 on:mousemove=move |pointer| hovered.set(at(&pointer))
                 on:mouseleave=move |_| hovered.set(None)
-                on:click=move |click| _ = at(&click).map(|values| on_click.run(values))
+                on:click=click
             />
         </figure>
     }

@@ -7,13 +7,21 @@ use leptos::prelude::*;
 pub fn Dialog(title: &'static str, on_close: Callback<()>, children: Children) -> impl IntoView {
     let dialog = NodeRef::<html::Dialog>::new();
     browser::effect(move || dialog.get()?.show_modal().ok());
-    let close = move || dialog.get().map(|dialog| dialog.close());
-    let is_backdrop = |click: &web_sys::MouseEvent| click.target() == click.current_target();
+    let close = move || {
+        if let Some(dialog) = dialog.get() {
+            dialog.close();
+        }
+    };
+    let close_on_backdrop = move |click: web_sys::MouseEvent| {
+        if click.target() == click.current_target() {
+            close();
+        }
+    };
     view! {
-        <dialog node_ref=dialog aria-label=title on:close=move |_: web_sys::Event| on_close.run(()) on:click=move |click| _ = is_backdrop(&click).then(close)>
+        <dialog node_ref=dialog aria-label=title on:close=move |_: web_sys::Event| on_close.run(()) on:click=close_on_backdrop>
             <div class="dialog-body">
                 {children()}
-                <button class="quiet close" aria-label="Close" on:click=move |_| _ = close()>"✕"</button>
+                <button class="quiet close" aria-label="Close" on:click=move |_| close()>"✕"</button>
             </div>
         </dialog>
     }

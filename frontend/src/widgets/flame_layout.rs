@@ -10,10 +10,9 @@ pub type Block = (usize, usize, f64, f64);
 /// Each node is its parent and its weight.
 pub fn blocks(nodes: &[(Option<usize>, f64)], focus: Option<usize>) -> Vec<Block> {
     let mut children = vec![Vec::new(); nodes.len() + 1];
-    nodes
-        .iter()
-        .enumerate()
-        .for_each(|(index, (parent, _))| children[parent.unwrap_or(nodes.len())].push(index));
+    for (index, (parent, _)) in nodes.iter().enumerate() {
+        children[parent.unwrap_or(nodes.len())].push(index);
+    }
     let above: Vec<_> = std::iter::successors(focus, |index| nodes[*index].0).collect();
     let mut blocks: Vec<_> =
         above.iter().rev().enumerate().map(|(row, index)| (*index, row, 0.0, 1.0)).collect();

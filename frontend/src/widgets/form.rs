@@ -7,7 +7,8 @@ use leptos::prelude::*;
 
 /// Something that is shown once, to be copied now.
 pub fn secret(label: &'static str, text: String, remark: String) -> AnyView {
-    let (is_copied, text) = (RwSignal::new(false), StoredValue::new(text));
+    let is_copied = RwSignal::new(false);
+    let text = StoredValue::new(text);
     let copy = move |_| {
         leptos::task::spawn_local(
             async move { _ = is_copied.try_set(browser::copy(&text.get_value()).await) },

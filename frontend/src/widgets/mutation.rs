@@ -15,7 +15,7 @@ impl Mutation {
         Self { failure: RwSignal::new(None), is_running: RwSignal::new(false), done: Trigger::new() }
     }
 
-    /// A `Remote` that calls this asks again after each change.
+    /// A `Remote` that calls this reloads after each change.
     pub fn track(self) {
         self.done.track();
     }
@@ -32,7 +32,9 @@ impl Mutation {
             if self.is_running.try_set(false).is_none() {
                 self.failure.set(response.as_ref().err().map(|problem| problem.detail.clone()));
                 self.done.notify();
-                let _ = response.map(then);
+                if let Ok(reply) = response {
+                    then(reply);
+                }
             }
         });
     }

@@ -66,13 +66,13 @@ pub struct Plot {
 }
 
 impl Axis {
-    /// One that has zero and all the values. A long unit goes into the title.
+    /// An axis that covers zero and all the values. A long unit goes into the title.
     pub fn of_values(name: &str, unit: Option<&str>, values: impl Iterator<Item = f64>) -> Self {
         let (low, high) =
             values.fold((0.0_f64, 0.0_f64), |(low, high), value| (low.min(value), high.max(value)));
         let short_unit = unit.filter(|unit| units::is_short(unit));
-        let title =
-            format!("{name} {}", unit.filter(|_| short_unit.is_none()).unwrap_or("")).trim().to_owned();
+        let long_unit = unit.filter(|unit| !units::is_short(unit));
+        let title = format!("{name} {}", long_unit.unwrap_or("")).trim().to_owned();
         Self {
             title,
             range: if high > low { low..high + (high - low) * 0.05 } else { 0.0..1.0 },
@@ -121,7 +121,8 @@ impl Plot {
     }
 
     pub fn to_svg(&self, theme: &Theme) -> Option<String> {
-        let (mut svg, legend_height) = (String::new(), LEGEND_LINE * self.layers.len() as u32 + 8);
+        let mut svg = String::new();
+        let legend_height = LEGEND_LINE * self.layers.len() as u32 + 8;
         {
             let whole = SVGBackend::with_string(&mut svg, (SVG_SIZE.0, SVG_SIZE.1 + legend_height))
                 .into_drawing_area();
@@ -139,7 +140,9 @@ impl Plot {
 
     fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>, theme: &Theme, scale: f64) -> Option<()> {
         // plotters never finishes dividing an axis that is not finite.
-        [&self.x, &self.y].iter().all(|axis| (axis.range.end - axis.range.start).is_normal()).then_some(())?;
+        if [&self.x, &self.y].iter().any(|axis| !(axis.range.end - axis.range.start).is_normal()) {
+            return None;
+        }
         let px = |css: f64| (css * scale) as u32;
         let mut builder = ChartBuilder::on(area);
         builder
@@ -149,7 +152,8 @@ impl Plot {
             .y_label_area_size(px(LEFT));
         let mut chart = builder.build_cartesian_2d(self.x.range.clone(), self.y.range.clone()).ok()?;
         let font = ("sans-serif", 11.0 * scale).into_font().color(&color(theme.faint_text));
-        let (x_label, y_label) = (|x: &f64| self.x.label(*x), |y: &f64| self.y.label(*y));
+        let x_label = |x: &f64| self.x.label(*x);
+        let y_label = |y: &f64| self.y.label(*y);
         let x_labels = (f64::from(area.dim_in_pixel().0) / scale / 90.0) as usize;
         let mut mesh = chart.configure_mesh();
         mesh.x_labels(if self.x.scale == Scale::Count {
@@ -196,12 +200,11 @@ impl Plot {
                     chart.draw_series(extents.iter().flat_map(styles))
                 }
                 Shape::Line | Shape::Area => {
-                    let below = extents.iter().filter(|_| *shape == Shape::Area);
-                    chart
-                        .draw_series(
-                            below.map(|own| rectangle(&(own.0, own.1, 0.0, own.3), stroke.mix(0.2).filled())),
-                        )
-                        .ok()?;
+                    if *shape == Shape::Area {
+                        let tint = stroke.mix(0.2).filled();
+                        let below = |&(from, to, _, high): &Extent| rectangle(&(from, to, 0.0, high), tint);
+                        chart.draw_series(extents.iter().map(below)).ok()?;
+                    }
                     let points = extents.iter().flat_map(|&(from, to, low, high)| {
                         [(from, low), (from, high), (to, high), (to, low)]
                     });

@@ -2,7 +2,7 @@ use super::message::{alert, note};
 use crate::{api, browser};
 use leptos::prelude::*;
 
-/// What the server last answered. It is asked again when a signal that the question reads changes.
+/// The server's latest response. The request is sent again when a signal that it reads changes.
 pub struct Remote<T: 'static> {
     response: RwSignal<Option<api::Result<T>>>,
     pub is_loading: RwSignal<bool>,
@@ -27,9 +27,9 @@ impl<T: Clone + PartialEq + Send + Sync> Remote<T> {
             let request = fetch();
             browser::spawn(async move {
                 let response = Some(request.await);
-                remote
-                    .response
-                    .maybe_update(|known| *known != response && std::mem::replace(known, response) != *known);
+                if remote.response.with_untracked(|known| *known != response) {
+                    remote.response.set(response);
+                }
                 remote.is_loading.set(false);
             });
         });
@@ -48,7 +48,7 @@ impl<T: Clone + PartialEq + Send + Sync> Remote<T> {
         self.with(T::clone)
     }
 
-    /// The server answered, and asking again would change nothing.
+    /// Whether the status was 4xx, in which case a retry would change nothing.
     pub fn is_client_error(self) -> bool {
         self.response
             .with(|response| matches!(response, Some(Err(problem)) if (400..500).contains(&problem.status)))
@@ -58,18 +58,18 @@ impl<T: Clone + PartialEq + Send + Sync> Remote<T> {
         self.response.with(|response| Some(response.as_ref()?.as_ref().err()?.detail.clone()))
     }
 
-    /// Nothing unless the question failed.
+    /// An alert with a Retry button, if the request failed.
     pub fn failure(self) -> Option<AnyView> {
         Some(alert(self.error()?, move || self.reload()))
     }
 
-    /// The answer as `render` draws it, or else that it is loading or has failed.
+    /// The response as `render` draws it, or a message that it is loading or has failed.
     pub fn show(self, render: impl Fn(T) -> AnyView + Send + 'static) -> AnyView {
         (move || self.get().map(&render).or_else(|| self.failure()).unwrap_or_else(|| note("Loading…")))
             .into_any()
     }
 
-    /// The same, and pale for as long as it is the answer to an earlier question.
+    /// Like `show`, but faded while a newer request is in flight.
     pub fn show_fading(self, render: impl Fn(T) -> AnyView + Send + 'static) -> AnyView {
         view! { <div class="fading" aria-busy=move || self.is_loading.get().to_string()>{self.show(render)}</div> }.into_any()
     }

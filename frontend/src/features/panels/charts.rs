@@ -48,8 +48,8 @@ async fn load(
     length: Option<i64>,
 ) -> api::Result<Vec<Series>> {
     let per_column = (span.end - span.start) as f64 / COLUMNS as f64;
-    let (level, lanes) =
-        (level_for(per_column), tracks.iter().flat_map(|track| track.lanes.first().copied()).collect());
+    let level = level_for(per_column);
+    let lanes = tracks.iter().flat_map(|track| track.lanes.first().copied()).collect();
     let request = TileRequest { level, indexes: TileKey::indexes(level, span.start, span.end.max(0)), lanes };
     let batch = api::tiles(source, &request, None).await?;
     let series = |track: &Track| {
@@ -62,7 +62,9 @@ async fn load(
             Some(length) => {
                 let looks_backwards = track.counter.as_ref().is_some_and(|counter| counter.looks_backwards);
                 let mut envelope = Envelope::new(COLUMNS, span.start, per_column, looks_backwards, length);
-                tiles.for_each(|(clip, items)| envelope.add(items, level, &clip));
+                for (clip, items) in tiles {
+                    envelope.add(items, level, &clip);
+                }
                 let x = |column: usize| span.start as f64 + column as f64 * per_column;
                 envelope
                     .runs()
@@ -104,7 +106,8 @@ pub async fn envelope(
 
 /// Counters of different units, or of far different sizes, are each shown as a share of their own peak.
 fn plot(all: &[Series], is_measured: bool, marked: Option<i64>) -> Option<Plot> {
-    let (first, count) = (all.first()?, all.len() as f64);
+    let first = all.first()?;
+    let count = all.len() as f64;
     let peak = |series: &Series| {
         series.extents.iter().fold(0.0_f64, |peak, own| peak.max(own.2.abs()).max(own.3.abs()))
     };
@@ -122,13 +125,10 @@ fn plot(all: &[Series], is_measured: bool, marked: Option<i64>) -> Option<Plot> 
                 if is_measured { (side_by_side(index), side_by_side(index + 1)) } else { (from, to) };
             (from, to, low * factor, high * factor)
         };
-        let name = match shares_axis {
-            true => series.track.name.clone(),
-            false => format!(
-                "{} (peak {})",
-                series.track.name,
-                units::quantity(peak(series), unit_of(&series.track))
-            ),
+        let name = if shares_axis {
+            series.track.name.clone()
+        } else {
+            format!("{} (peak {})", series.track.name, units::quantity(peak(series), unit_of(&series.track)))
         };
         let shape = if is_measured {
             Shape::Bars
@@ -187,8 +187,8 @@ fn summary(all: &[Series], is_measured: bool, hovered: Option<f64>) -> String {
 
 pub fn select_sample(viewer: Viewer, track: &str, sample: i64) {
     viewer.view.update(|view| {
-        (view.selection, view.marked_sample) =
-            (Some(EventRef { track: track.to_owned(), lane: 0, ts: Timestamp(sample) }), Some(sample));
+        view.selection = Some(EventRef { track: track.to_owned(), lane: 0, ts: Timestamp(sample) });
+        view.marked_sample = Some(sample);
         // Beside a timeline, the charts are in the panel themselves.
         view.panel = if viewer.has_timeline() { view.panel } else { Panel::Selection };
     });
@@ -205,19 +205,24 @@ fn chart(viewer: Viewer, keys: Vec<String>, loaded: Remote<Vec<Series>>, is_meas
         own.with(|own| own.iter().any(|series| Some(&series.track.key) == view.highlighted_track.as_ref()))
     });
     let marked = viewer.memo(move |view| {
-        view.marked_sample
-            .filter(|_| is_measured && (view.highlighted_track.is_none() || is_highlighted.get()))
+        let shows_mark = is_measured && (view.highlighted_track.is_none() || is_highlighted.get());
+        if shows_mark { view.marked_sample } else { None }
     });
-    let on_click = Callback::new(move |(x, _): (f64, f64)| match is_measured {
-        true => select_sample(viewer, &keys.get_value()[0], x.round() as i64),
-        false => viewer.view.update(|view| {
-            let at = EventRef {
-                track: keys.get_value().remove(0),
-                lane: 0,
-                ts: Timestamp(viewer.bounds.start.0 + x as i64),
-            };
-            (view.highlighted_track, view.selection, view.top) = (Some(at.track.clone()), Some(at), None);
-        }),
+    let on_click = Callback::new(move |(x, _): (f64, f64)| {
+        if is_measured {
+            select_sample(viewer, &keys.get_value()[0], x.round() as i64)
+        } else {
+            viewer.view.update(|view| {
+                let at = EventRef {
+                    track: keys.get_value().remove(0),
+                    lane: 0,
+                    ts: Timestamp(viewer.bounds.start.0 + x as i64),
+                };
+                view.highlighted_track = Some(at.track.clone());
+                view.selection = Some(at);
+                view.top = None;
+            })
+        }
     });
     let summary = Callback::new(move |hovered: Option<(f64, f64)>| {
         summary(&own.read(), is_measured, hovered.map(|(x, _)| x))
@@ -232,8 +237,8 @@ pub fn charts(
     chosen: Memo<Vec<Track>>,
     times: Option<Memo<Range<i64>>>,
 ) -> AnyView {
-    let (limit, is_overlay) =
-        (RwSignal::new(PAGE), Memo::new(move |_| chosen.with(|chosen| !chosen.is_empty())));
+    let limit = RwSignal::new(PAGE);
+    let is_overlay = Memo::new(move |_| chosen.with(|chosen| !chosen.is_empty()));
     let shown = Memo::new(move |_| {
         if is_overlay.get() {
             chosen.get()
@@ -242,7 +247,8 @@ pub fn charts(
         }
     });
     let loaded = Remote::new(move || {
-        let (tracks, source) = (shown.get(), viewer.tile_source(None));
+        let tracks = shown.get();
+        let source = viewer.tile_source(None);
         let span = times.map_or(0..viewer.outline().sample_count as i64, |times| times.get());
         async move {
             TimeoutFuture::new(DEBOUNCE_MS).await;

@@ -3,7 +3,7 @@
 use crate::features::findings::evidence_link;
 use crate::features::session::CurrentUser;
 use crate::features::viewer::Viewer;
-use crate::widgets::{error_text, note};
+use crate::widgets::{error_text, note, on_submit};
 use crate::{api, browser};
 use leptos::{ev::SubmitEvent, prelude::*, task::spawn_local};
 use tracedock_shared::api::{Comment, CommentChange, NewComment};
@@ -15,7 +15,7 @@ use web_sys::KeyboardEvent;
 
 const AUTHOR_KEY: &str = "author";
 
-/// Where a new comment would go, and that in words.
+/// Where a new comment would be pinned, and a description of that place.
 fn target(viewer: Viewer) -> (NewComment, String) {
     let is_timed = |track: &str| viewer.outline().timed_tracks().any(|own| own.key == track);
     if let Some(event) = viewer.selected.get().flatten().filter(|event| is_timed(&event.at.track)) {
@@ -34,10 +34,8 @@ fn target(viewer: Viewer) -> (NewComment, String) {
             .or(view.marked)
             .unwrap_or_else(|| TimeRange { start: middle(view.range), end: middle(view.range) })
     });
-    let (dur, start) = (
-        Some(span.duration_ns()).filter(|dur| *dur > 0),
-        units::duration((span.start.0 - viewer.bounds.start.0) as f64),
-    );
+    let dur = Some(span.duration_ns()).filter(|dur| *dur > 0);
+    let start = units::duration((span.start.0 - viewer.bounds.start.0) as f64);
     let words =
         dur.map_or(format!("At {start}"), |dur| format!("Over {} from {start}", units::duration(dur as f64)));
     (NewComment { ts: Some(span.start), dur, ..NewComment::default() }, words)
@@ -52,44 +50,47 @@ fn act<T>(
 ) {
     spawn_local(async move {
         let error = request.await.err().map(|problem| problem.detail);
-        error.is_none().then(then);
+        if error.is_none() {
+            then();
+        }
         failure.try_set(error);
         viewer.comments.reload();
     });
 }
 
 fn entry(viewer: Viewer, comment: Comment, failure: RwSignal<Option<String>>) -> AnyView {
-    let (path, draft) = (
-        StoredValue::new(format!("/captures/{}/comments/{}", viewer.id(), comment.id)),
-        RwSignal::new(None::<String>),
-    );
-    let (text, is_edited) = (StoredValue::new(comment.text), Memo::new(move |_| draft.with(Option::is_some)));
+    let path = StoredValue::new(format!("/captures/{}/comments/{}", viewer.id(), comment.id));
+    let draft = RwSignal::new(None::<String>);
+    let text = StoredValue::new(comment.text);
+    let is_edited = Memo::new(move |_| draft.with(Option::is_some));
     let save = move |submit: SubmitEvent| {
         submit.prevent_default();
-        let (path, body) =
-            (path.get_value(), api::json(&CommentChange { text: draft.get().unwrap_or_default() }));
+        let path = path.get_value();
+        let body = api::json(&CommentChange { text: draft.get().unwrap_or_default() });
         act(viewer, failure, async move { api::put::<Comment>(&path, body).await }, move || {
             _ = draft.try_set(None)
         });
     };
     let delete = move |_| {
         let path = path.get_value();
-        browser::confirm("Delete this comment?")
-            .then(|| act(viewer, failure, async move { api::delete(&path).await }, || ()));
+        if browser::confirm("Delete this comment?") {
+            act(viewer, failure, async move { api::delete(&path).await }, || ());
+        }
     };
     let time = units::duration(comment.place.ts.map_or(0, |ts| ts.0 - viewer.bounds.start.0) as f64);
     let body = move || {
-        match is_edited.get() {
-        false => view! { <p class="comment">{text.get_value()}</p> }.into_any(),
-        true => view! {
+        if is_edited.get() {
+            view! {
             <form class="comment toolbar" on:submit=save>
                 <textarea aria-label="Text of the comment" required prop:value=text.get_value() on:input=move |input| draft.set(Some(event_target_value(&input)))/>
                 <button>"Save"</button>
                 <button type="button" on:click=move |_| draft.set(None)>"Cancel"</button>
             </form>
         }
-        .into_any(),
-    }
+        .into_any()
+        } else {
+            view! { <p class="comment">{text.get_value()}</p> }.into_any()
+        }
     };
     let is_own = viewer.has_role(Role::Member)
         && CurrentUser::get().account().is_none_or(|account| Some(&account.name) == comment.author.as_ref());
@@ -111,11 +112,10 @@ fn entry(viewer: Viewer, comment: Comment, failure: RwSignal<Option<String>>) ->
 }
 
 pub fn panel(viewer: Viewer) -> AnyView {
-    let (text, failure) = (RwSignal::new(String::new()), RwSignal::new(None));
-    let (author, target) = (
-        RwSignal::new(browser::read_local_storage(AUTHOR_KEY).unwrap_or_default()),
-        Memo::new(move |_| target(viewer)),
-    );
+    let text = RwSignal::new(String::new());
+    let failure = RwSignal::new(None);
+    let author = RwSignal::new(browser::read_local_storage(AUTHOR_KEY).unwrap_or_default());
+    let target = Memo::new(move |_| target(viewer));
     viewer.comments.reload();
     let add = move || {
         browser::write_local_storage(AUTHOR_KEY, &author.get());
@@ -134,12 +134,13 @@ pub fn panel(viewer: Viewer) -> AnyView {
             add();
         }
     };
-    let list = viewer.comments.show(move |comments| match comments.is_empty() {
-        true => note("Nobody has commented yet. Select an event or drag out an area to pin a comment there, or press C at any time."),
-        false => view! { <ul class="entries">{comments.into_iter().map(|comment| entry(viewer, comment, failure)).collect_view()}</ul> }.into_any(),
-    });
+    let list = viewer.comments.show(move |comments| if  comments.is_empty()  {
+note("Nobody has commented yet. Select an event or drag out an area to pin a comment there, or press C at any time.")
+} else {
+view! { <ul class="entries">{comments.into_iter().map(|comment| entry(viewer, comment, failure)).collect_view()}</ul> }.into_any()
+});
     view! {
-        <form class="toolbar new-comment" class:absent=!viewer.has_role(Role::Member) on:submit=move |submit| _ = (submit.prevent_default(), add())>
+        <form class="toolbar new-comment" class:absent=!viewer.has_role(Role::Member) on:submit=on_submit(add)>
             <label for="comment">{move || target.get().1}</label>
             <textarea id="comment" rows="1" required aria-label="Comment" placeholder="What should a colleague see here?" bind:value=text on:keydown=on_key/>
             <input aria-label="Your name" placeholder="Your name" size="12" class:absent=move || CurrentUser::get().has_accounts() bind:value=author/>

@@ -19,7 +19,8 @@ const MEASUREMENT_EXAMPLE: &str =
 #[component]
 pub fn Console(viewer: Viewer) -> impl IntoView {
     let last_run = viewer.memo(|view| view.sql.clone());
-    let (draft, failure) = (RwSignal::new(String::new()), RwSignal::new(None));
+    let draft = RwSignal::new(String::new());
+    let failure = RwSignal::new(None);
     let example = if viewer.has_timeline() { SLICE_EXAMPLE } else { MEASUREMENT_EXAMPLE };
     Effect::new(move || {
         draft.set(Some(last_run.get()).filter(|sql| !sql.is_empty()).unwrap_or_else(|| example.to_owned()))
@@ -47,7 +48,8 @@ pub fn Console(viewer: Viewer) -> impl IntoView {
         });
     };
     let pin = move |_| {
-        let (id, sql) = (viewer.id(), draft.get_untracked());
+        let id = viewer.id();
+        let sql = draft.get_untracked();
         spawn_local(async move {
             let error = result_track(&id, sql.clone()).await.err().map(|problem| problem.detail);
             if error.is_none() {

@@ -18,18 +18,16 @@ const BARS: &str = "bars";
 const TABLE: &str = "table";
 const SCATTER: &str = "scatter";
 
-/// Those that have samples, named with their owner where there are several.
+/// The counters that have samples. If several groups have some, each name starts with its group's.
 fn timed_counters(outline: &Outline) -> Vec<Track> {
     let is_charted = |track: &&Track| track.counter.is_some() && track.count > 0;
     let owners: Vec<_> =
         outline.groups.iter().filter(|group| group.tracks.iter().any(|track| is_charted(&track))).collect();
     let named = owners.iter().flat_map(|group| {
-        let owner = group
-            .name
-            .split(" · ")
-            .next()
-            .filter(|_| owners.len() > 1)
-            .map_or(String::new(), |name| format!("{name} · "));
+        let owner = match group.name.split(" · ").next() {
+            Some(name) if owners.len() > 1 => format!("{name} · "),
+            _ => String::new(),
+        };
         group
             .tracks
             .iter()
@@ -43,7 +41,8 @@ fn metrics_table(viewer: Viewer, listed: Memo<Vec<Track>>, range: Memo<TimeRange
     let metrics = Remote::new(move || {
         let scope =
             Scope { range: Some(range.get()).filter(|range| *range != viewer.bounds), tracks: Vec::new() };
-        let (is_whole, request) = (scope.range.is_none(), viewer.send(CountersRequest { scope }));
+        let is_whole = scope.range.is_none();
+        let request = viewer.send(CountersRequest { scope });
         async move {
             TimeoutFuture::new(DEBOUNCE_MS).await;
             Ok((is_whole, request.await?))
@@ -103,15 +102,15 @@ fn measured_table(viewer: Viewer, listed: Memo<Vec<Track>>) -> AnyView {
 
 #[component]
 pub fn Counters(viewer: Viewer) -> impl IntoView {
-    let (outline, timed) = (viewer.outline(), StoredValue::new(timed_counters(&viewer.outline())));
-    let by_draw = [(BARS, "By draw"), (TABLE, "Table"), (SCATTER, "Scatter")]
-        .into_iter()
-        .filter(|_| !outline.measured.is_empty());
-    let modes: Vec<_> = (!timed.read_value().is_empty())
-        .then_some((OVER_TIME, "Over time"))
-        .into_iter()
-        .chain(by_draw)
-        .collect();
+    let outline = viewer.outline();
+    let timed = StoredValue::new(timed_counters(&viewer.outline()));
+    let mut modes = Vec::new();
+    if !timed.read_value().is_empty() {
+        modes.push((OVER_TIME, "Over time"));
+    }
+    if !outline.measured.is_empty() {
+        modes.extend([(BARS, "By draw"), (TABLE, "Table"), (SCATTER, "Scatter")]);
+    }
     let offered = modes.clone();
     let mode = viewer.memo(move |view| {
         offered.iter().find(|(mode, _)| *mode == view.chart_mode).or(offered.first()).map(|(mode, _)| *mode)
@@ -119,12 +118,14 @@ pub fn Counters(viewer: Viewer) -> impl IntoView {
     let all = Memo::new(move |_| {
         if mode.get() == Some(OVER_TIME) { timed.get_value() } else { viewer.outline().measured.clone() }
     });
-    let (filter, chosen_keys) =
-        (viewer.memo(|view| view.chart_filter.clone()), viewer.memo(|view| view.chosen_counters.clone()));
-    // The one that a rule points at comes first.
-    let pointed_at = viewer.memo(|view| view.highlighted_track.clone().filter(|_| view.selection.is_none()));
+    let filter = viewer.memo(|view| view.chart_filter.clone());
+    let chosen_keys = viewer.memo(|view| view.chosen_counters.clone());
+    // The counter that a rule points at comes first.
+    let pointed_at =
+        viewer.memo(|view| if view.selection.is_none() { view.highlighted_track.clone() } else { None });
     let listed = Memo::new(move |_| {
-        let (mut tracks, filter) = (all.get(), filter.get().to_lowercase());
+        let mut tracks = all.get();
+        let filter = filter.get().to_lowercase();
         tracks.retain(|track| filter.split_whitespace().all(|word| track.name.to_lowercase().contains(word)));
         tracks.sort_by_key(|track| Some(&track.key) != pointed_at.read().as_ref());
         tracks

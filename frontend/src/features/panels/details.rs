@@ -22,8 +22,8 @@ pub fn facts_table(title: &'static str, facts: Vec<Fact>) -> Option<AnyView> {
 }
 
 fn facts(event: &EventDetails, viewer: Viewer) -> Vec<Fact> {
-    let (ts, is_measured) =
-        (event.at.ts.0, viewer.outline().measured.iter().any(|track| track.key == event.at.track));
+    let ts = event.at.ts.0;
+    let is_measured = viewer.outline().measured.iter().any(|track| track.key == event.at.track);
     let exact_ns = |ns: i64| Some(format!("{} ns", units::grouped(ns)));
     let mut facts = vec![(if is_measured { "Counter" } else { "Track" }, event.track.clone(), None)];
     facts.push(match &event.span {
@@ -69,8 +69,8 @@ fn facts(event: &EventDetails, viewer: Viewer) -> Vec<Fact> {
 }
 
 fn related_row(other: &RelatedEvent, own_ts: i64, viewer: Viewer) -> Option<AnyView> {
-    let (earlier, later) =
-        (Some((own_ts - other.at.ts.0, "earlier")), Some((other.at.ts.0 - own_ts, "later")));
+    let earlier = Some((own_ts - other.at.ts.0, "earlier"));
+    let later = Some((other.at.ts.0 - own_ts, "later"));
     let (relation, delay) = match other.relation {
         Relation::Launch => ("Launched by", earlier),
         Relation::FlowFrom => ("From", earlier),
@@ -96,8 +96,9 @@ fn related_row(other: &RelatedEvent, own_ts: i64, viewer: Viewer) -> Option<AnyV
 }
 
 fn heading(event: &EventDetails, viewer: Viewer) -> AnyView {
-    let (label, range, is_whole) =
-        (StoredValue::new(event.label.clone()), event.range(), RwSignal::new(false));
+    let label = StoredValue::new(event.label.clone());
+    let range = event.range();
+    let is_whole = RwSignal::new(false);
     let name = move || match label.get_value() {
         label if label.text.is_empty() => "(no name)".to_owned(),
         label if is_whole.get() => label.whole().to_owned(),

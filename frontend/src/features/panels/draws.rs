@@ -20,20 +20,22 @@ pub const UNTICKED_COLUMNS: usize = 6;
 const LEADING_COLUMNS: usize = 2;
 
 pub fn table(viewer: Viewer, listed: Memo<Vec<Track>>, chosen: Memo<Vec<Track>>) -> AnyView {
-    let (sorting, limit) = (RwSignal::new(None::<(usize, bool)>), RwSignal::new(FIRST_ROWS));
+    let sorting = RwSignal::new(None::<(usize, bool)>);
+    let limit = RwSignal::new(FIRST_ROWS);
     let draws = Remote::new(move || {
         let tracks = Some(chosen.get()).filter(|chosen| !chosen.is_empty());
         let tracks = tracks.unwrap_or_else(|| listed.read().iter().take(UNTICKED_COLUMNS).cloned().collect());
         let (column, descends) = sorting.get().unwrap_or_default();
-        let (counters, sort) =
-            (tracks.iter().map(|track| track.key.clone()).collect(), column.checked_sub(LEADING_COLUMNS));
+        let counters = tracks.iter().map(|track| track.key.clone()).collect();
+        let sort = column.checked_sub(LEADING_COLUMNS);
         let request = viewer.send(DrawsRequest { counters, sort, descends, limit: limit.get() });
         async move { Ok((tracks, request.await?)) }
     });
     viewer.track_loading(draws.is_loading);
     draws.show_fading(move |(tracks, draws)| {
         let row = |draw: &Draw| {
-            let (track_key, sample) = (tracks.first().map(|track| track.key.clone()), draw.sample as i64);
+            let track_key = tracks.first().map(|track| track.key.clone());
+            let sample = draw.sample as i64;
             let place = Evidence {
                 track_key,
                 lane: Some(0),
@@ -66,7 +68,8 @@ pub fn table(viewer: Viewer, listed: Memo<Vec<Track>>, chosen: Memo<Vec<Track>>)
 
 pub fn scatter(viewer: Viewer, listed: Memo<Vec<Track>>, chosen: Memo<Vec<Track>>) -> AnyView {
     let pair = Memo::new(move |_| {
-        let (chosen, listed) = (chosen.get(), listed.get());
+        let chosen = chosen.get();
+        let listed = listed.get();
         let varies = |track: &&Track| {
             track.counter.as_ref().and_then(|own| own.stats).is_some_and(|stats| stats.min < stats.max)
         };
@@ -100,11 +103,9 @@ pub fn scatter(viewer: Viewer, listed: Memo<Vec<Track>>, chosen: Memo<Vec<Track>
             marked: None,
             dividers: Vec::new(),
         };
-        let (width, height, points) = (
-            plot.x.range.end - plot.x.range.start,
-            plot.y.range.end - plot.y.range.start,
-            StoredValue::new(points),
-        );
+        let width = plot.x.range.end - plot.x.range.start;
+        let height = plot.y.range.end - plot.y.range.start;
+        let points = StoredValue::new(points);
         let nearest = move |(x, y): (f64, f64)| {
             let distance = |point: &Point| ((point.x - x) / width).hypot((point.y - y) / height / 3.0);
             points.read_value().iter().copied().min_by(|a, b| distance(a).total_cmp(&distance(b)))
@@ -117,7 +118,9 @@ pub fn scatter(viewer: Viewer, listed: Memo<Vec<Track>>, chosen: Memo<Vec<Track>
         });
         let key = y.key.clone();
         let on_click = Callback::new(move |at| {
-            _ = nearest(at).map(|point| select_sample(viewer, &key, point.sample as i64))
+            if let Some(point) = nearest(at) {
+                select_sample(viewer, &key, point.sample as i64);
+            }
         });
         let summary = Callback::new(move |at: Option<_>| {
             let text = |point: Point| {

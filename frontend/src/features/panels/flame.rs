@@ -25,9 +25,12 @@ fn graph(viewer: Viewer, tree: Tree) -> AnyView {
         return note("No slice with a duration is here.");
     }
     let weighed: Vec<_> = tree.nodes.iter().map(|node| (node.parent, weight(node) as f64)).collect();
-    let (tree, focus, theme) = (StoredValue::new(tree), RwSignal::new(None), Theme::current());
+    let tree = StoredValue::new(tree);
+    let focus = RwSignal::new(None);
+    let theme = Theme::current();
     let describe = move |index: usize| {
-        let (tree, node) = (tree.read_value(), tree.read_value().nodes[index].clone());
+        let node = tree.read_value().nodes[index].clone();
+        let tree = tree.read_value();
         let count = (node.count > 0).then(|| format!(", {}", units::counted(node.count, "time")));
         let name = shortened(&tree.labels[node.label].text, 160);
         format!(

@@ -8,7 +8,8 @@ use tracedock_shared::insight::{IdleGap, Total};
 use tracedock_shared::request::IdleRequest;
 
 pub fn panel(viewer: Viewer) -> AnyView {
-    let (cause_sorting, gap_sorting) = (RwSignal::new(Some((2, true))), RwSignal::new(Some((0, true))));
+    let cause_sorting = RwSignal::new(Some((2, true)));
+    let gap_sorting = RwSignal::new(Some((0, true)));
     viewer.query(|view| IdleRequest { range: view.area.range }).show_fading(move |idle| {
         if idle.gaps.is_empty() && idle.outside.is_empty() {
             return note("No GPU was idle here.");

@@ -11,7 +11,8 @@ use tracedock_shared::{TimeRange, units};
 /// Keeps the zoom, and pans only if it must.
 fn mark(viewer: Viewer, line: &LogLine) {
     viewer.view.update(|view| {
-        (view.log_line, view.selection) = (Some(line.at), None);
+        view.log_line = Some(line.at);
+        view.selection = None;
         view.marked = line.ts.map(|ts| TimeRange::new(ts.0, ts.0));
         if let Some((shown, time)) = view.range.zip(view.marked).filter(|(shown, time)| !shown.touches(*time))
         {
@@ -22,7 +23,8 @@ fn mark(viewer: Viewer, line: &LogLine) {
 }
 
 fn row(viewer: Viewer, line: &LogLine, is_target: impl Fn() -> bool + Send + 'static) -> AnyView {
-    let (at, own) = (line.at, line.clone());
+    let at = line.at;
+    let own = line.clone();
     let finding = move || {
         viewer.marks.with(|marks| marks.iter().find(|(_, evidence)| evidence.log == Some(at)).cloned())
     };
@@ -43,7 +45,8 @@ fn row(viewer: Viewer, line: &LogLine, is_target: impl Fn() -> bool + Send + 'st
 
 fn scroll_to_target(list: &web_sys::Element) {
     let Ok(Some(target)) = list.query_selector("[aria-current]") else { return list.set_scroll_top(0) };
-    let (frame, line) = (list.get_bounding_client_rect(), target.get_bounding_client_rect());
+    let frame = list.get_bounding_client_rect();
+    let line = target.get_bounding_client_rect();
     if line.top() < frame.top() || line.bottom() > frame.bottom() {
         list.set_scroll_top(list.scroll_top() + (line.top() - frame.top() - frame.height() / 3.0) as i32);
     }
@@ -53,30 +56,32 @@ pub fn panel(viewer: Viewer) -> AnyView {
     let filter = viewer.memo(|view| view.log_filter.clone());
     let wanted = viewer
         .memo(|view| view.log_line.map(LogTarget::Line).or(view.selection.clone().map(LogTarget::Event)));
-    // A page that was turned to holds until something else is looked for.
+    // A page that the user chose stays until the filter or the target changes.
     let chosen_page = RwSignal::new(None::<(u64, String, Option<LogTarget>)>);
     let response = viewer.query(move |_| {
-        let (pattern, target) = (filter.get(), wanted.get());
+        let pattern = filter.get();
+        let target = wanted.get();
         let page = chosen_page
             .get()
             .filter(|(_, page_pattern, page_target)| *page_pattern == pattern && *page_target == target)
             .map(|(page, ..)| page);
         LogRequest { pattern, target, page }
     });
-    let (lines, target) = (
-        Memo::new(move |_| response.with(|page| page.lines.clone()).unwrap_or_default()),
-        Memo::new(move |_| response.with(|page| page.target).flatten()),
-    );
+    let lines = Memo::new(move |_| response.with(|page| page.lines.clone()).unwrap_or_default());
+    let target = Memo::new(move |_| response.with(|page| page.target).flatten());
     let list = NodeRef::<leptos::html::Div>::new();
     Effect::new(move || {
         lines.track();
         target.track();
         request_animation_frame(move || {
-            list.try_get_untracked().flatten().iter().for_each(|list| scroll_to_target(list))
+            if let Some(list) = list.try_get_untracked().flatten() {
+                scroll_to_target(&list);
+            }
         });
     });
     let files = move || {
-        let (lines, outline) = (lines.get(), viewer.outline());
+        let lines = lines.get();
+        let outline = viewer.outline();
         let file = |lines: &[LogLine]| {
             let path = outline.sources.get(lines[0].at.source_id as usize).map(|file| file.path.clone());
             let one = |line: &LogLine| {

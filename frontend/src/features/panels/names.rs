@@ -27,11 +27,9 @@ fn row(row: &NameRow) -> TableRow {
 }
 
 pub fn panel(viewer: Viewer) -> AnyView {
-    let (sorting, limit, kind) = (
-        RwSignal::new(Some((3, true))),
-        RwSignal::new(FIRST_ROWS),
-        viewer.memo(|view| view.panel_choice.clone()),
-    );
+    let sorting = RwSignal::new(Some((3, true)));
+    let limit = RwSignal::new(FIRST_ROWS);
+    let kind = viewer.memo(|view| view.panel_choice.clone());
     let table = viewer.query(move |view| NamesRequest {
         scope: view.area.clone(),
         kind: Some(view.panel_choice.clone()).filter(|kind| !kind.is_empty()),

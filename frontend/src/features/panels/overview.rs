@@ -58,9 +58,10 @@ fn device(gpu: &GpuUse, duration: i64) -> AnyView {
 
 fn summary(viewer: Viewer, overview: &Overview) -> AnyView {
     let outline = viewer.outline();
-    let extent = match viewer.has_timeline() {
-        true => units::duration(overview.duration as f64),
-        false => units::counted(outline.sample_count, "sample"),
+    let extent = if viewer.has_timeline() {
+        units::duration(overview.duration as f64)
+    } else {
+        units::counted(outline.sample_count, "sample")
     };
     let is_device = |(name, _): &&(String, String)| {
         matches!(name.as_str(), "gpu_name" | "android_soc_model" | "android_build_fingerprint")

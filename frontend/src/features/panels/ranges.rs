@@ -11,20 +11,27 @@ use tracedock_shared::request::RangesRequest;
 
 const BACKWARD: &str = "Backward kernels count for the forward range that they belong to, not for a range around the backward pass.";
 
-fn times(node: &Node, has_backward: bool) -> impl Iterator<Item = Cell> + use<> {
-    let parts = [node.gpu, node.backward].into_iter().filter(move |_| has_backward);
-    [node.gpu + node.backward].into_iter().chain(parts).map(Cell::unless_zero)
+fn times(node: &Node, has_backward: bool) -> Vec<Cell> {
+    let mut cells = vec![Cell::unless_zero(node.gpu + node.backward)];
+    if has_backward {
+        cells.extend([node.gpu, node.backward].map(Cell::unless_zero));
+    }
+    cells
 }
 
-fn time_columns(has_backward: bool) -> impl Iterator<Item = Column> {
-    let parts = [
-        Column::new("Direct").explained("GPU time of the work launched inside the range"),
-        Column::new("Backward").explained("GPU time of the backward pass of the operators inside the range"),
-    ];
+fn time_columns(has_backward: bool) -> Vec<Column> {
     let total = Column::new("GPU")
         .with_bar()
         .explained("The summed time of the kernels and copies, wherever they ran");
-    [total].into_iter().chain(parts.into_iter().filter(move |_| has_backward))
+    let mut columns = vec![total];
+    if has_backward {
+        columns.push(Column::new("Direct").explained("GPU time of the work launched inside the range"));
+        columns.push(
+            Column::new("Backward")
+                .explained("GPU time of the backward pass of the operators inside the range"),
+        );
+    }
+    columns
 }
 
 /// The GPU work below a range, or below all of them.
@@ -41,8 +48,9 @@ fn work_table(
         .map(|index| &tree.nodes[index])
     {
         let sum = by_name.entry(leaf.label).or_default();
-        (sum.count, sum.gpu, sum.backward) =
-            (sum.count + leaf.count, sum.gpu + leaf.gpu, sum.backward + leaf.backward);
+        sum.count += leaf.count;
+        sum.gpu += leaf.gpu;
+        sum.backward += leaf.backward;
         sum.place =
             [sum.place.take(), leaf.place.clone()].into_iter().flatten().max_by_key(|place| place.dur);
     }
@@ -69,22 +77,23 @@ fn work_table(
     ];
     let columns = columns
         .into_iter()
-        .chain(time_columns(has_backward).step_by(2))
+        .chain(time_columns(has_backward).into_iter().step_by(2))
         .chain([Column::new("Share")])
         .collect();
     Table::new(viewer, "kernels", columns, by_name.iter().map(row).collect(), sorting).view()
 }
 
 pub fn panel(viewer: Viewer) -> AnyView {
-    let (range_sorting, work_sorting) = (RwSignal::new(None), RwSignal::new(Some((2, true))));
+    let range_sorting = RwSignal::new(None);
+    let work_sorting = RwSignal::new(Some((2, true)));
     let path = viewer.memo(|view| view.panel_choice.clone());
     viewer.query(|view| RangesRequest { range: view.area.range }).show_fading(move |tree| {
         let ranges: Vec<_> = (0..tree.nodes.len()).filter(|index| !tree.nodes[*index].is_work).collect();
         if ranges.is_empty() {
             return note("No range marker with a duration is here.");
         }
-        let (has_work, has_backward) =
-            (ranges.len() < tree.nodes.len(), tree.nodes.iter().any(|node| node.backward > 0));
+        let has_work = ranges.len() < tree.nodes.len();
+let has_backward = tree.nodes.iter().any(|node| node.backward > 0);
         let row_of = {
             let ranges = ranges.clone();
             move |node: usize| ranges.binary_search(&node).ok()
@@ -99,19 +108,22 @@ pub fn panel(viewer: Viewer) -> AnyView {
                 .filter(|other| other.parent == Some(*index))
                 .filter_map(|other| other.place.as_ref());
             let place = node.place.as_ref().or_else(|| inside.max_by_key(|place| place.dur)).cloned();
-            let leading =
-                [Cell::Name(tree.labels[node.label].clone(), place), count, Cell::unless_zero(node.host)];
+            let mut cells = vec![Cell::Name(tree.labels[node.label].clone(), place), count, Cell::unless_zero(node.host)];
+if has_work {
+cells.extend(times(node, has_backward));
+}
             let mut row =
-                TableRow::new(leading.into_iter().chain(times(node, has_backward).filter(|_| has_work)));
+                TableRow::new(cells);
             row.parent = node.parent.and_then(&row_of);
             row
         };
-        let columns = [
-            Column::new("Range"),
+        let mut columns = vec![Column::new("Range"),
             Column::new("Count"),
             Column::new("Host").with_bar().explained("The range's own time on the host"),
         ];
-        let columns = columns.into_iter().chain(time_columns(has_backward).filter(|_| has_work)).collect();
+        if has_work {
+columns.extend(time_columns(has_backward));
+}
         let table = Table::new(viewer, "ranges", columns, ranges.iter().map(row).collect(), range_sorting)
             .omitting(tree.omitted, None);
         let tree = StoredValue::new(Arc::new(tree));

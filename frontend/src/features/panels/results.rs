@@ -63,7 +63,9 @@ pub fn ResultTable(viewer: Viewer, result: QueryResult) -> impl IntoView {
         let mut order: Vec<_> = (0..result.rows.len()).collect();
         if let Some((column, descends)) = sorting.get() {
             order.sort_by(|a, b| compare(&result.rows[*a][column], &result.rows[*b][column]));
-            descends.then(|| order.reverse());
+            if descends {
+                order.reverse();
+            }
         }
         let row = |index: usize| {
             let link = result

@@ -1,4 +1,4 @@
-//! Where the selection stands among the slices of its name, and what it set off on the GPU.
+//! How the selected slice compares with the others of its name, and the GPU work that it launched.
 
 use super::table::histogram;
 use crate::features::findings::evidence_link;

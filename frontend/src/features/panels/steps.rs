@@ -45,7 +45,8 @@ fn grid(viewer: Viewer, ranks: &[Rank], read: Time) -> AnyView {
         ),
     };
     let cell = |step: &StepTimes| {
-        let (time, span) = (read(step) as f64, TimeRange::new(step.ts.0, step.ts.0 + step.dur));
+        let time = read(step) as f64;
+        let span = TimeRange::new(step.ts.0, step.ts.0 + step.dur);
         let tint = format!(
             "color-mix(in srgb, var(--gap) {:.0}%, transparent)",
             55.0 * ((time / usual - 1.0) / FULL_TINT).clamp(0.0, 1.0)

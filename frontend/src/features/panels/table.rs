@@ -81,7 +81,7 @@ impl TableRow {
     }
 }
 
-/// The column, and whether it descends. It belongs to the panel, so that it outlasts one answer.
+/// The column, and whether it descends. The panel owns the sorting, so that it survives a new reply.
 pub type Sorting = RwSignal<Option<(usize, bool)>>;
 
 pub struct Table {
@@ -105,9 +105,9 @@ impl Table {
     ) -> Self {
         // The last list is that of the rows at the top.
         let mut children = vec![Vec::new(); rows.len() + 1];
-        rows.iter()
-            .enumerate()
-            .for_each(|(index, row)| children[row.parent.unwrap_or(rows.len())].push(index));
+        for (index, row) in rows.iter().enumerate() {
+            children[row.parent.unwrap_or(rows.len())].push(index);
+        }
         Self { viewer, name, columns, rows, sorting, children, omitted: (0, None), choice: None }
     }
 
@@ -126,9 +126,13 @@ impl Table {
 
     /// Each row with its depth. Siblings are sorted, and follow their parent.
     fn order(&self, is_open: impl Fn(usize, usize) -> bool) -> Vec<(usize, usize)> {
-        let (mut order, mut waiting, sorting) = (Vec::new(), vec![(self.rows.len(), 0)], self.sorting.get());
+        let mut order = Vec::new();
+        let mut waiting = vec![(self.rows.len(), 0)];
+        let sorting = self.sorting.get();
         while let Some((index, level)) = waiting.pop() {
-            order.extend((level > 0).then(|| (index, level - 1)));
+            if level > 0 {
+                order.push((index, level - 1));
+            }
             let mut children = if level == 0 || is_open(index, level - 1) {
                 self.children[index].clone()
             } else {
@@ -136,7 +140,8 @@ impl Table {
             };
             if let Some((column, descends)) = sorting.filter(|(column, _)| *column < self.columns.len()) {
                 children.sort_by(|a, b| {
-                    let (a, b) = (&self.rows[*a].cells[column], &self.rows[*b].cells[column]);
+                    let a = &self.rows[*a].cells[column];
+                    let b = &self.rows[*b].cells[column];
                     matches!(a, Cell::Empty).cmp(&matches!(b, Cell::Empty)).then(if descends {
                         b.compare(a)
                     } else {
@@ -154,12 +159,10 @@ impl Table {
         let has_units = |column| cells_of(column).filter_map(Cell::unit).collect::<HashSet<_>>();
         let units: Vec<_> = (0..self.columns.len()).map(has_units).collect();
         let has_mixed_units = units.iter().any(|own| own.len() > 1);
-        let title = |(column, units): (&Column, &HashSet<&str>)| match units
-            .iter()
-            .next()
-            .filter(|_| units.len() == 1)
-        {
-            Some(unit) if !column.title.ends_with(')') => format!("{} ({unit})", column.title),
+        let title = |(column, units): (&Column, &HashSet<&str>)| match units.iter().next() {
+            Some(unit) if units.len() == 1 && !column.title.ends_with(')') => {
+                format!("{} ({unit})", column.title)
+            }
             _ => column.title.clone(),
         };
         let row = |(index, depth): (usize, usize)| {
@@ -186,7 +189,8 @@ impl Table {
     }
 
     fn heading(&self, index: usize) -> AnyView {
-        let (column, sorting) = (&self.columns[index], self.sorting);
+        let column = &self.columns[index];
+        let sorting = self.sorting;
         let is_text = self.rows.iter().any(|row| row.cells[index].text().is_some());
         let direction =
             move || sorting.get().filter(|(column, _)| *column == index).map(|(_, descends)| descends);
@@ -212,7 +216,8 @@ impl Table {
         let (content, title) = match cell {
             Cell::Empty => (().into_any(), None),
             Cell::Name(label, place) => {
-                let (theme, color) = (Theme::current(), label.color);
+                let theme = Theme::current();
+                let color = label.color;
                 let swatch = view! { <span class="swatch" style:background=move || css(theme.read().slice(color), 1.0)/> };
                 (
                     (swatch, link(&label.text, place)).into_any(),
@@ -221,7 +226,8 @@ impl Table {
             }
             Cell::Text(text, place) => (link(text, place), None),
             Cell::Counter(key, name) => {
-                let (key, own) = (key.clone(), key.clone());
+                let own = key.clone();
+                let key = key.clone();
                 let is_chosen = viewer.memo(move |view| view.chosen_counters.contains(&own));
                 let flip = move |_| viewer.view.update(|view| toggle(&mut view.chosen_counters, &key));
                 (view! { <label><input type="checkbox" prop:checked=is_chosen on:change=flip/>{name.clone()}</label> }.into_any(), Some(name.clone()))
@@ -243,10 +249,8 @@ impl Table {
             }
             Cell::Histogram(counts, min, max) => (histogram(counts, *min, *max, None), None),
         };
-        let (is_name, bar) = (
-            matches!(cell, Cell::Name(..) | Cell::Counter(..)),
-            bar.map(|share| format!("{:.1}%", 100.0 * share)),
-        );
+        let is_name = matches!(cell, Cell::Name(..) | Cell::Counter(..));
+        let bar = bar.map(|share| format!("{:.1}%", 100.0 * share));
         view! { <td class:name=is_name class:number=cell.number().is_some() class:bar=bar.is_some() style=("--share", bar) title=title>{prefix}{content}</td> }.into_any()
     }
 
@@ -258,10 +262,14 @@ impl Table {
         };
         let largest: Vec<_> = self.columns.iter().enumerate().map(largest).collect();
         let headings: Vec<_> = (0..self.columns.len()).map(|index| self.heading(index)).collect();
-        let (name, (omitted, fetch), choice, count, is_tree) =
-            (self.name, self.omitted, self.choice, self.rows.len(), self.is_tree());
-        let (table, limit, flipped) =
-            (StoredValue::new(self), RwSignal::new(PAGE), RwSignal::new(HashSet::new()));
+        let name = self.name;
+        let (omitted, fetch) = self.omitted;
+        let choice = self.choice;
+        let count = self.rows.len();
+        let is_tree = self.is_tree();
+        let table = StoredValue::new(self);
+        let limit = RwSignal::new(PAGE);
+        let flipped = RwSignal::new(HashSet::new());
         let is_open = move |index: usize, depth: usize| {
             (count <= ROOMY_TREE || depth < OPEN_LEVELS) != flipped.read().contains(&index)
         };
@@ -285,9 +293,11 @@ impl Table {
                 })
                 .collect();
             let choose = move |click: web_sys::MouseEvent| {
-                _ = choice
-                    .filter(|_| !browser::is_within(&click, ".fold"))
-                    .map(|(_, choose)| choose.run(index))
+                if let Some((_, choose)) = choice
+                    && !browser::is_within(&click, ".fold")
+                {
+                    choose.run(index);
+                }
             };
             view! { <tr class:chosen=move || choice.is_some_and(|(chosen, _)| chosen.get() == Some(index)) on:click=choose>{cells}</tr> }
         };
@@ -318,6 +328,8 @@ fn walk(key: &KeyboardEvent) -> Option<()> {
         "ArrowUp" => row.previous_element_sibling(),
         _ => None,
     };
-    key.key().starts_with("Arrow").then(|| key.prevent_default());
+    if key.key().starts_with("Arrow") {
+        key.prevent_default();
+    }
     next?.query_selector("a, input").ok()??.dyn_into::<HtmlElement>().ok()?.focus().ok()
 }

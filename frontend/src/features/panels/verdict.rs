@@ -55,7 +55,8 @@ fn EvidenceStepper(viewer: Viewer) -> impl IntoView {
 #[component]
 fn PackPicker(viewer: Viewer) -> impl IntoView {
     let packs = Remote::new(|| api::get::<List<PackInfo>>("/packs"));
-    let (chosen, failure) = (viewer.memo(|view| view.pack.clone()), RwSignal::new(None));
+    let chosen = viewer.memo(|view| view.pack.clone());
+    let failure = RwSignal::new(None);
     let stored =
         Memo::new(move |_| viewer.capture.with(|capture| capture.rules.join(", ")).unwrap_or_default());
     let choose = move |change| {
@@ -64,8 +65,8 @@ fn PackPicker(viewer: Viewer) -> impl IntoView {
             .update(|view| view.pack = Some(event_target_value(&change)).filter(|name| !name.is_empty()))
     };
     let store = move |_| {
-        let (path, rules) =
-            (format!("/captures/{}/check?wait=true", viewer.id()), chosen.get().into_iter().collect());
+        let path = format!("/captures/{}/check?wait=true", viewer.id());
+        let rules = chosen.get().into_iter().collect();
         spawn_local(async move {
             let response = api::post::<Capture>(&path, api::json(&CheckRequest { rules })).await;
             failure.try_set(response.err().map(|problem| problem.detail));

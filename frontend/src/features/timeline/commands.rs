@@ -28,8 +28,9 @@ const fn command(title: &'static str, keys: &'static [&'static str], run: fn(Tim
 pub static COMMANDS: &[Command] = &[
     command("Show the whole capture", &["0"], |timeline| timeline.move_to(|_| timeline.viewer.bounds)),
     command("Frame the selection or the area", &["F"], |timeline| {
-        let area = timeline.viewer.view.with(|view| view.area.range.filter(|_| view.selection.is_none()));
-        area.inspect(|area| timeline.move_to(|_| surroundings(*area)));
+        if let Some(area) = area_without_selection(timeline) {
+            timeline.move_to(|_| surroundings(area));
+        }
         timeline.with_selection(frame);
     }),
     command("Frame both ends of the selection's flow", &["Shift+F"], |timeline| {
@@ -91,6 +92,11 @@ pub static COMMANDS: &[Command] = &[
     command("List the keys", &["?"], |timeline| timeline.modal.set(Some(Modal::Keys))),
 ];
 
+/// A command acts on the area only if nothing is selected.
+fn area_without_selection(timeline: TimelineState) -> Option<TimeRange> {
+    timeline.viewer.view.with(|view| if view.selection.is_none() { view.area.range } else { None })
+}
+
 fn arrow(timeline: TimelineState, relation: Relation, right: f64, down: f64) {
     if timeline.viewer.view.with(|view| view.selection.is_some()) {
         timeline.step_to(relation);
@@ -104,14 +110,18 @@ fn mark(timeline: TimelineState) {
     let flip = move |span: TimeRange| {
         timeline.update_in_place(|view| view.marked = Some(span).filter(|span| view.marked != Some(*span)))
     };
-    timeline.viewer.view.with(|view| view.area.range.filter(|_| view.selection.is_none())).map(flip);
+    if let Some(area) = area_without_selection(timeline) {
+        flip(area);
+    }
     timeline.with_selection(move |_, event| flip(event.range()));
 }
 
 fn clear(timeline: TimelineState) {
     timeline.update_in_place(|view| {
         if view.selection.is_some() || view.marked.is_some() || view.highlighted_track.is_some() {
-            (view.selection, view.marked, view.highlighted_track) = (None, None, None);
+            view.selection = None;
+            view.marked = None;
+            view.highlighted_track = None;
         } else if std::mem::take(&mut view.area).range.is_none() {
             view.search.clear();
         }
@@ -144,7 +154,7 @@ fn set_all_open(timeline: TimelineState, is_open: bool) {
     });
 }
 
-/// As `COMMANDS` spells it. Shift and AltGr count only where they did not help to type the character.
+/// A key's name, as `COMMANDS` spells it. Shift and AltGr count only where they did not help to type the character.
 fn name_of(key: &KeyboardEvent) -> String {
     let name = match key.key().as_str() {
         "ArrowLeft" => "←".to_owned(),
@@ -154,8 +164,8 @@ fn name_of(key: &KeyboardEvent) -> String {
         letter if letter.len() == 1 => letter.to_uppercase(),
         other => other.to_owned(),
     };
-    let (is_symbol, is_bracket) =
-        (name.len() == 1 && !name.starts_with(char::is_alphabetic), name == "[" || name == "]");
+    let is_symbol = name.len() == 1 && !name.starts_with(char::is_alphabetic);
+    let is_bracket = name == "[" || name == "]";
     let modifiers = [
         ("Ctrl+", key.meta_key() || (key.ctrl_key() && !key.get_modifier_state("AltGraph"))),
         ("Alt+", key.alt_key() && !is_bracket),

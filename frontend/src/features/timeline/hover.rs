@@ -33,7 +33,8 @@ pub fn comment_at(timeline: TimelineState, x: f64) -> Option<Comment> {
 }
 
 fn counter_value(timeline: TimelineState, row: &Row, track: &Track, at: i64) -> Option<String> {
-    let (counter, (_, loaded)) = (track.counter.as_ref()?, timeline.tile_at(row, *track.lanes.first()?, at)?);
+    let counter = track.counter.as_ref()?;
+    let (_, loaded) = timeline.tile_at(row, *track.lanes.first()?, at)?;
     let Tile::Counter(items) = &loaded.tile else { return None };
     let quantity = |value| units::quantity(value, counter.unit.as_deref());
     let crowded = items.iter().find(|item| item.count > 1 && item.at >> loaded.level == at >> loaded.level);
@@ -46,7 +47,7 @@ fn counter_value(timeline: TimelineState, row: &Row, track: &Track, at: i64) -> 
     })
 }
 
-/// How long or how much it is, and what.
+/// The duration or value of what is under the pointer, and its name.
 fn describe(timeline: TimelineState, Hover { x, y, .. }: Hover) -> Option<(String, String)> {
     let viewport = timeline.viewport();
     if y < AXIS_HEIGHT {
@@ -56,8 +57,9 @@ fn describe(timeline: TimelineState, Hover { x, y, .. }: Hover) -> Option<(Strin
             Some((timeline.viewer.time_text(viewport.ts_from_px(x).0), "· drag to measure".to_owned()))
         });
     }
-    let (hit, at, slop) =
-        (timeline.lane_at(y)?, viewport.offset_from_px(x), (HIT_SLOP_PX * viewport.ns_per_px()) as i64);
+    let hit = timeline.lane_at(y)?;
+    let at = viewport.offset_from_px(x);
+    let slop = (HIT_SLOP_PX * viewport.ns_per_px()) as i64;
     let (_, loaded) = timeline.tile_at(&hit.row, hit.track.lanes[hit.lane], at)?;
     let Tile::Slices(items) = &loaded.tile else {
         return Some((counter_value(timeline, &hit.row, &hit.track, at)?, hit.track.name));
@@ -81,13 +83,19 @@ fn describe(timeline: TimelineState, Hover { x, y, .. }: Hover) -> Option<(Strin
 
 pub fn hover(timeline: TimelineState, hovered: Hover) -> AnyView {
     timeline.tiles.arrived.track();
-    let (layout, at) = (timeline.layout.read(), timeline.viewport().offset_from_px(hovered.x));
-    let ((left, top), is_at_right) = (hovered.in_window, hovered.x > timeline.size.get().0 / 2.0);
-    let (fixed, px) = (layout.fixed_height(timeline.visible()), |value: f64| format!("{value}px"));
+    let layout = timeline.layout.read();
+    let at = timeline.viewport().offset_from_px(hovered.x);
+    let (left, top) = hovered.in_window;
+    let is_at_right = hovered.x > timeline.size.get().0 / 2.0;
+    let fixed = layout.fixed_height(timeline.visible());
+    let px = |value: f64| format!("{value}px");
     let readings = layout.rows_shown(timeline.scroll.get(), timeline.visible()).filter_map(|(row, y)| {
         let is_clear =
             (y >= fixed || row.is_pinned) && !(y..y + row.height).contains(&(hovered.y - AXIS_HEIGHT));
-        let value = counter_value(timeline, row, layout.track(row).filter(|_| is_clear)?, at)?;
+        if !is_clear {
+            return None;
+        }
+        let value = counter_value(timeline, row, layout.track(row)?, at)?;
         Some(view! { <span class="reading" style:top=px(AXIS_HEIGHT + y + row.height / 2.0)>{value}</span> })
     });
     let tooltip = describe(timeline, hovered).map(|(amount, name)| {

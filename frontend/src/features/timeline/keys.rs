@@ -36,20 +36,23 @@ impl Motion {
         if held.iter().all(|(known, _)| *known != key) {
             self.step(&key, TAP_MS);
             self.held.update_value(|held| held.push((key, browser::now_ms() + TAP_MS)));
-            held.is_empty().then(|| request_animation_frame(move || self.animate()));
+            if held.is_empty() {
+                request_animation_frame(move || self.animate());
+            }
         }
     }
 
     fn animate(self) {
-        let (now, Some(held)) =
-            (browser::now_ms(), self.held.try_get_value().filter(|held| !held.is_empty()))
-        else {
-            return;
-        };
-        held.iter()
-            .filter(|(_, until)| now > *until)
-            .for_each(|(key, until)| self.step(key, (now - until).min(TAP_MS)));
-        self.held.update_value(|held| held.iter_mut().for_each(|(_, until)| *until = until.max(now)));
+        let Some(held) = self.held.try_get_value().filter(|held| !held.is_empty()) else { return };
+        let now = browser::now_ms();
+        for (key, until) in held.iter().filter(|(_, until)| now > *until) {
+            self.step(key, (now - until).min(TAP_MS));
+        }
+        self.held.update_value(|held| {
+            for (_, until) in held {
+                *until = until.max(now);
+            }
+        });
         request_animation_frame(move || self.animate());
     }
 }

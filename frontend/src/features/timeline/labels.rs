@@ -48,8 +48,9 @@ fn label(
     let key = StoredValue::new(key);
     let row =
         Memo::new(move |_| key.try_with_value(|key| timeline.layout.read().row_of(key).cloned()).flatten());
-    let (is_hovered, has_focus, is_target) =
-        (RwSignal::new(false), RwSignal::new(false), RwSignal::new(false));
+    let is_hovered = RwSignal::new(false);
+    let has_focus = RwSignal::new(false);
+    let is_target = RwSignal::new(false);
     let px = move |read: fn(&Row) -> f64, more: f64| {
         move || row.with(|row| Some(format!("{}px", read(row.as_ref()?) + more)))
     };
@@ -68,7 +69,9 @@ fn label(
     let on_drop = move |drag: DragEvent| {
         drag.prevent_default();
         is_target.set(false);
-        dragged_key.get_value().inspect(|moved| move_row(timeline, moved, &key.get_value()));
+        if let Some(moved) = &dragged_key.get_value() {
+            move_row(timeline, moved, &key.get_value());
+        }
     };
     let is_active = Memo::new(move |_| is_hovered.get() || has_focus.get());
     view! {
@@ -116,11 +119,8 @@ pub fn toggle_fold(timeline: TimelineState, row: &Row) {
 
 fn content(timeline: TimelineState, layout: &Layout, own: &Row, row: Memo<Option<Row>>) -> AnyView {
     if let Some(track) = layout.track(own) {
-        return track_label(
-            timeline,
-            track,
-            layout.group(own).filter(|_| own.is_pinned).map(|group| group.name.as_str()),
-        );
+        let group = if own.is_pinned { layout.group(own) } else { None };
+        return track_label(timeline, track, group.map(|group| group.name.as_str()));
     }
     let group = layout.group(own).filter(|group| group.key == own.key);
     let is_open = move || {
@@ -140,7 +140,7 @@ fn content(timeline: TimelineState, layout: &Layout, own: &Row, row: Memo<Option
             draggable=group.map(|_| "true")
             title=group.map(|group| group.name.clone())
             aria-expanded=move || is_open().to_string()
-            on:click=move |_| _ = row.get().inspect(|row| toggle_fold(timeline, row))
+            on:click=move |_| if let Some(row) = row.get() { toggle_fold(timeline, &row) }
         >
             <span class="text">{group.map(|group| group.name.clone())}{quiet}</span>
             <span class="note">{group.map(|group| group.tracks.len())}</span>
@@ -181,9 +181,10 @@ fn track_label(timeline: TimelineState, track: &Track, group: Option<&str>) -> A
 fn tools(timeline: TimelineState, row: Memo<Option<Row>>) -> Option<AnyView> {
     let own = row.get_untracked().filter(|row| !matches!(row.item, Item::Quiet { .. }))?;
     let button = move |text: &'static str, title: &'static str, act: fn(TimelineState, &Row)| {
-        view! { <button title=title aria-label=title on:click=move |_| _ = row.get().inspect(|row| act(timeline, row))>{text}</button> }
+        view! { <button title=title aria-label=title on:click=move |_| if let Some(row) = row.get() { act(timeline, &row) }>{text}</button> }
     };
-    let (is_result, is_group) = (matches!(own.item, Item::Result(_)), matches!(own.item, Item::Group { .. }));
+    let is_result = matches!(own.item, Item::Result(_));
+    let is_group = matches!(own.item, Item::Group { .. });
     let moves = [
         button("↑", "Move up", |timeline, row| move_by_one(timeline, row, false)),
         button("↓", "Move down", |timeline, row| move_by_one(timeline, row, true)),
@@ -195,7 +196,9 @@ fn tools(timeline: TimelineState, row: Memo<Option<Row>>) -> Option<AnyView> {
         grabbed.set_value((f64::from(pointer.client_y()), row.get().map_or(0.0, |row| row.height)));
     };
     let stretch = move |pointer: PointerEvent| {
-        if let Some(row) = row.get().filter(|_| browser::has_captured(&pointer)) {
+        if let Some(row) = row.get()
+            && browser::has_captured(&pointer)
+        {
             let height = grabbed.get_value().1 + f64::from(pointer.client_y()) - grabbed.get_value().0;
             let height = height.clamp(*TRACK_HEIGHTS.start(), *TRACK_HEIGHTS.end());
             timeline.update_in_place(|view| view.tracks.set_height(&row.key, Some(height as u32)));
@@ -218,7 +221,9 @@ fn tools(timeline: TimelineState, row: Memo<Option<Row>>) -> Option<AnyView> {
 
 fn move_by_one(timeline: TimelineState, row: &Row, is_down: bool) {
     let target = timeline.layout.read().neighbour(&row.key, is_down).map(|other| other.key.clone());
-    target.inspect(|target| move_row(timeline, &row.key, target));
+    if let Some(target) = &target {
+        move_row(timeline, &row.key, target);
+    }
 }
 
 fn pin(timeline: TimelineState, row: &Row) {

@@ -12,8 +12,9 @@ pub fn layouts(timeline: TimelineState) -> AnyView {
     let project = untrack(|| viewer.capture.with(|capture| capture.project.clone())).unwrap_or_default();
     let path = StoredValue::new(format!("/projects/{project}/layouts"));
     let saved = Remote::new(move || async move { api::get::<List<SavedLayout>>(&path.get_value()).await });
-    let (name, is_default, failure) =
-        (RwSignal::new(String::new()), RwSignal::new(false), RwSignal::new(None));
+    let name = RwSignal::new(String::new());
+    let is_default = RwSignal::new(false);
+    let failure = RwSignal::new(None);
     let path_of = move |name: &str| format!("{}/{}", path.get_value(), api::encoded(name));
     let settle = move |response: api::Result<()>| {
         failure.try_set(response.err().map(|problem| problem.detail));
@@ -29,11 +30,15 @@ pub fn layouts(timeline: TimelineState) -> AnyView {
         );
     };
     let apply = move |tracks: Arrangement| {
-        viewer.view.update(|view| (view.tracks, view.top) = (tracks, None));
+        viewer.view.update(|view| {
+            view.tracks = tracks;
+            view.top = None;
+        });
         timeline.modal.set(None);
     };
     let entry = move |layout: SavedLayout| {
-        let (path, tracks) = (path_of(&layout.name), layout.tracks.by_key(&viewer.outline()));
+        let path = path_of(&layout.name);
+        let tracks = layout.tracks.by_key(&viewer.outline());
         let missing = layout.tracks.pinned.len() - tracks.pinned.len();
         let delete = move |_| {
             let path = path.clone();

@@ -31,7 +31,8 @@ fn draw(
     theme: &Theme,
     tiles: &[(TileKey, Tile)],
 ) -> Option<()> {
-    let (viewer, width) = (timeline.viewer, timeline.size.get().0);
+    let viewer = timeline.viewer;
+    let width = timeline.size.get().0;
     let painter = Painter::new(canvas, theme, Viewport::new(None, viewer.bounds, width), HEIGHT)?;
     painter.set_fill(theme.background, 1.0);
     painter.rect(0.0, 0.0, width + 1.0, HEIGHT);
@@ -68,10 +69,13 @@ fn draw(
 
 #[component]
 pub fn Minimap(timeline: TimelineState) -> impl IntoView {
-    let (viewer, canvas, theme, drag) =
-        (timeline.viewer, NodeRef::<html::Canvas>::new(), Theme::current(), StoredValue::new(None));
+    let viewer = timeline.viewer;
+    let canvas = NodeRef::<html::Canvas>::new();
+    let theme = Theme::current();
+    let drag = StoredValue::new(None);
     let tiles = Remote::new(move || {
-        let (length, source) = (viewer.bounds.duration_ns(), viewer.tile_source(None));
+        let length = viewer.bounds.duration_ns();
+        let source = viewer.tile_source(None);
         let level = level_for(length as f64 / BUCKETS);
         let request = TileRequest {
             level,
@@ -100,7 +104,8 @@ pub fn Minimap(timeline: TimelineState) -> impl IntoView {
         })
     };
     let down = move |event: PointerEvent| {
-        let (x, shown) = (f64::from(event.offset_x()), timeline.viewport().range());
+        let x = f64::from(event.offset_x());
+        let shown = timeline.viewport().range();
         let [left, right] = [shown.start, shown.end].map(|ts| whole().px_from_ts(ts));
         browser::capture_pointer(&event);
         let kind = match right - left > 4.0 * GRIP_PX {

@@ -27,8 +27,9 @@ use tracedock_shared::units;
 
 /// Draws at most once a frame, after anything that the picture depends on has changed.
 fn redraw_on_change(timeline: TimelineState, canvas: NodeRef<html::Canvas>) {
-    let (is_unfinished, is_scheduled, theme) =
-        (RwSignal::new(true), StoredValue::new(false), Theme::current());
+    let is_unfinished = RwSignal::new(true);
+    let is_scheduled = StoredValue::new(false);
+    let theme = Theme::current();
     timeline.viewer.track_loading(is_unfinished);
     let draw = move || {
         if is_scheduled.try_update_value(|is_scheduled| *is_scheduled = false).is_some() {
@@ -57,17 +58,19 @@ fn redraw_on_change(timeline: TimelineState, canvas: NodeRef<html::Canvas>) {
     });
 }
 
-/// As one of several it has no toolbar, and moves by key only while `is_active`.
+/// Pass `is_active` where a page has several timelines. Each then has no toolbar, and takes keys only while active.
 #[component]
 pub fn Timeline(viewer: Viewer, #[prop(optional)] is_active: Option<Signal<bool>>) -> impl IntoView {
-    let (timeline, scroller, canvas) =
-        (TimelineState::new(viewer), NodeRef::<html::Div>::new(), NodeRef::<html::Canvas>::new());
+    let timeline = TimelineState::new(viewer);
+    let scroller = NodeRef::<html::Div>::new();
+    let canvas = NodeRef::<html::Canvas>::new();
     let pointer = pointer::Pointer::new(timeline);
     redraw_on_change(timeline, canvas);
     keys::listen(timeline, is_active);
     timeline.drag_pans.set(is_active.is_some());
     browser::effect(move || {
-        let (element, canvas) = (scroller.get()?, canvas.get()?);
+        let element = scroller.get()?;
+        let canvas = canvas.get()?;
         browser::observe_size(&element.clone(), move || {
             timeline.size.set((canvas.client_width().into(), element.client_height().into()))
         });
@@ -85,11 +88,9 @@ pub fn Timeline(viewer: Viewer, #[prop(optional)] is_active: Option<Signal<bool>
             .map(|element| element.set_scroll_top(timeline.scroll.get() as i32))
     });
     let on_scroll = move |_| {
-        scroller
-            .get()
-            .filter(is_out_of_sync)
-            .into_iter()
-            .for_each(|element| timeline.scroll_to(element.scroll_top().into()))
+        if let Some(element) = scroller.get().filter(is_out_of_sync) {
+            timeline.scroll_to(element.scroll_top().into());
+        }
     };
     let zoom = move |factor: f64| {
         move |_| timeline.move_to(|viewport| viewport.zoomed(factor, viewport.width / 2.0))

@@ -29,7 +29,9 @@ impl TimelineState {
                 Some(event) => Some(event),
                 None => self.viewer.ok_or_notify(self.viewer.event_near(&at, 0).await).flatten(),
             };
-            event.inspect(|event| untrack(|| act(self, event)));
+            if let Some(event) = &event {
+                untrack(|| act(self, event));
+            }
         });
     }
 
@@ -43,7 +45,8 @@ impl TimelineState {
                         Some(_) => view.open(Panel::Selection),
                         None => view.area = Scope::default(),
                     }
-                    (view.selection, view.log_line) = (event.map(|event| event.at), None);
+                    view.selection = event.map(|event| event.at);
+                    view.log_line = None;
                 });
             }
         });
@@ -53,7 +56,8 @@ impl TimelineState {
     fn select(self, at: &EventRef, span: TimeRange) {
         let is_folded = self.layout.read().row_of(&at.track).is_none();
         self.update_in_place(|view| {
-            (view.selection, view.log_line) = (Some(at.clone()), None);
+            view.selection = Some(at.clone());
+            view.log_line = None;
             view.highlighted_track = is_folded.then(|| at.track.clone()).or(view.highlighted_track.take());
         });
         if !span.touches(self.viewport().range()) {
@@ -78,14 +82,17 @@ impl TimelineState {
 
     pub fn step_to(self, relation: Relation) {
         self.with_selection(move |timeline, event| {
-            event.relative(&[relation]).inspect(|other| timeline.select(&other.at, other.range()));
+            if let Some(other) = event.relative(&[relation]) {
+                timeline.select(&other.at, other.range());
+            }
         });
     }
 
     pub fn step_through_matches(self, is_forwards: bool) {
         self.queue.push(async move {
             let (view, shown) = untrack(|| (self.viewer.view.get(), self.viewport().range()));
-            let (pattern, ts) = (view.search, if is_forwards { shown.start } else { shown.end });
+            let pattern = view.search;
+            let ts = if is_forwards { shown.start } else { shown.end };
             if pattern.is_empty() {
                 return;
             }
@@ -124,7 +131,11 @@ pub fn follow_forwards(timeline: TimelineState, event: &EventDetails) {
     let came_from = timeline.queue.history.write_value().pop_if(|(led_to, ..)| *led_to == event.at);
     match came_from {
         Some((_, at, span)) => timeline.select(&at, span),
-        None => _ = event.relative(&FORWARDS).inspect(|other| timeline.select(&other.at, other.range())),
+        None => {
+            if let Some(other) = event.relative(&FORWARDS) {
+                timeline.select(&other.at, other.range());
+            }
+        }
     }
 }
 
@@ -154,5 +165,7 @@ pub fn frame_flow(timeline: TimelineState, event: &EventDetails) {
     if are_apart {
         timeline.update_in_place(|view| view.tracks.pinned.push(both[0].track.clone()));
     }
-    both.into_iter().for_each(|at| timeline.reveal(at));
+    for at in both {
+        timeline.reveal(at);
+    }
 }

@@ -30,7 +30,8 @@ enum Action {
 }
 
 fn entries(timeline: TimelineState, text: &str) -> Vec<(String, Action)> {
-    let (words, outline) = (text.to_lowercase(), timeline.viewer.outline());
+    let words = text.to_lowercase();
+    let outline = timeline.viewer.outline();
     let commands = COMMANDS
         .iter()
         .enumerate()
@@ -59,10 +60,15 @@ fn run(timeline: TimelineState, action: Action) {
     request_animation_frame(move || match action {
         Action::Command(index) => untrack(|| (COMMANDS[index].run)(timeline)),
         Action::Panel(panel) => view.update(|view| view.open(panel)),
-        Action::Track(key) => view.update(|view| (view.highlighted_track, view.top) = (Some(key), None)),
+        Action::Track(key) => view.update(|view| {
+            view.highlighted_track = Some(key);
+            view.top = None;
+        }),
         Action::Span(start, end) => {
             let viewer = timeline.viewer;
-            viewer.span_of(start, end).inspect(|span| viewer.go_to(*span));
+            if let Some(span) = &viewer.span_of(start, end) {
+                viewer.go_to(*span);
+            }
         }
         Action::Search(text) => {
             view.update(|view| view.search = text);
@@ -77,19 +83,19 @@ fn key_caps(keys: &[&'static str]) -> AnyView {
 }
 
 pub fn commands(timeline: TimelineState) -> AnyView {
-    let (text, current) = (RwSignal::new(String::new()), RwSignal::new(0_usize));
+    let text = RwSignal::new(String::new());
+    let current = RwSignal::new(0_usize);
     let found = Memo::new(move |_| entries(timeline, &text.get()));
     let on_key = move |key: KeyboardEvent| {
         let count = found.with(Vec::len).max(1);
         match key.key().as_str() {
             "ArrowDown" => current.update(|index| *index = (*index + 1) % count),
             "ArrowUp" => current.update(|index| *index = (*index + count - 1) % count),
-            "Enter" => found
-                .get()
-                .into_iter()
-                .skip(current.get())
-                .take(1)
-                .for_each(|(_, action)| run(timeline, action)),
+            "Enter" => {
+                if let Some((_, action)) = found.get().into_iter().nth(current.get()) {
+                    run(timeline, action);
+                }
+            }
             _ => return,
         }
         key.prevent_default();
@@ -114,7 +120,7 @@ pub fn commands(timeline: TimelineState) -> AnyView {
                 aria-controls="commands"
                 aria-activedescendant=move || format!("command-{}", current.get())
                 placeholder="A command, a track, a time range, or a name to search for"
-                on:input=move |input| _ = (text.set(event_target_value(&input)), current.set(0))
+                on:input=move |input| { text.set(event_target_value(&input)); current.set(0); }
                 on:keydown=on_key
             />
             <ul id="commands" role="listbox" aria-label="Commands">{move || found.get().into_iter().enumerate().map(option).collect_view()}</ul>

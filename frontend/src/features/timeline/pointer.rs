@@ -67,16 +67,18 @@ impl Pointer {
     }
 
     pub fn down(self, event: &PointerEvent) {
-        let (timeline, (x, y), is_touch) = (self.timeline, position(event), event.pointer_type() == "touch");
+        let timeline = self.timeline;
+        let (x, y) = position(event);
+        let is_touch = event.pointer_type() == "touch";
         let viewport = timeline.viewport();
-        let gesture = match self.drag.get_value().filter(|_| is_touch) {
+        let gesture = match self.drag.get_value() {
             _ if event.button() > MIDDLE_BUTTON => return,
-            Some(first) => Gesture::Pinch {
+            Some(first) if is_touch => Gesture::Pinch {
                 viewport,
                 fingers: [(first.pointer, first.last_x), (event.pointer_id(), x)],
                 now: [first.last_x, x],
             },
-            None if y < AXIS_HEIGHT && event.button() != MIDDLE_BUTTON && !event.shift_key() => {
+            _ if y < AXIS_HEIGHT && event.button() != MIDDLE_BUTTON && !event.shift_key() => {
                 // Near an edge of the area, the drag moves that edge.
                 let is_near = |ts| (viewport.px_from_ts(ts) - x).abs() <= SNAP_PX;
                 let area = timeline
@@ -87,13 +89,13 @@ impl Pointer {
                 let anchor = area.map(|area| if is_near(area.end) { area.start } else { area.end });
                 Gesture::Area { anchor: anchor.unwrap_or_else(|| self.snapped(event)), position: None }
             }
-            None if is_touch
+            _ if is_touch
                 || event.button() == MIDDLE_BUTTON
                 || event.shift_key() != timeline.drag_pans.get() =>
             {
                 Gesture::Pan { viewport, scroll: timeline.scroll.get() }
             }
-            None => Gesture::Area { anchor: self.snapped(event), position: Some(timeline.position_at(y)) },
+            _ => Gesture::Area { anchor: self.snapped(event), position: Some(timeline.position_at(y)) },
         };
         browser::capture_pointer(event);
         let has_moved = matches!(gesture, Gesture::Pinch { .. });
@@ -107,7 +109,8 @@ impl Pointer {
     }
 
     pub fn moved(self, event: &PointerEvent) {
-        let (timeline, (x, y)) = (self.timeline, position(event));
+        let timeline = self.timeline;
+        let (x, y) = position(event);
         timeline.pointer_x.set_value(Some(x));
         let Some(mut drag) = self.drag.get_value() else {
             return self.hovered.set(Some(Hover {
@@ -116,7 +119,8 @@ impl Pointer {
                 in_window: (event.client_x().into(), event.client_y().into()),
             }));
         };
-        let (right, down) = (x - drag.from.0, y - drag.from.1);
+        let right = x - drag.from.0;
+        let down = y - drag.from.1;
         if !drag.has_moved && right.hypot(down) < DRAG_THRESHOLD {
             return;
         }
@@ -127,7 +131,8 @@ impl Pointer {
                 timeline.scroll_to(*scroll - down);
             }
             Gesture::Area { anchor, position } => {
-                let (edge, here) = (self.snapped(event), timeline.position_at(y.max(AXIS_HEIGHT)));
+                let edge = self.snapped(event);
+                let here = timeline.position_at(y.max(AXIS_HEIGHT));
                 let tracks =
                     position.map(|from| timeline.layout.read().keys_in(from.min(here)..from.max(here)));
                 let range = TimeRange { start: edge.min(*anchor), end: edge.max(*anchor) };
@@ -142,7 +147,8 @@ impl Pointer {
     }
 
     pub fn up(self, event: &PointerEvent) {
-        let (timeline, drag) = (self.timeline, self.drag.try_update_value(Option::take).flatten());
+        let timeline = self.timeline;
+        let drag = self.drag.try_update_value(Option::take).flatten();
         if let Some(area) = timeline.dragged.try_update(Option::take).flatten() {
             timeline.update_in_place(|view| view.selection = None);
             timeline.viewer.set_area(area);
@@ -164,8 +170,9 @@ impl Pointer {
     /// The plain wheel scrolls, as in Perfetto. It zooms over the axis, and where there is nothing to scroll.
     pub fn wheel(self, event: &WheelEvent) {
         let px_per_unit = if event.delta_mode() == WheelEvent::DOM_DELTA_PIXEL { 1.0 } else { 30.0 };
-        let ((x, y), right, down) =
-            (position(event), event.delta_x() * px_per_unit, event.delta_y() * px_per_unit);
+        let (x, y) = position(event);
+        let right = event.delta_x() * px_per_unit;
+        let down = event.delta_y() * px_per_unit;
         let can_scroll = self.timeline.layout.read().height > self.timeline.visible();
         let is_pinch = event.ctrl_key() && down.abs() < 40.0;
         if right.abs() > down.abs() || event.shift_key() {
@@ -182,7 +189,8 @@ impl Pointer {
     }
 
     fn click(self, (x, y): (f64, f64)) {
-        let (timeline, viewport) = (self.timeline, self.timeline.viewport());
+        let timeline = self.timeline;
+        let viewport = self.timeline.viewport();
         match timeline.lane_at(y) {
             Some(hit) => {
                 let at = EventRef { track: hit.row.key, lane: hit.lane as u32, ts: viewport.ts_from_px(x) };
@@ -191,7 +199,9 @@ impl Pointer {
             None if y >= AXIS_HEIGHT => {
                 let at = timeline.position_at(y);
                 let row = timeline.layout.read().rows_in(at..at).first().cloned();
-                row.inspect(|row| toggle_fold(timeline, row));
+                if let Some(row) = &row {
+                    toggle_fold(timeline, row);
+                }
             }
             None if comment_at(timeline, x).is_some() => {
                 timeline.viewer.view.update(|view| view.open(Panel::Comments))
@@ -202,7 +212,9 @@ impl Pointer {
 
     /// The nearest edge of a slice in the lane under the pointer or, from the axis, in any lane in view.
     fn snapped(self, event: &PointerEvent) -> Timestamp {
-        let (timeline, (x, y), layout) = (self.timeline, position(event), self.timeline.layout.read());
+        let timeline = self.timeline;
+        let (x, y) = position(event);
+        let layout = self.timeline.layout.read();
         let viewport = timeline.viewport();
         let lanes: Vec<(Row, LaneId)> = match timeline.lane_at(y) {
             _ if event.alt_key() => Vec::new(),
@@ -213,8 +225,9 @@ impl Pointer {
                 tracks.flat_map(|(row, track)| track.lanes.iter().map(|lane| (row.clone(), *lane))).collect()
             }
         };
-        let (at, slop, mut edges) =
-            (viewport.offset_from_px(x), (SNAP_PX * viewport.ns_per_px()) as i64, Vec::new());
+        let at = viewport.offset_from_px(x);
+        let slop = (SNAP_PX * viewport.ns_per_px()) as i64;
+        let mut edges = Vec::new();
         for (row, lane) in &lanes {
             for (_, loaded) in
                 [at - slop, at + slop].into_iter().filter_map(|at| timeline.tile_at(row, *lane, at.max(0)))

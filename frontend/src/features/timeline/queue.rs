@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use std::collections::VecDeque;
 use tracedock_shared::{EventRef, TimeRange};
 
-/// Each step needs the server's answer to the one before, so quick key presses wait their turn.
+/// Each step needs the server's reply to the one before, so quick key presses are queued.
 #[derive(Clone, Copy)]
 pub struct NavigationQueue {
     steps: StoredValue<VecDeque<LocalBoxFuture<'static, ()>>, LocalStorage>,
@@ -21,10 +21,15 @@ pub struct NavigationQueue {
 
 impl NavigationQueue {
     pub fn new(viewer: Viewer) -> Self {
-        let (is_running, history, current_match) = Default::default();
+        let is_running = RwSignal::new(false);
         viewer.track_loading(is_running);
-        let owner = StoredValue::new(Owner::new());
-        Self { steps: StoredValue::new_local(VecDeque::new()), is_running, owner, history, current_match }
+        Self {
+            steps: StoredValue::new_local(VecDeque::new()),
+            is_running,
+            owner: StoredValue::new(Owner::new()),
+            history: StoredValue::default(),
+            current_match: RwSignal::default(),
+        }
     }
 
     pub fn push(self, step: impl Future<Output = ()> + 'static) {

@@ -30,7 +30,7 @@ pub struct TimelineState {
     pub size: RwSignal<(f64, f64)>,
     pub scroll: Memo<f64>,
     pub tiles: Tiles,
-    /// The search that was answered, and its answer.
+    /// The pattern of the latest search that has a reply, and that reply.
     pub matches: Remote<Option<(String, Matches)>>,
     /// The area that is being dragged out.
     pub dragged: RwSignal<Option<Scope>>,
@@ -52,7 +52,8 @@ impl TimelineState {
     pub fn new(viewer: Viewer) -> Self {
         let arranged = viewer.memo(|view| (view.tracks.clone(), view.highlighted_track.clone()));
         let arrange = move |_: Option<&Layout>| {
-            let ((arranged, highlighted), marks) = (arranged.get(), viewer.marks.read());
+            let (arranged, highlighted) = arranged.get();
+            let marks = viewer.marks.read();
             let failed = marks.iter().filter_map(|(_, evidence)| evidence.track_key.as_deref()).collect();
             let results = viewer.results().into_iter().map(|(_, result)| result.track).collect();
             Layout::new(
@@ -62,7 +63,8 @@ impl TimelineState {
                 &ForcedTracks { highlighted: highlighted.as_deref(), failed },
             )
         };
-        let (layout, size) = (Memo::new_with_compare(arrange, |_, _| true), RwSignal::new((0.0, 0.0)));
+        let layout = Memo::new_with_compare(arrange, |_, _| true);
+        let size = RwSignal::new((0.0, 0.0));
         let scroll = viewer
             .memo(move |view| layout.with(|layout| layout.scroll_for(view, size.get().1 - AXIS_HEIGHT)));
         let search = viewer.memo(|view| view.search.clone());
@@ -78,7 +80,7 @@ impl TimelineState {
             }
         });
         viewer.track_loading(matches.is_loading);
-        let (dragged, drag_pans, modal, pointer_x) = Default::default();
+
         Self {
             viewer,
             layout,
@@ -86,10 +88,10 @@ impl TimelineState {
             scroll,
             tiles: Tiles::new(),
             matches,
-            dragged,
-            drag_pans,
-            modal,
-            pointer_x,
+            dragged: RwSignal::default(),
+            drag_pans: RwSignal::default(),
+            modal: RwSignal::default(),
+            pointer_x: StoredValue::default(),
             queue: NavigationQueue::new(viewer),
         }
     }
@@ -137,8 +139,12 @@ impl TimelineState {
     }
 
     pub fn lane_at(self, y: f64) -> Option<LaneHit> {
-        let (layout, at) = (self.layout.read(), self.position_at(y));
-        let row = layout.rows_in(at..at).first().filter(|_| y >= AXIS_HEIGHT)?;
+        let layout = self.layout.read();
+        let at = self.position_at(y);
+        if y < AXIS_HEIGHT {
+            return None;
+        }
+        let row = layout.rows_in(at..at).first()?;
         let track = layout.track(row)?;
         let lane = (((at - row.top - TRACK_PADDING) / row.lane_height(track)) as usize)
             .min(track.lanes.len().checked_sub(1)?);

@@ -1,4 +1,4 @@
-//! The tiles that have arrived, and the asking for those that have not.
+//! The cache of tiles, and the requests that fill it.
 
 use crate::api::{self, TileRequest};
 use leptos::{prelude::*, task::spawn_local};
@@ -15,7 +15,7 @@ const MAX_REQUESTS: usize = 4;
 const MAX_TILES: usize = 4096;
 /// How far below the wanted level a tile may be to stand in for it.
 const MAX_FINER: u8 = 2;
-/// The server's answer for the tiles of an index that has been built anew.
+/// The status for the tiles of an index that has since been rebuilt.
 const GONE: u16 = 410;
 
 pub struct LoadedTile {
@@ -65,7 +65,10 @@ impl Cache {
     }
 
     fn finer(&self, source: Source, key: TileKey, steps: u8, clipped_tiles: &mut Vec<ClippedTile>) {
-        let Some(level) = key.level.checked_sub(1).filter(|_| steps > 0) else { return };
+        if steps == 0 || key.level == 0 {
+            return;
+        }
+        let level = key.level - 1;
         for half in [0, 1].map(|half| TileKey { level, index: 2 * key.index + half, ..key }) {
             match self.get(source, half) {
                 Some(tile) => clipped_tiles.push((half.span(), tile)),
@@ -121,7 +124,7 @@ impl Tiles {
         }))
     }
 
-    /// The best that is at hand for `times`. What is not at `level` yet is added to `missing`.
+    /// The best cached tiles for `times`. What is not at `level` yet is added to `missing`.
     pub fn clipped_tiles(
         self,
         source: Source,
@@ -137,14 +140,16 @@ impl Tiles {
                 level,
                 index,
             }) {
-                missing.extend((!cache.tiles.contains_key(&(source, key))).then_some((source, key)));
+                if !cache.tiles.contains_key(&(source, key)) {
+                    missing.push((source, key));
+                }
                 cache.best_available(source, key, &mut clipped_tiles);
             }
         });
         clipped_tiles
     }
 
-    /// Ends a frame: gives up requests that the view has left behind, and asks for what it lacks.
+    /// Ends a frame: aborts the requests that are out of view, and requests the missing tiles.
     pub fn fetch(self, level: u8, times: Range<i64>, missing: &[(Source, TileKey)]) {
         let mut by_lane = BTreeMap::<(Source, LaneId), (i64, i64)>::new();
         self.cache.update_value(|cache| {
@@ -155,19 +160,19 @@ impl Tiles {
                     || request.indexes.start > times.end >> shift
                     || request.indexes.end <= times.start >> shift
             };
-            cache
-                .requests
-                .extract_if(.., |(_, request, _)| is_stale(request))
-                .for_each(|(.., controller)| controller.abort());
+            for (.., controller) in cache.requests.extract_if(.., |(_, request, _)| is_stale(request)) {
+                controller.abort();
+            }
             for (source, key) in missing.iter().filter(|key| !cache.is_requested(key)) {
                 let (first, last) = by_lane.entry((*source, key.lane)).or_insert((key.index, key.index));
-                (*first, *last) = (key.index.min(*first), key.index.max(*last));
+                *first = key.index.min(*first);
+                *last = key.index.max(*last);
             }
         });
         let mut by_run = BTreeMap::<_, Vec<_>>::new();
-        by_lane
-            .into_iter()
-            .for_each(|((source, lane), run)| by_run.entry((source, run)).or_default().push(lane));
+        for ((source, lane), run) in by_lane {
+            by_run.entry((source, run)).or_default().push(lane);
+        }
         for ((source, (first, last)), mut lanes) in by_run {
             lanes.truncate(MAX_BATCH / (last - first + 1) as usize);
             if self.failure.with_untracked(Option::is_none)
@@ -180,7 +185,8 @@ impl Tiles {
 
     fn request(self, source: Source, request: TileRequest) {
         let Ok(controller) = AbortController::new() else { return };
-        let (address, signal) = (self.cache.read_value().addresses[source.0].clone(), controller.signal());
+        let address = self.cache.read_value().addresses[source.0].clone();
+        let signal = controller.signal();
         self.cache.update_value(|cache| cache.requests.push((source, request.clone(), controller.clone())));
         spawn_local(async move {
             let response = api::tiles(&address, &request, Some(&signal)).await;

@@ -14,7 +14,8 @@ use web_sys::KeyboardEvent;
 const DEBOUNCE_MS: u32 = 150;
 #[component]
 fn Search(timeline: TimelineState) -> impl IntoView {
-    let (viewer, search) = (timeline.viewer, timeline.viewer.memo(|view| view.search.clone()));
+    let viewer = timeline.viewer;
+    let search = timeline.viewer.memo(|view| view.search.clone());
     let draft = RwSignal::new(search.get_untracked());
     let commit = move || {
         let text = draft.get_untracked();
@@ -69,33 +70,35 @@ fn Search(timeline: TimelineState) -> impl IntoView {
 
 #[component]
 pub fn Toolbar(timeline: TimelineState) -> impl IntoView {
-    let (viewer, filter) = (timeline.viewer, timeline.viewer.memo(|view| view.tracks.filter.clone()));
+    let viewer = timeline.viewer;
+    let filter = timeline.viewer.memo(|view| view.tracks.filter.clone());
     let drag_mode =
         Signal::derive(move || if timeline.drag_pans.get() { "pan" } else { "select" }.to_owned());
     let open = move |modal| move |_| timeline.modal.set(Some(modal));
     view! {
-        <div class="timeline-tools">
-            <span class="beside-names">
-                <input
-                    id="filter"
-                    type="search"
-                    aria-label="Filter tracks"
-                    placeholder="Filter tracks"
-                    prop:value=filter
-                    on:input=move |input| viewer.view.update(|view| (view.tracks.filter, view.top) = (event_target_value(&input), None))
-                    on:keydown=|key| _ = matches!(key.key().as_str(), "Enter" | "Escape").then(|| browser::leave_field(&key))
-                />
-                <button class="optional" class:absent=!viewer.has_role(Role::Viewer) title="Save or apply a layout (L)" on:click=open(Modal::Layouts)>"Layouts"</button>
-            </span>
-            <Search timeline/>
-            <span class="actions optional">
-                <SpanInput viewer id="range" label="Time in view" span=Signal::derive(move || timeline.viewport().range()) on_enter=Callback::new(move |span| viewer.go_to(span))/>
-                <span title="What dragging does. With Shift, it does the other">
-                    {choices("Dragging", vec![("select", "Select"), ("pan", "Pan")], drag_mode, Callback::new(move |mode| timeline.drag_pans.set(mode == "pan")))}
+            <div class="timeline-tools">
+                <span class="beside-names">
+                    <input
+                        id="filter"
+                        type="search"
+                        aria-label="Filter tracks"
+                        placeholder="Filter tracks"
+                        prop:value=filter
+                        on:input=move |input| viewer.view.update(|view| { view.tracks.filter = event_target_value(&input);
+    view.top = None; })
+                        on:keydown=|key| if matches!(key.key().as_str(), "Enter" | "Escape") { browser::leave_field(&key) }
+                    />
+                    <button class="optional" class:absent=!viewer.has_role(Role::Viewer) title="Save or apply a layout (L)" on:click=open(Modal::Layouts)>"Layouts"</button>
                 </span>
-                <button title="Command palette (Ctrl+K)" on:click=open(Modal::Commands)>"Commands"</button>
-                <button aria-label="Keys" title="Keys (?)" on:click=open(Modal::Keys)>"?"</button>
-            </span>
-        </div>
-    }
+                <Search timeline/>
+                <span class="actions optional">
+                    <SpanInput viewer id="range" label="Time in view" span=Signal::derive(move || timeline.viewport().range()) on_enter=Callback::new(move |span| viewer.go_to(span))/>
+                    <span title="What dragging does. With Shift, it does the other">
+                        {choices("Dragging", vec![("select", "Select"), ("pan", "Pan")], drag_mode, Callback::new(move |mode| timeline.drag_pans.set(mode == "pan")))}
+                    </span>
+                    <button title="Command palette (Ctrl+K)" on:click=open(Modal::Commands)>"Commands"</button>
+                    <button aria-label="Keys" title="Keys (?)" on:click=open(Modal::Keys)>"?"</button>
+                </span>
+            </div>
+        }
 }

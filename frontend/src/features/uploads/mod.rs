@@ -29,7 +29,8 @@ pub struct Uploads {
 impl Uploads {
     /// Takes files that are dropped on any page, and goes on sending while the user looks at another.
     pub fn provide(router: Router) {
-        let (transfers, is_dragging) = (RwSignal::new_local(Vec::new()), RwSignal::new(false));
+        let transfers = RwSignal::new_local(Vec::new());
+        let is_dragging = RwSignal::new(false);
         let uploads =
             Self { transfers, router, arrived: Trigger::new(), is_dragging, project: RwSignal::default() };
         let has_files = |drag: &DragEvent| {
@@ -37,20 +38,26 @@ impl Uploads {
         };
         browser::listen(ev::dragover, move |drag| {
             is_dragging.set(has_files(&drag));
-            has_files(&drag).then(|| drag.prevent_default());
+            if has_files(&drag) {
+                drag.prevent_default();
+            }
         });
         browser::listen(ev::dragleave, move |_| is_dragging.set(false));
         browser::listen(ev::drop, move |drop| {
             is_dragging.set(false);
             if has_files(&drop) {
                 drop.prevent_default();
-                (!uploads.is_in_library()).then(|| router.navigate("/"));
+                if !uploads.is_in_library() {
+                    router.navigate("/");
+                }
                 uploads.send(browser::files_of(drop.data_transfer().and_then(|transfer| transfer.files())));
             }
         });
         browser::listen(ev::beforeunload, move |leaving| {
             let is_sending = |transfer: &Transfer| transfer.failure.with_untracked(Option::is_none);
-            transfers.with_untracked(|all| all.iter().any(is_sending)).then(|| leaving.prevent_default());
+            if transfers.with_untracked(|all| all.iter().any(is_sending)) {
+                leaving.prevent_default();
+            }
         });
         provide_context(uploads);
     }
@@ -88,7 +95,8 @@ impl Uploads {
     }
 
     fn row(self, Transfer { file, sent, failure }: Transfer) -> AnyView {
-        let (name, size) = (file.name(), file.size());
+        let name = file.name();
+        let size = file.size();
         if let Some(reason) = failure.get() {
             return alert(format!("{name}: {reason}"), move || {
                 self.forget(&file);

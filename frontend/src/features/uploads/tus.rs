@@ -40,8 +40,9 @@ async fn exchange(
 
 /// Returns the capture's id. The same file goes on where it stopped, even after the page was closed.
 pub async fn send(file: &File, project: &str, sent: ArcRwSignal<f64>) -> api::Result<String> {
-    let unreadable =
-        |_| api::problem("It cannot be read. A browser cannot send a folder, so pack one as zip or tar.");
+    let unreadable = |_| {
+        api::problem("The file cannot be read. A browser cannot send a folder, so pack one as zip or tar.")
+    };
     // Archives give different files one name, size and time, so their ends are part of the key.
     let mut ends = DefaultHasher::new();
     for start in [0.0, (file.size() - KEYED_BYTES).max(0.0)] {
@@ -58,8 +59,10 @@ pub async fn send(file: &File, project: &str, sent: ArcRwSignal<f64>) -> api::Re
         .filter(|(_, value)| !value.is_empty())
         .map(|(key, value)| format!("{key} {}", BASE64_STANDARD.encode(value)))
         .collect();
-    let (mut upload, mut chunk_bytes, mut failures, mut furthest) =
-        (None::<(String, f64)>, CHUNK_BYTES, 0, 0.0);
+    let mut upload = None::<(String, f64)>;
+    let mut chunk_bytes = CHUNK_BYTES;
+    let mut failures = 0;
+    let mut furthest = 0.0;
     loop {
         let response = match &upload {
             None => {
@@ -73,7 +76,8 @@ pub async fn send(file: &File, project: &str, sent: ArcRwSignal<f64>) -> api::Re
                 .await
             }
             Some((id, offset)) => {
-                let (offset, sent) = (*offset, sent.clone());
+                let offset = *offset;
+                let sent = sent.clone();
                 let headers = [
                     ("Upload-Offset", offset.to_string()),
                     ("Content-Type", "application/offset+octet-stream".to_owned()),
@@ -86,8 +90,8 @@ pub async fn send(file: &File, project: &str, sent: ArcRwSignal<f64>) -> api::Re
             }
         };
         let response = response.map_err(|_| api::unreachable())?;
-        let (header, status) =
-            (|name| response.get_response_header(name).ok().flatten(), response.status().unwrap_or(0));
+        let header = |name| response.get_response_header(name).ok().flatten();
+        let status = response.status().unwrap_or(0);
         let id = upload
             .take()
             .map(|(id, _)| id)
@@ -98,11 +102,12 @@ pub async fn send(file: &File, project: &str, sent: ArcRwSignal<f64>) -> api::Re
             id.zip(header("Upload-Offset").and_then(|offset| offset.parse().ok()))
         {
             failures = if offset > furthest { 0 } else { failures };
-            (upload, furthest) = (Some((id, offset)), offset);
+            upload = Some((id, offset));
+            furthest = offset;
         } else if status == TOO_LARGE && chunk_bytes > MIN_CHUNK_BYTES {
             chunk_bytes /= 2.0;
-        } else if let Some(pause) =
-            PAUSES_MS.get(failures).filter(|_| matches!(status, 0 | CONFLICT | BUSY | 500..))
+        } else if let Some(pause) = PAUSES_MS.get(failures)
+            && matches!(status, 0 | CONFLICT | BUSY | 500..)
         {
             failures += 1;
             TimeoutFuture::new(*pause).await;

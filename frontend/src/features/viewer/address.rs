@@ -9,7 +9,7 @@ use tracedock_shared::api::{Capture, Link, List, SavedLayout};
 use tracedock_shared::timeline::Outline;
 use tracedock_shared::view::ViewState;
 
-/// Browsers limit how often the address may change, so it follows once the view has come to rest.
+/// Browsers limit how often the address may change, so changes of the view are debounced.
 const DEBOUNCE_MS: u32 = 60;
 /// Changes closer together than this are one step in the history.
 const STEP_MS: f64 = 700.0;
@@ -21,8 +21,8 @@ const UNKNOWN_SHORT_LINK: &str = "This short link is damaged, so the whole captu
 
 /// The outline, once a short link has been replaced by its view, or no view by the project's default layout.
 pub async fn open(capture: &Capture) -> api::Result<Outline> {
-    let (query, outline_path) =
-        (location().search().unwrap_or_default(), format!("/captures/{}/outline", capture.id));
+    let query = location().search().unwrap_or_default();
+    let outline_path = format!("/captures/{}/outline", capture.id);
     let other = async {
         match ViewState::short_id(&query) {
             Some(id) => api::get::<Link>(&format!("/captures/{}/links/{}", capture.id, api::encoded(&id)))
@@ -37,12 +37,10 @@ pub async fn open(capture: &Capture) -> api::Result<Outline> {
         }
     };
     let (outline, other) = futures_util::future::join(api::get::<Outline>(&outline_path), other).await;
-    let (outline, (query, layout)) = (
-        outline?,
-        other.or_else(|problem| {
-            if (400..500).contains(&problem.status) { Ok(Default::default()) } else { Err(problem) }
-        })?,
-    );
+    let outline = outline?;
+    let (query, layout) = other.or_else(|problem| {
+        if (400..500).contains(&problem.status) { Ok(Default::default()) } else { Err(problem) }
+    })?;
     let query = layout.map_or(query, |layout| {
         ViewState { tracks: layout.tracks.by_key(&outline), ..ViewState::default() }.to_query()
     });
@@ -54,7 +52,8 @@ pub async fn open(capture: &Capture) -> api::Result<Outline> {
 
 /// The address of the view, fit for a chat message.
 pub async fn link_to_copy(id: &str) -> String {
-    let (address, query) = (location().href().unwrap_or_default(), location().search().unwrap_or_default());
+    let address = location().href().unwrap_or_default();
+    let query = location().search().unwrap_or_default();
     if address.len() > MAX_COPIED
         && let Ok(short) =
             api::post::<Link>(&format!("/captures/{id}/links"), api::json(&Link { query })).await
@@ -81,8 +80,10 @@ pub fn view_in_address(
         );
         view
     };
-    let (view, is_behind) = (RwSignal::new(untrack(read)), RwSignal::new(false));
-    let (recorded, last_change) = (StoredValue::new(view.get_untracked()), StoredValue::new(0.0));
+    let view = RwSignal::new(untrack(read));
+    let is_behind = RwSignal::new(false);
+    let recorded = StoredValue::new(view.get_untracked());
+    let last_change = StoredValue::new(0.0);
     let path = untrack(|| router.path());
     Effect::watch(
         read,
@@ -93,7 +94,8 @@ pub fn view_in_address(
         false,
     );
     Effect::new(move || {
-        let (current, path) = (view.get(), path.clone());
+        let current = view.get();
+        let path = path.clone();
         is_behind.set(recorded.with_value(|recorded| *recorded != current));
         if is_behind.get_untracked() {
             browser::spawn(async move {

@@ -25,10 +25,12 @@ pub fn SpanInput(
     };
     let on_key = move |key: KeyboardEvent| match key.key().as_str() {
         "Enter" => match units::parse_span(&event_target_value(&key)) {
-            Some((start, end)) => viewer.span_of(start, end).into_iter().for_each(|span| {
-                on_enter.run(span);
-                browser::leave_field(&key);
-            }),
+            Some((start, end)) => {
+                if let Some(span) = viewer.span_of(start, end) {
+                    on_enter.run(span);
+                    browser::leave_field(&key);
+                }
+            }
             None => viewer.notice.set(Some(SPAN_HELP.to_owned())),
         },
         "Escape" => browser::leave_field(&key),

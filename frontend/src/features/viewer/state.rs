@@ -53,7 +53,8 @@ fn event_path(id: &str, at: &EventRef, slack_ns: i64, results: Remote<Results>) 
             .find(|result| result.track.key == at.track)?;
         Some(format!("&of={}", result.id))
     });
-    let (track, result) = (api::encoded(&at.track), result.flatten().unwrap_or_default());
+    let track = api::encoded(&at.track);
+    let result = result.flatten().unwrap_or_default();
     format!("/captures/{id}/event?track={track}&lane={}&ts={}&slack={slack_ns}{result}", at.lane, at.ts.0)
 }
 
@@ -80,7 +81,7 @@ impl Viewer {
         Self { notice, ..viewer }
     }
 
-    /// One whose view is not the address. With `beside`, the page counts as drawn once both are.
+    /// A viewer whose view is not kept in the address. With `beside`, the page is ready once both viewers are.
     pub fn of_view(
         id: StoredValue<String>,
         capture: Remote<Capture>,
@@ -119,10 +120,8 @@ impl Viewer {
         let marks = Memo::new(move |_| {
             report.with(|report| report.as_ref().map(marks_of)).flatten().unwrap_or_default()
         });
-        let (bounds, loading_flags) = (
-            outline.bounds.unwrap_or_default(),
-            beside.map_or_else(RwSignal::default, |other| other.loading_flags),
-        );
+        let bounds = outline.bounds.unwrap_or_default();
+        let loading_flags = beside.map_or_else(RwSignal::default, |other| other.loading_flags);
         let viewer = Self {
             id,
             outline: StoredValue::new(outline),
@@ -158,7 +157,7 @@ impl Viewer {
         on_cleanup(move || _ = self.loading_flags.try_update(|parts| parts.retain(|(own, _)| *own != key)));
     }
 
-    /// A share link has no role.
+    /// Whether the user has at least this role in the project. A share link has none.
     pub fn has_role(self, role: Role) -> bool {
         untrack(|| self.capture.with(|capture| capture.role)).flatten() >= Some(role)
     }
@@ -204,13 +203,13 @@ impl Viewer {
         remote
     }
 
-    /// A failure goes to the top of the page.
+    /// Shows an error as the notice at the top of the page.
     pub fn ok_or_notify<T>(self, response: api::Result<T>) -> Option<T> {
         self.notice.try_set(response.as_ref().err().map(|problem| problem.detail.clone()));
         response.ok()
     }
 
-    /// Brings up a panel that describes it, unless one is open.
+    /// Sets the area, and opens the Overview unless the open panel already describes areas.
     pub fn set_area(self, area: Scope) {
         let area = Some(area).filter(|area| area.range.is_some_and(|range| range.duration_ns() > 0));
         self.view.update(|view| {
@@ -219,9 +218,10 @@ impl Viewer {
         });
     }
 
-    /// From times since the start of the capture, if they are in it.
+    /// Converts offsets from the start of the capture. Shows a notice if `start` is past its end.
     pub fn span_of(self, start: i64, end: i64) -> Option<TimeRange> {
-        let (origin, length) = (self.bounds.start.0, self.bounds.duration_ns());
+        let origin = self.bounds.start.0;
+        let length = self.bounds.duration_ns();
         self.notice.set(
             (start > length).then(|| format!("The capture ends at {}.", units::exact_time(length, length))),
         );
@@ -231,7 +231,10 @@ impl Viewer {
     /// A single time is marked, with some room around it.
     pub fn go_to(self, span: TimeRange) {
         self.view.update(|view| match span.duration_ns() {
-            0 => (view.range, view.marked) = (Some(surroundings(span)), Some(span)),
+            0 => {
+                view.range = Some(surroundings(span));
+                view.marked = Some(span);
+            }
             _ => view.range = Some(span),
         });
     }
@@ -248,7 +251,7 @@ impl Viewer {
         Memo::new(move |_| self.view.with(&read))
     }
 
-    /// As time since the start of the capture, without rounding.
+    /// Formats a timestamp as the time since the start of the capture, without rounding.
     pub fn time_text(self, ts: i64) -> String {
         let offset = ts.saturating_sub(self.bounds.start.0);
         units::exact_time(offset, offset)
@@ -301,7 +304,9 @@ impl Viewer {
                 first.filter(|index| *index > 0).unwrap_or(marks.len()).saturating_sub(1)
             }
         };
-        marks.get(next).into_iter().for_each(|(_, evidence)| self.show(evidence));
+        if let Some((_, evidence)) = marks.get(next) {
+            self.show(evidence);
+        }
     }
 
     pub async fn event_near(self, at: &EventRef, slack_ns: i64) -> api::Result<Option<EventDetails>> {

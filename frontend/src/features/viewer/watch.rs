@@ -7,7 +7,7 @@ use tracedock_shared::api::Capture;
 const POLL_MS: u32 = 200;
 const RECONNECT_MS: u32 = 2000;
 
-/// The capture, asked for again and again while the server works on it.
+/// Polls the capture for as long as the server is importing or checking it.
 pub fn watch_capture(id: StoredValue<String>) -> Remote<Capture> {
     let capture =
         Remote::new(

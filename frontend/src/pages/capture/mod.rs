@@ -76,8 +76,8 @@ fn heading(capture: Capture) -> AnyView {
 fn waiting(capture: Remote<Capture>) -> AnyView {
     let failure = RwSignal::new(None);
     let content = move |known: Capture| {
-        let (path, original) =
-            (format!("/captures/{}/check", known.id), api::url(&format!("/captures/{}/original", known.id)));
+        let path = format!("/captures/{}/check", known.id);
+        let original = api::url(&format!("/captures/{}/original", known.id));
         let try_again = move |_| {
             let path = path.clone();
             spawn_local(async move {
@@ -98,7 +98,7 @@ fn waiting(capture: Remote<Capture>) -> AnyView {
             }
             .into_any(),
             (status, _) => view! {
-                <h2>{if status == CaptureStatus::Queued { "Waiting for its turn…" } else { "Importing…" }}</h2>
+                <h2>{if status == CaptureStatus::Queued { "Queued for import…" } else { "Importing…" }}</h2>
                 <progress aria-label="Import" max="100" value=known.progress/>
                 <p class="note">"The timeline opens as soon as it is indexed. This link can be shared already."</p>
             }

@@ -14,7 +14,7 @@ const PERFETTO: &str = "https://ui.perfetto.dev";
 const PING_MS: u32 = 100;
 const MAX_PINGS: u32 = 600;
 
-/// Messages to a page that is still loading are lost, so it is asked until it answers.
+/// Messages to a page that is still loading are lost, so the page is pinged until it replies.
 async fn until_listening(other: &Window) -> bool {
     let has_answered = Rc::new(Cell::new(false));
     let answered = has_answered.clone();
@@ -38,7 +38,9 @@ async fn hand_over(other: Option<Window>, id: String, name: String) -> Result<()
     }
     let object = |fields: &[(&str, &JsValue)]| {
         let object = Object::new();
-        fields.iter().for_each(|(key, value)| drop(Reflect::set(&object, &(*key).into(), value)));
+        for (key, value) in fields {
+            drop(Reflect::set(&object, &(*key).into(), value));
+        }
         JsValue::from(object)
     };
     let message = object(&[("perfetto", &object(&[("buffer", &buffer), ("title", &name.into())]))]);
@@ -48,8 +50,10 @@ async fn hand_over(other: Option<Window>, id: String, name: String) -> Result<()
 }
 
 pub fn button(capture: &Capture) -> AnyView {
-    let (id, name, is_busy, failure) =
-        (capture.id.clone(), capture.name.clone(), RwSignal::new(false), RwSignal::new(None));
+    let id = capture.id.clone();
+    let name = capture.name.clone();
+    let is_busy = RwSignal::new(false);
+    let failure = RwSignal::new(None);
     let open = move |_| {
         let handing = hand_over(window().open_with_url(PERFETTO).ok().flatten(), id.clone(), name.clone());
         is_busy.set(true);

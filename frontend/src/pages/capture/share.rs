@@ -15,8 +15,10 @@ const LIFETIMES: [(&str, &str); 5] = [
 ];
 
 fn dialog(path: StoredValue<String>, is_open: RwSignal<bool>) -> AnyView {
-    let (mutation, hours, allows_original, made) =
-        (Mutation::new(), RwSignal::new("168".to_owned()), RwSignal::new(false), RwSignal::new(None));
+    let mutation = Mutation::new();
+    let hours = RwSignal::new("168".to_owned());
+    let allows_original = RwSignal::new(false);
+    let made = RwSignal::new(None);
     let shares = Remote::new(move || {
         mutation.track();
         async move { api::get::<List<Share>>(&path.get_value()).await }
@@ -58,7 +60,7 @@ fn dialog(path: StoredValue<String>, is_open: RwSignal<bool>) -> AnyView {
 }
 
 pub fn button(capture: &Capture) -> AnyView {
-    let (path, is_open) =
-        (StoredValue::new(format!("/captures/{}/shares", capture.id)), RwSignal::new(false));
+    let path = StoredValue::new(format!("/captures/{}/shares", capture.id));
+    let is_open = RwSignal::new(false);
     view! { <button on:click=move |_| is_open.set(true)>"Share"</button>{move || is_open.get().then(|| dialog(path, is_open))} }.into_any()
 }

@@ -37,7 +37,8 @@ fn is_listed(change: &Change, filter: &str) -> bool {
 /// A tick for each step: the baseline's above, the candidate's below.
 fn distributions(change: &Change) -> AnyView {
     let all = || change.sides.iter().flat_map(|side| side.steps.iter().copied());
-    let (low, high) = (all().fold(f64::INFINITY, f64::min), all().fold(f64::NEG_INFINITY, f64::max));
+    let low = all().fold(f64::INFINITY, f64::min);
+    let high = all().fold(f64::NEG_INFINITY, f64::max);
     let span = (high - low).max(0.02 * high.abs()).max(f64::MIN_POSITIVE);
     let ticks = |side: usize| {
         let path: String = change.sides[side]
@@ -59,27 +60,25 @@ fn bar(change: &Change, scale: f64) -> AnyView {
         Outcome::Improved => "better",
         _ => "",
     };
-    let (effect, whisker) = (
-        format!("M50 2H{:.1}v11H50z", x(change.effect())),
-        format!("M{:.1} 7.5H{:.1}M50 0v15", x(change.interval[0]), x(change.interval[1])),
-    );
+    let effect = format!("M50 2H{:.1}v11H50z", x(change.effect()));
+    let whisker = format!("M{:.1} 7.5H{:.1}M50 0v15", x(change.interval[0]), x(change.interval[1]));
     view! { <svg class="effect" viewBox="0 0 100 15" aria-hidden="true"><path class=tone d=effect/><path class="interval" d=whisker/></svg> }.into_any()
 }
 
 fn row(router: Router, comparison: &Comparison, change: &Change, largest_time: f64) -> AnyView {
-    let (subject, is_time) = (&change.subject, change.subject.metric.is_time());
-    let places = change.sides.iter().zip([&comparison.baseline, &comparison.candidate]).rev();
-    let link = { places }.find_map(|(side, runs)| {
+    let subject = &change.subject;
+    let is_time = change.subject.metric.is_time();
+    let mut places = change.sides.iter().zip([&comparison.baseline, &comparison.candidate]).rev();
+    let link = places.find_map(|(side, runs)| {
         Some(format!(
             "/c/{}?{}",
             runs.first()?.id.as_ref()?,
             ViewState::link_to(side.place.as_ref()?, Panel::Selection)
         ))
     });
-    let (key, is_timed) = (
-        key_of(change),
-        change.sides.iter().any(|side| side.place.as_ref().is_some_and(|place| place.ts.is_some())),
-    );
+    let key = key_of(change);
+    let is_timed =
+        change.sides.iter().any(|side| side.place.as_ref().is_some_and(|place| place.ts.is_some()));
     let beside = match (subject.kind.as_str(), is_timed) {
         ("counter", _) => Some(router.with(&[("view", "counters"), ("counter", &subject.name)])),
         (_, true) if !subject.is_total() => {
@@ -110,13 +109,14 @@ fn row(router: Router, comparison: &Comparison, change: &Change, largest_time: f
 }
 
 pub fn view(router: Router, comparison: Arc<Comparison>) -> AnyView {
-    let (filter, search) = (
-        Memo::new(move |_| router.parameter("show").unwrap_or_default()),
-        Memo::new(move |_| router.parameter("q").unwrap_or_default()),
-    );
-    let (limit, omitted) = (RwSignal::new(PAGE), comparison.omitted);
+    let filter = Memo::new(move |_| router.parameter("show").unwrap_or_default());
+    let search = Memo::new(move |_| router.parameter("q").unwrap_or_default());
+    let limit = RwSignal::new(PAGE);
+    let omitted = comparison.omitted;
     let table = move || {
-        let (filter, words, limit) = (filter.get(), search.get().to_lowercase(), limit.get());
+        let filter = filter.get();
+        let words = search.get().to_lowercase();
+        let limit = limit.get();
         let matches = |change: &Change| {
             words.split_whitespace().all(|word| {
                 [&change.label, &change.subject.name]

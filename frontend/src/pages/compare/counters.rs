@@ -28,7 +28,9 @@ fn counter_chart(
 ) -> AnyView {
     let unit = tracks[0].counter.as_ref().and_then(|counter| counter.unit.clone());
     let layers = Remote::new(move || {
-        let ((from, to), places, tracks) = (offsets.get(), places.get(), tracks.clone());
+        let (from, to) = offsets.get();
+        let places = places.get();
+        let tracks = tracks.clone();
         async move {
             let mut layers = Vec::new();
             for (side, viewer) in viewers.into_iter().enumerate() {
@@ -72,7 +74,7 @@ fn counter_chart(
     view! { <div><h2>{name}</h2>{move || layers.failure()}<Chart plot summary=Callback::new(|_| String::new()) on_click=Callback::new(drop)/></div> }.into_any()
 }
 
-/// Those that changed most come first.
+/// The counters that changed most come first.
 pub fn counters(
     router: Router,
     comparison: Arc<Comparison>,

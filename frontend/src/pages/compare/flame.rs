@@ -16,7 +16,7 @@ fn describe(change: &Change) -> String {
 
 /// Each one's parent and weight. A range is at least as wide as its parts, which trimmed means need not add up to.
 fn tree(changes: &[Change]) -> Vec<(Option<usize>, f64)> {
-    let ranges: BTreeMap<_, _> = (0..)
+    let ranges: BTreeMap<_, usize> = (0..)
         .zip(changes)
         .filter(|(_, change)| change.subject.kind == "marker")
         .map(|(index, change)| (&change.subject.path[..], index))
@@ -28,7 +28,9 @@ fn tree(changes: &[Change]) -> Vec<(Option<usize>, f64)> {
     let mut of_parts = vec![0.0; nodes.len()];
     for index in (0..nodes.len()).rev() {
         nodes[index].1 = nodes[index].1.max(of_parts[index]);
-        nodes[index].0.into_iter().for_each(|parent: usize| of_parts[parent] += nodes[index].1);
+        if let Some(parent) = nodes[index].0 {
+            of_parts[parent] += nodes[index].1;
+        }
     }
     nodes
 }
@@ -37,7 +39,8 @@ fn graph(router: Router, changes: &[Change], focus: Option<String>) -> AnyView {
     let focus = changes.iter().position(|change| Some(key_of(change)) == focus);
     let blocks = blocks(&tree(changes), focus);
     let block = |&(index, row, left, width): &(usize, usize, f64, f64)| {
-        let (change, key) = (&changes[index], key_of(&changes[index]));
+        let change = &changes[index];
+        let key = key_of(&changes[index]);
         // Above 45%, the text would lose its contrast in the dark scheme.
         let strength = if change.is_beyond_noise() {
             12.0 + 33.0 * change.effect().abs() / change.baseline.max(change.candidate)
@@ -86,7 +89,8 @@ pub fn view(router: Router, comparison: &Comparison) -> AnyView {
         changes.sort_by_key(|change| change.subject.path.len());
         changes
     });
-    let (has_gpu, has_host) = (!gpu.is_empty(), !host.is_empty());
+    let has_gpu = !gpu.is_empty();
+    let has_host = !host.is_empty();
     if !has_gpu && !has_host {
         return note("These captures have no times.");
     }

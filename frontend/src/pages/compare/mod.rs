@@ -39,10 +39,8 @@ fn settings(router: Router, comparison: &Comparison) -> AnyView {
     let set = move |key: &'static str| {
         move |change| router.navigate(&router.with(&[(key, event_target_value(&change).trim())]))
     };
-    let (given, found) = (
-        move |key| untrack(|| router.parameter(key)),
-        comparison.baseline.first().and_then(|run| run.step.clone()),
-    );
+    let given = move |key| untrack(|| router.parameter(key));
+    let found = comparison.baseline.first().and_then(|run| run.step.clone());
     let ignore = move |change| {
         router.navigate(
             &router.with(&[("ignore_differences", if event_target_checked(&change) { "true" } else { "" })]),
@@ -65,7 +63,8 @@ fn result(router: Router, comparison: Arc<Comparison>) -> AnyView {
     let tab = move |(view, title): (&'static str, &'static str)| {
         view! { <button role="tab" aria-selected=move || (shown.get() == view).to_string() on:click=move |_| router.navigate(&router.with(&[("view", view)]))>{title}</button> }
     };
-    let (own, has_runs) = (comparison.clone(), !comparison.baseline.is_empty());
+    let own = comparison.clone();
+    let has_runs = !comparison.baseline.is_empty();
     let content = move || match shown.get().as_str() {
         "flame" => untrack(|| flame::view(router, &own)),
         "timelines" => untrack(|| side_by_side::view(router, own.clone(), false)),

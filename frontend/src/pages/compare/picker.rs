@@ -10,8 +10,8 @@ use tracedock_shared::text::shortened;
 use tracedock_shared::units;
 
 pub fn view(router: Router) -> AnyView {
-    let (chosen, search) =
-        (["baseline", "candidate"].map(|side| RwSignal::new(router.all(side))), RwSignal::new(String::new()));
+    let chosen = ["baseline", "candidate"].map(|side| RwSignal::new(router.all(side)));
+    let search = RwSignal::new(String::new());
     let list = Remote::new(move || {
         let path = format!("/captures?status=ready&q={}", api::encoded(&search.get()));
         async move { api::get::<CaptureList>(&path).await }
@@ -20,8 +20,12 @@ pub fn view(router: Router) -> AnyView {
         let id = StoredValue::new(capture.id.clone());
         let tick = |side: usize| {
             let toggle = move |change| {
-                chosen.iter().for_each(|ids| ids.update(|ids| ids.retain(|own| *own != id.get_value())));
-                event_target_checked(&change).then(|| chosen[side].update(|ids| ids.push(id.get_value())));
+                for ids in chosen {
+                    ids.update(|ids| ids.retain(|own| *own != id.get_value()));
+                }
+                if event_target_checked(&change) {
+                    chosen[side].update(|ids| ids.push(id.get_value()));
+                }
             };
             view! { <td><input type="checkbox" aria-label=format!("{} {}", SIDES[side], capture.name) prop:checked=move || chosen[side].read().contains(&id.read_value()) on:change=toggle/></td> }
         };

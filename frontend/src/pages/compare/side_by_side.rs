@@ -50,7 +50,8 @@ fn change_places(comparison: &Comparison, change: &Change) -> Option<[Evidence; 
         .filter(is_around)
         .filter(|range| timed(range).iter().all(Option::is_some))
         .max_by_key(|range| range.subject.path.len());
-    let (own, fallback) = (timed(change), around.map(timed).unwrap_or_default());
+    let own = timed(change);
+    let fallback = around.map(timed).unwrap_or_default();
     let [first, second] = [0, 1].map(|side| {
         own[side]
             .clone()
@@ -134,13 +135,16 @@ fn keep_aligned(
             }),
         )
     });
-    let (offsets, is_behind) = (RwSignal::new(in_address.get_untracked().1), RwSignal::new(false));
+    let offsets = RwSignal::new(in_address.get_untracked().1);
+    let is_behind = RwSignal::new(false);
     viewers[0].track_loading(is_behind);
     Effect::new(move || {
         for (viewer, place) in viewers.iter().zip(places.get()) {
             let ViewState { selection, highlighted_track, .. } = ViewState::from_evidence(&place);
             viewer.view.update(|view| {
-                (view.selection, view.highlighted_track, view.top) = (selection, highlighted_track, None)
+                view.selection = selection;
+                view.highlighted_track = highlighted_track;
+                view.top = None;
             });
         }
     });
@@ -162,13 +166,13 @@ fn keep_aligned(
     Effect::new(move || {
         let (from, to) = offsets.get();
         is_behind.set((from, to) != in_address.get_untracked().1);
-        is_behind.get_untracked().then(|| {
+        if is_behind.get_untracked() {
             browser::spawn(async move {
                 TimeoutFuture::new(DEBOUNCE_MS).await;
                 router.replace(&untrack(|| router.with(&[("t", &format!("{from}_{to}"))])));
                 is_behind.set(false);
-            })
-        });
+            });
+        }
     });
     offsets
 }
@@ -179,19 +183,18 @@ fn opened(
     viewers: [Viewer; 2],
     shows_counters: bool,
 ) -> AnyView {
-    let (own, middle) = (
-        comparison.clone(),
-        format!(
-            "{STEP}{}",
-            comparison.baseline[0].step_starts.len().min(comparison.candidate[0].step_starts.len()) / 2
-        ),
+    let own = comparison.clone();
+    let middle = format!(
+        "{STEP}{}",
+        comparison.baseline[0].step_starts.len().min(comparison.candidate[0].step_starts.len()) / 2
     );
     let at = Memo::new(move |_| router.parameter("at").unwrap_or_else(|| middle.clone()));
     let places = Memo::new(move |_| places(&own, &at.get()));
     // Counters are often sampled less than once a step.
     let least_span = if shows_counters { viewers[0].bounds.duration_ns() / 4 } else { 0 }.max(1000);
-    let (offsets, active, own) =
-        (keep_aligned(router, viewers, places, least_span), RwSignal::new(1), comparison.clone());
+    let offsets = keep_aligned(router, viewers, places, least_span);
+    let active = RwSignal::new(1);
+    let own = comparison.clone();
     let choice = move || {
         select("Align at", anchors(&own, &at.get()), at.into(), move |at| {
             router.navigate(&router.with(&[("at", &at), ("t", "")]))
@@ -208,19 +211,18 @@ fn opened(
             </section>
         }
     };
-    let (tools, content) = match shows_counters {
-        true => {
-            let filter = view! { <input type="search" aria-label="Filter counters" placeholder="Filter counters" value=router.parameter("counter") on:input=move |input| router.replace(&router.with(&[("counter", &event_target_value(&input))]))/> };
-            let zoom = move |factor: f64| {
-                move |_| {
-                    offsets.update(|(from, to)| {
-                        *to = *from + ((*to - *from) as f64 * factor).clamp(1e3, 1e15) as i64
-                    })
-                }
-            };
-            (view! { {filter}<button on:click=zoom(2.0)>"Longer"</button><button on:click=zoom(0.5)>"Shorter"</button> }.into_any(), counters(router, comparison.clone(), viewers, places, offsets))
-        }
-        false => (note("Drag, or use W A S D. Both move together."), [0, 1].map(timeline).into_any()),
+    let (tools, content) = if shows_counters {
+        let filter = view! { <input type="search" aria-label="Filter counters" placeholder="Filter counters" value=router.parameter("counter") on:input=move |input| router.replace(&router.with(&[("counter", &event_target_value(&input))]))/> };
+        let zoom = move |factor: f64| {
+            move |_| {
+                offsets.update(|(from, to)| {
+                    *to = *from + ((*to - *from) as f64 * factor).clamp(1e3, 1e15) as i64
+                })
+            }
+        };
+        (view! { {filter}<button on:click=zoom(2.0)>"Longer"</button><button on:click=zoom(0.5)>"Shorter"</button> }.into_any(), counters(router, comparison.clone(), viewers, places, offsets))
+    } else {
+        (note("Drag, or use W A S D. Both move together."), [0, 1].map(timeline).into_any())
     };
     view! { <div class="toolbar">"Aligned at "{choice}{tools}</div>{content} }.into_any()
 }
@@ -244,11 +246,10 @@ pub fn view(router: Router, comparison: Arc<Comparison>, shows_counters: bool) -
                     baseline,
                     Viewer::of_view(ids[1], captures[1], second, RwSignal::default(), Some(baseline)),
                 ];
-                match viewers.iter().all(|viewer| viewer.has_timeline()) {
-                    true => opened(router, comparison.clone(), viewers, shows_counters),
-                    false => {
-                        note("These captures have no timeline. Their draws and counters are under Changes.")
-                    }
+                if viewers.iter().all(|viewer| viewer.has_timeline()) {
+                    opened(router, comparison.clone(), viewers, shows_counters)
+                } else {
+                    note("These captures have no timeline. Their draws and counters are under Changes.")
                 }
             })
         },

@@ -6,19 +6,19 @@ use leptos::prelude::*;
 use tracedock_shared::api::{Capture, CaptureChange, parse_label};
 
 pub fn dialog(capture: Capture, on_close: Callback<()>) -> AnyView {
-    let (mutation, name, is_baseline) =
-        (Mutation::new(), RwSignal::new(capture.name.clone()), RwSignal::new(capture.is_baseline));
+    let mutation = Mutation::new();
+    let name = RwSignal::new(capture.name.clone());
+    let is_baseline = RwSignal::new(capture.is_baseline);
     let labels = RwSignal::new(
         capture.labels.iter().map(|(name, value)| format!("{name}={value}\n")).collect::<String>(),
     );
     let submit = on_submit(move || {
         let typed: Result<Vec<_>, _> =
             labels.get().lines().filter(|line| !line.trim().is_empty()).map(parse_label).collect();
-        let (path, removed): (_, Vec<_>) = (
-            format!("/captures/{}", capture.id),
-            capture.labels.keys().map(|name| (name.clone(), None)).collect(),
-        );
-        let (name, is_baseline) = (Some(name.get()), Some(is_baseline.get()));
+        let path = format!("/captures/{}", capture.id);
+        let removed: Vec<_> = capture.labels.keys().map(|name| (name.clone(), None)).collect();
+        let name = Some(name.get());
+        let is_baseline = Some(is_baseline.get());
         let save = async move {
             let labels = removed
                 .into_iter()

@@ -63,13 +63,16 @@ fn empty(rows: Rows, uploads: Uploads) -> AnyView {
             rows.router.navigate(&format!("/c/{}", demo.id))
         });
     };
-    let offer = move || match uploads.project.with(String::is_empty) {
-        true => note("You see the captures of the projects that an admin has added you to."),
-        false => view! {
+    let offer = move || {
+        if uploads.project.with(String::is_empty) {
+            note("You see the captures of the projects that an admin has added you to.")
+        } else {
+            view! {
             <p>"Nothing at hand? The demo is a small synthetic trace of a GPU whose counters read zero."</p>
             <button on:click=open_demo>"Open the synthetic demo"</button>
         }
-        .into_any(),
+        .into_any()
+        }
     };
     view! { <section class="empty"><h2>"No captures yet"</h2>{offer}</section> }.into_any()
 }
@@ -77,7 +80,9 @@ fn empty(rows: Rows, uploads: Uploads) -> AnyView {
 #[component]
 pub fn LibraryPage() -> impl IntoView {
     browser::set_title("Library");
-    let (router, uploads, mutation) = (Router::get(), expect_context::<Uploads>(), Mutation::new());
+    let router = Router::get();
+    let uploads = expect_context::<Uploads>();
+    let mutation = Mutation::new();
     let list = Remote::new(move || {
         uploads.arrived.track();
         mutation.track();
@@ -105,10 +110,8 @@ pub fn LibraryPage() -> impl IntoView {
             .collect::<Vec<_>>()
     });
     Effect::new(move || {
-        let (open, preferred) = (
-            open_to_uploads.get(),
-            router.parameter("project").unwrap_or_else(|| uploads.project.get_untracked()),
-        );
+        let open = open_to_uploads.get();
+        let preferred = router.parameter("project").unwrap_or_else(|| uploads.project.get_untracked());
         if projects.with(|_| ()).is_some() {
             uploads.project.set(
                 open.iter().find(|name| **name == preferred).or(open.first()).cloned().unwrap_or_default(),
@@ -118,7 +121,10 @@ pub fn LibraryPage() -> impl IntoView {
     let undo = move |capture: Capture| {
         view! { <p class="done" role="status">{format!("Deleted {}.", capture.name)}<button on:click=move |_| rows.restore(&capture.id)>"Undo"</button></p> }
     };
-    let close_editor = Callback::new(move |()| _ = (rows.edited.set(None), list.reload()));
+    let close_editor = Callback::new(move |()| {
+        rows.edited.set(None);
+        list.reload();
+    });
     view! {
         <TopBar/>
         <main class="page">

@@ -33,38 +33,37 @@ impl Rows {
         if value.starts_with("https://") || value.starts_with("http://") {
             return view! { <a class="tag" href=value.to_owned() title=value.to_owned() rel="noreferrer">{format!("{name} ↗")}</a> }.into_any();
         }
-        let (label, text) = (
-            format!("{name}={value}"),
-            if name == "commit" {
-                value.chars().take(COMMIT_DIGITS).collect()
-            } else if ["branch", "device"].contains(&name) {
-                shortened(value, 30).into_owned()
-            } else {
-                shortened(&format!("{name}={value}"), 30).into_owned()
-            },
-        );
+        let label = format!("{name}={value}");
+        let text = if name == "commit" {
+            value.chars().take(COMMIT_DIGITS).collect()
+        } else if ["branch", "device"].contains(&name) {
+            shortened(value, 30).into_owned()
+        } else {
+            shortened(&format!("{name}={value}"), 30).into_owned()
+        };
         view! { <a class="tag" href=href(&path_with(self.router, |_, _| false, ("label", &label))) title=label.clone()>{text}</a> }.into_any()
     }
 
     fn tools(self, capture: StoredValue<Capture>) -> Option<AnyView> {
         let Capture { id, name, role, purged_at, .. } = capture.get_value();
-        let (path, own) = (StoredValue::new(format!("/captures/{id}")), name.clone());
+        let path = StoredValue::new(format!("/captures/{id}"));
+        let own = name.clone();
         let button = |text: &'static str, act: Box<dyn Fn()>| {
             view! { <button class="quiet" aria-label=format!("{text} {name}") on:click=move |_| act()>{text}</button> }.into_any()
         };
         let delete = move || {
-            let (path, capture) = (path.get_value(), capture.get_value());
+            let path = path.get_value();
+            let capture = capture.get_value();
             self.mutation
                 .run(async move { api::delete(&path).await }, move |()| self.deleted.set(Some(capture)));
         };
         let purge = move || {
             let path = format!("{}/purge", path.get_value());
-            browser::confirm(&format!(
+            if browser::confirm(&format!(
                 "Delete {own} for good, with its original file? This cannot be undone."
-            ))
-            .then(|| {
-                self.mutation.run(async move { api::trigger(&path).await }, move |()| self.deleted.set(None))
-            });
+            )) {
+                self.mutation.run(async move { api::trigger(&path).await }, move |()| self.deleted.set(None));
+            }
         };
         (role >= Some(Role::Member)).then(|| match purged_at {
             None => (
@@ -81,7 +80,8 @@ impl Rows {
     }
 
     fn row(self, capture: Capture) -> AnyView {
-        let (status, stored) = (status_badge(&capture), StoredValue::new(capture.clone()));
+        let status = status_badge(&capture);
+        let stored = StoredValue::new(capture.clone());
         let Capture {
             id,
             name,
@@ -98,10 +98,9 @@ impl Rows {
             ..
         } = capture;
         let star = move |_| {
-            let (path, body) = (
-                format!("/captures/{}", stored.read_value().id),
-                api::json(&CaptureChange { is_starred: Some(!is_starred), ..CaptureChange::default() }),
-            );
+            let path = format!("/captures/{}", stored.read_value().id);
+            let body =
+                api::json(&CaptureChange { is_starred: Some(!is_starred), ..CaptureChange::default() });
             self.mutation.run(async move { api::patch::<Capture>(&path, body).await }, drop);
         };
         let is_fixed = role < Some(Role::Member) || purged_at.is_some();

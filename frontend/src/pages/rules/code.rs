@@ -5,10 +5,11 @@ use leptos::{html, prelude::*};
 
 #[component]
 pub fn CodeArea(text: RwSignal<String>, error_line: Signal<Option<usize>>) -> impl IntoView {
-    let (lines, frame) =
-        (Memo::new(move |_| text.with(|text| text.split('\n').count())), NodeRef::<html::Div>::new());
+    let lines = Memo::new(move |_| text.with(|text| text.split('\n').count()));
+    let frame = NodeRef::<html::Div>::new();
     browser::effect(move || {
-        let (line, frame) = (error_line.get()?, frame.get()?);
+        let line = error_line.get()?;
+        let frame = frame.get()?;
         let line_height = frame.scroll_height() / lines.get_untracked().max(1) as i32;
         frame.set_scroll_top(line as i32 * line_height - frame.client_height() / 2);
         Some(())

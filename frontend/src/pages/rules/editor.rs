@@ -81,16 +81,20 @@ impl Editing {
     }
 
     fn save(self, then_enable: bool) {
-        let (text, own, name, project) =
-            (self.text.get(), self.own_pack(), self.name.get(), self.packs.project.get());
-        let (list_address, draft_key) = (self.packs.address(""), self.draft_key.get_value());
+        let text = self.text.get();
+        let own = self.own_pack();
+        let name = self.name.get();
+        let project = self.packs.project.get();
+        let list_address = self.packs.address("");
+        let draft_key = self.draft_key.get_value();
         self.act(async move {
             let saved: PackDetails = match &own {
                 Some(own) => api::put(&format!("/packs/{own}"), text).await?,
                 None => Self::create(&name, text).await?,
             };
             keep_draft(&draft_key, None);
-            let (name, version) = (saved.info.name.clone(), saved.info.version);
+            let name = saved.info.name.clone();
+let version = saved.info.version;
             self.stored.try_set(Some(saved));
             if own.is_none() {
                 if then_enable {
@@ -126,7 +130,8 @@ impl Editing {
     }
 
     fn delete(self, name: &str) {
-        let (path, list) = (format!("/packs/{name}"), self.packs.address("/rules"));
+        let path = format!("/packs/{name}");
+        let list = self.packs.address("/rules");
         if browser::confirm(&format!("Delete the pack {name}? Reports that it made are kept.")) {
             self.act(async move {
                 api::delete(&path).await.map(|()| self.router.navigate(&list)).map(|()| String::new())
@@ -146,7 +151,8 @@ impl Editing {
 
     fn heading(self) -> AnyView {
         let Some(pack) = self.stored.get() else { return view! { <h2>"New pack"</h2> }.into_any() };
-        let (name, shown) = (StoredValue::new(pack.info.name.clone()), pack.info.version);
+        let name = StoredValue::new(pack.info.name.clone());
+        let shown = pack.info.version;
         let option = move |PackVersion { version, created_at }| {
             view! { <option value=version prop:selected=version == shown>{format!("Version {version}, {}", browser::local_time(created_at))}</option> }
         };
@@ -175,14 +181,18 @@ pub fn Editor(draft: Draft, packs: Packs) -> impl IntoView {
     // A draft belongs to the text that it started from.
     let draft_key = format!("draft of {}", draft.text);
     let text = RwSignal::new(kept_draft(&draft_key).unwrap_or_else(|| draft.text.clone()));
-    let (opened_with, draft_key, then_enable) =
-        (RwSignal::new(draft.text), StoredValue::new(draft_key), RwSignal::new(true));
-    let (name, stored, problem, done) =
-        (RwSignal::new(name), RwSignal::new(draft.stored), RwSignal::new(None), RwSignal::new(None));
+    let opened_with = RwSignal::new(draft.text);
+    let draft_key = StoredValue::new(draft_key);
+    let then_enable = RwSignal::new(true);
+    let name = RwSignal::new(name);
+    let stored = RwSignal::new(draft.stored);
+    let problem = RwSignal::new(None);
+    let done = RwSignal::new(None);
     let editing = Editing { text, name, stored, problem, done, draft_key, packs, router: Router::get() };
     let is_edited = Memo::new(move |_| editing.is_changed() && text.get() != opened_with.get());
     browser::effect(move || {
-        keep_draft(&draft_key.get_value(), Some(text.get()).filter(|_| is_edited.get()).as_deref())
+        let unsaved = if is_edited.get() { Some(text.get()) } else { None };
+        keep_draft(&draft_key.get_value(), unsaved.as_deref())
     });
     let is_builtin = move || stored.with(|stored| stored.as_ref().is_some_and(|pack| pack.info.builtin));
     let discard = move |_| text.set(stored.get().map_or_else(|| opened_with.get(), |pack| pack.text));

@@ -37,7 +37,9 @@ fn new_pack(sql: Option<String>) -> Draft {
 #[component]
 pub fn RulesPage(name: Option<String>) -> impl IntoView {
     browser::set_title(name.as_deref().unwrap_or("Rules"));
-    let (router, name, imported) = (Router::get(), StoredValue::new(name), RwSignal::new(None));
+    let router = Router::get();
+    let name = StoredValue::new(name);
+    let imported = RwSignal::new(None);
     let project =
         Memo::new(move |_| router.parameter("project").unwrap_or_else(|| DEFAULT_PROJECT.to_owned()));
     let list = Remote::new(move || {
@@ -89,7 +91,8 @@ pub fn RulesPage(name: Option<String>) -> impl IntoView {
 
 #[component]
 fn ProjectPicker(project: Memo<String>) -> impl IntoView {
-    let (router, projects) = (Router::get(), Remote::new(|| api::get::<List<Project>>("/projects")));
+    let router = Router::get();
+    let projects = Remote::new(|| api::get::<List<Project>>("/projects"));
     let option = move |Project { name, .. }| view! { <option prop:selected=name == project.get()>{name.clone()}</option> };
     view! {
         <label class="note">

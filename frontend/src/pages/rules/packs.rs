@@ -37,7 +37,9 @@ impl Packs {
     pub fn entry(self, pack: PackInfo, is_current: bool) -> AnyView {
         let name = pack.name.clone();
         let toggle = move |change| {
-            let (project, name, enabled) = (self.project.get(), name.clone(), event_target_checked(&change));
+            let project = self.project.get();
+            let name = name.clone();
+            let enabled = event_target_checked(&change);
             spawn_local(async move { self.enable(&project, &name, enabled).await });
         };
         view! {

@@ -21,7 +21,8 @@ pub fn Trial(
     let picked = RwSignal::new(untrack(|| Router::get().parameter("capture")));
     let chosen =
         Memo::new(move |_| picked.get().or_else(|| captures.with(|all| Some(all.first()?.id.clone()))?));
-    let (outcome, is_running) = (RwSignal::new(None::<(String, Report)>), RwSignal::new(false));
+    let outcome = RwSignal::new(None::<(String, Report)>);
+    let is_running = RwSignal::new(false);
     let run = move |_| {
         let Some(id) = chosen.get() else { return };
         let name = name.get();

@@ -1,12 +1,13 @@
 //! What counters did over a span of time.
 
-use tracedock_capture::*;
+use tracedock_capture::{Capture, Content, CounterReader, Result};
 use tracedock_shared::TimeRange;
 use tracedock_shared::insight::{CounterMetrics, Scope};
 
 /// Counters with no value in the scope's range are left out.
 pub fn counters(capture: &Capture, scope: &Scope) -> Result<Vec<CounterMetrics>> {
-    let (manifest, mut all) = (capture.manifest(), Vec::new());
+    let manifest = capture.manifest();
+    let mut all = Vec::new();
     let whole = manifest.bounds.unwrap_or_default();
     let tracks = if scope.tracks.is_empty() {
         manifest.track_ids().collect()
@@ -32,10 +33,15 @@ fn metrics(
     range: TimeRange,
     capture_end: i64,
 ) -> Result<Option<CounterMetrics>> {
-    let (start, end) = (range.start.0, range.end.0);
+    let start = range.start.0;
+    let end = range.end.0;
     let inside = samples.first_row_from(start)?..samples.first_row_from(end.saturating_add(1))?;
-    let (mut min, mut max, mut count) = (f64::INFINITY, f64::NEG_INFINITY, 0);
-    let (mut weighted, mut time, mut plain) = (0.0, 0.0, 0.0);
+    let mut min = f64::INFINITY;
+    let mut max = f64::NEG_INFINITY;
+    let mut count = 0;
+    let mut weighted = 0.0;
+    let mut time = 0.0;
+    let mut plain = 0.0;
     for row in inside.start.saturating_sub(1)..samples.rows().min(inside.end + 1) {
         let (ts, value) = samples.at(row)?;
         let (from, to) = match looks_backwards {
@@ -46,9 +52,14 @@ fn metrics(
         let held = to.min(end).saturating_sub(from.max(start)).max(0) as f64;
         let is_inside = inside.contains(&row) && (held > 0.0 || from == to);
         if value.is_finite() && (held > 0.0 || is_inside) {
-            (min, max, weighted, time) =
-                (min.min(value), max.max(value), weighted + value * held, time + held);
-            (count, plain) = if is_inside { (count + 1, plain + value) } else { (count, plain) };
+            min = min.min(value);
+            max = max.max(value);
+            weighted += value * held;
+            time += held;
+            if is_inside {
+                count += 1;
+                plain += value;
+            }
         }
     }
     let mean = if time > 0.0 { weighted / time } else { plain / count as f64 };

@@ -1,7 +1,7 @@
 //! Counters that were measured for each draw or dispatch.
 
 use foldhash::HashSet;
-use tracedock_capture::*;
+use tracedock_capture::{Capture, Content, CounterReader, CounterSummary, Result, SliceKind};
 use tracedock_shared::insight::{Draw, Draws, Point};
 
 const MAX_ROWS: usize = 100_000;
@@ -39,7 +39,9 @@ pub fn draws(
     limit: usize,
 ) -> Result<Draws> {
     let mut columns: Vec<_> = counters.iter().map(|key| Column::named(capture, key)).collect();
-    let (limit, sign, mut first) = (limit.min(MAX_ROWS), if descends { -1.0 } else { 1.0 }, Vec::new());
+    let limit = limit.min(MAX_ROWS);
+    let sign = if descends { -1.0 } else { 1.0 };
+    let mut first = Vec::new();
     let keep_first = |rows: &mut Vec<(f64, u64)>| {
         rows.sort_by(|a, b| a.0.total_cmp(&b.0));
         rows.truncate(limit);
@@ -65,7 +67,8 @@ pub fn draws(
 }
 
 pub fn scatter(capture: &Capture, x: &str, y: &str) -> Result<Vec<Point>> {
-    let (mut points, mut taken) = (Vec::new(), HashSet::default());
+    let mut points = Vec::new();
+    let mut taken = HashSet::default();
     let Some((mut xs, mut ys)) = Column::named(capture, x).zip(Column::named(capture, y)) else {
         return Ok(points);
     };

@@ -15,13 +15,15 @@ fn line(capture: &Capture, row: u64) -> Result<LogLine> {
     Ok(LogLine { at: LineRef { source_id: line.source, line: line.line }, ts: line.ts.map(Timestamp), text })
 }
 
-/// GPU work is told of by the call that launched it.
+/// The log line of an event, or the last line before it. For GPU work, that is the line of its launch.
 fn line_of(capture: &Capture, event: &EventRef) -> Result<Option<LineRef>> {
     let Some(slice) = capture.slice_at(event)? else { return Ok(None) };
     let slice = capture.flows().launch_of(&slice, &mut capture.slices())?.unwrap_or(slice);
     let source = capture.manifest().track(capture.track_of(&slice)).source;
     let stated = capture.args(&slice)?.into_iter().find(|arg| arg.key == "line").map(|arg| arg.value);
-    if let Some(ArgValue::Int(line)) = stated.filter(|_| capture.manifest().sources[source.index()].is_log) {
+    if let Some(ArgValue::Int(line)) = stated
+        && capture.manifest().sources[source.index()].is_log
+    {
         return Ok(Some(LineRef { source_id: source.index() as i64, line }));
     }
     let mut latest = None::<(i64, LineRef)>;
@@ -46,7 +48,8 @@ pub fn log_page(
         Some(LogTarget::Line(at)) => Some(*at),
         None => None,
     };
-    let (mut rows, mut before_target) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut before_target = 0;
     for row in 0..capture.log_line_count() {
         let line = capture.log_line(row)?;
         if pattern.is_in(&line.text) {

@@ -5,8 +5,11 @@ use super::scoped::ScopedSlices;
 use foldhash::HashMap;
 use std::cell::Cell;
 use std::cmp::Reverse;
-use tracedock_capture::*;
-use tracedock_shared::insight::*;
+use tracedock_capture::{
+    ALL_TIME, Capture, Content, NameSummary, Pattern, Result, Slice, SliceKind, SliceReader, StringId,
+    TrackId,
+};
+use tracedock_shared::insight::{HISTOGRAM_BINS, NameRow, NameTable, Scope, Total, histogram_edges};
 use tracedock_shared::report::Evidence;
 
 /// How many numbers all quantiles may keep in one pass, and how many one may.
@@ -17,18 +20,18 @@ const BATCH_ROWS: usize = 512;
 const MAX_ROWS: usize = 100_000;
 const SCHED: &str = "sched";
 
-/// Durations, each after its name's place in the table.
+/// Pairs of a name's index in the table and a duration.
 type Batch = [(usize, i64)];
 
-/// A name, its kind, and whether it is a thread's on a CPU.
+/// A name, its kind, and whether it belongs to scheduling slices.
 pub type NameKey = (Option<StringId>, SliceKind, bool);
 
 #[derive(Clone, Copy)]
 pub struct NameTotal {
     pub sum: NameSummary,
-    /// Where the longest is.
+    /// The track of the longest slice.
     track: TrackId,
-    /// Set unless the totals are the index's own.
+    /// The lane of the longest slice. Unknown if the totals were read from the index.
     longest_lane: Option<usize>,
 }
 
@@ -59,7 +62,7 @@ impl NameTotal {
     }
 }
 
-/// In no order. Over all times it reads the totals of the index, and no slice.
+/// The total of each name, in no order. Without a time range, this reads the totals in the index and no slices.
 pub fn name_totals(scoped: &ScopedSlices) -> Result<Vec<(NameKey, NameTotal)>> {
     let mut name_totals = HashMap::<NameKey, NameTotal>::default();
     for (&track, &only_markers) in &scoped.tracks {
@@ -73,11 +76,15 @@ pub fn name_totals(scoped: &ScopedSlices) -> Result<Vec<(NameKey, NameTotal)>> {
         };
         if scoped.times == ALL_TIME {
             let sums = scoped.capture.name_summaries(track)?.into_iter();
-            sums.filter(|sum| !only_markers || sum.kind == SliceKind::Marker).for_each(|sum| add(sum, None));
+            for sum in sums.filter(|sum| !only_markers || sum.kind == SliceKind::Marker) {
+                add(sum, None);
+            }
             continue;
         }
         scoped.visit(track, |&Slice { name, kind, ts, dur, self_dur, lane, .. }| {
-            let (total_dur, min_dur, max_dur) = (dur, dur, dur);
+            let total_dur = dur;
+            let min_dur = dur;
+            let max_dur = dur;
             add(
                 NameSummary { name, kind, count: 1, total_dur, self_dur, min_dur, max_dur, longest_ts: ts },
                 Some(lane),
@@ -108,24 +115,27 @@ impl Distribution {
     }
 }
 
-/// `also` sees each duration once.
+/// Adds the quantiles and the histogram to each total. `on_duration` is called once for each slice.
 pub fn rows(
     scoped: &ScopedSlices,
     name_totals: &[(NameKey, NameTotal)],
-    mut also: impl FnMut(i64),
+    mut on_duration: impl FnMut(i64),
 ) -> Result<Vec<NameRow>> {
-    let places: HashMap<NameKey, usize> =
+    let index_by_key: HashMap<NameKey, usize> =
         name_totals.iter().enumerate().map(|(place, (key, _))| (*key, place)).collect();
-    let mut all: Vec<_> = name_totals
+    let mut distributions: Vec<_> = name_totals
         .iter()
         .enumerate()
         .map(|(place, (_, total))| Distribution::new(&total.sum, place < MAX_SKETCHES))
         .collect();
-    let (capacity, mut tracks) = ((MAX_VALUES / (3 * all.len().max(1))).min(MAX_VALUES_EACH), Vec::new());
+    let capacity = (MAX_VALUES / (3 * distributions.len().max(1))).min(MAX_VALUES_EACH);
+    let mut tracks = Vec::new();
     for &track in scoped.tracks.keys() {
         let is_wanted =
-            |sum: &NameSummary| places.contains_key(&(sum.name, sum.kind, scoped.is_sched(track)));
-        tracks.extend(scoped.capture.name_summaries(track)?.iter().any(is_wanted).then_some(track));
+            |sum: &NameSummary| index_by_key.contains_key(&(sum.name, sum.kind, scoped.is_sched(track)));
+        if scoped.capture.name_summaries(track)?.iter().any(is_wanted) {
+            tracks.push(track);
+        }
     }
     let only = if let [((name, ..), _)] = name_totals { *name } else { None };
     // Each step takes a whole batch, so that the next lookup need not wait for a store that misses the cache.
@@ -134,7 +144,7 @@ pub fn rows(
         for &track in &tracks {
             let is_sched = scoped.is_sched(track);
             scoped.visit_durations(track, only, |name, kind, dur| {
-                if let Some(&place) = places.get(&(name, kind, is_sched)) {
+                if let Some(&place) = index_by_key.get(&(name, kind, is_sched)) {
                     batch.push((place, dur));
                 }
                 if batch.len() == BATCH_ROWS {
@@ -149,39 +159,47 @@ pub fn rows(
     let mut counts = Vec::new();
     pass(&mut |batch| {
         for &(place, dur) in batch {
-            let own = &all[place];
-            counts.push(&own.histogram[own.edges.partition_point(|edge| *edge <= dur)]);
-            counts.extend(own.sketch.as_ref().and_then(|sketch| sketch.count_of(dur)));
-            also(dur);
+            let distribution = &distributions[place];
+            counts.push(&distribution.histogram[distribution.edges.partition_point(|edge| *edge <= dur)]);
+            counts.extend(distribution.sketch.as_ref().and_then(|sketch| sketch.count_of(dur)));
+            on_duration(dur);
         }
-        counts.drain(..).for_each(|count| count.update(|count| count + 1));
+        for count in counts.drain(..) {
+            count.update(|count| count + 1);
+        }
     })?;
-    for own in &mut all {
-        own.sketch
-            .take()
-            .into_iter()
-            .for_each(|sketch| own.quantiles.iter_mut().for_each(|quantile| quantile.narrow(&sketch)));
+    for distribution in &mut distributions {
+        if let Some(sketch) = distribution.sketch.take() {
+            for quantile in &mut distribution.quantiles {
+                quantile.narrow(&sketch);
+            }
+        }
     }
     loop {
-        let quantiles = all.iter_mut().flat_map(|own| &mut own.quantiles);
+        let quantiles = distributions.iter_mut().flat_map(|distribution| &mut distribution.quantiles);
         let wanted: u64 = quantiles.map(|quantile| quantile.candidates()).sum();
         if wanted == 0 {
             break;
         }
         let capacity = if wanted <= MAX_VALUES as u64 { MAX_VALUES } else { capacity };
-        all.iter_mut()
-            .flat_map(|own| &mut own.quantiles)
-            .for_each(|quantile| _ = quantile.begin_pass(capacity));
+        for quantile in distributions.iter_mut().flat_map(|distribution| &mut distribution.quantiles) {
+            quantile.begin_pass(capacity);
+        }
         pass(&mut |batch| {
             for &(place, dur) in batch {
-                all[place].quantiles.iter_mut().for_each(|quantile| quantile.add(dur));
+                for quantile in &mut distributions[place].quantiles {
+                    quantile.add(dur);
+                }
             }
         })?;
-        all.iter_mut().flat_map(|own| &mut own.quantiles).for_each(Quantile::end_pass);
+        for quantile in distributions.iter_mut().flat_map(|distribution| &mut distribution.quantiles) {
+            quantile.end_pass();
+        }
     }
     let mut slices = scoped.capture.slices();
     let row = |((key, total), Distribution { quantiles, histogram, .. }): (&(NameKey, NameTotal), _)| {
-        let ([below, above, p95], sum) = (quantiles.map(|quantile| quantile.value()), total.sum);
+        let [below, above, p95] = quantiles.map(|quantile| quantile.value());
+        let sum = total.sum;
         Ok(NameRow {
             label: scoped.capture.label(sum.name, sum.kind)?,
             kind: kind_of(key).to_owned(),
@@ -196,14 +214,14 @@ pub fn rows(
             place: total.place(&mut slices)?,
         })
     };
-    name_totals.iter().zip(all).map(row).collect()
+    name_totals.iter().zip(distributions).map(row).collect()
 }
 
 fn kind_of((_, kind, is_sched): &NameKey) -> &'static str {
     if *is_sched { SCHED } else { kind.as_str() }
 }
 
-/// Adds the turns on each CPU, which a scope of all tracks leaves out.
+/// Adds the scheduling tracks, which a scope of all tracks leaves out.
 pub fn with_sched(mut scoped: ScopedSlices) -> ScopedSlices {
     let manifest = scoped.capture.manifest();
     let cpus =
@@ -230,7 +248,9 @@ pub fn name_table(
     for (key, total) in name_totals(&scoped)? {
         let is_wanted =
             kind.is_none_or(|kind| kind == kind_of(&key)) && pattern.matches(capture.name(key.0)?);
-        wanted.extend(is_wanted.then_some((key, total)));
+        if is_wanted {
+            wanted.push((key, total));
+        }
     }
     wanted.sort_unstable_by_key(|(key, total)| (Reverse(total.sum.total_dur), *key));
     let kept = wanted.len().min(limit).min(MAX_ROWS);

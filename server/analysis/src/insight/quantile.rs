@@ -53,19 +53,21 @@ impl Sketch {
 }
 
 impl Quantile {
-    /// Before the first pass, by a sketch of all its values.
+    /// Narrows the candidates before the first pass, using a sketch of all the values.
     pub fn narrow(&mut self, sketch: &Sketch) {
         for (bucket, count) in (sketch.first..).zip(sketch.counts.iter().map(Cell::get)) {
             if self.rank < count {
                 let (low, high) = Sketch::bounds(bucket);
-                (self.low, self.high, self.count) = (self.low.max(low), self.high.min(high), count);
+                self.low = self.low.max(low);
+                self.high = self.high.min(high);
+                self.count = count;
                 return;
             }
             self.rank -= count;
         }
     }
 
-    /// How many values it has yet to choose from. 0 once it is found.
+    /// How many values may still be the quantile. 0 once it is found.
     pub fn candidates(&self) -> u64 {
         if self.low == self.high { 0 } else { self.count }
     }
@@ -75,7 +77,7 @@ impl Quantile {
         Self { low: min, high: max, count, rank, pass: Pass::Done }
     }
 
-    /// Returns whether it needs this pass, in which it keeps at most `capacity` numbers.
+    /// Returns whether this pass is needed. The pass keeps at most `capacity` numbers.
     pub fn begin_pass(&mut self, capacity: usize) -> bool {
         let width = self.high.abs_diff(self.low);
         self.pass = if width == 0 {
@@ -92,7 +94,7 @@ impl Quantile {
     #[inline]
     pub fn add(&mut self, value: i64) {
         match &mut self.pass {
-            // One test, which is predicted: which side of a median a value lies on is not.
+            // One comparison for both bounds. Which side of a median a value lies on would be mispredicted.
             _ if value.wrapping_sub(self.low) as u64 > (self.high - self.low) as u64 => {}
             Pass::Collecting(values) => values.push(value),
             Pass::Counting { shift, counts } => counts[((value - self.low) >> *shift) as usize] += 1,
@@ -109,8 +111,8 @@ impl Quantile {
                 for (bucket, count) in (0..).zip(counts) {
                     if self.rank < count {
                         self.low += bucket << shift;
-                        (self.high, self.count) =
-                            (self.high.min(self.low.saturating_add((1 << shift) - 1)), count);
+                        self.high = self.high.min(self.low.saturating_add((1 << shift) - 1));
+                        self.count = count;
                         return;
                     }
                     self.rank -= count;
@@ -132,26 +134,32 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #[test]
-        fn it_finds_what_sorting_would(
-            mut values in prop::collection::vec(prop_oneof![0..9_i64, 0..5000_i64, 0..i64::MAX], 1..300),
-            rank: prop::sample::Index,
-            capacity in 0..40_usize,
-            is_sketched: bool,
-        ) {
-            let (min, max, rank) = (*values.iter().min().unwrap(), *values.iter().max().unwrap(), rank.index(values.len()));
-            let mut quantile = Quantile::new(min, max, values.len() as u64, rank as u64);
-            if is_sketched {
-                let sketch = Sketch::new(min, max);
-                values.iter().for_each(|value| sketch.count_of(*value).unwrap().update(|count| count + 1));
-                quantile.narrow(&sketch);
+            #[test]
+            fn it_finds_what_sorting_would(
+                mut values in prop::collection::vec(prop_oneof![0..9_i64, 0..5000_i64, 0..i64::MAX], 1..300),
+                rank: prop::sample::Index,
+                capacity in 0..40_usize,
+                is_sketched: bool,
+            ) {
+                let min = *values.iter().min().unwrap();
+    let max = *values.iter().max().unwrap();
+    let rank = rank.index(values.len());
+                let mut quantile = Quantile::new(min, max, values.len() as u64, rank as u64);
+                if is_sketched {
+                    let sketch = Sketch::new(min, max);
+                    for value in &values {
+                        sketch.count_of(*value).unwrap().update(|count| count + 1);
+                    }
+                    quantile.narrow(&sketch);
+                }
+                while quantile.begin_pass(capacity) {
+                    for value in &values {
+                        quantile.add(*value);
+                    }
+                    quantile.end_pass();
+                }
+                values.sort_unstable();
+                prop_assert_eq!(quantile.value(), values[rank]);
             }
-            while quantile.begin_pass(capacity) {
-                values.iter().for_each(|value| quantile.add(*value));
-                quantile.end_pass();
-            }
-            values.sort_unstable();
-            prop_assert_eq!(quantile.value(), values[rank]);
         }
-    }
 }

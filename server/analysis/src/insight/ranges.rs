@@ -3,17 +3,20 @@
 use super::scoped::{overlap, times_of};
 use super::tree::{Name, TreeBuilder};
 use tracedock_capture::gpu::Work;
-use tracedock_capture::*;
+use tracedock_capture::{Capture, Content, Result};
 use tracedock_shared::TimeRange;
 use tracedock_shared::insight::Tree;
 
 /// Every kernel, copy and render stage in `range` is in one leaf, so the roots add up to all GPU time.
 pub fn ranges(capture: &Capture, range: Option<TimeRange>) -> Result<Tree> {
-    let (manifest, times, mut tree) = (capture.manifest(), times_of(range), TreeBuilder::new(capture)?);
+    let manifest = capture.manifest();
+    let times = times_of(range);
+    let mut tree = TreeBuilder::new(capture)?;
     for track in manifest.track_ids().filter(|id| matches!(manifest.track(*id).content, Content::Ranges(_))) {
         tree.add_track(track, &times)?;
     }
-    let (mut slices, mut flows) = (capture.slices(), capture.flows());
+    let mut slices = capture.slices();
+    let mut flows = capture.flows();
     for gpu in manifest.gpu_ids() {
         let mut all_work = Work::new(capture, gpu, times.clone())?;
         while let Some(work) = all_work.next_slice()? {
@@ -31,7 +34,8 @@ pub fn ranges(capture: &Capture, range: Option<TimeRange>) -> Result<Tree> {
             let leaf = &mut tree.branches[index];
             let time = if is_backward { &mut leaf.node.backward } else { &mut leaf.node.gpu };
             *time = time.saturating_add(overlap(&work, &times));
-            (leaf.node.is_work, leaf.node.count) = (true, leaf.node.count + 1);
+            leaf.node.is_work = true;
+            leaf.node.count += 1;
             leaf.keep_longest(&work, None);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use tracedock_capture::*;
+use tracedock_capture::{ALL_TIME, Capture, Content, KindSet, Result, Slice, SliceKind, StringId, TrackId};
 use tracedock_shared::TimeRange;
 use tracedock_shared::insight::Scope;
 
@@ -17,14 +17,15 @@ pub fn overlap(slice: &Slice, times: &Range<i64>) -> i64 {
 pub struct ScopedSlices<'a> {
     pub capture: &'a Capture,
     pub times: Range<i64>,
-    /// With whether only its markers count.
+    /// Each track, and whether only its markers count.
     pub tracks: BTreeMap<TrackId, bool>,
 }
 
 impl<'a> ScopedSlices<'a> {
-    /// A track that repeats another stands for what it repeats. Turns on a CPU count only where they are named.
+    /// A track that mirrors another selects that other track. Scheduling tracks count only if the scope names them.
     pub fn new(capture: &'a Capture, scope: &Scope) -> Self {
-        let (manifest, is_all) = (capture.manifest(), scope.tracks.is_empty());
+        let manifest = capture.manifest();
+        let is_all = scope.tracks.is_empty();
         let named = if is_all { manifest.track_ids().collect() } else { capture.tracks_named(&scope.tracks) };
         let mut tracks = BTreeMap::new();
         for id in named {
@@ -57,7 +58,8 @@ impl<'a> ScopedSlices<'a> {
     /// Visits one track's ended slices.
     #[inline]
     pub fn visit(&self, track: TrackId, mut visit: impl FnMut(&Slice)) -> Result<()> {
-        let (mut slices, only_markers) = (self.capture.slices(), self.tracks[&track]);
+        let mut slices = self.capture.slices();
+        let only_markers = self.tracks[&track];
         for lane in self.capture.manifest().track(track).lanes.clone() {
             let rows = slices.rows_touching(lane, self.times.clone())?;
             slices.for_each(lane, rows, |slice| self.offer(slice, only_markers, &mut visit))?;
@@ -65,7 +67,7 @@ impl<'a> ScopedSlices<'a> {
         Ok(())
     }
 
-    /// The same, but reads less. With `only`, just those of that name, which is far quicker.
+    /// Like `visit`, but reads fewer columns. With `only`, it visits the slices of that name alone, which is far quicker.
     #[inline]
     pub fn visit_durations(
         &self,
@@ -73,7 +75,8 @@ impl<'a> ScopedSlices<'a> {
         only: Option<StringId>,
         mut visit: impl FnMut(Option<StringId>, SliceKind, i64),
     ) -> Result<()> {
-        let (mut slices, only_markers) = (self.capture.slices(), self.tracks[&track]);
+        let mut slices = self.capture.slices();
+        let only_markers = self.tracks[&track];
         for lane in self.capture.manifest().track(track).lanes.clone() {
             let mut rows = slices.rows_touching(lane, self.times.clone())?;
             let mut offer =
@@ -83,7 +86,7 @@ impl<'a> ScopedSlices<'a> {
             {
                 offer(slices.at(lane, row)?)?;
             }
-            // No others of a lane can reach over an edge.
+            // Only the first and last slice of a lane can cross an edge.
             for row in rows.next().into_iter().chain(rows.next_back()) {
                 offer(slices.at(lane, row)?)?;
             }
@@ -107,11 +110,12 @@ impl<'a> ScopedSlices<'a> {
         Ok(())
     }
 
-    /// It keeps its start, by which links name it.
+    /// Clips a slice to the range. The slice keeps its start, by which links name it.
     #[cold]
     fn cut(&self, mut slice: Slice) -> Result<Slice> {
         let times = slice.ts.max(self.times.start)..slice.end().min(self.times.end);
-        let (mut slices, below) = (self.capture.slices(), slice.lane + 1);
+        let mut slices = self.capture.slices();
+        let below = slice.lane + 1;
         slice.dur = overlap(&slice, &self.times);
         slice.self_dur = slice.dur;
         if self.capture.manifest().lanes.get(below).is_some_and(|lane| lane.depth > 0) {

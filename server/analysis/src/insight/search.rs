@@ -1,7 +1,7 @@
 //! Finds slices by name. Matches are ordered by time, then by lane.
 
 use std::ops::Range;
-use tracedock_capture::*;
+use tracedock_capture::{Capture, Content, NameSet, Pattern, Result, Slice, SliceReader};
 use tracedock_shared::EventRef;
 use tracedock_shared::insight::{Match, Matches};
 
@@ -18,7 +18,9 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn new(capture: &'a Capture, pattern: &Pattern) -> Result<Self> {
-        let (manifest, names, mut lanes) = (capture.manifest(), capture.names_matching(pattern)?, Vec::new());
+        let manifest = capture.manifest();
+        let names = capture.names_matching(pattern)?;
+        let mut lanes = Vec::new();
         for id in manifest.track_ids() {
             let is_original =
                 matches!(manifest.track(id).content, Content::Slices(_) | Content::Sched { .. });
@@ -62,12 +64,13 @@ impl<'a> Search<'a> {
         for lane in self.lanes.clone() {
             let edge = self.rows_before(lane, from)?;
             let limit = best.map(|best| self.rows_before(lane, (best.ts, best.lane))).transpose()?;
-            let found = match is_forwards {
-                true => self.first_in(
+            let found = if is_forwards {
+                self.first_in(
                     lane,
                     &mut (edge..limit.unwrap_or(self.slices.capture().manifest().lanes[lane].rows())),
-                )?,
-                false => self.last_in(lane, limit.unwrap_or(0)..edge)?,
+                )?
+            } else {
+                self.last_in(lane, limit.unwrap_or(0)..edge)?
             };
             best = found.map(|row| self.slices.at(lane, row)).transpose()?.or(best);
         }
@@ -76,8 +79,8 @@ impl<'a> Search<'a> {
 }
 
 pub fn matches(capture: &Capture, pattern: &Pattern) -> Result<Matches> {
-    let (mut search, bounds) =
-        (Search::new(capture, pattern)?, capture.manifest().bounds.unwrap_or_default());
+    let mut search = Search::new(capture, pattern)?;
+    let bounds = capture.manifest().bounds.unwrap_or_default();
     let mut found = Matches { count: 0, parts: vec![false; PARTS] };
     let length = i128::from(bounds.duration_ns().max(1));
     for lane in search.lanes.clone() {
@@ -89,7 +92,8 @@ pub fn matches(capture: &Capture, pattern: &Pattern) -> Result<Matches> {
             let next_part =
                 bounds.start.0.saturating_add((((part + 1) * length - 1) / PARTS as i128 + 1) as i64);
             let end = search.slices.first_row_from(lane, next_part)?.max(rows.start);
-            found.count += 1 + search.count_in(lane, std::mem::replace(&mut rows.start, end)..end)?;
+            found.count += 1 + search.count_in(lane, rows.start..end)?;
+            rows.start = end;
         }
     }
     Ok(found)
@@ -106,11 +110,11 @@ pub fn find_match(
     let current = event.map_or(Ok(None), |event| capture.slice_at(event))?;
     let from = current.map_or((ts, 0), |slice| (slice.ts, slice.lane + usize::from(is_forwards)));
     let far_end = if is_forwards { (i64::MIN, 0) } else { (i64::MAX, 0) };
-    let found = search.nearest(from, is_forwards)?;
-    let Some(found) = found.map_or_else(|| search.nearest(far_end, is_forwards), |found| Ok(Some(found)))?
-    else {
-        return Ok(None);
-    };
+    let mut found = search.nearest(from, is_forwards)?;
+    if found.is_none() {
+        found = search.nearest(far_end, is_forwards)?;
+    }
+    let Some(found) = found else { return Ok(None) };
     let mut number = 1;
     for lane in search.lanes.clone() {
         let before = search.rows_before(lane, (found.ts, found.lane))?;

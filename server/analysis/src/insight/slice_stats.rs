@@ -1,10 +1,10 @@
-//! One slice among the others of its name, and the GPU work that it set off.
+//! How one slice compares with the others of its name, and the GPU work that it launched.
 
 use super::names::{name_totals, rows, with_sched};
 use super::scoped::ScopedSlices;
 use foldhash::{HashMap, HashSet};
 use std::cmp::Reverse;
-use tracedock_capture::*;
+use tracedock_capture::{Capture, Content, Result, Slice, StringId};
 use tracedock_shared::EventRef;
 use tracedock_shared::insight::{SliceStats, Total};
 
@@ -13,8 +13,8 @@ const LISTED: usize = 8;
 pub fn slice_stats(capture: &Capture, event: &EventRef) -> Result<Option<SliceStats>> {
     let Some(slice) = capture.slice_at(event)? else { return Ok(None) };
     let scoped = with_sched(ScopedSlices::in_range(capture, None));
-    let (key, mut peers) =
-        ((slice.name, slice.kind, scoped.is_sched(capture.track_of(&slice))), name_totals(&scoped)?);
+    let key = (slice.name, slice.kind, scoped.is_sched(capture.track_of(&slice)));
+    let mut peers = name_totals(&scoped)?;
     peers.retain(|(other, _)| *other == key);
     let mut longer = 0;
     let peers = rows(&scoped, &peers, |dur| longer += u64::from(dur > slice.dur))?.pop();
@@ -28,7 +28,8 @@ pub fn slice_stats(capture: &Capture, event: &EventRef) -> Result<Option<SliceSt
     let mut largest: Vec<_> = launched.by_name.into_values().collect();
     largest.sort_unstable_by_key(|(_, dur, longest)| (Reverse(*dur), longest.id));
     let total = |(count, dur, longest): (u64, i64, Slice)| {
-        let (label, place) = (capture.label(longest.name, longest.kind)?, capture.slices().place(longest)?);
+        let label = capture.label(longest.name, longest.kind)?;
+        let place = capture.slices().place(longest)?;
         Ok(Total { label, count, dur, place: Some(place) })
     };
     let [gpu, backward] = launched.times;
@@ -48,7 +49,8 @@ struct Launched<'a> {
 
 impl Launched<'_> {
     fn add_from(&mut self, outer: &Slice, is_backward: bool) -> Result<()> {
-        let (mut slices, mut flows) = (self.capture.slices(), self.capture.flows());
+        let mut slices = self.capture.slices();
+        let mut flows = self.capture.flows();
         let mut sources = slices.descendants(outer)?;
         sources.push(outer.id..outer.id + 1);
         while let Some(ids) = sources.pop() {
@@ -58,8 +60,9 @@ impl Launched<'_> {
                 if target.kind.is_gpu_work() && !target.unended {
                     self.count(&target, is_backward);
                     // A call's copies may form a chain.
-                    let goes_on = !flows.leaving(target.id)?.is_empty() && self.seen.insert(target.id);
-                    sources.extend(goes_on.then_some(target.id..target.id + 1));
+                    if !flows.leaving(target.id)?.is_empty() && self.seen.insert(target.id) {
+                        sources.push(target.id..target.id + 1);
+                    }
                 } else if !is_backward && self.capture.is_operator(&target)? && self.seen.insert(target.id) {
                     self.add_from(&target, true)?;
                 }
@@ -72,7 +75,8 @@ impl Launched<'_> {
         let time = &mut self.times[usize::from(is_backward)];
         *time = time.saturating_add(work.dur);
         let (count, dur, longest) = self.by_name.entry(work.name).or_insert((0, 0, *work));
-        (*count, *dur) = (*count + 1, dur.saturating_add(work.dur));
+        *count += 1;
+        *dur = dur.saturating_add(work.dur);
         if work.dur > longest.dur {
             *longest = *work;
         }

@@ -5,7 +5,7 @@ use crate::steps;
 use foldhash::HashMap;
 use std::cmp::Reverse;
 use std::ops::Range;
-use tracedock_capture::*;
+use tracedock_capture::{Capture, Result, Slice, SliceKind, StringId, TrackId};
 use tracedock_shared::color::color_of_name;
 use tracedock_shared::insight::{Label, Node, Tree};
 
@@ -66,7 +66,8 @@ impl<'a> TreeBuilder<'a> {
 
     /// Adds what a track has in `times` as host time. Instants have none.
     pub fn add_track(&mut self, track: TrackId, times: &Range<i64>) -> Result<()> {
-        let (manifest, mut slices) = (self.capture.manifest(), self.capture.slices());
+        let manifest = self.capture.manifest();
+        let mut slices = self.capture.slices();
         let lanes = manifest.track(track).lanes.clone();
         let mut rows = lanes
             .clone()
@@ -115,8 +116,8 @@ impl<'a> TreeBuilder<'a> {
         for index in (0..self.branches.len()).rev() {
             let Node { parent, gpu, backward, .. } = self.branches[index].node;
             if let Some(parent) = parent.map(|parent| &mut self.branches[parent].node) {
-                (parent.gpu, parent.backward) =
-                    (parent.gpu.saturating_add(gpu), parent.backward.saturating_add(backward));
+                parent.gpu = parent.gpu.saturating_add(gpu);
+                parent.backward = parent.backward.saturating_add(backward);
             }
         }
         let mut kept: Vec<_> = (0..self.branches.len()).collect();
@@ -126,7 +127,9 @@ impl<'a> TreeBuilder<'a> {
         });
         kept.truncate(MAX_NODES);
         kept.sort_unstable();
-        let (mut tree, mut places, mut labels) = (Tree::default(), HashMap::default(), HashMap::default());
+        let mut tree = Tree::default();
+        let mut places = HashMap::default();
+        let mut labels = HashMap::default();
         let mut slices = self.capture.slices();
         for index in kept {
             let Branch { name, node, longest } = &self.branches[index];

@@ -17,24 +17,29 @@ const MAX_FOR_EACH: usize = 10_000;
 
 type Outcome = (Vec<RuleResult>, Vec<Cause>);
 
-/// A query that failed: where its string starts in the pack, how many lines further the fault is, and why.
-struct QueryError(usize, usize, SqlError);
+/// A query of the pack that failed.
+struct QueryError {
+    /// Where the query's string starts in the pack, in bytes.
+    offset: usize,
+    /// The line of the error within the query, from 0.
+    line_in_query: usize,
+    source: SqlError,
+}
 
 impl QueryError {
     fn locate(&self, text: &str) -> PackError {
-        let Self(offset, lines_down, error) = self;
         // TOML drops a line break that follows the opening quotes.
-        let opens_with_break = text.get(offset + 3..).is_some_and(|rest| rest.starts_with(['\n', '\r']));
-        let PackError { line, message } = PackError::at(text, *offset, error);
-        PackError { line: line + lines_down + usize::from(opens_with_break), message }
+        let opens_with_break = text.get(self.offset + 3..).is_some_and(|rest| rest.starts_with(['\n', '\r']));
+        let PackError { line, message } = PackError::at(text, self.offset, &self.source);
+        PackError { line: line + self.line_in_query + usize::from(opens_with_break), message }
     }
 }
 
 fn run_query<T>(query: &Query, run: impl FnOnce(&str) -> Result<T, SqlError>) -> Result<T, QueryError> {
-    run(query.get_ref()).map_err(|error| {
-        let offset = if let SqlError::Syntax { offset, .. } = error { offset } else { 0 };
-        let lines_down = query.get_ref().bytes().take(offset).filter(|byte| *byte == b'\n').count();
-        QueryError(query.span().start, lines_down, error)
+    run(query.get_ref()).map_err(|source| {
+        let offset = if let SqlError::Syntax { offset, .. } = source { offset } else { 0 };
+        let line_in_query = query.get_ref().bytes().take(offset).filter(|byte| *byte == b'\n').count();
+        QueryError { offset: query.span().start, line_in_query, source }
     })
 }
 
@@ -73,8 +78,8 @@ pub fn run(sql: &Sql, rules: &Rules, text: &str, is_named: bool) -> Result<Optio
         |broken| Ok(Some((vec![run.broken(run.result("pack", Severity::Error), broken)?], Vec::new())));
     match with_views(sql, rules, || run.pack()).or_else(broken_pack) {
         Ok(outcome) => Ok(outcome),
-        Err(QueryError(.., SqlError::Index(error))) => Err(error),
-        Err(QueryError(.., other)) => unreachable!("`broken` makes a result of {other}"),
+        Err(QueryError { source: SqlError::Index(error), .. }) => Err(error),
+        Err(QueryError { source, .. }) => unreachable!("`broken` makes a result of {source}"),
     }
 }
 
@@ -111,9 +116,9 @@ impl Run<'_> {
         RuleResult::new(self.rules.name.get_ref(), rule, severity)
     }
 
-    /// Passes a fault of the index on, and makes a result of any other.
+    /// Turns an error into a result with status `error`. An error of the index is returned instead.
     fn broken(&self, result: RuleResult, broken: QueryError) -> Result<RuleResult, QueryError> {
-        if matches!(broken.2, SqlError::Index(_)) {
+        if matches!(broken.source, SqlError::Index(_)) {
             return Err(broken);
         }
         let PackError { line, message } = broken.locate(self.text);
@@ -122,13 +127,14 @@ impl Run<'_> {
     }
 
     fn pack(&self) -> Result<Option<Outcome>, QueryError> {
-        // Asked in any case, so that a fault in it shows when the pack is tried by name.
+        // `applies` runs even for a named pack, so that an error in it shows when the pack is tried.
         if self.holds(self.rules.applies.as_ref(), &self.parameters)?.is_none() && !self.is_named {
             return Ok(None);
         }
         let mut results = Vec::new();
         for rule in &self.rules.rules {
-            let severity = rule.unnamed_severity.filter(|_| !self.is_named).unwrap_or(rule.severity);
+            let severity =
+                if self.is_named { rule.severity } else { rule.unnamed_severity.unwrap_or(rule.severity) };
             let blank = self.result(rule.id.get_ref(), severity);
             let own = self
                 .rule(rule, &blank)
@@ -136,7 +142,8 @@ impl Run<'_> {
             results.extend(own.into_iter().map(|result| (rule, result)));
         }
         results.sort_by_key(|(_, result)| std::cmp::Reverse(result.at_stake_ns));
-        let (mut causes, mut broken_causes) = (Vec::<Cause>::new(), Vec::new());
+        let mut causes = Vec::<Cause>::new();
+        let mut broken_causes = Vec::new();
         for cause in &self.rules.causes {
             let is_open = |result: &RuleResult| {
                 result.status == Status::Fail && !causes.iter().any(|cause| cause.explains(result))
@@ -145,7 +152,10 @@ impl Run<'_> {
                 results.iter().filter(|(rule, result)| cause.rules.contains(&rule.id) && is_open(result));
             let mut ids: Vec<_> = failed.map(|(_, result)| result.full_id()).collect();
             ids.dedup();
-            match if ids.is_empty() { Ok(None) } else { self.holds(cause.when.as_ref(), &self.parameters) } {
+            if ids.is_empty() {
+                continue;
+            }
+            match self.holds(cause.when.as_ref(), &self.parameters) {
                 Ok(Some(row)) => {
                     let fill = |template: &String| self.formatter(None).fill(template, &row);
                     causes.push(Cause {
@@ -185,11 +195,8 @@ impl Run<'_> {
             let blank =
                 RuleResult { rule: each.text("rule_id").unwrap_or(&blank.rule).to_owned(), ..blank.clone() };
             let each = each.over(&self.parameters);
-            let outcome = match (
-                self.holds(rule.needs.as_ref().filter(|_| is_needed_for_each), &each),
-                &rule.violations,
-                &rule.value,
-            ) {
+            let needs = if is_needed_for_each { rule.needs.as_ref() } else { None };
+            let outcome = match (self.holds(needs, &each), &rule.violations, &rule.value) {
                 (Err(broken), ..) => Err(broken),
                 (Ok(Some(_)), Some(query), _) => self.violations(rule, query, blank.clone(), &each),
                 (Ok(Some(_)), _, Some(query)) => self.value(rule, query, blank.clone(), &each),
@@ -221,7 +228,9 @@ impl Run<'_> {
         each: &Row,
     ) -> Result<RuleResult, QueryError> {
         let formatter = self.formatter(rule.unit.as_deref());
-        let (mut count, mut first, mut severest) = (0, None, None);
+        let mut count = 0;
+        let mut first = None;
+        let mut severest = None;
         let visit = |row: Row| {
             count += 1;
             let stated = Severity::ALL

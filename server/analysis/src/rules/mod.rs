@@ -25,7 +25,7 @@ pub struct Selection {
     pub name: String,
     pub text: String,
     pub version: Option<i64>,
-    /// It was asked for by name, so it runs whether or not it applies, and at full severity.
+    /// The pack was requested by name, so it runs whether or not it applies, and at full severity.
     pub is_named: bool,
 }
 
@@ -43,14 +43,14 @@ pub fn check(
     open_databases: OpenDatabases,
 ) -> Result<Report, CheckError> {
     let format = sql.capture().manifest().format.clone();
-    let (results, causes, packs, notes) = Default::default();
+
     let mut report = Report {
         format,
         verdict: Verdict::Pass,
-        results,
-        causes,
-        packs,
-        notes,
+        results: Vec::new(),
+        causes: Vec::new(),
+        packs: Vec::new(),
+        notes: Vec::new(),
         start_ts: sql.capture().manifest().bounds.map(|bounds| bounds.start),
     };
     let mut validator = rocpd::Validator::new(sql, open_databases);

@@ -1,4 +1,4 @@
-//! The text of a pack, read and checked for sense.
+//! The text of a pack, parsed and validated.
 
 use super::error::PackError;
 use super::rocpd::RuleFile;
@@ -55,7 +55,7 @@ pub enum IfAbsent {
 #[serde(deny_unknown_fields)]
 pub struct Rule {
     pub id: Spanned<String>,
-    /// What holds when it passes.
+    /// The message for a pass.
     pub description: Option<String>,
     #[serde(default)]
     pub severity: Severity,
@@ -113,7 +113,7 @@ impl Pack {
         rules.rules.iter().map(|rule| rule.id.get_ref().as_str()).collect()
     }
 
-    /// Whether it can stand in a link, a command and a file name as it is.
+    /// Whether the name can go into a link, a command and a file name without escaping.
     pub fn is_valid_name(name: &str) -> bool {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
         name.starts_with(|c: char| c.is_ascii_alphanumeric())

@@ -156,13 +156,12 @@ fn check_entry(
     }
     for table in tables {
         let shape = check_shape(database, entry, &table).unwrap_or_else(broken);
-        let queries = entry.validation_queries.iter().flatten().take(if shape.0 == Status::Pass {
-            usize::MAX
-        } else {
-            0
-        });
+        let has_shape = shape.0 == Status::Pass;
         add(id.clone(), shape);
-        for (number, query) in (1..).zip(queries) {
+        if !has_shape {
+            continue;
+        }
+        for (number, query) in (1..).zip(entry.validation_queries.iter().flatten()) {
             let finding = check_query(database, query, &table);
             *has_aborted = finding.0 == Status::Error;
             add(format!("{id}#{number}"), finding);
@@ -188,8 +187,8 @@ fn check_shape(database: &Guarded, entry: &RawEntry, table: &str) -> Result<Find
     }
     let counted =
         database.first_row(&format!("SELECT count(*) AS count FROM {}", quoted(table)), &Row::default())?;
-    let (rows, least) =
-        (counted.and_then(|row| row.int("count")).unwrap_or(0), entry.min_rows.unwrap_or(1.0));
+    let rows = counted.and_then(|row| row.int("count")).unwrap_or(0);
+    let least = entry.min_rows.unwrap_or(1.0);
     let status = if rows as f64 >= least { Status::Pass } else { Status::Fail };
     Ok((
         status,
@@ -210,7 +209,8 @@ fn check_query(database: &Guarded, query: &Query, table: &str) -> Finding {
             );
         }
     };
-    let (found, expected) = (row.get("count").unwrap_or(row.first()), &query.expected_result);
+    let found = row.get("count").unwrap_or(row.first());
+    let expected = &query.expected_result;
     let comparison = query.comparison.as_deref().unwrap_or("equals");
     let shown = match found {
         Value::Null => "NULL".to_owned(),

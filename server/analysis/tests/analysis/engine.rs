@@ -70,7 +70,8 @@ fn bounds_are_inclusive_and_a_failure_says_what_was_expected() {
 
 #[test]
 fn nothing_passes_on_no_data() {
-    let (kernels, table) = (kernels(), sql_over("Frame,GPUTime\n0,5\n"));
+    let kernels = kernels();
+    let table = sql_over("Frame,GPUTime\n0,5\n");
     let cases = [
         (&kernels, "value = 'SELECT max(value) FROM counter'", Status::Error),
         (&kernels, "value = 'SELECT 1 WHERE 0'", Status::Error),

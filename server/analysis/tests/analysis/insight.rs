@@ -43,15 +43,16 @@ fn lines(tree: &Tree) -> Vec<String> {
 #[test]
 fn busy_time_is_a_union_and_is_cut_at_the_area() {
     let capture = indexed(pytorch([launch(0, 10, 100), launch(3, 60, 100), launch(6, 200, 10)])).unwrap();
-    let (whole, area) =
-        (insight::overview(&capture, None).unwrap(), insight::overview(&capture, us(150, 205)).unwrap());
+    let whole = insight::overview(&capture, None).unwrap();
+    let area = insight::overview(&capture, us(150, 205)).unwrap();
     assert_eq!((whole.gpus[0].busy, whole.gpus[0].active, whole.top[0].dur), (160_000, 200_000, 210_000));
     assert_eq!((area.duration, area.gpus[0].busy, area.top[0].count), (55_000, 15_000, 2));
 }
 
 #[test]
 fn backward_kernels_go_to_their_forward_range_and_the_parts_add_up() {
-    let (bytes, capture) = (training(), indexed(training()).unwrap());
+    let bytes = training();
+    let capture = indexed(training()).unwrap();
 
     let tree = insight::ranges(&capture, None).unwrap();
 
@@ -146,7 +147,8 @@ fn stacks_add_up_by_path_and_are_cut_at_the_area() {
 
 #[test]
 fn a_search_visits_each_match_once_in_either_direction() {
-    let (capture, pattern) = (indexed(training()).unwrap(), Pattern::new("/^(mlp|aten::mm)$/").unwrap());
+    let capture = indexed(training()).unwrap();
+    let pattern = Pattern::new("/^(mlp|aten::mm)$/").unwrap();
     assert_eq!(insight::matches(&capture, &pattern).unwrap().count, 8);
     let walk = |is_forwards| {
         let mut at = None;
@@ -196,7 +198,8 @@ fn draws_are_sorted_among_all_of_them_with_empty_cells_last() {
 
 #[test]
 fn a_result_becomes_a_track_on_the_clock_of_its_capture() {
-    let (sql, folder) = (sql_over(training()), tempfile::tempdir().unwrap());
+    let sql = sql_over(training());
+    let folder = tempfile::tempdir().unwrap();
     let index = |name, statement| sql.index_result(statement, &folder.path().join(name), "");
     let slices = index("a", "SELECT id AS slice_id FROM slice WHERE name = 'mlp'").unwrap();
     assert_eq!((slices.slice_count(), slices.manifest().bounds), (4, sql.capture().manifest().bounds));
@@ -212,7 +215,8 @@ proptest! {
         let slices = (0..).zip(&durations).map(|(index, dur)| event("cpu_op", "op", 1000 * index, *dur, 0));
         let capture = indexed(pytorch(slices)).unwrap();
         durations.sort_unstable();
-        let (count, ns) = (durations.len(), |index: usize| durations[index] as i64 * 1000);
+        let count = durations.len();
+let ns = |index: usize| durations[index] as i64 * 1000;
         for range in [None, us(-1, 1_000_000)] {
             let row = insight::name_table(&capture, &Scope { range, tracks: Vec::new() }, None, &all(), 9).unwrap().rows.remove(0);
             let p95 = ns((count as f64 * 0.95 - 1e-9).ceil() as usize - 1);
@@ -228,13 +232,15 @@ proptest! {
     ) {
         let names = ["a", "b"];
         let events = (0..).zip(&slices).map(|(index, (name, dur))| event("cpu_op", names[*name], 1000 * index, *dur, 0));
-        let (capture, scope) = (indexed(pytorch(events)).unwrap(), Scope { range: us(start, end), tracks: Vec::new() });
+        let capture = indexed(pytorch(events)).unwrap();
+let scope = Scope { range: us(start, end), tracks: Vec::new() };
         for row in insight::name_table(&capture, &scope, None, &all(), 9).unwrap().rows {
             let own = (0..).step_by(1000).zip(&slices).filter(|(_, (name, _))| names[*name] == row.label.text);
             let cut = own.map(|(ts, (_, dur)): (i64, _)| 1000 * ((ts + *dur as i64).min(end) - ts.max(start)));
             let mut cut: Vec<_> = cut.filter(|dur| *dur > 0).collect();
             cut.sort_unstable();
-            let (count, edges) = (cut.len(), histogram_edges(row.min, row.max));
+            let count = cut.len();
+let edges = histogram_edges(row.min, row.max);
             prop_assert_eq!((row.total, row.median), (cut.iter().sum(), (cut[(count - 1) / 2] + cut[count / 2]) / 2));
             let bin = |bin| cut.iter().filter(|dur| edges.iter().filter(|edge| edge <= dur).count() == bin).count() as u64;
             prop_assert_eq!(row.histogram, (0..HISTOGRAM_BINS).map(bin).collect::<Vec<_>>());

@@ -11,15 +11,14 @@ const TICK_SPACING: f64 = 110.0;
 const COMMENT_CHARS: usize = 24;
 
 impl Painter<'_> {
-    /// Paints the ground and its grid, down to `bottom`.
+    /// Paints the background and its grid, down to `bottom`.
     pub fn clear(&self, bottom: f64) {
         self.set_fill(self.theme.background, 1.0);
         self.rect(0.0, 0.0, self.viewport.width + 1.0, bottom);
         self.set_fill(self.theme.grid, 1.0);
-        self.viewport
-            .ticks(TICK_SPACING)
-            .1
-            .for_each(|tick| self.rect(self.viewport.px_from_offset(tick), 0.0, 1.0, bottom));
+        for tick in self.viewport.ticks(TICK_SPACING).1 {
+            self.rect(self.viewport.px_from_offset(tick), 0.0, 1.0, bottom);
+        }
     }
 
     /// Times count from the start of the capture or, at deep zoom, from a base that stands at the left.
@@ -42,7 +41,9 @@ impl Painter<'_> {
                 self.text(&text, x + 5.0, 7.0);
             }
         }
-        base_text.inspect(|text| self.tag(text, 0.0, 7.0, self.theme.band, self.theme.text));
+        if let Some(text) = &base_text {
+            self.tag(text, 0.0, 7.0, self.theme.band, self.theme.text);
+        }
     }
 
     /// A span's edges through all tracks, and its length on the axis.
@@ -50,9 +51,12 @@ impl Painter<'_> {
         if !span.touches(self.viewport.range()) {
             return;
         }
-        let ((left, width), y) = (self.extent(span), AXIS_HEIGHT - 8.0);
+        let (left, width) = self.extent(span);
+        let y = AXIS_HEIGHT - 8.0;
         self.set_fill(color, 1.0);
-        [left, left + width - 1.0].into_iter().for_each(|x| self.rect(x, y - 4.0, 1.0, self.height));
+        for x in [left, left + width - 1.0] {
+            self.rect(x, y - 4.0, 1.0, self.height);
+        }
         self.rect(left, y, width, 1.0);
         if span.duration_ns() > 0 {
             let text = units::duration(span.duration_ns() as f64);
@@ -65,7 +69,9 @@ impl Painter<'_> {
 
     /// Each has as much of its text as fits before the next.
     pub fn comments(&self, comments: &[Comment]) {
-        let (color, y, mut next) = (self.theme.series[4], AXIS_HEIGHT - 8.0, f64::INFINITY);
+        let color = self.theme.series[4];
+        let y = AXIS_HEIGHT - 8.0;
+        let mut next = f64::INFINITY;
         for (comment, ts) in comments.iter().rev().filter_map(|comment| Some((comment, comment.place.ts?))) {
             let span = TimeRange::new(ts.0, ts.0.saturating_add(comment.place.dur.unwrap_or(0)));
             if span.touches(self.viewport.range()) {

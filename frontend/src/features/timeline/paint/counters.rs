@@ -18,8 +18,8 @@ impl Painter<'_> {
         capture_length: i64,
     ) {
         let Some(stats) = counter.stats else { return };
-        let (columns, ns_per_px) =
-            ((self.viewport.width * self.scale).ceil() as usize, self.viewport.ns_per_px() / self.scale);
+        let columns = (self.viewport.width * self.scale).ceil() as usize;
+        let ns_per_px = self.viewport.ns_per_px() / self.scale;
         let mut envelope =
             Envelope::new(columns, self.viewport.start, ns_per_px, counter.looks_backwards, capture_length);
         for (clip, loaded) in clipped_tiles {
@@ -27,7 +27,8 @@ impl Painter<'_> {
                 envelope.add(items, loaded.level, clip);
             }
         }
-        let ((low, high), top) = (stats.scale(), self.top_of(row));
+        let (low, high) = stats.scale();
+        let top = self.top_of(row);
         let y = |value: f64| {
             top + row.height - MARGIN - 1.0 - stats.share_of_scale(value) * (row.height - 2.0 * MARGIN - 1.0)
         };
@@ -40,11 +41,13 @@ impl Painter<'_> {
             );
         };
         self.set_fill(self.theme.counter, 0.22);
-        envelope.runs().for_each(|(columns, low, high)| band(columns, y(high.max(0.0)), y(low.min(0.0))));
+        for (columns, low, high) in envelope.runs() {
+            band(columns, y(high.max(0.0)), y(low.min(0.0)));
+        }
         self.set_fill(self.theme.counter, 1.0);
-        envelope.runs().for_each(|(columns, low, high)| {
-            band(columns, y(high) - LINE_WIDTH / 2.0, y(low) + LINE_WIDTH / 2.0)
-        });
+        for (columns, low, high) in envelope.runs() {
+            band(columns, y(high) - LINE_WIDTH / 2.0, y(low) + LINE_WIDTH / 2.0);
+        }
 
         let quantity = |value| units::quantity(value, counter.unit.as_deref());
         let scale = if low < 0.0 {

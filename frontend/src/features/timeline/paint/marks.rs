@@ -18,7 +18,9 @@ impl Painter<'_> {
                 || layout.group(row).is_some_and(|group| area.tracks.contains(&group.key))
         };
         self.set_fill(self.theme.accent, 0.13);
-        rows.iter().filter(is_in_area).for_each(|row| self.rect(left, self.top_of(row), width, row.height));
+        for row in rows.iter().filter(is_in_area) {
+            self.rect(left, self.top_of(row), width, row.height);
+        }
     }
 
     pub fn selection(&self, layout: &Layout, rows: &[&Row], event: &EventDetails) {

@@ -20,7 +20,7 @@ use tracedock_shared::tile::TileKey;
 use tracedock_shared::view::ViewState;
 use web_sys::HtmlCanvasElement;
 
-/// How much of the ground lies over what a search did not find.
+/// The opacity of the background colour that dims the slices which do not match the search.
 const DIM_OPACITY: f64 = 0.68;
 
 struct Frame<'a> {
@@ -34,7 +34,8 @@ struct Frame<'a> {
 
 impl Frame<'_> {
     fn backdrop(&self, rows: &[&Row]) {
-        let (painter, theme) = (&self.painter, self.painter.theme);
+        let painter = &self.painter;
+        let theme = self.painter.theme;
         for row in rows {
             if matches!(row.item, Item::Group { .. }) {
                 painter.set_fill(theme.band, 1.0);
@@ -50,7 +51,9 @@ impl Frame<'_> {
 
     fn rows(&mut self, rows: &[&Row]) {
         self.backdrop(rows);
-        let (painter, timeline, viewport) = (&self.painter, self.timeline, self.painter.viewport);
+        let painter = &self.painter;
+        let timeline = self.timeline;
+        let viewport = self.painter.viewport;
         let mut clipped_tiles = |source, lane| {
             timeline.tiles.clipped_tiles(
                 source,
@@ -60,7 +63,8 @@ impl Frame<'_> {
                 &mut self.missing,
             )
         };
-        let (mut strips, mut found_strips) = (Vec::new(), Vec::new());
+        let mut strips = Vec::new();
+        let mut found_strips = Vec::new();
         for row in rows {
             let source = timeline.source_of(row);
             if let (Item::Group { is_open: false, .. }, Some(group)) = (row.item, self.layout.group(row)) {
@@ -90,20 +94,21 @@ impl Frame<'_> {
                 if top + height >= AXIS_HEIGHT && top <= painter.height {
                     let fill = if track.shows_gaps { Fill::Gaps } else { Fill::ByName };
                     strips.push(Strip { top, height, fill, clipped_tiles: clipped_tiles(source, *lane) });
-                    let found = self.found.filter(|_| matches!(row.item, Item::Track { .. }));
-                    found_strips.extend(found.map(|found| Strip {
-                        top,
-                        height,
-                        fill: Fill::Found,
-                        clipped_tiles: clipped_tiles(found, *lane),
-                    }));
+                    if let Some(found) = self.found
+                        && matches!(row.item, Item::Track { .. })
+                    {
+                        let clipped_tiles = clipped_tiles(found, *lane);
+                        found_strips.push(Strip { top, height, fill: Fill::Found, clipped_tiles });
+                    }
                 }
             }
         }
         painter.slices(&strips);
         if self.found.is_some() {
             painter.set_fill(painter.theme.background, DIM_OPACITY);
-            strips.iter().for_each(|strip| painter.rect(0.0, strip.top, viewport.width, strip.height));
+            for strip in &strips {
+                painter.rect(0.0, strip.top, viewport.width, strip.height);
+            }
             painter.slices(&found_strips);
         }
         timeline.viewer.marks.with(|marks| painter.evidence_on_tracks(self.layout, rows, marks));
@@ -121,9 +126,12 @@ impl Frame<'_> {
 
 /// Returns whether everything in view was drawn at full detail.
 pub fn draw(timeline: TimelineState, canvas: &HtmlCanvasElement, theme: &Theme) -> Option<bool> {
-    let (viewer, viewport, layout, view) =
-        (timeline.viewer, timeline.viewport(), timeline.layout.read(), timeline.viewer.view.read());
-    let (scroll, fixed) = (timeline.scroll.get(), layout.fixed_height(timeline.visible()));
+    let viewer = timeline.viewer;
+    let viewport = timeline.viewport();
+    let layout = timeline.layout.read();
+    let view = timeline.viewer.view.read();
+    let scroll = timeline.scroll.get();
+    let fixed = layout.fixed_height(timeline.visible());
     let painter = Painter { scroll, fixed, ..Painter::new(canvas, theme, viewport, timeline.size.get().1)? };
     let found = timeline.matches.with(|found| {
         let (search, _) = found.as_ref().filter(|(_, matches)| matches.count > 0)?;
@@ -152,12 +160,12 @@ pub fn draw(timeline: TimelineState, canvas: &HtmlCanvasElement, theme: &Theme) 
     painter.axis();
     viewer.comments.with(|comments| painter.comments(comments));
     viewer.marks.with(|marks| painter.evidence_on_axis(marks));
-    view.marked.inspect(|span| painter.ruler(*span, theme.faint_text));
-    timeline
-        .dragged
-        .get()
-        .map_or(view.area.range, |area| area.range)
-        .inspect(|span| painter.ruler(*span, theme.accent));
+    if let Some(span) = &view.marked {
+        painter.ruler(*span, theme.faint_text);
+    }
+    if let Some(span) = &timeline.dragged.get().map_or(view.area.range, |area| area.range) {
+        painter.ruler(*span, theme.accent);
+    }
     timeline.tiles.fetch(viewport.level(), viewport.covered(), &frame.missing);
     Some(frame.missing.is_empty())
 }

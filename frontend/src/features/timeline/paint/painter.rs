@@ -31,8 +31,10 @@ impl<'a> Painter<'a> {
         viewport: Viewport,
         height: f64,
     ) -> Option<Self> {
-        let context =
-            browser::hidpi_context(canvas, viewport.width, height).filter(|_| viewport.width > 1.0)?;
+        let context = browser::hidpi_context(canvas, viewport.width, height)?;
+        if viewport.width <= 1.0 {
+            return None;
+        }
         context.set_font("11px system-ui, sans-serif");
         Some(Self {
             context,
@@ -54,25 +56,29 @@ impl<'a> Painter<'a> {
     }
 
     pub fn rect(&self, x: f64, y: f64, width: f64, height: f64) {
-        let (left, top) = (self.snap(x), self.snap(y));
-        let (right, bottom) = (
-            self.snap(x + width).max(left + 1.0 / self.scale),
-            self.snap(y + height).max(top + 1.0 / self.scale),
-        );
+        let left = self.snap(x);
+        let top = self.snap(y);
+        let right = self.snap(x + width).max(left + 1.0 / self.scale);
+        let bottom = self.snap(y + height).max(top + 1.0 / self.scale);
         self.context.fill_rect(left, top, right - left, bottom - top);
     }
 
     pub fn frame(&self, (left, width): (f64, f64), top: f64, height: f64, thickness: f64) {
-        let (left, width) = (left - thickness, width + 2.0 * thickness);
-        [top - thickness / 2.0, top + height - thickness / 2.0]
-            .into_iter()
-            .for_each(|y| self.rect(left, y, width, thickness));
-        [left, left + width - thickness].into_iter().for_each(|x| self.rect(x, top, thickness, height));
+        let left = left - thickness;
+        let width = width + 2.0 * thickness;
+        for y in [top - thickness / 2.0, top + height - thickness / 2.0] {
+            self.rect(left, y, width, thickness);
+        }
+        for x in [left, left + width - thickness] {
+            self.rect(x, top, thickness, height);
+        }
     }
 
     pub fn polygon(&self, corners: &[(f64, f64)]) {
         self.context.begin_path();
-        corners.iter().for_each(|(x, y)| self.context.line_to(*x, *y));
+        for (x, y) in corners {
+            self.context.line_to(*x, *y);
+        }
         self.context.fill();
     }
 
@@ -85,7 +91,7 @@ impl<'a> Painter<'a> {
         self.context.measure_text(text).map_or(0.0, |metrics| metrics.width())
     }
 
-    /// Text on a ground of its own, kept within the canvas.
+    /// Text on a background of its own, kept within the canvas.
     pub fn tag(&self, text: &str, left: f64, y: f64, background: Rgb, color: Rgb) {
         let width = self.text_width(text) + 6.0;
         let left = left.min(self.viewport.width - width).max(0.0);

@@ -62,7 +62,8 @@ fn gap_opacity(share: f64) -> u8 {
 impl Painter<'_> {
     pub fn slices(&self, lanes: &[Strip]) -> Option<()> {
         let width = (self.viewport.width * self.scale).round() as usize;
-        let (mut pixels, mut overlay) = (vec![[0; 4]; width * lanes.len()], Overlay::default());
+        let mut pixels = vec![[0; 4]; width * lanes.len()];
+        let mut overlay = Overlay::default();
         for (lane, strip) in lanes.iter().zip(pixels.chunks_mut(width)) {
             self.fill_strip(strip, lane, &mut overlay);
         }
@@ -76,7 +77,9 @@ impl Painter<'_> {
         browser::context_of(&strips)?.put_image_data(&image, 0.0, 0.0).ok()?;
         self.context.set_image_smoothing_enabled(false);
         for (index, lane) in lanes.iter().enumerate() {
-            let (width, y, height) = (width as f64, self.snap(lane.top), self.snap(lane.height));
+            let width = width as f64;
+            let y = self.snap(lane.top);
+            let height = self.snap(lane.height);
             let stretch = web_sys::CanvasRenderingContext2d::draw_image_with_html_canvas_element_and_sw_and_sh_and_dx_and_dy_and_dw_and_dh;
             stretch(
                 &self.context,
@@ -102,21 +105,22 @@ impl Painter<'_> {
             ]);
         }
         self.set_fill(self.theme.slice_text, 1.0);
-        overlay.labels.iter().for_each(|label| self.label(label));
+        for label in &overlay.labels {
+            self.label(label);
+        }
         Some(())
     }
 
     fn fill_strip(&self, strip: &mut [[u8; 4]], lane: &Strip, overlay: &mut Overlay) {
-        let (mut last_start, mut last_instant) = (None, f64::NEG_INFINITY);
+        let mut last_start = None;
+        let mut last_instant = f64::NEG_INFINITY;
         for (clip, loaded) in &lane.clipped_tiles {
             let Tile::Slices(items) = &loaded.tile else { continue };
             for item in
                 items.iter().filter(|item| item.start() < clip.end && item.end(loaded.level) >= clip.start)
             {
-                let (left, right) = (
-                    self.viewport.px_from_offset(item.start()),
-                    self.viewport.px_from_offset(item.end(loaded.level)),
-                );
+                let left = self.viewport.px_from_offset(item.start());
+                let right = self.viewport.px_from_offset(item.end(loaded.level));
                 // A long slice is in each tile that it touches.
                 let is_repeat = last_start.replace((item.start(), right)) == Some((item.start(), right));
                 if right < 0.0 || left > self.viewport.width || is_repeat {
@@ -158,7 +162,8 @@ impl Painter<'_> {
                             }
                             Fill::ByName => self.fill_run(strip, left, right, fill(*color), 255, true),
                         }
-                        let (left, right) = (left.max(0.0), right.min(self.viewport.width));
+                        let left = left.max(0.0);
+                        let right = right.min(self.viewport.width);
                         if right - left >= MIN_LABEL_WIDTH && lane.height >= MIN_LABEL_HEIGHT {
                             let middle = lane.top + lane.height / 2.0;
                             overlay.labels.push(Label { name: name.clone(), left, right, middle, unended });
@@ -170,11 +175,14 @@ impl Painter<'_> {
     }
 
     fn fill_stripes(&self, strip: &mut [[u8; 4]], left: f64, right: f64, color: Rgb) {
-        let (left, right) = (left.max(0.0), right.min(self.viewport.width));
+        let left = left.max(0.0);
+        let right = right.min(self.viewport.width);
         self.fill_run(strip, left, right, color, 170, false);
         let starts =
             (0..).map(|stripe| left + 2.0 * STRIPE_PX * f64::from(stripe)).take_while(|start| *start < right);
-        starts.for_each(|start| self.fill_run(strip, start, right.min(start + STRIPE_PX), color, 230, false));
+        for start in starts {
+            self.fill_run(strip, start, right.min(start + STRIPE_PX), color, 230, false);
+        }
     }
 
     /// At least one pixel, so that no lone event vanishes.
@@ -190,11 +198,13 @@ impl Painter<'_> {
         let first = ((left * self.scale) as usize).min(strip.len() - 1);
         let end = ((right * self.scale).round() as usize).max(first + 1);
         let visible = first..end.min(strip.len());
-        strip[visible]
-            .iter_mut()
-            .filter(|pixel| pixel[3] <= opacity)
-            .for_each(|pixel| *pixel = [r, g, b, opacity]);
-        if let Some(last) = strip.get_mut(end - 1).filter(|_| has_edge && end - first >= MIN_EDGED_WIDTH) {
+        for pixel in strip[visible].iter_mut().filter(|pixel| pixel[3] <= opacity) {
+            *pixel = [r, g, b, opacity];
+        }
+        if has_edge
+            && end - first >= MIN_EDGED_WIDTH
+            && let Some(last) = strip.get_mut(end - 1)
+        {
             *last = [r - r / 3, g - g / 3, b - b / 3, opacity];
         }
     }
@@ -204,7 +214,8 @@ impl Painter<'_> {
         if label.unended {
             text += " (never ended)";
         }
-        let (room, width) = (label.right - label.left - 2.0 * LABEL_INSET, self.text_width(&text));
+        let room = label.right - label.left - 2.0 * LABEL_INSET;
+        let width = self.text_width(&text);
         if width > room {
             let fitting = (text.chars().count() as f64 * room / width) as usize;
             if fitting < 3 {
