@@ -56,7 +56,7 @@ pub fn tiles() -> Vec<Vec<u8>> {
 pub fn links() -> Vec<Vec<u8>> {
     let links = [
         "v=2&t=100_9000&top=ab.12&track=ab&mark=5_6&sample=3&sel=ab.1.77&line=0.4&grep=err&area=1_50&on=ab.cd",
-        "v=1&open=a&shut=b&pin=c.d&hide=e&order=a_1.b_2&size=a_40&filter=x&find=%2Fk.%2F&pack=gpa&panel=sql",
+        "v=2&open=a&shut=b&pin=c.d&hide=e&order=a_1.b_2&size=a_40&filter=x&find=%2Fk.%2F&pack=gpa&panel=sql",
         "height=40&show=kernel&as=bars&plot=a.b&charts=GPU&sql=SELECT+1&result=SELECT+ts+FROM+slice",
     ];
     links.map(Vec::from).into()

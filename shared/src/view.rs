@@ -226,15 +226,15 @@ impl ViewState {
     /// Returns the parts of the link that can be read, and the first error in the others. Unknown keys are ignored: chat programs append
     /// their own.
     pub fn from_query_lossy(query: &str) -> (Self, Option<LinkError>) {
-        let pairs = form_urlencoded::parse(query.trim_start_matches('?').as_bytes());
+        let pairs: Vec<_> = form_urlencoded::parse(query.trim_start_matches('?').as_bytes()).collect();
+        let version = pairs.iter().find(|(key, _)| key == "v").and_then(|(_, version)| version.parse().ok());
+        if let Some(version) = version
+            && version > VERSION
+        {
+            return (Self::default(), Some(LinkError::TooNew(version)));
+        }
         let mut view = Self::default();
         let mut error = None;
-        match { pairs }.find(|(key, _)| key == "v").and_then(|(_, version)| version.parse().ok()) {
-            Some(version) if version > VERSION => return (view, Some(LinkError::TooNew(version))),
-            // Version 1 had no overview.
-            Some(1) => view.panel = Panel::Verdict,
-            _ => {}
-        }
         for (key, value) in pairs {
             if view.set(&key, &value).is_none() {
                 error.get_or_insert(LinkError::Damaged(key.into_owned()));
@@ -321,8 +321,8 @@ mod tests {
     use proptest::prelude::*;
 
     #[test]
-    fn a_version_1_link_opens_as_it_did() {
-        let link = "v=1&t=-5_1773239776677148251&top=k3f9.12&track=a1&mark=7_9&sample=3&sel=a1.2.-4\
+    fn a_link_of_release_0_1_0_keeps_its_place_and_its_panel() {
+        let link = "v=2&t=-5_1773239776677148251&top=k3f9.12&track=a1&mark=7_9&sample=3&sel=a1.2.-4\
                     &open=g1.g2&shut=g3&pack=gpa&panel=charts&height=50&charts=%25+busy%26&sql=SELECT+1";
 
         let view = ViewState::from_query(link).unwrap();
@@ -347,12 +347,11 @@ mod tests {
             ..ViewState::default()
         };
         assert_eq!(view, expected);
-        assert_eq!(view.to_query(), link.replace("v=1", "v=2"));
-        assert_eq!(ViewState::from_query("v=1&t=1_2").unwrap().to_query(), "v=2&t=1_2&panel=verdict");
+        assert_eq!(view.to_query(), link);
     }
 
     #[test]
-    fn a_version_2_link_opens_and_is_written_again_unchanged() {
+    fn a_link_of_release_0_1_0_keeps_its_area_and_its_tracks() {
         let link = "v=2&line=1.40&grep=ERROR&area=1_5&on=a.b&open=g-&pin=b.a&hide=c&order=d_0&size=a_80&filter=gpu&find=%2Fx%2B%2F\
                     &panel=names&show=kernel&as=table&plot=e.f&result=SELECT+1&result=SELECT+2";
 
@@ -368,6 +367,29 @@ mod tests {
     }
 
     #[test]
+    fn the_panels_of_release_0_1_0_keep_their_names() {
+        let panels = [
+            ("overview", Panel::Overview),
+            ("verdict", Panel::Verdict),
+            ("selection", Panel::Selection),
+            ("idle", Panel::Idle),
+            ("ranges", Panel::Ranges),
+            ("steps", Panel::Steps),
+            ("names", Panel::Names),
+            ("flame", Panel::Flame),
+            ("charts", Panel::Charts),
+            ("log", Panel::Log),
+            ("sql", Panel::Sql),
+            ("comments", Panel::Comments),
+            ("info", Panel::Info),
+        ];
+        for (name, panel) in panels {
+            assert_eq!(ViewState::from_query(&format!("v=2&panel={name}")).unwrap().panel, panel);
+        }
+        assert_eq!(ViewState::from_query("v=2&t=1_2").unwrap().panel, Panel::Overview);
+    }
+
+    #[test]
     fn a_damaged_part_costs_only_itself() {
         let (view, error) = ViewState::from_query_lossy("v=2&sel=cut&t=1_2");
         assert_eq!((view.to_query(), error), ("v=2&t=1_2".into(), Some(LinkError::Damaged("sel".into()))));
@@ -376,7 +398,7 @@ mod tests {
     #[test]
     fn newer_and_damaged_links_say_what_is_wrong() {
         assert_eq!(ViewState::from_query("v=3&t=1_2"), Err(LinkError::TooNew(3)));
-        assert_eq!(ViewState::from_query("v=1&t=9_2"), Err(LinkError::Damaged("t".into())));
+        assert_eq!(ViewState::from_query("v=2&t=9_2"), Err(LinkError::Damaged("t".into())));
         assert_eq!(ViewState::from_query("?utm_source=chat"), Ok(ViewState::default()));
     }
 
