@@ -1,12 +1,9 @@
 //! The `tracedock` program: its commands, its server, and the workers that the server starts.
 
-mod accounts;
-mod background;
 mod cli;
 mod http;
-mod library;
-mod metrics;
 mod network;
+mod oidc;
 mod parquet;
 mod preview;
 mod worker;

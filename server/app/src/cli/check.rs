@@ -1,14 +1,16 @@
 use super::cache::with_capture;
-use super::{ImportLimits, SqlLimits, junit, markdown, print, text, unless_closed};
+use super::checked::{Checked, Format};
+use super::console::{print, unless_closed};
+use super::limits::{ImportLimits, SqlLimits};
+use super::{junit, markdown, text};
 use anyhow::{Context, Result, bail};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use tracedock_analysis::Sql;
 use tracedock_analysis::rules::{BUILTIN_PACKS, Pack, Selection, builtin};
-use tracedock_shared::report::{Evidence, Report, Verdict};
-use tracedock_shared::units;
+use tracedock_shared::report::Verdict;
 
 #[derive(Args)]
 pub struct Check {
@@ -26,43 +28,6 @@ pub struct Check {
     limits: SqlLimits,
     #[command(flatten)]
     import_limits: ImportLimits,
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-pub enum Format {
-    #[default]
-    Text,
-    Json,
-    Junit,
-    Markdown,
-}
-
-/// A report, with what is needed to word it.
-pub struct Checked {
-    pub name: String,
-    /// The capture's page, where a server has it.
-    pub url: Option<String>,
-    pub report: Report,
-}
-
-impl Checked {
-    /// For example `Queue 1, at 1.2 ms for 30 µs`.
-    pub fn place(&self, evidence: &Evidence) -> String {
-        let time = evidence.ts.map(|ts| ts.0.saturating_sub(self.report.start_ts.unwrap_or_default().0)).map(
-            |offset| {
-                let length = evidence
-                    .dur
-                    .filter(|dur| *dur > 0)
-                    .map(|dur| format!(" for {}", units::duration(dur as f64)));
-                format!("at {}{}", units::exact_time(offset, offset), length.unwrap_or_default())
-            },
-        );
-        if let Some((file, at)) = evidence.file.as_ref().zip(evidence.log) {
-            return format!("{file}:{}", at.line);
-        }
-        let parts = [evidence.track.clone(), time, evidence.sample.map(|sample| format!("sample {sample}"))];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-    }
 }
 
 fn selection(argument: &str) -> Result<(Selection, Pack)> {

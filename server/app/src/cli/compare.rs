@@ -1,6 +1,8 @@
 use super::cache::with_capture;
-use super::check::Format;
-use super::{ImportLimits, SqlLimits, comparison, junit, print, unless_closed};
+use super::checked::Format;
+use super::console::{print, unless_closed};
+use super::limits::{ImportLimits, SqlLimits};
+use super::{comparison, junit};
 use anyhow::{Result, anyhow};
 use clap::Args;
 use std::io::Write;

@@ -1,5 +1,7 @@
 use super::cache::with_capture;
-use super::{ImportLimits, parquet, unless_closed};
+use super::console::{stdout, unless_closed};
+use super::limits::ImportLimits;
+use super::parquet;
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -89,7 +91,7 @@ impl Export {
                 Some(path) => (std::fs::File::create(path)
                     .and_then(|file| self.write(&opened.capture, file)))
                 .with_context(|| format!("{} cannot be written", path.display())),
-                None => Ok(unless_closed(self.write(&opened.capture, super::stdout()))?),
+                None => Ok(unless_closed(self.write(&opened.capture, stdout()))?),
             }
         })
     }

@@ -1,6 +1,6 @@
 //! A report as JUnit XML: a suite for each pack. Only what fails the build is a failure there.
 
-use super::check::Checked;
+use super::checked::Checked;
 use super::comparison;
 use tracedock_shared::compare::{self, Comparison};
 use tracedock_shared::report::{RuleResult, Status, Verdict};

@@ -1,6 +1,6 @@
 //! A report for a job summary or a pull request.
 
-use super::check::Checked;
+use super::checked::Checked;
 use tracedock_shared::report::Verdict;
 use tracedock_shared::text::one_line;
 

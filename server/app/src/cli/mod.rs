@@ -2,9 +2,11 @@
 
 mod cache;
 mod check;
+mod checked;
 mod client;
 mod compare;
 mod comparison;
+mod console;
 mod export;
 mod junit;
 mod limits;
@@ -17,13 +19,9 @@ mod text;
 mod upload;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use limits::{ImportLimits, SqlLimits};
-use std::io::{self, IsTerminal, Write};
+use console::{UNREADABLE, print};
 use std::process::ExitCode;
 use tracedock_shared::text::one_line;
-
-/// Wrong usage, or input that cannot be read.
-const UNREADABLE: u8 = 2;
 
 /// Says whether a GPU or CPU profiling capture can be trusted, and shows it.
 #[derive(Parser)]
@@ -104,19 +102,4 @@ fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
 fn man_pages(folder: &std::path::Path) -> anyhow::Result<()> {
     std::fs::create_dir_all(folder)?;
     Ok(clap_mangen::generate_to(Cli::command(), folder)?)
-}
-
-/// A reader that has seen enough, such as `head`, is no error.
-fn unless_closed(outcome: io::Result<()>) -> io::Result<()> {
-    outcome.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
-}
-
-fn print(document: &str) -> io::Result<()> {
-    unless_closed(stdout().write_all(document.as_bytes()))
-}
-
-/// A table keeps a capture's text exact, but a terminal would obey the escape codes in it.
-fn stdout() -> Box<dyn Write> {
-    let out = io::stdout().lock();
-    if out.is_terminal() { Box::new(anstream::StripStream::new(out)) } else { Box::new(out) }
 }

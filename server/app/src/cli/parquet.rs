@@ -2,8 +2,8 @@
 
 use super::cache::{import_with_progress, with_capture};
 use super::client::Client;
-use super::{print, upload};
-use crate::library::Store;
+use super::console::print;
+use super::upload;
 use crate::parquet::{TABLES, write_description};
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
@@ -11,6 +11,7 @@ use std::fs::File;
 use std::path::Path;
 use tracedock_capture::Capture as Index;
 use tracedock_import::{Input, Limits};
+use tracedock_library::Store;
 use tracedock_shared::api::{Capture, CaptureList, CaptureStatus, List, Project};
 use tracedock_shared::units::counted;
 use url::Url;
@@ -31,7 +32,7 @@ fn key(table: &str, id: &str) -> String {
 impl Destination {
     fn open(output: &Path) -> Result<Self> {
         let (scratch, name) = (tempfile::tempdir()?, output.to_string_lossy().into_owned());
-        let store = Store::open(Some(&name), scratch.path(), &crate::library::random_id())
+        let store = Store::open(Some(&name), scratch.path(), &tracedock_library::random_id())
             .with_context(|| format!("{name} cannot be written"))?;
         Ok(Self { store, scratch, name })
     }
@@ -68,11 +69,11 @@ pub fn export_file(path: &Path, output: &Path, limits: Limits) -> Result<()> {
         let destination = Destination::open(output)?;
         let (name, mut file) = upload::as_one_file(path, destination.scratch.path())?;
         let (id, format) = (
-            crate::library::hash_rest(Sha256::new(), &mut file)?[..24].to_owned(),
+            tracedock_library::hash_rest(Sha256::new(), &mut file)?[..24].to_owned(),
             Some(opened.capture.manifest().format.clone()),
         );
         let capture =
-            Capture { id, name, format, created_at: crate::library::now_ms(), ..Capture::default() };
+            Capture { id, name, format, created_at: tracedock_library::now_ms(), ..Capture::default() };
         system.block_on(destination.add(&capture, Some(&opened.capture)))?;
         Ok(print(&format!("Wrote {}/TABLE/{}.parquet.\n", destination.name, capture.id))?)
     })

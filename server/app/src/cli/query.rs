@@ -1,5 +1,6 @@
 use super::cache::with_capture;
-use super::{ImportLimits, SqlLimits, print};
+use super::console::print;
+use super::limits::{ImportLimits, SqlLimits};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;

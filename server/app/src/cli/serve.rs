@@ -1,15 +1,17 @@
+use super::console::print;
 use super::limits::{CallerLimits, ImportLimits, SqlLimits};
 use super::storage::Storage;
-use crate::accounts::{Provider, ProviderSettings};
+use crate::INDEX_VERSION;
 use crate::http::Site;
-use crate::library::{Library, NewCapture, Settings};
 use crate::network::is_loopback;
+use crate::oidc::{Provider, ProviderSettings};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use std::net::{SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tokio::io::AsyncReadExt;
+use tracedock_library::{Library, NewCapture, Settings};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, prelude::*};
 use url::Url;
@@ -164,6 +166,7 @@ impl Serve {
             data,
             database,
             store,
+            index_version: INDEX_VERSION,
             sql: self.limits.get(),
             import: self.import_limits.get(),
             import_memory_mb: self.import_memory_mb,
@@ -182,10 +185,13 @@ impl Serve {
                 let link = public.clone() + &library.accounts.first_admin_link().await?;
                 tracing::warn!(%link, "there is no admin yet: open this link within a day, or run `tracedock account add NAME`");
             }
-            let (jobs, server) = (library.start_jobs(), crate::http::server(library.clone(), site, self.caller_limits.get(), listener, self.shutdown_seconds)?);
-            super::print(&format!("tracedock is ready at {base}{}\n", if public == base { String::new() } else { format!(" (in links: {public})") }))?;
-            server.await?;
-            library.stop_jobs(jobs).await?;
+            let server = crate::http::server(library.clone(), site, self.caller_limits.get(), listener, self.shutdown_seconds)?;
+            print(&format!("tracedock is ready at {base}{}\n", if public == base { String::new() } else { format!(" (in links: {public})") }))?;
+            tokio::select! {
+                outcome = server => outcome?,
+                () = library.run_jobs() => {}
+            }
+            library.release_jobs().await?;
             tracing::info!("stopped");
             Ok(())
         })

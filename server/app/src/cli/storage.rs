@@ -1,13 +1,13 @@
 //! The commands that work on a library without a server.
 
-use super::print;
-use crate::accounts::Accounts;
-use crate::library::{Held, Location};
+use super::console::print;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use tracedock_library::accounts::Accounts;
+use tracedock_library::{Held, Location};
 use tracedock_shared::team::{AccountChange, AuditEntry};
 use tracedock_shared::text::one_line;
 use tracedock_shared::units::counted;

@@ -1,6 +1,6 @@
 //! A report for a terminal. The stream drops the colours where they are not wanted.
 
-use super::check::Checked;
+use super::checked::Checked;
 use tracedock_shared::report::{RuleResult, Severity, Status, Verdict};
 use tracedock_shared::text::one_line;
 

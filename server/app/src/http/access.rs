@@ -2,61 +2,22 @@
 
 use super::allowance::{Allowance, end_stalled_body};
 use super::cookie::{SESSION_COOKIE, cookie};
-use super::routes::Endpoint;
+use super::endpoint::{Access, Endpoint};
+use super::problem::{ApiError, Result};
 use super::site::{Site, header_of};
-use super::{ApiError, Result};
-use crate::accounts::Caller;
-use crate::library::{Error, Library, no_such_capture, no_such_project};
 use actix_web::body::BoxBody;
 use actix_web::dev::{Payload, ServiceRequest, ServiceResponse};
 use actix_web::middleware::Next;
 use actix_web::web::Data;
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
 use std::future::{Ready, ready};
+use tracedock_library::accounts::Caller;
+use tracedock_library::{Error, Library, no_such_capture, no_such_project};
 use tracedock_shared::api::DEFAULT_PROJECT;
 use tracedock_shared::team::{AuditEntry, Role, SHARE_PREFIX};
 
 const SIGN_IN: Error = Error::Unauthorized("Sign in, or send a token as `Authorization: Bearer TOKEN`.");
 const BAD_TOKEN: Error = Error::Unauthorized("The token is wrong, has expired, or has been revoked.");
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Access {
-    Public,
-    /// Any account or token. The handler narrows down what it gives.
-    Known,
-    /// A person who has signed in, so that no token can make another.
-    SignedIn,
-    Admin,
-    /// At least this role in the address's project.
-    Project(Role),
-    /// At least this role in the project of the address's capture.
-    Capture(Role),
-    /// A viewer, or a share link.
-    Shared,
-    /// The same, or whoever uploaded it.
-    SharedOrUploader,
-    /// A viewer, or a share link that allows it.
-    Original,
-}
-
-impl Access {
-    pub fn describe(self) -> String {
-        match self {
-            Self::Public => "anyone".to_owned(),
-            Self::Known => "any account or token".to_owned(),
-            Self::SignedIn => "someone who has signed in, and no token".to_owned(),
-            Self::Admin => "an admin of the installation".to_owned(),
-            Self::Project(role) | Self::Capture(role) => format!("the role {} in the project", role.as_str()),
-            Self::Shared => "the role viewer in the project, or a share link".to_owned(),
-            Self::SharedOrUploader => {
-                "the role viewer in the project, a share link, or the token that uploaded it".to_owned()
-            }
-            Self::Original => {
-                "the role viewer in the project, or a share link that allows the original".to_owned()
-            }
-        }
-    }
-}
 
 /// The capture that the address names, once its caller may have it. It stands for its id.
 #[derive(Clone)]
@@ -84,25 +45,12 @@ impl Target {
     }
 }
 
-fn extension<T: Clone + 'static>(request: &HttpRequest) -> Ready<Result<T>> {
-    ready(request.extensions().get::<T>().cloned().ok_or_else(|| SIGN_IN.into()))
-}
-
 impl FromRequest for Target {
     type Error = ApiError;
     type Future = Ready<Result<Self>>;
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
-        extension(request)
-    }
-}
-
-impl FromRequest for Caller {
-    type Error = ApiError;
-    type Future = Ready<Result<Self>>;
-
-    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
-        extension(request)
+        ready(request.extensions().get::<Self>().cloned().ok_or_else(|| SIGN_IN.into()))
     }
 }
 

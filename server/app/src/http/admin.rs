@@ -1,13 +1,14 @@
 //! Accounts, tokens and the audit log.
 
 use super::access::{note, require_role};
+use super::body::json_body;
+use super::problem::Result;
 use super::site::base_url;
-use super::{Result, json_body};
-use crate::accounts::Caller;
-use crate::library::{Error, Library};
-use actix_web::web::{Bytes, Data, Path, Query};
+use actix_web::web::{Bytes, Data, Path, Query, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
 use serde::Deserialize;
+use tracedock_library::accounts::Caller;
+use tracedock_library::{Error, Library};
 use tracedock_shared::api::List;
 use tracedock_shared::team::{Account, AccountChange, Invitation, NewAccount, NewToken, Role, Token};
 
@@ -23,11 +24,11 @@ async fn invitation(library: &Library, request: &HttpRequest, account: Account) 
 pub async fn add_account(
     library: Data<Library>,
     request: HttpRequest,
-    caller: Caller,
+    caller: ReqData<Caller>,
     body: Bytes,
 ) -> Result {
     let new: NewAccount = json_body(&body)?;
-    if matches!(caller, Caller::Local) && !new.is_admin {
+    if matches!(*caller, Caller::Local) && !new.is_admin {
         return Err(Error::Invalid(
             "The first account turns signing in on, so it must be an admin's.".to_owned(),
         )
@@ -76,7 +77,7 @@ async fn tokens_of(library: &Library, caller: &Caller) -> Result<Vec<Token>> {
     Ok(tokens)
 }
 
-pub async fn tokens(library: Data<Library>, caller: Caller) -> Result {
+pub async fn tokens(library: Data<Library>, caller: ReqData<Caller>) -> Result {
     Ok(HttpResponse::Ok().json(List { items: tokens_of(&library, &caller).await? }))
 }
 
@@ -87,7 +88,12 @@ fn note_token(request: &HttpRequest, token: &Token) {
     });
 }
 
-pub async fn add_token(library: Data<Library>, request: HttpRequest, caller: Caller, body: Bytes) -> Result {
+pub async fn add_token(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: ReqData<Caller>,
+    body: Bytes,
+) -> Result {
     let (new, person): (NewToken, _) =
         (json_body(&body)?, caller.person().ok_or(Error::Unauthorized("Sign in."))?);
     if let Some(project) = &new.project {
@@ -102,7 +108,7 @@ pub async fn add_token(library: Data<Library>, request: HttpRequest, caller: Cal
 pub async fn revoke_token(
     library: Data<Library>,
     request: HttpRequest,
-    caller: Caller,
+    caller: ReqData<Caller>,
     id: Path<String>,
 ) -> Result {
     let token = tokens_of(&library, &caller).await?.into_iter().find(|token| token.id == *id);

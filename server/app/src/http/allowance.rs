@@ -1,8 +1,6 @@
 //! What one caller may ask of the server.
 
-use super::{ApiError, Result};
-use crate::accounts::Caller;
-use crate::library::Library;
+use super::problem::{ApiError, Result};
 use actix_web::dev::{Payload, ServiceRequest};
 use actix_web::error::PayloadError;
 use actix_web::http::StatusCode;
@@ -14,6 +12,8 @@ use std::io;
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
+use tracedock_library::Library;
+use tracedock_library::accounts::Caller;
 
 const REQUESTS_BETWEEN_CLEAN_UPS: u32 = 1 << 16;
 

@@ -1,6 +1,7 @@
 //! The page and the viewer, from inside the binary.
 
-use super::{ApiError, Result, Site};
+use super::problem::{ApiError, Result};
+use super::site::Site;
 use actix_web::http::{StatusCode, header};
 use actix_web::web::Path;
 use actix_web::{HttpRequest, HttpResponse};
@@ -58,6 +59,6 @@ pub async fn asset(request: HttpRequest, path: Path<(String, String)>) -> Result
         return Ok(response.insert_header(header::ContentEncoding::Gzip).body(*packed));
     }
     let mut plain = Vec::new();
-    flate2::read::GzDecoder::new(*packed).read_to_end(&mut plain).map_err(crate::library::Error::from)?;
+    flate2::read::GzDecoder::new(*packed).read_to_end(&mut plain).map_err(tracedock_library::Error::from)?;
     Ok(response.body(plain))
 }

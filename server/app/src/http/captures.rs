@@ -1,15 +1,16 @@
 //! Captures, their reports, and SQL over them.
 
 use super::access::Target;
+use super::body::{attachment, json_body};
+use super::problem::Result;
 use super::site::base_url;
-use super::{Result, attachment, json_body};
-use crate::accounts::Caller;
-use crate::library::{Error, Library};
 use actix_web::body::SizedStream;
 use actix_web::http::{StatusCode, header};
-use actix_web::web::{Bytes, Data, Query};
+use actix_web::web::{Bytes, Data, Query, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
 use serde::Deserialize;
+use tracedock_library::accounts::Caller;
+use tracedock_library::{Error, Library};
 use tracedock_shared::api::{Capture, CaptureChange, CaptureList, CaptureStatus, CheckRequest, List};
 use tracedock_shared::report::{Evidence, Report};
 use tracedock_shared::view::{Panel, ViewState};
@@ -73,7 +74,7 @@ fn respond_with_report(mut report: Report, request: &HttpRequest, id: &Target) -
 pub async fn list(
     library: Data<Library>,
     request: HttpRequest,
-    caller: Caller,
+    caller: ReqData<Caller>,
     given: Query<Vec<(String, String)>>,
 ) -> Result {
     let list = library.captures(&given, caller.readable_projects()).await?;

@@ -1,17 +1,17 @@
 //! Comparisons and trends.
 
-use super::access::{Access, Target, target};
+use super::access::{Target, target};
 use super::captures::add_link;
+use super::endpoint::Access;
+use super::operation::prometheus_text;
+use super::problem::{Result, bad_request};
 use super::site::base_url;
-use super::upload::bad_request;
-use super::{ApiError, Result};
-use crate::accounts::Caller;
-use crate::library::{Error, Library};
-use actix_web::http::StatusCode;
-use actix_web::web::{Data, Path, Query};
+use actix_web::web::{Data, Path, Query, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
 use futures_util::future::try_join_all;
 use tracedock_analysis::compare::Options;
+use tracedock_library::accounts::Caller;
+use tracedock_library::{Error, Library};
 use tracedock_shared::compare::{Comparison, Outcome};
 use tracedock_shared::text::one_line;
 use tracedock_shared::view::Panel;
@@ -81,7 +81,12 @@ fn without_baseline(labels: &[&str]) -> Comparison {
     Comparison { verdict: Outcome::Inconclusive, headline, notes, changes, omitted, baseline, candidate, url }
 }
 
-pub async fn compare(library: Data<Library>, request: HttpRequest, caller: Caller, given: Given) -> Result {
+pub async fn compare(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: ReqData<Caller>,
+    given: Given,
+) -> Result {
     let (options, labels, named) = (options(&given)?, all(&given, "label"), all(&given, "baseline"));
     let candidates = targets(&library, &caller, &all(&given, "candidate")).await?;
     if candidates.is_empty() || named.is_empty() == labels.is_empty() {
@@ -129,16 +134,13 @@ pub async fn trends(library: Data<Library>, project: Path<String>, given: Given)
 
 /// The figures of the latest capture of each branch and device, among the latest captures.
 pub async fn metrics(library: Data<Library>, project: Path<String>, given: Given) -> Result {
-    let failed =
-        |error: prometheus::Error| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string());
     let (registry, about) = (
         prometheus::Registry::new(),
         prometheus::opts!("tracedock_figure", "A figure of the latest capture. Times are per step."),
     );
     let gauge =
-        prometheus::GaugeVec::new(about, &["project", "branch", "device", "kind", "metric", "name", "unit"])
-            .map_err(failed)?;
-    registry.register(Box::new(gauge.clone())).map_err(failed)?;
+        prometheus::GaugeVec::new(about, &["project", "branch", "device", "kind", "metric", "name", "unit"])?;
+    registry.register(Box::new(gauge.clone()))?;
     let mut seen = std::collections::HashSet::new();
     for capture in
         library.latest_captures(&project, &given).await?.iter().filter(|capture| capture.status.is_settled())
@@ -160,10 +162,8 @@ pub async fn metrics(library: Data<Library>, project: Path<String>, given: Given
                 .chain([unit])
                 .map(one_line)
                 .collect();
-            gauge.get_metric_with_label_values(&labels).map_err(failed)?.set(value);
+            gauge.get_metric_with_label_values(&labels)?.set(value);
         }
     }
-    Ok(HttpResponse::Ok()
-        .content_type(prometheus::TEXT_FORMAT)
-        .body(prometheus::TextEncoder::new().encode_to_string(&registry.gather()).map_err(failed)?))
+    prometheus_text(&registry)
 }

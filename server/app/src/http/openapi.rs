@@ -1,10 +1,10 @@
 //! The OpenAPI document, from the table of routes and the API's own types.
 
-use super::access::Access;
 use super::cookie::SESSION_COOKIE;
-use super::routes::{self, Body, Endpoint, Entry};
+use super::endpoint::{Access, Body, Endpoint};
 use super::site::base_url;
 use actix_web::http::StatusCode;
+use actix_web::web::Data;
 use actix_web::{HttpRequest, HttpResponse};
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
@@ -33,7 +33,7 @@ fn parameter(name: &str, place: &str) -> Value {
     json!({"name": name, "in": place, "required": place == "path", "schema": schema, "description": description})
 }
 
-fn operation(heading: &str, endpoint: &Endpoint, types: &mut SchemaGenerator) -> Value {
+fn operation(endpoint: &Endpoint, types: &mut SchemaGenerator) -> Value {
     let mut content = |body: Body| match body {
         Body::None => json!({}),
         Body::Json(schema) => json!({"application/json": {"schema": schema(types)}}),
@@ -55,7 +55,7 @@ fn operation(heading: &str, endpoint: &Endpoint, types: &mut SchemaGenerator) ->
     let words: Vec<_> =
         path.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let mut operation = json!({
-        "tags": [heading],
+        "tags": [endpoint.heading],
         "operationId": format!("{}_{}", endpoint.method.to_lowercase(), words.join("_")),
         "summary": endpoint.summary,
         "description": format!("Where there are accounts, this takes {}.", endpoint.access.describe()),
@@ -72,12 +72,12 @@ fn operation(heading: &str, endpoint: &Endpoint, types: &mut SchemaGenerator) ->
     operation
 }
 
-pub async fn document(request: HttpRequest) -> HttpResponse {
+pub async fn document(request: HttpRequest, endpoints: Data<Vec<Endpoint>>) -> HttpResponse {
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| settings.definitions_path = "/components/schemas".into());
     let (mut types, mut paths) = (settings.into_generator(), json!({}));
-    for (heading, Entry(endpoint, _)) in routes::all() {
-        paths[endpoint.path()][endpoint.method.to_lowercase()] = operation(heading, &endpoint, &mut types);
+    for endpoint in endpoints.iter() {
+        paths[endpoint.path()][endpoint.method.to_lowercase()] = operation(endpoint, &mut types);
     }
     let problem = json!({"description": "An error", "content": {"application/problem+json": {"schema": types.subschema_for::<Problem>()}}});
     HttpResponse::Ok().json(json!({

@@ -1,12 +1,13 @@
 //! Rule packs. A pack is sent as its text, TOML or JSON.
 
 use super::access::{note, require_role};
-use super::{Result, attachment, json_body};
-use crate::accounts::Caller;
-use crate::library::{Error, Library};
-use actix_web::web::{Bytes, Data, Path, Query};
+use super::body::{attachment, json_body};
+use super::problem::Result;
+use actix_web::web::{Bytes, Data, Path, Query, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
 use serde::Deserialize;
+use tracedock_library::accounts::Caller;
+use tracedock_library::{Error, Library};
 use tracedock_shared::api::{DEFAULT_PROJECT, List, PackSwitch, Rerun};
 use tracedock_shared::team::Role;
 
@@ -30,14 +31,14 @@ impl Parameters {
     }
 }
 
-pub async fn list(library: Data<Library>, caller: Caller, given: Query<Parameters>) -> Result {
+pub async fn list(library: Data<Library>, caller: ReqData<Caller>, given: Query<Parameters>) -> Result {
     Ok(HttpResponse::Ok().json(List { items: library.packs(given.project(&caller)).await? }))
 }
 
 pub async fn get(
     library: Data<Library>,
     name: Path<String>,
-    caller: Caller,
+    caller: ReqData<Caller>,
     given: Query<Parameters>,
 ) -> Result {
     Ok(HttpResponse::Ok().json(library.pack(&name, given.version, given.project(&caller)).await?))
@@ -46,7 +47,7 @@ pub async fn get(
 pub async fn text(
     library: Data<Library>,
     name: Path<String>,
-    caller: Caller,
+    caller: ReqData<Caller>,
     given: Query<Parameters>,
 ) -> Result {
     let pack = library.pack(&name, given.version, given.project(&caller)).await?;
@@ -58,7 +59,7 @@ pub async fn text(
 pub async fn create(
     library: Data<Library>,
     request: HttpRequest,
-    caller: Caller,
+    caller: ReqData<Caller>,
     given: Query<Parameters>,
     text: String,
 ) -> Result {
@@ -70,7 +71,7 @@ pub async fn create(
 pub async fn save(
     library: Data<Library>,
     name: Path<String>,
-    caller: Caller,
+    caller: ReqData<Caller>,
     given: Query<Parameters>,
     text: String,
 ) -> Result {
@@ -87,7 +88,7 @@ pub async fn rerun(
     library: Data<Library>,
     request: HttpRequest,
     name: Path<String>,
-    caller: Caller,
+    caller: ReqData<Caller>,
     given: Query<Parameters>,
 ) -> Result {
     match &given.project {

@@ -1,15 +1,17 @@
 //! Every error is `application/problem+json`.
 
-use crate::library::Error;
-use crate::worker::Failure;
 use actix_web::body::{BoxBody, MessageBody};
 use actix_web::dev::{ServiceRequest, ServiceResponse};
 use actix_web::http::{StatusCode, header};
 use actix_web::middleware::Next;
 use actix_web::{HttpResponse, ResponseError};
+use tracedock_library::Error;
+use tracedock_library::worker::Failure;
 use tracedock_shared::api::{PACK_EXISTS, Problem};
 
 const CONTENT_TYPE: &str = "application/problem+json";
+
+pub type Result<T = HttpResponse, E = ApiError> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{detail}")]
@@ -28,6 +30,16 @@ impl ApiError {
 
     pub fn with_header(self, name: &'static str, value: impl ToString) -> Self {
         Self { header: Some((name, value.to_string())), ..self }
+    }
+}
+
+pub fn bad_request(detail: impl Into<String>) -> ApiError {
+    ApiError::new(StatusCode::BAD_REQUEST, detail)
+}
+
+impl From<prometheus::Error> for ApiError {
+    fn from(error: prometheus::Error) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
     }
 }
 

@@ -2,11 +2,12 @@
 
 use super::access::note;
 use super::admin::Page;
-use super::{Result, json_body};
-use crate::accounts::Caller;
-use crate::library::Library;
-use actix_web::web::{Bytes, Data, Path, Query};
+use super::body::json_body;
+use super::problem::Result;
+use actix_web::web::{Bytes, Data, Path, Query, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
+use tracedock_library::Library;
+use tracedock_library::accounts::Caller;
 use tracedock_shared::api::{List, Project};
 use tracedock_shared::team::{Member, NewProject, Retention};
 
@@ -14,12 +15,17 @@ fn with_role(caller: &Caller, project: Project) -> Project {
     Project { role: caller.role_in(&project.name), ..project }
 }
 
-pub async fn list(library: Data<Library>, caller: Caller) -> Result {
+pub async fn list(library: Data<Library>, caller: ReqData<Caller>) -> Result {
     let all = library.projects().await?.into_iter().map(|project| with_role(&caller, project));
     Ok(HttpResponse::Ok().json(List { items: all.filter(|project| project.role.is_some()).collect() }))
 }
 
-pub async fn create(library: Data<Library>, request: HttpRequest, caller: Caller, body: Bytes) -> Result {
+pub async fn create(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: ReqData<Caller>,
+    body: Bytes,
+) -> Result {
     let NewProject { name } = json_body(&body)?;
     library.create_project(&name).await?;
     note(&request, |entry| entry.project = Some(name.clone()));
@@ -29,7 +35,7 @@ pub async fn create(library: Data<Library>, request: HttpRequest, caller: Caller
 pub async fn set_retention(
     library: Data<Library>,
     request: HttpRequest,
-    caller: Caller,
+    caller: ReqData<Caller>,
     name: Path<String>,
     body: Bytes,
 ) -> Result {

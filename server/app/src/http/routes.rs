@@ -1,96 +1,24 @@
 //! Every route, with who may use it. The router, the audit log and the OpenAPI document are all made from this.
 
-use super::access::Access::{self, *};
+use super::endpoint::Access::{
+    self, Capture, Known, Original, Project, Public, Shared, SharedOrUploader, SignedIn,
+};
+use super::endpoint::{Body, Entry, json, on};
 use super::{
     admin, assets, captures, compare, openapi, operation, packs, projects, session, sharing, tus, unfurl,
     upload, viewer,
 };
-use actix_web::{FromRequest, Handler, Responder, Route};
-use schemars::{JsonSchema, Schema, SchemaGenerator};
 use tracedock_shared::api::{self, List};
 use tracedock_shared::compare::{Comparison, Trends};
 use tracedock_shared::query::{QueryRequest, QueryResult, TableInfo};
 use tracedock_shared::report::Report;
-use tracedock_shared::team::{self, Role::*};
-
-#[derive(Clone, Copy)]
-pub enum Body {
-    None,
-    Json(fn(&mut SchemaGenerator) -> Schema),
-    /// Its media type.
-    Other(&'static str),
-}
-
-#[derive(Clone, Copy)]
-pub struct Endpoint {
-    pub method: &'static str,
-    /// Outside `/api/v1` if it starts with a slash.
-    path: &'static str,
-    pub access: Access,
-    pub summary: &'static str,
-    /// What the audit log calls it, if it is recorded.
-    pub action: Option<&'static str>,
-    /// The names of its query parameters, separated by spaces.
-    pub parameters: &'static str,
-    pub request: Body,
-    pub response: (u16, Body),
-}
-
-impl Endpoint {
-    pub fn path(&self) -> String {
-        if self.path.starts_with('/') { self.path.to_owned() } else { format!("/api/v1/{}", self.path) }
-    }
-}
-
-pub struct Entry(pub Endpoint, pub Route);
+use tracedock_shared::team::{self, Role::Member, Role::Viewer};
 
 const BYTES: Body = Body::Other("application/octet-stream");
 const TEXT: Body = Body::Other("text/plain");
 const HTML: Body = Body::Other("text/html");
 /// Its shape changes with the viewer.
 const VIEWERS_OWN: Body = Body::Other("application/json");
-
-fn json<T: JsonSchema>() -> Body {
-    Body::Json(SchemaGenerator::subschema_for::<T>)
-}
-
-fn on<H, Arguments>(line: &'static str, access: Access, handler: H, summary: &'static str) -> Entry
-where
-    H: Handler<Arguments, Output: Responder + 'static>,
-    Arguments: FromRequest + 'static,
-{
-    let (method, rest) = line.split_once(' ').unwrap_or_default();
-    let (path, parameters) = rest.split_once('?').unwrap_or((rest, ""));
-    let endpoint = Endpoint {
-        method,
-        path,
-        access,
-        summary,
-        action: None,
-        parameters,
-        request: Body::None,
-        response: (204, Body::None),
-    };
-    Entry(endpoint, Route::new().method(method.parse().unwrap_or_default()).to(handler))
-}
-
-impl Entry {
-    fn takes(self, request: Body) -> Self {
-        Self(Endpoint { request, ..self.0 }, self.1)
-    }
-
-    fn answers(self, status: u16, body: Body) -> Self {
-        Self(Endpoint { response: (status, body), ..self.0 }, self.1)
-    }
-
-    fn gives(self, body: Body) -> Self {
-        self.answers(200, body)
-    }
-
-    fn logs(self, action: &'static str) -> Self {
-        Self(Endpoint { action: Some(action), ..self.0 }, self.1)
-    }
-}
 
 #[rustfmt::skip]
 fn of_captures() -> Vec<Entry> {
@@ -220,8 +148,7 @@ fn of_the_site() -> Vec<Entry> {
     pages.into_iter().map(|page| on(page, Public, assets::page, "A page").gives(HTML)).chain(others).collect()
 }
 
-/// With the heading that each is under.
-pub fn all() -> impl Iterator<Item = (&'static str, Entry)> {
+pub fn all() -> impl Iterator<Item = Entry> {
     let groups = [
         ("Captures", of_captures()),
         ("Viewer", of_the_viewer()),
@@ -229,5 +156,7 @@ pub fn all() -> impl Iterator<Item = (&'static str, Entry)> {
         ("Team", of_the_team()),
         ("Site", of_the_site()),
     ];
-    groups.into_iter().flat_map(|(heading, entries)| entries.into_iter().map(move |entry| (heading, entry)))
+    groups
+        .into_iter()
+        .flat_map(|(heading, entries)| entries.into_iter().map(move |entry| entry.under(heading)))
 }

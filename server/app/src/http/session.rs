@@ -1,21 +1,23 @@
 //! Signing in and out.
 
 use super::access::note;
+use super::body::json_body;
 use super::cookie::{SESSION_COOKIE, cookie, set_cookie};
+use super::problem::Result;
 use super::site::{Site, base_url};
-use super::{Result, json_body};
-use crate::accounts::{Caller, Provider, SESSION_MS};
-use crate::library::{Error, Library};
-use actix_web::web::{Bytes, Data, Query};
+use crate::oidc::Provider;
+use actix_web::web::{Bytes, Data, Query, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
 use serde::Deserialize;
+use tracedock_library::accounts::{Caller, SESSION_MS};
+use tracedock_library::{Error, Library};
 use tracedock_shared::team::{Account, Credentials, PasswordChange, Session};
 
 /// Ties a single sign-on to the browser that began it.
 const STATE_COOKIE: &str = "tracedock_sign_on";
 
-pub async fn current(library: Data<Library>, request: HttpRequest, caller: Caller) -> Result {
-    let has_accounts = !matches!(caller, Caller::Local);
+pub async fn current(library: Data<Library>, request: HttpRequest, caller: ReqData<Caller>) -> Result {
+    let has_accounts = !matches!(*caller, Caller::Local);
     Ok(HttpResponse::Ok().json(Session {
         has_accounts,
         has_single_sign_on: Site::of(&request).provider.is_some(),
@@ -73,7 +75,7 @@ pub async fn welcome(library: Data<Library>, request: HttpRequest, body: Bytes) 
 pub async fn change_password(
     library: Data<Library>,
     request: HttpRequest,
-    caller: Caller,
+    caller: ReqData<Caller>,
     body: Bytes,
 ) -> Result {
     let (change, name): (PasswordChange, _) =

@@ -1,14 +1,15 @@
 //! Comments, share links, saved layouts and short links.
 
 use super::access::Target;
+use super::body::json_body;
 use super::captures::add_link;
+use super::problem::{ApiError, Result};
 use super::site::base_url;
-use super::{ApiError, Result, json_body};
-use crate::accounts::Caller;
-use crate::library::{Error, Library};
 use actix_web::http::StatusCode;
-use actix_web::web::{Bytes, Data, Path};
+use actix_web::web::{Bytes, Data, Path, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
+use tracedock_library::accounts::Caller;
+use tracedock_library::{Error, Library};
 use tracedock_shared::api::{Comment, CommentChange, Link, List, NewComment, SavedLayout};
 use tracedock_shared::team::{NewShare, Role};
 use tracedock_shared::view::{Panel, ViewState};
@@ -26,7 +27,7 @@ fn link_comment(comment: &mut Comment, request: &HttpRequest, id: &Target) {
 pub async fn add_comment(
     library: Data<Library>,
     request: HttpRequest,
-    caller: Caller,
+    caller: ReqData<Caller>,
     id: Target,
     body: Bytes,
 ) -> Result {
@@ -51,7 +52,7 @@ async fn require_author(library: &Library, caller: &Caller, id: &Target, comment
 pub async fn change_comment(
     library: Data<Library>,
     request: HttpRequest,
-    caller: Caller,
+    caller: ReqData<Caller>,
     id: Target,
     path: Path<(String, String)>,
     body: Bytes,
@@ -65,7 +66,7 @@ pub async fn change_comment(
 
 pub async fn delete_comment(
     library: Data<Library>,
-    caller: Caller,
+    caller: ReqData<Caller>,
     id: Target,
     path: Path<(String, String)>,
 ) -> Result {
@@ -83,7 +84,7 @@ pub async fn shares(library: Data<Library>, id: Target) -> Result {
 pub async fn add_share(
     library: Data<Library>,
     request: HttpRequest,
-    caller: Caller,
+    caller: ReqData<Caller>,
     id: Target,
     body: Bytes,
 ) -> Result {

@@ -1,8 +1,8 @@
 //! Where the server lives, as its users see it, and which requests are from there.
 
 use super::problem::ApiError;
-use crate::accounts::Provider;
 use crate::network::is_loopback;
+use crate::oidc::Provider;
 use actix_web::HttpRequest;
 use actix_web::body::{BoxBody, MessageBody};
 use actix_web::dev::{ServiceRequest, ServiceResponse};

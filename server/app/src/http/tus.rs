@@ -1,18 +1,20 @@
 //! Resumable uploads by the tus protocol, 1.0.0, with its extensions for creation, termination and expiration.
 
 use super::access::upload_project;
+use super::allowance::Allowance;
+use super::body::detached;
+use super::problem::{ApiError, Result, bad_request};
 use super::site::{Site, header_of};
-use super::upload::{Options, bad_request, note_upload};
-use super::{Allowance, ApiError, Result};
-use crate::accounts::Caller;
-use crate::library::{Library, Resumable};
+use super::upload::{Options, note_upload};
 use actix_web::http::StatusCode;
 use actix_web::http::header::HttpDate;
-use actix_web::web::{Data, Path, Payload};
+use actix_web::web::{Data, Path, Payload, ReqData};
 use actix_web::{HttpMessage, HttpRequest, HttpResponse, HttpResponseBuilder};
 use base64::prelude::*;
 use futures_util::StreamExt;
 use std::time::{Duration, SystemTime};
+use tracedock_library::accounts::Caller;
+use tracedock_library::{Library, Resumable};
 
 const VERSION: &str = "1.0.0";
 /// What a server that dies loses of an upload, at most.
@@ -55,7 +57,7 @@ async fn progress(library: Data<Library>, upload: Resumable, mut response: HttpR
     if upload.received == upload.size {
         response.insert_header((
             CAPTURE_HEADER,
-            super::detached(async move { Ok(library.complete(&upload).await?) }).await?,
+            detached(async move { Ok(library.complete(&upload).await?) }).await?,
         ));
     }
     Ok(response.finish())
@@ -68,7 +70,7 @@ pub async fn capabilities() -> HttpResponse {
         .finish()
 }
 
-pub async fn create(library: Data<Library>, request: HttpRequest, caller: Caller) -> Result {
+pub async fn create(library: Data<Library>, request: HttpRequest, caller: ReqData<Caller>) -> Result {
     check_version(&request)?;
     let mut options = Options::of(&request)?;
     for pair in
@@ -102,7 +104,7 @@ pub async fn create(library: Data<Library>, request: HttpRequest, caller: Caller
 pub async fn offset(
     library: Data<Library>,
     request: HttpRequest,
-    caller: Caller,
+    caller: ReqData<Caller>,
     id: Path<String>,
 ) -> Result {
     let upload = find(&library, &request, &caller, &id).await?;
@@ -131,7 +133,7 @@ async fn receive(library: Data<Library>, mut upload: Resumable, mut body: Payloa
 pub async fn append(
     library: Data<Library>,
     request: HttpRequest,
-    caller: Caller,
+    caller: ReqData<Caller>,
     id: Path<String>,
     body: Payload,
 ) -> Result {
@@ -147,7 +149,7 @@ pub async fn append(
             format!("The upload goes on at byte {}.", upload.received),
         ));
     }
-    let upload = super::detached(receive(library.clone(), upload, body)).await?;
+    let upload = detached(receive(library.clone(), upload, body)).await?;
     let response = progress(library, upload.clone(), respond(StatusCode::NO_CONTENT)).await?;
     if let Some(id) = response.headers().get(CAPTURE_HEADER).and_then(|id| id.to_str().ok()) {
         note_upload(&request, upload.capture.project(), id);
@@ -158,7 +160,7 @@ pub async fn append(
 pub async fn abandon(
     library: Data<Library>,
     request: HttpRequest,
-    caller: Caller,
+    caller: ReqData<Caller>,
     id: Path<String>,
 ) -> Result {
     library.abandon_resumable(&find(&library, &request, &caller, &id).await?.id).await?;

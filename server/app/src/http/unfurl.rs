@@ -1,13 +1,15 @@
 //! What a chat program shows of a link: its title, the verdict, and a picture of the view.
 
-use super::access::{Access, Target, target};
+use super::access::{Target, target};
+use super::assets;
+use super::endpoint::Access;
+use super::problem::Result;
 use super::site::base_url;
-use super::{Result, assets};
-use crate::accounts::Caller;
-use crate::library::Library;
 use crate::preview;
-use actix_web::web::{Data, Path};
+use actix_web::web::{Data, Path, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
+use tracedock_library::Library;
+use tracedock_library::accounts::Caller;
 use tracedock_shared::api::{Capture, CaptureStatus};
 use tracedock_shared::report::Report;
 use tracedock_shared::text::{shortened, xml_safe};
@@ -38,7 +40,7 @@ fn description(capture: &Capture, report: Option<&Report>) -> String {
 pub async fn page(
     library: Data<Library>,
     request: HttpRequest,
-    caller: Caller,
+    caller: ReqData<Caller>,
     shown: Path<String>,
 ) -> HttpResponse {
     let found = async { library.capture(&target(&library, &caller, &shown, Access::Shared).await?.0).await };

@@ -1,19 +1,21 @@
 //! Takes a capture as the request's body, or as a multipart form. Neither is held in memory.
 
 use super::access::{Target, note, upload_project};
+use super::allowance::Allowance;
+use super::body::detached;
 use super::captures::respond_with;
+use super::problem::{ApiError, Result, bad_request};
 use super::site::header_of;
-use super::{Allowance, ApiError, Result};
-use crate::accounts::Caller;
-use crate::library::{Library, NewCapture, Upload};
 use actix_multipart::Multipart;
 use actix_web::http::StatusCode;
-use actix_web::web::{Bytes, Data, Payload};
+use actix_web::web::{Bytes, Data, Payload, ReqData};
 use actix_web::{HttpMessage, HttpRequest};
 use futures_util::{Stream, StreamExt};
 use sha2::{Digest, Sha256};
 use std::fmt::Display;
 use tracedock_import::demo::{self, DEMO_NAME};
+use tracedock_library::accounts::Caller;
+use tracedock_library::{Library, NewCapture, Upload};
 use tracedock_shared::api::parse_label;
 
 const MAX_FIELD_BYTES: usize = 4096;
@@ -23,10 +25,6 @@ pub struct Options {
     capture: NewCapture,
     pub retry_key: Option<String>,
     wait: bool,
-}
-
-pub fn bad_request(detail: impl Into<String>) -> ApiError {
-    ApiError::new(StatusCode::BAD_REQUEST, detail)
 }
 
 fn broken_off(error: impl Display) -> ApiError {
@@ -139,18 +137,23 @@ pub fn note_upload(request: &HttpRequest, project: &str, id: &str) {
 async fn add(
     library: Data<Library>,
     request: HttpRequest,
-    caller: Caller,
+    caller: ReqData<Caller>,
     upload: Upload,
     new: NewCapture,
     wait: bool,
 ) -> Result {
     let (adding, project) = (library.clone(), new.project().to_owned());
-    let id = super::detached(async move { Ok(adding.add_capture(upload, new).await?) }).await?;
+    let id = detached(async move { Ok(adding.add_capture(upload, new).await?) }).await?;
     note_upload(&request, &project, &id);
     respond_with(&library, &request, &Target::of(&caller, &id, &project), wait, StatusCode::CREATED).await
 }
 
-pub async fn upload(library: Data<Library>, request: HttpRequest, caller: Caller, body: Payload) -> Result {
+pub async fn upload(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: ReqData<Caller>,
+    body: Payload,
+) -> Result {
     let (mut options, is_form) =
         (Options::of(&request)?, request.content_type().eq_ignore_ascii_case("multipart/form-data"));
     // A refusal comes before the bytes, unless a form may yet name another project.
@@ -171,7 +174,7 @@ pub async fn upload(library: Data<Library>, request: HttpRequest, caller: Caller
     add(library, request, caller, upload, new, options.wait).await
 }
 
-pub async fn demo(library: Data<Library>, request: HttpRequest, caller: Caller) -> Result {
+pub async fn demo(library: Data<Library>, request: HttpRequest, caller: ReqData<Caller>) -> Result {
     let (new, mut upload) =
         (Options::of(&request)?.admitted(&library, &caller).await?, library.begin_upload()?);
     upload.write(&demo::demo()).await?;

@@ -1,14 +1,15 @@
 //! What the timeline asks for. These routes change with the viewer, and are not part of the public API.
 
 use super::access::Target;
-use super::{ApiError, Result, json_body};
-use crate::library::{Error, Library};
+use super::body::json_body;
+use super::problem::{ApiError, Result};
 use actix_web::HttpResponse;
 use actix_web::http::{StatusCode, header};
 use actix_web::web::{Bytes, Data, Path, Query};
 use serde::Deserialize;
 use tokio_util::io::ReaderStream;
 use tracedock_capture::Pattern;
+use tracedock_library::{Error, Library};
 use tracedock_shared::query::QueryRequest;
 use tracedock_shared::tile::{MAX_BATCH, MAX_LEVEL, TileKey};
 use tracedock_shared::timeline::LaneId;

@@ -6,10 +6,10 @@ mod pipeline;
 
 pub use packing::as_one_file;
 
-use super::UNREADABLE;
-use super::client::{Client, Failure};
-use super::compare::{self, Method};
-use crate::library::hash_rest;
+use crate::cli::client::{Client, Failure};
+use crate::cli::compare::{self, Method};
+use crate::cli::console::UNREADABLE;
+use crate::cli::limits::ImportLimits;
 use anyhow::{Context, Result};
 use clap::Args;
 use output::{Outcome, Output};
@@ -20,6 +20,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 use tracedock_import::Input;
+use tracedock_library::hash_rest;
 use tracedock_shared::api::{Labels, parse_label};
 use tracedock_shared::compare::{Comparison, Run};
 use url::Url;
@@ -66,7 +67,7 @@ pub struct Upload {
     #[command(flatten)]
     method: Method,
     #[command(flatten)]
-    import_limits: super::ImportLimits,
+    import_limits: ImportLimits,
 }
 
 /// A file, or why one part of an archive is none.

@@ -1,7 +1,8 @@
 //! Prints and writes what became of the files.
 
-use crate::cli::check::{Checked, Format};
-use crate::cli::{comparison, junit, markdown, print, text, unless_closed};
+use crate::cli::checked::{Checked, Format};
+use crate::cli::console::{print, unless_closed};
+use crate::cli::{comparison, junit, markdown, text};
 use anyhow::{Context, Result};
 use clap::Args;
 use serde_json::json;

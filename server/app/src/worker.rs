@@ -1,0 +1,155 @@
+//! The work that a server hands to its child processes. The offline commands do the same work in their own process.
+
+use crate::INDEX_VERSION;
+use serde::Serialize;
+use std::cell::OnceCell;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+use tracedock_analysis::Sql;
+use tracedock_analysis::compare::{self, Profile, StepChoice};
+use tracedock_analysis::insight;
+use tracedock_analysis::rules::{self, CheckError, Selection};
+use tracedock_capture::{Capture, CaptureBuilder, IndexError};
+use tracedock_import::{Database, ImportError, Input, Limits, Progress};
+use tracedock_library::worker::{Failure, Reply, Request, Task};
+use tracedock_shared::report::{Report, Status, Verdict};
+
+/// Runs packs on a capture. The original is only opened if one of them queries it.
+pub fn check(sql: &Sql, packs: &[Selection], original: Input, scratch: &Path) -> Result<Report, CheckError> {
+    let databases = OnceCell::new();
+    let connect = |database: &Database| {
+        database.connect().map(|opened| (database.name.clone(), opened)).map_err(|error| error.to_string())
+    };
+    rules::check(sql, packs, &|| {
+        let found = databases.get_or_init(|| tracedock_import::databases(original, scratch));
+        found.as_ref().map_err(ToString::to_string)?.iter().map(connect).collect()
+    })
+}
+
+/// With the first error that the pack `integrity` finds.
+pub fn profile(sql: &Sql, choice: &StepChoice) -> Result<Profile, CheckError> {
+    let (name, text) = ("integrity".to_owned(), rules::builtin("integrity").unwrap_or_default().to_owned());
+    let report =
+        rules::check(sql, &[Selection { name, text, version: None, is_named: false }], &|| Ok(Vec::new()))?;
+    let fault = report
+        .results
+        .into_iter()
+        .find(|result| result.status == Status::Fail && result.verdict() == Verdict::Fail);
+    Ok(Profile { fault: fault.map(|result| result.message), ..compare::profile(sql.capture(), choice)? })
+}
+
+pub fn serve_parent() -> anyhow::Result<()> {
+    // Tiles are served by the parent, and must not wait for an import or a query.
+    tracedock_library::background::lower_priority();
+    let (sender, requests) = channel();
+    // The end of stdin means that the server is gone, and whatever is under way is of no use to anyone.
+    std::thread::spawn(move || {
+        io::stdin().lines().map_while(Result::ok).for_each(|line| drop(sender.send(line)));
+        std::process::exit(0)
+    });
+    for line in requests {
+        let request: Request = serde_json::from_str(&line)?;
+        #[cfg(unix)]
+        {
+            // Data, not address space, which the mapped index fills.
+            let (_, hard) = rlimit::Resource::DATA.get()?;
+            rlimit::Resource::DATA.set(request.memory_mb.saturating_mul(1 << 20).min(hard), hard)?;
+            rlimit::Resource::CORE.set(0, 0)?;
+        }
+        work(&request)?;
+    }
+    Ok(())
+}
+
+fn send<T: Serialize>(reply: &Reply<T>) -> io::Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    serde_json::to_writer(&mut out, reply)?;
+    out.write_all(b"\n").and_then(|()| out.flush())
+}
+
+fn answer<T: Serialize>(work: impl FnOnce() -> Result<T, Failure>) -> io::Result<()> {
+    send(&work().map_or_else(Reply::Failed, Reply::Done))
+}
+
+fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
+    let sql_over = |capture| {
+        limits.cap_process_memory();
+        Sql::new(Arc::new(capture), *limits)
+    };
+    match task {
+        Task::Import { original, index, limits } => {
+            answer(|| import(*limits, Input { path: &original.path, name: &original.name }, index))
+        }
+        Task::Check { original, index, packs } => answer(|| {
+            let original = Input { path: &original.path, name: &original.name };
+            Ok(check(&sql_over(Capture::open(index, INDEX_VERSION)?)?, packs, original, scratch)?)
+        }),
+        Task::Query { index, request } => {
+            answer(|| Ok(sql_over(Capture::open(index, INDEX_VERSION)?)?.query(request)?))
+        }
+        Task::Ask { index, question } => {
+            answer(|| Ok(insight::reply(&Capture::open(index, INDEX_VERSION)?, question)?))
+        }
+        Task::Profile { index, choice } => {
+            answer(|| Ok(profile(&sql_over(Capture::open(index, INDEX_VERSION)?)?, choice)?))
+        }
+        Task::Figures { index } => answer(|| {
+            let capture = Capture::open(index, INDEX_VERSION)?;
+            Ok(compare::figures(
+                &capture,
+                &compare::profile(&capture, &StepChoice { step: None, skips_calls: true })?,
+            )?)
+        }),
+        Task::IndexResult { index, sql, destination } => answer(|| {
+            Ok(sql_over(Capture::open(index, INDEX_VERSION)?)?
+                .index_result(sql, destination, INDEX_VERSION)
+                .map(drop)?)
+        }),
+        Task::Export { index, destination } => answer(|| {
+            let mut out = io::BufWriter::new(std::fs::File::create(destination).map_err(IndexError::Io)?);
+            tracedock_import::export::write_perfetto(&Capture::open(index, INDEX_VERSION)?, &mut out)?;
+            Ok(out.flush().map_err(IndexError::Io)?)
+        }),
+        Task::Validate { name, text } => answer(|| {
+            let folder =
+                tempfile::tempdir_in(scratch).map_err(|error| Failure::Internal(error.to_string()))?;
+            let empty = CaptureBuilder::create(&folder.path().join("index"))?.finish(INDEX_VERSION)?;
+            let pack = rules::validate(&sql_over(empty)?, name, text)?;
+            Ok((pack.name, pack.description))
+        }),
+    }
+}
+
+fn import(limits: Limits, input: Input, index: &Path) -> Result<String, Failure> {
+    let report = |progress: &Progress| drop(send(&Reply::<()>::Progress(progress.percent())));
+    import_reporting(limits, input, index, Duration::from_millis(200), report)
+        .map(|capture| capture.manifest().format.clone())
+        .map_err(|error| match error.is_for_want_of_space() {
+            true => Failure::DiskFull(input.name.to_owned()),
+            false => Failure::Refused(error.to_string()),
+        })
+}
+
+/// Imports a capture, and calls `report` at each `interval` until that is over.
+pub fn import_reporting(
+    limits: Limits,
+    input: Input,
+    index: &Path,
+    interval: Duration,
+    report: impl Fn(&Progress) + Send,
+) -> Result<Capture, ImportError> {
+    let (progress, (running, stopped)) = (&Progress::default(), channel::<()>());
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            while stopped.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
+                report(progress);
+            }
+        });
+        let capture = tracedock_import::import_within(limits, input, index, INDEX_VERSION, progress);
+        drop(running);
+        capture
+    })
+}

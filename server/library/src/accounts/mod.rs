@@ -1,0 +1,15 @@
+//! Who people are, what they may do, and what they did.
+
+mod audit;
+mod caller;
+mod expiry;
+mod passwords;
+mod people;
+mod sessions;
+mod shares;
+mod state;
+mod tokens;
+
+pub use caller::{Caller, Person};
+pub use sessions::SESSION_MS;
+pub use state::Accounts;

@@ -1,0 +1,182 @@
+//! Passwords, and the one-time links with which they are set.
+
+use super::people::{account_of, checked_name, plain_name};
+use super::state::{Accounts, hash_of};
+use crate::clock::{DAY_MS, now_ms};
+use crate::error::{Error, Result};
+use crate::random::{new_secret, random_bytes};
+use argon2::password_hash::SaltString;
+use argon2::{Argon2, PasswordHash, PasswordHasher, PasswordVerifier};
+use sqlx::Row;
+use tokio::sync::Semaphore;
+use tracedock_shared::team::{Account, Welcome};
+
+const LENGTHS: std::ops::RangeInclusive<usize> = 10..=1000;
+pub const ATTEMPT_WINDOW_MS: i64 = 15 * 60_000;
+/// For one name from one address, from one address, and for one name. The first is the lowest, so that a
+/// stranger elsewhere does not lock the owner out.
+const MAX_ATTEMPTS: [i64; 3] = [10, 50, 100];
+const FIRST_ADMIN: &str = "first admin";
+const PASSWORD: &str = "password";
+
+/// Each takes 19 MB and a core.
+static HASHERS: Semaphore = Semaphore::const_new(2);
+
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    let _turn = HASHERS.acquire().await;
+    Ok(tokio::task::spawn_blocking(work).await.map_err(std::io::Error::other)?)
+}
+
+async fn hashed(password: &str) -> Result<String> {
+    let password = password.to_owned();
+    let hash = off_thread(move || {
+        let salt = SaltString::encode_b64(&random_bytes::<16>())?;
+        Argon2::default().hash_password(password.as_bytes(), &salt).map(|hash| hash.to_string())
+    });
+    Ok(hash.await?.map_err(|error| std::io::Error::other(error.to_string()))?)
+}
+
+impl Accounts {
+    pub fn check_password(password: &str) -> Result<()> {
+        let fault = || {
+            Error::Invalid(format!(
+                "A password has from {} to {} characters.",
+                LENGTHS.start(),
+                LENGTHS.end()
+            ))
+        };
+        LENGTHS.contains(&password.chars().count()).then_some(()).ok_or_else(fault)
+    }
+
+    /// Signs the account out everywhere.
+    pub async fn set_password(&self, account: &Account, password: &str) -> Result<()> {
+        Self::check_password(password)?;
+        let (hash, mut transaction) = (hashed(password).await?, self.database.begin().await?);
+        sqlx::query("UPDATE account SET password_hash = $1 WHERE id = $2")
+            .bind(hash)
+            .bind(&account.id)
+            .execute(&mut *transaction)
+            .await?;
+        sqlx::query("DELETE FROM session WHERE account_id = $1")
+            .bind(&account.id)
+            .execute(&mut *transaction)
+            .await?;
+        sqlx::query("DELETE FROM password_attempt WHERE name = $1")
+            .bind(&account.name)
+            .execute(&mut *transaction)
+            .await?;
+        sqlx::query("DELETE FROM ticket WHERE purpose = $1 AND subject = $2")
+            .bind(PASSWORD)
+            .bind(&account.name)
+            .execute(&mut *transaction)
+            .await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// It is counted before it is made, so that attempts at one time cannot all slip through.
+    async fn count_attempt(&self, name: &str, address: &str) -> Result<()> {
+        let insert =
+            sqlx::query("INSERT INTO password_attempt (name, address, created_at) VALUES ($1, $2, $3)");
+        let now = now_ms();
+        insert.bind(name).bind(address).bind(now).execute(&self.database).await?;
+        let count = sqlx::query_as(
+            "SELECT count(CASE WHEN name = $1 AND address = $2 THEN 1 END), count(CASE WHEN address = $2 THEN 1 END),
+                    count(CASE WHEN name = $1 THEN 1 END) FROM password_attempt WHERE created_at > $3",
+        );
+        let counts: (i64, i64, i64) =
+            count.bind(name).bind(address).bind(now - ATTEMPT_WINDOW_MS).fetch_one(&self.database).await?;
+        if <[i64; 3]>::from(counts).into_iter().zip(MAX_ATTEMPTS).all(|(count, most)| count <= most) {
+            return Ok(());
+        }
+        // One that was refused guessed nothing, and must not keep the door shut.
+        let forget =
+            sqlx::query("DELETE FROM password_attempt WHERE name = $1 AND address = $2 AND created_at = $3");
+        forget.bind(name).bind(address).bind(now).execute(&self.database).await?;
+        Err(Error::TooManyAttempts(ATTEMPT_WINDOW_MS / 60_000))
+    }
+
+    pub async fn verify(&self, name: &str, password: &str, address: &str) -> Result<Account> {
+        let name = plain_name(name);
+        self.count_attempt(&name, address).await?;
+        let row = sqlx::query("SELECT * FROM account WHERE name = $1 AND is_disabled = 0")
+            .bind(&name)
+            .fetch_optional(&self.database)
+            .await?;
+        let is_right =
+            match row.as_ref().map_or(Ok(None), |row| row.try_get::<Option<String>, _>("password_hash"))? {
+                Some(hash) => {
+                    let password = password.to_owned();
+                    off_thread(move || {
+                        PasswordHash::new(&hash).is_ok_and(|hash| {
+                            Argon2::default().verify_password(password.as_bytes(), &hash).is_ok()
+                        })
+                    })
+                    .await?
+                }
+                // Takes as long, so that the time does not tell which names exist.
+                None => hashed(password).await.map(|_| false)?,
+            };
+        let row =
+            row.filter(|_| is_right).ok_or(Error::Unauthorized("The name or the password is wrong."))?;
+        sqlx::query("DELETE FROM password_attempt WHERE name = $1 AND address = $2")
+            .bind(name)
+            .bind(address)
+            .execute(&self.database)
+            .await?;
+        account_of(&row)
+    }
+
+    pub async fn issue_ticket(&self, purpose: &str, subject: &str, lifetime_ms: i64) -> Result<String> {
+        let (secret, insert) = (
+            new_secret(),
+            sqlx::query("INSERT INTO ticket (hash, purpose, subject, expires_at) VALUES ($1, $2, $3, $4)"),
+        );
+        insert
+            .bind(hash_of(&secret))
+            .bind(purpose)
+            .bind(subject)
+            .bind(now_ms() + lifetime_ms)
+            .execute(&self.database)
+            .await?;
+        Ok(secret)
+    }
+
+    /// Its purpose and subject, once.
+    pub async fn redeem(&self, secret: &str) -> Result<Option<(String, String)>> {
+        let take = sqlx::query_as(
+            "DELETE FROM ticket WHERE hash = $1 AND expires_at > $2 RETURNING purpose, subject",
+        );
+        Ok(take.bind(hash_of(secret)).bind(now_ms()).fetch_all(&self.database).await?.pop())
+    }
+
+    /// The path of a one-time link. The secret is in its fragment, which reaches no proxy's log.
+    pub async fn first_admin_link(&self) -> Result<String> {
+        Ok(format!("/welcome#ticket={}", self.issue_ticket(FIRST_ADMIN, "", DAY_MS).await?))
+    }
+
+    pub async fn password_link(&self, account: &Account) -> Result<String> {
+        let ticket = self.issue_ticket(PASSWORD, &account.name, 7 * DAY_MS).await?;
+        Ok(format!("/welcome#ticket={ticket}&name={}", account.name.replace('+', "%2B")))
+    }
+
+    pub async fn welcome(&self, welcome: &Welcome) -> Result<Account> {
+        // A mistake in these must not use the link up.
+        Self::check_password(&welcome.password)?;
+        if !self.has_admin().await? {
+            checked_name(&welcome.name)?;
+        }
+        let account = match self.redeem(&welcome.ticket).await? {
+            Some((purpose, _)) if purpose == FIRST_ADMIN && !self.has_admin().await? => {
+                self.add(&welcome.name, true).await?
+            }
+            Some((purpose, name)) if purpose == PASSWORD => self.named(&name).await?,
+            _ => {
+                return Err(Error::Forbidden(
+                    "This link has been used or has expired. Ask an admin for another.".to_owned(),
+                ));
+            }
+        };
+        self.set_password(&account, &welcome.password).await?;
+        Ok(Account { has_password: true, ..account })
+    }
+}

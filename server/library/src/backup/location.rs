@@ -1,0 +1,23 @@
+//! A library without a server.
+
+use crate::storage::{Store, database, make_data_folder};
+use anyhow::{Context, Result};
+use sqlx::AnyPool;
+use std::path::Path;
+
+/// Where a library is, for the commands that work on it without a server.
+pub struct Location {
+    pub database: AnyPool,
+    pub(super) store: Store,
+}
+
+impl Location {
+    pub async fn open(database: Option<&str>, store: Option<&str>, data: &Path) -> Result<Self> {
+        make_data_folder(data)
+            .with_context(|| format!("the data folder {} cannot be used", data.display()))?;
+        Ok(Self {
+            database: database::connect(database, &data.canonicalize()?).await?,
+            store: Store::open(store, data, "backup")?,
+        })
+    }
+}

@@ -1,0 +1,299 @@
+//! Adds, changes and deletes captures.
+
+use crate::clock::now_ms;
+use crate::error::{Error, Result};
+use crate::library::Library;
+use crate::projects::{add_project, check_name};
+use crate::random::random_id;
+use crate::storage::Upload;
+use crate::{jobs, originals, shared_indexes};
+use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
+use sqlx::{Any, Row, Transaction};
+use std::time::Duration;
+use tracedock_shared::api::{Capture, CaptureChange, CaptureStatus, DEFAULT_PROJECT, Labels};
+use tracedock_shared::report::Verdict;
+use tracedock_shared::text::{one_line, shortened};
+
+const MAX_NAME: usize = 255;
+const MAX_LABELS: usize = 50;
+const MAX_LABEL_VALUE: usize = 500;
+/// Another server's work is only seen by looking.
+pub(crate) const POLL: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct NewCapture {
+    pub name: String,
+    pub project: Option<String>,
+    pub rules: Vec<String>,
+    pub labels: Labels,
+    pub uploader: String,
+    /// A capture that has this already is given back instead of a new one.
+    pub retry_key: Option<String>,
+    /// So is one with the same name and bytes.
+    pub reuses_twin: bool,
+}
+
+impl NewCapture {
+    pub fn project(&self) -> &str {
+        self.project.as_deref().unwrap_or(DEFAULT_PROJECT)
+    }
+}
+
+pub fn no_such_capture() -> Error {
+    Error::NotFound("There is no such capture, or you may not see it. It may have been deleted.".to_owned())
+}
+
+fn plain_name(name: &str) -> String {
+    Some(shortened(one_line(name).trim(), MAX_NAME).into_owned())
+        .filter(|name| !name.is_empty())
+        .unwrap_or_else(|| "capture".to_owned())
+}
+
+fn check_labels(labels: &Labels) -> Result<()> {
+    let is_sound = |value: &String| one_line(value) == *value && value.chars().count() <= MAX_LABEL_VALUE;
+    labels.keys().try_for_each(|name| check_name("label", name))?;
+    let fault = || {
+        Error::Invalid(format!(
+            "A capture has up to {MAX_LABELS} labels, each one line of up to {MAX_LABEL_VALUE} characters."
+        ))
+    };
+    (labels.len() <= MAX_LABELS && labels.values().all(is_sound)).then_some(()).ok_or_else(fault)
+}
+
+async fn describe(
+    transaction: &mut Transaction<'_, Any>,
+    id: &str,
+    name: &str,
+    labels: &Labels,
+) -> Result<()> {
+    let words =
+        labels.iter().fold(name.to_owned(), |words, (name, value)| format!("{words}\n{name}={value}"));
+    let update = sqlx::query("UPDATE capture SET name = $2, labels = $3, search_text = $4 WHERE id = $1");
+    update
+        .bind(id)
+        .bind(name)
+        .bind(serde_json::to_string(labels)?)
+        .bind(words.to_lowercase())
+        .execute(&mut **transaction)
+        .await?;
+    sqlx::query("DELETE FROM label WHERE capture_id = $1").bind(id).execute(&mut **transaction).await?;
+    for (name, value) in labels {
+        let insert = sqlx::query("INSERT INTO label (capture_id, name, value) VALUES ($1, $2, $3)");
+        insert.bind(id).bind(name).bind(value).execute(&mut **transaction).await?;
+    }
+    Ok(())
+}
+
+impl Library {
+    /// Its `url` is relative, and its rights are none: only a request knows those.
+    pub(crate) fn capture_of(&self, row: &AnyRow) -> Result<Capture> {
+        let (id, status, verdict): (String, String, Option<String>) =
+            (row.try_get("id")?, row.try_get("status")?, row.try_get("verdict")?);
+        Ok(Capture {
+            url: format!("/c/{id}"),
+            id,
+            name: row.try_get("name")?,
+            status: CaptureStatus::ALL
+                .into_iter()
+                .find(|known| known.as_str() == status)
+                .unwrap_or(CaptureStatus::Failed),
+            format: row.try_get("format")?,
+            verdict: Verdict::ALL.into_iter().find(|known| Some(known.as_str()) == verdict.as_deref()),
+            error: row.try_get("error")?,
+            project: row.try_get("project")?,
+            size: row.try_get("size")?,
+            sha256: row.try_get("sha256")?,
+            created_at: row.try_get("created_at")?,
+            rules: serde_json::from_str(&row.try_get::<String, _>("rules")?)?,
+            progress: row.try_get::<Option<i64>, _>("progress")?.map(|percent| percent as u8),
+            labels: serde_json::from_str(&row.try_get::<String, _>("labels")?)?,
+            is_starred: row.try_get::<i64, _>("is_starred")? == 1,
+            is_baseline: row.try_get::<i64, _>("is_baseline")? == 1,
+            purged_at: row
+                .try_get::<Option<i64>, _>("deleted_at")?
+                .map(|deleted_at| deleted_at + self.undo_ms),
+            role: None,
+            offers_original: false,
+        })
+    }
+
+    pub fn begin_upload(&self) -> Result<Upload> {
+        self.store.begin_upload()
+    }
+
+    /// Lets a caller refuse an upload before its bytes are sent.
+    pub async fn check_new_capture(&self, new: &NewCapture) -> Result<()> {
+        check_name("project", new.project())?;
+        check_labels(&new.labels)?;
+        self.named_packs(&new.rules).await.map(drop)
+    }
+
+    pub(crate) async fn retried(&self, retry_key: Option<&str>) -> Result<Option<String>> {
+        Ok(sqlx::query_scalar("SELECT id FROM capture WHERE retry_key = $1")
+            .bind(retry_key)
+            .fetch_optional(&self.database)
+            .await?)
+    }
+
+    /// When this returns the id, the original and its row are on the disk.
+    pub async fn add_capture(&self, upload: Upload, new: NewCapture) -> Result<String> {
+        self.check_new_capture(&new).await?;
+        let (name, received) = (plain_name(&new.name), upload.finish().await?);
+        let (sha256, size) = (received.sha256.clone(), received.size as i64);
+        let twin = sqlx::query_scalar(
+            "SELECT id FROM capture WHERE sha256 = $1 AND name = $2 AND project = $3 AND deleted_at IS NULL",
+        );
+        if new.reuses_twin
+            && let Some(id) =
+                twin.bind(&sha256).bind(&name).bind(new.project()).fetch_optional(&self.database).await?
+        {
+            return Ok(id);
+        }
+        self.claim_and_store(received).await?;
+        let (id, mut transaction) = (random_id(), self.database.begin().await?);
+        originals::release(&mut transaction, &sha256).await?;
+        add_project(&mut *transaction, new.project()).await?;
+        let insert = sqlx::query(
+            "INSERT INTO capture (id, project, name, sha256, size, status, rules, created_at, uploader, retry_key)
+             VALUES ($1, $2, $3, $4, $5, 'queued', $6, $7, $8, $9) ON CONFLICT (retry_key) DO NOTHING",
+        );
+        let insert = insert
+            .bind(&id)
+            .bind(new.project())
+            .bind(&name)
+            .bind(&sha256)
+            .bind(size)
+            .bind(serde_json::to_string(&new.rules)?);
+        if insert
+            .bind(now_ms())
+            .bind(&new.uploader)
+            .bind(&new.retry_key)
+            .execute(&mut *transaction)
+            .await?
+            .rows_affected()
+            == 0
+        {
+            transaction.commit().await?;
+            let earlier = self
+                .capture(&self.retried(new.retry_key.as_deref()).await?.ok_or_else(no_such_capture)?)
+                .await?;
+            if earlier.sha256 != sha256 {
+                let fault =
+                    "This retry has other bytes than the upload with the same key. Give it a key of its own.";
+                return Err(Error::Conflict(fault.to_owned()));
+            }
+            return self.try_again_if_failed(&earlier.id).await.map(|()| earlier.id);
+        }
+        describe(&mut transaction, &id, &name, &new.labels).await?;
+        jobs::enqueue(&mut transaction, &id, true).await?;
+        transaction.commit().await?;
+        self.changes.send_replace(());
+        Ok(id)
+    }
+
+    pub async fn capture(&self, id: &str) -> Result<Capture> {
+        let find = sqlx::query("SELECT * FROM capture WHERE id = $1 AND deleted_at IS NULL")
+            .bind(one_line(id).into_owned());
+        self.capture_of(&find.fetch_optional(&self.database).await?.ok_or_else(no_such_capture)?)
+    }
+
+    /// The project and the uploader, of a deleted capture too.
+    pub async fn owners_of(&self, id: &str) -> Result<(String, Option<String>)> {
+        let find = sqlx::query_as("SELECT project, uploader FROM capture WHERE id = $1")
+            .bind(one_line(id).into_owned());
+        find.fetch_optional(&self.database).await?.ok_or_else(no_such_capture)
+    }
+
+    pub async fn wait_for(&self, id: &str, is_reached: fn(CaptureStatus) -> bool) -> Result<Capture> {
+        let mut changes = self.changes.subscribe();
+        loop {
+            let capture = self.capture(id).await?;
+            if is_reached(capture.status) {
+                return Ok(capture);
+            }
+            let _ = tokio::time::timeout(POLL, changes.changed()).await;
+        }
+    }
+
+    pub async fn change_capture(&self, id: &str, change: CaptureChange) -> Result<()> {
+        let mut transaction = self.database.begin().await?;
+        // Writing first locks the row, so that two changes of labels both count.
+        let flags = sqlx::query(
+            "UPDATE capture SET is_starred = coalesce($2, is_starred), is_baseline = coalesce($3, is_baseline)
+             WHERE id = $1 AND deleted_at IS NULL RETURNING *",
+        );
+        let rows = flags
+            .bind(id)
+            .bind(change.is_starred.map(i64::from))
+            .bind(change.is_baseline.map(i64::from))
+            .fetch_all(&mut *transaction)
+            .await?;
+        let Capture { name, mut labels, .. } = self.capture_of(rows.first().ok_or_else(no_such_capture)?)?;
+        for (name, value) in change.labels {
+            labels.remove(&name);
+            labels.extend(value.map(|value| (name, value)));
+        }
+        check_labels(&labels)?;
+        describe(&mut transaction, id, &change.name.as_deref().map_or(name, plain_name), &labels).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// It can be restored until it is purged.
+    pub async fn delete_capture(&self, id: &str) -> Result<()> {
+        let mut transaction = self.database.begin().await?;
+        let hide = sqlx::query(
+            "UPDATE capture SET deleted_at = $2, retry_key = NULL WHERE id = $1 AND deleted_at IS NULL",
+        );
+        if hide.bind(id).bind(now_ms()).execute(&mut *transaction).await?.rows_affected() == 0 {
+            return Err(no_such_capture());
+        }
+        sqlx::query("DELETE FROM job WHERE capture_id = $1").bind(id).execute(&mut *transaction).await?;
+        transaction.commit().await?;
+        self.changes.send_replace(());
+        self.indexes.remove(id).await;
+        Ok(())
+    }
+
+    pub async fn restore_capture(&self, id: &str) -> Result<()> {
+        let mut transaction = self.database.begin().await?;
+        let show = sqlx::query(
+            "UPDATE capture SET deleted_at = NULL, restored_at = $2 WHERE id = $1 AND deleted_at IS NOT NULL RETURNING *",
+        );
+        let restored = show
+            .bind(id)
+            .bind(now_ms())
+            .fetch_all(&mut *transaction)
+            .await?
+            .first()
+            .map(|row| self.capture_of(row))
+            .transpose()?;
+        if restored.is_some_and(|capture| !capture.status.is_settled()) {
+            jobs::enqueue(&mut transaction, id, true).await?;
+        }
+        transaction.commit().await?;
+        self.changes.send_replace(());
+        Ok(())
+    }
+
+    /// For good, whether it was deleted before or not.
+    pub async fn purge_capture(&self, id: &str) -> Result<()> {
+        self.purge(id, i64::MAX).await
+    }
+
+    /// Only if it was deleted before that time, where that is not `i64::MAX`.
+    pub(crate) async fn purge(&self, id: &str, deleted_before: i64) -> Result<()> {
+        let delete = sqlx::query_scalar(
+            "DELETE FROM capture WHERE id = $1 AND coalesce(deleted_at, $2) <= $3 RETURNING sha256",
+        );
+        let Some(sha256): Option<String> =
+            delete.bind(id).bind(i64::MAX).bind(deleted_before).fetch_all(&self.database).await?.pop()
+        else {
+            return Ok(());
+        };
+        self.changes.send_replace(());
+        self.indexes.remove(id).await;
+        self.store.delete_under(&shared_indexes::prefix_of(id), None).await?;
+        self.remove_if_unused(&sha256).await
+    }
+}

@@ -1,0 +1,89 @@
+//! Compares captures, and finds the baselines of one.
+
+use crate::cursor::Cursor;
+use crate::error::{Error, Result};
+use crate::library::Library;
+use futures_util::future::try_join_all;
+use tracedock_analysis::compare::{self, Options, Profile, StepChoice};
+use tracedock_shared::api::Capture;
+use tracedock_shared::compare::Comparison;
+use tracedock_shared::report::Verdict;
+
+const BASELINES: usize = 5;
+const SEARCHED: usize = 1000;
+
+impl Library {
+    /// The latest good captures before the candidates and `before`, in their project and of their device, that have these
+    /// labels. Those of their name are preferred, since a job often uploads several workloads.
+    pub async fn baselines_for(
+        &self,
+        candidates: &[Capture],
+        before: &[Capture],
+        labels: &[&str],
+    ) -> Result<Vec<String>> {
+        let Some(first) = candidates.iter().min_by_key(|capture| capture.created_at) else {
+            return Ok(Vec::new());
+        };
+        let end = before
+            .iter()
+            .min_by_key(|capture| capture.created_at)
+            .filter(|end| end.created_at < first.created_at)
+            .unwrap_or(first);
+        let cursor = Cursor { created_at: end.created_at, id: end.id.clone() }.to_string();
+        let device = first
+            .labels
+            .get("device")
+            .filter(|_| !labels.iter().any(|label| label.starts_with("device=")))
+            .map(|device| format!("device={device}"));
+        let labels =
+            labels.iter().map(|label| (*label).to_owned()).chain(device).map(|label| ("label", label));
+        let others = [
+            ("project", first.project.clone()),
+            ("status", "ready".to_owned()),
+            ("cursor", cursor),
+            ("limit", SEARCHED.to_string()),
+        ];
+        let filters: Vec<_> = labels.chain(others).map(|(key, value)| (key.to_owned(), value)).collect();
+        let mut found = self.captures(&filters, None).await?.items;
+        found.retain(|capture| capture.verdict != Some(Verdict::Fail) && capture.format == first.format);
+        let is_namesake =
+            |capture: &Capture| candidates.iter().any(|candidate| candidate.name == capture.name);
+        if found.iter().any(is_namesake) {
+            found.retain(is_namesake);
+        }
+        // The same bytes again are no second run.
+        let mut seen = std::collections::HashSet::new();
+        Ok(found
+            .into_iter()
+            .filter(|capture| seen.insert(capture.sha256.clone()))
+            .take(BASELINES)
+            .map(|capture| capture.id)
+            .collect())
+    }
+
+    async fn profiles(&self, ids: &[&str], step: Option<&String>) -> Result<Vec<Profile>> {
+        let profile = async |id: &&str| {
+            let mut profile =
+                self.profile(id, StepChoice { step: step.cloned(), skips_calls: false }).await?;
+            profile.run.name = self.capture(id).await?.name;
+            Ok::<_, Error>(profile)
+        };
+        try_join_all(ids.iter().map(profile)).await
+    }
+
+    /// The first `baselines` of the captures against the rest.
+    pub async fn compare(
+        &self,
+        ids: &[&str],
+        baselines: usize,
+        step: Option<&String>,
+        options: Options,
+    ) -> Result<Comparison> {
+        let mut profiles = self.profiles(ids, step).await?;
+        if let Some(common) = compare::other_step(&profiles, step).map_err(Error::Invalid)? {
+            profiles = self.profiles(ids, Some(&common)).await?;
+        }
+        let work = move || compare::compare(&profiles[..baselines], &profiles[baselines..], options);
+        Ok(tokio::task::spawn_blocking(work).await.map_err(std::io::Error::other)?)
+    }
+}

@@ -1,0 +1,58 @@
+//! The indexes are a cache: one that is missing, damaged or outdated is rebuilt while its reader waits.
+
+use crate::error::{Error, Result};
+use crate::library::Library;
+use crate::worker::{Failure, Task};
+use tracedock_capture::{Capture as Index, IndexError};
+use tracedock_shared::api::{Capture, CaptureStatus};
+use tracedock_shared::query::{QueryRequest, QueryResult};
+
+impl Library {
+    async fn indexed(&self, id: &str) -> Result<Capture> {
+        let capture =
+            self.wait_for(id, |status| status.has_index() || status == CaptureStatus::Failed).await?;
+        match capture.error {
+            Some(error) => Err(Error::Conflict(error)),
+            None => Ok(capture),
+        }
+    }
+
+    pub(crate) async fn with_index<T>(
+        &self,
+        id: &str,
+        work: impl AsyncFn(&Capture) -> Result<T>,
+    ) -> Result<T> {
+        let attempt = async || {
+            let capture = self.indexed(id).await?;
+            self.fetch_index(id).await?;
+            work(&capture).await
+        };
+        match attempt().await {
+            Err(Error::Worker(Failure::StaleIndex)) => {
+                self.rebuild_index(id).await?;
+                attempt().await
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// For our own code, whose cost is bounded. What users write goes to a worker.
+    pub async fn read_index<T: Send + 'static>(
+        &self,
+        id: &str,
+        read: impl Fn(&Index) -> Result<T, IndexError> + Clone + Send + 'static,
+    ) -> Result<T> {
+        self.with_index(id, async |capture| {
+            Ok(self.indexes.read_at(self.indexes.path(&capture.id), read.clone()).await?)
+        })
+        .await
+    }
+
+    pub async fn query(&self, id: &str, request: QueryRequest) -> Result<QueryResult> {
+        let task = |capture: &Capture| Task::Query {
+            index: self.indexes.path(&capture.id),
+            request: request.clone(),
+        };
+        self.with_index(id, async |capture| Ok(self.workers.ask(task(capture)).await?)).await
+    }
+}

@@ -1,0 +1,46 @@
+//! What a server keeps: the database of what people made, the originals, the indexes built from them, and the jobs
+//! that build those. It knows no HTTP.
+
+pub mod accounts;
+pub mod background;
+pub mod worker;
+
+mod answers;
+mod backup;
+mod captures;
+mod clock;
+mod comments;
+mod comparisons;
+mod cursor;
+mod derived;
+mod error;
+mod indexes;
+mod jobs;
+mod library;
+mod listing;
+mod metrics;
+mod open;
+mod originals;
+mod packs;
+mod projects;
+mod random;
+mod reports;
+mod runner;
+mod settings;
+mod shared_indexes;
+mod storage;
+mod sweep;
+mod trends;
+mod uploads;
+mod views;
+
+pub use backup::{Held, Location};
+pub use captures::{NewCapture, no_such_capture};
+pub use clock::now_ms;
+pub use error::{Error, Result};
+pub use library::Library;
+pub use projects::no_such_project;
+pub use random::{new_secret, random_id};
+pub use settings::Settings;
+pub use storage::{Store, Upload, hash_rest};
+pub use uploads::Resumable;

@@ -1,0 +1,119 @@
+//! The indexes on this machine's disk, and the ones that are open.
+
+use crate::worker::Failure;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
+use tracedock_capture::{Capture as Index, IndexError};
+
+const KEPT_OPEN: usize = 64;
+
+/// The size and time of each of an index's files.
+type Stamp = Vec<(u64, Option<SystemTime>)>;
+type Open = Vec<(PathBuf, Stamp, Arc<Index>)>;
+
+/// A mapped file that has been cut short kills the process that reads it, so one that changed is opened anew.
+fn stamp_of(index: &Path) -> std::io::Result<Stamp> {
+    let stamp = |file: std::fs::Metadata| (file.len(), file.modified().ok());
+    std::fs::read_dir(index)?.map(|entry| entry?.metadata().map(stamp)).collect()
+}
+
+#[derive(Clone)]
+pub struct Indexes {
+    folder: PathBuf,
+    pub version: &'static str,
+    /// The most recently used last.
+    open: Arc<Mutex<Open>>,
+}
+
+impl Indexes {
+    pub fn open(folder: PathBuf, version: &'static str) -> std::io::Result<Self> {
+        std::fs::create_dir_all(&folder)?;
+        Ok(Self { folder, version, open: Arc::default() })
+    }
+
+    /// Within a folder of the capture's own, which also holds what a killed import left.
+    pub fn path(&self, id: &str) -> PathBuf {
+        self.part(id, "index")
+    }
+
+    pub fn part(&self, id: &str, name: &str) -> PathBuf {
+        self.folder.join(id).join(name)
+    }
+
+    /// Makes a capture's folder, and marks it as just used.
+    pub fn touch(&self, id: &str) -> std::io::Result<()> {
+        let folder = self.folder.join(id);
+        std::fs::create_dir_all(&folder)
+            .and_then(|()| std::fs::File::open(folder)?.set_modified(SystemTime::now()))
+    }
+
+    /// How long ago each capture's folder was used, its id, and its bytes.
+    pub async fn newest_first(&self) -> Vec<(Duration, String, u64)> {
+        let folder = self.folder.clone();
+        let describe = |entry: std::fs::DirEntry| {
+            let files = walkdir::WalkDir::new(entry.path()).into_iter().flatten();
+            let bytes = files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
+            Some((
+                entry.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default(),
+                entry.file_name().into_string().ok()?,
+                bytes,
+            ))
+        };
+        let list = move || {
+            std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(describe).collect::<Vec<_>>()
+        };
+        let mut all = tokio::task::spawn_blocking(list).await.unwrap_or_default();
+        all.sort();
+        all
+    }
+
+    /// Removes a capture's oldest parts of one kind.
+    pub fn keep_newest(&self, id: &str, prefix: &str, count: usize) {
+        let entries = std::fs::read_dir(self.folder.join(id)).into_iter().flatten().flatten();
+        let mut parts: Vec<_> =
+            entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix)).collect();
+        parts.sort_by_cached_key(|entry| entry.metadata().and_then(|metadata| metadata.modified()).ok());
+        parts.iter().rev().skip(count).for_each(|entry| drop(std::fs::remove_dir_all(entry.path())));
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Open> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn get(&self, path: &Path) -> Result<Arc<Index>, IndexError> {
+        let stamp = stamp_of(path)?;
+        let known = self
+            .lock()
+            .iter()
+            .find(|known| known.0 == path && known.1 == stamp)
+            .map(|(.., index)| index.clone());
+        let index = known.map_or_else(|| Index::open(path, self.version).map(Arc::new), Ok)?;
+        let mut open = self.lock();
+        open.retain(|(known, ..)| known != path);
+        open.push((path.to_owned(), stamp, index.clone()));
+        let excess = open.len().saturating_sub(KEPT_OPEN);
+        open.drain(..excess);
+        Ok(index)
+    }
+
+    /// Off the server's own threads, since a mapped file is read from the disk as it is touched.
+    pub async fn read_at<T: Send + 'static>(
+        &self,
+        path: PathBuf,
+        read: impl FnOnce(&Index) -> Result<T, IndexError> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let indexes = self.clone();
+        let outcome = tokio::task::spawn_blocking(move || read(&*indexes.get(&path)?)).await;
+        Ok(outcome.map_err(|error| Failure::Internal(error.to_string()))??)
+    }
+
+    pub async fn remove(&self, id: &str) {
+        self.remove_at(self.folder.join(id)).await;
+    }
+
+    pub async fn remove_at(&self, path: PathBuf) {
+        let _ = tokio::fs::remove_dir_all(&path).await;
+        self.lock().retain(|(known, ..)| !known.starts_with(&path));
+    }
+}

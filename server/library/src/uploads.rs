@@ -1,0 +1,165 @@
+//! Uploads that can be resumed. Their parts are in the store, so that any server can take the next one.
+
+use crate::captures::NewCapture;
+use crate::clock::{DAY_MS, now_ms};
+use crate::error::{Error, Result};
+use crate::library::Library;
+use crate::random::random_id;
+use crate::storage::Upload;
+use futures_util::TryStreamExt;
+use tracedock_shared::text::one_line;
+
+#[derive(Clone)]
+pub struct Resumable {
+    pub id: String,
+    pub capture: NewCapture,
+    pub size: u64,
+    pub received: u64,
+    pub expires_at: i64,
+}
+
+fn prefix_of(id: &str) -> String {
+    format!("uploads/{id}")
+}
+
+impl Library {
+    /// With the retry key of an earlier one, that is given back, as far as it has come.
+    pub async fn begin_resumable(&self, mut capture: NewCapture, size: u64) -> Result<Resumable> {
+        self.check_new_capture(&capture).await?;
+        let key = format!("{} {size}", capture.retry_key.take().unwrap_or_else(random_id));
+        capture.retry_key = Some(key.clone());
+        // One whose capture has been deleted starts again.
+        let find = sqlx::query_scalar(
+            "SELECT id FROM upload WHERE retry_key = $1 AND received = size AND NOT EXISTS (SELECT 1 FROM upload_part WHERE upload_id = id)",
+        );
+        let (spent, earlier): (Option<String>, _) =
+            (find.bind(&key).fetch_optional(&self.database).await?, self.retried(Some(&key)).await?);
+        if let Some(id) = &earlier {
+            self.try_again_if_failed(id).await?;
+        }
+        if let Some(id) = spent.filter(|_| earlier.is_none()) {
+            self.abandon_resumable(&id).await?;
+        }
+        let insert = sqlx::query_scalar(
+            "INSERT INTO upload (id, uploader, retry_key, capture, size, received, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+             ON CONFLICT (retry_key) DO UPDATE SET expires_at = $7 RETURNING id",
+        );
+        let insert = insert
+            .bind(random_id())
+            .bind(&capture.uploader)
+            .bind(&key)
+            .bind(serde_json::to_string(&capture)?)
+            .bind(size as i64);
+        let ids: Vec<String> = insert
+            .bind(if earlier.is_some() { size as i64 } else { 0 })
+            .bind(now_ms() + DAY_MS)
+            .fetch_all(&self.database)
+            .await?;
+        self.resumable(&ids.concat(), &capture.uploader).await
+    }
+
+    pub async fn resumable(&self, id: &str, uploader: &str) -> Result<Resumable> {
+        let find = sqlx::query_as(
+            "SELECT capture, size, received, expires_at FROM upload WHERE id = $1 AND uploader = $2",
+        );
+        let found: Option<(String, i64, i64, i64)> =
+            find.bind(&*one_line(id)).bind(uploader).fetch_optional(&self.database).await?;
+        let (capture, size, received, expires_at) = found.ok_or_else(no_such_upload)?;
+        Ok(Resumable {
+            id: id.to_owned(),
+            capture: serde_json::from_str(&capture)?,
+            size: size as u64,
+            received: received as u64,
+            expires_at,
+        })
+    }
+
+    /// Of two requests that go on from one offset, the later is refused.
+    pub async fn add_part(&self, upload: &mut Resumable, part: Upload) -> Result<()> {
+        let (part, name) = (part.finish().await?, random_id());
+        let (start, end, key) = (
+            upload.received as i64,
+            upload.received + part.size,
+            format!("{}/{name}", prefix_of(&upload.id)),
+        );
+        if part.size == 0 {
+            return Ok(());
+        }
+        self.store.put(&key, part.path).await?;
+        let (mut transaction, expires_at) = (self.database.begin().await?, now_ms() + DAY_MS);
+        let advance =
+            sqlx::query("UPDATE upload SET received = $3, expires_at = $4 WHERE id = $1 AND received = $2");
+        if advance
+            .bind(&upload.id)
+            .bind(start)
+            .bind(end as i64)
+            .bind(expires_at)
+            .execute(&mut *transaction)
+            .await?
+            .rows_affected()
+            == 0
+        {
+            transaction.rollback().await?;
+            self.store.delete(&key).await?;
+            return Err(Error::Conflict(
+                "Another request went on with this upload meanwhile. Ask for its offset again.".to_owned(),
+            ));
+        }
+        let insert = sqlx::query("INSERT INTO upload_part (upload_id, start, name) VALUES ($1, $2, $3)");
+        insert.bind(&upload.id).bind(start).bind(name).execute(&mut *transaction).await?;
+        transaction.commit().await?;
+        (upload.received, upload.expires_at) = (end, expires_at);
+        Ok(())
+    }
+
+    /// The capture of an upload that is whole. It can be asked for again, and by several at once.
+    pub async fn complete(&self, upload: &Resumable) -> Result<String> {
+        let earlier = || self.retried(upload.capture.retry_key.as_deref());
+        let id = match earlier().await? {
+            Some(id) => id,
+            None => match self.join_parts(upload).await {
+                Ok(id) => id,
+                // Whoever finished first has removed the parts.
+                Err(error) => earlier().await?.ok_or(error)?,
+            },
+        };
+        sqlx::query("DELETE FROM upload_part WHERE upload_id = $1")
+            .bind(&upload.id)
+            .execute(&self.database)
+            .await?;
+        self.store.delete_under(&prefix_of(&upload.id), None).await?;
+        Ok(id)
+    }
+
+    async fn join_parts(&self, upload: &Resumable) -> Result<String> {
+        let find = sqlx::query_scalar("SELECT name FROM upload_part WHERE upload_id = $1 ORDER BY start")
+            .bind(&upload.id);
+        let (names, mut whole): (Vec<String>, _) =
+            (find.fetch_all(&self.database).await?, self.begin_upload()?);
+        for name in names {
+            let mut bytes = self.store.read(&format!("{}/{name}", prefix_of(&upload.id))).await?;
+            while let Some(chunk) = bytes.try_next().await? {
+                whole.write(&chunk).await?;
+            }
+        }
+        if whole.size != upload.size {
+            return Err(no_such_upload());
+        }
+        self.add_capture(whole, upload.capture.clone()).await
+    }
+
+    pub async fn abandon_resumable(&self, id: &str) -> Result<()> {
+        self.store.delete_under(&prefix_of(id), None).await?;
+        Ok(sqlx::query("DELETE FROM upload WHERE id = $1")
+            .bind(id)
+            .execute(&self.database)
+            .await
+            .map(drop)?)
+    }
+}
+
+fn no_such_upload() -> Error {
+    Error::NotFound(
+        "There is no such upload. One that is left for a day is removed; start it again.".to_owned(),
+    )
+}

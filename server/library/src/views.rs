@@ -1,0 +1,78 @@
+//! Views that people keep: a project's layouts of tracks, and short links.
+
+use crate::error::{Error, Result};
+use crate::library::Library;
+use crate::projects::{add_project, check_name};
+use sha2::{Digest, Sha256};
+use tracedock_shared::api::SavedLayout;
+use tracedock_shared::text::one_line;
+use tracedock_shared::view::ViewState;
+
+const MAX_LAYOUT_NAME: usize = 100;
+
+impl Library {
+    pub async fn layouts(&self, project: &str) -> Result<Vec<SavedLayout>> {
+        let find =
+            sqlx::query_as("SELECT name, is_default, tracks FROM layout WHERE project = $1 ORDER BY name");
+        let rows: Vec<(String, i64, String)> =
+            find.bind(&*one_line(project)).fetch_all(&self.database).await?;
+        let layout = |(name, is_default, tracks): (_, i64, String)| {
+            Ok(SavedLayout { name, is_default: is_default == 1, tracks: serde_json::from_str(&tracks)? })
+        };
+        rows.into_iter().map(layout).collect()
+    }
+
+    /// A project has at most one default.
+    pub async fn save_layout(&self, project: &str, layout: &SavedLayout) -> Result<()> {
+        check_name("project", project)?;
+        let name = &layout.name;
+        if one_line(name).trim() != name || !(1..=MAX_LAYOUT_NAME).contains(&name.chars().count()) {
+            return Err(Error::Invalid(format!(
+                "A layout's name is one line of 1 to {MAX_LAYOUT_NAME} characters."
+            )));
+        }
+        let mut transaction = self.database.begin().await?;
+        add_project(&mut *transaction, project).await?;
+        if layout.is_default {
+            let clear = sqlx::query("UPDATE layout SET is_default = 0 WHERE project = $1");
+            clear.bind(project).execute(&mut *transaction).await?;
+        }
+        let save = sqlx::query(
+            "INSERT INTO layout (project, name, is_default, tracks) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (project, name) DO UPDATE SET is_default = $3, tracks = $4",
+        );
+        let save = save.bind(project).bind(name).bind(i64::from(layout.is_default));
+        save.bind(serde_json::to_string(&layout.tracks)?).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn delete_layout(&self, project: &str, name: &str) -> Result<()> {
+        let delete = sqlx::query("DELETE FROM layout WHERE project = $1 AND name = $2");
+        let done = delete.bind(&*one_line(project)).bind(&*one_line(name)).execute(&self.database).await?;
+        (done.rows_affected() > 0)
+            .then_some(())
+            .ok_or_else(|| Error::NotFound("There is no such layout.".to_owned()))
+    }
+
+    /// The same view always gets the same id.
+    pub async fn shorten(&self, capture_id: &str, view: &ViewState) -> Result<String> {
+        let query = view.to_query();
+        let id = hex::encode(&Sha256::digest(&query)[..8]);
+        let insert = sqlx::query(
+            "INSERT INTO short_link (capture_id, id, query) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+        );
+        insert.bind(self.capture(capture_id).await?.id).bind(&id).bind(query).execute(&self.database).await?;
+        Ok(id)
+    }
+
+    pub async fn lengthen(&self, capture_id: &str, id: &str) -> Result<String> {
+        let find = sqlx::query_scalar("SELECT query FROM short_link WHERE capture_id = $1 AND id = $2");
+        let query =
+            find.bind(&*one_line(capture_id)).bind(&*one_line(id)).fetch_optional(&self.database).await?;
+        query.ok_or_else(|| {
+            Error::NotFound(
+                "This short link is damaged, so the whole capture is shown. Copy it again.".to_owned(),
+            )
+        })
+    }
+}

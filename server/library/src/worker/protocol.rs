@@ -1,0 +1,101 @@
+//! What a server and its workers say to each other: one line of JSON each way.
+
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+use tracedock_analysis::compare::StepChoice;
+use tracedock_analysis::insight::InsightError;
+use tracedock_analysis::rules::{CheckError, PackError, Selection};
+use tracedock_analysis::{Limits, SqlError};
+use tracedock_capture::IndexError;
+use tracedock_shared::query::QueryRequest;
+use tracedock_shared::request::AnyRequest;
+
+#[derive(Serialize, Deserialize)]
+pub struct Original {
+    pub path: PathBuf,
+    pub name: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    /// Gives the format.
+    Import { original: Original, index: PathBuf, limits: tracedock_import::Limits },
+    /// Gives the report.
+    Check { original: Original, index: PathBuf, packs: Vec<Selection> },
+    /// Gives the rows.
+    Query { index: PathBuf, request: QueryRequest },
+    /// Gives the answer, as JSON.
+    Ask { index: PathBuf, question: AnyRequest },
+    /// Gives what a comparison needs.
+    Profile { index: PathBuf, choice: StepChoice },
+    /// Gives the figures for trends.
+    Figures { index: PathBuf },
+    /// Indexes a statement's rows as a track.
+    IndexResult { index: PathBuf, sql: String, destination: PathBuf },
+    /// Writes a Perfetto trace.
+    Export { index: PathBuf, destination: PathBuf },
+    /// Gives the pack's name and description.
+    Validate { name: String, text: String },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Request {
+    pub task: Task,
+    pub limits: Limits,
+    pub memory_mb: u64,
+    pub scratch: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply<T> {
+    Progress(u8),
+    Done(T),
+    Failed(Failure),
+}
+
+#[derive(Debug, Serialize, Deserialize, thiserror::Error)]
+pub enum Failure {
+    /// The file or the SQL is at fault.
+    #[error("{0}")]
+    Refused(String),
+    #[error("line {line}: {message}")]
+    Pack { line: usize, message: String },
+    #[error("the index must be rebuilt")]
+    StaleIndex,
+    #[error(
+        "The server's disk is too full for the index of {0}. The original is kept: make room, and check it again."
+    )]
+    DiskFull(String),
+    #[error("{0}")]
+    Internal(String),
+}
+
+impl From<IndexError> for Failure {
+    fn from(error: IndexError) -> Self {
+        if error.needs_rebuild() { Self::StaleIndex } else { Self::Internal(error.to_string()) }
+    }
+}
+
+impl From<SqlError> for Failure {
+    fn from(error: SqlError) -> Self {
+        if let SqlError::Index(error) = error { error.into() } else { Self::Refused(error.to_string()) }
+    }
+}
+
+impl From<InsightError> for Failure {
+    fn from(error: InsightError) -> Self {
+        if let InsightError::Index(error) = error { error.into() } else { Self::Refused(error.to_string()) }
+    }
+}
+
+impl From<PackError> for Failure {
+    fn from(PackError { line, message }: PackError) -> Self {
+        Self::Pack { line, message }
+    }
+}
+
+impl From<CheckError> for Failure {
+    fn from(error: CheckError) -> Self {
+        if let CheckError::Index(error) = error { error.into() } else { Self::Refused(error.to_string()) }
+    }
+}
