@@ -33,7 +33,9 @@ fn upload(server: &Server, file: &Path) -> Result<String> {
 
 /// Gives the seconds that each request for tiles took.
 fn view(capture: &str, outline: &Outline, viewer: u64, end: Instant) -> Result<Vec<f64>> {
-    let (agent, bounds, mut times) = (agent(), outline.bounds.unwrap_or_default(), Vec::new());
+    let agent = agent();
+    let bounds = outline.bounds.unwrap_or_default();
+    let mut times = Vec::new();
     let lanes: Vec<_> = outline
         .groups
         .iter()
@@ -45,11 +47,12 @@ fn view(capture: &str, outline: &Outline, viewer: u64, end: Instant) -> Result<V
     std::thread::sleep(PAUSE * viewer as u32 / VIEWERS as u32);
     for step in (viewer..).take_while(|_| Instant::now() < end) {
         let random = xxhash_rust::xxh3::xxh3_64_with_seed(&step.to_le_bytes(), viewer) >> 1;
-        let (level, offset) =
-            (widest.saturating_sub((random >> 50) as u32 % 16), random as i64 % bounds.duration_ns());
+        let level = widest.saturating_sub((random >> 50) as u32 % 16);
+        let offset = random as i64 % bounds.duration_ns();
         let in_view =
             lanes[(random >> 40) as usize % (lanes.len() - LANES_IN_VIEW)..][..LANES_IN_VIEW].join(",");
-        let (first, start) = (offset >> (level + u32::from(BUCKET_BITS)), Instant::now());
+        let first = offset >> (level + u32::from(BUCKET_BITS));
+        let start = Instant::now();
         let address = format!(
             "{capture}/tiles/{}?level={level}&first={first}&count={TILES_ACROSS}&lanes={in_view}",
             outline.build
@@ -106,7 +109,8 @@ fn main() -> Result<()> {
     LargeTrace::of(10_000_000).write(&mut File::create(&file)?)?;
     let capture = upload(&server, &file)?;
     println!("| Imports meanwhile | Requests for tiles | Median | 95th percentile |\n|---|---|---|---|");
-    let (alone, beside_imports) = (phase(&server, &capture, &file, 0)?, phase(&server, &capture, &file, 2)?);
+    let alone = phase(&server, &capture, &file, 0)?;
+    let beside_imports = phase(&server, &capture, &file, 2)?;
     println!(
         "\nNo errors. The 95th percentile is {:.1} times as long beside imports.",
         beside_imports / alone

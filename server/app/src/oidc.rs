@@ -88,10 +88,8 @@ impl Provider {
 
     /// Where to send the browser, and the state that it must come back with.
     pub async fn begin(&self, accounts: &Accounts, callback: &str, next: String) -> Result<(Url, String)> {
-        let (found, pending) = (
-            self.discover().await.map_err(failed)?,
-            Pending { nonce: new_secret(), verifier: new_secret(), next },
-        );
+        let found = self.discover().await.map_err(failed)?;
+        let pending = Pending { nonce: new_secret(), verifier: new_secret(), next };
         let state = accounts.issue_ticket(PURPOSE, &serde_json::to_string(&pending)?, LIFETIME_MS).await?;
         let parameters = [
             ("response_type", "code"),
@@ -132,8 +130,8 @@ impl Provider {
         code: &str,
         pending: &Pending,
     ) -> anyhow::Result<(String, String)> {
-        let (found, ProviderSettings { client_id, client_secret, .. }) =
-            (self.discover().await?, &self.settings);
+        let found = self.discover().await?;
+        let ProviderSettings { client_id, client_secret, .. } = &self.settings;
         let form = [
             ("grant_type", "authorization_code"),
             ("code", code),
@@ -153,10 +151,8 @@ impl Provider {
         let tokens: Tokens =
             fetch(exchange).await.context("it did not take the code; check the client's id and secret")?;
 
-        let (header, keys) = (
-            jsonwebtoken::decode_header(&tokens.id_token)?,
-            fetch::<JwkSet>(self.http.get(&found.jwks_uri)).await?,
-        );
+        let header = jsonwebtoken::decode_header(&tokens.id_token)?;
+        let keys = fetch::<JwkSet>(self.http.get(&found.jwks_uri)).await?;
         ensure!(
             !matches!(header.alg, Algorithm::HS256 | Algorithm::HS384 | Algorithm::HS512),
             "its ID token is not signed with a public key"

@@ -70,15 +70,16 @@ impl Picture {
         // The font has Latin-1 alone.
         let text = one_line(&shortened(text, room)).replace('…', "~").replace('›', ">");
         if room >= 3 {
-            let (at, style) =
-                (Point::new(xs.start as i32, top as i32), MonoTextStyle::new(font, Rgb888::new(r, g, b)));
+            let at = Point::new(xs.start as i32, top as i32);
+            let style = MonoTextStyle::new(font, Rgb888::new(r, g, b));
             let Ok(_) = Text::with_baseline(&text, at, style, Baseline::Top).draw(self);
         }
     }
 
     fn track(&mut self, index: &Capture, track: &Track, viewport: Viewport, ys: Range<f64>) -> Result<()> {
         self.text(&track.name, 20.0..NAMES - 4.0, ys.start + 5.0, &FONT_8X13, TEXT);
-        let (level, covered) = (viewport.level(), viewport.covered());
+        let level = viewport.level();
+        let covered = viewport.covered();
         let tiles = |lane: LaneId| {
             index.tiles(TileKey::indexes(level, covered.start, covered.end - 1).map(|index| TileKey {
                 lane,
@@ -124,7 +125,8 @@ impl Picture {
         let Some((counter, stats)) = track.counter.as_ref().and_then(|own| Some((own, own.stats?))) else {
             return;
         };
-        let (columns, length) = (viewport.width as usize, viewport.covered().end);
+        let columns = viewport.width as usize;
+        let length = viewport.covered().end;
         let mut envelope =
             Envelope::new(columns, viewport.start, viewport.ns_per_px(), counter.looks_backwards, length);
         for (key, tile) in &batch.tiles {
@@ -143,10 +145,8 @@ impl Picture {
     fn timeline(&mut self, index: &Capture, view: &ViewState, viewport: Viewport) -> Result<()> {
         let wanted =
             ForcedTracks { highlighted: view.highlighted_track.as_deref(), ..ForcedTracks::default() };
-        let (layout, visible) = (
-            Layout::new(Arc::new(index.outline().clone()), Vec::new(), &view.tracks, &wanted),
-            HEIGHT - HEADING,
-        );
+        let layout = Layout::new(Arc::new(index.outline().clone()), Vec::new(), &view.tracks, &wanted);
+        let visible = HEIGHT - HEADING;
         for (row, top) in layout.rows_shown(layout.scroll_for(view, visible), visible) {
             let ys = HEADING + top..HEADING + top + row.height;
             self.fill(0.0..WIDTH, ys.clone(), BAND);
@@ -186,7 +186,8 @@ impl Picture {
 }
 
 pub fn png(index: &Capture, view: &ViewState, title: &str, report: Option<&Report>) -> Result<Vec<u8>> {
-    let (mut picture, outline) = (Picture(vec![GROUND; (WIDTH * HEIGHT) as usize]), index.outline());
+    let mut picture = Picture(vec![GROUND; (WIDTH * HEIGHT) as usize]);
+    let outline = index.outline();
     let extent = match outline.bounds {
         Some(bounds) => {
             let viewport = Viewport::new(view.range, bounds, WIDTH - NAMES);

@@ -31,7 +31,8 @@ pub fn check(sql: &Sql, packs: &[Selection], original: Input, scratch: &Path) ->
 
 /// With the first error that the pack `integrity` finds.
 pub fn profile(sql: &Sql, choice: &StepChoice) -> Result<Profile, CheckError> {
-    let (name, text) = ("integrity".to_owned(), rules::builtin("integrity").unwrap_or_default().to_owned());
+    let name = "integrity".to_owned();
+    let text = rules::builtin("integrity").unwrap_or_default().to_owned();
     let report =
         rules::check(sql, &[Selection { name, text, version: None, is_named: false }], &|| Ok(Vec::new()))?;
     let fault = report
@@ -141,7 +142,8 @@ pub fn import_reporting(
     interval: Duration,
     report: impl Fn(&Progress) + Send,
 ) -> Result<Capture, ImportError> {
-    let (progress, (running, stopped)) = (&Progress::default(), channel::<()>());
+    let progress = &Progress::default();
+    let (running, stopped) = channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
             while stopped.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {

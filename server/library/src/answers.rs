@@ -16,7 +16,8 @@ impl Answers {
     }
 
     pub fn add(&self, key: u128, answer: &str) {
-        let (mut answers, mut bytes) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), 0);
+        let mut answers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut bytes = 0;
         answers.push_front((key, answer.to_owned()));
         answers.retain(|(_, answer)| {
             // Counting small ones as larger also bounds their number.

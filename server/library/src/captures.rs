@@ -88,8 +88,9 @@ async fn describe(
 impl Library {
     /// Its `url` is relative, and its rights are none: only a request knows those.
     pub(crate) fn capture_of(&self, row: &AnyRow) -> Result<Capture> {
-        let (id, status, verdict): (String, String, Option<String>) =
-            (row.try_get("id")?, row.try_get("status")?, row.try_get("verdict")?);
+        let id: String = row.try_get("id")?;
+        let status: String = row.try_get("status")?;
+        let verdict: Option<String> = row.try_get("verdict")?;
         Ok(Capture {
             url: format!("/c/{id}"),
             id,
@@ -139,8 +140,10 @@ impl Library {
     /// When this returns the id, the original and its row are on the disk.
     pub async fn add_capture(&self, upload: Upload, new: NewCapture) -> Result<String> {
         self.check_new_capture(&new).await?;
-        let (name, received) = (plain_name(&new.name), upload.finish().await?);
-        let (sha256, size) = (received.sha256.clone(), received.size as i64);
+        let name = plain_name(&new.name);
+        let received = upload.finish().await?;
+        let sha256 = received.sha256.clone();
+        let size = received.size as i64;
         let twin = sqlx::query_scalar(
             "SELECT id FROM capture WHERE sha256 = $1 AND name = $2 AND project = $3 AND deleted_at IS NULL",
         );
@@ -151,7 +154,8 @@ impl Library {
             return Ok(id);
         }
         self.claim_and_store(received).await?;
-        let (id, mut transaction) = (random_id(), self.database.begin().await?);
+        let id = random_id();
+        let mut transaction = self.database.begin().await?;
         originals::release(&mut transaction, &sha256).await?;
         add_project(&mut *transaction, new.project()).await?;
         let insert = sqlx::query(

@@ -22,7 +22,9 @@ fn comment_of(row: &AnyRow) -> Result<Comment> {
         lane: row.try_get::<Option<i64>, _>("lane")?.map(|lane| lane as u32),
         ..Evidence::default()
     };
-    let (id, text, author) = (row.try_get("id")?, row.try_get("text")?, row.try_get("author")?);
+    let id = row.try_get("id")?;
+    let text = row.try_get("text")?;
+    let author = row.try_get("author")?;
     Ok(Comment { id, text, author, created_at: row.try_get("created_at")?, place })
 }
 
@@ -71,7 +73,8 @@ impl Library {
     }
 
     pub async fn add_comment(&self, capture_id: &str, new: NewComment) -> Result<Comment> {
-        let (text, given) = (checked_text(&new.text)?, new.clone());
+        let text = checked_text(&new.text)?;
+        let given = new.clone();
         let place = self.read_index(capture_id, move |index| {
             let ts = match time_of(&given, index.manifest().bounds) {
                 Ok(ts) => ts,

@@ -81,8 +81,9 @@ impl Library {
         let limit = get("limit")
             .map_or(Ok(DEFAULT_PAGE), str::parse)
             .map_err(|_| Error::Invalid("limit is not a whole number.".to_owned()))?;
-        let (limit, cursor, mut conditions) =
-            (limit.clamp(1, MAX_PAGE), Cursor::parse(get("cursor"))?, Conditions::default());
+        let limit = limit.clamp(1, MAX_PAGE);
+        let cursor = Cursor::parse(get("cursor"))?;
+        let mut conditions = Conditions::default();
         given
             .iter()
             .filter(|(_, value)| !value.is_empty())

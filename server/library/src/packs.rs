@@ -120,8 +120,8 @@ impl Library {
             Err(Error::NotFound(_)) if version.is_some() => None,
             current => Some(current?.info),
         };
-        let (version, key) =
-            (version.or(current.as_ref().map(|info| info.version)).unwrap_or(0), one_line(name));
+        let version = version.or(current.as_ref().map(|info| info.version)).unwrap_or(0);
+        let key = one_line(name);
         let find =
             sqlx::query_as("SELECT description, text FROM pack_version WHERE pack = $1 AND version = $2");
         let found = find.bind(&*key).bind(version).fetch_optional(&self.database).await?;

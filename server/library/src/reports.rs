@@ -73,7 +73,8 @@ impl Library {
 
     async fn run_packs(&self, id: &str, packs: Vec<Selection>) -> Result<Report> {
         self.with_index(id, async |capture| {
-            let (original, index) = (self.original_of(capture).await?, self.indexes.path(&capture.id));
+            let original = self.original_of(capture).await?;
+            let index = self.indexes.path(&capture.id);
             Ok(self.workers.ask(Task::Check { original, index, packs: packs.clone() }).await?)
         })
         .await

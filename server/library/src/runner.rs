@@ -165,7 +165,8 @@ impl Library {
                 } else {
                     (self.original_of(&capture).await?, self.import_limits)
                 };
-                let (task, start) = (Task::Import { original, index: index.clone(), limits }, Instant::now());
+                let task = Task::Import { original, index: index.clone(), limits };
+                let start = Instant::now();
                 let format: String =
                     self.workers.run(task, |percent| progress.store(percent, Relaxed)).await?;
                 let seconds = start.elapsed().as_secs_f64();

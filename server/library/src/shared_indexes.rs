@@ -32,8 +32,9 @@ impl Library {
         if self.cache_bytes.is_none() {
             return Ok(());
         }
-        let (build, index, (file, archive)) =
-            (self.local_build(id).await?, self.indexes.path(id), self.store.spool_file()?.into_parts());
+        let build = self.local_build(id).await?;
+        let index = self.indexes.path(id);
+        let (file, archive) = self.store.spool_file()?.into_parts();
         off_thread(move || {
             let mut builder = tar::Builder::new(io::BufWriter::with_capacity(1 << 20, file));
             builder.append_dir_all(".", index)?;
@@ -73,7 +74,8 @@ impl Library {
             Err(Error::Store(object_store::Error::NotFound { .. })) => return Err(Failure::StaleIndex.into()),
             outcome => outcome?,
         };
-        let (unpacked, destination) = (tempfile::tempdir_in(&self.scratch)?, self.indexes.path(id));
+        let unpacked = tempfile::tempdir_in(&self.scratch)?;
+        let destination = self.indexes.path(id);
         self.indexes.remove_at(destination.clone()).await;
         self.indexes.touch(id)?;
         let unpack = off_thread(move || {
@@ -95,7 +97,8 @@ impl Library {
     pub(crate) async fn trim_cache(&self) -> Result<()> {
         let Some(limit) = self.cache_bytes else { return Ok(()) };
         let find = sqlx::query_scalar("SELECT capture_id FROM job WHERE server = $1").bind(&self.server_id);
-        let (busy, mut total): (Vec<String>, u64) = (find.fetch_all(&self.database).await?, 0);
+        let busy: Vec<String> = find.fetch_all(&self.database).await?;
+        let mut total: u64 = 0;
         for (place, (age, id, bytes)) in self.indexes.newest_first().await.into_iter().enumerate() {
             total += bytes;
             if total > limit && place > 0 && age > IN_USE && !busy.contains(&id) {

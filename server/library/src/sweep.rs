@@ -59,7 +59,8 @@ impl Library {
                 Err(Error::NotFound(_)) => continue,
                 outcome => outcome?,
             }
-            let (actor, action) = ("(retention)".to_owned(), "capture.delete".to_owned());
+            let actor = "(retention)".to_owned();
+            let action = "capture.delete".to_owned();
             self.accounts
                 .record(AuditEntry {
                     actor,

@@ -104,7 +104,9 @@ impl Library {
     pub async fn trends(&self, project: &str, given: &[(String, String)]) -> Result<Trends> {
         let asked: Vec<_> =
             given.iter().filter(|(key, _)| key == "figure").map(|(_, key)| key.as_str()).collect();
-        let (mut points, mut pending, mut others) = (Vec::new(), 0, BTreeMap::new());
+        let mut points = Vec::new();
+        let mut pending = 0;
+        let mut others = BTreeMap::new();
         let mut trends = BTreeMap::<_, Trend>::new();
         for capture in self.latest_captures(project, given).await?.into_iter().rev() {
             let Some(figures) = self.figures_or_later(&capture).await? else {

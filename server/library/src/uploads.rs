@@ -32,8 +32,8 @@ impl Library {
         let find = sqlx::query_scalar(
             "SELECT id FROM upload WHERE retry_key = $1 AND received = size AND NOT EXISTS (SELECT 1 FROM upload_part WHERE upload_id = id)",
         );
-        let (spent, earlier): (Option<String>, _) =
-            (find.bind(&key).fetch_optional(&self.database).await?, self.retried(Some(&key)).await?);
+        let spent: Option<String> = find.bind(&key).fetch_optional(&self.database).await?;
+        let earlier = self.retried(Some(&key)).await?;
         if let Some(id) = &earlier {
             self.try_again_if_failed(id).await?;
         }
@@ -76,17 +76,17 @@ impl Library {
 
     /// Of two requests that go on from one offset, the later is refused.
     pub async fn add_part(&self, upload: &mut Resumable, part: Upload) -> Result<()> {
-        let (part, name) = (part.finish().await?, random_id());
-        let (start, end, key) = (
-            upload.received as i64,
-            upload.received + part.size,
-            format!("{}/{name}", prefix_of(&upload.id)),
-        );
+        let part = part.finish().await?;
+        let name = random_id();
+        let start = upload.received as i64;
+        let end = upload.received + part.size;
+        let key = format!("{}/{name}", prefix_of(&upload.id));
         if part.size == 0 {
             return Ok(());
         }
         self.store.put(&key, part.path).await?;
-        let (mut transaction, expires_at) = (self.database.begin().await?, now_ms() + DAY_MS);
+        let mut transaction = self.database.begin().await?;
+        let expires_at = now_ms() + DAY_MS;
         let advance =
             sqlx::query("UPDATE upload SET received = $3, expires_at = $4 WHERE id = $1 AND received = $2");
         if advance
@@ -134,8 +134,8 @@ impl Library {
     async fn join_parts(&self, upload: &Resumable) -> Result<String> {
         let find = sqlx::query_scalar("SELECT name FROM upload_part WHERE upload_id = $1 ORDER BY start")
             .bind(&upload.id);
-        let (names, mut whole): (Vec<String>, _) =
-            (find.fetch_all(&self.database).await?, self.begin_upload()?);
+        let names: Vec<String> = find.fetch_all(&self.database).await?;
+        let mut whole = self.begin_upload()?;
         for name in names {
             let mut bytes = self.store.read(&format!("{}/{name}", prefix_of(&upload.id))).await?;
             while let Some(chunk) = bytes.try_next().await? {

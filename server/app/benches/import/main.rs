@@ -109,7 +109,8 @@ impl Bench {
             .into_iter()
             .filter_map(|entry| Some(entry.ok()?.metadata().ok()?.len()));
         let [size, index] = [fs::metadata(&self.file)?.len(), sizes.sum()].map(|bytes| bytes as f64 / MB);
-        let (seconds, rules) = (import.seconds, Self::seconds(&mut self.tracedock("check", &[]))?);
+        let seconds = import.seconds;
+        let rules = Self::seconds(&mut self.tracedock("check", &[]))?;
         println!(
             "| {name} | {size:.0} MB | `{program}` {baseline:.2} s | {seconds:.2} s | {:.1} × | {:.0} MB | {index:.0} MB | +{:.0}% |",
             seconds / baseline,
@@ -135,8 +136,8 @@ impl Bench {
 fn main() -> Result<()> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let (mut bench, mut others) =
-        (Bench { file: folder.path().join("capture"), cache: folder.path().join("cache") }, Vec::new());
+    let mut bench = Bench { file: folder.path().join("capture"), cache: folder.path().join("cache") };
+    let mut others = Vec::new();
     println!(
         "| Capture | Size | Baseline | tracedock | Ratio | Memory | Index | Default rules |\n|---|---|---|---|---|---|---|---|"
     );

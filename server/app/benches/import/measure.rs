@@ -14,7 +14,9 @@ pub struct Cost {
 }
 
 pub fn command(command: &mut Command) -> Result<Cost> {
-    let (start, mut child, mut bytes) = (Instant::now(), command.stdout(Stdio::null()).spawn()?, 0.0_f64);
+    let start = Instant::now();
+    let mut child = command.stdout(Stdio::null()).spawn()?;
+    let mut bytes = 0.0_f64;
     loop {
         match child.try_wait()? {
             // A rule may fail.

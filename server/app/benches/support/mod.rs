@@ -14,7 +14,8 @@ pub struct Server {
 
 impl Server {
     pub fn start() -> Result<Self> {
-        let (data, mut line) = (tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?, String::new());
+        let data = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+        let mut line = String::new();
         let mut serve = Command::new(env!("CARGO_BIN_EXE_tracedock"));
         serve.args(["serve", "--listen", "127.0.0.1:0", "--log-level", "warn", "--data"]).arg(data.path());
         let mut server = Self { base: String::new(), process: serve.stdout(Stdio::piped()).spawn()?, data };

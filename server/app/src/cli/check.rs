@@ -62,7 +62,8 @@ impl Check {
             selections.extend(BUILTIN_PACKS.map(by_default));
         }
         let checked = with_capture(&self.file, self.import_limits.get(), |opened| {
-            let (manifest, name) = (opened.capture.manifest(), opened.input.name.to_owned());
+            let manifest = opened.capture.manifest();
+            let name = opened.input.name.to_owned();
             let has_database = manifest
                 .sources
                 .iter()

@@ -90,7 +90,8 @@ impl Client {
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
         let response = request.send().await.map_err(|error| self.unreachable(&error))?;
-        let (status, moved_to) = (response.status(), header(&response, "location").map(str::to_owned));
+        let status = response.status();
+        let moved_to = header(&response, "location").map(str::to_owned);
         if status.is_success() {
             return Ok(response);
         }
@@ -179,8 +180,10 @@ impl Client {
     ) -> Result<String, Failure> {
         let pairs: Vec<_> =
             metadata.iter().map(|(key, value)| format!("{key} {}", BASE64_STANDARD.encode(value))).collect();
-        let (size, mut failures, mut chunk_bytes, mut upload) =
-            (file.metadata()?.len(), 0, CHUNK_BYTES, None::<(String, u64)>);
+        let size = file.metadata()?.len();
+        let mut failures = 0;
+        let mut chunk_bytes = CHUNK_BYTES;
+        let mut upload = None::<(String, u64)>;
         let style = ProgressStyle::with_template(
             "{msg} {wide_bar} {binary_bytes} of {binary_total_bytes}, {eta} left",
         );
@@ -252,7 +255,8 @@ impl Client {
 
     /// It asks again and again, since a proxy would cut one long request. A capture that failed has no report.
     pub async fn verdict(&self, id: &str) -> Result<(Capture, Option<Report>), Failure> {
-        let (mut pause, line) = (Duration::from_millis(100), ProgressBar::new_spinner());
+        let mut pause = Duration::from_millis(100);
+        let line = ProgressBar::new_spinner();
         loop {
             let capture: Capture = self.get(&format!("captures/{id}")).await?;
             if capture.status.is_settled() {

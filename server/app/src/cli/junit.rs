@@ -102,10 +102,8 @@ pub fn render(captures: &[Checked], comparisons: &[Comparison]) -> String {
         let prefix = if captures.len() > 1 { format!("{}: ", checked.name) } else { String::new() };
         suites_of(checked).into_iter().map(move |(pack, cases)| (format!("{prefix}{pack}"), cases))
     });
-    let (suites, names): (Vec<_>, Vec<_>) = (
-        named.chain(comparisons.iter().map(suite_of)).collect(),
-        captures.iter().map(|checked| checked.name.as_str()).collect(),
-    );
+    let suites: Vec<_> = named.chain(comparisons.iter().map(suite_of)).collect();
+    let names: Vec<_> = captures.iter().map(|checked| checked.name.as_str()).collect();
     let names = if names.is_empty() { vec!["compare"] } else { names };
     let all = suites.iter().flat_map(|(_, cases)| cases);
     let mut out = format!(
@@ -120,10 +118,8 @@ pub fn render(captures: &[Checked], comparisons: &[Comparison]) -> String {
             // CI systems merge cases of one name.
             let turn = seen.entry(&case.name).and_modify(|turn| *turn += 1).or_insert(1);
             let name = if *turn == 1 { case.name.clone() } else { format!("{} ({turn})", case.name) };
-            let (message, details) = (
-                xml_safe(&case.message),
-                case.details.iter().map(|line| xml_safe(line)).collect::<Vec<_>>().join("\n"),
-            );
+            let message = xml_safe(&case.message);
+            let details = case.details.iter().map(|line| xml_safe(line)).collect::<Vec<_>>().join("\n");
             let body = match case.outcome {
                 Outcome::Passed => format!("<system-out>{details}</system-out>"),
                 Outcome::Failure => format!("<failure message=\"{message}\">{details}</failure>"),

@@ -155,8 +155,8 @@ impl Serve {
         let listener = TcpListener::bind(&self.listen).with_context(|| {
             format!("{} cannot be listened on; choose another with --listen", self.listen)
         })?;
-        let (site, base) =
-            (self.public.site(listener.local_addr()?)?, format!("http://{}", listener.local_addr()?));
+        let site = self.public.site(listener.local_addr()?)?;
+        let base = format!("http://{}", listener.local_addr()?);
         let public = site
             .public_url
             .as_ref()
@@ -201,7 +201,8 @@ impl Serve {
 /// What an earlier start added is not added again.
 async fn add(library: &Library, path: &Path) -> Result<String> {
     let (name, file) = super::upload::as_one_file(path, library.scratch())?;
-    let (mut file, mut upload) = (tokio::fs::File::from_std(file), library.begin_upload()?);
+    let mut file = tokio::fs::File::from_std(file);
+    let mut upload = library.begin_upload()?;
     loop {
         let mut chunk = Vec::with_capacity(1 << 20);
         if file.read_buf(&mut chunk).await? == 0 {

@@ -167,7 +167,8 @@ fn read_password() -> Result<String> {
 
 impl AccountCommand {
     pub fn run(self) -> Result<()> {
-        let (password, Storage { data, database, .. }) = (read_password()?, &self.storage);
+        let password = read_password()?;
+        let Storage { data, database, .. } = &self.storage;
         if database.is_none() && !data.join("library.sqlite").exists() {
             eprintln!(
                 "note: {} held no library, so one is made. Is that the server's --data?",
@@ -188,7 +189,8 @@ impl AccountCommand {
                 ),
             };
             accounts.set_password(&account, &password).await?;
-            let (actor, target) = ("(command line)".to_owned(), Some(account.name.clone()));
+            let actor = "(command line)".to_owned();
+            let target = Some(account.name.clone());
             accounts
                 .record(AuditEntry { actor, action: action.to_owned(), target, ..AuditEntry::default() })
                 .await;

@@ -20,7 +20,8 @@ pub fn styled(style: &str, text: &str) -> String {
 
 /// Each line starts with `indent` spaces. A command in backticks is not broken, so that it can be copied.
 pub fn wrapped(text: &str, indent: usize) -> String {
-    let (text, mut in_command) = (one_line(text), false);
+    let text = one_line(text);
+    let mut in_command = false;
     let words = text.split(|c| {
         in_command ^= c == '`';
         c == ' ' && !in_command
@@ -80,7 +81,8 @@ pub fn render(checked: &Checked, is_verbose: bool) -> String {
             wrapped(&result.message, 9)
         );
         for (index, evidence) in result.evidence.iter().take(SHOWN_EVIDENCE).enumerate() {
-            let (place, message) = (checked.place(evidence), evidence.message.as_deref().unwrap_or(""));
+            let place = checked.place(evidence);
+            let message = evidence.message.as_deref().unwrap_or("");
             if index > 0 {
                 out += &wrapped(&format!("Also: {message}"), 9);
             } else if !message.contains(&place) {

@@ -94,8 +94,8 @@ pub async fn add_token(
     caller: ReqData<Caller>,
     body: Bytes,
 ) -> Result {
-    let (new, person): (NewToken, _) =
-        (json_body(&body)?, caller.person().ok_or(Error::Unauthorized("Sign in."))?);
+    let new: NewToken = json_body(&body)?;
+    let person = caller.person().ok_or(Error::Unauthorized("Sign in."))?;
     if let Some(project) = &new.project {
         require_role(&caller, project, new.scope.highest_role().unwrap_or(Role::Member))?;
         library.project(project).await?;

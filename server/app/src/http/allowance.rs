@@ -79,7 +79,8 @@ impl Allowance {
 
 /// A body may take any time, so long as bytes keep coming.
 pub fn end_stalled_body(request: &mut ServiceRequest) {
-    let (patience, body) = (Allowance::of(request.request()).stall_time, request.take_payload());
+    let patience = Allowance::of(request.request()).stall_time;
+    let body = request.take_payload();
     let timed = stream::unfold(Some(body), move |body| async move {
         let mut body = body?;
         let Ok(chunk) = tokio::time::timeout(patience, body.next()).await else {

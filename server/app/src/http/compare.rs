@@ -87,7 +87,9 @@ pub async fn compare(
     caller: ReqData<Caller>,
     given: Given,
 ) -> Result {
-    let (options, labels, named) = (options(&given)?, all(&given, "label"), all(&given, "baseline"));
+    let options = options(&given)?;
+    let labels = all(&given, "label");
+    let named = all(&given, "baseline");
     let candidates = targets(&library, &caller, &all(&given, "candidate")).await?;
     if candidates.is_empty() || named.is_empty() == labels.is_empty() {
         return Err(bad_request(
@@ -103,10 +105,8 @@ pub async fn compare(
     if baselines.is_empty() {
         return Ok(HttpResponse::Ok().json(without_baseline(&labels)));
     }
-    let (ids, step): (Vec<&str>, _) = (
-        baselines.iter().chain(&candidates).map(|target| &**target).collect(),
-        all(&given, "step").pop().map(str::to_owned),
-    );
+    let ids: Vec<&str> = baselines.iter().chain(&candidates).map(|target| &**target).collect();
+    let step = all(&given, "step").pop().map(str::to_owned);
     let mut comparison = library.compare(&ids, baselines.len(), step.as_ref(), options).await?;
     let mut query = form_urlencoded::Serializer::new(String::new());
     for (key, runs, targets) in [
@@ -134,10 +134,8 @@ pub async fn trends(library: Data<Library>, project: Path<String>, given: Given)
 
 /// The figures of the latest capture of each branch and device, among the latest captures.
 pub async fn metrics(library: Data<Library>, project: Path<String>, given: Given) -> Result {
-    let (registry, about) = (
-        prometheus::Registry::new(),
-        prometheus::opts!("tracedock_figure", "A figure of the latest capture. Times are per step."),
-    );
+    let registry = prometheus::Registry::new();
+    let about = prometheus::opts!("tracedock_figure", "A figure of the latest capture. Times are per step.");
     let gauge =
         prometheus::GaugeVec::new(about, &["project", "branch", "device", "kind", "metric", "name", "unit"])?;
     registry.register(Box::new(gauge.clone()))?;

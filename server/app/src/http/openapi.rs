@@ -39,7 +39,8 @@ fn operation(endpoint: &Endpoint, types: &mut SchemaGenerator) -> Value {
         Body::Json(schema) => json!({"application/json": {"schema": schema(types)}}),
         Body::Other(media_type) => json!({media_type: {}}),
     };
-    let (path, (status, answer)) = (endpoint.path(), endpoint.response);
+    let path = endpoint.path();
+    let (status, answer) = endpoint.response;
     let headers: &[_] = match (endpoint.method, path.trim_start_matches("/api/v1/")) {
         ("POST", "captures") => &["Idempotency-Key"],
         ("POST", "uploads") => &["Tus-Resumable", "Upload-Length", "Upload-Metadata"],
@@ -75,7 +76,8 @@ fn operation(endpoint: &Endpoint, types: &mut SchemaGenerator) -> Value {
 pub async fn document(request: HttpRequest, endpoints: Data<Vec<Endpoint>>) -> HttpResponse {
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| settings.definitions_path = "/components/schemas".into());
-    let (mut types, mut paths) = (settings.into_generator(), json!({}));
+    let mut types = settings.into_generator();
+    let mut paths = json!({});
     for endpoint in endpoints.iter() {
         paths[endpoint.path()][endpoint.method.to_lowercase()] = operation(endpoint, &mut types);
     }

@@ -54,14 +54,17 @@ pub async fn observe<B: MessageBody>(
     request: ServiceRequest,
     next: Next<B>,
 ) -> Result<ServiceResponse<B>, actix_web::Error> {
-    let (start, response) = (Instant::now(), next.call(request).await?);
-    let (request, status, seconds) = (response.request(), response.status(), start.elapsed().as_secs_f64());
+    let start = Instant::now();
+    let response = next.call(request).await?;
+    let request = response.request();
+    let status = response.status();
+    let seconds = start.elapsed().as_secs_f64();
     // Anyone can make up a method or an address, and each would be a series for ever.
     let route = request.match_pattern().filter(|_| status.as_u16() != 405);
     let is_usual =
         ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"].contains(&request.method().as_str());
-    let (method, route) =
-        (if is_usual { request.method().as_str() } else { "other" }, route.as_deref().unwrap_or("none"));
+    let method = if is_usual { request.method().as_str() } else { "other" };
+    let route = route.as_deref().unwrap_or("none");
     metrics.count.with_label_values(&[method, route, status.as_str()]).inc();
     metrics.seconds.with_label_values(&[route]).observe(seconds);
     match status.as_u16() {

@@ -22,7 +22,8 @@ const VIEWERS_OWN: Body = Body::Other("application/json");
 
 #[rustfmt::skip]
 fn of_captures() -> Vec<Entry> {
-    let (capture, report) = (json::<api::Capture>(), json::<Report>());
+let capture = json::<api::Capture>();
+let report = json::<Report>();
     vec![
         on("GET captures?project q label verdict status format starred baseline deleted limit cursor", Known, captures::list, "List captures, the newest first")
             .gives(json::<api::CaptureList>()),
@@ -58,7 +59,9 @@ fn of_captures() -> Vec<Entry> {
 
 #[rustfmt::skip]
 fn of_the_viewer() -> Vec<Entry> {
-    let (comment, layout, link) = (json::<api::Comment>(), json::<api::SavedLayout>(), json::<api::Link>());
+let comment = json::<api::Comment>();
+let layout = json::<api::SavedLayout>();
+let link = json::<api::Link>();
     vec![
         on("GET captures/{id}/outline", Shared, viewer::outline, "For the viewer: the tracks").gives(VIEWERS_OWN),
         on("GET captures/{id}/tiles/{build}?level first count lanes find of", Shared, viewer::tiles, "For the viewer: tiles").gives(BYTES),
@@ -85,7 +88,8 @@ fn of_the_viewer() -> Vec<Entry> {
 
 #[rustfmt::skip]
 fn of_packs() -> Vec<Entry> {
-    let (pack, switch) = (json::<api::PackDetails>(), json::<api::PackSwitch>());
+let pack = json::<api::PackDetails>();
+let switch = json::<api::PackSwitch>();
     vec![
         on("GET packs?project", Known, packs::list, "List the rule packs").gives(json::<List<api::PackInfo>>()),
         on("POST packs?name replace project", Access::Admin, packs::create, "Store a pack").takes(TEXT).answers(201, pack).logs("pack.save"),
@@ -102,8 +106,12 @@ fn of_packs() -> Vec<Entry> {
 
 #[rustfmt::skip]
 fn of_the_team() -> Vec<Entry> {
-    let (project, session, invitation) = (json::<api::Project>(), json::<team::Session>(), json::<team::Invitation>());
-    let (projects_admin, member, log) = (Project(team::Role::Admin), json::<team::Member>(), json::<team::AuditLog>());
+let project = json::<api::Project>();
+let session = json::<team::Session>();
+let invitation = json::<team::Invitation>();
+let projects_admin = Project(team::Role::Admin);
+let member = json::<team::Member>();
+let log = json::<team::AuditLog>();
     vec![
         on("GET session", Public, session::current, "Ask who you are").gives(session),
         on("POST session", Public, session::sign_in, "Sign in with a password").takes(json::<team::Credentials>()).gives(session).logs("session.begin"),

@@ -27,7 +27,8 @@ pub fn server(
     // Connections inherit this, which ends one whose caller has stopped reading.
     #[cfg(target_os = "linux")]
     socket2::SockRef::from(&listener).set_tcp_user_timeout(Some(allowance.stall_time))?;
-    let (site, allowance) = (Data::new(site), Data::new(allowance));
+    let site = Data::new(site);
+    let allowance = Data::new(allowance);
     let metrics = Data::new(RequestMetrics::register(&library.metrics.registry)?);
     let endpoints: Data<Vec<Endpoint>> =
         Data::new(routes::all().map(|Entry(endpoint, _)| endpoint).collect());

@@ -41,8 +41,8 @@ async fn session_cookie(
 }
 
 async fn signed_in(library: &Library, request: &HttpRequest, account: Account) -> Result {
-    let (cookie, has_single_sign_on) =
-        (session_cookie(library, request, &account).await?, Site::of(request).provider.is_some());
+    let cookie = session_cookie(library, request, &account).await?;
+    let has_single_sign_on = Site::of(request).provider.is_some();
     Ok(HttpResponse::Ok().append_header(cookie).json(Session {
         has_accounts: true,
         has_single_sign_on,
@@ -78,8 +78,8 @@ pub async fn change_password(
     caller: ReqData<Caller>,
     body: Bytes,
 ) -> Result {
-    let (change, name): (PasswordChange, _) =
-        (json_body(&body)?, caller.person().map_or("", |person| &person.account.name));
+    let change: PasswordChange = json_body(&body)?;
+    let name = caller.person().map_or("", |person| &person.account.name);
     let account = match library
         .accounts
         .verify(name, &change.current, &Site::of(&request).client_address(&request))

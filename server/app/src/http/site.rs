@@ -55,7 +55,8 @@ impl Site {
         let Some(authority) = host.parse::<Authority>().ok().filter(|_| !host.contains('@')) else {
             return false;
         };
-        let (name, public) = (authority.host(), self.public_url.as_ref().and_then(Url::host_str));
+        let name = authority.host();
+        let public = self.public_url.as_ref().and_then(Url::host_str);
         let is_named = public
             .into_iter()
             .chain(self.other_hosts.iter().map(String::as_str))
@@ -102,7 +103,8 @@ pub async fn only_own_site(
     if !prefix.is_empty() {
         strip_prefix(&mut request, &prefix);
     }
-    let (site, host) = (Site::of(request.request()), header_of(request.request(), "host").unwrap_or(""));
+    let site = Site::of(request.request());
+    let host = header_of(request.request(), "host").unwrap_or("");
     let is_foreign =
         |origin: &header::HeaderValue| !origin.to_str().is_ok_and(|origin| site.is_own_origin(origin, host));
     let is_open_to_any_host = site.requires_accounts && FOR_ANY_HOST.contains(&request.path());

@@ -90,7 +90,8 @@ pub async fn create(library: Data<Library>, request: HttpRequest, caller: ReqDat
             _ => options.set(key, value.into_owned())?,
         }
     }
-    let (new, size) = (options.admitted(&library, &caller).await?, number(&request, "upload-length")?);
+    let new = options.admitted(&library, &caller).await?;
+    let size = number(&request, "upload-length")?;
     Allowance::of(&request).check_upload_size(size)?;
     Allowance::of(&request).check_imports(&library, &caller).await?;
     let upload = library.begin_resumable(new, size).await?;

@@ -68,7 +68,8 @@ pub async fn picture(library: Data<Library>, request: HttpRequest, id: Target) -
         Some(short) => library.lengthen(&id, &short).await.unwrap_or_default(),
         None => request.query_string().to_owned(),
     };
-    let (view, report) = (ViewState::from_query_lossy(&query).0, report_of(&library, &capture).await);
+    let view = ViewState::from_query_lossy(&query).0;
+    let report = report_of(&library, &capture).await;
     let png =
         library.read_index(&id, move |index| preview::png(index, &view, &capture.name, report.as_ref()));
     Ok(HttpResponse::Ok().content_type("image/png").body(png.await?))

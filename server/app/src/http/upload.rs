@@ -142,7 +142,8 @@ async fn add(
     new: NewCapture,
     wait: bool,
 ) -> Result {
-    let (adding, project) = (library.clone(), new.project().to_owned());
+    let adding = library.clone();
+    let project = new.project().to_owned();
     let id = detached(async move { Ok(adding.add_capture(upload, new).await?) }).await?;
     note_upload(&request, &project, &id);
     respond_with(&library, &request, &Target::of(&caller, &id, &project), wait, StatusCode::CREATED).await
@@ -154,14 +155,15 @@ pub async fn upload(
     caller: ReqData<Caller>,
     body: Payload,
 ) -> Result {
-    let (mut options, is_form) =
-        (Options::of(&request)?, request.content_type().eq_ignore_ascii_case("multipart/form-data"));
+    let mut options = Options::of(&request)?;
+    let is_form = request.content_type().eq_ignore_ascii_case("multipart/form-data");
     // A refusal comes before the bytes, unless a form may yet name another project.
     let may_name_another = is_form && options.capture.project.is_none() && caller.may_upload_somewhere();
     if !may_name_another {
         options.admitted(&library, &caller).await?;
     }
-    let (allowance, length) = (Allowance::of(&request), header_of(&request, "content-length"));
+    let allowance = Allowance::of(&request);
+    let length = header_of(&request, "content-length");
     allowance.check_upload_size(length.and_then(|length| length.parse().ok()).unwrap_or(0))?;
     allowance.check_imports(&library, &caller).await?;
     let upload = match is_form {
@@ -175,8 +177,8 @@ pub async fn upload(
 }
 
 pub async fn demo(library: Data<Library>, request: HttpRequest, caller: ReqData<Caller>) -> Result {
-    let (new, mut upload) =
-        (Options::of(&request)?.admitted(&library, &caller).await?, library.begin_upload()?);
+    let new = Options::of(&request)?.admitted(&library, &caller).await?;
+    let mut upload = library.begin_upload()?;
     upload.write(&demo::demo()).await?;
     add(
         library,

@@ -52,7 +52,8 @@ pub async fn tiles(
     batch: Query<Batch>,
 ) -> Result {
     // A result's own id names the build that it was made from.
-    let ((_, build), is_result) = (path.into_inner(), batch.of.is_some());
+    let (_, build) = path.into_inner();
+    let is_result = batch.of.is_some();
     let keys = batch.keys().ok_or_else(|| {
         ApiError::new(StatusCode::BAD_REQUEST, "These tiles do not exist, or are too many for one request.")
     })?;

@@ -118,7 +118,8 @@ fn each_route_admits_just_those_that_it_should(server: Server) {
         .flat_map(|(_, routes)| *routes)
         .map(|route| in_full(route))
         .map(|(method, path)| format!("{method} {path}"));
-    let (described, listed): (BTreeSet<_>, BTreeSet<_>) = (described.collect(), listed.collect());
+    let described: BTreeSet<_> = described.collect();
+    let listed: BTreeSet<_> = listed.collect();
     assert_eq!(
         described.symmetric_difference(&listed).collect::<Vec<_>>(),
         [""; 0],
@@ -131,13 +132,14 @@ fn each_route_admits_just_those_that_it_should(server: Server) {
         let path = callers.iter().find(|(letter, _)| *letter == 'U').unwrap().1.upload("name=a", TABLE);
         [share(&team.admin, &path, false), share(&team.admin, &path, true), path]
     };
-    let (mut paths, mut faults) = (new_capture(), Vec::new());
+    let mut paths = new_capture();
+    let mut faults = Vec::new();
     for (admitted, route) in
         ROUTES.iter().flat_map(|(admitted, routes)| routes.iter().map(move |route| (admitted, *route)))
     {
         for (letter, caller) in &callers {
-            let ((method, path), id) =
-                (in_full(route), paths["sS".find(*letter).unwrap_or(2)].trim_start_matches("/captures/"));
+            let (method, path) = in_full(route);
+            let id = paths["sS".find(*letter).unwrap_or(2)].trim_start_matches("/captures/");
             let path = path.replace("{id}", id).replace("{project}", "game").replace(['{', '}'], "")
                 + "?project=game";
             let headers = [("Tus-Resumable", "1.0.0"), ("Upload-Length", "9")];

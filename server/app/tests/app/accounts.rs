@@ -42,7 +42,8 @@ fn a_server_that_others_can_reach_is_closed_until_its_first_admin_uses_the_link_
 
 #[test]
 fn an_account_from_the_command_line_turns_signing_in_on() {
-    let (server, folder) = (Server::start(&[]), Folder::with(&[]));
+    let server = Server::start(&[]);
+    let folder = Folder::with(&[]);
     let data = [("TRACEDOCK_DATA", server.data().display().to_string())];
     assert_eq!(server.api("GET", "/captures", "").status, 200);
     assert!(folder.run_with(&data, "short\n", &["account", "add", "root"]).stderr.contains("from 10 to"));

@@ -12,8 +12,8 @@ use tracedock_testkit::{LargeTrace, adreno};
 #[test]
 fn a_server_takes_over_the_import_of_one_that_was_killed() {
     let Some(storage) = Storage::shared_or_say_why_not() else { return };
-    let ([mut one, mut other], mut bytes) =
-        ([(); 2].map(|()| Server::on(&storage, &["--lease-seconds", "2"])), Vec::new());
+    let [mut one, mut other] = [(); 2].map(|()| Server::on(&storage, &["--lease-seconds", "2"]));
+    let mut bytes = Vec::new();
     let totals = LargeTrace::of(1_500_000).write(&mut bytes).unwrap();
     let path = path_of(&one.api("POST", "/captures?name=large", bytes).json());
     let is_importing =
@@ -40,8 +40,8 @@ fn an_index_is_fetched_into_a_bounded_cache_and_not_built_again() {
     let importer = Server::on(&storage, &[]);
     let paths = [true, false].map(|is_sound| importer.upload("name=a", adreno(is_sound)));
     let outline = |server: &Server, path: &String| server.send("GET", &format!("{path}/outline"), json!({}));
-    let (expected, reader) =
-        (paths.each_ref().map(|path| outline(&importer, path)), Server::on(&storage, &["--cache-mb", "0"]));
+    let expected = paths.each_ref().map(|path| outline(&importer, path));
+    let reader = Server::on(&storage, &["--cache-mb", "0"]);
 
     assert_eq!(outline(&reader, &paths[0]), expected[0]);
     // An index that was used in the last two seconds is kept.
@@ -55,13 +55,15 @@ fn an_index_is_fetched_into_a_bounded_cache_and_not_built_again() {
 
 #[test]
 fn a_backup_moves_a_team_to_each_set_up() {
-    let (team, folder) = (Team::of(Server::start(&[])), Folder::with(&[]));
+    let team = Team::of(Server::start(&[]));
+    let folder = Folder::with(&[]);
     let member = team.person("dev", "game", "member");
     let path = member.upload("name=dead&project=game&label=branch=main", adreno(false));
     member.send("POST", &format!("{path}/comments"), json!({"text": "look", "offset": 0}));
     member.send("DELETE", &member.upload("name=deleted&project=game", TABLE), json!({}));
     team.admin.api("POST", "/packs", "name = 'own'\n[[rule]]\nid = 'r'\nvalue = 'SELECT 1'\nmin = 1");
-    let (link, secret) = (share(&member, &path, true), token(&team.admin, "admin", None));
+    let link = share(&member, &path, true);
+    let secret = token(&team.admin, "admin", None);
     let seen_by = |client: &Client| {
         let own = ["/report", "/comments", "/shares"].map(|part| format!("{path}{part}"));
         let others = [
@@ -93,7 +95,8 @@ fn a_backup_moves_a_team_to_each_set_up() {
                     &["restore", "team.tar", "--data", server.data().to_str().unwrap()],
                 )
             };
-            let (first, second) = (restore(), restore());
+            let first = restore();
+            let second = restore();
             assert!(
                 first.status == 0 && second.status == 2,
                 "only an empty library takes it: {first:?} {second:?}"

@@ -63,8 +63,8 @@ fn query_prints_a_table_or_csv() {
 
 #[test]
 fn the_cache_follows_the_file_and_mends_itself() {
-    let (folder, sql) =
-        (Folder::with(&[("gpa.csv", b"Frame,GPUTime\n0,5\n")]), "SELECT value FROM measurement");
+    let folder = Folder::with(&[("gpa.csv", b"Frame,GPUTime\n0,5\n")]);
+    let sql = "SELECT value FROM measurement";
     assert_eq!(folder.rows("gpa.csv", sql), json!([[5.0]]));
     std::fs::write(folder.0.path().join("gpa.csv"), "Frame,GPUTime\n0,7\n").unwrap();
     assert_eq!(folder.rows("gpa.csv", sql), json!([[7.0]]));
@@ -90,8 +90,8 @@ fn export_writes_a_database_as_a_perfetto_trace_and_never_over_its_input() {
 #[test]
 fn the_cache_notices_a_log_beside_the_target_of_a_link() {
     let folder = Folder::with(&[("results.db", &rocpd(|database| database.steps(2).map(drop)).unwrap())]);
-    let (target, sql) =
-        (folder.0.path().join("results.db"), "SELECT count(*) FROM slice WHERE kind = 'kernel'");
+    let target = folder.0.path().join("results.db");
+    let sql = "SELECT count(*) FROM slice WHERE kind = 'kernel'";
     std::os::unix::fs::symlink(&target, folder.0.path().join("latest.db")).unwrap();
     let writer = rusqlite::Connection::open(target).unwrap();
     writer.execute_batch("PRAGMA journal_mode = WAL").unwrap();

@@ -165,7 +165,8 @@ fn a_full_disk_refuses_uploads_and_delays_imports_until_there_is_room() {
         return eprintln!("Not run: this needs `unshare` and user namespaces, to mount a small disk.");
     }
     let server = Server::on(&Storage { disk_mb: Some(64), ..Storage::default() }, &["--lease-seconds", "3"]);
-    let (earlier, (bytes, totals)) = (server.upload("name=earlier", TABLE), large(200_000));
+    let earlier = server.upload("name=earlier", TABLE);
+    let (bytes, totals) = large(200_000);
     let mut filler = std::fs::File::create(server.data().join("filler")).unwrap();
     std::io::copy(&mut std::io::repeat(1), &mut filler).unwrap_err();
 
@@ -187,13 +188,15 @@ fn a_full_disk_refuses_uploads_and_delays_imports_until_there_is_room() {
 #[test]
 fn a_server_outlasts_its_database_and_its_store_going_away() {
     let Some(mut storage) = Storage::shared_or_say_why_not() else { return };
-    let (url, (endpoint, _)) = (storage.database.as_mut().unwrap(), storage.s3.as_mut().unwrap());
+    let url = storage.database.as_mut().unwrap();
+    let (endpoint, _) = storage.s3.as_mut().unwrap();
     let (folder, name) = url.split_once("?host=").unwrap().1.split_once("&dbname=").unwrap();
     let database = Relay::to(SockAddr::unix(format!("{folder}/.s.PGSQL.5432")).unwrap());
     let store = Relay::to(endpoint["http://".len()..].parse::<std::net::SocketAddr>().unwrap().into());
     (*url, *endpoint) =
         (format!("postgres://tracedock@{}/{name}", database.address), format!("http://{}", store.address));
-    let (server, (bytes, totals)) = (Server::on(&storage, &["--lease-seconds", "2"]), large(400_000));
+    let server = Server::on(&storage, &["--lease-seconds", "2"]);
+    let (bytes, totals) = large(400_000);
 
     for (relay, part) in [(database, "database"), (store, "store")] {
         let path = path_of(&server.api("POST", "/captures?name=acknowledged", &bytes).json());

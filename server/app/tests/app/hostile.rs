@@ -45,7 +45,9 @@ fn assert_is_text(format: &str, output: &str) {
 
 #[test]
 fn reports_comparisons_and_errors_keep_it_as_text() {
-    let (folder, name, server) = (folder(), HOSTILE_TEXT.replace('\0', ""), Server::start(&[]));
+    let folder = folder();
+    let name = HOSTILE_TEXT.replace('\0', "");
+    let server = Server::start(&[]);
     server.api("POST", "/packs", PACK);
     for format in ["text", "junit", "markdown"] {
         let commands: [&[&str]; 3] = [
@@ -70,8 +72,8 @@ fn reports_comparisons_and_errors_keep_it_as_text() {
 
 #[test]
 fn no_cell_of_a_csv_is_a_formula() {
-    let (folder, sql) =
-        (folder(), "SELECT name AS \"=alias\", key, string_value FROM slice JOIN args USING (arg_set_id)");
+    let folder = folder();
+    let sql = "SELECT name AS \"=alias\", key, string_value FROM slice JOIN args USING (arg_set_id)";
     for command in
         [&["export", "slower", "--format", "csv"][..], &["query", "slower", sql, "--format", "csv"]]
     {
@@ -86,8 +88,8 @@ fn no_cell_of_a_csv_is_a_formula() {
 
 #[test]
 fn headers_previews_metrics_and_the_log_keep_it_as_text() {
-    let (server, encoded) =
-        (Server::start(&[]), |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string());
+    let server = Server::start(&[]);
+    let encoded = |text: &str| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
     server.api("POST", "/packs", PACK);
     let label = format!("label=branch={}", encoded(&one_line(HOSTILE_TEXT)));
     let path = server.upload(&format!("rules=p&name={}%FF&{label}", encoded(HOSTILE_TEXT)), hostile(300));

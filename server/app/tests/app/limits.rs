@@ -115,10 +115,8 @@ fn a_record_past_a_limit_is_left_out_or_cut_with_an_issue_that_names_the_flag() 
         ),
     ];
     for (flag, low, enough, bytes) in cases {
-        let (folder, sql) = (
-            Folder::with(&[("capture", &bytes)]),
-            format!("SELECT count(*) FROM import_issue WHERE message LIKE '%{flag}%'"),
-        );
+        let folder = Folder::with(&[("capture", &bytes)]);
+        let sql = format!("SELECT count(*) FROM import_issue WHERE message LIKE '%{flag}%'");
         let issues = |limit| {
             let outcome = folder.run_capped(&[
                 "query",
@@ -197,7 +195,8 @@ fn a_caller_past_its_requests_is_refused_and_others_are_not() {
 fn a_caller_at_its_imports_waits_and_others_do_not() {
     let team = Team::of(Server::start(&["--max-imports", "1"]));
     let secret = token(&team.admin, "admin", None);
-    let (eager, other) = (team.server.with_token(&secret), team.person("dev", "game", "member"));
+    let eager = team.server.with_token(&secret);
+    let other = team.person("dev", "game", "member");
     let first = eager.upload("name=a", TABLE);
     // As if another server were at work on it.
     team.server.execute(
@@ -239,7 +238,8 @@ fn sql_past_a_limit_is_refused_with_the_flag_and_the_server_goes_on() {
 
 #[test]
 fn an_import_past_its_memory_fails_alone() {
-    let (server, mut bytes) = (Server::start(&["--import-memory-mb", "64"]), Vec::new());
+    let server = Server::start(&["--import-memory-mb", "64"]);
+    let mut bytes = Vec::new();
     LargeTrace { threads: 1, names: 1_000_000, ..LargeTrace::of(1000) }.write(&mut bytes).unwrap();
     let capture = server.get(&server.upload("name=large", bytes));
     assert!(capture["error"].as_str().unwrap().contains("--import-memory-mb"), "{capture}");

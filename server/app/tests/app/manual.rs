@@ -24,7 +24,8 @@ fn pages() -> Vec<(PathBuf, String)> {
 
 /// Those in blocks of `sh` and those in running text, but no synopsis, and no mere name of a command.
 fn commands_in(page: &str) -> Vec<String> {
-    let (mut commands, mut is_shell) = (Vec::new(), false);
+    let mut commands = Vec::new();
+    let mut is_shell = false;
     for event in Parser::new_ext(page, Options::ENABLE_TABLES) {
         match event {
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => is_shell = &*language == "sh",
@@ -43,10 +44,11 @@ fn commands_in(page: &str) -> Vec<String> {
 }
 
 fn files() -> Folder {
-    let (trace, run, database) =
-        (adreno(true), Run::default().to_json(), rocpd(|database| database.steps(3).map(drop)).unwrap());
-    let (log, profile) =
-        (opencl::log("CallLogging", &[opencl::CALLS, opencl::SHUTDOWN]), radeon::Rgp::default().chunked());
+    let trace = adreno(true);
+    let run = Run::default().to_json();
+    let database = rocpd(|database| database.steps(3).map(drop)).unwrap();
+    let log = opencl::log("CallLogging", &[opencl::CALLS, opencl::SHUTDOWN]);
+    let profile = radeon::Rgp::default().chunked();
     let rules = br#"{"required_tables": [{"name": "kernels", "required_columns": [], "min_rows": 1}]}"#;
     let mut files: Vec<(&str, &[u8])> = vec![
         ("trace.pftrace", &trace),
@@ -69,8 +71,10 @@ fn files() -> Folder {
 
 #[test]
 fn every_command_that_the_docs_show_runs() {
-    let (team, folder) = (Team::of(Server::start(&[])), files());
-    let (base, capture) = (team.server.base.as_str(), team.admin.upload("name=a", adreno(true)));
+    let team = Team::of(Server::start(&[]));
+    let folder = files();
+    let base = team.server.base.as_str();
+    let capture = team.admin.upload("name=a", adreno(true));
     team.admin.send("POST", "/projects", serde_json::json!({"name": "training"}));
     let program = Path::new(env!("CARGO_BIN_EXE_tracedock")).parent().unwrap().display();
     let variables = [

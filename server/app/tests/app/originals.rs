@@ -16,13 +16,14 @@ fn rotten() -> String {
 #[test]
 fn verify_names_the_captures_whose_originals_are_damaged_or_missing() {
     for storage in Storage::each() {
-        let (server, folder) = (Server::on(&storage, &[]), Folder::with(&[("one", TABLE.as_bytes())]));
+        let server = Server::on(&storage, &[]);
+        let folder = Folder::with(&[("one", TABLE.as_bytes())]);
         let verify = || {
             folder.run_with(&storage.variables(), "", &["verify", "--data", server.data().to_str().unwrap()])
         };
         let upload = || folder.run(&["upload", "one", "--server", &server.base, "--format", "json"]).json();
-        let (first, second) =
-            (upload()["captures"][0]["capture"].take(), server.get(&server.upload("name=two", "other")));
+        let first = upload()["captures"][0]["capture"].take();
+        let second = server.get(&server.upload("name=two", "other"));
         assert_eq!(verify().stdout, "Checked 2 originals. None is damaged or missing.\n");
 
         server.execute("UPDATE capture SET sha256 = 'absent' WHERE name = 'two'");
@@ -46,10 +47,12 @@ fn verify_names_the_captures_whose_originals_are_damaged_or_missing() {
 fn no_index_is_rebuilt_from_other_bytes_and_an_upload_mends_the_capture() {
     let values = "SELECT * FROM measurement";
     for is_missing in [false, true] {
-        let (server, folder) = (Server::start(&[]), Folder::with(&[("one", TABLE.as_bytes())]));
+        let server = Server::start(&[]);
+        let folder = Folder::with(&[("one", TABLE.as_bytes())]);
         let upload = || folder.run(&["upload", "one", "--server", &server.base, "--format", "json"]).json();
         let first = upload()["captures"][0]["capture"].take();
-        let (path, original) = (path_of(&first), server.files_in("store").remove(0));
+        let path = path_of(&first);
+        let original = server.files_in("store").remove(0);
         let before = server.query(&path, values).json()["rows"].take();
 
         if is_missing { fs::remove_file(original) } else { fs::write(original, rotten()) }.unwrap();
@@ -66,7 +69,8 @@ fn no_index_is_rebuilt_from_other_bytes_and_an_upload_mends_the_capture() {
 
 #[test]
 fn a_backup_tells_of_a_damaged_original_and_can_still_be_restored() {
-    let (server, folder) = (Server::start(&[]), Folder::with(&[]));
+    let server = Server::start(&[]);
+    let folder = Folder::with(&[]);
     server.upload("name=rots", TABLE);
     fs::write(server.files_in("store").remove(0), rotten()).unwrap();
     let sound = server.upload("name=sound", "Frame,GPUTime\n0,7\n");
@@ -94,8 +98,8 @@ fn a_backup_tells_of_a_damaged_original_and_can_still_be_restored() {
 fn the_same_upload_imports_a_refused_capture_again_once_the_limit_is_raised() {
     let trace = tracedock_testkit::adreno(true);
     for storage in Storage::each() {
-        let (mut server, folder) =
-            (Server::on(&storage, &["--max-tracks", "1"]), Folder::with(&[("one", &trace)]));
+        let mut server = Server::on(&storage, &["--max-tracks", "1"]);
+        let folder = Folder::with(&[("one", &trace)]);
         let by_command = |server: &Server| folder.run(&["upload", "one", "--server", &server.base]).status;
         let by_request = |server: &Server| {
             let key = [("Idempotency-Key", "k")];

@@ -24,8 +24,8 @@ fn verdict_and_last_pack(report: &Value) -> Value {
 }
 
 fn a_pack_is_tried_saved_enabled_changed_and_rerun(server: Server) {
-    let (ours, theirs) =
-        (server.upload("project=ours", four_kernels()), server.upload("project=theirs", four_kernels()));
+    let ours = server.upload("project=ours", four_kernels());
+    let theirs = server.upload("project=theirs", four_kernels());
     assert_eq!(
         server.api("POST", &format!("{ours}/try"), budget(3)).json()["results"][0]["message"],
         "kernels is 4; expected at most 3."
@@ -97,7 +97,8 @@ fn an_upgrade_renews_built_in_packs_and_leaves_a_teams_own(mut server: Server) {
     // As an older release would have left it: another text of one pack, and a team's pack under a name that is now taken.
     let older = "UPDATE pack_version SET text = 'old' WHERE pack IN ('roctx', 'gpa'); UPDATE pack SET builtin = 0 WHERE name = 'gpa'";
     server.crash_and_restart(|server| server.execute(older));
-    let (renewed, own) = (server.get("/packs/roctx"), server.get("/packs/gpa"));
+    let renewed = server.get("/packs/roctx");
+    let own = server.get("/packs/gpa");
     assert_eq!(
         json!([renewed["version"], renewed["text"], own["version"], own["text"]]),
         json!([2, current, 1, "old"])

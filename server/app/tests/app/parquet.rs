@@ -48,7 +48,8 @@ fn a_capture_has_the_same_rows_in_parquet() {
 
 #[test]
 fn a_project_is_exported_once_and_queried_as_one() {
-    let (server, folder) = (Server::start(&[]), Folder::with(&[]));
+    let server = Server::start(&[]);
+    let folder = Folder::with(&[]);
     let Some(duckdb) = duckdb(&folder) else { return };
     let export = |variables: &[_], output: &str| {
         folder.run_with(

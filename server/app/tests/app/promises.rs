@@ -38,7 +38,9 @@ fn help_of(command: &[&str]) -> String {
 }
 
 fn of_help(help: &str) -> BTreeSet<String> {
-    let (mut promises, mut command, mut flag) = (BTreeSet::new(), "", "");
+    let mut promises = BTreeSet::new();
+    let mut command = "";
+    let mut flag = "";
     for line in help.lines().map(str::trim) {
         let words = || line.split([' ', ',', ']', '=']).filter(|word| !word.is_empty());
         if let Some(name) = line.strip_prefix("$ ") {

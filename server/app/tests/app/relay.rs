@@ -13,8 +13,8 @@ pub struct Relay {
 
 impl Relay {
     pub fn to(target: SockAddr) -> Self {
-        let (listener, connections) =
-            (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Some(Vec::new()))));
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let connections = Arc::new(Mutex::new(Some(Vec::new())));
         let relay = Self { address: listener.local_addr().unwrap(), connections: connections.clone() };
         spawn(move || {
             for near in listener.incoming().flatten().map(Socket::from) {

@@ -53,7 +53,8 @@ fn fill(team: &Team) -> Value {
     let link = report["results"][0]["evidence"][0]["url"].as_str().unwrap().split_once('?').unwrap().1;
     let short = member.send("POST", &format!("{capture}/links"), json!({ "query": link }));
     member.send("PUT", "/projects/game/layouts/mine", json!({"tracks": {"filter": "main"}}));
-    let (shared, secret) = (share(&member, &capture, true), token(&team.admin, "admin", None));
+    let shared = share(&member, &capture, true);
+    let secret = token(&team.admin, "admin", None);
     team.server.execute("UPDATE share SET expires_at = 9000000000000; UPDATE token SET expires_at = NULL");
 
     let short = format!("/links/{}", ViewState::short_id(short["query"].as_str().unwrap()).unwrap());
@@ -99,7 +100,8 @@ fn open(release: &Path) {
     for (name, storage) in set_ups() {
         let expected: Value =
             serde_json::from_slice(&fs::read(release.join(format!("{name}.json"))).unwrap()).unwrap();
-        let (text, mut server) = (|key: &str| expected[key].as_str().unwrap(), Server::on(&storage, &[]));
+        let text = |key: &str| expected[key].as_str().unwrap();
+        let mut server = Server::on(&storage, &[]);
         server.crash_and_restart(|server| {
             let file = File::open(release.join(format!("{name}-data.tar.gz"))).unwrap();
             fs::remove_dir_all(server.data())
@@ -110,7 +112,8 @@ fn open(release: &Path) {
                 server.execute(&format!("DROP SCHEMA public CASCADE; CREATE SCHEMA public; {dump}"));
             }
         });
-        let (admin, capture) = (server.with_token(text("token")), text("capture"));
+        let admin = server.with_token(text("token"));
+        let capture = text("capture");
         for (path, then) in expected["answers"].as_object().unwrap() {
             let now = leaves(path, &answer(&admin, path));
             assert_eq!(

@@ -21,8 +21,8 @@ fn foreign_hosts_and_origins_are_refused() {
 #[test]
 fn sql_reaches_neither_the_servers_database_nor_another_capture() {
     let server = Server::start(&[]);
-    let (path, _other) =
-        (server.upload("name=a", "Frame,GPUTime\n0,5\n"), server.upload("name=b", adreno(true)));
+    let path = server.upload("name=a", "Frame,GPUTime\n0,5\n");
+    let _other = server.upload("name=b", adreno(true));
     let attach = format!("ATTACH '{}' AS library", server.data().join("library.sqlite").display());
     for sql in [&attach, "SELECT * FROM capture", "SELECT * FROM pragma_database_list", "DELETE FROM source"]
     {

@@ -34,7 +34,8 @@ fn spawn(folder: &Path, storage: &Storage, arguments: &[String]) -> Child {
 }
 
 fn launch(folder: &Path, storage: &Storage, arguments: &[String]) -> (Child, Client) {
-    let (mut process, mut line) = (spawn(folder, storage, arguments), String::new());
+    let mut process = spawn(folder, storage, arguments);
+    let mut line = String::new();
     BufReader::new(process.stdout.take().unwrap()).read_line(&mut line).unwrap();
     let base = line.split_whitespace().find(|word| word.starts_with("http://"));
     let base = base.unwrap_or_else(|| panic!("{}", std::fs::read_to_string(folder.join("log")).unwrap()));
@@ -57,8 +58,8 @@ impl Server {
     }
 
     pub fn on(storage: &Storage, arguments: &[&str]) -> Self {
-        let (folder, arguments) =
-            (tempfile::tempdir().unwrap(), arguments.iter().map(ToString::to_string).collect::<Vec<_>>());
+        let folder = tempfile::tempdir().unwrap();
+        let arguments = arguments.iter().map(ToString::to_string).collect::<Vec<_>>();
         let (process, client) = launch(folder.path(), storage, &arguments);
         Self { process, client, folder, storage: storage.clone(), arguments }
     }

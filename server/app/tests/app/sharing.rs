@@ -54,8 +54,8 @@ fn a_project_has_one_default_layout(server: Server) {
 }
 
 fn a_long_view_gets_a_short_link(server: Server) {
-    let (path, query) =
-        (server.upload("name=training.json", training()), format!("v=2&find={}", "x".repeat(900)));
+    let path = server.upload("name=training.json", training());
+    let query = format!("v=2&find={}", "x".repeat(900));
     let short = server.api("POST", &format!("{path}/links"), json!({ "query": query }).to_string()).json();
     let id = short["query"].as_str().unwrap().strip_prefix("s=").unwrap();
     assert_eq!((id.len(), &server.get(&format!("{path}/links/{id}"))["query"]), (16, &json!(query)));
@@ -74,7 +74,8 @@ fn a_link_unfurls_with_title_verdict_and_a_picture_of_its_view() {
     assert!(html.contains(&format!("{}{page}/preview.png?v=2&amp;filter=busy", server.base)));
     let colours = |query: &str| {
         let png = std::io::Cursor::new(get(&format!("{page}/preview.png?{query}")).bytes);
-        let (mut reader, mut pixels) = (png::Decoder::new(png).read_info().unwrap(), vec![0; 1200 * 630 * 3]);
+        let mut reader = png::Decoder::new(png).read_info().unwrap();
+        let mut pixels = vec![0; 1200 * 630 * 3];
         reader.next_frame(&mut pixels).unwrap();
         pixels.chunks(3).collect::<std::collections::HashSet<_>>().len()
     };

@@ -34,8 +34,8 @@ pub fn execute(url: &str, sql: &str) {
 impl Storage {
     /// A new PostgreSQL database with a place in S3, where the environment names both servers.
     pub fn shared() -> Option<Self> {
-        let (server, endpoint) =
-            (std::env::var("TRACEDOCK_TEST_POSTGRES").ok()?, std::env::var("TRACEDOCK_TEST_S3").ok()?);
+        let server = std::env::var("TRACEDOCK_TEST_POSTGRES").ok()?;
+        let endpoint = std::env::var("TRACEDOCK_TEST_S3").ok()?;
         let name = format!("test_{:x}", getrandom::u64().unwrap());
         execute(&server, &format!("CREATE DATABASE {name}"));
         let url = format!("{server}{}dbname={name}", if server.contains('?') { '&' } else { '?' });

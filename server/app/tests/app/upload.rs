@@ -22,8 +22,8 @@ on_each_set_up!(
 );
 
 fn a_pipeline_gets_the_worst_status_with_links_and_a_second_run_adds_nothing(server: Server) {
-    let (team, folder) =
-        (Team::of(server), Folder::with(&[("sound", &adreno(true)), ("dead", &adreno(false))]));
+    let team = Team::of(server);
+    let folder = Folder::with(&[("sound", &adreno(true)), ("dead", &adreno(false))]);
     let secret = token(&team.admin, "upload", Some("game"));
     let variables = [
         ("TRACEDOCK_TOKEN", secret.as_str()),
@@ -40,10 +40,11 @@ fn a_pipeline_gets_the_worst_status_with_links_and_a_second_run_adds_nothing(ser
         )
     };
 
-    let (first, second) =
-        (run(&["--format", "json"]), run(&["--junit", "junit.xml", "--summary", "summary.md"]));
+    let first = run(&["--format", "json"]);
+    let second = run(&["--junit", "junit.xml", "--summary", "summary.md"]);
 
-    let (document, statuses) = (first.json(), (first.status, second.status));
+    let document = first.json();
+    let statuses = (first.status, second.status);
     let dead = &document["captures"][1];
     assert_eq!(
         (statuses, &document["verdict"], &document["captures"][0]["report"]["verdict"]),
@@ -67,8 +68,8 @@ fn a_pipeline_gets_the_worst_status_with_links_and_a_second_run_adds_nothing(ser
 
 #[test]
 fn the_status_tells_a_bad_file_from_a_server_that_refuses_or_is_gone() {
-    let (mut server, folder) =
-        (Server::start(&[]), Folder::with(&[("table", TABLE.as_bytes()), ("noise", b"\x01 noise")]));
+    let mut server = Server::start(&[]);
+    let folder = Folder::with(&[("table", TABLE.as_bytes()), ("noise", b"\x01 noise")]);
     let base = server.base.clone();
     let expect = |arguments: &[&str], status, words: &str| {
         let outcome = folder.run(&[&["upload", "--retries", "1", "--server", &base], arguments].concat());
@@ -112,15 +113,16 @@ fn a_folder_is_one_capture_unless_it_is_split() {
 
 /// Cuts each connection once it has carried `limit` bytes. Gives its address, and the bytes that it carried.
 fn flaky_proxy(server: &Server, limit: u64) -> (String, Arc<AtomicU64>) {
-    let (listener, carried) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(AtomicU64::new(0)));
-    let (result, target) = (
-        (format!("http://{}", listener.local_addr().unwrap()), carried.clone()),
-        server.base.replace("http://", ""),
-    );
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let carried = Arc::new(AtomicU64::new(0));
+    let result = (format!("http://{}", listener.local_addr().unwrap()), carried.clone());
+    let target = server.base.replace("http://", "");
     spawn(move || {
         for client in listener.incoming().flatten() {
-            let (server, carried) = (TcpStream::connect(&target).unwrap(), carried.clone());
-            let (mut answers, mut to_client) = (server.try_clone().unwrap(), client.try_clone().unwrap());
+            let server = TcpStream::connect(&target).unwrap();
+            let carried = carried.clone();
+            let mut answers = server.try_clone().unwrap();
+            let mut to_client = client.try_clone().unwrap();
             spawn(move || io::copy(&mut answers, &mut to_client).map(|_| to_client.shutdown(Shutdown::Both)));
             spawn(move || {
                 carried.fetch_add(io::copy(&mut (&client).take(limit), &mut &server).unwrap_or(0), Relaxed);
@@ -156,7 +158,8 @@ fn a_resumable_upload_survives_a_crash(mut server: Server) {
         &[TUS, ("Upload-Length", &length), ("Upload-Metadata", "filename YQ==")],
         b"",
     );
-    let (location, kind) = (created.header("location"), ("Content-Type", "application/offset+octet-stream"));
+    let location = created.header("location");
+    let kind = ("Content-Type", "application/offset+octet-stream");
     let mut connection = TcpStream::connect(server.base.trim_start_matches("http://")).unwrap();
     let head = format!(
         "PATCH {location} HTTP/1.1\r\nHost: localhost\r\nTus-Resumable: 1.0.0\r\nUpload-Offset: 0\r\nContent-Type: {}",
@@ -190,10 +193,8 @@ fn a_plain_retry_with_the_same_key_adds_nothing(server: Server) {
 
 #[test]
 fn the_github_action_passes_its_inputs_on_as_they_are() {
-    let (server, folder) = (
-        Server::start(&[]),
-        Folder::with(&[("out/a b.csv", TABLE.as_bytes()), ("out/deep/c.csv", TABLE.as_bytes())]),
-    );
+    let server = Server::start(&[]);
+    let folder = Folder::with(&[("out/a b.csv", TABLE.as_bytes()), ("out/deep/c.csv", TABLE.as_bytes())]);
     let programs = std::path::Path::new(env!("CARGO_BIN_EXE_tracedock")).parent().unwrap();
     let mut action =
         std::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../action/upload.sh"));

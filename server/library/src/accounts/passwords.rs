@@ -51,7 +51,8 @@ impl Accounts {
     /// Signs the account out everywhere.
     pub async fn set_password(&self, account: &Account, password: &str) -> Result<()> {
         Self::check_password(password)?;
-        let (hash, mut transaction) = (hashed(password).await?, self.database.begin().await?);
+        let hash = hashed(password).await?;
+        let mut transaction = self.database.begin().await?;
         sqlx::query("UPDATE account SET password_hash = $1 WHERE id = $2")
             .bind(hash)
             .bind(&account.id)
@@ -127,10 +128,9 @@ impl Accounts {
     }
 
     pub async fn issue_ticket(&self, purpose: &str, subject: &str, lifetime_ms: i64) -> Result<String> {
-        let (secret, insert) = (
-            new_secret(),
-            sqlx::query("INSERT INTO ticket (hash, purpose, subject, expires_at) VALUES ($1, $2, $3, $4)"),
-        );
+        let secret = new_secret();
+        let insert =
+            sqlx::query("INSERT INTO ticket (hash, purpose, subject, expires_at) VALUES ($1, $2, $3, $4)");
         insert
             .bind(hash_of(&secret))
             .bind(purpose)

@@ -108,8 +108,8 @@ impl Accounts {
     /// A disabled account's sessions, tokens and share links stop working.
     pub async fn change(&self, name: &str, change: &AccountChange) -> Result<Account> {
         let account = self.named(name).await?;
-        let (is_admin, is_disabled) =
-            (change.is_admin.unwrap_or(account.is_admin), change.is_disabled.unwrap_or(account.is_disabled));
+        let is_admin = change.is_admin.unwrap_or(account.is_admin);
+        let is_disabled = change.is_disabled.unwrap_or(account.is_disabled);
         let update = sqlx::query(
             "UPDATE account SET is_admin = $2, is_disabled = $3 WHERE id = $1
              AND (($2 = 1 AND $3 = 0) OR EXISTS (SELECT 1 FROM account WHERE id != $1 AND is_admin = 1 AND is_disabled = 0))",
@@ -141,15 +141,13 @@ impl Accounts {
 
     /// No role takes the account out of the project.
     pub async fn set_role(&self, project: &str, name: &str, role: Option<Role>) -> Result<()> {
-        let (statement, account) = (
-            match role {
-                Some(_) => {
-                    "INSERT INTO member (project, account_id, role) VALUES ($1, $2, $3) ON CONFLICT (account_id, project) DO UPDATE SET role = $3"
-                }
-                None => "DELETE FROM member WHERE project = $1 AND account_id = $2 AND $3 = ''",
-            },
-            self.named(name).await?,
-        );
+        let statement = match role {
+            Some(_) => {
+                "INSERT INTO member (project, account_id, role) VALUES ($1, $2, $3) ON CONFLICT (account_id, project) DO UPDATE SET role = $3"
+            }
+            None => "DELETE FROM member WHERE project = $1 AND account_id = $2 AND $3 = ''",
+        };
+        let account = self.named(name).await?;
         sqlx::query(statement)
             .bind(project)
             .bind(account.id)

@@ -16,10 +16,8 @@ impl Accounts {
         if account.is_disabled {
             return Err(Error::Forbidden("This account is disabled. Ask an admin.".to_owned()));
         }
-        let (secret, insert) = (
-            new_secret(),
-            sqlx::query("INSERT INTO session (hash, account_id, expires_at) VALUES ($1, $2, $3)"),
-        );
+        let secret = new_secret();
+        let insert = sqlx::query("INSERT INTO session (hash, account_id, expires_at) VALUES ($1, $2, $3)");
         insert
             .bind(hash_of(&secret))
             .bind(&account.id)

@@ -23,10 +23,11 @@ impl Accounts {
         let hours = hours.ok_or_else(|| {
             Error::Invalid(format!("A share link lasts for more than 0 and at most {MAX_HOURS} hours."))
         })?;
-        let (id, secret, created_at) =
-            (random_id(), format!("{SHARE_PREFIX}{}", &new_secret()[..40]), now_ms());
-        let (expires_at, allows_original) =
-            (created_at + (hours * HOUR_MS as f64) as i64, new.allows_original);
+        let id = random_id();
+        let secret = format!("{SHARE_PREFIX}{}", &new_secret()[..40]);
+        let created_at = now_ms();
+        let expires_at = created_at + (hours * HOUR_MS as f64) as i64;
+        let allows_original = new.allows_original;
         let insert = sqlx::query(
             "INSERT INTO share (id, hash, capture_id, account_id, allows_original, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
         );
@@ -41,7 +42,8 @@ impl Accounts {
             .bind(expires_at)
             .execute(&self.database)
             .await?;
-        let (account, url) = (account.map(|account| account.name.clone()), Some(format!("/c/{secret}")));
+        let account = account.map(|account| account.name.clone());
+        let url = Some(format!("/c/{secret}"));
         Ok(Share { id, account, allows_original, created_at, expires_at, url })
     }
 

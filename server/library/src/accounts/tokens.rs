@@ -45,14 +45,18 @@ impl Accounts {
         if name.is_empty() {
             return Err(Error::Invalid("Give the token a name that says where it is used.".to_owned()));
         }
-        let (id, secret, created_at) = (random_id(), format!("{PREFIX}{}", new_secret()), now_ms());
+        let id = random_id();
+        let secret = format!("{PREFIX}{}", new_secret());
+        let created_at = now_ms();
         let expires_at = new.days.map(|days| created_at + i64::from(days) * DAY_MS);
         let insert = sqlx::query(
             "INSERT INTO token (id, hash, account_id, name, project, scope, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
         );
         let insert = insert.bind(&id).bind(hash_of(&secret)).bind(&account.id).bind(&name).bind(&new.project);
         insert.bind(new.scope.as_str()).bind(created_at).bind(expires_at).execute(&self.database).await?;
-        let (account, scope, project) = (account.name.clone(), new.scope, new.project);
+        let account = account.name.clone();
+        let scope = new.scope;
+        let project = new.project;
         Ok(Token {
             id,
             name,

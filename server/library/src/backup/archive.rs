@@ -68,7 +68,8 @@ impl Location {
             while let Some(row) = rows.try_next().await? {
                 writeln!(lines, "{}", object_of(&row)?)?;
             }
-            let (size, mut file) = (lines.stream_position()?, lines.into_inner()?);
+            let size = lines.stream_position()?;
+            let mut file = lines.into_inner()?;
             file.rewind()?;
             append(&format!("tables/{table}.jsonl"), size, &mut file)?;
         }
@@ -77,7 +78,8 @@ impl Location {
         snapshot.commit().await?;
         let mut damaged = 0;
         for sha256 in &hashes {
-            let (key, spool) = (original_key(sha256), self.store.spool_file()?);
+            let key = original_key(sha256);
+            let spool = self.store.spool_file()?;
             let fetched = match self.store.local_path(&key) {
                 Some(path) => std::fs::File::open(path).map_err(Into::into),
                 None => self
@@ -99,7 +101,8 @@ impl Location {
 
     /// All or nothing, and only into a library that is empty.
     pub async fn restore(&self, input: impl Read) -> Result<Held> {
-        let (own_schema, mut transaction) = (self.schema_version().await?, self.database.begin().await?);
+        let own_schema = self.schema_version().await?;
+        let mut transaction = self.database.begin().await?;
         let used = "SELECT 1 FROM capture UNION ALL SELECT 1 FROM account UNION ALL SELECT 1 FROM pack WHERE builtin = 0 UNION ALL SELECT 1 FROM layout LIMIT 1";
         ensure!(
             sqlx::query(used).fetch_optional(&mut *transaction).await?.is_none(),
@@ -108,7 +111,9 @@ impl Location {
         for table in TABLES.iter().rev() {
             sqlx::query(AssertSqlSafe(format!("DELETE FROM {table}"))).execute(&mut *transaction).await?;
         }
-        let (mut archive, mut seen, mut damaged) = (tar::Archive::new(input), BTreeSet::new(), 0);
+        let mut archive = tar::Archive::new(input);
+        let mut seen = BTreeSet::new();
+        let mut damaged = 0;
         for entry in archive.entries()? {
             let mut entry = entry.ok().context("it is no tar file, or is cut short")?;
             let name = entry.path()?.to_string_lossy().into_owned();
@@ -177,7 +182,8 @@ impl Location {
     }
 
     async fn receive(&self, content: &mut impl Read) -> Result<Received> {
-        let (mut upload, mut chunk) = (self.store.begin_upload()?, vec![0; 1 << 20]);
+        let mut upload = self.store.begin_upload()?;
+        let mut chunk = vec![0; 1 << 20];
         while let length @ 1.. = content.read(&mut chunk)? {
             upload.write(&chunk[..length]).await?;
         }

@@ -15,7 +15,8 @@ pub struct Unsound {
 
 impl Location {
     async fn hash_of(&self, key: &str) -> Result<String> {
-        let (mut bytes, mut hash) = (self.store.read(key).await?, Sha256::new());
+        let mut bytes = self.store.read(key).await?;
+        let mut hash = Sha256::new();
         while let Some(chunk) = bytes.try_next().await? {
             hash.update(&chunk);
         }

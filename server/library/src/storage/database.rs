@@ -27,7 +27,8 @@ fn migrator(is_sqlite: bool) -> Migrator {
     let all = migrations!["0001_library", "0002_sharing", "0003_teams", "0004_trends"];
     let migration =
         |(version, (name, sqlite, postgres)): (i64, (&'static str, &'static str, &'static str))| {
-            let (description, sql) = (&name["0000_".len()..], if is_sqlite { sqlite } else { postgres });
+            let description = &name["0000_".len()..];
+            let sql = if is_sqlite { sqlite } else { postgres };
             Migration::new(version, description.into(), MigrationType::Simple, sql.into_sql_str(), false)
         };
     Migrator::with_migrations((1..).zip(all).map(migration).collect())

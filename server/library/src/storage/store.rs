@@ -196,7 +196,8 @@ impl Store {
 
     /// Into a temporary file in `folder`.
     pub async fn download(&self, key: &str, folder: &Path) -> Result<TempPath> {
-        let (mut bytes, (file, path)) = (self.read(key).await?, NamedTempFile::new_in(folder)?.into_parts());
+        let mut bytes = self.read(key).await?;
+        let (file, path) = NamedTempFile::new_in(folder)?.into_parts();
         let mut file = tokio::io::BufWriter::with_capacity(1 << 20, tokio::fs::File::from(file));
         while let Some(chunk) = bytes.try_next().await? {
             file.write_all(&chunk).await?;

@@ -82,7 +82,8 @@ fn status_of(name: &str, failure: &Failure) -> (u8, String) {
 impl Upload {
     /// All are opened before any is sent, so that a mistyped name sends nothing.
     fn open_files(&self) -> Result<Vec<Named>> {
-        let (scratch, mut files) = (std::env::temp_dir(), Vec::new());
+        let scratch = std::env::temp_dir();
+        let mut files = Vec::new();
         for path in &self.files {
             let name = path.display().to_string();
             if self.split {
@@ -177,8 +178,8 @@ impl Upload {
         outcomes: &[Outcome],
     ) -> Result<Vec<Comparison>, (u8, String)> {
         let read = outcomes.iter().filter(|outcome| outcome.report.is_ok() && !self.compare_with.is_empty());
-        let (captures, mut comparisons): (Vec<_>, _) =
-            (read.filter_map(|outcome| outcome.capture.as_ref()).collect(), Vec::new());
+        let captures: Vec<_> = read.filter_map(|outcome| outcome.capture.as_ref()).collect();
+        let mut comparisons = Vec::new();
         for candidates in captures.chunks(if self.repeats { usize::MAX } else { 1 }) {
             let mut query = form_urlencoded::Serializer::new(String::new());
             query
@@ -204,11 +205,9 @@ impl Upload {
     }
 
     pub fn run(self) -> Result<ExitCode> {
-        let (client, files, system) = (
-            Client::new(&self.server, self.retries)?.waiting_its_turn(self.wait_seconds),
-            self.open_files()?,
-            actix_web::rt::System::new(),
-        );
+        let client = Client::new(&self.server, self.retries)?.waiting_its_turn(self.wait_seconds);
+        let files = self.open_files()?;
+        let system = actix_web::rt::System::new();
         let outcomes = system.block_on(self.outcomes(&client, files));
         let compared = system.block_on(self.comparisons(&client, &outcomes));
         let comparisons = compared.as_deref().unwrap_or_default();

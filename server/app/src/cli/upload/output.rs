@@ -105,10 +105,8 @@ impl Output {
             }
             Format::Json => {
                 let entry = |own: &Outcome| {
-                    let (url, error) = (
-                        own.capture.as_ref().map(|capture| &capture.url),
-                        own.report.as_ref().err().map(|(_, cause)| cause),
-                    );
+                    let url = own.capture.as_ref().map(|capture| &capture.url);
+                    let error = own.report.as_ref().err().map(|(_, cause)| cause);
                     json!({"name": own.name, "url": url, "capture": own.capture, "report": own.report.as_ref().ok(), "error": error})
                 };
                 let worst = checked.iter().map(|own| own.report.verdict).max();

@@ -7,8 +7,8 @@ use std::path::Path;
 /// With its name. A folder becomes a tar archive, the same each time, and a pipe is read to its end.
 pub fn as_one_file(path: &Path, scratch: &Path) -> io::Result<(String, File)> {
     let named = if path.file_name().is_some() { path.to_owned() } else { path.canonicalize()? };
-    let (mut name, metadata) =
-        (named.file_name().unwrap_or_default().to_string_lossy().into_owned(), path.metadata()?);
+    let mut name = named.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let metadata = path.metadata()?;
     if metadata.is_file() {
         return Ok((name, File::open(path)?));
     }
