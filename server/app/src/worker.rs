@@ -35,11 +35,11 @@ pub fn profile(sql: &Sql, choice: &StepChoice) -> Result<Profile, CheckError> {
     let text = rules::builtin("integrity").unwrap_or_default().to_owned();
     let report =
         rules::check(sql, &[Selection { name, text, version: None, is_named: false }], &|| Ok(Vec::new()))?;
-    let fault = report
+    let failure = report
         .results
         .into_iter()
         .find(|result| result.status == Status::Fail && result.verdict() == Verdict::Fail);
-    Ok(Profile { fault: fault.map(|result| result.message), ..compare::profile(sql.capture(), choice)? })
+    Ok(Profile { fault: failure.map(|result| result.message), ..compare::profile(sql.capture(), choice)? })
 }
 
 pub fn serve_parent() -> anyhow::Result<()> {
@@ -97,7 +97,7 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
         Task::Profile { index, choice } => {
             answer(|| Ok(profile(&sql_over(Capture::open(index, INDEX_VERSION)?)?, choice)?))
         }
-        Task::Figures { index } => answer(|| {
+        Task::Metrics { index } => answer(|| {
             let capture = Capture::open(index, INDEX_VERSION)?;
             Ok(compare::figures(
                 &capture,

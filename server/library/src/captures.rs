@@ -31,7 +31,7 @@ pub struct NewCapture {
     /// A capture that has this already is given back instead of a new one.
     pub retry_key: Option<String>,
     /// So is one with the same name and bytes.
-    pub reuses_twin: bool,
+    pub reuses_duplicate: bool,
 }
 
 impl NewCapture {
@@ -53,12 +53,12 @@ fn plain_name(name: &str) -> String {
 fn check_labels(labels: &Labels) -> Result<()> {
     let is_sound = |value: &String| one_line(value) == *value && value.chars().count() <= MAX_LABEL_VALUE;
     labels.keys().try_for_each(|name| check_name("label", name))?;
-    let fault = || {
+    let message = || {
         Error::Invalid(format!(
             "A capture has up to {MAX_LABELS} labels, each one line of up to {MAX_LABEL_VALUE} characters."
         ))
     };
-    (labels.len() <= MAX_LABELS && labels.values().all(is_sound)).then_some(()).ok_or_else(fault)
+    (labels.len() <= MAX_LABELS && labels.values().all(is_sound)).then_some(()).ok_or_else(message)
 }
 
 async fn describe(
@@ -144,12 +144,12 @@ impl Library {
         let received = upload.finish().await?;
         let sha256 = received.sha256.clone();
         let size = received.size as i64;
-        let twin = sqlx::query_scalar(
+        let duplicate = sqlx::query_scalar(
             "SELECT id FROM capture WHERE sha256 = $1 AND name = $2 AND project = $3 AND deleted_at IS NULL",
         );
-        if new.reuses_twin
+        if new.reuses_duplicate
             && let Some(id) =
-                twin.bind(&sha256).bind(&name).bind(new.project()).fetch_optional(&self.database).await?
+                duplicate.bind(&sha256).bind(&name).bind(new.project()).fetch_optional(&self.database).await?
         {
             return Ok(id);
         }
@@ -183,9 +183,9 @@ impl Library {
                 .capture(&self.retried(new.retry_key.as_deref()).await?.ok_or_else(no_such_capture)?)
                 .await?;
             if earlier.sha256 != sha256 {
-                let fault =
+                let message =
                     "This retry has other bytes than the upload with the same key. Give it a key of its own.";
-                return Err(Error::Conflict(fault.to_owned()));
+                return Err(Error::Conflict(message.to_owned()));
             }
             return self.try_again_if_failed(&earlier.id).await.map(|()| earlier.id);
         }

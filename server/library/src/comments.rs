@@ -31,8 +31,8 @@ fn comment_of(row: &AnyRow) -> Result<Comment> {
 fn checked_text(text: &str) -> Result<String> {
     // PostgreSQL cannot store NUL.
     let text = text.trim().replace('\0', "\u{fffd}");
-    let fault = || Error::Invalid(format!("A comment has from 1 to {MAX_TEXT} characters."));
-    (1..=MAX_TEXT).contains(&text.chars().count()).then_some(text).ok_or_else(fault)
+    let message = || Error::Invalid(format!("A comment has from 1 to {MAX_TEXT} characters."));
+    (1..=MAX_TEXT).contains(&text.chars().count()).then_some(text).ok_or_else(message)
 }
 
 fn time_of(new: &NewComment, bounds: Option<TimeRange>) -> Result<i64, String> {
@@ -78,7 +78,7 @@ impl Library {
         let place = self.read_index(capture_id, move |index| {
             let ts = match time_of(&given, index.manifest().bounds) {
                 Ok(ts) => ts,
-                Err(fault) => return Ok(Err(fault)),
+                Err(message) => return Ok(Err(message)),
             };
             Ok(match (given.track_key.clone(), given.lane) {
                 (None, None) => Ok((ts, given.dur)),

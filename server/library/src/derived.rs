@@ -39,7 +39,7 @@ impl Library {
             return Ok(answer);
         }
         let task = || Task::Ask { index: self.indexes.path(id), question: question.clone() };
-        let answer: String = self.with_index(id, async |_| Ok(self.workers.ask(task()).await?)).await?;
+        let answer: String = self.with_index(id, async |_| Ok(self.workers.query(task()).await?)).await?;
         self.answers.add(key, &answer);
         Ok(answer)
     }
@@ -50,7 +50,7 @@ impl Library {
             return Ok(serde_json::from_str(&profile)?);
         }
         let task = || Task::Profile { index: self.indexes.path(id), choice: choice.clone() };
-        let profile: Profile = self.with_index(id, async |_| Ok(self.workers.ask(task()).await?)).await?;
+        let profile: Profile = self.with_index(id, async |_| Ok(self.workers.query(task()).await?)).await?;
         self.answers.add(key, &serde_json::to_string(&profile)?);
         Ok(profile)
     }
@@ -79,7 +79,7 @@ impl Library {
             sql: sql.to_owned(),
             destination: destination.clone(),
         };
-        self.with_index(id, async |_| Ok(self.workers.ask(task()).await?)).await
+        self.with_index(id, async |_| Ok(self.workers.query(task()).await?)).await
     }
 
     /// Reads the index of a pinned result, or else the capture's own.
@@ -115,7 +115,7 @@ impl Library {
             }
             let file = tempfile::NamedTempFile::new_in(&self.scratch)?;
             let task = Task::Export { index: self.indexes.path(id), destination: file.path().to_owned() };
-            self.workers.ask::<()>(task).await?;
+            self.workers.query::<()>(task).await?;
             Ok(file.into_file())
         })
         .await

@@ -24,7 +24,7 @@ pub enum Error {
     Conflict(String),
     #[error("There already is a pack named {0}. Save this as its next version, or choose another name.")]
     PackExists(String),
-    #[error("The capture has been imported anew. Reload the page.")]
+    #[error("The capture has been imported again. Reload the page.")]
     Gone,
     #[error(transparent)]
     Worker(#[from] Failure),
@@ -39,7 +39,7 @@ pub enum Error {
 }
 
 impl Error {
-    pub fn is_for_want_of_space(&self) -> bool {
+    pub fn is_disk_full(&self) -> bool {
         const SQLITE_FULL: &str = "13";
         match self {
             Self::Io(error) => matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded),

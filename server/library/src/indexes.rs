@@ -53,6 +53,6 @@ impl Library {
             index: self.indexes.path(&capture.id),
             request: request.clone(),
         };
-        self.with_index(id, async |capture| Ok(self.workers.ask(task(capture)).await?)).await
+        self.with_index(id, async |capture| Ok(self.workers.query(task(capture)).await?)).await
     }
 }

@@ -34,7 +34,7 @@ mod trends;
 mod uploads;
 mod views;
 
-pub use backup::{Held, Location};
+pub use backup::{Location, OriginalCounts};
 pub use captures::{NewCapture, no_such_capture};
 pub use clock::now_ms;
 pub use error::{Error, Result};

@@ -43,7 +43,7 @@ impl Library {
         Ok(())
     }
 
-    /// The row stays locked until the file is gone, so an upload of the same bytes waits and then writes them anew.
+    /// The row stays locked until the file is gone, so an upload of the same bytes waits and then writes them again.
     pub(crate) async fn remove_if_unused(&self, sha256: &str) -> Result<()> {
         let mut transaction = self.database.begin().await?;
         sqlx::query("UPDATE original SET claims = claims WHERE sha256 = $1")
@@ -68,7 +68,7 @@ impl Library {
         self.store.read(&original_key(&capture.sha256)).await
     }
 
-    /// An index made from bytes that have rotted would pass for the one that was checked.
+    /// An index made from bytes that are corrupt would pass for the one that was checked.
     pub(crate) async fn verified_original_of(&self, capture: &Capture) -> Result<Original> {
         let original = self.original_of(capture).await?;
         let is_sound = match std::fs::File::open(&original.path) {

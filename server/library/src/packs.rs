@@ -175,7 +175,7 @@ impl Library {
 
     /// Returns its name and description. `name` is only used for JSON, which has none of its own.
     pub(crate) async fn validate_pack(&self, name: &str, text: &str) -> Result<(String, String)> {
-        Ok(self.workers.ask(Task::Validate { name: name.to_owned(), text: text.to_owned() }).await?)
+        Ok(self.workers.query(Task::Validate { name: name.to_owned(), text: text.to_owned() }).await?)
     }
 
     /// Stores a new pack or, with `may_replace`, a new version of the pack `name`. Returns the pack's name.

@@ -7,12 +7,12 @@ use tracedock_analysis::rules::Pack;
 use tracedock_shared::api::Project;
 
 pub(crate) fn check_name(what: &str, name: &str) -> Result<()> {
-    let fault = || {
+    let message = || {
         Error::Invalid(format!(
             "The name of a {what} has up to 100 letters, digits, '-', '_' and '.', and starts with a letter or digit; {name:?} does not."
         ))
     };
-    Pack::is_valid_name(name).then_some(()).ok_or_else(fault)
+    Pack::is_valid_name(name).then_some(()).ok_or_else(message)
 }
 
 pub fn no_such_project() -> Error {

@@ -75,7 +75,7 @@ impl Library {
         self.with_index(id, async |capture| {
             let original = self.original_of(capture).await?;
             let index = self.indexes.path(&capture.id);
-            Ok(self.workers.ask(Task::Check { original, index, packs: packs.clone() }).await?)
+            Ok(self.workers.query(Task::Check { original, index, packs: packs.clone() }).await?)
         })
         .await
     }

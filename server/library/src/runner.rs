@@ -90,7 +90,7 @@ impl Library {
             Some(Ok(report)) => self.settle(&job, Ok(report)).await?,
             Some(Err(Error::Worker(Failure::StaleIndex))) => self.rebuild_index(&job.capture_id).await?,
             // It is tried again when its lease runs out, by which time there may be room.
-            Some(Err(error)) if error.is_for_want_of_space() && job.attempts < MAX_ATTEMPTS => {
+            Some(Err(error)) if error.is_disk_full() && job.attempts < MAX_ATTEMPTS => {
                 return Err(error);
             }
             Some(Err(Error::Store(object_store::Error::NotFound { .. }))) => {
@@ -115,7 +115,7 @@ impl Library {
         Ok(true)
     }
 
-    /// Ends when the capture is deleted or the job is given out anew.
+    /// Ends when the capture is deleted or the job is given out again.
     async fn renew_until_lost(&self, job: &Job, progress: &AtomicU8) {
         loop {
             tokio::time::sleep(POLL).await;

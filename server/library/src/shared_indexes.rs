@@ -64,7 +64,7 @@ impl Library {
             return Ok(());
         }
         // A viewer's first requests all come at once.
-        let _turn = self.fetching[xxhash_rust::xxh3::xxh3_64(id.as_bytes()) as usize % self.fetching.len()]
+        let _permit = self.fetching[xxhash_rust::xxh3::xxh3_64(id.as_bytes()) as usize % self.fetching.len()]
             .lock()
             .await;
         if self.local_build(id).await.is_ok_and(|own| own == build) {

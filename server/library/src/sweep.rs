@@ -45,7 +45,7 @@ impl Library {
         self.trim_cache().await
     }
 
-    /// Deletes as a user would, so that it can be undone. A capture that was restored gets its time anew.
+    /// Deletes as a user would, so that it can be undone. A capture that was restored gets its time again.
     async fn apply_retention(&self) -> Result<()> {
         let find = sqlx::query_as(
             "SELECT id, project FROM capture JOIN project ON project.name = capture.project

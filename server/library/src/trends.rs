@@ -17,7 +17,7 @@ const TOTALS: [&str; 3] = ["total:step_time:", "total:gpu_time:", "total:busy_sh
 const RULE: &str = "rule:value:";
 
 /// A rule with several results has a figure for each, named by its track or else by its turn.
-fn figures_of_rules(report: &Report) -> impl Iterator<Item = Figure> {
+fn metrics_of_rules(report: &Report) -> impl Iterator<Item = Figure> {
     let of_one_rule = report.results.chunk_by(|a, b| a.full_id() == b.full_id());
     of_one_rule.flat_map(|results| {
         results.iter().zip(1..).filter_map(|(result, turn)| {
@@ -54,7 +54,7 @@ impl Library {
             return Ok(());
         }
         let mut figures: Vec<Figure> =
-            match self.workers.run(Task::Figures { index: self.indexes.path(id) }, |_| {}).await {
+            match self.workers.run(Task::Metrics { index: self.indexes.path(id) }, |_| {}).await {
                 Err(Failure::Refused(cause)) => {
                     tracing::warn!(capture = id, cause, "it is left out of trends");
                     Vec::new()
@@ -62,7 +62,7 @@ impl Library {
                 outcome => outcome?,
             };
         let stored = if new_report.is_none() { self.stored_report(id, None).await? } else { None };
-        figures.extend(new_report.or(stored.as_ref()).into_iter().flat_map(figures_of_rules));
+        figures.extend(new_report.or(stored.as_ref()).into_iter().flat_map(metrics_of_rules));
         let store = sqlx::query(
             "INSERT INTO summary (capture_id, figures) SELECT id, $2 FROM capture WHERE id = $1 ON CONFLICT (capture_id) DO UPDATE SET figures = $2",
         );
@@ -76,7 +76,7 @@ impl Library {
     }
 
     /// `None` while it is being measured.
-    pub async fn figures_or_later(&self, capture: &Capture) -> Result<Option<Vec<Figure>>> {
+    pub async fn metrics_or_later(&self, capture: &Capture) -> Result<Option<Vec<Figure>>> {
         let figures = self.figures(&capture.id).await?;
         if figures.is_none() && capture.status.is_settled() {
             jobs::enqueue_unless_busy(&self.database, &capture.id).await?;
@@ -109,7 +109,7 @@ impl Library {
         let mut others = BTreeMap::new();
         let mut trends = BTreeMap::<_, Trend>::new();
         for capture in self.latest_captures(project, given).await?.into_iter().rev() {
-            let Some(figures) = self.figures_or_later(&capture).await? else {
+            let Some(figures) = self.metrics_or_later(&capture).await? else {
                 pending += 1;
                 continue;
             };

@@ -65,7 +65,7 @@ impl Library {
         Ok(id)
     }
 
-    pub async fn lengthen(&self, capture_id: &str, id: &str) -> Result<String> {
+    pub async fn expand_link(&self, capture_id: &str, id: &str) -> Result<String> {
         let find = sqlx::query_scalar("SELECT query FROM short_link WHERE capture_id = $1 AND id = $2");
         let query =
             find.bind(&*one_line(capture_id)).bind(&*one_line(id)).fetch_optional(&self.database).await?;

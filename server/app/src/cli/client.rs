@@ -24,7 +24,7 @@ const MAX_PAUSE: Duration = Duration::from_secs(15);
 pub enum Failure {
     /// Trying again may help.
     #[error("{0}")]
-    Passing(String),
+    Transient(String),
     /// With how long the server asks to wait.
     #[error("the server is busy: {1}")]
     Busy(Duration, String),
@@ -40,7 +40,7 @@ pub struct Client {
     token: Option<String>,
     retries: u32,
     /// What is left of the time that it waits for a busy server.
-    patience: Cell<Duration>,
+    retry_budget: Cell<Duration>,
 }
 
 fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
@@ -63,12 +63,12 @@ impl Client {
             server: server.clone(),
             token,
             retries,
-            patience: Cell::new(REQUEST_TIME),
+            retry_budget: Cell::new(REQUEST_TIME),
         })
     }
 
-    pub fn waiting_its_turn(self, seconds: u64) -> Self {
-        Self { patience: Cell::new(Duration::from_secs(seconds)), ..self }
+    pub fn with_retry_budget(self, seconds: u64) -> Self {
+        Self { retry_budget: Cell::new(Duration::from_secs(seconds)), ..self }
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
@@ -81,7 +81,7 @@ impl Client {
     fn unreachable(&self, error: &reqwest::Error) -> Failure {
         let cause =
             std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source()).last();
-        Failure::Passing(format!(
+        Failure::Transient(format!(
             "{} cannot be reached: {}",
             self.server,
             cause.map(ToString::to_string).unwrap_or_default()
@@ -112,7 +112,7 @@ impl Client {
                 format!("it has moved to {}. Correct --server.", moved_to.unwrap_or_default()),
             ),
             _ if status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT => {
-                Failure::Passing(format!("the server failed: {detail}"))
+                Failure::Transient(format!("the server failed: {detail}"))
             }
             _ => Failure::Refused(status, detail),
         })
@@ -121,11 +121,11 @@ impl Client {
     /// Counts failures in a row, and gives the last one back once they are too many.
     async fn pause(&self, failures: &mut u32, failure: Failure) -> Result<(), Failure> {
         let pause = match failure {
-            Failure::Busy(pause, _) if pause <= self.patience.get() => {
-                self.patience.update(|left| left - pause);
+            Failure::Busy(pause, _) if pause <= self.retry_budget.get() => {
+                self.retry_budget.update(|left| left - pause);
                 pause
             }
-            Failure::Passing(_) if *failures < self.retries => {
+            Failure::Transient(_) if *failures < self.retries => {
                 *failures += 1;
                 (FIRST_PAUSE * (1 << (*failures - 1).min(10))).min(MAX_PAUSE)
             }
@@ -236,7 +236,7 @@ impl Client {
                     let was_sending = upload.take().is_some();
                     let failure = match failure {
                         Failure::Refused(StatusCode::CONFLICT, detail) if was_sending => {
-                            Failure::Passing(detail)
+                            Failure::Transient(detail)
                         }
                         Failure::Refused(StatusCode::PAYLOAD_TOO_LARGE, _)
                             if was_sending && chunk_bytes > MIN_CHUNK_BYTES =>

@@ -116,8 +116,9 @@ pub fn render(captures: &[Checked], comparisons: &[Comparison]) -> String {
         let mut seen = std::collections::HashMap::new();
         for case in cases {
             // CI systems merge cases of one name.
-            let turn = seen.entry(&case.name).and_modify(|turn| *turn += 1).or_insert(1);
-            let name = if *turn == 1 { case.name.clone() } else { format!("{} ({turn})", case.name) };
+            let occurrence = seen.entry(&case.name).and_modify(|occurrence| *occurrence += 1).or_insert(1);
+            let name =
+                if *occurrence == 1 { case.name.clone() } else { format!("{} ({occurrence})", case.name) };
             let message = xml_safe(&case.message);
             let details = case.details.iter().map(|line| xml_safe(line)).collect::<Vec<_>>().join("\n");
             let body = match case.outcome {

@@ -92,8 +92,8 @@ pub struct CallerLimits {
 }
 
 impl CallerLimits {
-    pub fn get(&self) -> crate::http::Allowance {
+    pub fn get(&self) -> crate::http::RateLimit {
         let stall_time = Duration::from_secs(self.stall_seconds);
-        crate::http::Allowance::new(self.max_upload_mb, self.max_imports, self.max_requests, stall_time)
+        crate::http::RateLimit::new(self.max_upload_mb, self.max_imports, self.max_requests, stall_time)
     }
 }

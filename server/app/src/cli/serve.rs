@@ -107,7 +107,7 @@ impl Public {
                 url.path().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-_.~".contains(&byte));
             ensure!(
                 is_plain && has_plain_path,
-                "--public-url takes an address such as https://tools.example.com/tracedock"
+                "--public-url requires an address such as https://tools.example.com/tracedock"
             );
             let first = url.path().split('/').nth(1).unwrap_or("");
             ensure!(
@@ -207,7 +207,7 @@ async fn add(library: &Library, path: &Path) -> Result<String> {
         let mut chunk = Vec::with_capacity(1 << 20);
         if file.read_buf(&mut chunk).await? == 0 {
             return Ok(library
-                .add_capture(upload, NewCapture { name, reuses_twin: true, ..NewCapture::default() })
+                .add_capture(upload, NewCapture { name, reuses_duplicate: true, ..NewCapture::default() })
                 .await?);
         }
         upload.write(&chunk).await?;

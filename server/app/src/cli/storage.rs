@@ -7,7 +7,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use tracedock_library::accounts::Accounts;
-use tracedock_library::{Held, Location};
+use tracedock_library::{Location, OriginalCounts};
 use tracedock_shared::team::{AccountChange, AuditEntry};
 use tracedock_shared::text::one_line;
 use tracedock_shared::units::counted;
@@ -56,7 +56,7 @@ pub struct Archive {
     storage: Storage,
 }
 
-fn tell(lead: &str, &Held { count, damaged }: &Held) -> Result<ExitCode> {
+fn tell(lead: &str, &OriginalCounts { count, damaged }: &OriginalCounts) -> Result<ExitCode> {
     print(&format!("{lead} the database and {}.\n", counted(count, "original")))?;
     if damaged == 0 {
         return Ok(ExitCode::SUCCESS);
@@ -76,18 +76,18 @@ impl Archive {
             self.file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let file =
             tempfile::NamedTempFile::new_in(folder).with_context(|| format!("{name} cannot be written"))?;
-        let held = self.storage.with(async |location| location.back_up(io::BufWriter::new(&file)).await)?;
+        let counts = self.storage.with(async |location| location.back_up(io::BufWriter::new(&file)).await)?;
         file.as_file().sync_all()?;
         file.persist(&self.file).with_context(|| format!("{name} cannot be written"))?;
-        tell(&format!("{name} holds"), &held)
+        tell(&format!("{name} holds"), &counts)
     }
 
     pub fn restore(self) -> Result<ExitCode> {
         let name = self.file.display();
         let file = std::fs::File::open(&self.file).with_context(|| format!("{name} cannot be read"))?;
         let restored = self.storage.with(async |location| location.restore(io::BufReader::new(file)).await);
-        let held = restored.with_context(|| format!("{name} was not restored"))?;
-        tell("Restored", &held)
+        let counts = restored.with_context(|| format!("{name} was not restored"))?;
+        tell("Restored", &counts)
     }
 }
 
@@ -103,10 +103,10 @@ pub struct Verify {
 impl Verify {
     pub fn run(self) -> Result<ExitCode> {
         self.storage.must_exist()?;
-        let mut unsound = 0;
+        let mut bad_count = 0;
         let count = self.storage.with(async |location| {
             let verified = location.verify(|original| {
-                unsound += 1;
+                bad_count += 1;
                 let captures: Vec<_> = original
                     .captures
                     .iter()
@@ -121,14 +121,14 @@ impl Verify {
             });
             Ok(verified.await?)
         })?;
-        let finding = match unsound {
+        let finding = match bad_count {
             0 => "None is damaged or missing.".to_owned(),
             _ => format!(
-                "Damaged or missing: {unsound}. Uploading the same file again mends one, also from a backup's `originals`."
+                "Damaged or missing: {bad_count}. Uploading the same file again repairs one, also from a backup's `originals`."
             ),
         };
         print(&format!("Checked {}. {finding}\n", counted(count as u64, "original")))?;
-        Ok(if unsound == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        Ok(if bad_count == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }
 

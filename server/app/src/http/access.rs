@@ -1,9 +1,9 @@
 //! Decides, before a handler runs, whether its caller may use it; and records what was done.
 
-use super::allowance::{Allowance, end_stalled_body};
 use super::cookie::{SESSION_COOKIE, cookie};
 use super::endpoint::{Access, Endpoint};
 use super::problem::{ApiError, Result};
+use super::rate_limit::{RateLimit, end_stalled_body};
 use super::site::{Site, header_of};
 use actix_web::body::BoxBody;
 use actix_web::dev::{Payload, ServiceRequest, ServiceResponse};
@@ -83,7 +83,7 @@ pub async fn identify(library: &Library, request: &HttpRequest) -> Result<Caller
 fn lacks(caller: &Caller, access: Access) -> Error {
     let is_scoped = caller.token().is_some() && !matches!(access, Access::SignedIn | Access::Admin);
     let scope = if is_scoped { " A token has no more than its scope allows." } else { "" };
-    Error::Forbidden(format!("This takes {}.{scope}", access.describe()))
+    Error::Forbidden(format!("This requires {}.{scope}", access.describe()))
 }
 
 /// To someone outside a project, it does not exist.
@@ -111,12 +111,12 @@ pub fn upload_project(caller: &Caller, given: Option<&str>) -> Result<String, Er
         .or(caller.token().and_then(|token| token.project.as_deref()))
         .or(only)
         .unwrap_or(DEFAULT_PROJECT);
-    let fault = || {
+    let message = || {
         Error::Forbidden(format!(
-            "You may not upload to the project {project:?}, if it exists. That takes the role member, and a token for that project. --project names another."
+            "You may not upload to the project {project:?}, if it exists. That requires the role member, and a token for that project. --project names another."
         ))
     };
-    caller.may_upload_to(project).then(|| project.to_owned()).ok_or_else(fault)
+    caller.may_upload_to(project).then(|| project.to_owned()).ok_or_else(message)
 }
 
 /// With the capture's project.
@@ -207,7 +207,7 @@ pub async fn guard(
     let id =
         caller.as_ref().ok().filter(|caller| caller.person().is_some()).map(|caller| caller.id().to_owned());
     let id = id.unwrap_or_else(|| Site::of(request.request()).client_address(request.request()));
-    if let Err(refusal) = Allowance::of(request.request()).count_request(&id) {
+    if let Err(refusal) = RateLimit::of(request.request()).count_request(&id) {
         return Ok(request.error_response(refusal));
     }
     if let Err(error) = async { admit(&library, request.request(), caller?, endpoint.access).await }.await {

@@ -141,7 +141,7 @@ pub async fn report(
     let report = match &given.rules {
         Some(_) if id.role.is_none() => {
             return Err(Error::Forbidden(
-                "Running other packs takes the role viewer in the project.".to_owned(),
+                "Running other packs requires the role viewer in the project.".to_owned(),
             )
             .into());
         }

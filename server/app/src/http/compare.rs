@@ -132,10 +132,10 @@ pub async fn trends(library: Data<Library>, project: Path<String>, given: Given)
     Ok(HttpResponse::Ok().json(library.trends(&project, &given).await?))
 }
 
-/// The figures of the latest capture of each branch and device, among the latest captures.
+/// The metrics of the latest capture of each branch and device, among the latest captures.
 pub async fn metrics(library: Data<Library>, project: Path<String>, given: Given) -> Result {
     let registry = prometheus::Registry::new();
-    let about = prometheus::opts!("tracedock_figure", "A figure of the latest capture. Times are per step.");
+    let about = prometheus::opts!("tracedock_figure", "A metric of the latest capture. Times are per step.");
     let gauge =
         prometheus::GaugeVec::new(about, &["project", "branch", "device", "kind", "metric", "name", "unit"])?;
     registry.register(Box::new(gauge.clone()))?;
@@ -148,7 +148,7 @@ pub async fn metrics(library: Data<Library>, project: Path<String>, given: Given
         if !seen.insert((branch.clone(), device.clone())) {
             continue;
         }
-        for figure in library.figures_or_later(capture).await?.unwrap_or_default() {
+        for figure in library.metrics_or_later(capture).await?.unwrap_or_default() {
             let (unit, value) = if figure.unit == "ns" {
                 ("seconds", figure.value / 1e9)
             } else {

@@ -2,7 +2,6 @@
 
 mod access;
 mod admin;
-mod allowance;
 mod assets;
 mod body;
 mod captures;
@@ -14,6 +13,7 @@ mod operation;
 mod packs;
 mod problem;
 mod projects;
+mod rate_limit;
 mod routes;
 mod server;
 mod session;
@@ -24,6 +24,6 @@ mod unfurl;
 mod upload;
 mod viewer;
 
-pub use allowance::Allowance;
+pub use rate_limit::RateLimit;
 pub use server::server;
 pub use site::Site;

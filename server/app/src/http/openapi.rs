@@ -59,7 +59,7 @@ fn operation(endpoint: &Endpoint, types: &mut SchemaGenerator) -> Value {
         "tags": [endpoint.heading],
         "operationId": format!("{}_{}", endpoint.method.to_lowercase(), words.join("_")),
         "summary": endpoint.summary,
-        "description": format!("Where there are accounts, this takes {}.", endpoint.access.describe()),
+        "description": format!("Where there are accounts, this requires {}.", endpoint.access.describe()),
         "parameters": in_path.chain(in_query).chain(headers.iter().map(|name| parameter(name, "header"))).collect::<Vec<_>>(),
         "security": if endpoint.access == Access::Public { json!([]) } else { json!([{"token": []}, {"session": []}, {}]) },
         "responses": {

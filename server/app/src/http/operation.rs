@@ -1,4 +1,4 @@
-//! What those who run the server watch: its health, its figures, and a line for each request.
+//! What those who run the server watch: its health, its metrics, and a line for each request.
 
 use super::problem::Result;
 use actix_web::HttpResponse;

@@ -55,7 +55,7 @@ impl From<Error> for ApiError {
                 return Self::new(StatusCode::TOO_MANY_REQUESTS, error.to_string())
                     .with_header("retry-after", 60 * minutes);
             }
-            _ if error.is_for_want_of_space() => {
+            _ if error.is_disk_full() => {
                 tracing::error!(%error, "a request failed");
                 let detail = "The server's disk is full, and nothing was stored. Try again once its admin has made room.";
                 return Self::new(StatusCode::INSUFFICIENT_STORAGE, detail);

@@ -46,8 +46,8 @@ let report = json::<Report>();
         on("POST captures/{id}/query", Shared, captures::query, "Run one read-only statement").takes(json::<QueryRequest>()).gives(json::<QueryResult>()),
         on("GET compare?baseline candidate label before step threshold ignore_differences", Known, compare::compare, "Compare captures that you may read, or have uploaded")
             .gives(json::<Comparison>()),
-        on("GET projects/{project}/trends?label q figure limit", Project(Viewer), compare::trends, "Follow figures over a project's captures").gives(json::<Trends>()),
-        on("GET projects/{project}/metrics?label q limit", Project(Viewer), compare::metrics, "The latest figures, for Prometheus").gives(TEXT),
+        on("GET projects/{project}/trends?label q figure limit", Project(Viewer), compare::trends, "Follow metrics over a project's captures").gives(json::<Trends>()),
+        on("GET projects/{project}/metrics?label q limit", Project(Viewer), compare::metrics, "The latest metrics, for Prometheus").gives(TEXT),
         on("GET schema", Public, captures::schema, "List the SQL tables").gives(json::<List<TableInfo>>()),
         on("OPTIONS uploads", Public, tus::capabilities, "Ask which parts of the tus protocol are supported"),
         on("POST uploads", Known, tus::create, "Begin a resumable upload (tus 1.0.0)").answers(201, Body::None),
@@ -66,10 +66,10 @@ let link = json::<api::Link>();
         on("GET captures/{id}/outline", Shared, viewer::outline, "For the viewer: the tracks").gives(VIEWERS_OWN),
         on("GET captures/{id}/tiles/{build}?level first count lanes find of", Shared, viewer::tiles, "For the viewer: tiles").gives(BYTES),
         on("GET captures/{id}/event?track lane ts slack of", Shared, viewer::event, "For the viewer: one event").gives(VIEWERS_OWN),
-        on("POST captures/{id}/ask", Shared, viewer::ask, "For the viewer: a panel's figures").takes(VIEWERS_OWN).gives(VIEWERS_OWN),
+        on("POST captures/{id}/ask", Shared, viewer::ask, "For the viewer: a panel's data").takes(VIEWERS_OWN).gives(VIEWERS_OWN),
         on("POST captures/{id}/results", Shared, viewer::result_track, "For the viewer: a statement as a track").takes(json::<QueryRequest>()).gives(VIEWERS_OWN),
         on("POST captures/{id}/links", Capture(Viewer), sharing::shorten, "Shorten a view's query string").takes(link).answers(201, link),
-        on("GET captures/{id}/links/{link}", Shared, sharing::lengthen, "Get a short link's query string").gives(link),
+        on("GET captures/{id}/links/{link}", Shared, sharing::expand_link, "Get a short link's query string").gives(link),
         on("GET captures/{id}/comments", Shared, sharing::comments, "List the comments").gives(json::<List<api::Comment>>()),
         on("POST captures/{id}/comments", Capture(Member), sharing::add_comment, "Pin a comment to a time or an event")
             .takes(json::<api::NewComment>()).answers(201, comment).logs("comment.add"),
@@ -150,7 +150,7 @@ fn of_the_site() -> Vec<Entry> {
         on("GET /c/{id}/preview.png", Shared, unfurl::picture, "A picture of the view in the query string").gives(Body::Other("image/png")),
         on("GET /assets/{version}/{name}", Public, assets::asset, "A part of the viewer").gives(BYTES),
         on("GET /healthz", Public, operation::health, "Whether the server runs").gives(TEXT),
-        on("GET /metrics", Public, operation::metrics, "Figures for Prometheus").gives(TEXT),
+        on("GET /metrics", Public, operation::metrics, "Metrics for Prometheus").gives(TEXT),
         on("GET openapi.json", Public, openapi::document, "This document").gives(Body::Other("application/json")),
     ];
     pages.into_iter().map(|page| on(page, Public, assets::page, "A page").gives(HTML)).chain(others).collect()

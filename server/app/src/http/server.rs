@@ -1,8 +1,8 @@
 //! Puts the routes, their guards and the middleware together.
 
-use super::allowance::Allowance;
 use super::endpoint::{Endpoint, Entry};
 use super::operation::RequestMetrics;
+use super::rate_limit::RateLimit;
 use super::site::Site;
 use super::{access, operation, problem, routes, site};
 use actix_web::middleware::{Compress, DefaultHeaders, from_fn};
@@ -20,15 +20,15 @@ const SECURITY_POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsaf
 pub fn server(
     library: Arc<Library>,
     site: Site,
-    allowance: Allowance,
+    rate_limit: RateLimit,
     listener: TcpListener,
     shutdown_seconds: u64,
 ) -> anyhow::Result<Server> {
     // Connections inherit this, which ends one whose caller has stopped reading.
     #[cfg(target_os = "linux")]
-    socket2::SockRef::from(&listener).set_tcp_user_timeout(Some(allowance.stall_time))?;
+    socket2::SockRef::from(&listener).set_tcp_user_timeout(Some(rate_limit.stall_time))?;
     let site = Data::new(site);
-    let allowance = Data::new(allowance);
+    let rate_limit = Data::new(rate_limit);
     let metrics = Data::new(RequestMetrics::register(&library.metrics.registry)?);
     let endpoints: Data<Vec<Endpoint>> =
         Data::new(routes::all().map(|Entry(endpoint, _)| endpoint).collect());
@@ -44,7 +44,7 @@ pub fn server(
             .app_data(site.clone())
             .app_data(metrics.clone())
             .app_data(endpoints.clone())
-            .app_data(allowance.clone())
+            .app_data(rate_limit.clone())
             .app_data(web::PayloadConfig::new(MAX_TEXT_BYTES))
             .configure(add_routes)
             .wrap(from_fn(problem::explain_bare_errors))

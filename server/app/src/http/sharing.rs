@@ -121,6 +121,6 @@ pub async fn shorten(library: Data<Library>, id: Target, body: Bytes) -> Result 
     Ok(HttpResponse::Created().json(Link { query: format!("s={}", library.shorten(&id, &view).await?) }))
 }
 
-pub async fn lengthen(library: Data<Library>, id: Target, path: Path<(String, String)>) -> Result {
-    Ok(HttpResponse::Ok().json(Link { query: library.lengthen(&id, &path.1).await? }))
+pub async fn expand_link(library: Data<Library>, id: Target, path: Path<(String, String)>) -> Result {
+    Ok(HttpResponse::Ok().json(Link { query: library.expand_link(&id, &path.1).await? }))
 }

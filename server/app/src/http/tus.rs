@@ -1,9 +1,9 @@
 //! Resumable uploads by the tus protocol, 1.0.0, with its extensions for creation, termination and expiration.
 
 use super::access::upload_project;
-use super::allowance::Allowance;
 use super::body::detached;
 use super::problem::{ApiError, Result, bad_request};
+use super::rate_limit::RateLimit;
 use super::site::{Site, header_of};
 use super::upload::{Options, note_upload};
 use actix_web::http::StatusCode;
@@ -29,11 +29,11 @@ fn respond(status: StatusCode) -> HttpResponseBuilder {
 }
 
 fn check_version(request: &HttpRequest) -> Result<()> {
-    let fault = || {
+    let message = || {
         ApiError::new(StatusCode::PRECONDITION_FAILED, format!("Send the header Tus-Resumable: {VERSION}."))
             .with_header("tus-version", VERSION)
     };
-    (header_of(request, "tus-resumable") == Some(VERSION)).then_some(()).ok_or_else(fault)
+    (header_of(request, "tus-resumable") == Some(VERSION)).then_some(()).ok_or_else(message)
 }
 
 fn number(request: &HttpRequest, name: &str) -> Result<u64> {
@@ -92,8 +92,8 @@ pub async fn create(library: Data<Library>, request: HttpRequest, caller: ReqDat
     }
     let new = options.admitted(&library, &caller).await?;
     let size = number(&request, "upload-length")?;
-    Allowance::of(&request).check_upload_size(size)?;
-    Allowance::of(&request).check_imports(&library, &caller).await?;
+    RateLimit::of(&request).check_upload_size(size)?;
+    RateLimit::of(&request).check_imports(&library, &caller).await?;
     let upload = library.begin_resumable(new, size).await?;
     let mut response = respond(StatusCode::CREATED);
     // Relative, so that a client which came by an inner address stays on it.

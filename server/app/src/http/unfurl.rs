@@ -65,7 +65,7 @@ pub async fn page(
 pub async fn picture(library: Data<Library>, request: HttpRequest, id: Target) -> Result {
     let capture = library.capture(&id).await?;
     let query = match ViewState::short_id(request.query_string()) {
-        Some(short) => library.lengthen(&id, &short).await.unwrap_or_default(),
+        Some(short) => library.expand_link(&id, &short).await.unwrap_or_default(),
         None => request.query_string().to_owned(),
     };
     let view = ViewState::from_query_lossy(&query).0;

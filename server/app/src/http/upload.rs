@@ -1,10 +1,10 @@
 //! Takes a capture as the request's body, or as a multipart form. Neither is held in memory.
 
 use super::access::{Target, note, upload_project};
-use super::allowance::Allowance;
 use super::body::detached;
 use super::captures::respond_with;
 use super::problem::{ApiError, Result, bad_request};
+use super::rate_limit::RateLimit;
 use super::site::header_of;
 use actix_multipart::Multipart;
 use actix_web::http::StatusCode;
@@ -84,20 +84,20 @@ impl Options {
 
 async fn receive<E: Display>(
     library: &Library,
-    allowance: &Allowance,
+    rate_limit: &RateLimit,
     mut body: impl Stream<Item = std::result::Result<Bytes, E>> + Unpin,
 ) -> Result<Upload> {
     let mut upload = library.begin_upload()?;
     while let Some(chunk) = body.next().await {
         upload.write(&chunk.map_err(broken_off)?).await?;
-        allowance.check_upload_size(upload.size)?;
+        rate_limit.check_upload_size(upload.size)?;
     }
     Ok(upload)
 }
 
 async fn receive_form(
     library: &Library,
-    allowance: &Allowance,
+    rate_limit: &RateLimit,
     mut form: Multipart,
     options: &mut Options,
 ) -> Result<Upload> {
@@ -121,7 +121,7 @@ async fn receive_form(
             if options.capture.name.is_empty() {
                 options.capture.name = file_name.unwrap_or_default();
             }
-            upload = Some(receive(library, allowance, field).await?);
+            upload = Some(receive(library, rate_limit, field).await?);
         }
     }
     upload.ok_or_else(|| bad_request("The form has no file."))
@@ -162,15 +162,15 @@ pub async fn upload(
     if !may_name_another {
         options.admitted(&library, &caller).await?;
     }
-    let allowance = Allowance::of(&request);
+    let rate_limit = RateLimit::of(&request);
     let length = header_of(&request, "content-length");
-    allowance.check_upload_size(length.and_then(|length| length.parse().ok()).unwrap_or(0))?;
-    allowance.check_imports(&library, &caller).await?;
+    rate_limit.check_upload_size(length.and_then(|length| length.parse().ok()).unwrap_or(0))?;
+    rate_limit.check_imports(&library, &caller).await?;
     let upload = match is_form {
         true => {
-            receive_form(&library, allowance, Multipart::new(request.headers(), body), &mut options).await?
+            receive_form(&library, rate_limit, Multipart::new(request.headers(), body), &mut options).await?
         }
-        false => receive(&library, allowance, body).await?,
+        false => receive(&library, rate_limit, body).await?,
     };
     let new = options.admitted(&library, &caller).await?;
     add(library, request, caller, upload, new, options.wait).await
@@ -185,7 +185,7 @@ pub async fn demo(library: Data<Library>, request: HttpRequest, caller: ReqData<
         request,
         caller,
         upload,
-        NewCapture { name: DEMO_NAME.to_owned(), reuses_twin: true, ..new },
+        NewCapture { name: DEMO_NAME.to_owned(), reuses_duplicate: true, ..new },
         true,
     )
     .await

@@ -133,7 +133,7 @@ fn each_route_admits_just_those_that_it_should(server: Server) {
         [share(&team.admin, &path, false), share(&team.admin, &path, true), path]
     };
     let mut paths = new_capture();
-    let mut faults = Vec::new();
+    let mut mismatches = Vec::new();
     for (admitted, route) in
         ROUTES.iter().flat_map(|(admitted, routes)| routes.iter().map(move |route| (admitted, *route)))
     {
@@ -150,7 +150,7 @@ fn each_route_admits_just_those_that_it_should(server: Server) {
                 if matches!(method, "GET" | "HEAD") { b"" } else { b"{}" },
             );
             if is_refusal(&response) == admitted.contains(*letter) || response.status >= 500 {
-                faults.push(format!("{route} by {letter}: {} {:.100}", response.status, response.text()));
+                mismatches.push(format!("{route} by {letter}: {} {:.100}", response.status, response.text()));
             }
             if response.status == 204 && ["DELETE captures/{id}", "POST captures/{id}/purge"].contains(&route)
             {
@@ -158,5 +158,5 @@ fn each_route_admits_just_those_that_it_should(server: Server) {
             }
         }
     }
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(mismatches.is_empty(), "{}", mismatches.join("\n"));
 }

@@ -62,7 +62,7 @@ fn query_prints_a_table_or_csv() {
 }
 
 #[test]
-fn the_cache_follows_the_file_and_mends_itself() {
+fn the_cache_follows_the_file_and_repairs_itself() {
     let folder = Folder::with(&[("gpa.csv", b"Frame,GPUTime\n0,5\n")]);
     let sql = "SELECT value FROM measurement";
     assert_eq!(folder.rows("gpa.csv", sql), json!([[5.0]]));

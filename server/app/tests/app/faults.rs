@@ -81,7 +81,7 @@ fn a_migration_cut_by_a_crash_is_made_at_the_next_start(mut server: Server) {
                 CREATE TRIGGER stall AFTER INSERT ON _sqlx_migrations EXECUTE FUNCTION stall()".to_owned(),
             false => format!("CREATE TRIGGER stall AFTER INSERT ON _sqlx_migrations BEGIN SELECT count(*) FROM pack{}; END", ", pack".repeat(12)),
         });
-        let mut migrating = server.spawn_twin();
+        let mut migrating = server.spawn_second();
         let sleepers = "FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()";
         if is_postgres {
             server.execute(&format!(
@@ -209,7 +209,7 @@ fn a_server_outlasts_its_database_and_its_store_going_away() {
                 line.contains("a job will be tried again") && line.contains(&format!("the {part}"))
             })
         });
-        relay.mend();
+        relay.reconnect();
         assert_whole(&server, &path, totals);
     }
     assert_eq!(server.listed("/captures", "name"), "acknowledged acknowledged");
@@ -238,7 +238,7 @@ fn a_second_server_on_one_folder_stops_and_leaves_the_first_alone() {
     let server = Server::start(&[]);
     let mut connection = server.begin("POST /api/v1/captures", TABLE.len(), &TABLE[..5]);
     until(|| !server.files_in("store").is_empty());
-    assert_eq!(server.spawn_twin().wait().unwrap().code(), Some(2));
+    assert_eq!(server.spawn_second().wait().unwrap().code(), Some(2));
     assert!(server.log().contains("another tracedock is using"));
     connection.write_all(&TABLE.as_bytes()[5..]).unwrap();
     assert!(std::io::read_to_string(connection).unwrap().starts_with("HTTP/1.1 201"));

@@ -1,4 +1,4 @@
-//! An original that has rotted or gone is found out, and the same bytes mend it.
+//! An original that is corrupt or missing is found out, and the same bytes repair it.
 
 use crate::captures::TABLE;
 use crate::client::path_of;
@@ -9,7 +9,7 @@ use serde_json::json;
 use std::fs;
 
 /// It can still be read, with one value wrong.
-fn rotten() -> String {
+fn corrupt_table() -> String {
     TABLE.replace('5', "6")
 }
 
@@ -31,7 +31,7 @@ fn verify_names_the_captures_whose_originals_are_damaged_or_missing() {
             .files_in("store")
             .into_iter()
             .find(|file| file.ends_with(first["sha256"].as_str().unwrap()));
-        original.iter().for_each(|file| std::fs::write(file, "rot").unwrap());
+        original.iter().for_each(|file| std::fs::write(file, "corrupt").unwrap());
         let outcome = verify();
 
         let missing =
@@ -44,7 +44,7 @@ fn verify_names_the_captures_whose_originals_are_damaged_or_missing() {
 }
 
 #[test]
-fn no_index_is_rebuilt_from_other_bytes_and_an_upload_mends_the_capture() {
+fn no_index_is_rebuilt_from_other_bytes_and_an_upload_repairs_the_capture() {
     let values = "SELECT * FROM measurement";
     for is_missing in [false, true] {
         let server = Server::start(&[]);
@@ -55,7 +55,7 @@ fn no_index_is_rebuilt_from_other_bytes_and_an_upload_mends_the_capture() {
         let original = server.files_in("store").remove(0);
         let before = server.query(&path, values).json()["rows"].take();
 
-        if is_missing { fs::remove_file(original) } else { fs::write(original, rotten()) }.unwrap();
+        if is_missing { fs::remove_file(original) } else { fs::write(original, corrupt_table()) }.unwrap();
         server.files_in("indexes").into_iter().for_each(|file| fs::remove_file(file).unwrap());
         let (status, detail) = server.query(&path, values).problem();
         assert!(status == 409 && detail.contains("original is missing or damaged"), "{detail}");
@@ -71,8 +71,8 @@ fn no_index_is_rebuilt_from_other_bytes_and_an_upload_mends_the_capture() {
 fn a_backup_tells_of_a_damaged_original_and_can_still_be_restored() {
     let server = Server::start(&[]);
     let folder = Folder::with(&[]);
-    server.upload("name=rots", TABLE);
-    fs::write(server.files_in("store").remove(0), rotten()).unwrap();
+    server.upload("name=corrupt", TABLE);
+    fs::write(server.files_in("store").remove(0), corrupt_table()).unwrap();
     let sound = server.upload("name=sound", "Frame,GPUTime\n0,7\n");
     let backup = folder.run(&["backup", "all.tar", "--data", server.data().to_str().unwrap()]);
     assert!(
@@ -88,7 +88,7 @@ fn a_backup_tells_of_a_damaged_original_and_can_still_be_restored() {
             folder
                 .run(&["verify", "--data", &data])
                 .stdout
-                .contains("is damaged. It is the original of rots")
+                .contains("is damaged. It is the original of corrupt")
         );
     });
     assert_eq!(restored.query(&sound, "SELECT value FROM measurement").json()["rows"], json!([[7.0]]));

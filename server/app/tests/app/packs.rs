@@ -4,7 +4,7 @@ use tracedock_testkit::rocpd;
 
 on_each_set_up!(
     a_pack_is_tried_saved_enabled_changed_and_rerun,
-    faults_are_told_with_their_line_and_built_in_packs_stay_as_they_are,
+    errors_are_told_with_their_line_and_built_in_packs_stay_as_they_are,
     rule_json_is_stored_and_runs_against_the_original,
     an_upgrade_renews_built_in_packs_and_leaves_a_teams_own,
 );
@@ -64,7 +64,7 @@ fn a_pack_is_tried_saved_enabled_changed_and_rerun(server: Server) {
     assert_eq!(server.api("GET", "/packs/budget/text?version=1", "").bytes, budget(3).as_bytes());
 }
 
-fn faults_are_told_with_their_line_and_built_in_packs_stay_as_they_are(server: Server) {
+fn errors_are_told_with_their_line_and_built_in_packs_stay_as_they_are(server: Server) {
     let broken = server.api("POST", "/packs", budget(3).replace("kind", "sort"));
     assert_eq!(
         (broken.problem(), &broken.json()["line"]),

@@ -36,7 +36,7 @@ impl Relay {
         open.into_iter().flatten().for_each(|socket| drop(socket.shutdown(Shutdown::Both)));
     }
 
-    pub fn mend(&self) {
+    pub fn reconnect(&self) {
         self.connections.lock().unwrap().get_or_insert_default();
     }
 }

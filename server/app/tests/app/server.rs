@@ -90,7 +90,7 @@ impl Server {
     }
 
     /// Another process on the same data, for while this one is down.
-    pub fn spawn_twin(&self) -> Child {
+    pub fn spawn_second(&self) -> Child {
         spawn(self.folder.path(), &self.storage, &self.arguments)
     }
 

@@ -29,7 +29,7 @@ fn comments_are_pinned_changed_and_deleted(server: Server) {
     assert_eq!(post(json!({"text": " ", "offset": 0})).problem().0, 400);
     assert_eq!(post(json!({"text": "x", "offset": 0, "track_key": "none"})).problem().0, 400);
     let own = format!("{comments}/{}", late["id"].as_str().unwrap());
-    assert_eq!(server.api("PUT", &own, r#"{"text": "mended"}"#).json()["text"], "mended");
+    assert_eq!(server.api("PUT", &own, r#"{"text": "repaired"}"#).json()["text"], "repaired");
     assert_eq!([(); 2].map(|()| server.api("DELETE", &own, "").status), [204, 404]);
 }
 

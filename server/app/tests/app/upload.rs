@@ -142,7 +142,7 @@ fn an_upload_goes_on_where_its_connection_broke(server: Server) {
         Folder::with(&[("large", &bytes)]).run(&["upload", "large", "--server", &proxy, "--format", "json"]);
 
     assert!(outcome.status == 0 && outcome.stderr.contains("trying again"), "{outcome:?}");
-    assert!(carried.load(Relaxed) < bytes.len() as u64 * 3 / 2, "it began anew");
+    assert!(carried.load(Relaxed) < bytes.len() as u64 * 3 / 2, "it began again");
     assert!(
         server.api("GET", &format!("/captures/{}/original", server.listed("/captures", "id")), "").bytes
             == bytes

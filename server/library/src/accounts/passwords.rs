@@ -23,7 +23,7 @@ const PASSWORD: &str = "password";
 static HASHERS: Semaphore = Semaphore::const_new(2);
 
 async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    let _turn = HASHERS.acquire().await;
+    let _permit = HASHERS.acquire().await;
     Ok(tokio::task::spawn_blocking(work).await.map_err(std::io::Error::other)?)
 }
 
@@ -38,14 +38,14 @@ async fn hashed(password: &str) -> Result<String> {
 
 impl Accounts {
     pub fn check_password(password: &str) -> Result<()> {
-        let fault = || {
+        let message = || {
             Error::Invalid(format!(
                 "A password has from {} to {} characters.",
                 LENGTHS.start(),
                 LENGTHS.end()
             ))
         };
-        LENGTHS.contains(&password.chars().count()).then_some(()).ok_or_else(fault)
+        LENGTHS.contains(&password.chars().count()).then_some(()).ok_or_else(message)
     }
 
     /// Signs the account out everywhere.

@@ -37,7 +37,7 @@ const TABLES: [&str; 15] = [
 ];
 
 /// The originals in a backup.
-pub struct Held {
+pub struct OriginalCounts {
     pub count: u64,
     pub damaged: u64,
 }
@@ -48,7 +48,7 @@ impl Location {
     }
 
     /// Servers may run meanwhile.
-    pub async fn back_up(&self, out: impl Write) -> Result<Held> {
+    pub async fn back_up(&self, out: impl Write) -> Result<OriginalCounts> {
         let mut archive = tar::Builder::new(out);
         let mut append = |name: &str, size: u64, content: &mut dyn Read| {
             let mut header = tar::Header::new_gnu();
@@ -96,11 +96,11 @@ impl Location {
             append(&format!("{folder}/{sha256}"), file.metadata()?.len(), &mut file)?;
         }
         archive.into_inner()?.flush()?;
-        Ok(Held { count: hashes.len() as u64, damaged })
+        Ok(OriginalCounts { count: hashes.len() as u64, damaged })
     }
 
     /// All or nothing, and only into a library that is empty.
-    pub async fn restore(&self, input: impl Read) -> Result<Held> {
+    pub async fn restore(&self, input: impl Read) -> Result<OriginalCounts> {
         let own_schema = self.schema_version().await?;
         let mut transaction = self.database.begin().await?;
         let used = "SELECT 1 FROM capture UNION ALL SELECT 1 FROM account UNION ALL SELECT 1 FROM pack WHERE builtin = 0 UNION ALL SELECT 1 FROM layout LIMIT 1";
@@ -148,7 +148,7 @@ impl Location {
                     self.store.put(&original_key(sha256), received.path).await?;
                 }
                 (_, Some(("damaged", sha256))) if hex::decode(sha256).is_ok_and(|hash| hash.len() == 32) => {
-                    // The store may hold a copy that has been mended since.
+                    // The store may hold a copy that has been repaired since.
                     if !self.store.has(&original_key(sha256)).await? {
                         self.store.put(&original_key(sha256), self.receive(&mut entry).await?.path).await?;
                     }
@@ -178,7 +178,7 @@ impl Location {
             jobs::enqueue(&mut transaction, &id, true).await?;
         }
         transaction.commit().await?;
-        Ok(Held { count: hashes.len() as u64, damaged })
+        Ok(OriginalCounts { count: hashes.len() as u64, damaged })
     }
 
     async fn receive(&self, content: &mut impl Read) -> Result<Received> {
@@ -230,8 +230,8 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn every_table_is_backed_up_or_known_to_be_passing() {
-        let passing = [
+    async fn every_table_is_backed_up_or_known_to_be_transient() {
+        let transient = [
             "_sqlx_migrations",
             "job",
             "original",
@@ -249,7 +249,7 @@ mod tests {
         let tables: Vec<String> = find.fetch_all(&location.database).await.unwrap();
         assert_eq!(
             tables.iter().map(String::as_str).collect::<BTreeSet<_>>(),
-            TABLES.into_iter().chain(passing).collect()
+            TABLES.into_iter().chain(transient).collect()
         );
     }
 }

@@ -4,5 +4,5 @@ mod archive;
 mod location;
 mod verify;
 
-pub use archive::Held;
+pub use archive::OriginalCounts;
 pub use location::Location;

@@ -6,7 +6,7 @@ use crate::storage::original_key;
 use futures_util::TryStreamExt;
 use sha2::{Digest, Sha256};
 
-pub struct Unsound {
+pub struct BadOriginal {
     pub key: String,
     pub is_missing: bool,
     /// The id and name of each capture that has it, deleted ones too.
@@ -24,7 +24,7 @@ impl Location {
     }
 
     /// Servers may run meanwhile. Returns the number of originals.
-    pub async fn verify(&self, mut report: impl FnMut(Unsound) -> std::io::Result<()>) -> Result<usize> {
+    pub async fn verify(&self, mut report: impl FnMut(BadOriginal) -> std::io::Result<()>) -> Result<usize> {
         let hashes: Vec<String> = sqlx::query_scalar("SELECT DISTINCT sha256 FROM capture ORDER BY 1")
             .fetch_all(&self.database)
             .await?;
@@ -44,7 +44,7 @@ impl Location {
             forget.bind(sha256).execute(&self.database).await?;
             // With none, it has just been purged.
             if !captures.is_empty() {
-                report(Unsound { key, is_missing, captures })?;
+                report(BadOriginal { key, is_missing, captures })?;
             }
         }
         Ok(hashes.len())

@@ -44,7 +44,7 @@ pub async fn connect(url: Option<&str>, data: &Path) -> Result<AnyPool> {
             (if rest.contains('?') { url.to_owned() } else { format!("{url}?mode=rwc") }, true)
         }
         Some(("postgres" | "postgresql", _)) => (url.to_owned(), false),
-        _ => bail!("--database takes a URL that starts with postgres:// or sqlite://"),
+        _ => bail!("--database requires a URL that starts with postgres:// or sqlite://"),
     };
     let options =
         AnyPoolOptions::new().acquire_timeout(Duration::from_secs(10)).after_connect(move |connection, _| {

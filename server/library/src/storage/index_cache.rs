@@ -12,7 +12,7 @@ const KEPT_OPEN: usize = 64;
 type Stamp = Vec<(u64, Option<SystemTime>)>;
 type Open = Vec<(PathBuf, Stamp, Arc<Index>)>;
 
-/// A mapped file that has been cut short kills the process that reads it, so one that changed is opened anew.
+/// A mapped file that has been cut short kills the process that reads it, so one that changed is opened again.
 fn stamp_of(index: &Path) -> std::io::Result<Stamp> {
     let stamp = |file: std::fs::Metadata| (file.len(), file.modified().ok());
     std::fs::read_dir(index)?.map(|entry| entry?.metadata().map(stamp)).collect()

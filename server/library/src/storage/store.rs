@@ -112,10 +112,10 @@ impl Store {
                     .flat_map(std::env::var)
                     .any(|url| url.starts_with("http://"));
                 // The default gives a whole request 30 s, which no large original fits in.
-                let patience = [("timeout", "6h"), ("read_timeout", "60s")]
+                let timeouts = [("timeout", "6h"), ("read_timeout", "60s")]
                     .into_iter()
                     .flat_map(|(key, value)| key.parse().map(|key| (key, value)));
-                let bucket = patience
+                let bucket = timeouts
                     .fold(AmazonS3Builder::from_env().with_bucket_name(bucket), |builder, (key, value)| {
                         builder.with_config(key, value)
                     });
@@ -128,7 +128,7 @@ impl Store {
                 let spool = fresh_folder(data.join(incoming)).context("the data folder cannot be used")?;
                 return Ok(Self { objects: Arc::new(PrefixStore::new(bucket, prefix)), folder: None, spool });
             }
-            Some(_) => bail!("--store takes a folder, a file:// URL or s3://BUCKET/PREFIX"),
+            Some(_) => bail!("--store requires a folder, a file:// URL or s3://BUCKET/PREFIX"),
         };
         let spool = fresh_folder(folder.join(incoming))
             .with_context(|| format!("the store {} cannot be used", folder.display()))?;

@@ -90,8 +90,8 @@ impl Pool {
     }
 
     /// For what a user waits for, so that only a few run at once.
-    pub async fn ask<T: DeserializeOwned>(&self, task: Task) -> Result<T, Failure> {
-        let _turn = self.queries.acquire().await;
+    pub async fn query<T: DeserializeOwned>(&self, task: Task) -> Result<T, Failure> {
+        let _permit = self.queries.acquire().await;
         self.run(task, |_| {}).await
     }
 
@@ -107,7 +107,7 @@ impl Pool {
             Task::Check { original, .. } => {
                 (format!("Checking {}", original.name), sql_memory, self.import_time, "--import-seconds")
             }
-            Task::Ask { .. } | Task::Export { .. } | Task::Profile { .. } | Task::Figures { .. } => {
+            Task::Ask { .. } | Task::Export { .. } | Task::Profile { .. } | Task::Metrics { .. } => {
                 ("Reading the capture".to_owned(), sql_memory, self.import_time, "--import-seconds")
             }
             _ => ("The query".to_owned(), sql_memory, self.limits.time(), "--sql-seconds"),

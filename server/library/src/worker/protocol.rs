@@ -28,8 +28,8 @@ pub enum Task {
     Ask { index: PathBuf, question: AnyRequest },
     /// Gives what a comparison needs.
     Profile { index: PathBuf, choice: StepChoice },
-    /// Gives the figures for trends.
-    Figures { index: PathBuf },
+    /// Gives the metrics for trends.
+    Metrics { index: PathBuf },
     /// Indexes a statement's rows as a track.
     IndexResult { index: PathBuf, sql: String, destination: PathBuf },
     /// Writes a Perfetto trace.

@@ -74,9 +74,9 @@ pub struct Upload {
 type Named = (String, Result<File, String>);
 
 fn status_of(name: &str, failure: &Failure) -> (u8, String) {
-    let is_own_fault =
+    let is_bad_input =
         matches!(failure, Failure::File(_) | Failure::Refused(reqwest::StatusCode::BAD_REQUEST, _));
-    (if is_own_fault { UNREADABLE } else { SERVER_FAILED }, format!("{name}: {failure}"))
+    (if is_bad_input { UNREADABLE } else { SERVER_FAILED }, format!("{name}: {failure}"))
 }
 
 impl Upload {
@@ -164,7 +164,7 @@ impl Upload {
                 Ok((capture, report)) => {
                     (Some(capture.clone()), report.ok_or((UNREADABLE, capture.error.unwrap_or_default())))
                 }
-                Err(fault) => (None, Err(fault)),
+                Err(message) => (None, Err(message)),
             };
             outcomes.push(Outcome { name, capture, report });
         }
@@ -205,7 +205,7 @@ impl Upload {
     }
 
     pub fn run(self) -> Result<ExitCode> {
-        let client = Client::new(&self.server, self.retries)?.waiting_its_turn(self.wait_seconds);
+        let client = Client::new(&self.server, self.retries)?.with_retry_budget(self.wait_seconds);
         let files = self.open_files()?;
         let system = actix_web::rt::System::new();
         let outcomes = system.block_on(self.outcomes(&client, files));

@@ -17,7 +17,7 @@ use tracedock_library::accounts::Caller;
 
 const REQUESTS_BETWEEN_CLEAN_UPS: u32 = 1 << 16;
 
-pub struct Allowance {
+pub struct RateLimit {
     upload_mb: u64,
     imports: u64,
     requests: NonZeroU32,
@@ -30,14 +30,14 @@ fn too_many(detail: String, seconds: u32) -> ApiError {
     ApiError::new(StatusCode::TOO_MANY_REQUESTS, detail).with_header("retry-after", seconds)
 }
 
-impl Allowance {
+impl RateLimit {
     pub fn new(upload_mb: u64, imports: u64, requests: NonZeroU32, stall_time: Duration) -> Self {
         let callers = DefaultKeyedRateLimiter::keyed(Quota::per_minute(requests));
         Self { upload_mb, imports, requests, stall_time, callers, served: AtomicU32::new(0) }
     }
 
     pub fn of(request: &HttpRequest) -> &Self {
-        request.app_data::<Data<Self>>().expect("the server is made with its allowance")
+        request.app_data::<Data<Self>>().expect("the server is made with its limits")
     }
 
     /// `caller` is the id of an account or token, or else an address.
@@ -79,13 +79,13 @@ impl Allowance {
 
 /// A body may take any time, so long as bytes keep coming.
 pub fn end_stalled_body(request: &mut ServiceRequest) {
-    let patience = Allowance::of(request.request()).stall_time;
+    let stall_time = RateLimit::of(request.request()).stall_time;
     let body = request.take_payload();
     let timed = stream::unfold(Some(body), move |body| async move {
         let mut body = body?;
-        let Ok(chunk) = tokio::time::timeout(patience, body.next()).await else {
+        let Ok(chunk) = tokio::time::timeout(stall_time, body.next()).await else {
             let cause =
-                format!("nothing arrived within the limit of {} s (--stall-seconds)", patience.as_secs());
+                format!("nothing arrived within the limit of {} s (--stall-seconds)", stall_time.as_secs());
             return Some((Err(PayloadError::Io(io::Error::new(io::ErrorKind::TimedOut, cause))), None));
         };
         Some((chunk?, Some(body)))
