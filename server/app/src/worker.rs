@@ -128,9 +128,12 @@ fn import(limits: Limits, input: Input, index: &Path) -> Result<String, Failure>
     let report = |progress: &Progress| drop(send(&Reply::<()>::Progress(progress.percent())));
     import_reporting(limits, input, index, Duration::from_millis(200), report)
         .map(|capture| capture.manifest().format.clone())
-        .map_err(|error| match error.is_for_want_of_space() {
-            true => Failure::DiskFull(input.name.to_owned()),
-            false => Failure::Refused(error.to_string()),
+        .map_err(|error| {
+            if error.is_for_want_of_space() {
+                Failure::DiskFull(input.name.to_owned())
+            } else {
+                Failure::Refused(error.to_string())
+            }
         })
 }
 

@@ -16,7 +16,11 @@ pub fn lower_priority() {
 /// On a pool of its own, since a thread cannot raise its priority again.
 pub async fn run<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<T> {
     static POOL: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
-        let start = || cfg!(target_os = "linux").then(lower_priority).unwrap_or_default();
+        let start = || {
+            if cfg!(target_os = "linux") {
+                lower_priority();
+            }
+        };
         Builder::new_current_thread().thread_name("background").on_thread_start(start).build()
     });
     POOL.as_ref().map_err(|error| io::Error::from(error.kind()))?.spawn_blocking(work).await?

@@ -53,12 +53,12 @@ fn plain_name(name: &str) -> String {
 fn check_labels(labels: &Labels) -> Result<()> {
     let is_sound = |value: &String| one_line(value) == *value && value.chars().count() <= MAX_LABEL_VALUE;
     labels.keys().try_for_each(|name| check_name("label", name))?;
-    let message = || {
-        Error::Invalid(format!(
+    if labels.len() > MAX_LABELS || !labels.values().all(is_sound) {
+        return Err(Error::Invalid(format!(
             "A capture has up to {MAX_LABELS} labels, each one line of up to {MAX_LABEL_VALUE} characters."
-        ))
-    };
-    (labels.len() <= MAX_LABELS && labels.values().all(is_sound)).then_some(()).ok_or_else(message)
+        )));
+    }
+    Ok(())
 }
 
 async fn describe(

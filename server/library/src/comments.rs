@@ -31,8 +31,10 @@ fn comment_of(row: &AnyRow) -> Result<Comment> {
 fn checked_text(text: &str) -> Result<String> {
     // PostgreSQL cannot store NUL.
     let text = text.trim().replace('\0', "\u{fffd}");
-    let message = || Error::Invalid(format!("A comment has from 1 to {MAX_TEXT} characters."));
-    (1..=MAX_TEXT).contains(&text.chars().count()).then_some(text).ok_or_else(message)
+    if !(1..=MAX_TEXT).contains(&text.chars().count()) {
+        return Err(Error::Invalid(format!("A comment has from 1 to {MAX_TEXT} characters.")));
+    }
+    Ok(text)
 }
 
 fn time_of(new: &NewComment, bounds: Option<TimeRange>) -> Result<i64, String> {
@@ -121,6 +123,9 @@ impl Library {
             .bind(&*one_line(id))
             .execute(&self.database)
             .await?;
-        (done.rows_affected() > 0).then_some(()).ok_or_else(no_such_comment)
+        if done.rows_affected() == 0 {
+            return Err(no_such_comment());
+        }
+        Ok(())
     }
 }

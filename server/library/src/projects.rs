@@ -7,12 +7,12 @@ use tracedock_analysis::rules::Pack;
 use tracedock_shared::api::Project;
 
 pub(crate) fn check_name(what: &str, name: &str) -> Result<()> {
-    let message = || {
-        Error::Invalid(format!(
-            "The name of a {what} has up to 100 letters, digits, '-', '_' and '.', and starts with a letter or digit; {name:?} does not."
-        ))
-    };
-    Pack::is_valid_name(name).then_some(()).ok_or_else(message)
+    if Pack::is_valid_name(name) {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "The name of a {what} has up to 100 letters, digits, '-', '_' and '.', and starts with a letter or digit; {name:?} does not."
+    )))
 }
 
 pub fn no_such_project() -> Error {
@@ -42,10 +42,10 @@ impl Library {
 
     pub async fn create_project(&self, name: &str) -> Result<()> {
         check_name("project", name)?;
-        let is_new = add_project(&self.database, name).await?;
-        is_new
-            .then_some(())
-            .ok_or_else(|| Error::Conflict(format!("There already is a project named {name}.")))
+        if !add_project(&self.database, name).await? {
+            return Err(Error::Conflict(format!("There already is a project named {name}.")));
+        }
+        Ok(())
     }
 
     pub async fn set_retention(&self, name: &str, days: Option<u16>) -> Result<()> {

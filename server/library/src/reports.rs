@@ -30,7 +30,9 @@ impl Library {
         } else {
             self.wait_for(id, CaptureStatus::is_settled).await?
         };
-        if let Some(error) = capture.error.filter(|_| number.is_none()) {
+        if number.is_none()
+            && let Some(error) = capture.error
+        {
             return Err(Error::Conflict(error));
         }
         self.stored_report(id, number)

@@ -37,7 +37,9 @@ impl Library {
         if let Some(id) = &earlier {
             self.try_again_if_failed(id).await?;
         }
-        if let Some(id) = spent.filter(|_| earlier.is_none()) {
+        if earlier.is_none()
+            && let Some(id) = spent
+        {
             self.abandon_resumable(&id).await?;
         }
         let insert = sqlx::query_scalar(

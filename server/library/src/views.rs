@@ -49,9 +49,10 @@ impl Library {
     pub async fn delete_layout(&self, project: &str, name: &str) -> Result<()> {
         let delete = sqlx::query("DELETE FROM layout WHERE project = $1 AND name = $2");
         let done = delete.bind(&*one_line(project)).bind(&*one_line(name)).execute(&self.database).await?;
-        (done.rows_affected() > 0)
-            .then_some(())
-            .ok_or_else(|| Error::NotFound("There is no such layout.".to_owned()))
+        if done.rows_affected() == 0 {
+            return Err(Error::NotFound("There is no such layout.".to_owned()));
+        }
+        Ok(())
     }
 
     /// The same view always gets the same id.

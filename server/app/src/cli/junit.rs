@@ -70,7 +70,9 @@ fn suites_of(checked: &Checked) -> Vec<(&str, Vec<Case>)> {
         message: note.clone(),
         details: [note.clone()].into_iter().chain(checked.url.clone()).collect(),
     };
-    suites.extend((!report.notes.is_empty()).then(|| ("report", report.notes.iter().map(note).collect())));
+    if !report.notes.is_empty() {
+        suites.push(("report", report.notes.iter().map(note).collect()));
+    }
     suites
 }
 

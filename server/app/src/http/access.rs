@@ -97,26 +97,18 @@ pub fn require_role(caller: &Caller, project: &str, wanted: Role) -> Result<(), 
 
 /// The project that an upload goes to. It is the token's, or the caller's only one, unless it is given.
 pub fn upload_project(caller: &Caller, given: Option<&str>) -> Result<String, Error> {
-    let own: Vec<_> = caller
-        .person()
-        .iter()
-        .flat_map(|person| person.roles.keys())
-        .filter(|project| caller.may_upload_to(project))
-        .collect();
-    let only = own
-        .first()
-        .filter(|_| own.len() == 1 && !caller.may_upload_to(DEFAULT_PROJECT))
-        .map(|project| project.as_str());
-    let project = given
-        .or(caller.token().and_then(|token| token.project.as_deref()))
-        .or(only)
-        .unwrap_or(DEFAULT_PROJECT);
-    let message = || {
-        Error::Forbidden(format!(
-            "You may not upload to the project {project:?}, if it exists. That requires the role member, and a token for that project. --project names another."
-        ))
+    let own: Vec<_> = caller.named_projects().filter(|project| caller.may_upload_to(project)).collect();
+    let fallback = match own[..] {
+        [only] if !caller.may_upload_to(DEFAULT_PROJECT) => only.as_str(),
+        _ => DEFAULT_PROJECT,
     };
-    caller.may_upload_to(project).then(|| project.to_owned()).ok_or_else(message)
+    let project = given.or(caller.token().and_then(|token| token.project.as_deref())).unwrap_or(fallback);
+    if !caller.may_upload_to(project) {
+        return Err(Error::Forbidden(format!(
+            "You may not upload to the project {project:?}, if it exists. That requires the role member, and a token for that project. --project names another."
+        )));
+    }
+    Ok(project.to_owned())
 }
 
 /// With the capture's project.
@@ -181,10 +173,9 @@ async fn admit(
         }
         _ if matches!(caller, Caller::Anonymous) => return Err(SIGN_IN),
         Access::Known => {}
-        Access::SignedIn => (caller.person().is_some() && caller.token().is_none())
-            .then_some(())
-            .ok_or_else(|| lacks(&caller, access))?,
-        Access::Admin => caller.is_admin().then_some(()).ok_or_else(|| lacks(&caller, access))?,
+        Access::SignedIn if caller.person().is_some() && caller.token().is_none() => {}
+        Access::Admin if caller.is_admin() => {}
+        Access::SignedIn | Access::Admin => return Err(lacks(&caller, access)),
         Access::Project(role) => require_role(&caller, &part("project").unwrap_or_default(), role)?,
     }
     request.extensions_mut().insert(caller);
@@ -215,13 +206,14 @@ pub async fn guard(
     }
     let response = next.call(request).await?;
     let entry = response.request().extensions_mut().remove::<AuditEntry>();
-    // A handler that names an action has it recorded even where it failed, as a wrong password does.
-    let action = endpoint.action.filter(|_| response.status().as_u16() < 400);
-    if let Some(mut entry) = entry.filter(|entry| action.is_some() || !entry.action.is_empty()) {
-        if entry.action.is_empty() {
-            entry.action = action.unwrap_or_default().to_owned();
+    if let Some(mut entry) = entry {
+        // A handler that names an action has it recorded even where it failed, as a wrong password does.
+        if entry.action.is_empty() && response.status().as_u16() < 400 {
+            entry.action = endpoint.action.unwrap_or_default().to_owned();
         }
-        library.accounts.record(entry).await;
+        if !entry.action.is_empty() {
+            library.accounts.record(entry).await;
+        }
     }
     Ok(response)
 }

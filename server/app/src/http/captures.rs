@@ -59,7 +59,9 @@ pub async fn respond_with(
 
 pub fn add_link(evidence: &mut Evidence, panel: Panel, request: &HttpRequest, id: &Target) {
     let query = ViewState::link_to(evidence, panel);
-    evidence.url = (!query.is_empty()).then(|| format!("{}/c/{}?{query}", base_url(request), id.shown));
+    if !query.is_empty() {
+        evidence.url = Some(format!("{}/c/{}?{query}", base_url(request), id.shown));
+    }
 }
 
 fn respond_with_report(mut report: Report, request: &HttpRequest, id: &Target) -> Result {
@@ -165,7 +167,7 @@ pub async fn check(
     given: Query<Parameters>,
     body: Bytes,
 ) -> Result {
-    let wanted: Option<CheckRequest> = (!body.is_empty()).then(|| json_body(&body)).transpose()?;
+    let wanted: Option<CheckRequest> = if body.is_empty() { None } else { Some(json_body(&body)?) };
     library.check_again(&id, wanted.as_ref().map(|wanted| &wanted.rules[..])).await?;
     respond_with(&library, &request, &id, given.wait, StatusCode::OK).await
 }

@@ -60,7 +60,7 @@ pub async fn observe<B: MessageBody>(
     let status = response.status();
     let seconds = start.elapsed().as_secs_f64();
     // Anyone can make up a method or an address, and each would be a series for ever.
-    let route = request.match_pattern().filter(|_| status.as_u16() != 405);
+    let route = if status.as_u16() == 405 { None } else { request.match_pattern() };
     let is_usual =
         ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"].contains(&request.method().as_str());
     let method = if is_usual { request.method().as_str() } else { "other" };

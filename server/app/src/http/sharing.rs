@@ -44,9 +44,10 @@ async fn require_author(library: &Library, caller: &Caller, id: &Target, comment
         .person()
         .zip(author)
         .is_some_and(|(person, author)| author.as_ref() != Some(&person.account.name));
-    (!is_anothers)
-        .then_some(())
-        .ok_or_else(|| Error::Forbidden("This comment is someone else's.".to_owned()).into())
+    if is_anothers {
+        return Err(Error::Forbidden("This comment is someone else's.".to_owned()).into());
+    }
+    Ok(())
 }
 
 pub async fn change_comment(

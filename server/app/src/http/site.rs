@@ -41,7 +41,10 @@ impl Site {
 
     /// The nearest proxy adds its own word last.
     fn forwarded<'a>(&self, request: &'a HttpRequest, name: &str) -> Option<&'a str> {
-        let last = request.headers().get_all(name).last().filter(|_| self.trusts_proxy)?;
+        if !self.trusts_proxy {
+            return None;
+        }
+        let last = request.headers().get_all(name).last()?;
         last.to_str().ok()?.rsplit(',').next().map(str::trim)
     }
 
@@ -52,9 +55,10 @@ impl Site {
     }
 
     fn knows_host(&self, host: &str) -> bool {
-        let Some(authority) = host.parse::<Authority>().ok().filter(|_| !host.contains('@')) else {
+        if host.contains('@') {
             return false;
-        };
+        }
+        let Ok(authority) = host.parse::<Authority>() else { return false };
         let name = authority.host();
         let public = self.public_url.as_ref().and_then(Url::host_str);
         let is_named = public
@@ -68,7 +72,7 @@ impl Site {
     }
 
     fn is_own_origin(&self, origin: &str, host: &str) -> bool {
-        let behind_tls = origin.strip_prefix("https://").filter(|_| self.requires_accounts);
+        let behind_tls = if self.requires_accounts { origin.strip_prefix("https://") } else { None };
         origin.strip_prefix("http://").or(behind_tls) == Some(host)
             || self.public_url.as_ref().is_some_and(|url| url.origin().ascii_serialization() == origin)
     }

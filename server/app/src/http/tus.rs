@@ -29,11 +29,11 @@ fn respond(status: StatusCode) -> HttpResponseBuilder {
 }
 
 fn check_version(request: &HttpRequest) -> Result<()> {
-    let message = || {
-        ApiError::new(StatusCode::PRECONDITION_FAILED, format!("Send the header Tus-Resumable: {VERSION}."))
-            .with_header("tus-version", VERSION)
-    };
-    (header_of(request, "tus-resumable") == Some(VERSION)).then_some(()).ok_or_else(message)
+    if header_of(request, "tus-resumable") == Some(VERSION) {
+        return Ok(());
+    }
+    let detail = format!("Send the header Tus-Resumable: {VERSION}.");
+    Err(ApiError::new(StatusCode::PRECONDITION_FAILED, detail).with_header("tus-version", VERSION))
 }
 
 fn number(request: &HttpRequest, name: &str) -> Result<u64> {

@@ -166,11 +166,10 @@ pub async fn upload(
     let length = header_of(&request, "content-length");
     rate_limit.check_upload_size(length.and_then(|length| length.parse().ok()).unwrap_or(0))?;
     rate_limit.check_imports(&library, &caller).await?;
-    let upload = match is_form {
-        true => {
-            receive_form(&library, rate_limit, Multipart::new(request.headers(), body), &mut options).await?
-        }
-        false => receive(&library, rate_limit, body).await?,
+    let upload = if is_form {
+        receive_form(&library, rate_limit, Multipart::new(request.headers(), body), &mut options).await?
+    } else {
+        receive(&library, rate_limit, body).await?
     };
     let new = options.admitted(&library, &caller).await?;
     add(library, request, caller, upload, new, options.wait).await

@@ -41,7 +41,7 @@ impl Batch {
             self.level <= MAX_LEVEL && self.first >= 0 && lanes.len() * usize::from(self.count) <= MAX_BATCH;
         let keys_of =
             |lane| indexes.clone().map(move |index| TileKey { lane: LaneId(lane), level: self.level, index });
-        is_sound.then(|| lanes.into_iter().flat_map(keys_of).collect())
+        if is_sound { Some(lanes.into_iter().flat_map(keys_of).collect()) } else { None }
     }
 }
 
@@ -65,7 +65,7 @@ pub async fn tiles(
             Some(pattern) => index.matching_tiles(keys.iter().copied(), pattern),
             None => index.tiles(keys.iter().copied()),
         };
-        (is_result || index.manifest().build == build).then(|| Ok(tiles()?.encode())).transpose()
+        if is_result || index.manifest().build == build { Ok(Some(tiles()?.encode())) } else { Ok(None) }
     });
     let encoded = encoded.await?.ok_or(Error::Gone)?;
     let immutable = (header::CACHE_CONTROL, "private, max-age=31536000, immutable");

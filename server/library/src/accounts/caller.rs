@@ -23,8 +23,13 @@ impl Person {
     /// Before the token's scope is applied.
     fn own_role(&self, project: &str) -> Option<Role> {
         let is_in_reach = self.token.iter().flat_map(|token| &token.project).all(|own| own == project);
-        if self.account.is_admin { Some(Role::Admin) } else { self.roles.get(project).copied() }
-            .filter(|_| is_in_reach)
+        if !is_in_reach {
+            None
+        } else if self.account.is_admin {
+            Some(Role::Admin)
+        } else {
+            self.roles.get(project).copied()
+        }
     }
 }
 
@@ -62,7 +67,7 @@ impl Caller {
     }
 
     /// No project has an empty name, so a right there is one in all the others.
-    fn named_projects(&self) -> impl Iterator<Item = &String> {
+    pub fn named_projects(&self) -> impl Iterator<Item = &String> {
         self.person()
             .into_iter()
             .flat_map(|person| person.roles.keys())
@@ -79,9 +84,10 @@ impl Caller {
 
     /// `None` for all of them.
     pub fn readable_projects(&self) -> Option<Vec<String>> {
-        self.role_in("").is_none().then(|| {
-            self.named_projects().filter(|project| self.role_in(project).is_some()).cloned().collect()
-        })
+        if self.role_in("").is_some() {
+            return None;
+        }
+        Some(self.named_projects().filter(|project| self.role_in(project).is_some()).cloned().collect())
     }
 
     /// Tells uploads and their retries apart.

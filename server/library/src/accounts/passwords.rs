@@ -38,14 +38,14 @@ async fn hashed(password: &str) -> Result<String> {
 
 impl Accounts {
     pub fn check_password(password: &str) -> Result<()> {
-        let message = || {
-            Error::Invalid(format!(
-                "A password has from {} to {} characters.",
-                LENGTHS.start(),
-                LENGTHS.end()
-            ))
-        };
-        LENGTHS.contains(&password.chars().count()).then_some(()).ok_or_else(message)
+        if LENGTHS.contains(&password.chars().count()) {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!(
+            "A password has from {} to {} characters.",
+            LENGTHS.start(),
+            LENGTHS.end()
+        )))
     }
 
     /// Signs the account out everywhere.
@@ -117,8 +117,9 @@ impl Accounts {
                 // Takes as long, so that the time does not tell which names exist.
                 None => hashed(password).await.map(|_| false)?,
             };
-        let row =
-            row.filter(|_| is_right).ok_or(Error::Unauthorized("The name or the password is wrong."))?;
+        let (Some(row), true) = (row, is_right) else {
+            return Err(Error::Unauthorized("The name or the password is wrong."));
+        };
         sqlx::query("DELETE FROM password_attempt WHERE name = $1 AND address = $2")
             .bind(name)
             .bind(address)

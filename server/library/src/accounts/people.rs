@@ -37,12 +37,12 @@ pub(super) fn checked_name(name: &str) -> Result<String> {
     let is_sound = name.len() <= MAX_NAME
         && name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.chars().all(is_allowed);
-    let message = || {
-        format!(
+    if !is_sound {
+        return Err(Error::Invalid(format!(
             "An account's name has up to {MAX_NAME} letters, digits and any of - _ . @ +, and starts with a letter or digit."
-        )
-    };
-    is_sound.then_some(name).ok_or_else(|| Error::Invalid(message()))
+        )));
+    }
+    Ok(name)
 }
 
 impl Accounts {

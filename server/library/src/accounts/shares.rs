@@ -69,8 +69,10 @@ impl Accounts {
         let delete = sqlx::query("DELETE FROM share WHERE capture_id = $1 AND id = $2")
             .bind(capture_id)
             .bind(one_line(id).into_owned());
-        let is_done = delete.execute(&self.database).await?.rows_affected() > 0;
-        is_done.then_some(()).ok_or_else(|| Error::NotFound("There is no such share link.".to_owned()))
+        if delete.execute(&self.database).await?.rows_affected() == 0 {
+            return Err(Error::NotFound("There is no such share link.".to_owned()));
+        }
+        Ok(())
     }
 
     /// The capture, and whether its original may be had. A link ends with its maker's right to make it.

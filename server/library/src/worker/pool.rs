@@ -114,8 +114,8 @@ impl Pool {
         };
         // An import gets a process of its own, so that its memory is given back.
         let is_pooled = !matches!(task, Task::Import { .. });
-        let worker =
-            is_pooled.then(|| self.take_idle()).flatten().map_or_else(|| Worker::start(&self.scratch), Ok);
+        let idle = if is_pooled { self.take_idle() } else { None };
+        let worker = idle.map_or_else(|| Worker::start(&self.scratch), Ok);
         let mut worker =
             worker.map_err(|error| Failure::Internal(format!("no worker could be started: {error}")))?;
         let allowed_mb = memory_mb.saturating_add(if is_pooled { OVERHEAD_MB } else { 0 });
