@@ -9,9 +9,12 @@ use crate::team::{Team, share, token};
 use serde_json::json;
 use tracedock_testkit::{LargeTrace, adreno};
 
+on_each_set_up!(a_backup_moves_a_team_to_each_set_up);
+
 #[test]
+#[ignore = "needs the PostgreSQL and S3 that scripts/test starts"]
 fn a_server_takes_over_the_import_of_one_that_was_killed() {
-    let Some(storage) = Storage::shared_or_say_why_not() else { return };
+    let storage = Storage::shared();
     let [mut one, mut other] = [(); 2].map(|()| Server::on(&storage, &["--lease-seconds", "2"]));
     let mut bytes = Vec::new();
     let totals = LargeTrace::of(1_500_000).write(&mut bytes).unwrap();
@@ -35,8 +38,9 @@ fn a_server_takes_over_the_import_of_one_that_was_killed() {
 }
 
 #[test]
+#[ignore = "needs the PostgreSQL and S3 that scripts/test starts"]
 fn an_index_is_fetched_into_a_bounded_cache_and_not_built_again() {
-    let Some(storage) = Storage::shared_or_say_why_not() else { return };
+    let storage = Storage::shared();
     let importer = Server::on(&storage, &[]);
     let paths = [true, false].map(|is_sound| importer.upload("name=a", adreno(is_sound)));
     let outline = |server: &Server, path: &String| server.send("GET", &format!("{path}/outline"), json!({}));
@@ -53,8 +57,7 @@ fn an_index_is_fetched_into_a_bounded_cache_and_not_built_again() {
     assert!(!reader.log().contains("imported"));
 }
 
-#[test]
-fn a_backup_moves_a_team_to_each_set_up() {
+fn a_backup_moves_a_team_to_each_set_up(storage: Storage) {
     let team = Team::of(Server::start(&[]));
     let folder = Folder::with(&[]);
     let member = team.person("dev", "game", "member");
@@ -85,26 +88,24 @@ fn a_backup_moves_a_team_to_each_set_up() {
     let outcome = folder.run(&["backup", "team.tar", "--data", team.server.data().to_str().unwrap()]);
     assert_eq!(outcome.stdout, "team.tar holds the database and 2 originals.\n");
 
-    for storage in Storage::each() {
-        let mut server = Server::on(&storage, &[]);
-        server.crash_and_restart(|server| {
-            let restore = || {
-                folder.run_with(
-                    &storage.variables(),
-                    "",
-                    &["restore", "team.tar", "--data", server.data().to_str().unwrap()],
-                )
-            };
-            let first = restore();
-            let second = restore();
-            assert!(
-                first.status == 0 && second.status == 2,
-                "only an empty library takes it: {first:?} {second:?}"
-            );
-        });
+    let mut server = Server::on(&storage, &[]);
+    server.crash_and_restart(|server| {
+        let restore = || {
+            folder.run_with(
+                &storage.variables(),
+                "",
+                &["restore", "team.tar", "--data", server.data().to_str().unwrap()],
+            )
+        };
+        let first = restore();
+        let second = restore();
+        assert!(
+            first.status == 0 && second.status == 2,
+            "only an empty library takes it: {first:?} {second:?}"
+        );
+    });
 
-        assert_eq!(seen_by(&server.with_token(&secret)), before);
-        assert!(server.api("GET", &format!("{link}/original"), "").bytes == adreno(false));
-        assert_eq!(server.query(&link, "SELECT count(*) > 0 FROM counter").json()["rows"], json!([[1]]));
-    }
+    assert_eq!(seen_by(&server.with_token(&secret)), before);
+    assert!(server.api("GET", &format!("{link}/original"), "").bytes == adreno(false));
+    assert_eq!(server.query(&link, "SELECT count(*) > 0 FROM counter").json()["rows"], json!([[1]]));
 }

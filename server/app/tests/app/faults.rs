@@ -13,6 +13,7 @@ use std::path::Path;
 use tracedock_testkit::{LargeTrace, Totals, adreno};
 
 on_each_set_up!(
+    servers_that_start_at_once_on_a_new_database_all_come_up,
     an_upload_cut_by_a_crash_leaves_nothing,
     an_import_is_resumed_after_a_crash,
     rules_cut_by_a_crash_run_again_and_give_one_report,
@@ -158,12 +159,8 @@ fn an_index_that_is_damaged_cut_outdated_or_deleted_is_rebuilt(server: Server) {
 }
 
 #[test]
+#[ignore = "needs user namespaces, to mount a small disk"]
 fn a_full_disk_refuses_uploads_and_delays_imports_until_there_is_room() {
-    let may_mount =
-        std::process::Command::new("unshare").args(["--map-root-user", "--mount", "true"]).status();
-    if !may_mount.is_ok_and(|status| status.success()) {
-        return eprintln!("Not run: this needs `unshare` and user namespaces, to mount a small disk.");
-    }
     let server = Server::on(&Storage { disk_mb: Some(64), ..Storage::default() }, &["--lease-seconds", "3"]);
     let earlier = server.upload("name=earlier", TABLE);
     let (bytes, totals) = large(200_000);
@@ -186,8 +183,9 @@ fn a_full_disk_refuses_uploads_and_delays_imports_until_there_is_room() {
 }
 
 #[test]
+#[ignore = "needs the PostgreSQL and S3 that scripts/test starts"]
 fn a_server_outlasts_its_database_and_its_store_going_away() {
-    let Some(mut storage) = Storage::shared_or_say_why_not() else { return };
+    let mut storage = Storage::shared();
     let url = storage.database.as_mut().unwrap();
     let (endpoint, _) = storage.s3.as_mut().unwrap();
     let (folder, name) = url.split_once("?host=").unwrap().1.split_once("&dbname=").unwrap();
@@ -215,22 +213,14 @@ fn a_server_outlasts_its_database_and_its_store_going_away() {
     assert_eq!(server.listed("/captures", "name"), "acknowledged acknowledged");
 }
 
-#[test]
-fn servers_that_start_at_once_on_a_new_database_all_come_up() {
+fn servers_that_start_at_once_on_a_new_database_all_come_up(storage: Storage) {
     let folder = Folder::with(&[]);
-    let sqlite = Storage {
-        database: Some(format!("sqlite:{}/shared.sqlite", folder.0.path().display())),
-        ..Storage::default()
-    };
-    for storage in [sqlite].into_iter().chain(Storage::shared()) {
-        let servers = std::thread::scope(|scope| {
-            [(); 3].map(|()| scope.spawn(|| Server::on(&storage, &[]))).map(|start| start.join().unwrap())
-        });
-        assert_eq!(
-            servers.each_ref().map(|server| server.get("/packs/integrity")["version"].clone()),
-            [1; 3]
-        );
-    }
+    let sqlite = format!("sqlite:{}/shared.sqlite", folder.0.path().display());
+    let storage = Storage { database: storage.database.or(Some(sqlite)), ..storage };
+    let servers = std::thread::scope(|scope| {
+        [(); 3].map(|()| scope.spawn(|| Server::on(&storage, &[]))).map(|start| start.join().unwrap())
+    });
+    assert_eq!(servers.each_ref().map(|server| server.get("/packs/integrity")["version"].clone()), [1; 3]);
 }
 
 #[test]

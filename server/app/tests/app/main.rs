@@ -1,15 +1,23 @@
 //! The real binary, through its command line and HTTP.
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
-/// Runs each function on SQLite with a folder and, where `scripts/test` has started them, on PostgreSQL with S3.
+/// Makes two tests of each function, which takes a `Storage` or a `Server`: on SQLite with a folder, and on PostgreSQL
+/// with S3.
 macro_rules! on_each_set_up {
-    ($($test:ident),* $(,)?) => {
-        mod each_set_up {
-            $(#[test] fn $test() {
-                crate::storage::Storage::each().for_each(|storage| super::$test(crate::server::Server::on(&storage, &[])));
-            })*
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            #[test]
+            fn on_sqlite() {
+                super::$test(crate::storage::Storage::default().into());
+            }
+
+            #[test]
+            #[ignore = "needs the PostgreSQL and S3 that scripts/test starts"]
+            fn on_postgres() {
+                super::$test(crate::storage::Storage::shared().into());
+            }
         }
-    };
+    )*};
 }
 
 mod access;

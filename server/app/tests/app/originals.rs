@@ -8,39 +8,38 @@ use crate::storage::Storage;
 use serde_json::json;
 use std::fs;
 
+on_each_set_up!(
+    the_same_upload_imports_a_refused_capture_again_once_the_limit_is_raised,
+    verify_names_the_captures_whose_originals_are_damaged_or_missing
+);
+
 /// It can still be read, with one value wrong.
 fn corrupt_table() -> String {
     TABLE.replace('5', "6")
 }
 
-#[test]
-fn verify_names_the_captures_whose_originals_are_damaged_or_missing() {
-    for storage in Storage::each() {
-        let server = Server::on(&storage, &[]);
-        let folder = Folder::with(&[("one", TABLE.as_bytes())]);
-        let verify = || {
-            folder.run_with(&storage.variables(), "", &["verify", "--data", server.data().to_str().unwrap()])
-        };
-        let upload = || folder.run(&["upload", "one", "--server", &server.base, "--format", "json"]).json();
-        let first = upload()["captures"][0]["capture"].take();
-        let second = server.get(&server.upload("name=two", "other"));
-        assert_eq!(verify().stdout, "Checked 2 originals. None is damaged or missing.\n");
+fn verify_names_the_captures_whose_originals_are_damaged_or_missing(storage: Storage) {
+    let server = Server::on(&storage, &[]);
+    let folder = Folder::with(&[("one", TABLE.as_bytes())]);
+    let verify =
+        || folder.run_with(&storage.variables(), "", &["verify", "--data", server.data().to_str().unwrap()]);
+    let upload = || folder.run(&["upload", "one", "--server", &server.base, "--format", "json"]).json();
+    let first = upload()["captures"][0]["capture"].take();
+    let second = server.get(&server.upload("name=two", "other"));
+    assert_eq!(verify().stdout, "Checked 2 originals. None is damaged or missing.\n");
 
-        server.execute("UPDATE capture SET sha256 = 'absent' WHERE name = 'two'");
-        let original = server
-            .files_in("store")
-            .into_iter()
-            .find(|file| file.ends_with(first["sha256"].as_str().unwrap()));
-        original.iter().for_each(|file| std::fs::write(file, "corrupt").unwrap());
-        let outcome = verify();
+    server.execute("UPDATE capture SET sha256 = 'absent' WHERE name = 'two'");
+    let original =
+        server.files_in("store").into_iter().find(|file| file.ends_with(first["sha256"].as_str().unwrap()));
+    original.iter().for_each(|file| std::fs::write(file, "corrupt").unwrap());
+    let outcome = verify();
 
-        let missing =
-            format!("absent is missing. It is the original of two (/c/{}).", second["id"].as_str().unwrap());
-        assert!(outcome.status == 1 && outcome.stdout.contains(&missing), "{outcome:?}");
-        assert_eq!(outcome.stdout.contains("is damaged. It is the original of one"), original.is_some());
-        upload();
-        assert!(!verify().stdout.contains("is damaged"));
-    }
+    let missing =
+        format!("absent is missing. It is the original of two (/c/{}).", second["id"].as_str().unwrap());
+    assert!(outcome.status == 1 && outcome.stdout.contains(&missing), "{outcome:?}");
+    assert_eq!(outcome.stdout.contains("is damaged. It is the original of one"), original.is_some());
+    upload();
+    assert!(!verify().stdout.contains("is damaged"));
 }
 
 #[test]
@@ -94,21 +93,18 @@ fn a_backup_tells_of_a_damaged_original_and_can_still_be_restored() {
     assert_eq!(restored.query(&sound, "SELECT value FROM measurement").json()["rows"], json!([[7.0]]));
 }
 
-#[test]
-fn the_same_upload_imports_a_refused_capture_again_once_the_limit_is_raised() {
+fn the_same_upload_imports_a_refused_capture_again_once_the_limit_is_raised(storage: Storage) {
     let trace = tracedock_testkit::adreno(true);
-    for storage in Storage::each() {
-        let mut server = Server::on(&storage, &["--max-tracks", "1"]);
-        let folder = Folder::with(&[("one", &trace)]);
-        let by_command = |server: &Server| folder.run(&["upload", "one", "--server", &server.base]).status;
-        let by_request = |server: &Server| {
-            let key = [("Idempotency-Key", "k")];
-            server.request("POST", "/api/v1/captures?wait=true", &key, &trace).json()["status"].take()
-        };
-        assert_eq!((by_command(&server), by_request(&server)), (2, json!("failed")));
-        server.arguments.clear();
-        server.crash_and_restart(|_| {});
-        assert_eq!((by_command(&server), by_request(&server)), (0, json!("ready")));
-        assert_eq!(server.get("/captures")["items"].as_array().unwrap().len(), 2);
-    }
+    let mut server = Server::on(&storage, &["--max-tracks", "1"]);
+    let folder = Folder::with(&[("one", &trace)]);
+    let by_command = |server: &Server| folder.run(&["upload", "one", "--server", &server.base]).status;
+    let by_request = |server: &Server| {
+        let key = [("Idempotency-Key", "k")];
+        server.request("POST", "/api/v1/captures?wait=true", &key, &trace).json()["status"].take()
+    };
+    assert_eq!((by_command(&server), by_request(&server)), (2, json!("failed")));
+    server.arguments.clear();
+    server.crash_and_restart(|_| {});
+    assert_eq!((by_command(&server), by_request(&server)), (0, json!("ready")));
+    assert_eq!(server.get("/captures")["items"].as_array().unwrap().len(), 2);
 }

@@ -3,16 +3,13 @@
 use crate::captures::TABLE;
 use crate::folder::Folder;
 use crate::server::Server;
-use crate::storage::Storage;
+use crate::storage::{Storage, provided};
 use serde_json::{Value, json};
 use tracedock_testkit::Run;
 
-/// Whether `scripts/test` has installed DuckDB.
-fn duckdb(folder: &Folder) -> Option<impl Fn(&str) -> Value> {
-    let packages = std::env::var("TRACEDOCK_TEST_DUCKDB")
-        .inspect_err(|_| eprintln!("Not run: `scripts/test rust` installs DuckDB for this."))
-        .ok()?;
-    Some(move |sql: &str| {
+fn duckdb(folder: &Folder) -> impl Fn(&str) -> Value {
+    let packages = provided("TRACEDOCK_TEST_DUCKDB");
+    move |sql: &str| {
         let script = "import duckdb, json, sys; print(json.dumps(duckdb.sql(sys.argv[1]).fetchall()))";
         let output = std::process::Command::new("python3")
             .args(["-c", script, sql])
@@ -21,13 +18,14 @@ fn duckdb(folder: &Folder) -> Option<impl Fn(&str) -> Value> {
             .output()
             .unwrap();
         serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
-    })
+    }
 }
 
 #[test]
+#[ignore = "needs the DuckDB that scripts/test installs"]
 fn a_capture_has_the_same_rows_in_parquet() {
     let folder = Folder::with(&[("run", &Run::default().to_json())]);
-    let Some(duckdb) = duckdb(&folder) else { return };
+    let duckdb = duckdb(&folder);
     assert_eq!(
         [(); 2].map(|()| folder.run(&["export", "run", "--format", "parquet", "--output", "out"]).status),
         [0, 0]
@@ -47,10 +45,11 @@ fn a_capture_has_the_same_rows_in_parquet() {
 }
 
 #[test]
+#[ignore = "needs the DuckDB and S3 that scripts/test provides"]
 fn a_project_is_exported_once_and_queried_as_one() {
     let server = Server::start(&[]);
     let folder = Folder::with(&[]);
-    let Some(duckdb) = duckdb(&folder) else { return };
+    let duckdb = duckdb(&folder);
     let export = |variables: &[_], output: &str| {
         folder.run_with(
             variables,
@@ -84,8 +83,7 @@ fn a_project_is_exported_once_and_queried_as_one() {
         duckdb("SELECT sample_name, counter, value FROM 'out/measurement/*.parquet'"),
         json!([["Frame 0", "GPUTime", 5.0]])
     );
-    if let Some(storage) = Storage::shared() {
-        let variables = storage.variables();
-        assert_eq!((export(&variables, &variables[0].1).status, storage.count_in_s3("slice")), (0, Some(3)));
-    }
+    let storage = Storage::shared();
+    let variables = storage.variables();
+    assert_eq!((export(&variables, &variables[0].1).status, storage.count_in_s3("slice")), (0, Some(3)));
 }

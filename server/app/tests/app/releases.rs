@@ -3,13 +3,15 @@
 use crate::client::Client;
 use crate::promises::{SNAPSHOTS, leaves};
 use crate::server::Server;
-use crate::storage::Storage;
+use crate::storage::{Storage, provided};
 use crate::team::{PASSWORD, Team, share, token};
 use serde_json::{Map, Value, json};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use tracedock_shared::view::ViewState;
 use tracedock_testkit::training;
+
+on_each_set_up!(this_build_can_be_recorded, what_each_release_stored_opens);
 
 const PACK: &str = "name = 'budget'\n[[rule]]\nid = 'long'\nviolations = 'SELECT id AS slice_id, name FROM slice ORDER BY dur DESC, ts LIMIT 2'\nmessage = '{name} is long'";
 const TOTALS: &str = "SELECT count(*), sum(dur) FROM slice";
@@ -26,10 +28,10 @@ pub fn releases() -> Vec<PathBuf> {
     folders
 }
 
-/// The originals stay in the data folder, so that a record needs no S3.
-fn set_ups() -> impl Iterator<Item = (&'static str, Storage)> {
-    let postgres = Storage::shared().map(|storage| ("postgres", Storage { s3: None, ..storage }));
-    [("sqlite", Storage::default())].into_iter().chain(postgres)
+/// With the name of its files in a record. The originals stay in the data folder, so that a record needs no S3.
+fn recorded_as(storage: &Storage) -> (&'static str, Storage) {
+    let name = if storage.database.is_some() { "postgres" } else { "sqlite" };
+    (name, Storage { s3: None, ..storage.clone() })
 }
 
 fn answer(client: &Client, path: &str) -> Value {
@@ -69,80 +71,78 @@ fn fill(team: &Team) -> Value {
     })
 }
 
-fn record(release: &Path) {
+fn record(release: &Path, storage: &Storage) {
     fs::create_dir_all(release).unwrap();
-    for snapshot in SNAPSHOTS {
-        fs::write(release.join(snapshot.file), (snapshot.take)()).unwrap();
-    }
-    for (name, storage) in set_ups() {
-        let mut team = Team::of(Server::on(&storage, &[]));
-        fs::write(release.join(format!("{name}.json")), format!("{:#}\n", fill(&team))).unwrap();
-        team.server.crash_and_restart(|server| {
-            let file = File::create(release.join(format!("{name}-data.tar.gz"))).unwrap();
-            let mut archive =
-                tar::Builder::new(flate2::write::GzEncoder::new(file, flate2::Compression::best()));
-            archive.append_dir_all(".", server.data()).and_then(|()| archive.into_inner()?.finish()).unwrap();
-        });
-        if let Some(url) = &storage.database {
-            let mut pg_dump = std::process::Command::new(std::env::var("TRACEDOCK_TEST_PG_DUMP").unwrap());
-            let dump =
-                String::from_utf8(pg_dump.args(["--inserts", "--no-owner", url]).output().unwrap().stdout)
-                    .unwrap();
-            // Those lines are for psql.
-            let statements: String =
-                dump.split_inclusive('\n').filter(|line| !line.starts_with('\\')).collect();
-            fs::write(release.join("postgres.sql"), statements).unwrap();
+    let (name, storage) = recorded_as(storage);
+    if storage.database.is_none() {
+        for snapshot in SNAPSHOTS {
+            fs::write(release.join(snapshot.file), (snapshot.take)()).unwrap();
         }
+    }
+    let mut team = Team::of(Server::on(&storage, &[]));
+    fs::write(release.join(format!("{name}.json")), format!("{:#}\n", fill(&team))).unwrap();
+    team.server.crash_and_restart(|server| {
+        let file = File::create(release.join(format!("{name}-data.tar.gz"))).unwrap();
+        let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(file, flate2::Compression::best()));
+        archive.append_dir_all(".", server.data()).and_then(|()| archive.into_inner()?.finish()).unwrap();
+    });
+    if let Some(url) = &storage.database {
+        let mut pg_dump = std::process::Command::new(provided("TRACEDOCK_TEST_PG_DUMP"));
+        let dump = String::from_utf8(pg_dump.args(["--inserts", "--no-owner", url]).output().unwrap().stdout)
+            .unwrap();
+        // Those lines are for psql.
+        let statements: String = dump.split_inclusive('\n').filter(|line| !line.starts_with('\\')).collect();
+        fs::write(release.join("postgres.sql"), statements).unwrap();
     }
 }
 
-fn open(release: &Path) {
-    for (name, storage) in set_ups() {
-        let expected: Value =
-            serde_json::from_slice(&fs::read(release.join(format!("{name}.json"))).unwrap()).unwrap();
-        let text = |key: &str| expected[key].as_str().unwrap();
-        let mut server = Server::on(&storage, &[]);
-        server.crash_and_restart(|server| {
-            let file = File::open(release.join(format!("{name}-data.tar.gz"))).unwrap();
-            fs::remove_dir_all(server.data())
-                .and_then(|()| tar::Archive::new(flate2::read::GzDecoder::new(file)).unpack(server.data()))
-                .unwrap();
-            if storage.database.is_some() {
-                let dump = fs::read_to_string(release.join("postgres.sql")).unwrap();
-                server.execute(&format!("DROP SCHEMA public CASCADE; CREATE SCHEMA public; {dump}"));
-            }
-        });
-        let admin = server.with_token(text("token"));
-        let capture = text("capture");
-        for (path, then) in expected["answers"].as_object().unwrap() {
-            let now = leaves(path, &answer(&admin, path));
-            assert_eq!(
-                leaves(path, then).iter().find(|leaf| !now.contains(leaf)),
-                None,
-                "{}",
-                release.display()
-            );
+/// A server of this build on what a release stored, after `before_upgrade`; and what that release answered.
+fn upgraded(release: &Path, storage: &Storage, before_upgrade: impl FnOnce(&Server)) -> (Server, Value) {
+    let (name, storage) = recorded_as(storage);
+    let mut server = Server::on(&storage, &[]);
+    server.crash_and_restart(|server| {
+        let file = File::open(release.join(format!("{name}-data.tar.gz"))).unwrap();
+        fs::remove_dir_all(server.data()).unwrap();
+        tar::Archive::new(flate2::read::GzDecoder::new(file)).unpack(server.data()).unwrap();
+        if storage.database.is_some() {
+            let dump = fs::read_to_string(release.join("postgres.sql")).unwrap();
+            server.execute(&format!("DROP SCHEMA public CASCADE; CREATE SCHEMA public; {dump}"));
         }
-        assert_eq!(server.query(text("shared"), TOTALS).json()["rows"], expected["totals"]);
-        assert_eq!(selected_by(&admin, capture, text("link")), text("selected"));
-        assert_eq!(
-            admin.send("POST", &format!("{capture}/check?wait=true"), json!({"rules": ["budget"]}))["verdict"],
-            "fail"
-        );
-        server.send("POST", "/session", json!({"name": "dev", "password": PASSWORD}));
-    }
+        before_upgrade(server);
+    });
+    (server, serde_json::from_slice(&fs::read(release.join(format!("{name}.json"))).unwrap()).unwrap())
 }
 
-#[test]
-fn what_each_release_stored_opens() {
-    releases().iter().for_each(|release| open(release));
+fn open(release: &Path, storage: &Storage) {
+    let (server, expected) = upgraded(release, storage, |_| {});
+    assert_is_whole(&server, &expected);
+}
+
+fn assert_is_whole(server: &Server, expected: &Value) {
+    let text = |key: &str| expected[key].as_str().unwrap();
+    let admin = server.with_token(text("token"));
+    let capture = text("capture");
+    for (path, then) in expected["answers"].as_object().unwrap() {
+        let now = leaves(path, &answer(&admin, path));
+        assert_eq!(leaves(path, then).iter().find(|leaf| !now.contains(leaf)), None);
+    }
+    assert_eq!(server.query(text("shared"), TOTALS).json()["rows"], expected["totals"]);
+    assert_eq!(selected_by(&admin, capture, text("link")), text("selected"));
+    assert_eq!(
+        admin.send("POST", &format!("{capture}/check?wait=true"), json!({"rules": ["budget"]}))["verdict"],
+        "fail"
+    );
+    server.send("POST", "/session", json!({"name": "dev", "password": PASSWORD}));
+}
+
+fn what_each_release_stored_opens(storage: Storage) {
+    releases().iter().for_each(|release| open(release, &storage));
 }
 
 /// With `RECORD_RELEASE` set to a folder, the record is kept there.
-#[test]
-fn this_build_can_be_recorded() {
+fn this_build_can_be_recorded(storage: Storage) {
     let scratch = tempfile::tempdir().unwrap();
     let release = being_recorded().unwrap_or_else(|| scratch.path().into());
-    record(&release);
-    open(&release);
+    record(&release, &storage);
+    open(&release, &storage);
 }

@@ -113,6 +113,12 @@ impl Server {
     }
 }
 
+impl From<Storage> for Server {
+    fn from(storage: Storage) -> Self {
+        Self::on(&storage, &[])
+    }
+}
+
 impl std::ops::Deref for Server {
     type Target = Client;
 

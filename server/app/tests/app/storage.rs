@@ -18,6 +18,11 @@ pub struct Storage {
     pub disk_mb: Option<u32>,
 }
 
+/// A variable that `scripts/test` sets.
+pub fn provided(variable: &str) -> String {
+    std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set. Run `scripts/test rust`."))
+}
+
 fn block_on<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(work)
 }
@@ -32,26 +37,13 @@ pub fn execute(url: &str, sql: &str) {
 }
 
 impl Storage {
-    /// A new PostgreSQL database with a place in S3, where the environment names both servers.
-    pub fn shared() -> Option<Self> {
-        let server = std::env::var("TRACEDOCK_TEST_POSTGRES").ok()?;
-        let endpoint = std::env::var("TRACEDOCK_TEST_S3").ok()?;
+    /// A new PostgreSQL database with a place in S3.
+    pub fn shared() -> Self {
+        let server = provided("TRACEDOCK_TEST_POSTGRES");
         let name = format!("test_{:x}", getrandom::u64().unwrap());
         execute(&server, &format!("CREATE DATABASE {name}"));
         let url = format!("{server}{}dbname={name}", if server.contains('?') { '&' } else { '?' });
-        Some(Self { database: Some(url), s3: Some((endpoint, name)), disk_mb: None })
-    }
-
-    pub fn shared_or_say_why_not() -> Option<Self> {
-        let storage = Self::shared();
-        if storage.is_none() {
-            eprintln!("Not run: this needs the PostgreSQL and S3 that `scripts/test rust` starts.");
-        }
-        storage
-    }
-
-    pub fn each() -> impl Iterator<Item = Self> {
-        [Self::default()].into_iter().chain(Self::shared())
+        Self { database: Some(url), s3: Some((provided("TRACEDOCK_TEST_S3"), name)), disk_mb: None }
     }
 
     pub fn variables(&self) -> Vec<(&'static str, String)> {
