@@ -9,12 +9,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use std::time::Duration;
-use tracedock_library::accounts::Accounts;
+use tracedock_library::accounts::{Accounts, Purpose};
 use tracedock_library::{Error, Result, new_secret};
 use tracedock_shared::team::Account;
 use url::Url;
 
-const PURPOSE: &str = "single sign-on";
 const LIFETIME_MS: i64 = 10 * 60_000;
 const TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -90,7 +89,9 @@ impl Provider {
     pub async fn begin(&self, accounts: &Accounts, callback: &str, next: String) -> Result<(Url, String)> {
         let found = self.discover().await.map_err(failed)?;
         let pending = Pending { nonce: new_secret(), verifier: new_secret(), next };
-        let state = accounts.issue_ticket(PURPOSE, &serde_json::to_string(&pending)?, LIFETIME_MS).await?;
+        let state = accounts
+            .issue_ticket(Purpose::SingleSignOn, &serde_json::to_string(&pending)?, LIFETIME_MS)
+            .await?;
         let parameters = [
             ("response_type", "code"),
             ("scope", "openid profile email"),
@@ -116,9 +117,9 @@ impl Provider {
         state: &str,
         code: &str,
     ) -> Result<(Account, String)> {
-        let ticket = accounts.redeem(state).await?.filter(|(purpose, _)| purpose == PURPOSE);
+        let ticket = accounts.redeem(Purpose::SingleSignOn, state).await?;
         let pending: Pending = serde_json::from_str(
-            &ticket.ok_or(Error::Unauthorized("The sign-in took too long. Try again."))?.1,
+            &ticket.ok_or(Error::Unauthorized("The sign-in took too long. Try again."))?,
         )?;
         let (identity, name) = self.identify(callback, code, &pending).await.map_err(failed)?;
         Ok((accounts.of_identity(&identity, &name).await?, pending.next))

@@ -1,7 +1,7 @@
 //! Adds, changes and deletes captures.
 
 use crate::clock::now_ms;
-use crate::error::{Error, Result};
+use crate::error::{Error, ORIGINAL_LOST, Result};
 use crate::library::Library;
 use crate::projects::{add_project, check_name};
 use crate::random::random_id;
@@ -29,7 +29,7 @@ pub struct NewCapture {
     pub labels: Labels,
     pub uploader: String,
     /// A capture that has this already is given back instead of a new one.
-    pub retry_key: Option<String>,
+    pub idempotency_key: Option<String>,
     /// So is one with the same name and bytes.
     pub reuses_duplicate: bool,
 }
@@ -38,10 +38,6 @@ impl NewCapture {
     pub fn project(&self) -> &str {
         self.project.as_deref().unwrap_or(DEFAULT_PROJECT)
     }
-}
-
-pub fn no_such_capture() -> Error {
-    Error::NotFound("There is no such capture, or you may not see it. It may have been deleted.".to_owned())
 }
 
 fn plain_name(name: &str) -> String {
@@ -91,6 +87,10 @@ impl Library {
         let id: String = row.try_get("id")?;
         let status: String = row.try_get("status")?;
         let verdict: Option<String> = row.try_get("verdict")?;
+        let error = match row.try_get::<Option<String>, _>("error_code")?.as_deref() {
+            Some(ORIGINAL_LOST) => Some(Error::OriginalLost.to_string()),
+            _ => row.try_get("error")?,
+        };
         Ok(Capture {
             url: format!("/c/{id}"),
             id,
@@ -101,7 +101,7 @@ impl Library {
                 .unwrap_or(CaptureStatus::Failed),
             format: row.try_get("format")?,
             verdict: Verdict::ALL.into_iter().find(|known| Some(known.as_str()) == verdict.as_deref()),
-            error: row.try_get("error")?,
+            error,
             project: row.try_get("project")?,
             size: row.try_get("size")?,
             sha256: row.try_get("sha256")?,
@@ -130,9 +130,9 @@ impl Library {
         self.named_packs(&new.rules).await.map(drop)
     }
 
-    pub(crate) async fn retried(&self, retry_key: Option<&str>) -> Result<Option<String>> {
-        Ok(sqlx::query_scalar("SELECT id FROM capture WHERE retry_key = $1")
-            .bind(retry_key)
+    pub(crate) async fn retried(&self, idempotency_key: Option<&str>) -> Result<Option<String>> {
+        Ok(sqlx::query_scalar("SELECT id FROM capture WHERE idempotency_key = $1")
+            .bind(idempotency_key)
             .fetch_optional(&self.database)
             .await?)
     }
@@ -159,8 +159,8 @@ impl Library {
         originals::release(&mut transaction, &sha256).await?;
         add_project(&mut *transaction, new.project()).await?;
         let insert = sqlx::query(
-            "INSERT INTO capture (id, project, name, sha256, size, status, rules, created_at, uploader, retry_key)
-             VALUES ($1, $2, $3, $4, $5, 'queued', $6, $7, $8, $9) ON CONFLICT (retry_key) DO NOTHING",
+            "INSERT INTO capture (id, project, name, sha256, size, status, rules, created_at, uploader, idempotency_key)
+             VALUES ($1, $2, $3, $4, $5, 'queued', $6, $7, $8, $9) ON CONFLICT (idempotency_key) DO NOTHING",
         );
         let insert = insert
             .bind(&id)
@@ -172,7 +172,7 @@ impl Library {
         if insert
             .bind(now_ms())
             .bind(&new.uploader)
-            .bind(&new.retry_key)
+            .bind(&new.idempotency_key)
             .execute(&mut *transaction)
             .await?
             .rows_affected()
@@ -180,7 +180,7 @@ impl Library {
         {
             transaction.commit().await?;
             let earlier = self
-                .capture(&self.retried(new.retry_key.as_deref()).await?.ok_or_else(no_such_capture)?)
+                .capture(&self.retried(new.idempotency_key.as_deref()).await?.ok_or(Error::NoSuchCapture)?)
                 .await?;
             if earlier.sha256 != sha256 {
                 let message =
@@ -199,14 +199,14 @@ impl Library {
     pub async fn capture(&self, id: &str) -> Result<Capture> {
         let find = sqlx::query("SELECT * FROM capture WHERE id = $1 AND deleted_at IS NULL")
             .bind(one_line(id).into_owned());
-        self.capture_of(&find.fetch_optional(&self.database).await?.ok_or_else(no_such_capture)?)
+        self.capture_of(&find.fetch_optional(&self.database).await?.ok_or(Error::NoSuchCapture)?)
     }
 
     /// The project and the uploader, of a deleted capture too.
     pub async fn owners_of(&self, id: &str) -> Result<(String, Option<String>)> {
         let find = sqlx::query_as("SELECT project, uploader FROM capture WHERE id = $1")
             .bind(one_line(id).into_owned());
-        find.fetch_optional(&self.database).await?.ok_or_else(no_such_capture)
+        find.fetch_optional(&self.database).await?.ok_or(Error::NoSuchCapture)
     }
 
     pub async fn wait_for(&self, id: &str, is_reached: fn(CaptureStatus) -> bool) -> Result<Capture> {
@@ -233,7 +233,7 @@ impl Library {
             .bind(change.is_baseline.map(i64::from))
             .fetch_all(&mut *transaction)
             .await?;
-        let Capture { name, mut labels, .. } = self.capture_of(rows.first().ok_or_else(no_such_capture)?)?;
+        let Capture { name, mut labels, .. } = self.capture_of(rows.first().ok_or(Error::NoSuchCapture)?)?;
         for (name, value) in change.labels {
             labels.remove(&name);
             labels.extend(value.map(|value| (name, value)));
@@ -247,10 +247,10 @@ impl Library {
     pub async fn delete_capture(&self, id: &str) -> Result<()> {
         let mut transaction = self.database.begin().await?;
         let hide = sqlx::query(
-            "UPDATE capture SET deleted_at = $2, retry_key = NULL WHERE id = $1 AND deleted_at IS NULL",
+            "UPDATE capture SET deleted_at = $2, idempotency_key = NULL WHERE id = $1 AND deleted_at IS NULL",
         );
         if hide.bind(id).bind(now_ms()).execute(&mut *transaction).await?.rows_affected() == 0 {
-            return Err(no_such_capture());
+            return Err(Error::NoSuchCapture);
         }
         sqlx::query("DELETE FROM job WHERE capture_id = $1").bind(id).execute(&mut *transaction).await?;
         transaction.commit().await?;

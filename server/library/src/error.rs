@@ -2,6 +2,7 @@
 
 use crate::worker::Failure;
 use std::io::ErrorKind;
+use tracedock_shared::api::PACK_EXISTS;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -9,6 +10,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("{0}")]
     NotFound(String),
+    #[error("There is no such capture, or you may not see it. It may have been deleted.")]
+    NoSuchCapture,
+    #[error("There is no such project, or you are not in it.")]
+    NoSuchProject,
+    #[error(
+        "The stored original is missing or damaged. Upload the same file again; `tracedock verify` finds any others."
+    )]
+    OriginalLost,
     #[error("{0}")]
     Invalid(String),
     #[error("{0}")]
@@ -38,7 +47,21 @@ pub enum Error {
     Stored(#[from] serde_json::Error),
 }
 
+/// The `error_code` of a capture that waits for its bytes to be uploaded again.
+pub const ORIGINAL_LOST: &str = "original_lost";
+
 impl Error {
+    /// Names a cause that a program can act on.
+    pub fn code(&self) -> Option<&'static str> {
+        match self {
+            Self::NoSuchCapture => Some("no_such_capture"),
+            Self::NoSuchProject => Some("no_such_project"),
+            Self::OriginalLost => Some(ORIGINAL_LOST),
+            Self::PackExists(_) => Some(PACK_EXISTS),
+            _ => None,
+        }
+    }
+
     pub fn is_disk_full(&self) -> bool {
         const SQLITE_FULL: &str = "13";
         match self {

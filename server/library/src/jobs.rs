@@ -42,7 +42,7 @@ impl Library {
         self.named_packs(rules).await?;
         let mut transaction = self.database.begin().await?;
         sqlx::query(
-            "UPDATE capture SET rules = $2, error = NULL, verdict = NULL,
+            "UPDATE capture SET rules = $2, error = NULL, error_code = NULL, verdict = NULL,
                status = CASE WHEN status IN ('ready', 'checking') THEN 'checking' ELSE 'queued' END WHERE id = $1",
         )
         .bind(id)
@@ -59,7 +59,7 @@ impl Library {
     pub(crate) async fn try_again_if_failed(&self, id: &str) -> Result<()> {
         let mut transaction = self.database.begin().await?;
         let queue = sqlx::query_scalar::<_, Option<i64>>(
-            "UPDATE capture SET status = 'queued', error = NULL WHERE id = $1 AND status = 'failed' RETURNING deleted_at",
+            "UPDATE capture SET status = 'queued', error = NULL, error_code = NULL WHERE id = $1 AND status = 'failed' RETURNING deleted_at",
         );
         if queue.bind(id).fetch_all(&mut *transaction).await? == [None] {
             enqueue(&mut transaction, id, true).await?;

@@ -35,11 +35,10 @@ mod uploads;
 mod views;
 
 pub use backup::{Location, OriginalCounts};
-pub use captures::{NewCapture, no_such_capture};
+pub use captures::NewCapture;
 pub use clock::now_ms;
 pub use error::{Error, Result};
 pub use library::Library;
-pub use projects::no_such_project;
 pub use random::{new_secret, random_id};
 pub use settings::Settings;
 pub use storage::{Store, Upload, hash_rest};

@@ -2,7 +2,7 @@
 
 use crate::background;
 use crate::clock::{DAY_MS, now_ms};
-use crate::error::{Error, Result};
+use crate::error::{Error, ORIGINAL_LOST, Result};
 use crate::library::Library;
 use crate::storage::{Received, hash_rest, original_key};
 use crate::worker::Original;
@@ -14,9 +14,6 @@ use tracedock_shared::api::Capture;
 
 /// A claim that is older than this was a server's that died.
 const CLAIM_MS: i64 = DAY_MS;
-
-/// The error of a capture that waits for its bytes to come again. Stored rows are found by this very text.
-pub const LOST: &str = "The stored original is missing or damaged. Upload the same file again; `tracedock verify` finds any others.";
 
 pub async fn release(transaction: &mut Transaction<'_, Any>, sha256: &str) -> Result<()> {
     Ok(sqlx::query("UPDATE original SET claims = claims - 1 WHERE sha256 = $1")
@@ -36,8 +33,8 @@ impl Library {
         claim.bind(&received.sha256).bind(now_ms()).execute(&self.database).await?;
         self.store.put(&original_key(&received.sha256), received.path).await?;
         let waiting =
-            sqlx::query_scalar::<_, String>("SELECT id FROM capture WHERE sha256 = $1 AND error = $2");
-        for id in waiting.bind(&received.sha256).bind(LOST).fetch_all(&self.database).await? {
+            sqlx::query_scalar::<_, String>("SELECT id FROM capture WHERE sha256 = $1 AND error_code = $2");
+        for id in waiting.bind(&received.sha256).bind(ORIGINAL_LOST).fetch_all(&self.database).await? {
             self.try_again_if_failed(&id).await?;
         }
         Ok(())
@@ -75,7 +72,7 @@ impl Library {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => false,
             file => background::run(|| hash_rest(Sha256::new(), &mut file?)).await? == capture.sha256,
         };
-        if is_sound { Ok(original) } else { Err(Error::Invalid(LOST.to_owned())) }
+        if is_sound { Ok(original) } else { Err(Error::OriginalLost) }
     }
 
     /// On this machine's disk: from S3 it is fetched into the cache.

@@ -234,7 +234,7 @@ impl Library {
         let mut projects = self.projects().await?;
         projects.retain(|known| project.is_none_or(|wanted| wanted == known.name));
         if projects.is_empty() {
-            return Err(Error::NotFound("There is no such project.".to_owned()));
+            return Err(Error::NoSuchProject);
         }
         let mut count = 0;
         for project in projects {
@@ -255,7 +255,7 @@ impl Library {
             if named.iter().any(|named| named == name) || (named.is_empty() && is_enabled) {
                 // One that was deleted meanwhile, or asks for a pack that was, keeps what it has.
                 match self.check_again(&id, None).await {
-                    Err(Error::NotFound(_) | Error::Invalid(_)) => {}
+                    Err(Error::NoSuchCapture | Error::Invalid(_)) => {}
                     outcome => count += outcome.map(|()| 1)?,
                 }
             }

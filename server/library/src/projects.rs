@@ -15,10 +15,6 @@ pub(crate) fn check_name(what: &str, name: &str) -> Result<()> {
     )))
 }
 
-pub fn no_such_project() -> Error {
-    Error::NotFound("There is no such project, or you are not in it.".to_owned())
-}
-
 /// A project comes to be with its first use. Returns whether it is new.
 pub(crate) async fn add_project(database: impl sqlx::AnyExecutor<'_>, name: &str) -> Result<bool> {
     let insert = sqlx::query("INSERT INTO project (name, created_at) VALUES ($1, $2) ON CONFLICT DO NOTHING");
@@ -37,7 +33,7 @@ impl Library {
     }
 
     pub async fn project(&self, name: &str) -> Result<Project> {
-        self.projects().await?.into_iter().find(|project| project.name == name).ok_or_else(no_such_project)
+        self.projects().await?.into_iter().find(|project| project.name == name).ok_or(Error::NoSuchProject)
     }
 
     pub async fn create_project(&self, name: &str) -> Result<()> {

@@ -2,12 +2,13 @@
 
 use crate::captures::POLL;
 use crate::clock::now_ms;
-use crate::error::{Error, Result};
+use crate::error::{Error, ORIGINAL_LOST, Result};
 use crate::library::Library;
 use crate::random::random_id;
+use crate::reports;
 use crate::worker::{Failure, Task};
-use crate::{originals, reports};
 use futures_util::future::{join, join_all};
+use sqlx::{Any, Transaction};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::time::Instant;
 use tracedock_shared::api::CaptureStatus;
@@ -87,14 +88,14 @@ impl Library {
             () = self.renew_until_lost(&job, &progress) => None,
         };
         match outcome {
-            Some(Ok(report)) => self.settle(&job, Ok(report)).await?,
+            Some(Ok(report)) => self.finish(&job, report).await?,
             Some(Err(Error::Worker(Failure::StaleIndex))) => self.rebuild_index(&job.capture_id).await?,
             // It is tried again when its lease runs out, by which time there may be room.
             Some(Err(error)) if error.is_disk_full() && job.attempts < MAX_ATTEMPTS => {
                 return Err(error);
             }
-            Some(Err(Error::Store(object_store::Error::NotFound { .. }))) => {
-                self.settle(&job, Err(originals::LOST.to_owned())).await?
+            Some(Err(Error::OriginalLost | Error::Store(object_store::Error::NotFound { .. }))) => {
+                self.fail(&job, Error::OriginalLost).await?
             }
             // An outage is not the capture's fault, however long it lasts.
             Some(Err(error @ (Error::Store(_) | Error::Database(_)))) => {
@@ -103,13 +104,11 @@ impl Library {
                 let _ = forgive.execute(&self.database).await;
                 return Err(error);
             }
-            Some(Err(error @ (Error::Worker(_) | Error::Invalid(_)))) => {
-                self.settle(&job, Err(error.to_string())).await?
-            }
-            Some(Err(Error::NotFound(_))) | None => {}
+            Some(Err(error @ (Error::Worker(_) | Error::Invalid(_)))) => self.fail(&job, error).await?,
+            Some(Err(Error::NoSuchCapture)) | None => {}
             Some(Err(error)) => return Err(error),
         }
-        if matches!(self.capture(&job.capture_id).await, Err(Error::NotFound(_))) {
+        if matches!(self.capture(&job.capture_id).await, Err(Error::NoSuchCapture)) {
             self.indexes.remove(&job.capture_id).await;
         }
         Ok(true)
@@ -204,40 +203,60 @@ impl Library {
         Ok(())
     }
 
-    async fn settle(&self, job: &Job, outcome: Result<Option<Report>, String>) -> Result<()> {
+    /// A transaction in which the job is removed. `None` if the job is no longer this runner's.
+    async fn remove_job(&self, job: &Job) -> Result<Option<Transaction<'static, Any>>> {
         let mut transaction = self.database.begin().await?;
-        if sqlx::query("DELETE FROM job WHERE token = $1")
-            .bind(&job.token)
-            .execute(&mut *transaction)
-            .await?
-            .rows_affected()
-            == 0
-        {
-            return Ok(());
+        // The capture's row is locked first, as by everything else that writes both, so that none deadlocks.
+        let lock = sqlx::query("UPDATE capture SET progress = NULL WHERE id = $1").bind(&job.capture_id);
+        lock.execute(&mut *transaction).await?;
+        let delete = sqlx::query("DELETE FROM job WHERE token = $1").bind(&job.token);
+        if delete.execute(&mut *transaction).await?.rows_affected() == 0 {
+            return Ok(None);
         }
-        let update = match &outcome {
-            Ok(report) => sqlx::query("UPDATE capture SET status = 'ready', verdict = coalesce($1, verdict) WHERE id = $2")
-                .bind(report.as_ref().map(|report| report.verdict.as_str())),
-            // PostgreSQL cannot store NUL.
-            Err(message) => sqlx::query("UPDATE capture SET status = 'failed', progress = NULL, verdict = NULL, error = $1 WHERE id = $2")
-                .bind(message.replace('\0', "")),
-        };
-        update.bind(&job.capture_id).execute(&mut *transaction).await?;
-        if outcome.as_ref().is_err_and(|message| message == originals::LOST) {
-            tracing::error!(capture = job.capture_id, "the original is missing or damaged");
-            // Or the same upload again would count as a retry, and send nothing.
-            let forget = sqlx::query("UPDATE capture SET retry_key = NULL WHERE id = $1");
-            forget.bind(&job.capture_id).execute(&mut *transaction).await?;
-        }
-        if let Ok(Some(report)) = &outcome {
+        Ok(Some(transaction))
+    }
+
+    /// Without a report, the capture keeps the one that it has.
+    async fn finish(&self, job: &Job, report: Option<Report>) -> Result<()> {
+        let Some(mut transaction) = self.remove_job(job).await? else { return Ok(()) };
+        let verdict = report.as_ref().map(|report| report.verdict.as_str());
+        let update =
+            sqlx::query("UPDATE capture SET status = 'ready', verdict = coalesce($1, verdict) WHERE id = $2");
+        update.bind(verdict).bind(&job.capture_id).execute(&mut *transaction).await?;
+        if let Some(report) = &report {
             reports::add(&mut transaction, &job.capture_id, report).await?;
         }
         transaction.commit().await?;
-        if let Some(verdict) = outcome.map_or(Some("unreadable"), |report| Some(report?.verdict.as_str())) {
-            self.metrics.verdicts.with_label_values(&[verdict]).inc();
-            tracing::info!(capture = job.capture_id, verdict, "checked");
+        if let Some(verdict) = verdict {
+            self.count_verdict(job, verdict);
         }
         self.changes.send_replace(());
         Ok(())
+    }
+
+    async fn fail(&self, job: &Job, error: Error) -> Result<()> {
+        let Some(mut transaction) = self.remove_job(job).await? else { return Ok(()) };
+        let update = if matches!(error, Error::OriginalLost) {
+            tracing::error!(capture = job.capture_id, "the original is missing or damaged");
+            // With its key, the same upload again would count as a retry, and send nothing.
+            sqlx::query(
+                "UPDATE capture SET status = 'failed', verdict = NULL, error_code = $1, idempotency_key = NULL WHERE id = $2",
+            )
+            .bind(ORIGINAL_LOST)
+        } else {
+            // PostgreSQL cannot store NUL.
+            sqlx::query("UPDATE capture SET status = 'failed', verdict = NULL, error = $1 WHERE id = $2")
+                .bind(error.to_string().replace('\0', ""))
+        };
+        update.bind(&job.capture_id).execute(&mut *transaction).await?;
+        transaction.commit().await?;
+        self.count_verdict(job, "unreadable");
+        self.changes.send_replace(());
+        Ok(())
+    }
+
+    fn count_verdict(&self, job: &Job, verdict: &str) {
+        self.metrics.verdicts.with_label_values(&[verdict]).inc();
+        tracing::info!(capture = job.capture_id, verdict, "checked");
     }
 }

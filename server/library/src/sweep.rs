@@ -37,7 +37,7 @@ impl Library {
         }
         // Another server may have deleted them.
         for (_, id, _) in self.indexes.newest_first().await {
-            if matches!(self.capture(&id).await, Err(Error::NotFound(_))) {
+            if matches!(self.capture(&id).await, Err(Error::NoSuchCapture)) {
                 self.indexes.remove(&id).await;
             }
         }
@@ -56,7 +56,7 @@ impl Library {
             find.bind(now_ms()).bind(DAY_MS).fetch_all(&self.database).await?;
         for (id, project) in expired {
             match self.delete_capture(&id).await {
-                Err(Error::NotFound(_)) => continue,
+                Err(Error::NoSuchCapture) => continue,
                 outcome => outcome?,
             }
             let actor = "(retention)".to_owned();

@@ -23,14 +23,14 @@ fn prefix_of(id: &str) -> String {
 }
 
 impl Library {
-    /// With the retry key of an earlier one, that is given back, as far as it has come.
+    /// With the idempotency key of an earlier one, that is given back, as far as it has come.
     pub async fn begin_resumable(&self, mut capture: NewCapture, size: u64) -> Result<Resumable> {
         self.check_new_capture(&capture).await?;
-        let key = format!("{} {size}", capture.retry_key.take().unwrap_or_else(random_id));
-        capture.retry_key = Some(key.clone());
+        let key = format!("{} {size}", capture.idempotency_key.take().unwrap_or_else(random_id));
+        capture.idempotency_key = Some(key.clone());
         // One whose capture has been deleted starts again.
         let find = sqlx::query_scalar(
-            "SELECT id FROM upload WHERE retry_key = $1 AND received = size AND NOT EXISTS (SELECT 1 FROM upload_part WHERE upload_id = id)",
+            "SELECT id FROM upload WHERE idempotency_key = $1 AND received = size AND NOT EXISTS (SELECT 1 FROM upload_part WHERE upload_id = id)",
         );
         let spent: Option<String> = find.bind(&key).fetch_optional(&self.database).await?;
         let earlier = self.retried(Some(&key)).await?;
@@ -43,8 +43,8 @@ impl Library {
             self.abandon_resumable(&id).await?;
         }
         let insert = sqlx::query_scalar(
-            "INSERT INTO upload (id, uploader, retry_key, capture, size, received, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
-             ON CONFLICT (retry_key) DO UPDATE SET expires_at = $7 RETURNING id",
+            "INSERT INTO upload (id, uploader, idempotency_key, capture, size, received, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+             ON CONFLICT (idempotency_key) DO UPDATE SET expires_at = $7 RETURNING id",
         );
         let insert = insert
             .bind(random_id())
@@ -116,7 +116,7 @@ impl Library {
 
     /// The capture of an upload that is whole. It can be asked for again, and by several at once.
     pub async fn complete(&self, upload: &Resumable) -> Result<String> {
-        let earlier = || self.retried(upload.capture.retry_key.as_deref());
+        let earlier = || self.retried(upload.capture.idempotency_key.as_deref());
         let id = match earlier().await? {
             Some(id) => id,
             None => match self.join_parts(upload).await {

@@ -12,7 +12,7 @@ use actix_web::web::Data;
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
 use std::future::{Ready, ready};
 use tracedock_library::accounts::Caller;
-use tracedock_library::{Error, Library, no_such_capture, no_such_project};
+use tracedock_library::{Error, Library};
 use tracedock_shared::api::DEFAULT_PROJECT;
 use tracedock_shared::team::{AuditEntry, Role, SHARE_PREFIX};
 
@@ -90,7 +90,7 @@ fn lacks(caller: &Caller, access: Access) -> Error {
 pub fn require_role(caller: &Caller, project: &str, wanted: Role) -> Result<(), Error> {
     match caller.role_in(project) {
         Some(role) if role >= wanted => Ok(()),
-        None if !caller.may_upload_to(project) => Err(no_such_project()),
+        None if !caller.may_upload_to(project) => Err(Error::NoSuchProject),
         _ => Err(lacks(caller, Access::Project(wanted))),
     }
 }
@@ -137,7 +137,7 @@ pub async fn target(
     let is_uploader = caller.may_upload_to(&project) && uploader.as_deref() == Some(caller.id());
     match caller.role_in(&project) {
         _ if is_uploader && access == Access::SharedOrUploader => {}
-        None if !is_uploader => return Err(no_such_capture()),
+        None if !is_uploader => return Err(Error::NoSuchCapture),
         role if role < Some(if let Access::Capture(wanted) = access { wanted } else { Role::Viewer }) => {
             return Err(lacks(caller, access));
         }

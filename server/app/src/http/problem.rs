@@ -7,7 +7,7 @@ use actix_web::middleware::Next;
 use actix_web::{HttpResponse, ResponseError};
 use tracedock_library::Error;
 use tracedock_library::worker::Failure;
-use tracedock_shared::api::{PACK_EXISTS, Problem};
+use tracedock_shared::api::Problem;
 
 const CONTENT_TYPE: &str = "application/problem+json";
 
@@ -46,7 +46,7 @@ impl From<prometheus::Error> for ApiError {
 impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let (status, line) = match &error {
-            Error::NotFound(_) => (StatusCode::NOT_FOUND, None),
+            Error::NotFound(_) | Error::NoSuchCapture | Error::NoSuchProject => (StatusCode::NOT_FOUND, None),
             Error::Unauthorized(detail) => {
                 return Self::new(StatusCode::UNAUTHORIZED, *detail)
                     .with_header("www-authenticate", "Bearer");
@@ -71,7 +71,7 @@ impl From<Error> for ApiError {
             }
             Error::Forbidden(_) => (StatusCode::FORBIDDEN, None),
             Error::Invalid(_) => (StatusCode::BAD_REQUEST, None),
-            Error::Conflict(_) | Error::PackExists(_) => (StatusCode::CONFLICT, None),
+            Error::Conflict(_) | Error::PackExists(_) | Error::OriginalLost => (StatusCode::CONFLICT, None),
             Error::Gone => (StatusCode::GONE, None),
             Error::Worker(Failure::Refused(_)) => (StatusCode::UNPROCESSABLE_ENTITY, None),
             Error::Worker(Failure::Pack { line, .. }) => (StatusCode::UNPROCESSABLE_ENTITY, Some(*line)),
@@ -80,13 +80,7 @@ impl From<Error> for ApiError {
                 (StatusCode::INTERNAL_SERVER_ERROR, None)
             }
         };
-        Self {
-            status,
-            detail: error.to_string(),
-            line,
-            code: matches!(error, Error::PackExists(_)).then_some(PACK_EXISTS),
-            header: None,
-        }
+        Self { status, detail: error.to_string(), line, code: error.code(), header: None }
     }
 }
 

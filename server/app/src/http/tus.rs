@@ -84,7 +84,7 @@ pub async fn create(library: Data<Library>, request: HttpRequest, caller: ReqDat
         match (key, key.strip_prefix("label.")) {
             (_, Some(label)) => options.set("label", format!("{label}={value}"))?,
             ("filename", _) => options.set("name", value.into_owned())?,
-            ("key", _) => options.retry_key = Some(value.into_owned()),
+            ("key", _) => options.idempotency_key = Some(value.into_owned()),
             // What the usual clients send unasked.
             ("filetype" | "type" | "relativePath", _) => {}
             _ => options.set(key, value.into_owned())?,

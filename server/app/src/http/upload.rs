@@ -23,7 +23,7 @@ const MAX_FIELD_BYTES: usize = 4096;
 #[derive(Default)]
 pub struct Options {
     capture: NewCapture,
-    pub retry_key: Option<String>,
+    pub idempotency_key: Option<String>,
     wait: bool,
 }
 
@@ -33,8 +33,10 @@ fn broken_off(error: impl Display) -> ApiError {
 
 impl Options {
     pub fn of(request: &HttpRequest) -> Result<Self> {
-        let mut options =
-            Self { retry_key: header_of(request, "idempotency-key").map(str::to_owned), ..Self::default() };
+        let mut options = Self {
+            idempotency_key: header_of(request, "idempotency-key").map(str::to_owned),
+            ..Self::default()
+        };
         form_urlencoded::parse(request.query_string().as_bytes())
             .try_for_each(|(key, value)| options.set(&key, value.into_owned()))?;
         Ok(options)
@@ -48,14 +50,14 @@ impl Options {
             library.project(&project).await?;
         }
         // Each caller's keys are its own, so none can learn of or take over another's upload.
-        let retry_key = self
-            .retry_key
+        let idempotency_key = self
+            .idempotency_key
             .as_ref()
             .map(|key| hex::encode(Sha256::digest(format!("{}\n{project}\n{key}", caller.id()))));
         let capture = NewCapture {
             project: Some(project),
             uploader: caller.id().to_owned(),
-            retry_key,
+            idempotency_key,
             ..self.capture.clone()
         };
         library.check_new_capture(&capture).await?;

@@ -4,7 +4,7 @@ use crate::captures::TABLE;
 use crate::client::{Client, Response};
 use crate::server::Server;
 use crate::team::{Team, share, token};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
 on_each_set_up!(each_route_admits_just_those_that_it_should);
@@ -75,9 +75,10 @@ fn in_full(route: &'static str) -> (&'static str, String) {
 
 /// Any other answer, even an error, comes from past the guard.
 fn is_refusal(response: &Response) -> bool {
-    let is_hidden =
-        ["no such capture", "no such project"].iter().any(|words| response.text().contains(words));
-    matches!(response.status, 401 | 403) || (response.status == 404 && is_hidden)
+    let problem: Value = serde_json::from_slice(&response.bytes).unwrap_or_default();
+    matches!(response.status, 401 | 403)
+        || problem["code"] == "no_such_capture"
+        || problem["code"] == "no_such_project"
 }
 
 fn callers(team: &Team) -> Vec<(char, Client)> {

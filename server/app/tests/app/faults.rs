@@ -4,6 +4,7 @@ use crate::captures::TABLE;
 use crate::client::path_of;
 use crate::folder::Folder;
 use crate::relay::Relay;
+use crate::releases::{assert_is_whole, first_release, upgraded};
 use crate::server::{Server, until};
 use crate::storage::Storage;
 use serde_json::json;
@@ -72,10 +73,8 @@ fn rules_cut_by_a_crash_run_again_and_give_one_report(mut server: Server) {
 }
 
 /// A trigger holds the server up between a migration's statements and its commit.
-fn a_migration_cut_by_a_crash_is_made_at_the_next_start(mut server: Server) {
-    let path = server.upload("name=a", TABLE);
-    server.crash_and_restart(|server| {
-        server.execute("DROP TABLE summary; DELETE FROM _sqlx_migrations WHERE version = 4");
+fn a_migration_cut_by_a_crash_is_made_at_the_next_start(storage: Storage) {
+    let (server, expected) = upgraded(&first_release(), &storage, |server| {
         let is_postgres = server.storage.database.is_some();
         server.execute(&match is_postgres {
             true => "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(600); END';
@@ -97,12 +96,13 @@ fn a_migration_cut_by_a_crash_is_made_at_the_next_start(mut server: Server) {
         assert!(migrating.try_wait().unwrap().is_none());
         migrating.kill().and_then(|()| migrating.wait()).unwrap();
         server.execute(&match is_postgres {
-            true => format!("SELECT pg_terminate_backend(pid) {sleepers}; DROP TRIGGER stall ON _sqlx_migrations"),
+            true => {
+                format!("SELECT pg_terminate_backend(pid) {sleepers}; DROP TRIGGER stall ON _sqlx_migrations")
+            }
             false => "DROP TRIGGER stall".to_owned(),
         });
     });
-    server.execute("SELECT count(*) FROM summary");
-    assert_eq!(server.api("GET", &format!("{path}/original"), "").text(), TABLE);
+    assert_is_whole(&server, &expected);
 }
 
 fn an_index_that_is_damaged_cut_outdated_or_deleted_is_rebuilt(server: Server) {

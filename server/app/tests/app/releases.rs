@@ -1,6 +1,7 @@
 //! What a release stored opens, whole, in this build. Each folder in `tests/releases` was written by `record`.
 
 use crate::client::Client;
+use crate::folder::Folder;
 use crate::promises::{SNAPSHOTS, leaves};
 use crate::server::Server;
 use crate::storage::{Storage, provided};
@@ -11,10 +12,19 @@ use std::path::{Path, PathBuf};
 use tracedock_shared::view::ViewState;
 use tracedock_testkit::training;
 
-on_each_set_up!(this_build_can_be_recorded, what_each_release_stored_opens);
+on_each_set_up!(
+    a_capture_whose_original_the_first_release_had_lost_is_repaired_by_an_upload,
+    a_backup_by_the_first_release_is_restored,
+    this_build_can_be_recorded,
+    what_each_release_stored_opens
+);
 
 const PACK: &str = "name = 'budget'\n[[rule]]\nid = 'long'\nviolations = 'SELECT id AS slice_id, name FROM slice ORDER BY dur DESC, ts LIMIT 2'\nmessage = '{name} is long'";
 const TOTALS: &str = "SELECT count(*), sum(dur) FROM slice";
+
+pub fn first_release() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/releases/0.1.0")
+}
 
 fn being_recorded() -> Option<PathBuf> {
     std::env::var_os("RECORD_RELEASE").map(PathBuf::from)
@@ -97,7 +107,7 @@ fn record(release: &Path, storage: &Storage) {
 }
 
 /// A server of this build on what a release stored, after `before_upgrade`; and what that release answered.
-fn upgraded(release: &Path, storage: &Storage, before_upgrade: impl FnOnce(&Server)) -> (Server, Value) {
+pub fn upgraded(release: &Path, storage: &Storage, before_upgrade: impl FnOnce(&Server)) -> (Server, Value) {
     let (name, storage) = recorded_as(storage);
     let mut server = Server::on(&storage, &[]);
     server.crash_and_restart(|server| {
@@ -118,7 +128,7 @@ fn open(release: &Path, storage: &Storage) {
     assert_is_whole(&server, &expected);
 }
 
-fn assert_is_whole(server: &Server, expected: &Value) {
+pub fn assert_is_whole(server: &Server, expected: &Value) {
     let text = |key: &str| expected[key].as_str().unwrap();
     let admin = server.with_token(text("token"));
     let capture = text("capture");
@@ -145,4 +155,40 @@ fn this_build_can_be_recorded(storage: Storage) {
     let release = being_recorded().unwrap_or_else(|| scratch.path().into());
     record(&release, &storage);
     open(&release, &storage);
+}
+
+fn a_capture_whose_original_the_first_release_had_lost_is_repaired_by_an_upload(storage: Storage) {
+    let lost = "The stored original is missing or damaged. Upload the same file again; `tracedock verify` finds any others.";
+    let mut original = Vec::new();
+    let (server, expected) = upgraded(&first_release(), &storage, |server| {
+        let file = server.files_in("store/originals").remove(0);
+        original = fs::read(&file).unwrap();
+        fs::remove_file(file).unwrap();
+        server.execute(&format!("UPDATE capture SET status = 'failed', verdict = NULL, error = '{lost}'"));
+    });
+    let admin = server.with_token(expected["token"].as_str().unwrap());
+    let capture = expected["capture"].as_str().unwrap();
+    assert_eq!(admin.get(capture)["error"], lost);
+
+    admin.upload("name=again", original);
+
+    let repaired = admin.get(&format!("{capture}?wait=true"));
+    assert_eq!(json!([repaired["status"], repaired["error"]]), json!(["ready", null]));
+}
+
+fn a_backup_by_the_first_release_is_restored(storage: Storage) {
+    let mut backup = Vec::new();
+    let file = File::open(first_release().join("sqlite-backup.tar.gz")).unwrap();
+    std::io::copy(&mut flate2::read::GzDecoder::new(file), &mut backup).unwrap();
+    let folder = Folder::with(&[("backup.tar", &backup)]);
+    let mut server = Server::on(&storage, &[]);
+
+    server.crash_and_restart(|server| {
+        let data = server.data().display().to_string();
+        let outcome = folder.run_with(&storage.variables(), "", &["restore", "backup.tar", "--data", &data]);
+        assert_eq!(outcome.status, 0, "{outcome:?}");
+    });
+
+    let expected = fs::read(first_release().join("sqlite.json")).unwrap();
+    assert_is_whole(&server, &serde_json::from_slice(&expected).unwrap());
 }

@@ -8,8 +8,10 @@ mod people;
 mod sessions;
 mod shares;
 mod state;
+mod tickets;
 mod tokens;
 
 pub use caller::{Caller, Person};
 pub use sessions::SESSION_MS;
 pub use state::Accounts;
+pub use tickets::Purpose;

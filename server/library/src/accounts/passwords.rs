@@ -1,10 +1,11 @@
 //! Passwords, and the one-time links with which they are set.
 
 use super::people::{account_of, checked_name, plain_name};
-use super::state::{Accounts, hash_of};
+use super::state::Accounts;
+use super::tickets::Purpose;
 use crate::clock::{DAY_MS, now_ms};
 use crate::error::{Error, Result};
-use crate::random::{new_secret, random_bytes};
+use crate::random::random_bytes;
 use argon2::password_hash::SaltString;
 use argon2::{Argon2, PasswordHash, PasswordHasher, PasswordVerifier};
 use sqlx::Row;
@@ -16,8 +17,6 @@ pub const ATTEMPT_WINDOW_MS: i64 = 15 * 60_000;
 /// For one name from one address, from one address, and for one name. The first is the lowest, so that a
 /// stranger elsewhere does not lock the owner out.
 const MAX_ATTEMPTS: [i64; 3] = [10, 50, 100];
-const FIRST_ADMIN: &str = "first admin";
-const PASSWORD: &str = "password";
 
 /// Each takes 19 MB and a core.
 static HASHERS: Semaphore = Semaphore::const_new(2);
@@ -67,7 +66,7 @@ impl Accounts {
             .execute(&mut *transaction)
             .await?;
         sqlx::query("DELETE FROM ticket WHERE purpose = $1 AND subject = $2")
-            .bind(PASSWORD)
+            .bind(Purpose::Password.code())
             .bind(&account.name)
             .execute(&mut *transaction)
             .await?;
@@ -128,35 +127,13 @@ impl Accounts {
         account_of(&row)
     }
 
-    pub async fn issue_ticket(&self, purpose: &str, subject: &str, lifetime_ms: i64) -> Result<String> {
-        let secret = new_secret();
-        let insert =
-            sqlx::query("INSERT INTO ticket (hash, purpose, subject, expires_at) VALUES ($1, $2, $3, $4)");
-        insert
-            .bind(hash_of(&secret))
-            .bind(purpose)
-            .bind(subject)
-            .bind(now_ms() + lifetime_ms)
-            .execute(&self.database)
-            .await?;
-        Ok(secret)
-    }
-
-    /// Its purpose and subject, once.
-    pub async fn redeem(&self, secret: &str) -> Result<Option<(String, String)>> {
-        let take = sqlx::query_as(
-            "DELETE FROM ticket WHERE hash = $1 AND expires_at > $2 RETURNING purpose, subject",
-        );
-        Ok(take.bind(hash_of(secret)).bind(now_ms()).fetch_all(&self.database).await?.pop())
-    }
-
     /// The path of a one-time link. The secret is in its fragment, which reaches no proxy's log.
     pub async fn first_admin_link(&self) -> Result<String> {
-        Ok(format!("/welcome#ticket={}", self.issue_ticket(FIRST_ADMIN, "", DAY_MS).await?))
+        Ok(format!("/welcome#ticket={}", self.issue_ticket(Purpose::FirstAdmin, "", DAY_MS).await?))
     }
 
     pub async fn password_link(&self, account: &Account) -> Result<String> {
-        let ticket = self.issue_ticket(PASSWORD, &account.name, 7 * DAY_MS).await?;
+        let ticket = self.issue_ticket(Purpose::Password, &account.name, 7 * DAY_MS).await?;
         Ok(format!("/welcome#ticket={ticket}&name={}", account.name.replace('+', "%2B")))
     }
 
@@ -166,16 +143,16 @@ impl Accounts {
         if !self.has_admin().await? {
             checked_name(&welcome.name)?;
         }
-        let account = match self.redeem(&welcome.ticket).await? {
-            Some((purpose, _)) if purpose == FIRST_ADMIN && !self.has_admin().await? => {
-                self.add(&welcome.name, true).await?
-            }
-            Some((purpose, name)) if purpose == PASSWORD => self.named(&name).await?,
-            _ => {
-                return Err(Error::Forbidden(
-                    "This link has been used or has expired. Ask an admin for another.".to_owned(),
-                ));
-            }
+        let account = if let Some(name) = self.redeem(Purpose::Password, &welcome.ticket).await? {
+            self.named(&name).await?
+        } else if self.redeem(Purpose::FirstAdmin, &welcome.ticket).await?.is_some()
+            && !self.has_admin().await?
+        {
+            self.add(&welcome.name, true).await?
+        } else {
+            return Err(Error::Forbidden(
+                "This link has been used or has expired. Ask an admin for another.".to_owned(),
+            ));
         };
         self.set_password(&account, &welcome.password).await?;
         Ok(Account { has_password: true, ..account })

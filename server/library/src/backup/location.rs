@@ -12,6 +12,10 @@ pub struct Location {
 }
 
 impl Location {
+    pub(super) async fn schema_version(&self) -> Result<i64> {
+        Ok(sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations").fetch_one(&self.database).await?)
+    }
+
     pub async fn open(database: Option<&str>, store: Option<&str>, data: &Path) -> Result<Self> {
         make_data_folder(data)
             .with_context(|| format!("the data folder {} cannot be used", data.display()))?;

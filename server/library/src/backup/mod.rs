@@ -2,6 +2,8 @@
 
 mod archive;
 mod location;
+mod restore;
+mod rows;
 mod verify;
 
 pub use archive::OriginalCounts;

@@ -40,7 +40,7 @@ impl Location {
                 .bind(sha256);
             let captures = find.fetch_all(&self.database).await?;
             // Or the same upload again would count as a retry, and send nothing.
-            let forget = sqlx::query("UPDATE capture SET retry_key = NULL WHERE sha256 = $1");
+            let forget = sqlx::query("UPDATE capture SET idempotency_key = NULL WHERE sha256 = $1");
             forget.bind(sha256).execute(&self.database).await?;
             // With none, it has just been purged.
             if !captures.is_empty() {

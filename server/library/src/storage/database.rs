@@ -23,21 +23,37 @@ macro_rules! migrations {
 }
 
 /// Listed here, since `sqlx::migrate!` would build both drivers and their TLS a second time, for the macro.
-fn migrator(is_sqlite: bool) -> Migrator {
-    let all = migrations!["0001_library", "0002_sharing", "0003_teams", "0004_trends"];
+fn migrator(is_sqlite: bool, last_version: i64) -> Migrator {
+    let all = migrations!["0001_library", "0002_sharing", "0003_teams", "0004_trends", "0005_codes"];
     let migration =
         |(version, (name, sqlite, postgres)): (i64, (&'static str, &'static str, &'static str))| {
             let description = &name["0000_".len()..];
             let sql = if is_sqlite { sqlite } else { postgres };
             Migration::new(version, description.into(), MigrationType::Simple, sql.into_sql_str(), false)
         };
-    Migrator::with_migrations((1..).zip(all).map(migration).collect())
+    Migrator::with_migrations((1..=last_version).zip(all).map(migration).collect())
+}
+
+/// An SQLite database of an earlier schema, in which the rows of a backup are brought up to date.
+pub async fn create_at_version(file: &Path, version: i64) -> Result<AnyPool> {
+    let options = AnyPoolOptions::new().max_connections(1);
+    let pool = options.connect(&format!("{}?mode=rwc", sqlite_url(file))).await?;
+    migrator(true, version).run(&pool).await?;
+    Ok(pool)
+}
+
+/// For a database from `create_at_version`.
+pub async fn upgrade(pool: &AnyPool) -> Result<()> {
+    Ok(migrator(true, i64::MAX).run(pool).await?)
+}
+
+fn sqlite_url(file: &Path) -> String {
+    format!("sqlite:{}", percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC))
 }
 
 pub async fn connect(url: Option<&str>, data: &Path) -> Result<AnyPool> {
     sqlx::any::install_default_drivers();
-    let file = data.join("library.sqlite");
-    let own = format!("sqlite:{}", percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
+    let own = sqlite_url(&data.join("library.sqlite"));
     let url = url.unwrap_or(&own);
     let (url, is_sqlite) = match url.split_once(':') {
         Some(("sqlite", rest)) => {
@@ -63,7 +79,7 @@ pub async fn connect(url: Option<&str>, data: &Path) -> Result<AnyPool> {
             .connect(&url)
             .await
             .context("the database cannot be reached; check --database")?;
-        let outcome = migrator(is_sqlite).run(&pool).await;
+        let outcome = migrator(is_sqlite, i64::MAX).run(&pool).await;
         outcome.context("the database cannot be brought up to date; was it written by a newer tracedock?")?;
         Ok(pool)
     };
