@@ -3,9 +3,10 @@
 use crate::cursor::Cursor;
 use crate::error::{Error, Result};
 use crate::library::Library;
+use crate::listing::CaptureFilter;
 use futures_util::future::try_join_all;
 use tracedock_analysis::compare::{self, Options, Profile, StepChoice};
-use tracedock_shared::api::Capture;
+use tracedock_shared::api::{Capture, CaptureStatus};
 use tracedock_shared::compare::Comparison;
 use tracedock_shared::report::Verdict;
 
@@ -19,7 +20,7 @@ impl Library {
         &self,
         candidates: &[Capture],
         before: &[Capture],
-        labels: &[&str],
+        labels: &[String],
     ) -> Result<Vec<String>> {
         let Some(first) = candidates.iter().min_by_key(|capture| capture.created_at) else {
             return Ok(Vec::new());
@@ -30,21 +31,21 @@ impl Library {
             .filter(|end| end.created_at < first.created_at)
             .unwrap_or(first);
         let cursor = Cursor { created_at: end.created_at, id: end.id.clone() }.to_string();
-        let device = first
-            .labels
-            .get("device")
-            .filter(|_| !labels.iter().any(|label| label.starts_with("device=")))
-            .map(|device| format!("device={device}"));
-        let labels =
-            labels.iter().map(|label| (*label).to_owned()).chain(device).map(|label| ("label", label));
-        let others = [
-            ("project", first.project.clone()),
-            ("status", "ready".to_owned()),
-            ("cursor", cursor),
-            ("limit", SEARCHED.to_string()),
-        ];
-        let filters: Vec<_> = labels.chain(others).map(|(key, value)| (key.to_owned(), value)).collect();
-        let mut found = self.captures(&filters, None).await?.items;
+        let mut labels = labels.to_vec();
+        if let Some(device) = first.labels.get("device")
+            && !labels.iter().any(|label| label.starts_with("device="))
+        {
+            labels.push(format!("device={device}"));
+        }
+        let filter = CaptureFilter {
+            project: Some(first.project.clone()),
+            label: labels,
+            status: Some(CaptureStatus::Ready),
+            limit: Some(SEARCHED),
+            cursor: Some(cursor),
+            ..CaptureFilter::default()
+        };
+        let mut found = self.captures(&filter, None).await?.items;
         found.retain(|capture| capture.verdict != Some(Verdict::Fail) && capture.format == first.format);
         let is_namesake =
             |capture: &Capture| candidates.iter().any(|candidate| candidate.name == capture.name);

@@ -3,12 +3,35 @@
 use crate::cursor::Cursor;
 use crate::error::{Error, Result};
 use crate::library::Library;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use tracedock_shared::api::{CaptureList, CaptureStatus, parse_label};
 use tracedock_shared::report::Verdict;
 use tracedock_shared::text::one_line;
 
 const DEFAULT_PAGE: usize = 100;
 const MAX_PAGE: usize = 1000;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct CaptureFilter {
+    pub project: Option<String>,
+    /// Words that are all in the name or the labels
+    pub q: Option<String>,
+    /// KEY=VALUE
+    pub label: Vec<String>,
+    /// A file that could not be read has no verdict, and the status `failed`
+    pub verdict: Option<Verdict>,
+    pub status: Option<CaptureStatus>,
+    pub format: Option<String>,
+    pub starred: Option<bool>,
+    pub baseline: Option<bool>,
+    /// Lists the captures that can still be restored, in place of the others
+    pub deleted: bool,
+    pub limit: Option<usize>,
+    /// The `next` of the page before
+    pub cursor: Option<String>,
+}
 
 /// Conditions whose text is ours alone: what users give goes into `values`.
 #[derive(Default)]
@@ -24,48 +47,41 @@ impl Conditions {
         format!("${}", 3 + self.values.len())
     }
 
-    fn add(&mut self, key: &str, value: &str) -> Result<()> {
-        let flag = |column: &str| format!("{column} = {}", u8::from(value == "true"));
-        let clause = match key {
-            "verdict" if Verdict::ALL.iter().all(|known| known.as_str() != value) => {
-                return Err(Error::Invalid(
-                    "A verdict is pass, warn or fail. A file that could not be read has status=failed."
-                        .to_owned(),
-                ));
+    fn require_equal(&mut self, column: &str, value: Option<&str>) {
+        if let Some(value) = value {
+            let parameter = self.parameter(value);
+            self.clauses.push(format!("{column} = {parameter}"));
+        }
+    }
+
+    fn of(filter: &CaptureFilter) -> Result<Self> {
+        let mut conditions = Self::default();
+        conditions.require_equal("project", filter.project.as_deref());
+        conditions.require_equal("verdict", filter.verdict.map(Verdict::as_str));
+        conditions.require_equal("status", filter.status.map(CaptureStatus::as_str));
+        conditions.require_equal("format", filter.format.as_deref());
+        for (column, wanted) in [("is_starred", filter.starred), ("is_baseline", filter.baseline)] {
+            if let Some(wanted) = wanted {
+                conditions.clauses.push(format!("{column} = {}", u8::from(wanted)));
             }
-            "status" if CaptureStatus::ALL.iter().all(|known| known.as_str() != value) => {
-                return Err(Error::Invalid(format!(
-                    "A status is one of {}.",
-                    CaptureStatus::ALL.map(CaptureStatus::as_str).join(", ")
-                )));
-            }
-            "starred" | "baseline" | "deleted" if !["true", "false"].contains(&value) => {
-                return Err(Error::Invalid(format!("{key} is true or false.")));
-            }
-            "project" | "verdict" | "status" | "format" => format!("{key} = {}", self.parameter(value)),
-            "starred" => flag("is_starred"),
-            "baseline" => flag("is_baseline"),
-            "label" => {
-                let (name, value) = parse_label(value).map_err(Error::Invalid)?;
-                format!(
-                    "id IN (SELECT capture_id FROM label WHERE name = {} AND value = {})",
-                    self.parameter(&name),
-                    self.parameter(&value)
-                )
-            }
-            "q" => {
-                for word in value.to_lowercase().split_whitespace() {
-                    let literal = word.replace('!', "!!").replace('%', "!%").replace('_', "!_");
-                    let clause =
-                        format!("search_text LIKE {} ESCAPE '!'", self.parameter(&format!("%{literal}%")));
-                    self.clauses.push(clause);
-                }
-                return Ok(());
-            }
-            _ => return Ok(()),
-        };
-        self.clauses.push(clause);
-        Ok(())
+        }
+        for label in &filter.label {
+            let (name, value) = parse_label(label).map_err(Error::Invalid)?;
+            let name = conditions.parameter(&name);
+            let value = conditions.parameter(&value);
+            conditions.clauses.push(format!(
+                "id IN (SELECT capture_id FROM label WHERE name = {name} AND value = {value})"
+            ));
+        }
+        for word in filter.q.as_deref().unwrap_or_default().to_lowercase().split_whitespace() {
+            let literal = word.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+            let pattern = conditions.parameter(&format!("%{literal}%"));
+            conditions.clauses.push(format!("search_text LIKE {pattern} ESCAPE '!'"));
+        }
+        conditions
+            .clauses
+            .push(if filter.deleted { "deleted_at IS NOT NULL" } else { "deleted_at IS NULL" }.to_owned());
+        Ok(conditions)
     }
 }
 
@@ -73,51 +89,37 @@ impl Library {
     /// The newest first, of `readable` projects where that is not all.
     pub async fn captures(
         &self,
-        given: &[(String, String)],
+        filter: &CaptureFilter,
         readable: Option<Vec<String>>,
     ) -> Result<CaptureList> {
-        let get =
-            |wanted: &str| given.iter().rfind(|(key, _)| key == wanted).map(|(_, value)| value.as_str());
-        let limit = get("limit")
-            .map_or(Ok(DEFAULT_PAGE), str::parse)
-            .map_err(|_| Error::Invalid("limit is not a whole number.".to_owned()))?;
-        let limit = limit.clamp(1, MAX_PAGE);
-        let cursor = Cursor::parse(get("cursor"))?;
-        let mut conditions = Conditions::default();
-        given
-            .iter()
-            .filter(|(_, value)| !value.is_empty())
-            .try_for_each(|(key, value)| conditions.add(key, value))?;
+        let limit = filter.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
+        let cursor = Cursor::parse(filter.cursor.as_deref())?;
+        let mut conditions = Conditions::of(filter)?;
         if let Some(projects) = readable {
-            let names: Vec<_> = projects
-                .iter()
-                .map(|project| conditions.parameter(project))
-                .chain(["''".to_owned()])
-                .collect();
+            let mut names: Vec<_> = projects.iter().map(|project| conditions.parameter(project)).collect();
+            // SQL has no empty list, and no project has an empty name.
+            names.push("''".to_owned());
             conditions.clauses.push(format!("project IN ({})", names.join(", ")));
         }
-        conditions
-            .clauses
-            .push(format!("deleted_at IS {}NULL", if get("deleted") == Some("true") { "NOT " } else { "" }));
         let statement = format!(
             "SELECT * FROM capture WHERE (created_at, id) < ($1, $2) AND {} ORDER BY created_at DESC, id DESC LIMIT $3",
             conditions.clauses.join(" AND ")
         );
-        let find = sqlx::query(sqlx::AssertSqlSafe(statement))
+        let mut find = sqlx::query(sqlx::AssertSqlSafe(statement))
             .bind(cursor.created_at)
             .bind(cursor.id)
             .bind(limit as i64 + 1);
-        let rows = conditions
-            .values
-            .into_iter()
-            .fold(find, |find, value| find.bind(value))
-            .fetch_all(&self.database)
-            .await?;
+        for value in conditions.values {
+            find = find.bind(value);
+        }
+        let rows = find.fetch_all(&self.database).await?;
         let items = rows.iter().take(limit).map(|row| self.capture_of(row)).collect::<Result<Vec<_>>>()?;
-        let next = items
-            .last()
-            .filter(|_| rows.len() > limit)
-            .map(|last| Cursor { created_at: last.created_at, id: last.id.clone() }.to_string());
+        let next = match items.last() {
+            Some(last) if rows.len() > limit => {
+                Some(Cursor { created_at: last.created_at, id: last.id.clone() }.to_string())
+            }
+            _ => None,
+        };
         Ok(CaptureList { items, next })
     }
 }

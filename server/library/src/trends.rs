@@ -3,7 +3,10 @@
 use crate::error::{Error, Result};
 use crate::jobs;
 use crate::library::Library;
+use crate::listing::CaptureFilter;
 use crate::worker::{Failure, Task};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use std::collections::BTreeMap;
 use tracedock_analysis::compare::change_points;
 use tracedock_analysis::rules::builtin;
@@ -15,6 +18,31 @@ const MAX_POINTS: usize = 500;
 const MAX_OTHERS: usize = 2000;
 const TOTALS: [&str; 3] = ["total:step_time:", "total:gpu_time:", "total:busy_share:"];
 const RULE: &str = "rule:value:";
+
+/// Which of a project's captures count.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct TrendFilter {
+    /// KEY=VALUE
+    label: Vec<String>,
+    /// Words that are all in the name or the labels
+    q: Option<String>,
+    /// How many of the latest captures
+    limit: Option<usize>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct TrendQuery {
+    /// KEY=VALUE
+    label: Vec<String>,
+    /// Words that are all in the name or the labels
+    q: Option<String>,
+    /// How many of the latest captures
+    limit: Option<usize>,
+    /// The key of a metric to chart, beside the default ones
+    figure: Vec<String>,
+}
 
 /// A rule with several results has a figure for each, named by its track or else by its turn.
 fn metrics_of_rules(report: &Report) -> impl Iterator<Item = Figure> {
@@ -85,30 +113,25 @@ impl Library {
         Ok(figures)
     }
 
-    /// The project's captures that could be read, the newest first, narrowed by `label`, `q` and `limit`.
-    pub async fn latest_captures(&self, project: &str, given: &[(String, String)]) -> Result<Vec<Capture>> {
-        let filters =
-            given.iter().filter(|(key, _)| ["label", "q", "limit"].contains(&key.as_str())).cloned();
-        let filters: Vec<_> =
-            filters.chain([("project".to_owned(), self.project(project).await?.name)]).collect();
-        Ok(self
-            .captures(&filters, None)
-            .await?
-            .items
-            .into_iter()
-            .filter(|capture| capture.error.is_none())
-            .take(MAX_POINTS)
-            .collect())
+    /// The project's captures that could be read, the newest first.
+    pub async fn latest_captures(&self, project: &str, filter: TrendFilter) -> Result<Vec<Capture>> {
+        let TrendFilter { label, q, limit } = filter;
+        let project = Some(self.project(project).await?.name);
+        let filter = CaptureFilter { project, label, q, limit, ..CaptureFilter::default() };
+        let mut captures = self.captures(&filter, None).await?.items;
+        captures.retain(|capture| capture.error.is_none());
+        captures.truncate(MAX_POINTS);
+        Ok(captures)
     }
 
-    pub async fn trends(&self, project: &str, given: &[(String, String)]) -> Result<Trends> {
-        let asked: Vec<_> =
-            given.iter().filter(|(key, _)| key == "figure").map(|(_, key)| key.as_str()).collect();
+    pub async fn trends(&self, project: &str, query: TrendQuery) -> Result<Trends> {
+        let TrendQuery { label, q, limit, figure: asked } = query;
         let mut points = Vec::new();
         let mut pending = 0;
         let mut others = BTreeMap::new();
         let mut trends = BTreeMap::<_, Trend>::new();
-        for capture in self.latest_captures(project, given).await?.into_iter().rev() {
+        for capture in self.latest_captures(project, TrendFilter { label, q, limit }).await?.into_iter().rev()
+        {
             let Some(figures) = self.metrics_or_later(&capture).await? else {
                 pending += 1;
                 continue;

@@ -3,6 +3,7 @@
 use super::cookie::{SESSION_COOKIE, cookie};
 use super::endpoint::{Access, Endpoint};
 use super::problem::{ApiError, Result};
+use super::query::Argument;
 use super::rate_limit::{RateLimit, end_stalled_body};
 use super::site::{Site, header_of};
 use actix_web::body::BoxBody;
@@ -44,6 +45,8 @@ impl Target {
         Self { id: id.to_owned(), shown: id.to_owned(), role, offers_original: role.is_some() }
     }
 }
+
+impl Argument for Target {}
 
 impl FromRequest for Target {
     type Error = ApiError;

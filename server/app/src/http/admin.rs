@@ -3,9 +3,11 @@
 use super::access::{note, require_role};
 use super::body::json_body;
 use super::problem::Result;
+use super::query::Query;
 use super::site::base_url;
-use actix_web::web::{Bytes, Data, Path, Query, ReqData};
+use actix_web::web::{Bytes, Data, Path, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tracedock_library::accounts::Caller;
 use tracedock_library::{Error, Library};
@@ -59,12 +61,13 @@ pub async fn change_account(
     Ok(HttpResponse::Ok().json(account))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Page {
+    /// The `next` of the page before
     pub cursor: Option<String>,
 }
 
-pub async fn audit(library: Data<Library>, page: Query<Page>) -> Result {
+pub async fn audit(library: Data<Library>, Query(page): Query<Page>) -> Result {
     Ok(HttpResponse::Ok().json(library.accounts.audit_log(None, page.cursor.as_deref()).await?))
 }
 

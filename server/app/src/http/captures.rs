@@ -3,28 +3,40 @@
 use super::access::Target;
 use super::body::{attachment, json_body};
 use super::problem::Result;
+use super::query::{Query, split_lists};
 use super::site::base_url;
 use actix_web::body::SizedStream;
 use actix_web::http::{StatusCode, header};
-use actix_web::web::{Bytes, Data, Query, ReqData};
+use actix_web::web::{Bytes, Data, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tracedock_library::accounts::Caller;
-use tracedock_library::{Error, Library};
+use tracedock_library::{CaptureFilter, Error, Library};
 use tracedock_shared::api::{Capture, CaptureChange, CaptureList, CaptureStatus, CheckRequest, List};
 use tracedock_shared::report::{Evidence, Report};
 use tracedock_shared::view::{Panel, ViewState};
 
-#[derive(Deserialize)]
-pub struct Parameters {
-    /// Of a report.
-    number: Option<i64>,
-    /// Packs to run for this answer alone, separated by commas.
-    rules: Option<String>,
-    /// Of a JSON pack.
-    name: Option<String>,
-    #[serde(default)]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Wait {
+    /// Holds the answer until the capture is ready or failed
     wait: bool,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ReportQuery {
+    /// An earlier report, counted from 1
+    number: Option<i64>,
+    /// Packs to run for this answer alone
+    rules: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct TryQuery {
+    /// For rule JSON, which has no name of its own
+    name: Option<String>,
 }
 
 /// As this caller knows it. A share link gives away neither the id nor the hash.
@@ -77,9 +89,9 @@ pub async fn list(
     library: Data<Library>,
     request: HttpRequest,
     caller: ReqData<Caller>,
-    given: Query<Vec<(String, String)>>,
+    Query(filter): Query<CaptureFilter>,
 ) -> Result {
-    let list = library.captures(&given, caller.readable_projects()).await?;
+    let list = library.captures(&filter, caller.readable_projects()).await?;
     let shown = |capture: Capture| {
         let target = Target::of(&caller, &capture.id, &capture.project);
         present(capture, &request, &target)
@@ -116,9 +128,9 @@ pub async fn get(
     library: Data<Library>,
     request: HttpRequest,
     id: Target,
-    given: Query<Parameters>,
+    Query(Wait { wait }): Query<Wait>,
 ) -> Result {
-    respond_with(&library, &request, &id, given.wait, StatusCode::OK).await
+    respond_with(&library, &request, &id, wait, StatusCode::OK).await
 }
 
 pub async fn delete(library: Data<Library>, id: Target) -> Result {
@@ -138,19 +150,17 @@ pub async fn report(
     library: Data<Library>,
     request: HttpRequest,
     id: Target,
-    given: Query<Parameters>,
+    Query(query): Query<ReportQuery>,
 ) -> Result {
-    let report = match &given.rules {
-        Some(_) if id.role.is_none() => {
-            return Err(Error::Forbidden(
-                "Running other packs requires the role viewer in the project.".to_owned(),
-            )
-            .into());
-        }
-        Some(names) => {
-            library.preview_report(&id, &names.split(',').map(str::to_owned).collect::<Vec<_>>()).await?
-        }
-        None => library.report(&id, given.number).await?,
+    let report = if query.rules.is_empty() {
+        library.report(&id, query.number).await?
+    } else if id.role.is_some() {
+        library.preview_report(&id, &split_lists(&query.rules)).await?
+    } else {
+        return Err(Error::Forbidden(
+            "Running other packs requires the role viewer in the project.".to_owned(),
+        )
+        .into());
     };
     respond_with_report(report, &request, &id)
 }
@@ -164,23 +174,23 @@ pub async fn check(
     library: Data<Library>,
     request: HttpRequest,
     id: Target,
-    given: Query<Parameters>,
+    Query(Wait { wait }): Query<Wait>,
     body: Bytes,
 ) -> Result {
     let wanted: Option<CheckRequest> = if body.is_empty() { None } else { Some(json_body(&body)?) };
     library.check_again(&id, wanted.as_ref().map(|wanted| &wanted.rules[..])).await?;
-    respond_with(&library, &request, &id, given.wait, StatusCode::OK).await
+    respond_with(&library, &request, &id, wait, StatusCode::OK).await
 }
 
 pub async fn try_pack(
     library: Data<Library>,
     request: HttpRequest,
     id: Target,
-    given: Query<Parameters>,
+    Query(query): Query<TryQuery>,
     text: String,
 ) -> Result {
     respond_with_report(
-        library.try_pack(&id, given.name.as_deref().unwrap_or("rules"), text).await?,
+        library.try_pack(&id, query.name.as_deref().unwrap_or("rules"), text).await?,
         &request,
         &id,
     )

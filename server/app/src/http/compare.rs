@@ -5,47 +5,65 @@ use super::captures::add_link;
 use super::endpoint::Access;
 use super::operation::prometheus_text;
 use super::problem::{Result, bad_request};
+use super::query::Query;
 use super::site::base_url;
-use actix_web::web::{Data, Path, Query, ReqData};
+use actix_web::web::{Data, Path, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
 use futures_util::future::try_join_all;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use tracedock_analysis::compare::Options;
 use tracedock_library::accounts::Caller;
-use tracedock_library::{Error, Library};
+use tracedock_library::{Error, Library, TrendFilter, TrendQuery};
 use tracedock_shared::compare::{Comparison, Outcome};
 use tracedock_shared::text::one_line;
 use tracedock_shared::view::Panel;
 
 const MAX_RUNS: usize = 20;
-const PARAMETERS: [&str; 7] =
-    ["baseline", "candidate", "label", "before", "step", "threshold", "ignore_differences"];
 
-type Given = Query<Vec<(String, String)>>;
-
-fn all<'a>(given: &'a Given, wanted: &str) -> Vec<&'a str> {
-    given
-        .iter()
-        .filter(|(key, value)| key == wanted && !value.is_empty())
-        .map(|(_, value)| value.as_str())
-        .collect()
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct CompareQuery {
+    /// A capture's id. Give this or `label`
+    baseline: Vec<String>,
+    /// A capture's id
+    candidate: Vec<String>,
+    /// KEY=VALUE. The baseline is then the project's latest good captures with this label
+    label: Vec<String>,
+    /// With `label`, the id of a capture that the baseline must be older than
+    before: Vec<String>,
+    /// The name of the range that repeats
+    step: Option<String>,
+    /// The smallest change that matters, such as 2 or 2%
+    threshold: Option<String>,
+    /// Gives a verdict even where devices differ, or a capture cannot be trusted
+    ignore_differences: bool,
 }
 
-fn options(given: &Given) -> Result<Options> {
-    if let Some((key, _)) = given.iter().find(|(key, _)| !PARAMETERS.contains(&key.as_str())) {
-        return Err(bad_request(format!(
-            "{key:?} is not a parameter of a comparison. Those are {}.",
-            PARAMETERS.join(", ")
-        )));
+impl CompareQuery {
+    fn options(&self) -> Result<Options> {
+        let mut options = Options { ignores_differences: self.ignore_differences, ..Options::default() };
+        if let Some(threshold) = &self.threshold {
+            options.threshold = Options::parse_threshold(threshold).map_err(bad_request)?;
+        }
+        Ok(options)
     }
-    let threshold =
-        all(given, "threshold").pop().map_or(Ok(Options::default().threshold), Options::parse_threshold);
-    Ok(Options {
-        threshold: threshold.map_err(bad_request)?,
-        ignores_differences: all(given, "ignore_differences").pop() == Some("true"),
-    })
+
+    /// The query string of the page that shows this comparison of these captures.
+    fn of_page(&self, baselines: &[Target], candidates: &[Target]) -> String {
+        let mut page = form_urlencoded::Serializer::new(String::new());
+        page.extend_pairs(baselines.iter().map(|target| ("baseline", &target.shown)));
+        page.extend_pairs(candidates.iter().map(|target| ("candidate", &target.shown)));
+        page.extend_pairs(self.step.iter().map(|step| ("step", step)));
+        page.extend_pairs(self.threshold.iter().map(|threshold| ("threshold", threshold)));
+        if self.ignore_differences {
+            page.append_pair("ignore_differences", "true");
+        }
+        page.finish()
+    }
 }
 
-async fn targets(library: &Library, caller: &Caller, ids: &[&str]) -> Result<Vec<Target>> {
+async fn targets(library: &Library, caller: &Caller, ids: &[String]) -> Result<Vec<Target>> {
     if ids.len() > MAX_RUNS {
         return Err(bad_request(format!("A side has at most {MAX_RUNS} captures.")));
     }
@@ -60,7 +78,7 @@ async fn labelled(
     caller: &Caller,
     candidates: &[Target],
     before: &[Target],
-    labels: &[&str],
+    labels: &[String],
 ) -> Result<Vec<Target>> {
     let before = try_join_all(before.iter().map(|id| library.capture(id))).await?;
     let captures = try_join_all(candidates.iter().map(|id| library.capture(id))).await?;
@@ -71,69 +89,77 @@ async fn labelled(
     Ok(found.iter().map(|id| Target::of(caller, id, &captures[0].project)).collect())
 }
 
-fn without_baseline(labels: &[&str]) -> Comparison {
-    let (changes, omitted, baseline, candidate, url) = Default::default();
-    let headline =
-        format!("The project has no earlier good capture with {} to compare with.", labels.join(" and "));
-    let notes = vec![
-        "Upload one with that label, of the same format and device, and which passes its rules.".to_owned(),
-    ];
-    Comparison { verdict: Outcome::Inconclusive, headline, notes, changes, omitted, baseline, candidate, url }
+fn without_baseline(labels: &[String]) -> Comparison {
+    Comparison {
+        verdict: Outcome::Inconclusive,
+        headline: format!(
+            "The project has no earlier good capture with {} to compare with.",
+            labels.join(" and ")
+        ),
+        notes: vec![
+            "Upload one with that label, of the same format and device, and which passes its rules."
+                .to_owned(),
+        ],
+        changes: Vec::new(),
+        omitted: 0,
+        baseline: Vec::new(),
+        candidate: Vec::new(),
+        url: None,
+    }
 }
 
 pub async fn compare(
     library: Data<Library>,
     request: HttpRequest,
     caller: ReqData<Caller>,
-    given: Given,
+    Query(query): Query<CompareQuery>,
 ) -> Result {
-    let options = options(&given)?;
-    let labels = all(&given, "label");
-    let named = all(&given, "baseline");
-    let candidates = targets(&library, &caller, &all(&given, "candidate")).await?;
-    if candidates.is_empty() || named.is_empty() == labels.is_empty() {
+    let options = query.options()?;
+    let candidates = targets(&library, &caller, &query.candidate).await?;
+    if candidates.is_empty() || query.baseline.is_empty() == query.label.is_empty() {
         return Err(bad_request(
             "Name a candidate, and either a baseline or a label that the baselines have.",
         ));
     }
-    let baselines = if labels.is_empty() {
-        targets(&library, &caller, &named).await?
+    let baselines = if query.label.is_empty() {
+        targets(&library, &caller, &query.baseline).await?
     } else {
-        let before = targets(&library, &caller, &all(&given, "before")).await?;
-        labelled(&library, &caller, &candidates, &before, &labels).await?
+        let before = targets(&library, &caller, &query.before).await?;
+        labelled(&library, &caller, &candidates, &before, &query.label).await?
     };
     if baselines.is_empty() {
-        return Ok(HttpResponse::Ok().json(without_baseline(&labels)));
+        return Ok(HttpResponse::Ok().json(without_baseline(&query.label)));
     }
     let ids: Vec<&str> = baselines.iter().chain(&candidates).map(|target| &**target).collect();
-    let step = all(&given, "step").pop().map(str::to_owned);
-    let mut comparison = library.compare(&ids, baselines.len(), step.as_ref(), options).await?;
-    let mut query = form_urlencoded::Serializer::new(String::new());
-    for (key, runs, targets) in [
-        ("baseline", &mut comparison.baseline, &baselines),
-        ("candidate", &mut comparison.candidate, &candidates),
-    ] {
-        runs.iter_mut().zip(targets).for_each(|(run, target)| run.id = Some(target.shown.clone()));
-        query.extend_pairs(targets.iter().map(|target| (key, &target.shown)));
-    }
-    query.extend_pairs(given.iter().filter(|(key, _)| PARAMETERS[4..].contains(&key.as_str())));
-    comparison.url = Some(format!("{}/compare?{}", base_url(&request), query.finish()));
-    for (side, first) in comparison
-        .changes
-        .iter_mut()
-        .flat_map(|change| change.sides.iter_mut().zip([&baselines[0], &candidates[0]]))
+    let mut comparison = library.compare(&ids, baselines.len(), query.step.as_ref(), options).await?;
+    for (runs, targets) in [(&mut comparison.baseline, &baselines), (&mut comparison.candidate, &candidates)]
     {
-        side.place.iter_mut().for_each(|place| add_link(place, Panel::Selection, &request, first));
+        runs.iter_mut().zip(targets).for_each(|(run, target)| run.id = Some(target.shown.clone()));
+    }
+    comparison.url =
+        Some(format!("{}/compare?{}", base_url(&request), query.of_page(&baselines, &candidates)));
+    for change in &mut comparison.changes {
+        for (side, first) in change.sides.iter_mut().zip([&baselines[0], &candidates[0]]) {
+            side.place.iter_mut().for_each(|place| add_link(place, Panel::Selection, &request, first));
+        }
     }
     Ok(HttpResponse::Ok().json(comparison))
 }
 
-pub async fn trends(library: Data<Library>, project: Path<String>, given: Given) -> Result {
-    Ok(HttpResponse::Ok().json(library.trends(&project, &given).await?))
+pub async fn trends(
+    library: Data<Library>,
+    project: Path<String>,
+    Query(query): Query<TrendQuery>,
+) -> Result {
+    Ok(HttpResponse::Ok().json(library.trends(&project, query).await?))
 }
 
 /// The metrics of the latest capture of each branch and device, among the latest captures.
-pub async fn metrics(library: Data<Library>, project: Path<String>, given: Given) -> Result {
+pub async fn metrics(
+    library: Data<Library>,
+    project: Path<String>,
+    Query(filter): Query<TrendFilter>,
+) -> Result {
     let registry = prometheus::Registry::new();
     let about = prometheus::opts!("tracedock_figure", "A metric of the latest capture. Times are per step.");
     let gauge =
@@ -141,7 +167,7 @@ pub async fn metrics(library: Data<Library>, project: Path<String>, given: Given
     registry.register(Box::new(gauge.clone()))?;
     let mut seen = std::collections::HashSet::new();
     for capture in
-        library.latest_captures(&project, &given).await?.iter().filter(|capture| capture.status.is_settled())
+        library.latest_captures(&project, filter).await?.iter().filter(|capture| capture.status.is_settled())
     {
         let [branch, device] =
             ["branch", "device"].map(|label| capture.labels.get(label).cloned().unwrap_or_default());

@@ -1,5 +1,6 @@
 //! What the table of routes says of each: who may use it, what it takes and what it gives.
 
+use super::query::Argument;
 use actix_web::{FromRequest, Handler, Responder, Route};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use tracedock_shared::team::Role;
@@ -51,6 +52,14 @@ pub enum Body {
     Other(&'static str),
 }
 
+/// A header that a route reads.
+pub struct Header {
+    pub name: &'static str,
+    /// As JSON Schema names it.
+    pub kind: &'static str,
+    pub description: &'static str,
+}
+
 #[derive(Clone, Copy)]
 pub struct Endpoint {
     /// What OpenAPI lists it under.
@@ -62,8 +71,9 @@ pub struct Endpoint {
     pub summary: &'static str,
     /// What the audit log calls it, if it is recorded.
     pub action: Option<&'static str>,
-    /// The names of its query parameters, separated by spaces.
-    pub parameters: &'static str,
+    /// The schema of its query string.
+    pub query: fn() -> Option<Schema>,
+    pub headers: &'static [Header],
     pub request: Body,
     pub response: (u16, Body),
 }
@@ -83,10 +93,9 @@ pub fn json<T: JsonSchema>() -> Body {
 pub fn on<H, Arguments>(line: &'static str, access: Access, handler: H, summary: &'static str) -> Entry
 where
     H: Handler<Arguments, Output: Responder + 'static>,
-    Arguments: FromRequest + 'static,
+    Arguments: FromRequest + Argument + 'static,
 {
-    let (method, rest) = line.split_once(' ').unwrap_or_default();
-    let (path, parameters) = rest.split_once('?').unwrap_or((rest, ""));
+    let (method, path) = line.split_once(' ').unwrap_or_default();
     let endpoint = Endpoint {
         heading: "",
         method,
@@ -94,7 +103,8 @@ where
         access,
         summary,
         action: None,
-        parameters,
+        query: Arguments::query_schema,
+        headers: &[],
         request: Body::None,
         response: (204, Body::None),
     };
@@ -104,6 +114,10 @@ where
 impl Entry {
     pub fn under(self, heading: &'static str) -> Self {
         Self(Endpoint { heading, ..self.0 }, self.1)
+    }
+
+    pub fn reads(self, headers: &'static [Header]) -> Self {
+        Self(Endpoint { headers, ..self.0 }, self.1)
     }
 
     pub fn takes(self, request: Body) -> Self {

@@ -13,6 +13,7 @@ mod operation;
 mod packs;
 mod problem;
 mod projects;
+mod query;
 mod rate_limit;
 mod routes;
 mod server;

@@ -1,7 +1,7 @@
 //! The OpenAPI document, from the table of routes and the API's own types.
 
 use super::cookie::SESSION_COOKIE;
-use super::endpoint::{Access, Body, Endpoint};
+use super::endpoint::{Access, Body, Endpoint, Header};
 use super::site::base_url;
 use actix_web::http::StatusCode;
 use actix_web::web::Data;
@@ -11,26 +11,56 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 use tracedock_shared::api::Problem;
 
-fn parameter(name: &str, place: &str) -> Value {
-    let schema = match name {
-        "rules" | "label" => json!({"type": "array", "items": {"type": "string"}}),
-        "wait" | "replace" | "starred" | "baseline" | "deleted" => json!({"type": "boolean"}),
-        "limit" | "number" | "level" | "first" | "count" | "lane" | "ts" | "slack" | "Upload-Length"
-        | "Upload-Offset" => json!({"type": "integer"}),
-        _ => json!({"type": "string"}),
-    };
-    let description = match name {
-        "id" => "A capture's id, or a share link's secret where the route allows that",
-        "q" => "Words that are all in the name or the labels",
-        "label" => "KEY=VALUE",
-        "rules" => "The names of packs",
-        "wait" => "Holds the answer until the capture is ready or failed",
-        "cursor" => "The `next` of the page before",
-        "Idempotency-Key" => "An upload with the key of an earlier one gives that one's capture",
-        "Upload-Metadata" => "filename, project, rules, key, and label.KEY for each label",
-        _ => "",
-    };
-    json!({"name": name, "in": place, "required": place == "path", "schema": schema, "description": description})
+/// The values of an enum, however its schema nests them.
+fn values_of(schema: &Value) -> Vec<Value> {
+    let list = |key: &str| schema[key].as_array().into_iter().flatten();
+    let nested = list("anyOf").chain(list("oneOf")).flat_map(values_of);
+    list("enum").chain(schema.get("const")).cloned().chain(nested).filter(Value::is_string).collect()
+}
+
+/// A parameter that is left out is absent, never null.
+fn without_null(mut schema: Value) -> Value {
+    let values = values_of(&schema);
+    if !values.is_empty() {
+        return json!({"type": "string", "enum": values});
+    }
+    if let Some(types) = schema["type"].as_array()
+        && let Some(kind) = types.iter().find(|kind| *kind != "null").cloned()
+    {
+        schema["type"] = kind;
+    }
+    if let Some(members) = schema.as_object_mut() {
+        members.retain(|key, value| key != "description" && !value.is_null());
+    }
+    schema
+}
+
+fn parameters(endpoint: &Endpoint) -> Vec<Value> {
+    let mut parameters = Vec::new();
+    let path = endpoint.path();
+    for name in path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}')) {
+        let mut parameter =
+            json!({"name": name, "in": "path", "required": true, "schema": {"type": "string"}});
+        if name == "id" {
+            parameter["description"] =
+                "A capture's id, or a share link's secret where the route allows that".into();
+        }
+        parameters.push(parameter);
+    }
+    let query = (endpoint.query)().map(Value::from).unwrap_or_default();
+    for (name, schema) in query["properties"].as_object().into_iter().flatten() {
+        parameters.push(json!({
+            "name": name,
+            "in": "query",
+            "required": query["required"].as_array().is_some_and(|names| names.contains(&json!(name))),
+            "description": schema["description"].as_str().unwrap_or_default(),
+            "schema": without_null(schema.clone()),
+        }));
+    }
+    for Header { name, kind, description } in endpoint.headers {
+        parameters.push(json!({"name": name, "in": "header", "required": false, "description": description, "schema": {"type": kind}}));
+    }
+    parameters
 }
 
 fn operation(endpoint: &Endpoint, types: &mut SchemaGenerator) -> Value {
@@ -41,18 +71,6 @@ fn operation(endpoint: &Endpoint, types: &mut SchemaGenerator) -> Value {
     };
     let path = endpoint.path();
     let (status, answer) = endpoint.response;
-    let headers: &[_] = match (endpoint.method, path.trim_start_matches("/api/v1/")) {
-        ("POST", "captures") => &["Idempotency-Key"],
-        ("POST", "uploads") => &["Tus-Resumable", "Upload-Length", "Upload-Metadata"],
-        ("PATCH", "uploads/{upload}") => &["Tus-Resumable", "Upload-Offset"],
-        (_, "uploads/{upload}") => &["Tus-Resumable"],
-        _ => &[],
-    };
-    let in_path = path
-        .split('/')
-        .filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'))
-        .map(|name| parameter(name, "path"));
-    let in_query = endpoint.parameters.split_whitespace().map(|name| parameter(name, "query"));
     let words: Vec<_> =
         path.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let mut operation = json!({
@@ -60,7 +78,7 @@ fn operation(endpoint: &Endpoint, types: &mut SchemaGenerator) -> Value {
         "operationId": format!("{}_{}", endpoint.method.to_lowercase(), words.join("_")),
         "summary": endpoint.summary,
         "description": format!("Where there are accounts, this requires {}.", endpoint.access.describe()),
-        "parameters": in_path.chain(in_query).chain(headers.iter().map(|name| parameter(name, "header"))).collect::<Vec<_>>(),
+        "parameters": parameters(endpoint),
         "security": if endpoint.access == Access::Public { json!([]) } else { json!([{"token": []}, {"session": []}, {}]) },
         "responses": {
             status.to_string(): {"description": StatusCode::from_u16(status).ok().and_then(|own| own.canonical_reason()), "content": content(answer)},

@@ -3,54 +3,74 @@
 use super::access::{note, require_role};
 use super::body::{attachment, json_body};
 use super::problem::Result;
-use actix_web::web::{Bytes, Data, Path, Query, ReqData};
+use super::query::Query;
+use actix_web::web::{Bytes, Data, Path, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tracedock_library::accounts::Caller;
 use tracedock_library::{Error, Library};
 use tracedock_shared::api::{DEFAULT_PROJECT, List, PackSwitch, Rerun};
 use tracedock_shared::team::Role;
 
-#[derive(Deserialize)]
-pub struct Parameters {
+#[derive(Deserialize, JsonSchema)]
+pub struct InProject {
+    /// The project for which `enabled` is given
     project: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Version {
     version: Option<i64>,
-    /// Of a JSON pack.
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct PackQuery {
+    version: Option<i64>,
+    /// The project for which `enabled` is given
+    project: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct NewPackQuery {
+    /// For rule JSON, which has no name of its own
     name: Option<String>,
-    /// A pack that exists gets a new version.
+    /// A pack that exists gets a new version
     #[serde(default)]
     replace: bool,
+    /// The project for which `enabled` is given
+    project: Option<String>,
 }
 
-impl Parameters {
-    /// Outside a project, its packs look as they do where none is switched.
-    fn project(&self, caller: &Caller) -> &str {
-        Some(self.project.as_deref().unwrap_or(DEFAULT_PROJECT))
-            .filter(|project| caller.role_in(project).is_some())
-            .unwrap_or("")
-    }
+#[derive(Deserialize, JsonSchema)]
+pub struct RerunQuery {
+    /// By default all projects
+    project: Option<String>,
 }
 
-pub async fn list(library: Data<Library>, caller: ReqData<Caller>, given: Query<Parameters>) -> Result {
-    Ok(HttpResponse::Ok().json(List { items: library.packs(given.project(&caller)).await? }))
+/// Outside a project, its packs look as they do where none is switched.
+fn visible_project<'a>(caller: &Caller, project: Option<&'a str>) -> &'a str {
+    let project = project.unwrap_or(DEFAULT_PROJECT);
+    if caller.role_in(project).is_some() { project } else { "" }
+}
+
+pub async fn list(library: Data<Library>, caller: ReqData<Caller>, Query(query): Query<InProject>) -> Result {
+    Ok(HttpResponse::Ok()
+        .json(List { items: library.packs(visible_project(&caller, query.project.as_deref())).await? }))
 }
 
 pub async fn get(
     library: Data<Library>,
     name: Path<String>,
     caller: ReqData<Caller>,
-    given: Query<Parameters>,
+    Query(query): Query<PackQuery>,
 ) -> Result {
-    Ok(HttpResponse::Ok().json(library.pack(&name, given.version, given.project(&caller)).await?))
+    Ok(HttpResponse::Ok()
+        .json(library.pack(&name, query.version, visible_project(&caller, query.project.as_deref())).await?))
 }
 
-pub async fn text(
-    library: Data<Library>,
-    name: Path<String>,
-    caller: ReqData<Caller>,
-    given: Query<Parameters>,
-) -> Result {
-    let pack = library.pack(&name, given.version, given.project(&caller)).await?;
+pub async fn text(library: Data<Library>, name: Path<String>, Query(query): Query<Version>) -> Result {
+    let pack = library.pack(&name, query.version, "").await?;
     let extension = if pack.text.trim_start().starts_with('{') { "json" } else { "toml" };
     let download = attachment(&format!("{name}.{extension}"));
     Ok(HttpResponse::Ok().content_type("text/plain; charset=utf-8").insert_header(download).body(pack.text))
@@ -60,23 +80,25 @@ pub async fn create(
     library: Data<Library>,
     request: HttpRequest,
     caller: ReqData<Caller>,
-    given: Query<Parameters>,
+    Query(query): Query<NewPackQuery>,
     text: String,
 ) -> Result {
-    let name = library.save_pack(given.name.as_deref().unwrap_or(""), &text, given.replace).await?;
+    let name = library.save_pack(query.name.as_deref().unwrap_or(""), &text, query.replace).await?;
     note(&request, |entry| entry.target = Some(name.clone()));
-    Ok(HttpResponse::Created().json(library.pack(&name, None, given.project(&caller)).await?))
+    Ok(HttpResponse::Created()
+        .json(library.pack(&name, None, visible_project(&caller, query.project.as_deref())).await?))
 }
 
 pub async fn save(
     library: Data<Library>,
     name: Path<String>,
     caller: ReqData<Caller>,
-    given: Query<Parameters>,
+    Query(query): Query<InProject>,
     text: String,
 ) -> Result {
     library.save_pack(&name, &text, true).await?;
-    Ok(HttpResponse::Ok().json(library.pack(&name, None, given.project(&caller)).await?))
+    Ok(HttpResponse::Ok()
+        .json(library.pack(&name, None, visible_project(&caller, query.project.as_deref())).await?))
 }
 
 pub async fn delete(library: Data<Library>, name: Path<String>) -> Result {
@@ -89,9 +111,9 @@ pub async fn rerun(
     request: HttpRequest,
     name: Path<String>,
     caller: ReqData<Caller>,
-    given: Query<Parameters>,
+    Query(query): Query<RerunQuery>,
 ) -> Result {
-    match &given.project {
+    match &query.project {
         Some(project) => require_role(&caller, project, Role::Member)?,
         None if caller.is_admin() => {}
         None => {
@@ -101,9 +123,9 @@ pub async fn rerun(
             .into());
         }
     }
-    note(&request, |entry| entry.project.clone_from(&given.project));
+    note(&request, |entry| entry.project.clone_from(&query.project));
     Ok(HttpResponse::Ok()
-        .json(Rerun { captures: library.rerun_pack(&name, given.project.as_deref()).await? }))
+        .json(Rerun { captures: library.rerun_pack(&name, query.project.as_deref()).await? }))
 }
 
 pub async fn enable(library: Data<Library>, path: Path<(String, String)>, body: Bytes) -> Result {

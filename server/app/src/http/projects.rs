@@ -4,7 +4,8 @@ use super::access::note;
 use super::admin::Page;
 use super::body::json_body;
 use super::problem::Result;
-use actix_web::web::{Bytes, Data, Path, Query, ReqData};
+use super::query::Query;
+use actix_web::web::{Bytes, Data, Path, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
 use tracedock_library::Library;
 use tracedock_library::accounts::Caller;
@@ -71,7 +72,7 @@ pub async fn remove_member(library: Data<Library>, path: Path<(String, String)>)
     Ok(HttpResponse::NoContent().finish())
 }
 
-pub async fn audit(library: Data<Library>, name: Path<String>, page: Query<Page>) -> Result {
+pub async fn audit(library: Data<Library>, name: Path<String>, Query(page): Query<Page>) -> Result {
     Ok(HttpResponse::Ok().json(
         library.accounts.audit_log(Some(&library.project(&name).await?.name), page.cursor.as_deref()).await?,
     ))

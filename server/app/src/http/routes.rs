@@ -3,7 +3,7 @@
 use super::endpoint::Access::{
     self, Capture, Known, Original, Project, Public, Shared, SharedOrUploader, SignedIn,
 };
-use super::endpoint::{Body, Entry, json, on};
+use super::endpoint::{Body, Entry, Header, json, on};
 use super::{
     admin, assets, captures, compare, openapi, operation, packs, projects, session, sharing, tus, unfurl,
     upload, viewer,
@@ -20,17 +20,32 @@ const HTML: Body = Body::Other("text/html");
 /// Its shape changes with the viewer.
 const VIEWERS_OWN: Body = Body::Other("application/json");
 
+const IDEMPOTENCY_KEY: Header = Header {
+    name: "Idempotency-Key",
+    kind: "string",
+    description: "An upload with the key of an earlier one gives that one's capture",
+};
+const TUS: Header = Header { name: "Tus-Resumable", kind: "string", description: "1.0.0" };
+const LENGTH: Header = Header { name: "Upload-Length", kind: "integer", description: "The file's bytes" };
+const OFFSET: Header =
+    Header { name: "Upload-Offset", kind: "integer", description: "The bytes that the server has" };
+const METADATA: Header = Header {
+    name: "Upload-Metadata",
+    kind: "string",
+    description: "filename, project, rules, key, and label.KEY for each label",
+};
+
 #[rustfmt::skip]
 fn of_captures() -> Vec<Entry> {
 let capture = json::<api::Capture>();
 let report = json::<Report>();
     vec![
-        on("GET captures?project q label verdict status format starred baseline deleted limit cursor", Known, captures::list, "List captures, the newest first")
+        on("GET captures", Known, captures::list, "List captures, the newest first")
             .gives(json::<api::CaptureList>()),
-        on("POST captures?name project rules label wait", Known, upload::upload, "Upload a capture, as the body or in a multipart form")
-            .takes(BYTES).answers(201, capture),
-        on("POST demo?project", Known, upload::demo, "Add the synthetic demo").answers(201, capture),
-        on("GET captures/{id}?wait", SharedOrUploader, captures::get, "Get a capture").gives(capture),
+        on("POST captures", Known, upload::upload, "Upload a capture, as the body or in a multipart form")
+            .reads(&[IDEMPOTENCY_KEY]).takes(BYTES).answers(201, capture),
+        on("POST demo", Known, upload::demo, "Add the synthetic demo").answers(201, capture),
+        on("GET captures/{id}", SharedOrUploader, captures::get, "Get a capture").gives(capture),
         on("PATCH captures/{id}", Capture(Member), captures::change, "Rename, star or label a capture, or make it a baseline")
             .takes(json::<api::CaptureChange>()).gives(capture).logs("capture.change"),
         on("DELETE captures/{id}", Capture(Member), captures::delete, "Delete a capture, with a period of undo").logs("capture.delete"),
@@ -38,22 +53,22 @@ let report = json::<Report>();
         on("POST captures/{id}/purge", Capture(team::Role::Admin), captures::purge, "Delete a capture for good").logs("capture.purge"),
         on("GET captures/{id}/original", Original, captures::original, "Download the uploaded bytes").gives(BYTES).logs("capture.download"),
         on("GET captures/{id}/perfetto", Original, viewer::for_perfetto, "Download it in a form that Perfetto reads").gives(BYTES).logs("capture.download"),
-        on("GET captures/{id}/report?number rules", SharedOrUploader, captures::report, "Get a report").gives(report),
+        on("GET captures/{id}/report", SharedOrUploader, captures::report, "Get a report").gives(report),
         on("GET captures/{id}/reports", Shared, captures::reports, "List a capture's reports").gives(json::<List<api::ReportInfo>>()),
-        on("POST captures/{id}/check?wait", Capture(Member), captures::check, "Check a capture again")
+        on("POST captures/{id}/check", Capture(Member), captures::check, "Check a capture again")
             .takes(json::<api::CheckRequest>()).gives(capture).logs("capture.check"),
-        on("POST captures/{id}/try?name", Capture(Viewer), captures::try_pack, "Run a pack on a capture, and store nothing").takes(TEXT).gives(report),
+        on("POST captures/{id}/try", Capture(Viewer), captures::try_pack, "Run a pack on a capture, and store nothing").takes(TEXT).gives(report),
         on("POST captures/{id}/query", Shared, captures::query, "Run one read-only statement").takes(json::<QueryRequest>()).gives(json::<QueryResult>()),
-        on("GET compare?baseline candidate label before step threshold ignore_differences", Known, compare::compare, "Compare captures that you may read, or have uploaded")
+        on("GET compare", Known, compare::compare, "Compare captures that you may read, or have uploaded")
             .gives(json::<Comparison>()),
-        on("GET projects/{project}/trends?label q figure limit", Project(Viewer), compare::trends, "Follow metrics over a project's captures").gives(json::<Trends>()),
-        on("GET projects/{project}/metrics?label q limit", Project(Viewer), compare::metrics, "The latest metrics, for Prometheus").gives(TEXT),
+        on("GET projects/{project}/trends", Project(Viewer), compare::trends, "Follow metrics over a project's captures").gives(json::<Trends>()),
+        on("GET projects/{project}/metrics", Project(Viewer), compare::metrics, "The latest metrics, for Prometheus").gives(TEXT),
         on("GET schema", Public, captures::schema, "List the SQL tables").gives(json::<List<TableInfo>>()),
         on("OPTIONS uploads", Public, tus::capabilities, "Ask which parts of the tus protocol are supported"),
-        on("POST uploads", Known, tus::create, "Begin a resumable upload (tus 1.0.0)").answers(201, Body::None),
-        on("HEAD uploads/{upload}", Known, tus::offset, "Ask how far an upload has come").gives(Body::None),
-        on("PATCH uploads/{upload}", Known, tus::append, "Send more of an upload").takes(Body::Other("application/offset+octet-stream")),
-        on("DELETE uploads/{upload}", Known, tus::abandon, "Give an upload up"),
+        on("POST uploads", Known, tus::create, "Begin a resumable upload (tus 1.0.0)").reads(&[TUS, LENGTH, METADATA]).answers(201, Body::None),
+        on("HEAD uploads/{upload}", Known, tus::offset, "Ask how far an upload has come").reads(&[TUS]).gives(Body::None),
+        on("PATCH uploads/{upload}", Known, tus::append, "Send more of an upload").reads(&[TUS, OFFSET]).takes(Body::Other("application/offset+octet-stream")),
+        on("DELETE uploads/{upload}", Known, tus::abandon, "Give an upload up").reads(&[TUS]),
     ]
 }
 
@@ -64,8 +79,8 @@ let layout = json::<api::SavedLayout>();
 let link = json::<api::Link>();
     vec![
         on("GET captures/{id}/outline", Shared, viewer::outline, "For the viewer: the tracks").gives(VIEWERS_OWN),
-        on("GET captures/{id}/tiles/{build}?level first count lanes find of", Shared, viewer::tiles, "For the viewer: tiles").gives(BYTES),
-        on("GET captures/{id}/event?track lane ts slack of", Shared, viewer::event, "For the viewer: one event").gives(VIEWERS_OWN),
+        on("GET captures/{id}/tiles/{build}", Shared, viewer::tiles, "For the viewer: tiles").gives(BYTES),
+        on("GET captures/{id}/event", Shared, viewer::event, "For the viewer: one event").gives(VIEWERS_OWN),
         on("POST captures/{id}/ask", Shared, viewer::ask, "For the viewer: a panel's data").takes(VIEWERS_OWN).gives(VIEWERS_OWN),
         on("POST captures/{id}/results", Shared, viewer::result_track, "For the viewer: a statement as a track").takes(json::<QueryRequest>()).gives(VIEWERS_OWN),
         on("POST captures/{id}/links", Capture(Viewer), sharing::shorten, "Shorten a view's query string").takes(link).answers(201, link),
@@ -91,13 +106,13 @@ fn of_packs() -> Vec<Entry> {
 let pack = json::<api::PackDetails>();
 let switch = json::<api::PackSwitch>();
     vec![
-        on("GET packs?project", Known, packs::list, "List the rule packs").gives(json::<List<api::PackInfo>>()),
-        on("POST packs?name replace project", Access::Admin, packs::create, "Store a pack").takes(TEXT).answers(201, pack).logs("pack.save"),
-        on("GET packs/{name}?version project", Known, packs::get, "Get a pack").gives(pack),
-        on("PUT packs/{name}?project", Access::Admin, packs::save, "Store a new version of a pack").takes(TEXT).gives(pack).logs("pack.save"),
+        on("GET packs", Known, packs::list, "List the rule packs").gives(json::<List<api::PackInfo>>()),
+        on("POST packs", Access::Admin, packs::create, "Store a pack").takes(TEXT).answers(201, pack).logs("pack.save"),
+        on("GET packs/{name}", Known, packs::get, "Get a pack").gives(pack),
+        on("PUT packs/{name}", Access::Admin, packs::save, "Store a new version of a pack").takes(TEXT).gives(pack).logs("pack.save"),
         on("DELETE packs/{name}", Access::Admin, packs::delete, "Delete a pack").logs("pack.delete"),
-        on("GET packs/{name}/text?version", Known, packs::text, "Download a pack").gives(TEXT),
-        on("POST packs/{name}/rerun?project", Known, packs::rerun, "Check captures again: a project's as its member, or all as an admin")
+        on("GET packs/{name}/text", Known, packs::text, "Download a pack").gives(TEXT),
+        on("POST packs/{name}/rerun", Known, packs::rerun, "Check captures again: a project's as its member, or all as an admin")
             .gives(json::<api::Rerun>()).logs("pack.rerun"),
         on("PUT projects/{project}/packs/{name}", Project(team::Role::Admin), packs::enable, "Say whether a pack runs by default")
             .takes(switch).gives(switch).logs("pack.switch"),
@@ -118,8 +133,8 @@ let log = json::<team::AuditLog>();
         on("DELETE session", Public, session::sign_out, "Sign out"),
         on("POST welcome", Public, session::welcome, "Use a one-time link").takes(json::<team::Welcome>()).gives(session).logs("password.set"),
         on("PUT password", SignedIn, session::change_password, "Change your password").takes(json::<team::PasswordChange>()).gives(session).logs("password.set"),
-        on("GET /oidc/start?next", Public, session::leave_for_provider, "Begin a single sign-on").answers(303, Body::None),
-        on("GET /oidc/callback?code state error", Public, session::return_from_provider, "Finish a single sign-on").answers(303, Body::None),
+        on("GET /oidc/start", Public, session::leave_for_provider, "Begin a single sign-on").answers(303, Body::None),
+        on("GET /oidc/callback", Public, session::return_from_provider, "Finish a single sign-on").answers(303, Body::None),
         on("GET tokens", SignedIn, admin::tokens, "List your tokens, and those of projects whose admin you are").gives(json::<List<team::Token>>()),
         on("POST tokens", SignedIn, admin::add_token, "Make a token").takes(json::<team::NewToken>()).answers(201, json::<team::Token>()).logs("token.add"),
         on("DELETE tokens/{token}", SignedIn, admin::revoke_token, "Revoke a token").logs("token.revoke"),
@@ -128,7 +143,7 @@ let log = json::<team::AuditLog>();
         on("PATCH accounts/{name}", Access::Admin, admin::change_account, "Disable an account, or make it an admin")
             .takes(json::<team::AccountChange>()).gives(json::<team::Account>()).logs("account.change"),
         on("POST accounts/{name}/invitation", Access::Admin, admin::invite, "Make a link that sets the account's password").answers(201, invitation).logs("account.invite"),
-        on("GET audit?cursor", Access::Admin, admin::audit, "Read the audit log").gives(log),
+        on("GET audit", Access::Admin, admin::audit, "Read the audit log").gives(log),
         on("GET projects", Known, projects::list, "List your projects").gives(json::<List<api::Project>>()),
         on("POST projects", Access::Admin, projects::create, "Make a project").takes(json::<team::NewProject>()).answers(201, project).logs("project.add"),
         on("PUT projects/{project}/retention", projects_admin, projects::set_retention, "Say how long captures are kept")
@@ -136,7 +151,7 @@ let log = json::<team::AuditLog>();
         on("GET projects/{project}/members", Project(Viewer), projects::members, "List a project's people").gives(json::<List<team::Member>>()),
         on("PUT projects/{project}/members/{name}", projects_admin, projects::set_member, "Give someone a role").takes(member).gives(member).logs("member.set"),
         on("DELETE projects/{project}/members/{name}", projects_admin, projects::remove_member, "Take someone out of a project").logs("member.remove"),
-        on("GET projects/{project}/audit?cursor", projects_admin, projects::audit, "Read a project's audit log").gives(log),
+        on("GET projects/{project}/audit", projects_admin, projects::audit, "Read a project's audit log").gives(log),
     ]
 }
 

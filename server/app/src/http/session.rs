@@ -4,10 +4,12 @@ use super::access::note;
 use super::body::json_body;
 use super::cookie::{SESSION_COOKIE, cookie, set_cookie};
 use super::problem::Result;
+use super::query::Query;
 use super::site::{Site, base_url};
 use crate::oidc::Provider;
-use actix_web::web::{Bytes, Data, Query, ReqData};
+use actix_web::web::{Bytes, Data, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tracedock_library::accounts::{Caller, SESSION_MS};
 use tracedock_library::{Error, Library};
@@ -92,9 +94,14 @@ pub async fn change_password(
     signed_in(&library, &request, account).await
 }
 
-#[derive(Deserialize)]
-pub struct SignOn {
+#[derive(Deserialize, JsonSchema)]
+pub struct SignOnStart {
+    /// The path to come back to
     next: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SignOnReturn {
     code: Option<String>,
     state: Option<String>,
     error: Option<String>,
@@ -123,13 +130,11 @@ fn or_back_to_sign_in(request: &HttpRequest, outcome: Result<HttpResponse, Error
 pub async fn leave_for_provider(
     library: Data<Library>,
     request: HttpRequest,
-    given: Query<SignOn>,
+    Query(query): Query<SignOnStart>,
 ) -> Result {
     let (provider, callback) = provider(&request)?;
-    let next = given
-        .into_inner()
-        .next
-        .filter(|next| next.starts_with('/') && next.bytes().all(|byte| byte.is_ascii_graphic()));
+    let next =
+        query.next.filter(|next| next.starts_with('/') && next.bytes().all(|byte| byte.is_ascii_graphic()));
     let leave = provider
         .begin(&library.accounts, &callback, next.unwrap_or_else(|| "/".to_owned()))
         .await
@@ -145,13 +150,13 @@ pub async fn leave_for_provider(
 pub async fn return_from_provider(
     library: Data<Library>,
     request: HttpRequest,
-    given: Query<SignOn>,
+    Query(query): Query<SignOnReturn>,
 ) -> Result {
     let (provider, callback) = provider(&request)?;
     let finish = async {
         let code =
-            given.code.as_deref().ok_or_else(|| Error::Provider(format!("it said {:?}", given.error)))?;
-        let state = given.state.as_deref().filter(|state| cookie(&request, STATE_COOKIE) == Some(state));
+            query.code.as_deref().ok_or_else(|| Error::Provider(format!("it said {:?}", query.error)))?;
+        let state = query.state.as_deref().filter(|state| cookie(&request, STATE_COOKIE) == Some(state));
         let state = state.ok_or(Error::Unauthorized("The sign-in began in another browser."))?;
         let (account, next) = provider.finish(&library.accounts, &callback, state, code).await?;
         let cookie = session_cookie(&library, &request, &account).await?;

@@ -5,7 +5,7 @@ use super::body::detached;
 use super::problem::{ApiError, Result, bad_request};
 use super::rate_limit::RateLimit;
 use super::site::{Site, header_of};
-use super::upload::{Options, note_upload};
+use super::upload::{UploadOptions, note_upload};
 use actix_web::http::StatusCode;
 use actix_web::http::header::HttpDate;
 use actix_web::web::{Data, Path, Payload, ReqData};
@@ -70,9 +70,14 @@ pub async fn capabilities() -> HttpResponse {
         .finish()
 }
 
-pub async fn create(library: Data<Library>, request: HttpRequest, caller: ReqData<Caller>) -> Result {
+pub async fn create(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: ReqData<Caller>,
+    mut options: UploadOptions,
+) -> Result {
     check_version(&request)?;
-    let mut options = Options::of(&request)?;
+
     for pair in
         header_of(&request, "upload-metadata").unwrap_or("").split(',').filter(|pair| !pair.trim().is_empty())
     {
@@ -82,12 +87,12 @@ pub async fn create(library: Data<Library>, request: HttpRequest, caller: ReqDat
             .map_err(|_| bad_request(format!("The metadata {key:?} is not in base64.")))?;
         let value = String::from_utf8_lossy(&value);
         match (key, key.strip_prefix("label.")) {
-            (_, Some(label)) => options.set("label", format!("{label}={value}"))?,
-            ("filename", _) => options.set("name", value.into_owned())?,
+            (_, Some(label)) => options.set("label", &format!("{label}={value}"))?,
+            ("filename", _) => options.set("name", &value)?,
             ("key", _) => options.idempotency_key = Some(value.into_owned()),
             // What the usual clients send unasked.
             ("filetype" | "type" | "relativePath", _) => {}
-            _ => options.set(key, value.into_owned())?,
+            _ => options.set(key, &value)?,
         }
     }
     let new = options.admitted(&library, &caller).await?;

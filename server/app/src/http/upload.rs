@@ -4,15 +4,19 @@ use super::access::{Target, note, upload_project};
 use super::body::detached;
 use super::captures::respond_with;
 use super::problem::{ApiError, Result, bad_request};
+use super::query::{self, Argument};
 use super::rate_limit::RateLimit;
 use super::site::header_of;
 use actix_multipart::Multipart;
 use actix_web::http::StatusCode;
 use actix_web::web::{Bytes, Data, Payload, ReqData};
-use actix_web::{HttpMessage, HttpRequest};
+use actix_web::{FromRequest, HttpMessage, HttpRequest, dev};
 use futures_util::{Stream, StreamExt};
+use schemars::{JsonSchema, Schema};
+use serde::{Deserialize, Deserializer};
 use sha2::{Digest, Sha256};
 use std::fmt::Display;
+use std::future::{Ready, ready};
 use tracedock_import::demo::{self, DEMO_NAME};
 use tracedock_library::accounts::Caller;
 use tracedock_library::{Library, NewCapture, Upload};
@@ -20,66 +24,86 @@ use tracedock_shared::api::parse_label;
 
 const MAX_FIELD_BYTES: usize = 4096;
 
-#[derive(Default)]
-pub struct Options {
-    capture: NewCapture,
-    pub idempotency_key: Option<String>,
+/// From the query string, and then from a form's fields or the metadata of tus. A misspelt `rules` must not pass for a
+/// check that passed, so nothing else is allowed.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct UploadOptions {
+    name: Option<String>,
+    project: Option<String>,
+    /// Runs just these packs
+    rules: Vec<String>,
+    /// KEY=VALUE
+    label: Vec<String>,
+    /// Holds the answer until the capture is ready or failed
+    #[serde(deserialize_with = "unless_false")]
     wait: bool,
+    #[serde(skip)]
+    pub idempotency_key: Option<String>,
+}
+
+/// `?wait` and `?wait=1` wait too.
+fn unless_false<'de, D: Deserializer<'de>>(value: D) -> Result<bool, D::Error> {
+    Ok(!matches!(String::deserialize(value)?.as_str(), "false" | "0"))
+}
+
+impl FromRequest for UploadOptions {
+    type Error = ApiError;
+    type Future = Ready<Result<Self>>;
+
+    fn from_request(request: &HttpRequest, _: &mut dev::Payload) -> Self::Future {
+        let idempotency_key = header_of(request, "idempotency-key").map(str::to_owned);
+        ready(query::parse(request.query_string()).map(|options| Self { idempotency_key, ..options }))
+    }
+}
+
+impl Argument for UploadOptions {
+    fn query_schema() -> Option<Schema> {
+        Some(query::schema_of::<Self>())
+    }
 }
 
 fn broken_off(error: impl Display) -> ApiError {
     bad_request(format!("The upload broke off, and nothing was stored: {error}"))
 }
 
-impl Options {
-    pub fn of(request: &HttpRequest) -> Result<Self> {
-        let mut options = Self {
-            idempotency_key: header_of(request, "idempotency-key").map(str::to_owned),
-            ..Self::default()
-        };
-        form_urlencoded::parse(request.query_string().as_bytes())
-            .try_for_each(|(key, value)| options.set(&key, value.into_owned()))?;
-        Ok(options)
-    }
-
+impl UploadOptions {
     /// The capture that they ask for, if the caller may add it.
     pub async fn admitted(&self, library: &Library, caller: &Caller) -> Result<NewCapture> {
-        let project = upload_project(caller, self.capture.project.as_deref())?;
+        let project = upload_project(caller, self.project.as_deref())?;
         // A mistyped name in a pipeline must not make a project that nobody is in.
         if !matches!(caller, Caller::Local) {
             library.project(&project).await?;
         }
         // Each caller's keys are its own, so none can learn of or take over another's upload.
-        let idempotency_key = self
-            .idempotency_key
-            .as_ref()
-            .map(|key| hex::encode(Sha256::digest(format!("{}\n{project}\n{key}", caller.id()))));
+        let scoped = |key| hex::encode(Sha256::digest(format!("{}\n{project}\n{key}", caller.id())));
         let capture = NewCapture {
-            project: Some(project),
+            name: self.name.clone().unwrap_or_default(),
+            rules: query::split_lists(&self.rules),
+            labels: self
+                .label
+                .iter()
+                .map(|label| parse_label(label))
+                .collect::<Result<_, _>>()
+                .map_err(bad_request)?,
             uploader: caller.id().to_owned(),
-            idempotency_key,
-            ..self.capture.clone()
+            idempotency_key: self.idempotency_key.as_ref().map(scoped),
+            reuses_duplicate: false,
+            project: Some(project),
         };
         library.check_new_capture(&capture).await?;
         Ok(capture)
     }
 
-    pub fn set(&mut self, key: &str, value: String) -> Result<()> {
-        match key {
-            "name" => self.capture.name = value,
-            "project" => self.capture.project = Some(value),
-            "rules" => {
-                self.capture.rules.extend(value.split(',').filter(|name| !name.is_empty()).map(str::to_owned))
-            }
-            "label" => self.capture.labels.extend([parse_label(&value).map_err(bad_request)?]),
-            "wait" => self.wait = !matches!(value.as_str(), "false" | "0"),
-            // A misspelt `rules` must not pass for a check that passed.
-            _ => {
-                return Err(bad_request(format!(
-                    "{key:?} is not a parameter of an upload. Those are name, project, label, rules and wait."
-                )));
-            }
-        }
+    /// As if the query string ended with this pair.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let more: Self =
+            query::parse(&form_urlencoded::Serializer::new(String::new()).append_pair(key, value).finish())?;
+        self.name = more.name.or(self.name.take());
+        self.project = more.project.or(self.project.take());
+        self.rules.extend(more.rules);
+        self.label.extend(more.label);
+        self.wait |= more.wait;
         Ok(())
     }
 }
@@ -101,7 +125,7 @@ async fn receive_form(
     library: &Library,
     rate_limit: &RateLimit,
     mut form: Multipart,
-    options: &mut Options,
+    options: &mut UploadOptions,
 ) -> Result<Upload> {
     let mut upload = None;
     while let Some(field) = form.next().await {
@@ -114,14 +138,14 @@ async fn receive_form(
                 .bytes(MAX_FIELD_BYTES)
                 .await
                 .map_err(|_| bad_request(format!("The field {key:?} is too long.")))?;
-            options.set(&key, String::from_utf8_lossy(&value.map_err(broken_off)?).into_owned())?;
+            options.set(&key, &String::from_utf8_lossy(&value.map_err(broken_off)?))?;
         } else if upload.is_some() {
             return Err(bad_request(
                 "The form has several files. Send each by itself, or all in one zip or tar archive.",
             ));
         } else {
-            if options.capture.name.is_empty() {
-                options.capture.name = file_name.unwrap_or_default();
+            if options.name.as_deref().is_none_or(str::is_empty) {
+                options.name = file_name;
             }
             upload = Some(receive(library, rate_limit, field).await?);
         }
@@ -155,12 +179,12 @@ pub async fn upload(
     library: Data<Library>,
     request: HttpRequest,
     caller: ReqData<Caller>,
+    mut options: UploadOptions,
     body: Payload,
 ) -> Result {
-    let mut options = Options::of(&request)?;
     let is_form = request.content_type().eq_ignore_ascii_case("multipart/form-data");
     // A refusal comes before the bytes, unless a form may yet name another project.
-    let may_name_another = is_form && options.capture.project.is_none() && caller.may_upload_somewhere();
+    let may_name_another = is_form && options.project.is_none() && caller.may_upload_somewhere();
     if !may_name_another {
         options.admitted(&library, &caller).await?;
     }
@@ -177,8 +201,13 @@ pub async fn upload(
     add(library, request, caller, upload, new, options.wait).await
 }
 
-pub async fn demo(library: Data<Library>, request: HttpRequest, caller: ReqData<Caller>) -> Result {
-    let new = Options::of(&request)?.admitted(&library, &caller).await?;
+pub async fn demo(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: ReqData<Caller>,
+    options: UploadOptions,
+) -> Result {
+    let new = options.admitted(&library, &caller).await?;
     let mut upload = library.begin_upload()?;
     upload.write(&demo::demo()).await?;
     add(

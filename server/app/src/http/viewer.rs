@@ -3,9 +3,11 @@
 use super::access::Target;
 use super::body::json_body;
 use super::problem::{ApiError, Result};
+use super::query::Query;
 use actix_web::HttpResponse;
 use actix_web::http::{StatusCode, header};
-use actix_web::web::{Bytes, Data, Path, Query};
+use actix_web::web::{Bytes, Data, Path};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio_util::io::ReaderStream;
 use tracedock_capture::Pattern;
@@ -20,7 +22,7 @@ pub async fn outline(library: Data<Library>, id: Target) -> Result {
 }
 
 /// The tiles `first..first + count` of each lane.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Batch {
     level: u8,
     first: i64,
@@ -49,7 +51,7 @@ pub async fn tiles(
     library: Data<Library>,
     id: Target,
     path: Path<(String, String)>,
-    batch: Query<Batch>,
+    Query(batch): Query<Batch>,
 ) -> Result {
     // A result's own id names the build that it was made from.
     let (_, build) = path.into_inner();
@@ -72,7 +74,7 @@ pub async fn tiles(
     Ok(HttpResponse::Ok().content_type("application/octet-stream").insert_header(immutable).body(encoded))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Click {
     track: String,
     lane: u32,
@@ -83,8 +85,8 @@ pub struct Click {
 }
 
 /// `null` where there is none.
-pub async fn event(library: Data<Library>, id: Target, click: Query<Click>) -> Result {
-    let Click { track, lane, ts, slack, of } = click.into_inner();
+pub async fn event(library: Data<Library>, id: Target, Query(click): Query<Click>) -> Result {
+    let Click { track, lane, ts, slack, of } = click;
     let at = EventRef { track, lane, ts: Timestamp(ts) };
     Ok(HttpResponse::Ok()
         .json(library.read_part(&id, of.as_deref(), move |index| index.event_near(&at, slack)).await?))

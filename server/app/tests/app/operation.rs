@@ -98,3 +98,24 @@ fn the_openapi_document_defines_all_that_it_refers_to() {
     assert_eq!(references.iter().find(|path| document.pointer(path).is_none()), None);
     assert!(document["components"]["schemas"]["Capture"]["properties"]["verdict"].is_object());
 }
+
+#[test]
+fn a_parameter_has_the_type_that_its_route_reads() {
+    let server = Server::start(&[]);
+    let document = server.get("/openapi.json");
+    let type_of = |path: &str, name: &str| {
+        let parameters = document["paths"][path]["get"]["parameters"].as_array().unwrap();
+        parameters.iter().find(|parameter| parameter["name"] == name).unwrap()["schema"]["type"].clone()
+    };
+    assert_eq!(
+        [type_of("/api/v1/compare", "baseline"), type_of("/api/v1/captures", "baseline")],
+        ["array", "boolean"]
+    );
+    assert_eq!(type_of("/api/v1/compare", "ignore_differences"), "boolean");
+
+    for (path, name) in [("/captures?starred=yes", "starred"), ("/compare?treshold=5", "treshold")] {
+        let (status, detail) = server.api("GET", path, "").problem();
+        assert!(status == 400 && detail.contains(name), "{detail}");
+    }
+    assert_eq!(server.api("GET", "/captures?verdict=&limit=", "").status, 200);
+}

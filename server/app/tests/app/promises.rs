@@ -82,7 +82,16 @@ fn of_openapi(text: &str) -> BTreeSet<String> {
         leaf.starts_with("/info")
             || ["/description = ", "/summary = ", "/tags = "].iter().any(|key| leaf.contains(key))
     };
-    leaves("", &serde_json::from_str(text).unwrap()).into_iter().filter(|leaf| !is_prose(leaf)).collect()
+    let mut document: Value = serde_json::from_str(text).unwrap();
+    // A parameter's type is promised for that parameter, and not for any of the route's.
+    for methods in document["paths"].as_object_mut().unwrap().values_mut() {
+        for operation in methods.as_object_mut().unwrap().values_mut() {
+            let parameters = operation["parameters"].as_array().unwrap().iter();
+            operation["parameters"] =
+                parameters.map(|own| (own["name"].as_str().unwrap(), own.clone())).collect();
+        }
+    }
+    leaves("", &document).into_iter().filter(|leaf| !is_prose(leaf)).collect()
 }
 
 fn of_schema(text: &str) -> BTreeSet<String> {
