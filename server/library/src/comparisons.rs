@@ -67,6 +67,7 @@ impl Library {
             let mut profile =
                 self.profile(id, StepChoice { step: step.cloned(), skips_calls: false }).await?;
             profile.run.name = self.capture(id).await?.name;
+            profile.run.id = Some((*id).to_owned());
             Ok::<_, Error>(profile)
         };
         try_join_all(ids.iter().map(profile)).await

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use tracedock_analysis::compare::Options;
 use tracedock_library::accounts::Caller;
 use tracedock_library::{Error, Library, TrendFilter, TrendQuery};
-use tracedock_shared::compare::{Comparison, Outcome};
+use tracedock_shared::compare::{Comparison, Outcome, Run};
 use tracedock_shared::text::one_line;
 use tracedock_shared::view::Panel;
 
@@ -108,6 +108,17 @@ fn without_baseline(labels: &[String]) -> Comparison {
     }
 }
 
+/// Gives each run the id that the caller knows it by, and returns the first run's capture. A comparison may have left
+/// some of the captures out.
+fn show_ids<'a>(runs: &mut [Run], targets: &'a [Target]) -> Option<&'a Target> {
+    let target_of = |run: &Run| targets.iter().find(|target| run.id.as_deref() == Some(&***target));
+    let first = runs.first().and_then(target_of);
+    for run in runs {
+        run.id = target_of(run).map(|target| target.shown.clone());
+    }
+    first
+}
+
 pub async fn compare(
     library: Data<Library>,
     request: HttpRequest,
@@ -132,15 +143,15 @@ pub async fn compare(
     }
     let ids: Vec<&str> = baselines.iter().chain(&candidates).map(|target| &**target).collect();
     let mut comparison = library.compare(&ids, baselines.len(), query.step.as_ref(), options).await?;
-    for (runs, targets) in [(&mut comparison.baseline, &baselines), (&mut comparison.candidate, &candidates)]
-    {
-        runs.iter_mut().zip(targets).for_each(|(run, target)| run.id = Some(target.shown.clone()));
-    }
+    let firsts =
+        [show_ids(&mut comparison.baseline, &baselines), show_ids(&mut comparison.candidate, &candidates)];
     comparison.url =
         Some(format!("{}/compare?{}", base_url(&request), query.of_page(&baselines, &candidates)));
     for change in &mut comparison.changes {
-        for (side, first) in change.sides.iter_mut().zip([&baselines[0], &candidates[0]]) {
-            side.place.iter_mut().for_each(|place| add_link(place, Panel::Selection, &request, first));
+        for (side, first) in change.sides.iter_mut().zip(firsts) {
+            if let Some((place, first)) = side.place.as_mut().zip(first) {
+                add_link(place, Panel::Selection, &request, first);
+            }
         }
     }
     Ok(HttpResponse::Ok().json(comparison))

@@ -45,4 +45,5 @@ mod server;
 mod sharing;
 mod storage;
 mod team;
+mod trends;
 mod upload;
