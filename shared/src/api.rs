@@ -61,6 +61,9 @@ pub struct Capture {
     pub status: CaptureStatus,
     pub format: Option<String>,
     pub verdict: Option<Verdict>,
+    /// The verdict is from an earlier importer or analysis. Checking the capture again may change it.
+    #[serde(default)]
+    pub is_verdict_outdated: bool,
     pub error: Option<String>,
     pub project: String,
     /// Bytes uploaded.

@@ -285,4 +285,6 @@ pub struct Trends {
     pub others: Vec<(String, String)>,
     /// How many captures are still being measured.
     pub pending: usize,
+    /// How many captures are left out because they failed the pack `integrity`.
+    pub untrusted: usize,
 }

@@ -99,6 +99,9 @@ pub struct Evidence {
 pub struct RuleResult {
     pub pack: String,
     pub rule: String,
+    /// Which row of the rule's `for_each` this is for: its column `name`, or else its number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
     pub severity: Severity,
     pub status: Status,
     pub message: String,
@@ -133,6 +136,7 @@ impl RuleResult {
         Self {
             pack: pack.to_owned(),
             rule: rule.to_owned(),
+            subject: None,
             severity,
             status: Status::Pass,
             message: String::new(),

@@ -106,8 +106,17 @@ fn chart(router: Router, all: StoredValue<Arc<Trends>>, number: usize) -> AnyVie
 }
 
 fn charts(router: Router, all: Arc<Trends>) -> AnyView {
-    let pending = (all.pending > 0)
-        .then(|| note(format!("{} still being measured.", units::counted(all.pending as u64, "capture"))));
+    let mut left_out = Vec::new();
+    if all.pending > 0 {
+        left_out.push(format!("{} still being measured.", units::counted(all.pending as u64, "capture")));
+    }
+    if all.untrusted > 0 {
+        left_out.push(format!(
+            "{} left out for failing the integrity check.",
+            units::counted(all.untrusted as u64, "capture")
+        ));
+    }
+    let pending = if left_out.is_empty() { None } else { Some(note(left_out.join(" "))) };
     if all.points.is_empty() {
         return pending.unwrap_or_else(|| note("No capture of this project matches. Upload one from each commit, and its metrics appear here."));
     }

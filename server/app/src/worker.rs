@@ -14,7 +14,7 @@ use tracedock_analysis::insight;
 use tracedock_analysis::rules::{self, CheckError, Selection};
 use tracedock_capture::{Capture, CaptureBuilder, IndexError};
 use tracedock_import::{Database, ImportError, Input, Limits, Progress};
-use tracedock_library::worker::{Failure, Reply, Request, Task};
+use tracedock_library::worker::{Failure, Reply, Request, Summary, Task};
 use tracedock_shared::report::{Report, Status, Verdict};
 
 /// Runs packs on a capture. The original is only opened if one of them queries it.
@@ -29,17 +29,25 @@ pub fn check(sql: &Sql, packs: &[Selection], original: Input, scratch: &Path) ->
     })
 }
 
-/// With the first error that the pack `integrity` finds.
-pub fn profile(sql: &Sql, choice: &StepChoice) -> Result<Profile, CheckError> {
-    let name = "integrity".to_owned();
+/// The first error that the pack `integrity` finds.
+fn integrity_error(sql: &Sql) -> Result<Option<String>, CheckError> {
     let text = rules::builtin("integrity").unwrap_or_default().to_owned();
-    let report =
-        rules::check(sql, &[Selection { name, text, version: None, is_named: false }], &|| Ok(Vec::new()))?;
-    let failure = report
-        .results
-        .into_iter()
-        .find(|result| result.status == Status::Fail && result.verdict() == Verdict::Fail);
-    Ok(Profile { fault: failure.map(|result| result.message), ..compare::profile(sql.capture(), choice)? })
+    let pack = Selection { name: "integrity".to_owned(), text, version: None, is_named: false };
+    let mut results = rules::check(sql, &[pack], &|| Ok(Vec::new()))?.results.into_iter();
+    let error = results.find(|result| result.status == Status::Fail && result.verdict() == Verdict::Fail);
+    Ok(error.map(|result| result.message))
+}
+
+pub fn profile(sql: &Sql, choice: &StepChoice) -> Result<Profile, CheckError> {
+    Ok(Profile { fault: integrity_error(sql)?, ..compare::profile(sql.capture(), choice)? })
+}
+
+fn summary(sql: &Sql) -> Result<Summary, CheckError> {
+    if integrity_error(sql)?.is_some() {
+        return Ok(Summary { metrics: Vec::new(), fails_integrity: true });
+    }
+    let profile = compare::profile(sql.capture(), &StepChoice { step: None, skips_calls: true })?;
+    Ok(Summary { metrics: compare::figures(sql.capture(), &profile)?, fails_integrity: false })
 }
 
 pub fn serve_parent() -> anyhow::Result<()> {
@@ -97,13 +105,7 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
         Task::Profile { index, choice } => {
             answer(|| Ok(profile(&sql_over(Capture::open(index, INDEX_VERSION)?)?, choice)?))
         }
-        Task::Metrics { index } => answer(|| {
-            let capture = Capture::open(index, INDEX_VERSION)?;
-            Ok(compare::figures(
-                &capture,
-                &compare::profile(&capture, &StepChoice { step: None, skips_calls: true })?,
-            )?)
-        }),
+        Task::Metrics { index } => answer(|| Ok(summary(&sql_over(Capture::open(index, INDEX_VERSION)?)?)?)),
         Task::IndexResult { index, sql, destination } => answer(|| {
             Ok(sql_over(Capture::open(index, INDEX_VERSION)?)?
                 .index_result(sql, destination, INDEX_VERSION)

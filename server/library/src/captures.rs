@@ -91,7 +91,9 @@ impl Library {
             Some(ORIGINAL_LOST) => Some(Error::OriginalLost.to_string()),
             _ => row.try_get("error")?,
         };
+        let report_version: Option<String> = row.try_get("report_version")?;
         Ok(Capture {
+            is_verdict_outdated: verdict.is_some() && report_version.as_ref() != Some(&self.results_version),
             url: format!("/c/{id}"),
             id,
             name: row.try_get("name")?,

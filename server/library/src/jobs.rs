@@ -13,7 +13,7 @@ pub async fn enqueue(
 ) -> Result<()> {
     sqlx::query(
         "INSERT INTO job (capture_id, token, runs_rules, leased_until, attempts, created_at) VALUES ($1, $2, $3, 0, 0, $4)
-         ON CONFLICT (capture_id) DO UPDATE SET token = $2, leased_until = 0, attempts = 0,
+         ON CONFLICT (capture_id) DO UPDATE SET token = $2, leased_until = 0, attempts = 0, is_background = 0,
            runs_rules = CASE WHEN job.runs_rules = 1 THEN 1 ELSE $3 END",
     )
     .bind(capture_id)
@@ -25,11 +25,11 @@ pub async fn enqueue(
     Ok(())
 }
 
-/// A job that runs no rules, and so only makes what is missing.
-pub async fn enqueue_unless_busy(database: &sqlx::AnyPool, capture_id: &str) -> Result<()> {
+/// A job that nobody waits for. It only makes what is missing or outdated, and leaves status and verdict alone.
+pub async fn enqueue_in_background(database: &sqlx::AnyPool, capture_id: &str) -> Result<()> {
     let insert = sqlx::query(
-        "INSERT INTO job (capture_id, token, runs_rules, leased_until, attempts, created_at)
-         SELECT id, $2, 0, 0, 0, $3 FROM capture WHERE id = $1 ON CONFLICT (capture_id) DO NOTHING",
+        "INSERT INTO job (capture_id, token, runs_rules, leased_until, attempts, created_at, is_background)
+         SELECT id, $2, 0, 0, 0, $3, 1 FROM capture WHERE id = $1 ON CONFLICT (capture_id) DO NOTHING",
     );
     Ok(insert.bind(capture_id).bind(random_id()).bind(now_ms()).execute(database).await.map(drop)?)
 }

@@ -29,6 +29,7 @@ mod runner;
 mod settings;
 mod shared_indexes;
 mod storage;
+mod summaries;
 mod sweep;
 mod trends;
 mod uploads;

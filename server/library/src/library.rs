@@ -18,6 +18,8 @@ pub struct Library {
     /// Set where other servers may share the store, which then holds the indexes too.
     pub(crate) cache_bytes: Option<u64>,
     pub(crate) fetching: [tokio::sync::Mutex<()>; 32],
+    /// Names the importer and the analysis. A stored result with another version is outdated.
+    pub(crate) results_version: String,
     pub(crate) undo_ms: i64,
     pub(crate) lease_ms: i64,
     pub(crate) workers: Pool,

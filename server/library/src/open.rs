@@ -12,6 +12,7 @@ use anyhow::Context;
 use std::fs::{self, File};
 use std::sync::Arc;
 use tokio::sync::watch;
+use tracedock_analysis::compare::METRICS_VERSION;
 
 impl Library {
     pub async fn open(settings: Settings) -> anyhow::Result<Arc<Self>> {
@@ -50,6 +51,7 @@ impl Library {
             database,
             cache_bytes: is_shared.then_some(settings.cache_mb.saturating_mul(1 << 20)),
             fetching: Default::default(),
+            results_version: format!("{}-{METRICS_VERSION}", settings.index_version),
             undo_ms: settings.undo_time.as_millis() as i64,
             lease_ms: settings.lease_time.as_millis() as i64,
             store: Store::open(settings.store.as_deref(), &data, &server_id)?,

@@ -7,6 +7,7 @@ use crate::projects::{add_project, check_name};
 use crate::worker::{Failure, Task};
 use tracedock_analysis::rules::{BUILTIN_PACKS, Pack, Selection};
 use tracedock_shared::api::{Capture, PackDetails, PackInfo, PackVersion};
+use tracedock_shared::report::Report;
 use tracedock_shared::text::one_line;
 
 /// The current version of a pack.
@@ -171,6 +172,23 @@ impl Library {
             .filter(|pack| pack.info.enabled)
             .map(|pack| pack.selection(false))
             .collect())
+    }
+
+    /// A team's packs in the versions that the report names, and the built-in ones as they are now.
+    pub(crate) async fn packs_of_report(&self, capture: &Capture, report: &Report) -> Result<Vec<Selection>> {
+        let stored = self.stored_packs(&capture.project).await?;
+        let is_named = !capture.rules.is_empty();
+        let mut packs = Vec::new();
+        for run in &report.packs {
+            match stored.iter().find(|pack| pack.info.builtin && pack.info.name == run.name) {
+                Some(builtin) => packs.push(builtin.selection(is_named)),
+                None => {
+                    let text = self.pack(&run.name, run.version, &capture.project).await?.text;
+                    packs.push(Selection { name: run.name.clone(), text, version: run.version, is_named });
+                }
+            }
+        }
+        Ok(packs)
     }
 
     /// Returns its name and description. `name` is only used for JSON, which has none of its own.

@@ -9,7 +9,14 @@ use tracedock_analysis::rules::Selection;
 use tracedock_shared::api::{CaptureStatus, ReportInfo};
 use tracedock_shared::report::Report;
 
-pub async fn add(transaction: &mut Transaction<'_, Any>, capture_id: &str, report: &Report) -> Result<()> {
+pub async fn add(
+    transaction: &mut Transaction<'_, Any>,
+    capture_id: &str,
+    report: &Report,
+    version: &str,
+) -> Result<()> {
+    let mark = sqlx::query("UPDATE capture SET report_version = $2 WHERE id = $1");
+    mark.bind(capture_id).bind(version).execute(&mut **transaction).await?;
     sqlx::query(
         "INSERT INTO report (capture_id, number, body, created_at)
          SELECT $1, coalesce(max(number), 0) + 1, $2, $3 FROM report WHERE capture_id = $1",

@@ -22,6 +22,7 @@ struct Job {
     capture_id: String,
     token: String,
     runs_rules: bool,
+    is_background: bool,
     attempts: i64,
 }
 
@@ -33,7 +34,8 @@ impl Library {
 
     /// Never ends. After dropping the future, call `release_jobs`.
     pub async fn run_jobs(&self) {
-        join(join_all((0..RUNNERS).map(|_| self.keep_running_jobs())), self.keep_sweeping()).await;
+        join(join_all((0..RUNNERS).map(|runner| self.keep_running_jobs(runner == 0))), self.keep_sweeping())
+            .await;
     }
 
     /// Hands what is under way to the other servers, or to the next start, and does not count that against it.
@@ -43,45 +45,47 @@ impl Library {
         Ok(release.execute(&self.database).await.map(drop)?)
     }
 
-    async fn keep_running_jobs(&self) {
+    /// Only one runner takes background jobs, so that an upload never waits for them.
+    async fn keep_running_jobs(&self, takes_background: bool) {
         let mut changes = self.changes.subscribe();
         loop {
-            if !self
-                .run_next()
-                .await
-                .inspect_err(|error| tracing::error!(%error, "a job will be tried again"))
-                .unwrap_or(false)
-            {
-                let _ = tokio::time::timeout(2 * POLL, changes.changed()).await;
+            match self.run_next(takes_background).await {
+                Ok(true) => continue,
+                Ok(false) => {}
+                Err(error) => tracing::error!(%error, "a job will be tried again"),
             }
+            let _ = tokio::time::timeout(2 * POLL, changes.changed()).await;
         }
     }
 
-    async fn claim(&self) -> Result<Option<Job>> {
+    async fn claim(&self, takes_background: bool) -> Result<Option<Job>> {
         let token = random_id();
-        let claimed: Option<(String, i64, i64)> = sqlx::query_as(
+        let claimed: Option<(String, i64, i64, i64)> = sqlx::query_as(
             "UPDATE job SET token = $1, server = $2, leased_until = $3, attempts = attempts + 1
-             WHERE leased_until < $4 AND capture_id = (SELECT capture_id FROM job WHERE leased_until < $4 ORDER BY created_at LIMIT 1)
-             RETURNING capture_id, runs_rules, attempts",
+             WHERE leased_until < $4 AND capture_id = (
+               SELECT capture_id FROM job WHERE leased_until < $4 AND is_background <= $5 ORDER BY is_background, created_at LIMIT 1)
+             RETURNING capture_id, runs_rules, is_background, attempts",
         )
         .bind(&token)
         .bind(&self.server_id)
         .bind(now_ms() + self.lease_ms)
         .bind(now_ms())
+        .bind(i64::from(takes_background))
         .fetch_all(&self.database)
         .await?
         .pop();
-        Ok(claimed.map(|(capture_id, runs_rules, attempts)| Job {
+        Ok(claimed.map(|(capture_id, runs_rules, is_background, attempts)| Job {
             capture_id,
             token,
             runs_rules: runs_rules == 1,
+            is_background: is_background == 1,
             attempts,
         }))
     }
 
     /// Returns whether there was a job.
-    async fn run_next(&self) -> Result<bool> {
-        let Some(job) = self.claim().await? else { return Ok(false) };
+    async fn run_next(&self, takes_background: bool) -> Result<bool> {
+        let Some(job) = self.claim(takes_background).await? else { return Ok(false) };
         let progress = AtomicU8::new(0);
         let outcome = tokio::select! {
             outcome = self.work(&job, &progress) => Some(outcome),
@@ -178,7 +182,7 @@ impl Library {
         };
         self.set_status(job, CaptureStatus::Checking, Some(&format)).await?;
         if !job.runs_rules {
-            return self.summarise(&capture.id, None).await.map(|()| None);
+            return self.summarise(&capture, None).await.map(|()| None);
         }
         let task = Task::Check {
             original: self.original_of(&capture).await?,
@@ -186,11 +190,14 @@ impl Library {
             packs: self.packs_for(&capture).await?,
         };
         let report = self.workers.run(task, |_| {}).await?;
-        self.summarise(&capture.id, Some(&report)).await?;
+        self.summarise(&capture, Some(&report)).await?;
         Ok(Some(report))
     }
 
     async fn set_status(&self, job: &Job, status: CaptureStatus, format: Option<&str>) -> Result<()> {
+        if job.is_background {
+            return Ok(());
+        }
         sqlx::query(
             "UPDATE capture SET status = $1, format = $2, progress = NULL WHERE id = (SELECT capture_id FROM job WHERE token = $3)",
         )
@@ -224,7 +231,7 @@ impl Library {
             sqlx::query("UPDATE capture SET status = 'ready', verdict = coalesce($1, verdict) WHERE id = $2");
         update.bind(verdict).bind(&job.capture_id).execute(&mut *transaction).await?;
         if let Some(report) = &report {
-            reports::add(&mut transaction, &job.capture_id, report).await?;
+            reports::add(&mut transaction, &job.capture_id, report, &self.results_version).await?;
         }
         transaction.commit().await?;
         if let Some(verdict) = verdict {

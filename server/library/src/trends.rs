@@ -1,23 +1,20 @@
-//! How figures went over a project's captures.
+//! How metrics went over a project's captures.
 
 use crate::error::{Error, Result};
-use crate::jobs;
 use crate::library::Library;
 use crate::listing::CaptureFilter;
-use crate::worker::{Failure, Task};
+use crate::summaries::RULE;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use tracedock_analysis::compare::change_points;
 use tracedock_analysis::rules::builtin;
 use tracedock_shared::api::Capture;
 use tracedock_shared::compare::{Figure, Trend, TrendPoint, Trends};
-use tracedock_shared::report::Report;
 
 const MAX_POINTS: usize = 500;
 const MAX_OTHERS: usize = 2000;
 const TOTALS: [&str; 3] = ["total:step_time:", "total:gpu_time:", "total:busy_share:"];
-const RULE: &str = "rule:value:";
 
 /// Which of a project's captures count.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -44,28 +41,6 @@ pub struct TrendQuery {
     figure: Vec<String>,
 }
 
-/// A rule with several results has a figure for each, named by its track or else by its turn.
-fn metrics_of_rules(report: &Report) -> impl Iterator<Item = Figure> {
-    let of_one_rule = report.results.chunk_by(|a, b| a.full_id() == b.full_id());
-    of_one_rule.flat_map(|results| {
-        results.iter().zip(1..).filter_map(|(result, turn)| {
-            let part = result
-                .evidence
-                .first()
-                .and_then(|evidence| evidence.track.clone())
-                .unwrap_or_else(|| format!("{turn}"));
-            let title =
-                if results.len() > 1 { format!("{} ({part})", result.full_id()) } else { result.full_id() };
-            Some(Figure {
-                key: format!("{RULE}{title}"),
-                title,
-                unit: String::new(),
-                value: result.value.filter(|value| value.is_finite())?,
-            })
-        })
-    })
-}
-
 /// The totals, and the values of a team's own rules.
 fn is_shown_by_default(key: &str) -> bool {
     TOTALS.contains(&key)
@@ -75,46 +50,45 @@ fn is_shown_by_default(key: &str) -> bool {
             .is_some_and(|(pack, _)| builtin(pack).is_none())
 }
 
+/// The metrics that were asked for come first, then the totals, then the rules' values.
+fn rank(key: &str, asked: &[String]) -> usize {
+    let mut order = asked.iter().map(String::as_str).chain(TOTALS);
+    order.position(|own| own == key).unwrap_or(usize::MAX)
+}
+
+/// `measured` has the oldest capture first.
+fn chart(measured: Vec<(Capture, Vec<Figure>)>, asked: &[String]) -> Trends {
+    let count = measured.len();
+    let mut points = Vec::new();
+    let mut trends = BTreeMap::new();
+    let mut others = BTreeMap::new();
+    for (index, (capture, metrics)) in measured.into_iter().enumerate() {
+        for Figure { key, title, unit, value } in metrics {
+            if asked.contains(&key) || is_shown_by_default(&key) {
+                let entry = trends.entry((rank(&key, asked), key.clone()));
+                let empty =
+                    || Trend { key, title, unit, values: vec![None; count], change_points: Vec::new() };
+                entry.or_insert_with(empty).values[index] = Some(value);
+            } else {
+                others.insert(key, (index, title));
+            }
+        }
+        let Capture { id, name, mut labels, created_at, .. } = capture;
+        points.push(TrendPoint { id, name, commit: labels.remove("commit"), created_at });
+    }
+    let mut others: Vec<_> = others.into_iter().collect();
+    others.sort_by_key(|(_, (last_seen, _))| std::cmp::Reverse(*last_seen));
+    let others = others.into_iter().take(MAX_OTHERS).map(|(key, (_, title))| (key, title)).collect();
+    let trends = trends
+        .into_values()
+        .map(|trend| Trend { change_points: change_points(&trend.values), ..trend })
+        .collect();
+    Trends { points, trends, others, pending: 0, untrusted: 0 }
+}
+
 impl Library {
-    /// Part of a capture's job. One that is too much to measure keeps its verdict, and has only its rules' values.
-    pub(crate) async fn summarise(&self, id: &str, new_report: Option<&Report>) -> Result<()> {
-        if new_report.is_none() && self.figures(id).await?.is_some() {
-            return Ok(());
-        }
-        let mut figures: Vec<Figure> =
-            match self.workers.run(Task::Metrics { index: self.indexes.path(id) }, |_| {}).await {
-                Err(Failure::Refused(cause)) => {
-                    tracing::warn!(capture = id, cause, "it is left out of trends");
-                    Vec::new()
-                }
-                outcome => outcome?,
-            };
-        let stored = if new_report.is_none() { self.stored_report(id, None).await? } else { None };
-        figures.extend(new_report.or(stored.as_ref()).into_iter().flat_map(metrics_of_rules));
-        let store = sqlx::query(
-            "INSERT INTO summary (capture_id, figures) SELECT id, $2 FROM capture WHERE id = $1 ON CONFLICT (capture_id) DO UPDATE SET figures = $2",
-        );
-        Ok(store.bind(id).bind(serde_json::to_string(&figures)?).execute(&self.database).await.map(drop)?)
-    }
-
-    async fn figures(&self, id: &str) -> Result<Option<Vec<Figure>>> {
-        let find =
-            sqlx::query_scalar::<_, String>("SELECT figures FROM summary WHERE capture_id = $1").bind(id);
-        Ok(find.fetch_optional(&self.database).await?.as_deref().map(serde_json::from_str).transpose()?)
-    }
-
-    /// `None` while it is being measured.
-    pub async fn metrics_or_later(&self, capture: &Capture) -> Result<Option<Vec<Figure>>> {
-        let figures = self.figures(&capture.id).await?;
-        if figures.is_none() && capture.status.is_settled() {
-            jobs::enqueue_unless_busy(&self.database, &capture.id).await?;
-            self.changes.send_replace(());
-        }
-        Ok(figures)
-    }
-
     /// The project's captures that could be read, the newest first.
-    pub async fn latest_captures(&self, project: &str, filter: TrendFilter) -> Result<Vec<Capture>> {
+    async fn latest_captures(&self, project: &str, filter: TrendFilter) -> Result<Vec<Capture>> {
         let TrendFilter { label, q, limit } = filter;
         let project = Some(self.project(project).await?.name);
         let filter = CaptureFilter { project, label, q, limit, ..CaptureFilter::default() };
@@ -124,53 +98,43 @@ impl Library {
         Ok(captures)
     }
 
+    /// The metrics of the latest trusted capture of each branch and device.
+    pub async fn latest_metrics(
+        &self,
+        project: &str,
+        filter: TrendFilter,
+    ) -> Result<Vec<(Capture, Vec<Figure>)>> {
+        let mut seen = HashSet::new();
+        let mut latest = Vec::new();
+        for capture in self.latest_captures(project, filter).await? {
+            let series = ["branch", "device"].map(|label| capture.labels.get(label).cloned());
+            if !capture.status.is_settled() || seen.contains(&series) {
+                continue;
+            }
+            // While the latest is measured its series has a gap, since an older capture's values would look like a change.
+            let summary = self.summary_or_later(&capture).await?.unwrap_or_default();
+            if !summary.fails_integrity {
+                seen.insert(series);
+                latest.push((capture, summary.metrics));
+            }
+        }
+        Ok(latest)
+    }
+
     pub async fn trends(&self, project: &str, query: TrendQuery) -> Result<Trends> {
         let TrendQuery { label, q, limit, figure: asked } = query;
-        let mut points = Vec::new();
+        let mut measured = Vec::new();
         let mut pending = 0;
-        let mut others = BTreeMap::new();
-        let mut trends = BTreeMap::<_, Trend>::new();
-        for capture in self.latest_captures(project, TrendFilter { label, q, limit }).await?.into_iter().rev()
-        {
-            let Some(figures) = self.metrics_or_later(&capture).await? else {
-                pending += 1;
-                continue;
-            };
-            for Figure { key, title, unit, value } in figures {
-                let turn = asked.iter().position(|own| *own == key);
-                if turn.is_some() || is_shown_by_default(&key) {
-                    let order = (
-                        turn.is_none(),
-                        turn.or(TOTALS.iter().position(|total| *total == key)).unwrap_or(usize::MAX),
-                        key.clone(),
-                    );
-                    let trend = trends.entry(order).or_insert(Trend {
-                        key,
-                        title,
-                        unit,
-                        values: Vec::new(),
-                        change_points: Vec::new(),
-                    });
-                    trend.values.resize(points.len(), None);
-                    trend.values.push(Some(value));
-                } else {
-                    others.insert(key, (points.len(), title));
-                }
+        let mut untrusted = 0;
+        for capture in self.latest_captures(project, TrendFilter { label, q, limit }).await? {
+            match self.summary_or_later(&capture).await? {
+                None => pending += 1,
+                Some(summary) if summary.fails_integrity => untrusted += 1,
+                Some(summary) => measured.push((capture, summary.metrics)),
             }
-            let Capture { id, name, mut labels, created_at, .. } = capture;
-            points.push(TrendPoint { id, name, commit: labels.remove("commit"), created_at });
         }
-        let mut others: Vec<_> = others.into_iter().collect();
-        others.sort_by_key(|(_, (last_seen, _))| std::cmp::Reverse(*last_seen));
-        let others = others.into_iter().take(MAX_OTHERS).map(|(key, (_, title))| (key, title)).collect();
-        let finish = move || {
-            let mut trends: Vec<_> = trends.into_values().collect();
-            for trend in &mut trends {
-                trend.values.resize(points.len(), None);
-                trend.change_points = change_points(&trend.values);
-            }
-            Trends { points, trends, others, pending }
-        };
-        tokio::task::spawn_blocking(finish).await.map_err(|error| Error::Io(error.into()))
+        measured.reverse();
+        let work = move || Trends { pending, untrusted, ..chart(measured, &asked) };
+        tokio::task::spawn_blocking(work).await.map_err(|error| Error::Io(error.into()))
     }
 }

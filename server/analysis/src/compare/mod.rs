@@ -14,3 +14,6 @@ pub use noise::Spread;
 pub use profile::{Profile, Series, StepChoice, other_step, profile, ranks};
 pub use trend::{change_points, figures};
 pub use verdict::{Options, compare};
+
+/// Raise this when a metric of the same index comes out differently. Servers then compute their stored ones again.
+pub const METRICS_VERSION: u32 = 1;

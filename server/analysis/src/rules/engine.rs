@@ -191,9 +191,13 @@ impl Run<'_> {
         if rows.is_empty() {
             return Ok(vec![self.absent(rule, blank.clone(), &self.parameters)]);
         }
-        let one = |each: Row| {
-            let blank =
-                RuleResult { rule: each.text("rule_id").unwrap_or(&blank.rule).to_owned(), ..blank.clone() };
+        let one = |(each, number): (Row, usize)| {
+            let mut blank = blank.clone();
+            if let Some(id) = each.text("rule_id") {
+                blank.rule = id.to_owned();
+            } else if rule.for_each.is_some() {
+                blank.subject = Some(each.text("name").map_or_else(|| number.to_string(), str::to_owned));
+            }
             let each = each.over(&self.parameters);
             let needs = if is_needed_for_each { rule.needs.as_ref() } else { None };
             let outcome = match (self.holds(needs, &each), &rule.violations, &rule.value) {
@@ -204,7 +208,7 @@ impl Run<'_> {
             };
             outcome.or_else(|broken| self.broken(blank, broken))
         };
-        rows.into_iter().map(one).collect()
+        rows.into_iter().zip(1..).map(one).collect()
     }
 
     fn absent(&self, rule: &Rule, result: RuleResult, row: &Row) -> RuleResult {

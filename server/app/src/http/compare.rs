@@ -165,7 +165,6 @@ pub async fn trends(
     Ok(HttpResponse::Ok().json(library.trends(&project, query).await?))
 }
 
-/// The metrics of the latest capture of each branch and device, among the latest captures.
 pub async fn metrics(
     library: Data<Library>,
     project: Path<String>,
@@ -176,16 +175,10 @@ pub async fn metrics(
     let gauge =
         prometheus::GaugeVec::new(about, &["project", "branch", "device", "kind", "metric", "name", "unit"])?;
     registry.register(Box::new(gauge.clone()))?;
-    let mut seen = std::collections::HashSet::new();
-    for capture in
-        library.latest_captures(&project, filter).await?.iter().filter(|capture| capture.status.is_settled())
-    {
+    for (capture, metrics) in library.latest_metrics(&project, filter).await? {
         let [branch, device] =
             ["branch", "device"].map(|label| capture.labels.get(label).cloned().unwrap_or_default());
-        if !seen.insert((branch.clone(), device.clone())) {
-            continue;
-        }
-        for figure in library.metrics_or_later(capture).await?.unwrap_or_default() {
+        for figure in metrics {
             let (unit, value) = if figure.unit == "ns" {
                 ("seconds", figure.value / 1e9)
             } else {

@@ -24,7 +24,14 @@ macro_rules! migrations {
 
 /// Listed here, since `sqlx::migrate!` would build both drivers and their TLS a second time, for the macro.
 fn migrator(is_sqlite: bool, last_version: i64) -> Migrator {
-    let all = migrations!["0001_library", "0002_sharing", "0003_teams", "0004_trends", "0005_codes"];
+    let all = migrations![
+        "0001_library",
+        "0002_sharing",
+        "0003_teams",
+        "0004_trends",
+        "0005_codes",
+        "0006_metrics"
+    ];
     let migration =
         |(version, (name, sqlite, postgres)): (i64, (&'static str, &'static str, &'static str))| {
             let description = &name["0000_".len()..];

@@ -5,4 +5,4 @@ mod pool;
 mod protocol;
 
 pub(crate) use pool::Pool;
-pub use protocol::{Failure, Original, Reply, Request, Task};
+pub use protocol::{Failure, Original, Reply, Request, Summary, Task};

@@ -7,6 +7,7 @@ use tracedock_analysis::insight::InsightError;
 use tracedock_analysis::rules::{CheckError, PackError, Selection};
 use tracedock_analysis::{Limits, SqlError};
 use tracedock_capture::IndexError;
+use tracedock_shared::compare::Figure;
 use tracedock_shared::query::QueryRequest;
 use tracedock_shared::request::AnyRequest;
 
@@ -28,7 +29,7 @@ pub enum Task {
     Ask { index: PathBuf, question: AnyRequest },
     /// Gives what a comparison needs.
     Profile { index: PathBuf, choice: StepChoice },
-    /// Gives the metrics for trends.
+    /// Gives a `Summary`.
     Metrics { index: PathBuf },
     /// Indexes a statement's rows as a track.
     IndexResult { index: PathBuf, sql: String, destination: PathBuf },
@@ -36,6 +37,13 @@ pub enum Task {
     Export { index: PathBuf, destination: PathBuf },
     /// Gives the pack's name and description.
     Validate { name: String, text: String },
+}
+
+/// What trends keep of a capture.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Summary {
+    pub metrics: Vec<Figure>,
+    pub fails_integrity: bool,
 }
 
 #[derive(Serialize, Deserialize)]
