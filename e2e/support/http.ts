@@ -16,8 +16,8 @@ export function proxyTo(target: string, prefix: string): RequestListener {
   return (incoming, outgoing) => {
     const { url = "", method, headers } = incoming;
     if (!url.startsWith(`${prefix}/`)) return void outgoing.writeHead(404).end();
-    const inner = request(target + url.slice(prefix.length), { method, headers }, (answer) => {
-      answer.pipe(outgoing.writeHead(answer.statusCode ?? 502, answer.headers));
+    const inner = request(target + url.slice(prefix.length), { method, headers }, (response) => {
+      response.pipe(outgoing.writeHead(response.statusCode ?? 502, response.headers));
     });
     incoming.pipe(inner.on("error", () => outgoing.destroy()));
   };

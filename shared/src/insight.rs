@@ -17,7 +17,7 @@ pub struct Scope {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum LogTarget {
     Line(LineRef),
-    /// The line that tells of this event, or else the last before it.
+    /// The event's own line, or else the last line before the event.
     Event(EventRef),
 }
 

@@ -113,7 +113,7 @@ pub struct RuleResult {
     /// For advice, the time that following it could save.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at_stake_ns: Option<i64>,
-    /// For a rule that is broken, the line of its pack that is at fault.
+    /// For a rule that could not be evaluated, the line of the error in its pack.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
 }

@@ -1,4 +1,4 @@
-//! A capture's report on a page of its own, with the earlier ones at hand.
+//! A capture's report on a page of its own, with links to the earlier reports.
 
 use crate::features::findings::report_view;
 use crate::features::top_bar::TopBar;

@@ -262,7 +262,7 @@ pub fn charts(
         }
     });
     viewer.track_loading(loaded.is_loading);
-    let figures = move || {
+    let keys_by_chart = move || {
         let keys: Vec<_> = shown.with(|tracks| tracks.iter().map(|track| track.key.clone()).collect());
         keys.chunks(if is_overlay.get() { keys.len() } else { 1 }.max(1))
             .map(<[_]>::to_vec)
@@ -272,7 +272,7 @@ pub fn charts(
     view! {
         {move || loaded.failure()}
         <div class="charts" class:overlay=is_overlay>
-            <For each=figures key=Vec::clone children=move |keys| chart(viewer, keys, loaded, times.is_none())/>
+            <For each=keys_by_chart key=Vec::clone children=move |keys| chart(viewer, keys, loaded, times.is_none())/>
         </div>
         <Show when=move || { left() > 0 }>
             <p><button on:click=move |_| limit.update(|limit| *limit += PAGE)>{move || format!("Show more ({} left)", left())}</button></p>

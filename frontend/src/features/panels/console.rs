@@ -1,4 +1,4 @@
-//! SQL over the capture, with the schema at hand.
+//! SQL over the capture, with the schema beside it.
 
 use super::results::ResultTable;
 use crate::features::viewer::{Viewer, result_track};

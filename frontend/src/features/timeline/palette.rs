@@ -66,8 +66,8 @@ fn run(timeline: TimelineState, action: Action) {
         }),
         Action::Span(start, end) => {
             let viewer = timeline.viewer;
-            if let Some(span) = &viewer.span_of(start, end) {
-                viewer.go_to(*span);
+            if let Some(span) = viewer.span_of(start, end) {
+                viewer.go_to(span);
             }
         }
         Action::Search(text) => {

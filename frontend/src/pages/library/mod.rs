@@ -68,7 +68,7 @@ fn empty(rows: Rows, uploads: Uploads) -> AnyView {
             note("You see the captures of the projects that an admin has added you to.")
         } else {
             view! {
-            <p>"Nothing at hand? The demo is a small synthetic trace of a GPU whose counters read zero."</p>
+            <p>"No capture to upload yet? The demo is a small synthetic trace of a GPU whose counters read zero."</p>
             <button on:click=open_demo>"Open the synthetic demo"</button>
         }
         .into_any()

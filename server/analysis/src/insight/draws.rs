@@ -30,7 +30,7 @@ impl Column {
     }
 }
 
-/// The first rows in the order asked for, of all that there are. Empty cells come last.
+/// Sorts all draws, and returns the first `limit`. Empty cells come last.
 pub fn draws(
     capture: &Capture,
     counters: &[String],

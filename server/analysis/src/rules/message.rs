@@ -8,7 +8,7 @@ use tracedock_shared::{text, units};
 const MAX_NAME: usize = 160;
 
 pub struct Formatter<'a> {
-    /// Times are told from here.
+    /// Times are shown relative to this timestamp.
     pub capture_start: i64,
     /// The unit of `{value}`, `{min}` and `{max}`, unless the row has a `unit` column.
     pub unit: Option<&'a str>,
