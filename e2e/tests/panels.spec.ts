@@ -82,6 +82,15 @@ test("the flame graph zooms to a block, which leads to the timeline", async ({ p
   await expect(page.getByRole("button", { name: "aten::mm: 800 µs" })).toBeVisible();
 });
 
+test("without markers, the flame graph has the GPU's work too", async ({ page, upload }) => {
+  const events = [
+    { ph: "X", cat: "cuda_runtime", name: "cudaLaunchKernel", pid: 1, tid: 1, ts: 0, dur: 10, args: { correlation: 1 } },
+    { ph: "X", cat: "kernel", name: "gemm", pid: 0, tid: 7, ts: 20, dur: 90, args: { correlation: 1 } },
+  ];
+  await page.goto(`${await upload("unmarked.json", events)}?panel=flame`);
+  await expect(page.getByRole("button", { name: "gemm: 90 µs (90.0%)" })).toBeVisible();
+});
+
 test("a kernel's details have its shape, latency and statistics, and its long name leaves room for them", async ({ page, upload }) => {
   await page.goto(await upload("training.json"));
   const panel = page.getByRole("tabpanel");

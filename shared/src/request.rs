@@ -73,7 +73,7 @@ pub struct StepsRequest;
 /// A tree of range markers, whose leaves are the GPU work that they launched.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RangesRequest {
-    pub range: Option<TimeRange>,
+    pub scope: Scope,
 }
 
 /// A tree of slices, as they nest.

@@ -1,4 +1,4 @@
-//! A flame graph of the host's slices, or of GPU time by range.
+//! A flame graph of slices as they nest, or of GPU time by range.
 
 use crate::browser;
 use crate::features::findings::evidence_link;
@@ -16,13 +16,12 @@ use tracedock_shared::view::ViewState;
 const HOST: &str = "host";
 const GPU: &str = "gpu";
 
-fn graph(viewer: Viewer, tree: Tree) -> AnyView {
-    let is_of_gpu = tree.nodes.iter().any(|node| node.is_work);
-    let weight: fn(&Node) -> i64 = if is_of_gpu { |node| node.gpu + node.backward } else { |node| node.host };
+fn graph(viewer: Viewer, tree: Tree, is_gpu: bool) -> AnyView {
+    let weight: fn(&Node) -> i64 = if is_gpu { |node| node.gpu + node.backward } else { |node| node.host };
     let total: i64 =
         tree.nodes.iter().filter(|node| node.parent.is_none()).map(weight).fold(0, i64::saturating_add);
     if total == 0 {
-        return note("No slice with a duration is here.");
+        return note(if is_gpu { "No GPU work is here." } else { "No slice with a duration is here." });
     }
     let weighed: Vec<_> = tree.nodes.iter().map(|node| (node.parent, weight(node) as f64)).collect();
     let tree = StoredValue::new(tree);
@@ -83,8 +82,8 @@ fn graph(viewer: Viewer, tree: Tree) -> AnyView {
 
 pub fn panel(viewer: Viewer) -> AnyView {
     let outline = viewer.outline();
-    let has_gpu =
-        outline.has_kind("marker") && (outline.has_kind("kernel") || outline.has_kind("render_stage"));
+    let has_gpu = outline.has_kind("marker")
+        && ["kernel", "render_stage", "copy"].iter().any(|kind| outline.has_kind(kind));
     let mode = move |view: &ViewState| match view.panel_choice.as_str() {
         _ if !has_gpu => HOST,
         HOST => HOST,
@@ -97,11 +96,11 @@ pub fn panel(viewer: Viewer) -> AnyView {
         let is_gpu = mode.get() == GPU;
         untrack(|| {
             let tree = if is_gpu {
-                viewer.query(|view| RangesRequest { range: view.area.range })
+                viewer.query(|view| RangesRequest { scope: view.area.clone() })
             } else {
                 viewer.query(|view| StacksRequest { scope: view.area.clone() })
             };
-            tree.show_fading(move |tree| graph(viewer, tree))
+            tree.show_fading(move |tree| graph(viewer, tree, is_gpu))
         })
     };
     let choose =

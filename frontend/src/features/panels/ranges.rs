@@ -6,7 +6,7 @@ use crate::widgets::note;
 use leptos::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use tracedock_shared::insight::{Node, Tree};
+use tracedock_shared::insight::{Node, Scope, Tree};
 use tracedock_shared::request::RangesRequest;
 
 const BACKWARD: &str = "Backward kernels count for the forward range that they belong to, not for a range around the backward pass.";
@@ -87,7 +87,9 @@ pub fn panel(viewer: Viewer) -> AnyView {
     let range_sorting = RwSignal::new(None);
     let work_sorting = RwSignal::new(Some((2, true)));
     let path = viewer.memo(|view| view.panel_choice.clone());
-    viewer.query(|view| RangesRequest { range: view.area.range }).show_fading(move |tree| {
+    let tree =
+        viewer.query(|view| RangesRequest { scope: Scope { range: view.area.range, tracks: Vec::new() } });
+    tree.show_fading(move |tree| {
         let ranges: Vec<_> = (0..tree.nodes.len()).filter(|index| !tree.nodes[*index].is_work).collect();
         if ranges.is_empty() {
             return note("No range marker with a duration is here.");

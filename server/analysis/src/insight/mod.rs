@@ -45,7 +45,7 @@ pub fn reply(capture: &Capture, request: &AnyRequest) -> Result<String, InsightE
         AnyRequest::Overview(request) => encode(request, overview(capture, request.range)?),
         AnyRequest::Idle(request) => encode(request, idleness(capture, request.range)?),
         AnyRequest::Steps(request) => encode(request, crate::compare::ranks(capture)?),
-        AnyRequest::Ranges(request) => encode(request, ranges(capture, request.range)?),
+        AnyRequest::Ranges(request) => encode(request, ranges(capture, &request.scope)?),
         AnyRequest::Stacks(request) => encode(request, stacks(capture, &request.scope)?),
         AnyRequest::Names(request) => {
             let pattern = Pattern::new(&request.pattern)?;

@@ -1,19 +1,45 @@
 //! Host and GPU time for each range marker. GPU work belongs to the markers around its launch.
 
-use super::scoped::{overlap, times_of};
+use super::scoped::{ScopedSlices, overlap};
 use super::tree::{Name, TreeBuilder};
 use tracedock_capture::gpu::Work;
-use tracedock_capture::{Capture, Content, Result};
-use tracedock_shared::TimeRange;
-use tracedock_shared::insight::Tree;
+use tracedock_capture::{Capture, Content, Owner, Result};
+use tracedock_shared::insight::{Scope, Tree};
 
-/// Every kernel, copy and render stage in `range` is in one leaf, so the roots add up to all GPU time.
-pub fn ranges(capture: &Capture, range: Option<TimeRange>) -> Result<Tree> {
+/// Which GPU work belongs to a scope.
+enum WorkFilter {
+    All,
+    /// The scope names tracks of a GPU, so the work that ran on them counts.
+    RanInScope,
+    /// The scope names only tracks of the host, so the work that they launched counts.
+    LaunchedInScope,
+}
+
+impl WorkFilter {
+    fn new(scope: &Scope, scoped: &ScopedSlices) -> Self {
+        let manifest = scoped.capture.manifest();
+        if scope.tracks.is_empty() {
+            Self::All
+        } else if scoped.tracks.keys().any(|track| matches!(manifest.track(*track).owner, Owner::Gpu(_))) {
+            Self::RanInScope
+        } else {
+            Self::LaunchedInScope
+        }
+    }
+}
+
+/// Every kernel, copy and render stage of the scope is in one leaf, so the roots add up to its GPU time.
+pub fn ranges(capture: &Capture, scope: &Scope) -> Result<Tree> {
     let manifest = capture.manifest();
-    let times = times_of(range);
+    let scoped = ScopedSlices::new(capture, scope);
+    let times = scoped.times.clone();
+    let filter = WorkFilter::new(scope, &scoped);
     let mut tree = TreeBuilder::new(capture)?;
-    for track in manifest.track_ids().filter(|id| matches!(manifest.track(*id).content, Content::Ranges(_))) {
-        tree.add_track(track, &times)?;
+    for track in manifest.track_ids() {
+        if matches!(manifest.track(track).content, Content::Ranges(original) if scoped.tracks.contains_key(&original))
+        {
+            tree.add_track(None, track, &times)?;
+        }
     }
     let mut slices = capture.slices();
     let mut flows = capture.flows();
@@ -22,8 +48,19 @@ pub fn ranges(capture: &Capture, range: Option<TimeRange>) -> Result<Tree> {
         while let Some(work) = all_work.next_slice()? {
             let launch = flows.launch_of(&work, &mut slices)?;
             let origin = launch.map(|launch| flows.origin_of(&launch, &mut slices)).transpose()?;
+            let markers = origin.as_ref().map_or(&[][..], |origin| &origin.markers);
+            let is_in_scope = match filter {
+                WorkFilter::All => true,
+                WorkFilter::RanInScope => scoped.is_on_tracks(&work),
+                WorkFilter::LaunchedInScope => {
+                    launch.iter().chain(markers).any(|slice| scoped.is_on_tracks(slice))
+                }
+            };
+            if !is_in_scope {
+                continue;
+            }
             let mut parent = None;
-            for marker in origin.iter().flat_map(|origin| &origin.markers) {
+            for marker in markers {
                 let index = tree.branch_for(parent, marker)?;
                 tree.branches[index].keep_longest(marker, Some(work.dur));
                 parent = Some(index);

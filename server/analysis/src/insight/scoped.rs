@@ -49,6 +49,12 @@ impl<'a> ScopedSlices<'a> {
         matches!(self.capture.manifest().track(track).content, Content::Sched { .. })
     }
 
+    /// Whether the scope's tracks include the slice, whatever its time.
+    pub fn is_on_tracks(&self, slice: &Slice) -> bool {
+        let only_markers = self.tracks.get(&self.capture.track_of(slice));
+        only_markers.is_some_and(|only_markers| !only_markers || slice.kind == SliceKind::Marker)
+    }
+
     /// Leaves out the tracks that have none of these kinds.
     pub fn keep_kinds(&mut self, is_wanted: impl Fn(KindSet) -> bool) {
         let manifest = self.capture.manifest();

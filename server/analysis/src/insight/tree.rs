@@ -16,7 +16,12 @@ pub enum Name {
     Of(Option<StringId>, SliceKind),
     /// All of `ProfilerStep#N`, or whatever the program repeats.
     Step,
+    /// A slice that never ended. Its duration is unknown, so it has only the time of the ended slices inside it.
+    NeverEnded(Option<StringId>, SliceKind),
+    /// Holds the GPU work that was launched under no marker.
     Unattributed,
+    /// Holds the slices of GPU tracks, so that they are not added to host slices of the same name.
+    OnGpu,
 }
 
 pub struct Branch {
@@ -26,6 +31,11 @@ pub struct Branch {
 }
 
 impl Branch {
+    fn is_empty(&self) -> bool {
+        let Node { count, host, gpu, backward, .. } = self.node;
+        count == 0 && host == 0 && gpu == 0 && backward == 0
+    }
+
     /// A row leads to the slice that launched the longest work or, with no work, is the longest itself.
     pub fn keep_longest(&mut self, slice: &Slice, work_dur: Option<i64>) {
         if self.longest.is_none_or(|(longest, known)| (work_dur, slice.dur) > (known, longest.dur)) {
@@ -59,13 +69,16 @@ impl<'a> TreeBuilder<'a> {
     }
 
     pub fn branch_for(&mut self, parent: Option<usize>, slice: &Slice) -> Result<usize> {
+        if slice.unended {
+            return Ok(self.branch(parent, Name::NeverEnded(slice.name, slice.kind)));
+        }
         let is_step = slice.kind == SliceKind::Marker
             && self.step_family.as_deref() == Some(steps::family(self.capture.name(slice.name)?));
         Ok(self.branch(parent, if is_step { Name::Step } else { Name::Of(slice.name, slice.kind) }))
     }
 
-    /// Adds what a track has in `times` as host time. Instants have none.
-    pub fn add_track(&mut self, track: TrackId, times: &Range<i64>) -> Result<()> {
+    /// Adds the slices that a track has in `times` below `parent`, as host time. Instants have no time.
+    pub fn add_track(&mut self, parent: Option<usize>, track: TrackId, times: &Range<i64>) -> Result<()> {
         let manifest = self.capture.manifest();
         let mut slices = self.capture.slices();
         let lanes = manifest.track(track).lanes.clone();
@@ -86,10 +99,13 @@ impl<'a> TreeBuilder<'a> {
                     Some(slice) => {
                         rows[lane].start += 1;
                         if overlap(&slice, times) > 0 {
-                            let index = self.branch_for(open.last().map(|(branch, _)| *branch), &slice)?;
+                            let outer = open.last().map(|(branch, _)| *branch).or(parent);
+                            let index = self.branch_for(outer, &slice)?;
                             let branch = &mut self.branches[index];
-                            branch.node.count += 1;
-                            branch.node.host = branch.node.host.saturating_add(overlap(&slice, times));
+                            if !slice.unended {
+                                branch.node.count += 1;
+                                branch.node.host = branch.node.host.saturating_add(overlap(&slice, times));
+                            }
                             branch.keep_longest(&slice, None);
                             open.push((index, slice.end()));
                         }
@@ -105,22 +121,37 @@ impl<'a> TreeBuilder<'a> {
     fn label(&self, name: Name) -> Result<Label> {
         let text = match name {
             Name::Of(name, kind) => return self.capture.label(name, kind),
+            Name::NeverEnded(name, kind) => {
+                let label = self.capture.label(name, kind)?;
+                return Ok(Label { text: format!("{} (never ended)", label.text), ..label });
+            }
+            Name::OnGpu => "(on the GPU)",
             Name::Step => self.step_family.as_deref().unwrap_or(""),
             Name::Unattributed => "(unattributed)",
         };
         Ok(Label { text: text.to_owned(), whole: None, color: color_of_name(text) })
     }
 
-    /// Adds each node's GPU time to its parents', and keeps the largest nodes.
-    pub fn finish(mut self) -> Result<Tree> {
+    /// Adds each node's GPU time to its parents', and its host time to those that have none of their own.
+    fn add_up(&mut self) {
         for index in (0..self.branches.len()).rev() {
-            let Node { parent, gpu, backward, .. } = self.branches[index].node;
-            if let Some(parent) = parent.map(|parent| &mut self.branches[parent].node) {
-                parent.gpu = parent.gpu.saturating_add(gpu);
-                parent.backward = parent.backward.saturating_add(backward);
+            let Node { parent, host, gpu, backward, .. } = self.branches[index].node;
+            let Some(parent) = parent else { continue };
+            let Branch { name, node, .. } = &mut self.branches[parent];
+            node.gpu = node.gpu.saturating_add(gpu);
+            node.backward = node.backward.saturating_add(backward);
+            if matches!(name, Name::NeverEnded(..) | Name::OnGpu) {
+                node.host = node.host.saturating_add(host);
             }
         }
-        let mut kept: Vec<_> = (0..self.branches.len()).collect();
+    }
+
+    /// Keeps the largest nodes.
+    pub fn finish(mut self) -> Result<Tree> {
+        self.add_up();
+        let mut kept: Vec<_> =
+            (0..self.branches.len()).filter(|index| !self.branches[*index].is_empty()).collect();
+        let node_count = kept.len();
         kept.sort_by_key(|index| {
             let node = &self.branches[*index].node;
             Reverse(node.host.saturating_add(node.gpu).saturating_add(node.backward))
@@ -145,6 +176,6 @@ impl<'a> TreeBuilder<'a> {
             let place = longest.map(|(slice, _)| slices.place(slice)).transpose()?;
             tree.nodes.push(Node { parent, label, place, ..node.clone() });
         }
-        Ok(Tree { omitted: self.branches.len() - tree.nodes.len(), ..tree })
+        Ok(Tree { omitted: node_count - tree.nodes.len(), ..tree })
     }
 }

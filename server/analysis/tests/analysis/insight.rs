@@ -54,7 +54,7 @@ fn backward_kernels_go_to_their_forward_range_and_the_parts_add_up() {
     let bytes = training();
     let capture = indexed(training()).unwrap();
 
-    let tree = insight::ranges(&capture, None).unwrap();
+    let tree = insight::ranges(&capture, &Scope::default()).unwrap();
 
     let ranges: Vec<_> = lines(&tree)
         .into_iter()
@@ -143,6 +143,61 @@ fn stacks_add_up_by_path_and_are_cut_at_the_area() {
         insight::name_table(&capture, &Scope { range: us(25, 60), tracks: Vec::new() }, None, &all(), 9)
             .unwrap();
     assert_eq!((table.rows[0].total, table.rows[0].self_dur), (35_000, 20_000));
+}
+
+#[test]
+fn stacks_include_the_gpu_under_a_root_of_its_own() {
+    let capture = indexed(pytorch([launch(0, 10, 100), launch(3, 200, 50)])).unwrap();
+
+    let tree = insight::stacks(&capture, &Scope::default()).unwrap();
+
+    let mut lines = lines(&tree);
+    lines.sort();
+    assert_eq!(
+        lines,
+        ["/(on the GPU) 0 150 0 0", "/(on the GPU)/gemm 2 150 0 0", "/cudaLaunchKernel 2 4 0 0"]
+    );
+}
+
+#[test]
+fn a_slice_that_never_ended_has_only_the_time_of_the_ended_slices_inside_it() {
+    let begin = |name: &str, ts: u64| {
+        format!(
+            r#"{{"ph": "B", "cat": "user_annotation", "name": "{name}", "pid": 0, "tid": 7, "ts": {ts}}}"#
+        )
+    };
+    let events = [
+        event("user_annotation", "frame", 0, 10, 0),
+        begin("frame", 20),
+        event("user_annotation", "draw", 30, 5, 0),
+        begin("present", 40),
+        event("kernel", "gemm", 1000, 1, 0),
+    ];
+    let capture = indexed(pytorch(events)).unwrap();
+    let of_markers =
+        |tree: Tree| lines(&tree).into_iter().filter(|line| !line.starts_with("/(")).collect::<Vec<_>>();
+
+    let expected = ["/frame 1 10 0 0", "/frame (never ended) 0 5 0 0", "/frame (never ended)/draw 1 5 0 0"];
+    assert_eq!(of_markers(insight::stacks(&capture, &Scope::default()).unwrap()), expected);
+    assert_eq!(of_markers(insight::ranges(&capture, &Scope::default()).unwrap()), expected);
+}
+
+#[test]
+fn gpu_time_by_range_keeps_to_the_tracks_of_the_scope() {
+    // Each thread launches one kernel under a marker of its own, on a stream of its own.
+    let thread = |tid: u64, marker: &str, dur: u64| {
+        [event("user_annotation", marker, 0, 9, 0), launch(tid, 20, dur)]
+            .join(", ")
+            .replace(r#""tid": 7"#, &format!(r#""tid": {tid}"#))
+    };
+    let capture = indexed(pytorch([thread(1, "encode", 100), thread(2, "decode", 30)])).unwrap();
+    let on_track_of = |name: &str| {
+        let tracks = vec![longest(&capture, name).track];
+        lines(&insight::ranges(&capture, &Scope { range: None, tracks }).unwrap())
+    };
+
+    assert_eq!(on_track_of("decode"), ["/decode 1 9 30 0", "/decode/gemm 1 0 30 0"]);
+    assert_eq!(on_track_of("gemm"), ["/encode 0 0 100 0", "/encode/gemm 1 0 100 0"]);
 }
 
 #[test]
