@@ -81,6 +81,9 @@ pub struct Evidence {
     /// A draw or dispatch.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sample: Option<i64>,
+    /// What the file calls that draw or dispatch, such as `EID 17`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sample_title: Option<String>,
     /// A line of a log.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log: Option<LineRef>,
@@ -92,6 +95,13 @@ pub struct Evidence {
     pub message: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
+}
+
+impl Evidence {
+    /// The draw or dispatch in words: its title or, in a report that has none, its number.
+    pub fn describe_sample(&self) -> Option<String> {
+        self.sample_title.clone().or_else(|| Some(format!("sample {}", self.sample?)))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 use super::error::PackError;
 use super::message::Formatter;
 use super::pack::{IfAbsent, Query, Rule, Rules};
+use super::samples::SampleTitles;
 use crate::sql::{Row, Sql, SqlError, place_of};
 use rusqlite::types::Value;
 use std::ops::ControlFlow;
@@ -73,7 +74,8 @@ pub fn compile(sql: &Sql, rules: &Rules, text: &str) -> Result<(), PackError> {
 
 /// `None` if the pack was not named and does not apply.
 pub fn run(sql: &Sql, rules: &Rules, text: &str, is_named: bool) -> Result<Option<Outcome>, IndexError> {
-    let run = Run { sql, rules, text, is_named, parameters: Row::of("named", is_named) };
+    let sample_titles = SampleTitles::new(sql.capture());
+    let run = Run { sql, rules, text, is_named, sample_titles, parameters: Row::of("named", is_named) };
     let broken_pack =
         |broken| Ok(Some((vec![run.broken(run.result("pack", Severity::Error), broken)?], Vec::new())));
     match with_views(sql, rules, || run.pack()).or_else(broken_pack) {
@@ -84,9 +86,16 @@ pub fn run(sql: &Sql, rules: &Rules, text: &str, is_named: bool) -> Result<Optio
 }
 
 /// The message of a rule that has none.
-fn all_columns(row: &Row) -> String {
+fn all_columns(row: &Row, has_sample: bool) -> String {
     let shown = row.columns().iter().filter(|name| !name.ends_with("_id") && !name.contains(['{', '}', ':']));
-    let fields: Vec<_> = shown.take(8).map(|name| format!("{name} {{{name}}}")).collect();
+    let field = |name: &String| {
+        if has_sample && name == "sample" {
+            "{sample_title}".to_owned()
+        } else {
+            format!("{name} {{{name}}}")
+        }
+    };
+    let fields: Vec<_> = shown.take(8).map(field).collect();
     if fields.is_empty() { "Found a violation.".to_owned() } else { format!("Found {}.", fields.join(", ")) }
 }
 
@@ -95,6 +104,7 @@ struct Run<'a> {
     rules: &'a Rules,
     text: &'a str,
     is_named: bool,
+    sample_titles: SampleTitles<'a>,
     parameters: Row,
 }
 
@@ -110,6 +120,17 @@ impl Run<'_> {
 
     fn formatter<'a>(&self, unit: Option<&'a str>) -> Formatter<'a> {
         Formatter { capture_start: self.sql.capture().manifest().bounds.unwrap_or_default().start.0, unit }
+    }
+
+    /// Returns the row's evidence. If that is a sample, the row gains the field `sample_title`.
+    fn locate(&self, row: Row) -> Result<(Row, Option<Evidence>), IndexError> {
+        let mut evidence = place_of(self.sql.capture(), &row)?;
+        if let Some(Evidence { sample: Some(sample), sample_title, .. }) = &mut evidence {
+            let title = self.sample_titles.title(*sample as u64)?;
+            *sample_title = Some(title.clone());
+            return Ok((row.over(&Row::of("sample_title", title)), evidence));
+        }
+        Ok((row, evidence))
     }
 
     fn result(&self, rule: &str, severity: Severity) -> RuleResult {
@@ -243,12 +264,13 @@ impl Run<'_> {
             severest = severest.into_iter().chain([stated.unwrap_or(result.severity)]).min();
             result.at_stake_ns = result.at_stake_ns.max(row.int("at_stake"));
             if count <= MAX_EVIDENCE as u64 {
-                let template = rule.message.clone().unwrap_or_else(|| all_columns(&row));
-                let row = row.over(each);
-                let message = formatter.fill(&template, &row);
-                let place = place_of(self.sql.capture(), &row)?.unwrap_or_default();
+                let (fields, place) = self.locate(row.clone().over(each))?;
+                let place = place.unwrap_or_default();
+                let template =
+                    rule.message.clone().unwrap_or_else(|| all_columns(&row, place.sample.is_some()));
+                let message = formatter.fill(&template, &fields);
                 result.evidence.push(Evidence { message: Some(message), ..place });
-                first.get_or_insert(row);
+                first.get_or_insert(fields);
             }
             Ok(if count > MAX_VIOLATIONS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         };
@@ -303,6 +325,7 @@ impl Run<'_> {
         let known =
             [Row::of("min", rule.min), Row::of("max", rule.max), row, each.clone(), Row::of("name", subject)];
         let row = known.iter().fold(Row::of("value", measured), Row::over);
+        let (row, place) = run_query(query, |_| Ok(self.locate(row)?))?;
         let expected = match (rule.min, rule.max) {
             (Some(min), Some(max)) if min == max => "; expected {min}",
             (Some(_), Some(_)) => "; expected {min} to {max}",
@@ -326,7 +349,7 @@ impl Run<'_> {
         if is_within {
             return Ok(result);
         }
-        let evidence = run_query(query, |_| Ok(place_of(self.sql.capture(), &row)?))?.into_iter().collect();
+        let evidence = place.into_iter().collect();
         Ok(self.failed(rule, RuleResult { evidence, at_stake_ns: row.int("at_stake"), ..result }, &row))
     }
 }

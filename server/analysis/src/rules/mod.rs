@@ -6,6 +6,7 @@ mod error;
 mod message;
 mod pack;
 mod rocpd;
+mod samples;
 
 pub use builtin::{BUILTIN_PACKS, builtin};
 pub use error::PackError;

@@ -207,6 +207,7 @@ fn amd_smi_readings() {
     let cases = vec![
         ("sampled/power-sampled", amd_smi(None), "power was never sampled"),
         ("plausible/power-plausible", amd_smi(Some(65535.0)), "no such sensor"),
+        ("plausible/power-plausible", amd_smi(Some(-5.0)), "Out of range: 1 sample."),
     ];
     prove("amd-smi", amd_smi(Some(300.0)), cases);
 }
@@ -224,7 +225,7 @@ fn gpa() {
         (
             "percentages-in-range",
             table("Frame,MemUnitBusy 0,50 1,187.5 "),
-            "MemUnitBusy is 187.5% in sample 1",
+            "MemUnitBusy is 187.5% in Frame 1",
         ),
         ("gpu-time-plausible", table("GPUTime,GPUBusyCycles 100,200000 "), "a clock of 2,000 GHz"),
         (

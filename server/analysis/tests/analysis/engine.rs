@@ -57,6 +57,30 @@ fn evidence_names_the_same_event_after_another_import() {
 }
 
 #[test]
+fn a_finding_counts_every_failing_sample_and_names_it_as_the_file_does() {
+    let table = sql_over("EID,PSBusy (%),CSBusy (%)\n17,150,0\n25,900,120\n40,50,0\n58,200,0\n");
+
+    let report = check(&table, rules::builtin("gpa").unwrap(), true);
+
+    let result = report.results.iter().find(|result| result.rule == "percentages-in-range").unwrap();
+    assert_eq!(result.message, "PSBusy is 900% in EID 25; expected 0% to 100%. (And 3 more like it.)");
+    assert_eq!(result.evidence[0].describe_sample().as_deref(), Some("EID 25"));
+    let second = result.evidence[1].message.as_deref().unwrap();
+    assert!(second.starts_with("CSBusy is 120% in EID 25"), "each counter's worst sample leads: {second}");
+}
+
+#[test]
+fn a_sample_whose_name_is_repeated_is_told_apart_by_its_number() {
+    let table = sql_over("Index,KernelName,SQ_WAVES\n0,gemm,1\n1,relu,2\n2,gemm,3\n");
+
+    let result = result(&table, "violations = 'SELECT sample, value FROM measurement WHERE value > 1'");
+
+    let messages: Vec<_> =
+        result.evidence.iter().map(|evidence| evidence.message.as_deref().unwrap()).collect();
+    assert_eq!(messages, ["Found relu, value 2.", "Found sample 2 (gemm), value 3."]);
+}
+
+#[test]
 fn bounds_are_inclusive_and_a_failure_says_what_was_expected() {
     let count = |bounds| {
         result(&kernels(), &format!("value = \"SELECT count(*) FROM slice WHERE kind = 'kernel'\"\n{bounds}"))

@@ -36,7 +36,7 @@ impl Checked {
         if let Some((file, at)) = evidence.file.as_ref().zip(evidence.log) {
             return format!("{file}:{}", at.line);
         }
-        let parts = [evidence.track.clone(), time, evidence.sample.map(|sample| format!("sample {sample}"))];
+        let parts = [evidence.track.clone(), time, evidence.describe_sample()];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 }
