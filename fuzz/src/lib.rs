@@ -4,7 +4,7 @@
 mod rocpd;
 mod seeds;
 
-use tracedock_capture::Capture;
+use tracedock_analysis::timeline::{Timeline, slice_details};
 use tracedock_shared::tile::{MAX_LEVEL, TileBatch, TileKey};
 use tracedock_shared::timeline::LaneId;
 use tracedock_shared::view::ViewState;
@@ -44,26 +44,26 @@ fn file(bytes: &[u8]) {
     // Small pieces bring inputs of this size onto the path that decodes ahead.
     let piece = bytes.len().is_multiple_of(4).then_some(256);
     match indexed_in_pieces(bytes, 1 << 16, piece) {
-        Ok(capture) => read_back(&capture),
+        Ok(capture) => read_back(&capture.into()),
         Err(error) => assert!(error.to_string().contains("upload "), "{error}"),
     }
 }
 
-fn read_back(capture: &Capture) {
-    let count = capture.slice_count();
-    assert_eq!(capture.outline().slice_count, count);
+fn read_back(timeline: &Timeline) {
+    let count = timeline.slice_count();
+    assert_eq!(timeline.outline().slice_count, count);
     for id in (0..count).step_by(1 + count as usize / 16) {
-        capture.slice_details(capture.slice(id).unwrap().unwrap()).unwrap();
+        slice_details(timeline, timeline.slice(id).unwrap().unwrap()).unwrap();
     }
     for level in [0, 12, 24, MAX_LEVEL] {
-        let batch = first_tiles(capture, level);
+        let batch = first_tiles(timeline, level);
         assert_eq!(TileBatch::decode(&batch.encode()).unwrap().tiles.len(), batch.tiles.len());
     }
 }
 
-fn first_tiles(capture: &Capture, level: u8) -> TileBatch {
-    let lanes = 0..capture.manifest().lanes.len().min(32) as u32;
-    capture.tiles(lanes.map(|lane| TileKey { lane: LaneId(lane), level, index: 0 })).unwrap()
+fn first_tiles(timeline: &Timeline, level: u8) -> TileBatch {
+    let lanes = 0..timeline.manifest().lanes.len().min(32) as u32;
+    timeline.tiles(lanes.map(|lane| TileKey { lane: LaneId(lane), level, index: 0 })).unwrap()
 }
 
 /// The viewer indexes the names without a check.

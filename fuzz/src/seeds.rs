@@ -49,7 +49,7 @@ pub fn containers() -> Vec<Vec<u8>> {
 }
 
 pub fn tiles() -> Vec<Vec<u8>> {
-    let capture = tracedock_testkit::indexed(tracedock_testkit::adreno(true)).unwrap();
+    let capture = tracedock_testkit::indexed(tracedock_testkit::adreno(true)).unwrap().into();
     [10, 16, 28].map(|level| crate::first_tiles(&capture, level).encode()).into()
 }
 

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::xxh3_64;
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
@@ -15,17 +15,9 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> Result<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for watched in
-        ["frontend", "shared", "static", "server/store/src", "server/capture/src", "server/import/src"]
-    {
+    for watched in ["frontend", "shared", "static"] {
         println!("cargo::rerun-if-changed={}", root.join(watched).display());
     }
-    // Any change to the code that writes an index makes the older ones outdated.
-    let index_sources = ["server/store/src", "server/capture/src", "server/import/src"]
-        .map(|folder| read_all(&root.join(folder)));
-    let mut index_version = Xxh3::new();
-    index_sources.into_iter().try_for_each(|bytes| bytes.map(|bytes| index_version.update(&bytes)))?;
-    println!("cargo::rustc-env=INDEX_VERSION={:016x}", index_version.digest());
 
     let (script, module) = bind(&build_viewer(&root, &out)?)?;
     let assets = [

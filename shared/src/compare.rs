@@ -95,7 +95,7 @@ pub enum Presence {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Side {
-    /// Values of single steps, evenly spaced by rank.
+    /// Values of single steps, evenly spaced from the lowest to the highest.
     pub steps: Vec<f64>,
     /// The longest instance, in the side's first capture.
     pub place: Option<Evidence>,
@@ -109,10 +109,13 @@ pub struct Change {
     /// The name, demangled and shortened.
     pub label: String,
     pub unit: String,
-    pub baseline: f64,
-    pub candidate: f64,
-    /// Bounds candidate minus baseline.
-    pub interval: [f64; 2],
+    /// The mean per step, on the rank where that is highest. Null where the side did not record it.
+    pub baseline: Option<f64>,
+    pub candidate: Option<f64>,
+    /// Bounds candidate minus baseline. Null unless both sides recorded it.
+    pub interval: Option<[f64; 2]>,
+    /// Whether a few slow steps make much of the difference, which the usual steps do not show.
+    pub has_stalls: bool,
     /// A counter that changed is `inconclusive`, since more may be better or worse.
     pub verdict: Outcome,
     pub presence: Presence,
@@ -121,26 +124,27 @@ pub struct Change {
 }
 
 fn signed(value: f64, text: impl Fn(f64) -> String) -> String {
-    format!(
-        "{}{}",
-        if value < 0.0 {
-            "−"
-        } else if value > 0.0 {
-            "+"
-        } else {
-            ""
-        },
-        text(value.abs())
-    )
+    let sign = match value {
+        0.0 => "",
+        ..0.0 => "−",
+        _ => "+",
+    };
+    format!("{sign}{}", text(value.abs()))
 }
 
 impl Change {
+    /// Candidate minus baseline; 0 unless both sides recorded it.
     pub fn effect(&self) -> f64 {
-        self.candidate - self.baseline
+        self.candidate.zip(self.baseline).map_or(0.0, |(candidate, baseline)| candidate - baseline)
+    }
+
+    /// The larger of the two values, and never 0.
+    pub fn scale(&self) -> f64 {
+        self.baseline.into_iter().chain(self.candidate).map(f64::abs).fold(f64::MIN_POSITIVE, f64::max)
     }
 
     pub fn is_beyond_noise(&self) -> bool {
-        self.interval[0] > 0.0 || self.interval[1] < 0.0
+        self.interval.is_some_and(|[low, high]| low > 0.0 || high < 0.0)
     }
 
     /// Whether a reader should hear of it.
@@ -148,8 +152,8 @@ impl Change {
         match self.verdict {
             Outcome::Regressed | Outcome::Improved => true,
             Outcome::Inconclusive => {
-                self.subject.metric == Metric::Value
-                    && (self.is_beyond_noise() || self.presence != Presence::Both)
+                let has_changed = self.is_beyond_noise() || self.presence != Presence::Both;
+                self.has_stalls || (self.subject.metric == Metric::Value && has_changed)
             }
             Outcome::Unchanged => false,
         }
@@ -157,6 +161,8 @@ impl Change {
 
     pub fn word(&self) -> &'static str {
         match (self.verdict, self.is_finding()) {
+            _ if self.interval.is_none() => "One side",
+            (Outcome::Inconclusive, true) if self.has_stalls => "Stalls",
             (Outcome::Inconclusive, true) => "Changed",
             (Outcome::Inconclusive, false) if self.is_beyond_noise() => "Slight",
             (verdict, _) => verdict.word(),
@@ -165,6 +171,16 @@ impl Change {
 
     pub fn quantity(&self, value: f64) -> String {
         units::quantity(value, Some(self.unit.as_str()).filter(|unit| units::is_short(unit)))
+    }
+
+    /// The baseline's value and the candidate's.
+    pub fn value_texts(&self) -> [String; 2] {
+        [self.baseline, self.candidate]
+            .map(|value| value.map_or("not recorded".to_owned(), |value| self.quantity(value)))
+    }
+
+    pub fn effect_text(&self) -> String {
+        if self.interval.is_some() { self.signed(self.effect()) } else { String::new() }
     }
 
     /// `+1.24 ms`
@@ -177,15 +193,18 @@ impl Change {
         match self.presence {
             Presence::Appeared => "new".to_owned(),
             Presence::Vanished => "gone".to_owned(),
-            Presence::Both if self.baseline == 0.0 => String::new(),
-            Presence::Both => {
-                signed(self.effect() / self.baseline.abs(), |share| format!("{:.1}%", 100.0 * share))
-            }
+            Presence::Both => match self.baseline {
+                None | Some(0.0) => String::new(),
+                Some(baseline) => {
+                    signed(self.effect() / baseline.abs(), |share| format!("{:.1}%", 100.0 * share))
+                }
+            },
         }
     }
 
     pub fn interval_text(&self) -> String {
-        format!("{} to {}", self.signed(self.interval[0]), self.signed(self.interval[1]))
+        self.interval
+            .map_or(String::new(), |[low, high]| format!("{} to {}", self.signed(low), self.signed(high)))
     }
 
     /// Where it is, for beside its name.
@@ -193,6 +212,31 @@ impl Change {
         let is_everywhere = self.subject.path.is_empty() && !self.subject.is_total();
         if is_everywhere { "in all ranges".to_owned() } else { self.subject.ranges().join(" › ") }
     }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum NoteCode {
+    /// Device, driver or clocks differ.
+    SetupDiffers,
+    FailedIntegrity,
+    StepsDiffer,
+    ProgramsDiffer,
+    /// One of the four above keeps it from a verdict, which `ignore_differences` would give.
+    Blocked,
+    /// What would decide it.
+    Undecided,
+    Stall,
+    /// Step time grew, though not beyond doubt.
+    StepTimeGrew,
+    PausesGrew,
+    WorkOutsideSteps,
+    NoSteps,
+    RankCountsDiffer,
+    RunLeftOut,
+    DuplicateRun,
+    NoBaseline,
 }
 
 /// One capture of a comparison.
@@ -204,7 +248,9 @@ pub struct Run {
     pub id: Option<String>,
     /// What it repeats. Without one, the whole capture is one step.
     pub step: Option<String>,
+    /// On the rank that has most.
     pub step_count: usize,
+    pub rank_count: usize,
     /// Of the first steps of its first rank.
     pub step_starts: Vec<Timestamp>,
 }
@@ -216,6 +262,8 @@ pub struct Comparison {
     pub headline: String,
     /// Why it is inconclusive and what would decide it, and what else to bear in mind.
     pub notes: Vec<String>,
+    /// What each note is about, in the same order.
+    pub note_codes: Vec<NoteCode>,
     /// Times first, by their effect; then counts and counters.
     pub changes: Vec<Change>,
     /// How many of the smallest are left off.
@@ -230,14 +278,24 @@ pub struct Comparison {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Rank {
     pub title: String,
+    /// Its first steps.
     pub steps: Vec<StepTimes>,
+    pub step_count: usize,
+    /// The mean over all of its steps.
+    pub step_time: f64,
+    /// For a straggler, how much longer than the usual rank it takes in a step.
+    pub delay: Option<i64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct StepTimes {
+    /// The number in its marker's name, or else its position.
+    pub number: String,
     pub ts: Timestamp,
-    pub dur: i64,
+    /// Of its marker or its GPU work, whichever is later.
+    pub end: Timestamp,
+    pub wall_dur: i64,
     /// What the step launched, but for collectives, in which a rank waits for the others.
     pub compute: i64,
     pub collectives: i64,

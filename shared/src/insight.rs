@@ -73,9 +73,13 @@ pub struct GpuUse {
     pub title: String,
     /// A union of intervals.
     pub busy: i64,
+    /// The part of `busy` in which a collective ran and no other kernel did. It includes waiting for other ranks.
+    pub communicating: i64,
     /// From its first work to its last.
     pub active: i64,
     pub count: u64,
+    /// Anywhere in the capture, whatever span was asked for.
+    pub has_worked: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -33,6 +33,16 @@ pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
+/// A key to sort by, so that "Queue 2" comes before "Queue 10".
+pub fn natural_order(name: &str) -> Vec<(usize, Vec<u8>)> {
+    let parts = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    parts
+        .map(|part| {
+            (if part[0].is_ascii_digit() { part.len() } else { usize::MAX }, part.to_ascii_lowercase())
+        })
+        .collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -21,7 +21,6 @@ pub mod compare;
 pub mod insight;
 pub mod rules;
 mod sql;
-pub mod steps;
+pub mod timeline;
 
 pub use sql::{Limits, Sql, SqlError, schema};
-pub use tracedock_capture::gpu;

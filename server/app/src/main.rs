@@ -8,9 +8,6 @@ mod parquet;
 mod preview;
 mod worker;
 
-/// Names the code that writes indexes. One of any other version is rebuilt.
-const INDEX_VERSION: &str = env!("INDEX_VERSION");
-
 fn main() -> std::process::ExitCode {
     network::prepare_tls();
     // Shells allow 1,024 open files, which a server's connections or the parts of an archive may exceed.

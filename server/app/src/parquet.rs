@@ -8,6 +8,7 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use std::fs::File;
 use std::sync::Arc;
+use tracedock_analysis::timeline::Titles;
 use tracedock_capture::{ArgValue, Capture, Content, MetadataValue, Owner};
 use tracedock_shared::api;
 

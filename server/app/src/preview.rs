@@ -8,7 +8,8 @@ use embedded_graphics::text::{Baseline, Text};
 use std::convert::Infallible;
 use std::ops::Range;
 use std::sync::Arc;
-use tracedock_capture::{Capture, Result};
+use tracedock_analysis::timeline::Timeline;
+use tracedock_capture::Result;
 use tracedock_shared::color::{Rgb, SLICE_TEXT, palette};
 use tracedock_shared::envelope::Envelope;
 use tracedock_shared::layout::{ForcedTracks, Layout, TRACK_PADDING};
@@ -76,7 +77,7 @@ impl Picture {
         }
     }
 
-    fn track(&mut self, index: &Capture, track: &Track, viewport: Viewport, ys: Range<f64>) -> Result<()> {
+    fn track(&mut self, index: &Timeline, track: &Track, viewport: Viewport, ys: Range<f64>) -> Result<()> {
         self.text(&track.name, 20.0..NAMES - 4.0, ys.start + 5.0, &FONT_8X13, TEXT);
         let level = viewport.level();
         let covered = viewport.covered();
@@ -142,7 +143,7 @@ impl Picture {
         }
     }
 
-    fn timeline(&mut self, index: &Capture, view: &ViewState, viewport: Viewport) -> Result<()> {
+    fn timeline(&mut self, index: &Timeline, view: &ViewState, viewport: Viewport) -> Result<()> {
         let wanted =
             ForcedTracks { highlighted: view.highlighted_track.as_deref(), ..ForcedTracks::default() };
         let layout = Layout::new(Arc::new(index.outline().clone()), Vec::new(), &view.tracks, &wanted);
@@ -185,7 +186,7 @@ impl Picture {
     }
 }
 
-pub fn png(index: &Capture, view: &ViewState, title: &str, report: Option<&Report>) -> Result<Vec<u8>> {
+pub fn png(index: &Timeline, view: &ViewState, title: &str, report: Option<&Report>) -> Result<Vec<u8>> {
     let mut picture = Picture(vec![GROUND; (WIDTH * HEIGHT) as usize]);
     let outline = index.outline();
     let extent = match outline.bounds {

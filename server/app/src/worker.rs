@@ -1,6 +1,5 @@
 //! The work that a server hands to its child processes. The offline commands do the same work in their own process.
 
-use crate::INDEX_VERSION;
 use serde::Serialize;
 use std::cell::OnceCell;
 use std::io::{self, Write};
@@ -12,8 +11,10 @@ use tracedock_analysis::Sql;
 use tracedock_analysis::compare::{self, Profile, StepChoice};
 use tracedock_analysis::insight;
 use tracedock_analysis::rules::{self, CheckError, Selection};
+use tracedock_analysis::timeline::all_titles;
 use tracedock_capture::{Capture, CaptureBuilder, IndexError};
-use tracedock_import::{Database, ImportError, Input, Limits, Progress};
+use tracedock_import::INDEX_VERSION;
+use tracedock_import::{Database, ImportError, ImportProgress, Input, Limits};
 use tracedock_library::worker::{Failure, Reply, Request, Summary, Task};
 use tracedock_shared::report::{Report, Status, Verdict};
 
@@ -113,7 +114,8 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
         }),
         Task::Export { index, destination } => answer(|| {
             let mut out = io::BufWriter::new(std::fs::File::create(destination).map_err(IndexError::Io)?);
-            tracedock_import::export::write_perfetto(&Capture::open(index, INDEX_VERSION)?, &mut out)?;
+            let capture = Capture::open(index, INDEX_VERSION)?;
+            tracedock_import::export::write_perfetto(&capture, &all_titles(capture.manifest()), &mut out)?;
             Ok(out.flush().map_err(IndexError::Io)?)
         }),
         Task::Validate { name, text } => answer(|| {
@@ -127,11 +129,11 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
 }
 
 fn import(limits: Limits, input: Input, index: &Path) -> Result<String, Failure> {
-    let report = |progress: &Progress| drop(send(&Reply::<()>::Progress(progress.percent())));
+    let report = |progress: &ImportProgress| drop(send(&Reply::<()>::Progress(progress.percent())));
     import_reporting(limits, input, index, Duration::from_millis(200), report)
         .map(|capture| capture.manifest().format.clone())
         .map_err(|error| {
-            if error.is_for_want_of_space() {
+            if error.is_disk_full() {
                 Failure::DiskFull(input.name.to_owned())
             } else {
                 Failure::Refused(error.to_string())
@@ -145,9 +147,9 @@ pub fn import_reporting(
     input: Input,
     index: &Path,
     interval: Duration,
-    report: impl Fn(&Progress) + Send,
+    report: impl Fn(&ImportProgress) + Send,
 ) -> Result<Capture, ImportError> {
-    let progress = &Progress::default();
+    let progress = &ImportProgress::default();
     let (running, stopped) = channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {

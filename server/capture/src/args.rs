@@ -1,10 +1,11 @@
 //! The arguments of events. They stay packed until someone asks.
 
+use crate::attributes::{Attribute, Attributes};
 use crate::strings::StringId;
-use crate::{IndexError, Result};
 use serde_json::Value;
 use std::fmt;
 use tracedock_shared::varint;
+use tracedock_store::{IndexError, Result};
 use tracedock_store::{Segment, SegmentWriter};
 
 const INT: u64 = 0;
@@ -12,7 +13,11 @@ const REAL: u64 = 1;
 const TEXT: u64 = 2;
 const INTERNED: u64 = 3;
 const JSON: u64 = 4;
+/// Its key is the code of an `Attribute`, and it is no argument.
+const ATTRIBUTE: u64 = 5;
 const TYPE_BITS: u64 = 3;
+
+const CUT: IndexError = IndexError::Damaged("an argument is cut off");
 
 /// One event's packed arguments. The default is none.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -93,6 +98,17 @@ impl ArgsWriter {
     }
 
     #[inline]
+    pub fn attribute(&mut self, attribute: Attribute, value: i64) {
+        varint::write(&mut self.set, attribute.to_code() << TYPE_BITS | ATTRIBUTE);
+        varint::write_signed(&mut self.set, value);
+    }
+
+    #[inline]
+    pub fn text_attribute(&mut self, attribute: Attribute, value: StringId) {
+        self.attribute(attribute, StringId::to_cell(Some(value)));
+    }
+
+    #[inline]
     pub fn finish(&mut self) -> ArgsId {
         if self.set.is_empty() {
             return ArgsId::default();
@@ -109,7 +125,6 @@ pub(crate) fn unpack<'a>(
     string: impl Fn(StringId) -> Result<&'a str>,
     out: &mut Vec<Arg>,
 ) -> Result<()> {
-    const CUT: IndexError = IndexError::Damaged("an argument is cut off");
     if id.is_empty() {
         return Ok(());
     }
@@ -117,8 +132,12 @@ pub(crate) fn unpack<'a>(
     let input = &mut segment.prefixed_bytes(id.0 as u64 - 1)?;
     while !input.is_empty() {
         let header = varint::read(input).ok_or(CUT)?;
+        if type_of(header) == ATTRIBUTE {
+            varint::read_signed(input).ok_or(CUT)?;
+            continue;
+        }
         let key = string(header >> TYPE_BITS)?;
-        let value = match header & ((1 << TYPE_BITS) - 1) {
+        let value = match type_of(header) {
             INT => ArgValue::Int(varint::read_signed(input).ok_or(CUT)?),
             REAL => ArgValue::Real(f64::from_le_bytes(varint::read_array(input).ok_or(CUT)?)),
             INTERNED => ArgValue::Text(string(varint::read(input).ok_or(CUT)?)?),
@@ -134,6 +153,31 @@ pub(crate) fn unpack<'a>(
             }
         };
         out.push(Arg { key, value });
+    }
+    Ok(())
+}
+
+fn type_of(header: u64) -> u64 {
+    header & ((1 << TYPE_BITS) - 1)
+}
+
+/// Skips the arguments without decoding them.
+pub(crate) fn unpack_attributes(segment: &Segment, id: ArgsId, out: &mut Attributes) -> Result<()> {
+    if id.is_empty() {
+        return Ok(());
+    }
+    let input = &mut segment.prefixed_bytes(id.0 as u64 - 1)?;
+    while !input.is_empty() {
+        let header = varint::read(input).ok_or(CUT)?;
+        match type_of(header) {
+            ATTRIBUTE => {
+                let attribute = Attribute::from_code(header >> TYPE_BITS).ok_or(CUT)?;
+                out.set(attribute, varint::read_signed(input).ok_or(CUT)?);
+            }
+            INT | INTERNED => _ = varint::read(input).ok_or(CUT)?,
+            REAL => _ = varint::read_array::<8>(input).ok_or(CUT)?,
+            _ => _ = varint::read_bytes(input).ok_or(CUT)?,
+        }
     }
     Ok(())
 }

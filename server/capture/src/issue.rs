@@ -1,6 +1,6 @@
 //! What an import skipped, repaired or doubts.
 
-use crate::SourceId;
+use crate::model::SourceId;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use std::fmt;

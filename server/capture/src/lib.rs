@@ -1,4 +1,5 @@
-//! The model of a capture, its builder and its on-disk index. Nothing here knows a file format.
+//! The model of a capture, its builder and its on-disk index. Nothing here knows a file format, a vendor, or
+//! the words and colours in which things are shown.
 //!
 //! ```
 //! use tracedock_capture::{CaptureBuilder, Event, Nesting, SliceKind};
@@ -17,26 +18,32 @@
 //! ```
 
 mod args;
+mod attributes;
 mod build;
-pub mod gpu;
 mod issue;
+pub mod keys;
 mod manifest;
-mod meter;
 mod model;
-mod names;
+mod progress;
 mod read;
+mod role;
 mod strings;
 
 pub use args::{Arg, ArgValue, ArgsId, ArgsWriter};
-pub use build::{Binding, CaptureBuilder, Event, FlowId, FlowRole};
+pub use attributes::{Attribute, Attributes, Extent};
+pub use build::{Binding, CaptureBuilder, Draft, Event, Extension, FlowId, FlowRole, StandIns};
 pub use issue::{Issue, IssueKind, IssueSeverity, Position};
 pub use manifest::{CounterSummary, Lane, Manifest, StoredTrack};
-pub use meter::{Census, Meter};
-pub use model::*;
-pub use read::{
-    Capture, CounterReader, Flow, FlowReader, LogLine, NameSet, NameSummary, Origin, Pattern, PatternError,
-    Sample, Slice, SliceReader,
+pub use model::{
+    Content, CounterRole, CounterSpec, Gpu, GpuId, Host, HostId, KindSet, MetadataValue, Nesting, Owner,
+    Process, ProcessGroup, ProcessId, SliceKind, Source, SourceId, Thread, ThreadId, Track, TrackId,
 };
+pub use progress::{Counts, Progress};
+pub use read::{
+    Capture, CounterReader, Flow, FlowReader, LogLine, NameSet, NameSummary, Origin, Sample, Slice,
+    SliceReader, TileLabels,
+};
+pub use role::{FlowKind, Role, RoleOfName, RoleSet, without_number};
 pub use strings::StringId;
 pub use tracedock_store::{BlobReader, BlobWriter, IndexError, Result, Sorted, Sorter};
 

@@ -1,12 +1,17 @@
 //! The one small file of an index, which says where everything else is.
 
-use crate::model::*;
+use crate::issue::Issue;
+use crate::model::{
+    Gpu, GpuId, Host, KindSet, MetadataValue, Owner, Process, ProcessGroup, ProcessId, Source, Thread, Track,
+    TrackId,
+};
+use crate::role::RoleSet;
 use crate::strings::StringsRef;
-use crate::{IndexError, Issue, Result};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use tracedock_shared::TimeRange;
+use tracedock_store::{IndexError, Result};
 use tracedock_store::{SegmentInfo, TableRef};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -16,6 +21,14 @@ pub(crate) const COMMON_SEGMENT: u32 = 0;
 
 pub(crate) fn segment_path(folder: &Path, number: u32) -> PathBuf {
     folder.join(format!("segment-{number}"))
+}
+
+/// The most lanes in one stack of slices.
+pub(crate) const MAX_DEPTH: usize = 512;
+
+/// The layer and depth that a row of a `Content::Ranges` track names.
+pub(crate) fn original_lane(cell: i64) -> (usize, usize) {
+    (cell as usize / MAX_DEPTH, cell as usize % MAX_DEPTH)
 }
 
 /// The columns of a lane of slices.
@@ -37,6 +50,7 @@ pub struct Lane {
     /// The id of its first row, among the rows of its kind of content.
     pub first_id: u64,
     pub kinds: KindSet,
+    pub roles: RoleSet,
     pub unended: u64,
     /// The time of its slices.
     pub busy: i64,
@@ -87,9 +101,9 @@ impl std::ops::Deref for StoredTrack {
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct FlowTables {
-    /// Out, in.
+    /// Out, in, kind.
     pub by_out: TableRef,
-    /// In, out, and the row in `by_out`.
+    /// In, out, the row in `by_out`, and kind.
     pub by_in: TableRef,
     /// The rows in `by_out` of the flows whose target starts before their source.
     pub backwards: TableRef,
@@ -103,6 +117,8 @@ pub struct Manifest {
     /// Absent if nothing has a time.
     pub bounds: Option<TimeRange>,
     pub sources: Vec<Source>,
+    pub hosts: Vec<Host>,
+    pub groups: Vec<ProcessGroup>,
     pub processes: Vec<Process>,
     pub threads: Vec<Thread>,
     pub gpus: Vec<Gpu>,
@@ -113,8 +129,8 @@ pub struct Manifest {
     pub(crate) segments: Vec<SegmentInfo>,
     pub(crate) strings: StringsRef,
     pub(crate) flows: FlowTables,
-    /// Of each GPU, over all times.
-    pub(crate) activities: Vec<Option<crate::gpu::Activity>>,
+    /// What the stage `derive` worked out, in its own encoding.
+    pub derived: Vec<u8>,
     pub(crate) samples: TableRef,
     pub(crate) log: TableRef,
 }
@@ -138,12 +154,30 @@ impl Manifest {
         postcard::from_bytes(rest).map_err(|_| UNREADABLE)
     }
 
+    pub(crate) fn push_track(&mut self, track: Track, lanes: Vec<Lane>) -> TrackId {
+        let id = TrackId(self.tracks.len() as u32);
+        let first_lane = self.lanes.len();
+        self.lanes.extend(lanes.into_iter().map(|lane| Lane { track: id, ..lane }));
+        self.tracks.push(StoredTrack {
+            key: String::new(),
+            track,
+            lanes: first_lane..self.lanes.len(),
+            samples: CounterSummary::default(),
+            names: TableRef::default(),
+        });
+        id
+    }
+
     pub fn track(&self, id: TrackId) -> &StoredTrack {
         &self.tracks[id.index()]
     }
 
     pub fn track_ids(&self) -> impl Iterator<Item = TrackId> + use<> {
         (0..self.tracks.len() as u32).map(TrackId)
+    }
+
+    pub fn process_ids(&self) -> impl Iterator<Item = ProcessId> + use<> {
+        (0..self.processes.len() as u32).map(ProcessId)
     }
 
     pub fn gpu_ids(&self) -> impl Iterator<Item = GpuId> + use<> {
@@ -185,54 +219,5 @@ impl Manifest {
     /// Whether the upload held several traces, so that names must say which one they are from.
     pub fn has_several_traces(&self) -> bool {
         self.sources.iter().filter(|source| source.format.is_some() && !source.is_log).nth(1).is_some()
-    }
-
-    /// An issue's message, with its file where there are several.
-    pub fn issue_message(&self, issue: &Issue) -> String {
-        match self.sources.get(issue.source.index()) {
-            Some(source) if self.sources.len() > 1 => format!("{}: {issue}", source.path),
-            _ => issue.to_string(),
-        }
-    }
-
-    /// What to append to a name to say which of several traces it is from.
-    pub fn source_label(&self, source: SourceId) -> String {
-        let file = self.sources.get(source.index()).filter(|_| self.has_several_traces());
-        file.map_or(String::new(), |file| format!(" · {}", file.path))
-    }
-
-    pub fn gpu_title(&self, id: GpuId) -> String {
-        let Gpu { number, name, host, .. } = &self.gpus[id.index()];
-        let parts = [Some(format!("GPU {number}")), name.clone(), host.clone()];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
-    }
-
-    /// With its GPU, for where the track is named apart from its group.
-    pub fn full_track_title(&self, id: TrackId) -> String {
-        let gpu = self.gpu_number(self.track(id).owner).filter(|_| self.gpus.len() > 1);
-        gpu.map_or(String::new(), |number| format!("GPU {number} · ")) + &self.track_title(id)
-    }
-
-    /// The name that the viewer and reports show.
-    pub fn track_title(&self, id: TrackId) -> String {
-        let track = self.track(id);
-        let thread = |thread: ThreadId| {
-            let Thread { tid, name, .. } = &self.threads[thread.index()];
-            let (name, number) = (name.as_deref().unwrap_or("Thread"), format!(" {tid}"));
-            // A negative number only stands in for one that the file lacks.
-            if *tid < 0 || name.ends_with(&number) { name.to_owned() } else { format!("{name}{number}") }
-        };
-        match (&track.content, track.owner, &track.name) {
-            (Content::Ranges(original), ..) => self.track_title(*original),
-            (Content::Projection(queue), ..) => format!("{} ranges", self.track_title(*queue)),
-            (_, Owner::Thread(owner), Some(name)) if track.parent.is_none() => {
-                format!("{} · {name}", thread(owner))
-            }
-            (_, Owner::Thread(owner), None) => thread(owner),
-            (Content::Counter(_), Owner::Cpu(cpu), Some(name)) => format!("CPU {cpu} {name}"),
-            (_, Owner::Cpu(cpu), None) => format!("CPU {cpu}"),
-            (_, _, Some(name)) => name.clone(),
-            (_, _, None) => "Unnamed track".to_owned(),
-        }
     }
 }

@@ -14,7 +14,7 @@ macro_rules! ids {
         }
     )*};
 }
-ids!(TrackId, ProcessId, ThreadId, GpuId, SourceId);
+ids!(TrackId, ProcessId, ThreadId, GpuId, SourceId, HostId);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum SliceKind {
@@ -75,10 +75,27 @@ impl KindSet {
     }
 }
 
+/// A machine.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Host {
+    pub name: String,
+}
+
+/// The ranks that take part in a set of collectives.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ProcessGroup {
+    pub name: String,
+    pub description: Option<String>,
+    pub ranks: Vec<i64>,
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Process {
     pub pid: i64,
     pub name: Option<String>,
+    /// Its rank in a distributed job, where the file says so.
+    pub rank: Option<i64>,
+    pub host: Option<HostId>,
     pub source: SourceId,
 }
 
@@ -94,8 +111,9 @@ pub struct Gpu {
     /// The number that the capture gives it: `gpu_id` in SQL.
     pub number: i64,
     pub name: Option<String>,
-    /// Tells apart GPUs of one number on several machines.
-    pub host: Option<String>,
+    /// The rank that uses it, where the file says so.
+    pub rank: Option<i64>,
+    pub host: Option<HostId>,
     pub source: SourceId,
 }
 
@@ -129,6 +147,16 @@ pub struct CounterSpec {
     pub looks_backwards: bool,
     /// What sampled it, where rules need to know: `gpu-driver`, `amd-smi`.
     pub origin: Option<String>,
+    pub role: Option<CounterRole>,
+}
+
+/// What a counter measures, where an analysis needs to know.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CounterRole {
+    /// How long a draw or dispatch took.
+    Duration,
+    /// The frequency of a GPU's clock.
+    GpuClock,
 }
 
 impl CounterSpec {
@@ -170,9 +198,18 @@ pub struct Track {
     pub owner: Owner,
     pub content: Content,
     pub parent: Option<TrackId>,
-    /// Siblings are shown by rank, then by name.
-    pub rank: i64,
+    /// Siblings are shown in this order, then by name.
+    pub order: i64,
+    /// The number under which the file lists the track's GPU, where that is not the device's own. Keys are made
+    /// from it, so that links hold when an importer learns which device is meant.
+    pub gpu_in_file: Option<i64>,
     pub source: SourceId,
+}
+
+impl Track {
+    pub fn new(name: Option<String>, owner: Owner, content: Content, source: SourceId) -> Self {
+        Self { name, owner, content, parent: None, order: 0, gpu_in_file: None, source }
+    }
 }
 
 /// One file of an upload.
@@ -183,6 +220,8 @@ pub struct Source {
     pub format: Option<String>,
     /// Its lines are in the table `log_line`.
     pub is_log: bool,
+    /// Whether the keys of its tracks include its path, to tell them from those of the upload's other files.
+    pub has_path_in_keys: bool,
     pub size: u64,
     /// What was added to its times to bring them onto the capture's clock.
     pub shift_ns: i64,

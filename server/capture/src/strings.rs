@@ -1,12 +1,13 @@
 //! Names, categories and argument keys, each stored once.
 
-use crate::{Census, IndexError, Result};
+use crate::progress::Counts;
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 use std::hash::BuildHasher;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use tracedock_store::{IndexError, Result};
 use tracedock_store::{Segment, SegmentWriter};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,7 +41,7 @@ pub struct Interner {
     edges: Vec<usize>,
     ids: HashTable<StringId>,
     hasher: foldhash::fast::RandomState,
-    pub census: Arc<Census>,
+    pub counts: Arc<Counts>,
     pub max_bytes: usize,
     /// How many were longer than that.
     pub cut: u64,
@@ -48,8 +49,15 @@ pub struct Interner {
 
 impl Default for Interner {
     fn default() -> Self {
-        let (text, ids, hasher, census) = Default::default();
-        Self { text, edges: vec![0], ids, hasher, census, max_bytes: usize::MAX, cut: 0 }
+        Self {
+            text: String::new(),
+            edges: vec![0],
+            ids: HashTable::new(),
+            hasher: Default::default(),
+            counts: Arc::default(),
+            max_bytes: usize::MAX,
+            cut: 0,
+        }
     }
 }
 
@@ -75,7 +83,7 @@ impl Interner {
             self.cut += 1;
             return self.intern(&bytes[..new.floor_char_boundary(self.max_bytes)]);
         }
-        self.census.names.fetch_add(1, Relaxed);
+        self.counts.names.fetch_add(1, Relaxed);
         let Self { text, edges, ids, hasher, .. } = self;
         let id = StringId::from_index(edges.len() - 1);
         text.push_str(new);

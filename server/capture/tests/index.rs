@@ -45,6 +45,18 @@ impl Fixture {
     }
 }
 
+struct Unlabelled;
+
+impl TileLabels for Unlabelled {
+    fn label(&self, _: Option<StringId>, _: SliceKind, _: bool) -> Result<(std::rc::Rc<str>, u8)> {
+        Ok(("".into(), 0))
+    }
+
+    fn color(&self, _: Option<StringId>) -> Result<u8> {
+        Ok(0)
+    }
+}
+
 fn all_slices(capture: &Capture) -> Vec<Slice> {
     (0..capture.slice_count()).filter_map(|id| capture.slice(id).expect("a slice")).collect()
 }
@@ -97,60 +109,6 @@ fn summaries_count_self_time_and_leave_out_unended_slices() {
         Fixture::new(Nesting::ByTime).write("X a 0 10, X b 1 4, X a 20 22, B a 30").finish();
     let a = capture.name_summaries(capture.manifest().track_id(0).unwrap()).unwrap()[0];
     assert_eq!((a.count, a.total_dur, a.self_dur, a.min_dur, a.max_dur), (2, 12, 9, 2, 10));
-}
-
-#[test]
-fn a_marker_is_repeated_in_the_ranges_group_and_projected_onto_its_kernels() {
-    let mut fixture = Fixture::new(Nesting::ByTime).write("X main 0 100, X @step 10 50, X launch 20 30");
-    let flow = FlowId::new("launch", 1);
-    fixture.builder.link_last(flow, FlowRole::Launch);
-    let gpu = fixture.builder.add_gpu(0);
-    let queue = fixture.builder.add_track(Some("Queue"), Owner::Gpu(gpu), Content::Slices(Nesting::Flat));
-    for start in [15, 70] {
-        let kernel = Event::new(fixture.builder.intern("gemm"), SliceKind::Kernel);
-        fixture.builder.slice(queue, start, start + 10, kernel);
-        fixture.builder.link_last(flow, FlowRole::Launched);
-    }
-    let (capture, _folder) = fixture.finish();
-
-    let outline = capture.outline();
-    let shown = |group: usize, track: usize, ts: i64| {
-        let track = outline.groups[group].tracks[track].key.clone();
-        let at = tracedock_shared::EventRef { track, lane: 0, ts: tracedock_shared::Timestamp(ts) };
-        let details = capture.event_near(&at, 0).unwrap().unwrap();
-        (details.track, details.label.text, details.at.ts.0, details.span.unwrap().end.0)
-    };
-    assert_eq!(shown(0, 0, 12), ("main".into(), "@step".into(), 10, 50));
-    assert_eq!(shown(1, 0, 40), ("GPU idle".into(), "Gap under 10 µs".into(), 25, 70));
-    assert_eq!(shown(1, 2, 40), ("Queue ranges".into(), "@step".into(), 15, 80));
-    assert_eq!(capture.flows().leaving(2).unwrap().count(), 2, "even the kernel dated before its launch");
-}
-
-#[test]
-fn a_marker_around_more_work_than_is_cached_is_projected_whole_and_outside_the_others() {
-    const STEPS: i64 = 5000;
-    let mut fixture = Fixture::new(Nesting::ByTime).write("X @run 0 100000");
-    let gpu = fixture.builder.add_gpu(0);
-    let queue = fixture.builder.add_track(Some("Queue"), Owner::Gpu(gpu), Content::Slices(Nesting::Flat));
-    let (step, kernel) = (fixture.event("@step"), Event { kind: SliceKind::Kernel, ..Event::default() });
-    for (flow, ts) in (0..STEPS).map(|index| (FlowId::new("launch", index as u64), 10 * index + 1)) {
-        fixture.builder.slice(fixture.track, ts, ts + 5, step);
-        fixture.builder.slice(fixture.track, ts + 1, ts + 2, Event::default());
-        fixture.builder.link_last(flow, FlowRole::Launch);
-        fixture.builder.slice(queue, ts + 3, ts + 9, kernel);
-        fixture.builder.link_last(flow, FlowRole::Launched);
-    }
-    let (capture, _folder) = fixture.finish();
-
-    let manifest = capture.manifest();
-    let projection =
-        manifest.tracks.iter().find(|track| matches!(track.content, Content::Projection(_))).unwrap();
-    assert_eq!(
-        manifest.lanes[projection.lanes.clone()].iter().map(Lane::rows).collect::<Vec<_>>(),
-        [1, STEPS as u64]
-    );
-    let run = capture.slices().at(projection.lanes.start, 0).unwrap();
-    assert_eq!((capture.name(run.name).unwrap(), run.ts, run.end()), ("@run", 4, 10 * STEPS));
 }
 
 #[test]
@@ -210,7 +168,7 @@ proptest! {
         let keys = TileKey::indexes(level, 0, ts)
             .flat_map(|index| lanes.clone().map(move |lane| TileKey { lane: LaneId(lane), level, index }));
         let mut drawn = std::collections::BTreeMap::<i64, (u64, f64)>::new();
-        for (key, tile) in capture.tiles(keys).unwrap().tiles {
+        for (key, tile) in capture.tiles(keys, &Unlabelled).unwrap().tiles {
             match tile {
                 Tile::Slices(items) => for item in items.iter().filter(|item| key.span().contains(&item.start())) {
                     let count = if let SliceItem::Many { count, .. } = item { *count } else { 1 };

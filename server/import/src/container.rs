@@ -2,7 +2,7 @@
 //!
 //! A member's name is only ever a label. Nothing is unpacked under it.
 
-use crate::error::{Fault, Result};
+use crate::error::{Error, Result};
 use crate::limits::Budget;
 use crate::window::Window;
 use flate2::bufread::GzDecoder;
@@ -10,14 +10,24 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
-use tracedock_capture::Meter;
+use tracedock_capture::Progress;
 use zip::result::ZipError;
 
 const TAR_BLOCK: usize = 512;
-const UNUSUAL_ZIP: Fault = Fault::Foreign {
+const UNUSUAL_ZIP: Error = Error::UnsupportedFormat {
     what: "zipped with a password or an unusual compression",
     advice: "Unpack it, and pack it with plain zip or tar.",
 };
+
+const CAPTURE_ENDINGS: [&str; 7] = [".rgp", ".db", ".rpd", ".pftrace", ".perfetto-trace", ".proto", ".json"];
+
+pub fn is_named_like_a_capture(path: &str) -> bool {
+    CAPTURE_ENDINGS.iter().any(|ending| path.ends_with(ending))
+}
+
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
 
 #[derive(Debug, Clone, Copy)]
 pub struct Input<'a> {
@@ -29,13 +39,13 @@ pub struct Input<'a> {
 
 /// Lets another thread see how far an import is.
 #[derive(Debug, Default)]
-pub struct Progress {
-    bytes: Meter,
-    pub(crate) rows: Arc<Meter>,
-    pub(crate) index: Arc<Meter>,
+pub struct ImportProgress {
+    bytes: Progress,
+    pub(crate) rows: Arc<Progress>,
+    pub(crate) index: Arc<Progress>,
 }
 
-impl Progress {
+impl ImportProgress {
     /// Reading takes about three fifths of the time, and indexing the rest.
     pub fn percent(&self) -> u8 {
         (60.0 * self.rows.share().or(self.bytes.share()).unwrap_or(0.0)
@@ -43,7 +53,7 @@ impl Progress {
     }
 }
 
-struct Counted<'a>(File, &'a Progress);
+struct Counted<'a>(File, &'a ImportProgress);
 
 impl Read for Counted<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
@@ -87,7 +97,7 @@ pub trait Visitor {
     fn file(&mut self, member: Member, content: &mut Window) -> Result<()>;
 
     /// A stream ended early or an archive cannot be read; what came before has been visited.
-    fn fault(&mut self, member: Member, fault: Fault) -> Result<()>;
+    fn error(&mut self, member: Member, error: Error) -> Result<()>;
 }
 
 pub struct Walker<'a> {
@@ -97,7 +107,7 @@ pub struct Walker<'a> {
 }
 
 impl Walker<'_> {
-    pub fn walk(&mut self, input: Input, progress: &Progress) -> Result<()> {
+    pub fn walk(&mut self, input: Input, progress: &ImportProgress) -> Result<()> {
         let is_folder = std::fs::metadata(input.path)?.is_dir();
         let mut files = Vec::new();
         for entry in walkdir::WalkDir::new(input.path).sort_by_file_name() {
@@ -129,12 +139,12 @@ impl Walker<'_> {
         let mut window = Window::new(source);
         let outcome = self.content(member, &mut window, depth);
         self.budget.check()?;
-        match window.take_fault() {
+        match window.take_error() {
             Some(error) if error.raw_os_error().is_some() => Err(error.into()),
-            Some(error) if outcome.as_ref().is_err_and(|fault| !fault.is_fatal()) => {
-                Err(fault_of(layer, &error))
+            Some(error) if outcome.as_ref().is_err_and(|error| !error.is_fatal()) => {
+                Err(error_of(layer, &error))
             }
-            Some(error) => outcome.and_then(|()| self.visitor.fault(member, fault_of(layer, &error))),
+            Some(error) => outcome.and_then(|()| self.visitor.error(member, error_of(layer, &error))),
             None => outcome,
         }
     }
@@ -191,9 +201,9 @@ impl Walker<'_> {
 
     fn tar(&mut self, member: Member, window: &mut Window, depth: usize) -> Result<()> {
         let mut end = 0;
-        let mut fault = None;
+        let mut error = None;
         for entry in tar::Archive::new(&mut *window).entries()? {
-            let Ok(mut entry) = entry.map_err(|error| fault = Some(error)) else { break };
+            let Ok(mut entry) = entry.map_err(|cause| error = Some(cause)) else { break };
             self.budget.add_member()?;
             let padded = entry.size().checked_next_multiple_of(TAR_BLOCK as u64).unwrap_or(u64::MAX);
             end = entry.raw_file_position().saturating_add(padded);
@@ -205,12 +215,12 @@ impl Walker<'_> {
         // A whole archive ends with blocks of zeros. Reading on lets a decompressor check its checksum.
         let has_more = !window.peek(1).is_empty();
         window.skip_to_end();
-        match fault {
+        match error {
             Some(error) if has_more => {
-                self.visitor.fault(member, Fault::Damaged(format!("its tar archive says: {error}")))
+                self.visitor.error(member, Error::Damaged(format!("its tar archive says: {error}")))
             }
             None if window.offset() >= end.saturating_add(TAR_BLOCK as u64) => Ok(()),
-            _ => self.visitor.fault(member, Fault::CutShort("its tar archive ends early".to_owned())),
+            _ => self.visitor.error(member, Error::CutShort("its tar archive ends early".to_owned())),
         }
     }
 
@@ -226,12 +236,12 @@ impl Walker<'_> {
         let Ok(mut archive) = zip::ZipArchive::new(io::BufReader::new(file)) else {
             return self
                 .visitor
-                .fault(member, Fault::CutShort("the zip archive lacks the directory at its end".to_owned()));
+                .error(member, Error::CutShort("the zip archive lacks the directory at its end".to_owned()));
         };
         if archive.index_for_name("xl/workbook.xml").is_some() {
-            return self.visitor.fault(
+            return self.visitor.error(
                 member,
-                Fault::Foreign { what: "an Excel workbook", advice: "Save the sheet as CSV." },
+                Error::UnsupportedFormat { what: "an Excel workbook", advice: "Save the sheet as CSV." },
             );
         }
         for index in 0..archive.len() {
@@ -243,22 +253,22 @@ impl Walker<'_> {
                 }
                 Ok(_) => {}
                 Err(ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_)) => {
-                    return self.visitor.fault(member, UNUSUAL_ZIP);
+                    return self.visitor.error(member, UNUSUAL_ZIP);
                 }
                 Err(error) => self
                     .visitor
-                    .fault(member, Fault::Damaged(format!("an entry of its zip archive says: {error}")))?,
+                    .error(member, Error::Damaged(format!("an entry of its zip archive says: {error}")))?,
             }
         }
         Ok(())
     }
 }
 
-fn fault_of(layer: &str, error: &io::Error) -> Fault {
+fn error_of(layer: &str, error: &io::Error) -> Error {
     match error.kind() {
-        io::ErrorKind::UnexpectedEof => Fault::CutShort(format!("its {layer} ends early")),
+        io::ErrorKind::UnexpectedEof => Error::CutShort(format!("its {layer} ends early")),
         io::ErrorKind::Unsupported => UNUSUAL_ZIP,
-        _ => Fault::Damaged(format!("its {layer} says: {error}")),
+        _ => Error::Damaged(format!("its {layer} says: {error}")),
     }
 }
 

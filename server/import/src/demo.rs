@@ -1,7 +1,7 @@
 //! The synthetic demo: a small game on an Android phone, as Perfetto would record it.
 
 use crate::export::TraceWriter;
-use crate::perfetto::proto::*;
+use crate::proto::*;
 
 pub const DEMO_NAME: &str = "Demo (synthetic): a GPU whose counters read zero";
 

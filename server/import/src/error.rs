@@ -5,11 +5,11 @@ pub const FORMATS_READ: &str = "tracedock reads Perfetto traces, rocpd and .rpd 
     counter or kernel CSV files (GPA, RenderDoc, RCP, rocprof), .rgp files, and the logs of the Radeon Developer Panel \
     and CLIntercept, bare or in gzip, zstd, xz, zip, tar or a folder.";
 
-pub type Result<T, E = Fault> = std::result::Result<T, E>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a file cannot be read, in words that follow its name.
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum Error {
     #[error("is empty. Check that the profiler exited cleanly, and copy the file again.")]
     Empty,
     #[error("is in no format that tracedock knows.")]
@@ -17,7 +17,7 @@ pub enum Fault {
     #[error("holds no capture{0}.")]
     NothingInside(String),
     #[error("is {what}, which tracedock does not read. {advice}")]
-    Foreign { what: &'static str, advice: &'static str },
+    UnsupportedFormat { what: &'static str, advice: &'static str },
     #[error("is cut short: {0}. Copy it again once the profiler has exited.")]
     CutShort(String),
     #[error("is damaged: {0}. Copy or record it again.")]
@@ -32,14 +32,14 @@ pub enum Fault {
     Index(#[from] IndexError),
 }
 
-impl Fault {
+impl Error {
     /// Whether it ends the import, since no other file of the upload would fare better.
     pub fn is_fatal(&self) -> bool {
         matches!(self, Self::Io(_) | Self::Index(_) | Self::PastLimit { .. })
     }
 }
 
-impl From<rusqlite::Error> for Fault {
+impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         Self::Damaged(error.to_string())
     }
@@ -48,21 +48,21 @@ impl From<rusqlite::Error> for Fault {
 #[derive(Debug, thiserror::Error)]
 pub struct ImportError {
     pub(crate) file: String,
-    pub(crate) fault: Fault,
+    pub(crate) error: Error,
 }
 
 impl ImportError {
-    /// If so, the file is not at fault, and may be tried again.
-    pub fn is_for_want_of_space(&self) -> bool {
-        matches!(&self.fault, Fault::Io(error) | Fault::Index(IndexError::Io(error))
+    /// If so, the file is not to blame, and may be tried again.
+    pub fn is_disk_full(&self) -> bool {
+        matches!(&self.error, Error::Io(error) | Error::Index(IndexError::Io(error))
             if matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded))
     }
 }
 
 impl std::fmt::Display for ImportError {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{} {}", self.file, self.fault)?;
-        if self.fault.is_fatal() || matches!(self.fault, Fault::Ambiguous(_)) {
+        write!(out, "{} {}", self.file, self.error)?;
+        if self.error.is_fatal() || matches!(self.error, Error::Ambiguous(_)) {
             return Ok(());
         }
         write!(out, "\n{FORMATS_READ}")

@@ -1,7 +1,8 @@
-//! Reads profiling captures into an index, and writes them back out. Only this crate knows file formats.
+//! Reads profiling captures into an index, and writes them back out. Only this crate knows file formats
+//! and vendors' names. A format is one `Importer`, and one line in `registry.rs`.
 //!
 //! ```
-//! use tracedock_import::{Input, Progress, import};
+//! use tracedock_import::{Input, ImportProgress, import};
 //!
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let folder = tempfile::tempdir()?;
@@ -9,36 +10,44 @@
 //! std::fs::write(&path, "Frame,GPUTime\n0,2400\n1,2500\n")?;
 //!
 //! let input = Input { path: &path, name: "counters.csv" };
-//! let capture = import(input, &folder.path().join("index"), "example", &Progress::default())?;
+//! let capture = import(input, &folder.path().join("index"), "example", &ImportProgress::default())?;
 //! assert_eq!((capture.manifest().format.as_str(), capture.sample_count()), ("counter-csv", 2));
 //! # Ok(()) }
 //! ```
 
-mod ahead;
 mod clintercept;
+mod clocks;
 mod container;
 mod csv;
 pub mod demo;
-mod detect;
 mod error;
 pub mod export;
+mod importer;
 mod issues;
 mod json;
+mod key_scopes;
 mod limits;
 mod lines;
+mod parallel_decode;
 mod perfetto;
-mod places;
+pub mod proto;
 mod radeon;
+mod registry;
 mod session;
 mod split;
 mod sqlite;
+mod track_registry;
+mod unsupported;
+mod vocabulary;
 mod window;
 
-pub use ahead::Pace;
-pub use container::{Input, Packing, Progress};
+pub use container::{ImportProgress, Input, Packing};
 pub use error::ImportError;
 pub use limits::Limits;
-pub use perfetto::proto;
-pub use session::{import, import_at, import_within};
+pub use parallel_decode::ChunkSizes;
+pub use session::{import, import_in_chunks, import_within};
 pub use split::{Part, split};
 pub use sqlite::{Database, databases, side_files};
+
+/// Names the code that writes an index. It changes with that code, but not with its comments, layout or tests.
+pub const INDEX_VERSION: &str = env!("INDEX_VERSION");

@@ -1,11 +1,11 @@
 //! Bounds on what one upload may cost.
 
-use crate::error::{Fault, Result};
+use crate::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
-use tracedock_capture::Census;
+use tracedock_capture::Counts;
 
 /// So little is harmless at any ratio.
 const RATIO_APPLIES_FROM: u64 = 64 << 20;
@@ -81,7 +81,7 @@ impl Limits {
 #[derive(Default)]
 pub struct Budget {
     pub limits: Limits,
-    census: Arc<Census>,
+    counts: Arc<Counts>,
     upload_bytes: AtomicU64,
     unpacked_bytes: AtomicU64,
     members: AtomicU64,
@@ -91,8 +91,8 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn new(limits: Limits, census: Arc<Census>) -> Self {
-        Self { limits, census, ..Self::default() }
+    pub fn new(limits: Limits, counts: Arc<Counts>) -> Self {
+        Self { limits, counts, ..Self::default() }
     }
 
     pub fn add_upload_bytes(&self, bytes: u64) {
@@ -119,13 +119,13 @@ impl Budget {
             (ratio, limits.unpacked_ratio, "times its own size when unpacked", "--max-unpacked-ratio"),
             (self.members.load(Relaxed), limits.archive_members, "files", "--max-archive-members"),
             (self.depth.load(Relaxed), depth, "layers of archives and compression", "--max-archive-depth"),
-            (self.census.tracks.load(Relaxed), limits.tracks, "tracks", "--max-tracks"),
-            (self.census.names.load(Relaxed), limits.names, "distinct names", "--max-names"),
+            (self.counts.tracks.load(Relaxed), limits.tracks, "tracks", "--max-tracks"),
+            (self.counts.names.load(Relaxed), limits.names, "distinct names", "--max-names"),
         ];
         if let Some((_, limit, unit, flag)) = uses.into_iter().find(|(used, limit, ..)| used > limit) {
             self.passed.get_or_init(|| (format!("{limit} {unit}"), flag));
         }
-        self.passed.get().cloned().map_or(Ok(()), |(limit, flag)| Err(Fault::PastLimit { limit, flag }))
+        self.passed.get().cloned().map_or(Ok(()), |(limit, flag)| Err(Error::PastLimit { limit, flag }))
     }
 
     /// Counts what a decompressor gives.

@@ -1,9 +1,13 @@
 //! The lines of a log.
 
+use crate::error::Result;
+use crate::importer::{Context, Trace};
 use crate::limits::Limits;
 use crate::window::Window;
+use std::collections::VecDeque;
+use std::fs::File;
 use std::io::{BufRead, Read};
-use tracedock_capture::{CaptureBuilder, IssueKind, Position};
+use tracedock_capture::{CaptureBuilder, IssueKind, Position, SourceId};
 
 /// A log with no times is laid out by its lines, so that the axis reads as line numbers.
 const NS_PER_LINE: i64 = 1_000_000;
@@ -50,7 +54,36 @@ impl Lines<'_, '_> {
     }
 }
 
-/// Those at the start of a file, by which its format is told.
+/// Logs wait for the traces, since the first file that is read sets the capture's clock. Each has a `T` beside it.
+pub struct DeferredLogs<T>(VecDeque<(SourceId, T, File)>);
+
+impl<T> Default for DeferredLogs<T> {
+    fn default() -> Self {
+        Self(VecDeque::new())
+    }
+}
+
+impl<T> DeferredLogs<T> {
+    pub fn add(&mut self, kind: T, content: &mut Window, context: &Context) -> Result<()> {
+        self.0.push_back((context.builder.source(), kind, context.copy_of(content)?));
+        Ok(())
+    }
+
+    pub fn read_next(
+        &mut self,
+        context: &mut Context,
+        read: impl FnOnce(T, Lines, &mut Context) -> Trace,
+    ) -> Option<Result<Trace>> {
+        let (source, kind, copy) = self.0.pop_front()?;
+        context.builder.select_source(source);
+        context.builder.source_mut(source).is_log = true;
+        let budget = context.budget.clone();
+        let mut file = budget.reading(copy, false);
+        Some(Ok(read(kind, Lines { window: &mut Window::new(&mut file), limits: budget.limits }, context)))
+    }
+}
+
+/// The lines at the start of a file, by which its format is told.
 pub fn of_head(head: &[u8]) -> impl Iterator<Item = &str> {
     head.split(|byte| *byte == b'\n')
         .take(20_000)

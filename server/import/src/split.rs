@@ -1,14 +1,12 @@
 //! Takes an archive or a folder apart into the captures that it holds.
 
-use crate::container::{Member, Visitor, Walker};
-use crate::detect::{Format, Log, detect};
-use crate::error::{Fault, Result};
-use crate::json::Dialect;
+use crate::container::{ImportProgress, Input, Member, Visitor, Walker, folder_of, is_named_like_a_capture};
+use crate::error::{Error, ImportError, Result};
+use crate::importer::FileRole;
 use crate::limits::{Budget, Limits};
-use crate::session::{folder_of, is_named_like_a_capture};
+use crate::registry::Registry;
 use crate::sqlite::Databases;
 use crate::window::Window;
-use crate::{ImportError, Input, Progress};
 use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::Path;
@@ -25,6 +23,7 @@ pub struct Part {
 struct Splitter<'a> {
     scratch: &'a Path,
     parts: Vec<Part>,
+    registry: Registry,
     databases: Databases,
     /// What belongs to a CLIntercept dump folder, which is one capture.
     dumped: BTreeSet<String>,
@@ -64,19 +63,16 @@ fn is_aub(path: &str) -> bool {
 
 impl Visitor for Splitter<'_> {
     fn file(&mut self, member: Member, content: &mut Window) -> Result<()> {
-        let format = detect(content);
-        let is_dumped = matches!(
-            format,
-            Ok(Format::Json(Dialect::ClIntercept) | Format::Log(Log::ClIntercept | Log::ClInterceptReport))
-        );
-        match format {
-            _ if member.is_inner && (is_dumped || is_aub(member.path)) => {
+        let role = self.registry.detect(content).map(|(_, role)| role);
+        let is_dumped = matches!(role, Ok(FileRole::PartOfFolder)) || is_aub(member.path);
+        match role {
+            _ if member.is_inner && is_dumped => {
                 self.dumped.insert(member.path.to_owned());
                 self.keep(member.path, content)
             }
-            Ok(Format::Sqlite) => self.databases.add(member, None, content),
-            Ok(Format::SqliteLog) => self.databases.add_log(member, content),
-            Ok(Format::Table(shape)) if member.is_inner && shape.is_unknown() => Ok(()),
+            Ok(FileRole::Database) => self.databases.add(member, None, content),
+            Ok(FileRole::DatabaseLog) => self.databases.add_log(member, content),
+            Ok(FileRole::LastResort) if member.is_inner => Ok(()),
             // One that only looks like a capture is kept, so that its import says what is wrong with it.
             Err(_) if member.is_inner && !is_named_like_a_capture(member.path) => Ok(()),
             _ => self.keep(member.path, content),
@@ -84,12 +80,12 @@ impl Visitor for Splitter<'_> {
     }
 
     /// What was unpacked of a file that breaks off would pass for a whole one, so it is dropped.
-    fn fault(&mut self, member: Member, fault: Fault) -> Result<()> {
+    fn error(&mut self, member: Member, error: Error) -> Result<()> {
         if !member.is_inner {
-            return Err(fault);
+            return Err(error);
         }
         self.parts.retain(|part| part.name != member.path);
-        self.parts.push(Part { name: member.path.to_owned(), file: Err(format!("{} {fault}", member.path)) });
+        self.parts.push(Part { name: member.path.to_owned(), file: Err(format!("{} {error}", member.path)) });
         Ok(())
     }
 }
@@ -97,17 +93,22 @@ impl Visitor for Splitter<'_> {
 /// In the order of their names. Files that are no captures are left out.
 pub fn split(limits: Limits, input: Input, scratch: &Path) -> Result<Vec<Part>, ImportError> {
     let budget = &Budget::new(limits, Default::default());
-    let mut splitter =
-        Splitter { scratch, parts: Vec::new(), databases: Databases::new(scratch), dumped: BTreeSet::new() };
+    let mut splitter = Splitter {
+        scratch,
+        parts: Vec::new(),
+        registry: Registry::new(),
+        databases: Databases::new(scratch),
+        dumped: BTreeSet::new(),
+    };
     let mut run = || {
-        Walker { visitor: &mut splitter, scratch, budget }.walk(input, &Progress::default())?;
+        Walker { visitor: &mut splitter, scratch, budget }.walk(input, &ImportProgress::default())?;
         for database in splitter.databases.take()? {
             splitter.keep(&database.name, &mut std::fs::File::open(&database.path)?)?;
         }
         splitter.pack_dump_folders()?;
-        if splitter.parts.is_empty() { Err(Fault::Unknown) } else { Ok(()) }
+        if splitter.parts.is_empty() { Err(Error::Unknown) } else { Ok(()) }
     };
-    run().map_err(|fault| ImportError { file: input.name.to_owned(), fault })?;
+    run().map_err(|error| ImportError { file: input.name.to_owned(), error })?;
     splitter.parts.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(splitter.parts)
 }

@@ -9,7 +9,7 @@ const USUAL_SIZE: usize = 512 << 10;
 const HEADROOM: usize = 64 << 10;
 
 /// A read error ends the stream like its true end does, so that all before it is parsed. It is kept for
-/// `take_fault`.
+/// `take_error`.
 pub struct Window<'a> {
     source: &'a mut dyn Read,
     buffer: Vec<u8>,
@@ -20,13 +20,22 @@ pub struct Window<'a> {
     ahead: Vec<u8>,
     ahead_length: usize,
     has_ended: bool,
-    fault: Option<io::Error>,
+    error: Option<io::Error>,
 }
 
 impl<'a> Window<'a> {
     pub fn new(source: &'a mut dyn Read) -> Self {
-        let (buffer, start, end, offset, ahead, ahead_length, has_ended, fault) = Default::default();
-        Self { source, buffer, start, end, offset, ahead, ahead_length, has_ended, fault }
+        Self {
+            source,
+            buffer: Vec::new(),
+            start: 0,
+            end: 0,
+            offset: 0,
+            ahead: Vec::new(),
+            ahead_length: 0,
+            has_ended: false,
+            error: None,
+        }
     }
 
     /// How many bytes lie before the window.
@@ -48,14 +57,14 @@ impl<'a> Window<'a> {
     /// As `peek`, with a function that reads the next `block` bytes while these are in use.
     pub fn peek_ahead(&mut self, wanted: usize, block: usize) -> (&[u8], impl FnOnce()) {
         self.peek(wanted);
-        let Self { source, buffer, start, end, ahead, ahead_length, has_ended, fault, .. } = self;
+        let Self { source, buffer, start, end, ahead, ahead_length, has_ended, error, .. } = self;
         let read_ahead = move || {
             while *ahead_length < block && !*has_ended {
                 ahead.resize(ahead.len().max(HEADROOM + block), 0);
                 match source.read(&mut ahead[HEADROOM + *ahead_length..HEADROOM + block]) {
                     Ok(length) => (*has_ended, *ahead_length) = (length == 0, *ahead_length + length),
                     Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                    Err(error) => (*has_ended, *fault) = (true, Some(error)),
+                    Err(cause) => (*has_ended, *error) = (true, Some(cause)),
                 }
             }
         };
@@ -89,7 +98,7 @@ impl<'a> Window<'a> {
             Ok(0) => self.has_ended = true,
             Ok(length) => self.end += length,
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => (self.has_ended, self.fault) = (true, Some(error)),
+            Err(error) => (self.has_ended, self.error) = (true, Some(error)),
         }
     }
 
@@ -104,12 +113,12 @@ impl<'a> Window<'a> {
         }
     }
 
-    pub fn has_fault(&self) -> bool {
-        self.fault.is_some()
+    pub fn has_error(&self) -> bool {
+        self.error.is_some()
     }
 
-    pub fn take_fault(&mut self) -> Option<io::Error> {
-        self.fault.take()
+    pub fn take_error(&mut self) -> Option<io::Error> {
+        self.error.take()
     }
 }
 

@@ -6,6 +6,7 @@ use crate::library::Library;
 use crate::random::random_id;
 use sqlx::Row;
 use sqlx::any::AnyRow;
+use tracedock_analysis::timeline::event_near;
 use tracedock_shared::api::{Comment, NewComment};
 use tracedock_shared::report::Evidence;
 use tracedock_shared::text::{one_line, shortened};
@@ -87,7 +88,7 @@ impl Library {
                 (Some(track), None) if index.manifest().track_by_key(&track).is_some() => Ok((ts, given.dur)),
                 (track, lane) => {
                     let at = track.zip(lane).map(|(track, lane)| EventRef { track, lane, ts: Timestamp(ts) });
-                    let event = at.map_or(Ok(None), |at| index.event_near(&at, 0))?;
+                    let event = at.map_or(Ok(None), |at| event_near(index, &at, 0))?;
                     let place = event.map(|event| (event.at.ts.0, Some(event.range().duration_ns())));
                     place.ok_or_else(|| {
                         "The capture has no such track_key, or no event in that lane at that time.".to_owned()

@@ -5,7 +5,8 @@ use crate::library::Library;
 use crate::worker::{Failure, Task};
 use std::io::Read;
 use tracedock_analysis::compare::{Profile, StepChoice};
-use tracedock_capture::{Capture as Index, IndexError};
+use tracedock_analysis::timeline::Timeline;
+use tracedock_capture::IndexError;
 use tracedock_import::Packing;
 use tracedock_shared::request::AnyRequest;
 use tracedock_shared::timeline::ResultTrack;
@@ -87,7 +88,7 @@ impl Library {
         &self,
         id: &str,
         result: Option<&str>,
-        read: impl Fn(&Index) -> Result<T, IndexError> + Clone + Send + 'static,
+        read: impl Fn(&Timeline) -> Result<T, IndexError> + Clone + Send + 'static,
     ) -> Result<T> {
         let Some(result) = result else { return self.read_index(id, read).await };
         let result = format!("{:032x}", u128::from_str_radix(result, 16).map_err(|_| Error::Gone)?);

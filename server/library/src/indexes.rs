@@ -3,7 +3,8 @@
 use crate::error::{Error, Result};
 use crate::library::Library;
 use crate::worker::{Failure, Task};
-use tracedock_capture::{Capture as Index, IndexError};
+use tracedock_analysis::timeline::Timeline;
+use tracedock_capture::IndexError;
 use tracedock_shared::api::{Capture, CaptureStatus};
 use tracedock_shared::query::{QueryRequest, QueryResult};
 
@@ -40,7 +41,7 @@ impl Library {
     pub async fn read_index<T: Send + 'static>(
         &self,
         id: &str,
-        read: impl Fn(&Index) -> Result<T, IndexError> + Clone + Send + 'static,
+        read: impl Fn(&Timeline) -> Result<T, IndexError> + Clone + Send + 'static,
     ) -> Result<T> {
         self.with_index(id, async |capture| {
             Ok(self.indexes.read_at(self.indexes.path(&capture.id), read.clone()).await?)

@@ -3,7 +3,9 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
-use tracedock_testkit::{LargeTrace, Run, adreno, hostile, opencl, radeon, rocpd, scheduling, tar, training};
+use tracedock_testkit::{
+    LargeTrace, Run, adreno, hostile, opencl, radeon, rocpd, samples, scheduling, tar, training,
+};
 
 const GPA_CSV: &str =
     "Device Name: Synthetic GPU\nFrame,Sample,GPUTime,GPUBusy\n0,0,1000,99\n0,1,4000,98\n0,2,2000,97\n";
@@ -16,13 +18,17 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             .write(&mut File::create(folder.join(format!("{slices}.pftrace")))?)?;
         return Ok(());
     }
+    fs::create_dir_all(folder.join("samples"))?;
+    for (name, bytes) in samples() {
+        fs::write(folder.join("samples").join(name), bytes)?;
+    }
     fs::write(folder.join("zero-counters.pftrace"), adreno(false))?;
     fs::write(folder.join("healthy.pftrace"), adreno(true))?;
     fs::write(folder.join("training.json"), training())?;
     fs::write(folder.join("scheduling.pftrace"), scheduling())?;
     fs::write(folder.join("before.json"), Run::default().to_json())?;
     fs::write(folder.join("after.json"), Run { steps: 6, ..Run::slow() }.to_json())?;
-    let [even, slow] = [400, 700].map(|mlp_us| Run { mlp_us, ..Run::default() }.to_json());
+    let [even, slow] = [400, 1000].map(|mlp_us| Run { mlp_us, ..Run::default() }.to_json());
     fs::write(
         folder.join("ranks.tar"),
         tar(&[("rank0.json", &even), ("rank1.json", &even), ("rank2.json", &slow)]),

@@ -1,6 +1,7 @@
 //! A capture whose every name would do harm wherever it was taken for more than text.
 
-use super::{opencl, tar};
+use crate::archive::tar;
+use crate::opencl;
 use serde_json::json;
 
 /// A formula, markup, a link, quotes, an escape code and other controls.

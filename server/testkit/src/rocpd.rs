@@ -169,7 +169,7 @@ impl Rocpd {
     }
 
     /// Fills an empty database with launches and their kernels, a thousand to a step.
-    pub fn launches(&self, count: i64) -> Result<super::Totals> {
+    pub fn launches(&self, count: i64) -> Result<crate::large::Totals> {
         let [api, dispatch, name] = ["HIP_RUNTIME_API", "KERNEL_DISPATCH", "hipLaunchKernel"]
             .map(|text| self.id_of("string", "string", text));
         (0..40).try_for_each(|number| {
@@ -188,10 +188,21 @@ impl Rocpd {
         steps.clone().try_for_each(|start| self.range("step", start..start + 20_000_000).map(drop))?;
         let total_dur =
             (1..=count).map(|i| 22_000 + i * 7919 % 2000).chain(steps.map(|_| 20_000_000)).sum::<i64>();
-        Ok(super::Totals { slices: (2 * count + count / 1000) as u64, total_dur: total_dur as u64 })
+        Ok(crate::large::Totals { slices: (2 * count + count / 1000) as u64, total_dur: total_dur as u64 })
     }
 
     pub fn finish(self) -> Result<()> {
         self.connection.execute_batch("COMMIT")
     }
+}
+
+/// The bytes of a database that `fill` has filled.
+pub fn rocpd(
+    fill: impl FnOnce(&Rocpd) -> rusqlite::Result<()>,
+) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    let file = tempfile::NamedTempFile::new()?;
+    let database = Rocpd::create(file.path(), 500, "node")?;
+    fill(&database)?;
+    database.finish()?;
+    Ok(std::fs::read(file)?)
 }

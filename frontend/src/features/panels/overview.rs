@@ -40,20 +40,43 @@ fn verdict(viewer: Viewer, report: Option<Report>) -> AnyView {
 }
 
 fn device(gpu: &GpuUse, duration: i64) -> AnyView {
-    let use_of = (gpu.count > 0).then(|| {
-        let while_active = (gpu.active.saturating_mul(100) < duration.saturating_mul(99)).then(|| {
-            view! { "; "<strong>{units::share(gpu.busy, gpu.active)}</strong>" from its first work to its last" }
-        });
-        view! {
-            <meter aria-label="Busy share" max=duration value=gpu.busy/>
+    let working = gpu.busy - gpu.communicating;
+    let remark = if gpu.communicating > 0 {
+        let share = units::share(gpu.communicating, duration);
+        view! { "; "<strong>{share}</strong>" in collectives alone, which includes waiting for other ranks" }
+            .into_any()
+    } else if gpu.count > 0 && gpu.active.saturating_mul(100) < duration.saturating_mul(99) {
+        view! { "; "<strong>{units::share(gpu.busy, gpu.active)}</strong>" from its first work to its last" }
+            .into_any()
+    } else {
+        ().into_any()
+    };
+    let word = if gpu.communicating > 0 { "working" } else { "busy" };
+    view! {
+        <div class="device">
+            <p>{gpu.title.clone()}</p>
+            <meter aria-label="Busy share" max=duration value=working/>
             <p title="Time in which any queue had work. Work on two queues at once counts once">
-                <strong>{format!("{} busy", units::share(gpu.busy, duration))}</strong>
-                <span class="note">{format!(" ({})", units::duration(gpu.busy as f64))}</span>
-                {while_active}
+                <strong>{format!("{} {word}", units::share(working, duration))}</strong>
+                <span class="note">{format!(" ({})", units::duration(working as f64))}</span>
+                {remark}
             </p>
+        </div>
+    }
+    .into_any()
+}
+
+/// One line for all GPUs of which the capture has no work.
+fn idle_devices(idle: &[&GpuUse], are_others: bool) -> Option<AnyView> {
+    let text = match idle {
+        [] => return None,
+        [gpu] => format!("No work was recorded on {}.", gpu.title),
+        _ => {
+            format!("No work was recorded on {} {}GPUs.", idle.len(), if are_others { "other " } else { "" })
         }
-    });
-    view! { <div class="device"><p>{gpu.title.clone()}{(gpu.count == 0).then(|| view! { <span class="note">" · no work recorded"</span> })}</p>{use_of}</div> }.into_any()
+    };
+    let titles: Vec<_> = idle.iter().map(|gpu| gpu.title.as_str()).collect();
+    Some(view! { <p class="device note" title=titles.join("\n")>{text}</p> }.into_any())
 }
 
 fn summary(viewer: Viewer, overview: &Overview) -> AnyView {
@@ -71,8 +94,7 @@ fn summary(viewer: Viewer, overview: &Overview) -> AnyView {
         .iter()
         .filter(is_device)
         .filter(|(_, name)| overview.gpus.iter().all(|gpu| !gpu.title.contains(name)));
-    let mut gpus: Vec<_> = overview.gpus.iter().collect();
-    gpus.sort_by_key(|gpu| gpu.count == 0);
+    let (gpus, idle): (Vec<_>, Vec<_>) = overview.gpus.iter().partition(|gpu| gpu.has_worked);
     view! {
         <p class="toolbar">
             <strong class="figure">{extent}</strong>
@@ -81,7 +103,8 @@ fn summary(viewer: Viewer, overview: &Overview) -> AnyView {
             {shortcut(viewer, Panel::Charts, "Counters")}
         </p>
         {devices.map(|(_, name)| view! { <p>{name.clone()}</p> }).collect_view()}
-        {gpus.into_iter().map(|gpu| device(gpu, overview.duration)).collect_view()}
+        {gpus.iter().map(|gpu| device(gpu, overview.duration)).collect_view()}
+        {idle_devices(&idle, !gpus.is_empty())}
     }
     .into_any()
 }

@@ -61,7 +61,8 @@ fn bar(change: &Change, scale: f64) -> AnyView {
         _ => "",
     };
     let effect = format!("M50 2H{:.1}v11H50z", x(change.effect()));
-    let whisker = format!("M{:.1} 7.5H{:.1}M50 0v15", x(change.interval[0]), x(change.interval[1]));
+    let [low, high] = change.interval.unwrap_or_default();
+    let whisker = format!("M{:.1} 7.5H{:.1}M50 0v15", x(low), x(high));
     view! { <svg class="effect" viewBox="0 0 100 15" aria-hidden="true"><path class=tone d=effect/><path class="interval" d=whisker/></svg> }.into_any()
 }
 
@@ -86,7 +87,13 @@ fn row(router: Router, comparison: &Comparison, change: &Change, largest_time: f
         }
         _ => None,
     };
-    let number = |value: f64| view! { <td class="number" title=format!("{} {}", tracedock_shared::units::number(value), change.unit)>{change.quantity(value)}</td> };
+    let number = |value: Option<f64>| match value {
+        Some(value) => {
+            let exact = format!("{} {}", tracedock_shared::units::number(value), change.unit);
+            view! { <td class="number" title=exact>{change.quantity(value)}</td> }.into_any()
+        }
+        None => view! { <td class="number note">"not recorded"</td> }.into_any(),
+    };
     view! {
         <tr class:total=subject.is_total()>
             <td class="name" title=shortened(&subject.name, 600).into_owned()>
@@ -97,9 +104,9 @@ fn row(router: Router, comparison: &Comparison, change: &Change, largest_time: f
             <td class="note">{(!subject.is_total()).then(|| if subject.metric == Metric::Value { "Counter" } else { subject.metric.title() })}</td>
             {number(change.baseline)}
             {number(change.candidate)}
-            <td class="number" title=change.interval_text()>{change.signed(change.effect())}<span class="note">{format!(" ±{}", change.quantity(change.interval[1] - change.effect()))}</span></td>
+            <td class="number" title=change.interval_text()>{change.effect_text()}<span class="note">{change.interval.map(|[low, high]| format!(" ±{}", change.quantity((high - low) / 2.0)))}</span></td>
             <td class="number">{change.relative()}</td>
-            <td>{bar(change, if is_time { largest_time } else { change.baseline.abs().max(change.candidate.abs()) })}</td>
+            <td>{bar(change, if is_time { largest_time } else { change.scale() })}</td>
             <td class="optional">{distributions(change)}</td>
             <td>{change_badge(change)}</td>
             <td>{beside.map(|address| view! { <a href=href(&address) aria-label=format!("{} in both", shortened(&change.label, 80))>"Both"</a> })}</td>

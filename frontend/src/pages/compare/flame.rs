@@ -10,11 +10,11 @@ use tracedock_shared::compare::{Change, Comparison, Metric};
 use tracedock_shared::text::shortened;
 
 fn describe(change: &Change) -> String {
-    let [baseline, candidate] = [change.baseline, change.candidate].map(|value| change.quantity(value));
+    let [baseline, candidate] = change.value_texts();
     format!("{}: {baseline} to {candidate} ({})", shortened(&change.label, 160), change.relative())
 }
 
-/// Each one's parent and weight. A range is at least as wide as its parts, which trimmed means need not add up to.
+/// Each one's parent and weight. A range is at least as wide as its parts, which may each be from another rank.
 fn tree(changes: &[Change]) -> Vec<(Option<usize>, f64)> {
     let ranges: BTreeMap<_, usize> = (0..)
         .zip(changes)
@@ -23,7 +23,12 @@ fn tree(changes: &[Change]) -> Vec<(Option<usize>, f64)> {
         .collect();
     let mut nodes: Vec<_> = changes
         .iter()
-        .map(|change| (ranges.get(change.subject.ranges()).copied(), change.baseline + change.candidate))
+        .map(|change| {
+            (
+                ranges.get(change.subject.ranges()).copied(),
+                change.baseline.unwrap_or(0.0) + change.candidate.unwrap_or(0.0),
+            )
+        })
         .collect();
     let mut of_parts = vec![0.0; nodes.len()];
     for index in (0..nodes.len()).rev() {
@@ -42,11 +47,8 @@ fn graph(router: Router, changes: &[Change], focus: Option<String>) -> AnyView {
         let change = &changes[index];
         let key = key_of(&changes[index]);
         // Above 45%, the text would lose its contrast in the dark scheme.
-        let strength = if change.is_beyond_noise() {
-            12.0 + 33.0 * change.effect().abs() / change.baseline.max(change.candidate)
-        } else {
-            0.0
-        };
+        let strength =
+            if change.is_beyond_noise() { 12.0 + 33.0 * change.effect().abs() / change.scale() } else { 0.0 };
         view! {
             <button
                 title=describe(change)

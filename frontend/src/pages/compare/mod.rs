@@ -14,7 +14,7 @@ use crate::{api, browser};
 use labels::{SIDES, outcome_badge};
 use leptos::prelude::*;
 use std::sync::Arc;
-use tracedock_shared::compare::{Comparison, Run};
+use tracedock_shared::compare::{Comparison, NoteCode, Run};
 use tracedock_shared::text::shortened;
 use tracedock_shared::units;
 
@@ -46,8 +46,8 @@ fn settings(router: Router, comparison: &Comparison) -> AnyView {
             &router.with(&[("ignore_differences", if event_target_checked(&change) { "true" } else { "" })]),
         )
     };
-    let is_offered = given("ignore_differences").is_some()
-        || comparison.notes.iter().any(|note| note.contains("--ignore-differences"));
+    let is_offered =
+        given("ignore_differences").is_some() || comparison.note_codes.contains(&NoteCode::Blocked);
     view! {
         <span class="actions">
             <label class:absent=!is_offered><input type="checkbox" checked=given("ignore_differences").is_some() on:change=ignore/>" Ignore differences"</label>

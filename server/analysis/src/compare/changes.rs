@@ -1,7 +1,7 @@
 //! Matches what the runs have, and gives each difference its interval and its verdict.
 
-use super::noise::{Difference, assumed_noise, mean, robust_sd, spaced};
-use super::{Profile, Series, Spread};
+use super::noise::{Difference, Spread, assumed_noise, mean, median, robust_sd, spaced};
+use super::profile::{Profile, Series};
 use std::collections::BTreeMap;
 use tracedock_shared::compare::{Change, Metric, Outcome, Presence, Side, Subject};
 
@@ -14,12 +14,18 @@ const SMALLEST_WITNESS: f64 = 0.0025;
 const SMALLEST_HOST_EFFECT: f64 = 0.05;
 /// With this many kernels or calls, most of which a commit leaves alone, their scatter tells how noisy the machine is.
 const MIN_WITNESSES: usize = 8;
+/// A step in which something takes this many times its usual time has a stall.
+const STALL_FACTOR: f64 = 1.5;
+/// When all calls on the host change alike, the machine is the likelier cause. The noise is then taken to be such that the
+/// change is this many standard errors, up to a limit beyond what was seen between identical host-bound runs.
+const DRIFT_ERRORS: f64 = 1.5;
+const MOST_DRIFT_NOISE: f64 = 0.2;
 const SHOWN_STEPS: usize = 21;
 
 /// For each side, each run's.
 type Matched<'a> = [Vec<Option<&'a Series>>; 2];
 
-fn matched(sides: [&[Profile]; 2]) -> BTreeMap<&Subject, Matched<'_>> {
+fn matched<'a>(sides: [&[&'a Profile]; 2]) -> BTreeMap<&'a Subject, Matched<'a>> {
     let mut all = BTreeMap::<_, Matched>::new();
     for (side, profiles) in sides.into_iter().enumerate() {
         for (run, series) in profiles
@@ -35,9 +41,9 @@ fn matched(sides: [&[Profile]; 2]) -> BTreeMap<&Subject, Matched<'_>> {
 }
 
 /// A kernel that is absent took no time, but a counter or a total that is absent was not measured.
-fn spreads(subject: &Subject, matched: &Matched, sides: [&[Profile]; 2]) -> [Vec<Spread>; 2] {
+fn spreads(subject: &Subject, matched: &Matched, sides: [&[&Profile]; 2]) -> [Vec<Spread>; 2] {
     [0, 1].map(|side| {
-        let or_none = |(series, profile): (&Option<&Series>, &Profile)| {
+        let or_none = |(series, profile): (&Option<&Series>, &&Profile)| {
             let none = (subject.metric != Metric::Value && !subject.is_total())
                 .then(|| Spread::absent(profile.run.step_count));
             series.map(|series| series.spread.clone()).or(none)
@@ -53,6 +59,11 @@ fn size(matched: &Matched) -> f64 {
         .fold(0.0, f64::max)
 }
 
+/// That of a difference between the sides, where one run's standard deviation is 1.
+fn standard_error(matched: &Matched) -> f64 {
+    matched.iter().map(|runs| 1.0 / runs.len() as f64).sum::<f64>().sqrt()
+}
+
 /// Whether no other row of its metric includes it.
 pub fn is_leaf(subject: &Subject) -> bool {
     !subject.path.is_empty() && subject.kind != "marker"
@@ -65,6 +76,8 @@ struct Family {
     summed_size: f64,
     /// How much its unchanged rows differ between runs, as a share of their value.
     scatter: f64,
+    /// The logarithm of the factor by which the usual row changed.
+    drift: f64,
 }
 
 impl Family {
@@ -81,18 +94,19 @@ impl Family {
                 runs.iter().map(|series| Some(series.as_ref()?.spread.level)).collect::<Option<Vec<_>>>()
             });
             let [before, after] = <[_; 2]>::try_from(levels.collect::<Option<Vec<_>>>()?).ok()?;
-            let runs = (1.0 / before.len() as f64 + 1.0 / after.len() as f64).sqrt();
-            Some((mean(after) / mean(before)).ln() / runs).filter(|ratio| ratio.is_finite())
+            Some((mean(after) / mean(before)).ln()).filter(|ratio| ratio.is_finite())
         };
         let witnesses = of(metric).filter(|(subject, matched)| {
             is_leaf(subject) && total.is_some_and(|total| size(matched) >= SMALLEST_WITNESS * total)
         });
+        let runs = all.values().next().map_or(1.0, standard_error);
         let ratios: Vec<_> = witnesses.filter_map(|(_, matched)| ratio(matched)).collect();
         Self {
             total: total.unwrap_or(0.0),
             rows: of(metric).count(),
             summed_size: of(metric).map(|(_, matched)| size(matched)).sum(),
-            scatter: if ratios.len() >= MIN_WITNESSES { robust_sd(&ratios) } else { 0.0 },
+            scatter: if ratios.len() >= MIN_WITNESSES { robust_sd(&ratios) / runs } else { 0.0 },
+            drift: if ratios.len() >= MIN_WITNESSES { median(ratios) } else { 0.0 },
         }
     }
 
@@ -105,15 +119,28 @@ impl Family {
     }
 }
 
-/// `matters` is the smallest effect that does.
-fn outcome(metric: Metric, effect: f64, margin: f64, matters: f64) -> Outcome {
-    match effect.abs() > margin && effect.abs() >= matters {
-        true if metric == Metric::Value => Outcome::Inconclusive,
-        true if effect > 0.0 => Outcome::Regressed,
-        true => Outcome::Improved,
-        false if effect.abs() + margin <= matters => Outcome::Unchanged,
-        false => Outcome::Inconclusive,
+/// The smallest change of a metric that matters, as a share of its value.
+pub fn least_share(metric: Metric, threshold: f64) -> f64 {
+    match metric {
+        Metric::GpuTime | Metric::Count | Metric::Value => threshold,
+        Metric::StepTime | Metric::HostTime | Metric::IdleTime => threshold.max(SMALLEST_HOST_EFFECT),
     }
+}
+
+/// `matters` is the smallest effect that does.
+fn outcome(metric: Metric, effect: f64, [low, high]: [f64; 2], matters: f64) -> Outcome {
+    let has_changed = (low > 0.0 || high < 0.0) && effect.abs() >= matters;
+    if has_changed && metric != Metric::Value {
+        if effect > 0.0 { Outcome::Regressed } else { Outcome::Improved }
+    } else if !has_changed && -matters <= low && high <= matters {
+        Outcome::Unchanged
+    } else {
+        Outcome::Inconclusive
+    }
+}
+
+pub fn has_stall(spread: &Spread) -> bool {
+    spread.highest() > STALL_FACTOR * spread.level
 }
 
 fn side(runs: &[Option<&Series>]) -> Side {
@@ -126,49 +153,77 @@ fn side(runs: &[Option<&Series>]) -> Side {
     }
 }
 
-/// `threshold` is the smallest effect that matters, as a share of a row's own value.
-pub fn changes(sides: [&[Profile]; 2], threshold: f64) -> Vec<Change> {
-    let (all, mut families) = (matched(sides), BTreeMap::new());
-    let change = |(&subject, matched): (&&Subject, &Matched)| {
-        let (metric, any) = (subject.metric, matched.iter().flatten().flatten().next()?);
-        let (family, spreads) = (
-            &*families.entry(metric).or_insert_with(|| Family::of(metric, &all)),
-            spreads(subject, matched, sides),
-        );
-        let difference =
-            Difference::new(&spreads, assumed_noise(metric, subject.is_total()).max(family.scatter));
-        let ([baseline, candidate], margin) =
-            (difference.means, difference.margin(family.chance(subject, size(matched))));
-        let own_share = if matches!(metric, Metric::GpuTime | Metric::Count | Metric::Value) {
-            threshold
-        } else {
-            threshold.max(SMALLEST_HOST_EFFECT)
-        };
-        let (effect, matters) = (
-            candidate - baseline,
-            (own_share * baseline.abs()).max(SHARE_OF_THRESHOLD * own_share * family.total),
-        );
-        let presence = match matched.each_ref().map(|runs| runs.iter().any(Option::is_some)) {
+fn change(
+    subject: &Subject,
+    matched: &Matched,
+    family: &Family,
+    sides: [&[&Profile]; 2],
+    host_drift: f64,
+    threshold: f64,
+) -> Option<Change> {
+    let metric = subject.metric;
+    let any = matched.iter().flatten().flatten().next()?;
+    let spreads = spreads(subject, matched, sides);
+    let mut noise = assumed_noise(metric, subject.is_total()).max(family.scatter);
+    if matches!(metric, Metric::StepTime | Metric::HostTime) {
+        noise =
+            noise.max((host_drift.abs() / (DRIFT_ERRORS * standard_error(matched))).min(MOST_DRIFT_NOISE));
+    }
+    let difference = Difference::new(&spreads, noise);
+    let [baseline, candidate] =
+        [0, 1].map(|side| if spreads[side].is_empty() { None } else { Some(difference.means[side]) });
+    let mut change = Change {
+        subject: subject.clone(),
+        label: any.label.clone(),
+        unit: any.unit.clone(),
+        baseline,
+        candidate,
+        interval: None,
+        has_stalls: false,
+        verdict: Outcome::Inconclusive,
+        presence: match matched.each_ref().map(|runs| runs.iter().any(Option::is_some)) {
             [false, _] => Presence::Appeared,
             [_, false] => Presence::Vanished,
             _ => Presence::Both,
-        };
-        let is_measured = spreads.iter().all(|runs| !runs.is_empty());
-        (effect + margin).is_finite().then(|| Change {
-            subject: subject.clone(),
-            label: any.label.clone(),
-            unit: any.unit.clone(),
-            baseline,
-            candidate,
-            interval: [effect - margin, effect + margin],
-            verdict: if is_measured {
-                outcome(metric, effect, margin, matters)
-            } else {
-                Outcome::Inconclusive
-            },
-            presence,
-            sides: matched.each_ref().map(|runs| side(runs)),
-        })
+        },
+        sides: matched.each_ref().map(|runs| side(runs)),
     };
-    all.iter().filter_map(change).collect()
+    let effect = difference.effect();
+    let (Some(baseline), Some(_)) = (baseline, candidate) else {
+        return Some(change).filter(|_| effect.is_finite());
+    };
+    let [mut low, high] = difference.interval(family.chance(subject, size(matched)));
+    if !(low + high).is_finite() {
+        return None;
+    } else if metric != Metric::Value {
+        // Nothing can shrink by more than all of it.
+        low = low.max(-baseline);
+    }
+    let share = least_share(metric, threshold);
+    let matters = (share * baseline.abs()).max(SHARE_OF_THRESHOLD * share * family.total);
+    change.interval = Some([low, high]);
+    change.verdict = outcome(metric, effect, [low, high], matters);
+
+    let from_stalls = effect - difference.usual_effect;
+    let slower_side = &spreads[usize::from(effect > 0.0)];
+    change.has_stalls = metric.is_time()
+        && metric != Metric::IdleTime
+        && effect.abs() >= matters
+        && from_stalls * effect.signum() >= (share * family.total).max(matters)
+        && slower_side.iter().any(has_stall);
+    Some(change)
+}
+
+/// `threshold` is the smallest effect that matters, as a share of a row's own value.
+pub fn changes(sides: [&[&Profile]; 2], threshold: f64) -> Vec<Change> {
+    let all = matched(sides);
+    let mut families = BTreeMap::new();
+    let host_drift =
+        families.entry(Metric::HostTime).or_insert_with(|| Family::of(Metric::HostTime, &all)).drift;
+    let mut changes = Vec::new();
+    for (subject, matched) in &all {
+        let family = families.entry(subject.metric).or_insert_with(|| Family::of(subject.metric, &all));
+        changes.extend(change(subject, matched, family, sides, host_drift, threshold));
+    }
+    changes
 }

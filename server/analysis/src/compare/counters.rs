@@ -1,24 +1,27 @@
 //! What counters read in each step: those sampled over time, and those measured per draw or dispatch.
 
+use super::noise::Spread;
+use super::profile::Series;
 use super::tally::Tally;
-use super::{Series, Spread};
+use crate::timeline::{Labels, Titles};
 use std::collections::BTreeMap;
-use tracedock_capture::*;
+use tracedock_capture::{Content, CounterRole, Owner, Result};
+use tracedock_derive::StepRef;
 use tracedock_shared::compare::{Metric, Subject, TOTAL};
 use tracedock_shared::report::Evidence;
 
+/// A rank, and a group of its steps.
+type Sample = (usize, u32);
 /// Its name, and its step.
-type Draw = (String, u32);
+type Draw = (String, Sample);
 
 pub const FRAME: &str = "Frame";
 const MAX_SERIES: usize = 10_000;
-/// What tables call a draw's own time.
-const DRAW_TIMES: [&str; 4] = ["GPUTime", "GPU Duration", "Time", "gpu__time_duration.sum"];
 
 /// For each sample, the sum of its values and their number.
-type Sums = BTreeMap<u32, (f64, f64)>;
+type Sums = BTreeMap<Sample, (f64, f64)>;
 
-fn add(sums: &mut Sums, sample: u32, value: f64) {
+fn add(sums: &mut Sums, sample: Sample, value: f64) {
     let (sum, count) = sums.entry(sample).or_default();
     (*sum, *count) = (*sum + value, *count + 1.0);
 }
@@ -61,8 +64,12 @@ pub fn over_time(tally: &Tally) -> Result<Vec<Series>> {
             by_name.entry(name).or_insert((spec.unit.as_deref().unwrap_or(""), &track.key, Sums::new()));
         for row in 0..readings.rows() {
             let (ts, value) = readings.at(row)?;
-            let sample = tally.cycle.step_at(id, ts).and_then(|step| tally.sample_of(step));
-            sample.filter(|_| value.is_finite()).into_iter().for_each(|sample| add(sums, sample, value));
+            if let Some(rank) = tally.steps.rank_of(id)
+                && let Some(step) = tally.steps.ranks[rank].step_at(ts)
+                && value.is_finite()
+            {
+                add(sums, (rank, tally.sample_of(StepRef { rank, step })), value);
+            }
         }
     }
     let read = by_name.iter().filter(|(_, (_, _, sums))| !sums.is_empty()).take(MAX_SERIES);
@@ -76,14 +83,18 @@ pub fn over_time(tally: &Tally) -> Result<Vec<Series>> {
 
 /// Each draw's name and sample, and the number of frames where the draws name theirs.
 fn draws(tally: &Tally) -> Result<(Vec<Option<Draw>>, usize)> {
-    let (capture, mut slices, mut draws) = (tally.capture, tally.capture.slices(), Vec::new());
-    let (mut frames, mut turns) = (BTreeMap::new(), BTreeMap::new());
+    let capture = tally.capture;
+    let mut slices = capture.slices();
+    let mut draws = Vec::new();
+    let mut frames = BTreeMap::new();
+    let mut counts = BTreeMap::new();
     for number in 0..capture.sample_count() {
         let draw = capture.sample(number)?;
         let name = capture.name(draw.name)?;
         if let Some(kernel) = draw.slice_id.map_or(Ok(None), |id| slices.by_id(id))? {
             let from = capture.flows().launch_of(&kernel, &mut slices)?.unwrap_or(kernel);
-            draws.push(Some(capture.label(kernel.name, kernel.kind)?.text).zip(tally.sample_at(&from)));
+            let name = capture.label(kernel.name, kernel.kind)?.text;
+            draws.push(tally.steps.step_of(capture, &from).map(|at| (name, (at.rank, tally.sample_of(at)))));
             continue;
         }
         let in_frame =
@@ -91,11 +102,10 @@ fn draws(tally: &Tally) -> Result<(Vec<Option<Draw>>, usize)> {
         let next = frames.len() as u32;
         let (frame, name) =
             in_frame.map_or((0, name), |(frame, rest)| (*frames.entry(frame).or_insert(next), rest));
-        let (name, turn) = (
-            if name.is_empty() { "Draw" } else { name },
-            turns.entry((frame, name)).and_modify(|turn| *turn += 1).or_insert(1),
-        );
-        draws.push(Some((if *turn == 1 { name.to_owned() } else { format!("{name} #{turn}") }, frame)));
+        let index = counts.entry((frame, name)).and_modify(|index| *index += 1).or_insert(1);
+        let name = if name.is_empty() { "Draw" } else { name };
+        let name = if *index == 1 { name.to_owned() } else { format!("{name} #{index}") };
+        draws.push(Some((name, (0, frame))));
     }
     Ok((draws, frames.len()))
 }
@@ -111,9 +121,9 @@ pub fn by_draw(tally: &Tally) -> Result<(Vec<Series>, Option<usize>)> {
         let in_ns = [("ns", 1.0), ("us", 1e3), ("µs", 1e3), ("ms", 1e6), ("s", 1e9)]
             .into_iter()
             .find(|(known, _)| *known == unit);
-        let in_ns = in_ns
-            .map(|(_, factor)| factor)
-            .filter(|_| DRAW_TIMES.contains(&counter) && std::mem::take(&mut needs_time));
+        let is_gpu_time = needs_time && in_ns.is_some() && spec.role == Some(CounterRole::Duration);
+        needs_time &= !is_gpu_time;
+        let in_ns = if is_gpu_time { in_ns.map(|(_, factor)| factor) } else { None };
         let (mut by_name, mut total) = (BTreeMap::<&str, (i64, Sums)>::new(), Sums::new());
         for row in 0..values.rows() {
             let (number, value) = values.at(row)?;

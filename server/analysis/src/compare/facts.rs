@@ -1,10 +1,9 @@
 //! What must be the same in two captures for a difference to be the program's.
 
-use super::Profile;
+use super::profile::Profile;
 use std::collections::{BTreeMap, BTreeSet};
-use tracedock_capture::*;
+use tracedock_capture::{Capture, CounterRole};
 
-const CLOCK_COUNTERS: [&str; 5] = ["gpufreq", "gpu frequency", "clocks / second", "sclk", "gfx clock"];
 const PEAK: &str = "peak of ";
 const CLOCK_TOLERANCE: f64 = 0.05;
 
@@ -27,15 +26,10 @@ pub fn of(capture: &Capture) -> BTreeMap<String, String> {
     stated.chain(devices).for_each(|(name, value)| _ = facts.entry(name).or_default().insert(value));
     // The peak, since the mean follows the load.
     let mut peaks = BTreeMap::new();
-    for track in manifest
-        .tracks
-        .iter()
-        .filter(|track| matches!(track.content, Content::Counter(_)) && track.samples.max > 0.0)
-    {
-        if let Some(name) = track
-            .name
-            .as_ref()
-            .filter(|name| CLOCK_COUNTERS.iter().any(|part| name.to_lowercase().contains(part)))
+    for track in &manifest.tracks {
+        if track.content.counter().is_some_and(|spec| spec.role == Some(CounterRole::GpuClock))
+            && track.samples.max > 0.0
+            && let Some(name) = &track.name
         {
             let peak = peaks.entry(format!("{PEAK}{name}")).or_insert(0.0_f64);
             *peak = peak.max(track.samples.max);

@@ -2,18 +2,21 @@
 
 mod changes;
 mod counters;
-mod cycle;
+mod doubts;
 mod facts;
+mod headline;
 mod noise;
 mod profile;
+mod reduce;
+mod runs;
 mod tally;
 mod trend;
 mod verdict;
 
-pub use noise::Spread;
-pub use profile::{Profile, Series, StepChoice, other_step, profile, ranks};
+pub use profile::{Profile, Series, StepChoice, other_step};
+pub use reduce::profile;
 pub use trend::{change_points, figures};
 pub use verdict::{Options, compare};
 
 /// Raise this when a metric of the same index comes out differently. Servers then compute their stored ones again.
-pub const METRICS_VERSION: u32 = 1;
+pub const METRICS_VERSION: u32 = 2;

@@ -31,15 +31,22 @@ pub fn assumed_noise(metric: Metric, is_total: bool) -> f64 {
     }
 }
 
+/// A collective lasts until the last rank arrives, so it is as noisy as a range on the host.
+const COLLECTIVE_NOISE: f64 = 0.12;
+
 /// The steps of one run in which something occurs.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Spread {
-    /// A trimmed mean.
+    /// A trimmed mean: what the usual step takes.
     pub level: f64,
+    mean: f64,
+    /// How far the steps that were trimmed leave the mean in doubt. One stall is as large as its own doubt.
+    tail_error: f64,
+    pub collective_share: f64,
     sd: f64,
     present: usize,
     steps: usize,
-    /// Evenly spaced by rank.
+    /// Evenly spaced from the lowest to the highest.
     pub values: Vec<f64>,
 }
 
@@ -78,6 +85,9 @@ impl Spread {
         let cut = ((count as f64 * TRIMMED_SHARE) as usize).max(usize::from(count >= MIN_STEPS));
         let kept = &values[cut..count - cut];
         let level = mean(kept.iter().copied());
+        let winsorised: Vec<_> =
+            values.iter().map(|value| value.clamp(kept[0], kept[kept.len() - 1])).collect();
+        let tails: f64 = values.iter().zip(&winsorised).map(|(value, bound)| (value - bound).powi(2)).sum();
         let sd = match count {
             // Of what is rare, nothing can be expected.
             ..MIN_STEPS if 2 * count < steps => level.abs(),
@@ -85,21 +95,41 @@ impl Spread {
             MIN_STEPS..5 => {
                 robust_sd(&values).max((squares(&values[..count - 1]) / (count - 2) as f64).sqrt())
             }
-            _ => {
-                let winsorised: Vec<_> =
-                    values.iter().map(|value| value.clamp(kept[0], kept[kept.len() - 1])).collect();
-                (squares(&winsorised) / (count - 1) as f64).sqrt() / WINSORISED_SD
-            }
+            _ => (squares(&winsorised) / (count - 1) as f64).sqrt() / WINSORISED_SD,
         };
-        Self { level, sd, present: count, steps, values: spaced(&values, KEPT_VALUES) }
+        Self {
+            level,
+            mean: mean(values.iter().copied()),
+            tail_error: tails.sqrt() / count.max(1) as f64,
+            collective_share: 0.0,
+            sd,
+            present: count,
+            steps,
+            values: spaced(&values, KEPT_VALUES),
+        }
     }
 
     fn share(&self) -> f64 {
         self.present as f64 / self.steps.max(1) as f64
     }
 
+    /// The plain mean over all steps, with none left out.
     pub fn per_step(&self) -> f64 {
-        self.level * self.share()
+        self.mean * self.share()
+    }
+
+    /// For values that are groups of steps, of which the last is smaller than the others.
+    pub fn set_per_step(&mut self, value: f64) {
+        self.mean = value / self.share();
+    }
+
+    /// What is `assumed` between runs, or more where collectives are a part of it.
+    pub fn noise(&self, assumed: f64) -> f64 {
+        assumed.max(COLLECTIVE_NOISE * self.collective_share)
+    }
+
+    pub fn highest(&self) -> f64 {
+        self.values.last().copied().unwrap_or(0.0)
     }
 
     pub fn absent(steps: usize) -> Self {
@@ -109,7 +139,11 @@ impl Spread {
 
 /// The runs of the baseline, and those of the candidate.
 pub struct Difference {
+    /// The plain means.
     pub means: [f64; 2],
+    /// The difference between the sides' usual steps.
+    pub usual_effect: f64,
+    tail_error: f64,
     /// What the difference's standard error is taken to be, before the runs are looked at.
     assumed_error: f64,
     /// The same by their steps alone, and by how they differ.
@@ -124,7 +158,8 @@ impl Difference {
         let share_of = |runs: &[Spread]| mean(runs.iter().map(Spread::share));
         let steps_of = |runs: &[Spread]| runs.iter().map(|run| run.steps).sum::<usize>().max(1) as f64;
         // Something that comes every few steps fits into runs of other lengths a different number of times.
-        let (shares, common) = (sides.each_ref().map(|runs| share_of(runs)), share_of(&sides.concat()));
+        let shares = sides.each_ref().map(|runs| share_of(runs));
+        let common = share_of(&sides.concat());
         let chance =
             (common * (1.0 - common) * (1.0 / steps_of(&sides[0]) + 1.0 / steps_of(&sides[1]))).sqrt();
         let is_as_frequent = sides.iter().flatten().all(|run| run.present > 0)
@@ -139,10 +174,9 @@ impl Difference {
             (weight(run) * run.sd).powi(2) / run.present.max(1) as f64 + frequency
         };
         let between = |run: &Spread| {
-            (weight(run)
-                * (noise * run.level.abs())
-                    .max((SHARE_OF_STEP_SD * run.sd).min(MOST_FROM_STEPS * run.level.abs())))
-            .powi(2)
+            let assumed = run.noise(noise) * run.level.abs();
+            let by_steps = (SHARE_OF_STEP_SD * run.sd).min(MOST_FROM_STEPS * run.level.abs());
+            (weight(run) * assumed.max(by_steps)).powi(2)
         };
         let error = |variance: &dyn Fn(&Spread) -> f64| {
             sides
@@ -155,8 +189,11 @@ impl Difference {
             sides.each_ref().map(|runs| runs.iter().map(|run| weight(run) * run.level).collect::<Vec<_>>());
         let freedom = (values[0].len() + values[1].len()).saturating_sub(2);
         let seen = (squares(&values[0]) + squares(&values[1])) / freedom.max(1) as f64;
+        let [usual_before, usual_after] = values.map(mean);
         Self {
-            means: values.map(mean),
+            means: sides.each_ref().map(|runs| mean(runs.iter().map(|run| weight(run) * run.mean))),
+            usual_effect: usual_after - usual_before,
+            tail_error: error(&|run| (weight(run) * run.tail_error).powi(2)),
             assumed_error: error(&|run| within(run) + between(run)),
             within_error: error(&within),
             seen_error: error(&|_| seen),
@@ -164,9 +201,25 @@ impl Difference {
         }
     }
 
-    /// Half the width of an interval that the truth lies above, or below, with this chance.
-    pub fn margin(&self, chance: f64) -> f64 {
-        let (level, freedom) = (1.0 - chance, self.freedom as f64);
+    pub fn effect(&self) -> f64 {
+        self.means[1] - self.means[0]
+    }
+
+    /// The truth lies above it, or below it, with this chance. It holds the difference of the means and that of the usual
+    /// steps, so neither a stall nor its absence can be trimmed away. Stalls that recur are certain enough to narrow it.
+    pub fn interval(&self, chance: f64) -> [f64; 2] {
+        let effect = self.effect();
+        let margin = self.margin(chance);
+        let with_tails = margin.hypot(Normal::ppf(1.0 - chance, 0.0, 1.0) * self.tail_error);
+        let low = (effect.min(self.usual_effect) - margin).max(effect - with_tails);
+        let high = (effect.max(self.usual_effect) + margin).min(effect + with_tails);
+        [low, high]
+    }
+
+    /// Half the width of the interval of the usual steps' difference.
+    fn margin(&self, chance: f64) -> f64 {
+        let level = 1.0 - chance;
+        let freedom = self.freedom as f64;
         // What they differ by beyond the assumption is itself known only roughly.
         let excess = (self.seen_error - self.assumed_error).max(0.0);
         let assumed =

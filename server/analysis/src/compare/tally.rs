@@ -1,9 +1,11 @@
-//! Adds things up by their position among the ranges, and by step.
+//! Adds things up by rank, by step, and by their position among the ranges.
 
-use super::cycle::Cycle;
-use super::{Series, Spread};
+use super::noise::Spread;
+use super::profile::Series;
+use crate::timeline::Labels;
 use foldhash::HashMap;
-use tracedock_capture::*;
+use tracedock_capture::{Capture, Result, Slice, SliceKind, StringId};
+use tracedock_derive::{StepRef, Steps, family};
 use tracedock_shared::compare::{Metric, Subject, TOTAL};
 
 /// Longer runs are measured in groups of steps, so that memory stays bounded.
@@ -20,83 +22,97 @@ pub enum Place {
     Everywhere(Option<StringId>, SliceKind),
 }
 
+/// A slice's parent among the nodes, its name and its kind.
+type Node = (Option<usize>, Option<StringId>, SliceKind);
+
 #[derive(Default)]
-struct Sums {
+pub struct Sums {
     by_sample: HashMap<u32, f64>,
-    longest: Option<Slice>,
+    total: f64,
+    /// The part of the total that is spent in collectives.
+    pub in_collectives: f64,
+    largest: Option<(i64, Slice)>,
+}
+
+impl Sums {
+    /// A row leads to the slice with the largest `size`.
+    pub fn saw(&mut self, slice: Option<Slice>, size: i64) {
+        if self.largest.is_none_or(|(largest, _)| size > largest) {
+            self.largest = slice.map(|slice| (size, slice));
+        }
+    }
 }
 
 pub struct Tally<'a> {
     pub capture: &'a Capture,
-    pub cycle: &'a Cycle,
-    /// Each with its parent.
-    nodes: Vec<(Option<usize>, Option<StringId>, SliceKind)>,
-    node_at: HashMap<(Option<usize>, Option<StringId>, SliceKind), usize>,
-    sums: HashMap<(Place, Metric), Sums>,
+    pub steps: &'a Steps,
+    nodes: Vec<Node>,
+    node_at: HashMap<Node, usize>,
+    /// The last of the key is the rank.
+    sums: HashMap<(Place, Metric, usize), Sums>,
     steps_per_sample: usize,
-    /// Each rank's first sample, and then the number of all.
-    first_samples: Vec<usize>,
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(capture: &'a Capture, cycle: &'a Cycle) -> Self {
-        let steps_per_sample =
-            cycle.ranks.iter().map(|rank| rank.steps.len()).max().unwrap_or(1).div_ceil(MAX_SAMPLES);
-        let mut first_samples = vec![0];
-        cycle.ranks.iter().for_each(|rank| {
-            first_samples.push(first_samples[first_samples.len() - 1] + rank.steps.len() / steps_per_sample)
-        });
+    pub fn new(capture: &'a Capture, steps: &'a Steps) -> Self {
+        let most = steps.ranks.iter().map(|rank| rank.steps.len()).max().unwrap_or(0);
+        let steps_per_sample = most.div_ceil(MAX_SAMPLES).max(1);
         Self {
             capture,
-            cycle,
+            steps,
             nodes: Vec::new(),
             node_at: HashMap::default(),
             sums: HashMap::default(),
             steps_per_sample,
-            first_samples,
         }
     }
 
-    pub fn sample_count(&self) -> usize {
-        self.first_samples[self.first_samples.len() - 1]
-    }
-
-    pub fn sample_of(&self, (rank, step): (usize, usize)) -> Option<u32> {
-        let sample = self.first_samples[rank] + step / self.steps_per_sample;
-        (sample < self.first_samples[rank + 1]).then_some(sample as u32)
-    }
-
-    pub fn sample_at(&self, slice: &Slice) -> Option<u32> {
-        self.sample_of(self.cycle.step_at(self.capture.track_of(slice), slice.ts)?)
+    /// The number of the step's group, within its rank.
+    pub fn sample_of(&self, at: StepRef) -> u32 {
+        (at.step / self.steps_per_sample) as u32
     }
 
     pub fn node(&mut self, parent: Option<usize>, slice: &Slice) -> usize {
-        *self.node_at.entry((parent, slice.name, slice.kind)).or_insert_with(|| {
-            self.nodes.push((parent, slice.name, slice.kind));
+        let node = (parent, slice.name, slice.kind);
+        *self.node_at.entry(node).or_insert_with(|| {
+            self.nodes.push(node);
             self.nodes.len() - 1
         })
+    }
+
+    /// Whether a marker is a step, or holds whole steps, and so is no position within one.
+    pub fn holds_steps(&self, marker: &Slice) -> Result<bool> {
+        let track = self.capture.track_of(marker);
+        let (Some(name), Some(rank)) = (&self.steps.name, self.steps.rank_of(track)) else {
+            return Ok(false);
+        };
+        let rank = &self.steps.ranks[rank];
+        let next = rank.steps.get(rank.steps.partition_point(|step| step.ts < marker.ts));
+        let holds_next = next.is_some_and(|step| step.ts + step.dur <= marker.end());
+        let is_beside_steps = rank.track == Some(track) || !self.steps.is_marked;
+        Ok((holds_next && is_beside_steps) || family(self.capture.name(marker.name)?, marker.role) == name)
     }
 
     /// The nodes of those markers that are within a step, outermost first.
     pub fn path(&mut self, markers: &[Slice]) -> Result<Vec<usize>> {
         let mut path = Vec::new();
         for marker in markers {
-            if !self.cycle.is_outer(self.capture, marker)? {
+            if !self.holds_steps(marker)? {
                 path.push(self.node(path.last().copied(), marker));
             }
         }
         Ok(path)
     }
 
-    /// `slice` is where a row may lead.
-    pub fn add(&mut self, place: Place, metric: Metric, sample: u32, amount: i64, slice: Option<&Slice>) {
-        let sums = self.sums.entry((place, metric)).or_default();
+    pub fn add(&mut self, place: Place, metric: Metric, at: StepRef, amount: i64) -> &mut Sums {
+        let sample = self.sample_of(at);
+        let sums = self.sums.entry((place, metric, at.rank)).or_default();
         *sums.by_sample.entry(sample).or_default() += amount as f64;
-        if slice.map(|slice| slice.dur) > sums.longest.map(|longest| longest.dur) {
-            sums.longest = slice.copied();
-        }
+        sums.total += amount as f64;
+        sums
     }
 
+    /// With its label.
     fn subject(&self, place: Place, metric: Metric) -> Result<(Subject, String)> {
         let (name, kind, node) = match place {
             Place::Total => {
@@ -123,26 +139,45 @@ impl<'a> Tally<'a> {
         Ok((subject, self.capture.label(name, kind)?.text))
     }
 
+    fn spread(&self, sums: &Sums, rank: usize) -> Spread {
+        let steps = self.steps.ranks[rank].steps.len();
+        let steps_in =
+            |sample: u32| self.steps_per_sample.min(steps - sample as usize * self.steps_per_sample);
+        let values = sums.by_sample.iter().map(|(sample, sum)| sum / steps_in(*sample) as f64).collect();
+        let mut spread = Spread::of(values, steps.div_ceil(self.steps_per_sample));
+        spread.set_per_step(sums.total / steps as f64);
+        spread.collective_share = sums.in_collectives / sums.total.max(1.0);
+        spread
+    }
+
+    /// Each rank is reduced by itself, and the one that takes most per step counts: a job is as slow as its slowest rank.
     pub fn finish(self) -> Result<Vec<Series>> {
         let mut all: Vec<_> = self
             .sums
             .iter()
-            .map(|(key, sums)| (key.1, sums.by_sample.values().sum::<f64>(), key.0, sums))
+            .map(|(&(place, metric, rank), sums)| {
+                (metric, sums.total / self.steps.ranks[rank].steps.len() as f64, place, rank, sums)
+            })
             .collect();
-        all.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)).then(a.2.cmp(&b.2)));
-        let (mut slices, mut series) = (self.capture.slices(), Vec::new());
-        for (metric, _, place, sums) in
-            all.chunk_by(|a, b| a.0 == b.0).flat_map(|of_metric| of_metric.iter().take(MAX_SERIES))
-        {
-            let (subject, label) = self.subject(*place, *metric)?;
-            let values = sums.by_sample.values().map(|sum| sum / self.steps_per_sample as f64).collect();
-            series.push(Series {
-                subject,
-                label,
-                unit: if metric.is_time() { "ns" } else { "" }.to_owned(),
-                spread: Spread::of(values, self.sample_count()),
-                place: sums.longest.map(|slice| slices.place(slice)).transpose()?,
-            });
+        all.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)).then((a.2, a.3).cmp(&(b.2, b.3))));
+        let mut seen = foldhash::HashSet::default();
+        all.retain(|(metric, _, place, ..)| seen.insert((*metric, *place)));
+        let mut slices = self.capture.slices();
+        let mut series = Vec::new();
+        for of_metric in all.chunk_by(|a, b| a.0 == b.0) {
+            for (position, &(metric, _, place, rank, sums)) in of_metric.iter().enumerate() {
+                if position >= MAX_SERIES && place != Place::Total {
+                    continue;
+                }
+                let (subject, label) = self.subject(place, metric)?;
+                series.push(Series {
+                    subject,
+                    label,
+                    unit: if metric.is_time() { "ns" } else { "" }.to_owned(),
+                    spread: self.spread(sums, rank),
+                    place: sums.largest.map(|(_, slice)| slices.place(slice)).transpose()?,
+                });
+            }
         }
         Ok(series)
     }

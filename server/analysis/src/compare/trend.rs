@@ -1,9 +1,10 @@
 //! The figures that are kept of each capture, and where a series of them changes its level.
 
-use super::Profile;
 use super::noise::{mean, median, robust_sd};
+use super::profile::Profile;
 use std::collections::BTreeMap;
-use tracedock_capture::{ALL_TIME, Capture, Result, gpu};
+use tracedock_capture::{Capture, Result};
+use tracedock_derive::{Activity, Derived};
 use tracedock_shared::compare::{Figure, Metric};
 use tracedock_shared::text::shortened;
 
@@ -13,19 +14,13 @@ const MIN_POINTS: usize = 4;
 const MIN_ERRORS: f64 = 5.0;
 const MIN_SHARE: f64 = 0.02;
 
+type TimeOf = fn(&Activity) -> Option<i64>;
+
 /// Totals, ranges by their position, kernels by their name, and counters.
 pub fn figures(capture: &Capture, profile: &Profile) -> Result<Vec<Figure>> {
     let mut figures = Vec::new();
-    let activities = capture
-        .manifest()
-        .gpu_ids()
-        .map(|id| gpu::activity(capture, id, ALL_TIME))
-        .collect::<Result<Vec<_>>>()?;
-    let shares: Vec<_> = activities
-        .iter()
-        .flatten()
-        .map(|used| 100.0 * used.busy as f64 / (used.end - used.start).max(1) as f64)
-        .collect();
+    let activities: Vec<_> =
+        Derived::of(capture)?.devices.into_iter().filter_map(|device| device.activity).collect();
     let mut by_kind = BTreeMap::<_, usize>::new();
     for series in &profile.series {
         let (subject, label) = (&series.subject, shortened(&series.label, 200));
@@ -57,13 +52,25 @@ pub fn figures(capture: &Capture, profile: &Profile) -> Result<Vec<Figure>> {
             value: series.spread.per_step(),
         }));
     }
-    let busy = Figure {
-        key: "total:busy_share:".to_owned(),
-        title: "GPU busy share".to_owned(),
-        unit: "%".to_owned(),
-        value: mean(shares.clone()),
-    };
-    figures.extend((!shares.is_empty()).then_some(busy));
+    // A rank that waits in a collective is busy, so the two shares together tell working from waiting.
+    let shares: [(&str, &str, TimeOf); 2] = [
+        ("total:busy_share:", "GPU busy share", |activity| Some(activity.busy())),
+        ("total:compute_share:", "GPU compute share", Activity::compute),
+    ];
+    for (key, title, time) in shares {
+        let share = |activity: &Activity| {
+            Some(100.0 * time(activity)? as f64 / (activity.end() - activity.start).max(1) as f64)
+        };
+        let shares: Vec<_> = activities.iter().filter_map(share).collect();
+        if !shares.is_empty() {
+            figures.push(Figure {
+                key: key.to_owned(),
+                title: title.to_owned(),
+                unit: "%".to_owned(),
+                value: mean(shares),
+            });
+        }
+    }
     figures.retain(|figure| figure.value.is_finite());
     Ok(figures)
 }

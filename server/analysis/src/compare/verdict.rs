@@ -1,18 +1,16 @@
 //! What a comparison comes to as a whole.
 
 use super::changes::{SHARE_OF_THRESHOLD, changes, is_leaf};
-use super::noise::{assumed_noise, median, robust_sd};
-use super::{Profile, facts};
-use std::collections::{BTreeMap, BTreeSet};
-use tracedock_shared::compare::{Change, Comparison, Metric, Outcome, Presence};
-use tracedock_shared::text::shortened;
-use tracedock_shared::units;
+use super::doubts::{self, Sides, total};
+use super::headline::{MOSTLY, headline};
+use super::noise::mean;
+use super::profile::{Note, Profile};
+use super::runs;
+use std::collections::BTreeMap;
+use tracedock_shared::compare::{Change, Comparison, Metric, NoteCode, Outcome, Presence};
 
+/// Of times, and of counts and counters.
 const MAX_CHANGES: [usize; 2] = [1500, 500];
-/// Programs that have less of their names in common are not the same.
-const MIN_LIKENESS: f64 = 0.1;
-const OUTLIER_SDS: f64 = 8.0;
-const NOTED_OUTSIDE_SHARE: f64 = 0.2;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
@@ -41,127 +39,44 @@ impl Options {
     }
 }
 
-fn total(changes: &[Change], metric: Metric) -> Option<&Change> {
-    changes.iter().find(|change| change.subject.is_total() && change.subject.metric == metric)
+/// Whether these rows together moved in the direction of `sign`, with no others making up for it, as they do when one
+/// kernel replaces another.
+fn has_net_change(rows: &[&Change], sign: f64, threshold: f64, least: f64) -> bool {
+    let is_one_sided = |change: &Change| change.presence != Presence::Both;
+    let has_moved = |change: &Change| matches!(change.verdict, Outcome::Regressed | Outcome::Improved);
+    let moved = || rows.iter().filter(|change| is_one_sided(change) || has_moved(change));
+    let margin_of = |change: &Change| change.interval.map_or(0.0, |[low, high]| (high - low) / 2.0);
+    let margin = moved().map(|change| margin_of(change).powi(2)).sum::<f64>().sqrt();
+    let own_least = threshold * moved().filter_map(|change| change.baseline).sum::<f64>();
+    let beyond_noise = rows.iter().filter(|change| is_one_sided(change) || change.is_beyond_noise());
+    sign * moved().map(|change| change.effect()).sum::<f64>() > margin.max(own_least)
+        && sign * beyond_noise.map(|change| change.effect()).sum::<f64>() >= least
+        && rows.iter().any(|change| has_moved(change) && sign * change.effect() > 0.0)
 }
 
-/// One slower kernel is lost in the total's noise, but not in its own. It counts unless others make up for it, as they
-/// do when one kernel replaces another.
+/// One slower kernel is lost in the total's noise, but not in its own, so the kernels can decide the total's verdict.
 fn gpu_outcome(total: &Change, changes: &[Change], threshold: f64) -> Outcome {
-    let least = SHARE_OF_THRESHOLD * threshold * total.baseline;
-    let of_gpu = || {
+    let (Outcome::Unchanged | Outcome::Inconclusive, Some(baseline), Some(interval)) =
+        (total.verdict, total.baseline, total.interval)
+    else {
+        return total.verdict;
+    };
+    let rows = || {
         changes.iter().filter(|change| change.subject.metric == Metric::GpuTime && !change.subject.is_total())
     };
-    let by_position: Vec<_> = of_gpu().filter(|change| is_leaf(&change.subject)).collect();
-    let by_name: Vec<_> = of_gpu().filter(|change| change.subject.path.is_empty()).collect();
-    let has_moved = |wanted: Outcome, sign: f64| {
-        let is_net = |rows: &Vec<&Change>| {
-            let sum = |is_counted: &dyn Fn(&Change) -> bool, part: &dyn Fn(&Change) -> f64| {
-                let counted =
-                    rows.iter().filter(|change| change.presence != Presence::Both || is_counted(change));
-                counted.map(|change| part(change)).sum::<f64>()
-            };
-            let matters = |change: &Change| matches!(change.verdict, Outcome::Regressed | Outcome::Improved);
-            let margin = sum(&matters, &|change| (change.interval[1] - change.effect()).powi(2)).sqrt();
-            let own_least = threshold * sum(&matters, &|change| change.baseline);
-            sign * sum(&matters, &Change::effect) > margin.max(own_least)
-                && sign * sum(&Change::is_beyond_noise, &Change::effect) >= least
-                && rows.iter().any(|change| change.verdict == wanted)
-        };
-        total.interval.iter().any(|bound| sign * bound > 0.0)
-            && [&by_position, &by_name].into_iter().any(is_net)
+    let by_position: Vec<_> = rows().filter(|change| is_leaf(&change.subject)).collect();
+    let by_name: Vec<_> = rows().filter(|change| change.subject.path.is_empty()).collect();
+    let least = SHARE_OF_THRESHOLD * threshold * baseline;
+    let has_moved = |sign: f64| {
+        [&by_position, &by_name].into_iter().any(|rows| has_net_change(rows, sign, threshold, least))
     };
-    match total.verdict {
-        Outcome::Regressed | Outcome::Improved => total.verdict,
-        _ if total.presence != Presence::Both => Outcome::Inconclusive,
-        _ if has_moved(Outcome::Regressed, 1.0) => Outcome::Regressed,
-        _ if has_moved(Outcome::Improved, -1.0) => Outcome::Improved,
-        undecided => undecided,
+    if interval[1] > 0.0 && has_moved(1.0) {
+        Outcome::Regressed
+    } else if total.effect() < 0.0 && has_moved(-1.0) {
+        Outcome::Improved
+    } else {
+        total.verdict
     }
-}
-
-/// Why no verdict can be given, whatever the times are.
-fn obstacles(all: &[&Profile], changes: &[Change]) -> Vec<String> {
-    let faults = all.iter().filter_map(|profile| {
-        Some(format!("{} failed the integrity check: {}", profile.run.name, profile.fault.as_ref()?))
-    });
-    let mut obstacles: Vec<_> = facts::differences(all).into_iter().chain(faults).collect();
-    let steps: BTreeSet<_> =
-        all.iter().map(|profile| profile.run.step.as_deref().map(|step| shortened(step, 60))).collect();
-    if steps.len() > 1 {
-        let names: Vec<_> = steps.iter().map(|step| step.as_deref().unwrap_or("nothing")).collect();
-        obstacles.push(format!(
-            "The captures repeat different things: {}. Name a step that all have with --step.",
-            names.join("; ")
-        ));
-    }
-    let mut is_shared = BTreeMap::<_, bool>::new();
-    for change in changes.iter().filter(|change| !change.subject.is_total()) {
-        *is_shared.entry(&change.subject.name).or_default() |= change.presence == Presence::Both;
-    }
-    if (is_shared.values().filter(|is_shared| **is_shared).count() as f64)
-        < MIN_LIKENESS * is_shared.len() as f64
-    {
-        obstacles.push(
-            "The captures have hardly a name in common, so they seem to be of different programs.".to_owned(),
-        );
-    }
-    obstacles
-}
-
-fn what_would_decide(undecided: &Change, runs: usize, threshold: f64) -> String {
-    let (margin, effect) = ((undecided.interval[1] - undecided.interval[0]) / 2.0, undecided.effect().abs());
-    let matters = undecided.baseline
-        * if undecided.subject.metric == Metric::GpuTime { threshold } else { threshold.max(0.05) };
-    let wanted_margin = if effect >= matters { effect } else { matters - effect };
-    // From four on each side the runs' own spread counts, which is often less than what was assumed.
-    let needed = (runs as f64 * (margin / wanted_margin).powi(2)).ceil().max(runs as f64 + 1.0);
-    let remedy = match needed <= 20.0 {
-        true => format!("About {needed} runs on each side would decide it"),
-        false => {
-            "Five or more runs on each side, on a quiet machine with fixed clocks, may decide it".to_owned()
-        }
-    };
-    match undecided.presence {
-        Presence::Both => format!(
-            "{} changed by {}, which noise could explain. {remedy}, or a larger --threshold.",
-            undecided.label,
-            undecided.interval_text()
-        ),
-        _ => format!("{} is measured on one side only. Record both in the same way.", undecided.label),
-    }
-}
-
-/// The total that moved, and the deepest range and the kernel or call that hold most of that.
-fn headline(moved: &Change, verdict: Outcome, changes: &[Change]) -> String {
-    let metric = if moved.subject.metric == Metric::GpuTime { Metric::GpuTime } else { Metric::HostTime };
-    let parts = || {
-        changes.iter().filter(|change| {
-            change.subject.metric == metric
-                && change.verdict == verdict
-                && change.is_finding()
-                && !change.subject.is_total()
-        })
-    };
-    let ranges = parts().filter(|change| {
-        change.subject.kind == "marker" && change.effect().abs() >= 0.7 * moved.effect().abs()
-    });
-    let (range, leaf) = (
-        ranges.max_by_key(|change| change.subject.path.len()),
-        parts().find(|change| change.subject.kind != "marker"),
-    );
-    let named =
-        |change: &Change| format!("{} ({})", shortened(&change.label, 70), change.signed(change.effect()));
-    let culprit = range
-        .map(|range| format!(" Most of that is in {}.", named(range)))
-        .or(leaf.map(|leaf| format!(" The largest part is {}.", named(leaf))));
-    let (before, after) = (moved.quantity(moved.baseline), moved.quantity(moved.candidate));
-    format!(
-        "{} went from {before} to {after} ({}).{}",
-        moved.label,
-        moved.relative(),
-        culprit.unwrap_or_default()
-    )
 }
 
 /// Leaves out counts that stayed, and a name's sum over all ranges where that says nothing new.
@@ -191,98 +106,113 @@ fn listed(mut changes: Vec<Change>) -> (Vec<Change>, usize) {
     (changes, omitted)
 }
 
-/// One run far from the others, such as a regression that was since reverted, would make any change look like noise.
-fn without_outliers(baseline: &[Profile]) -> (Vec<Profile>, Vec<String>) {
-    let level = |profile: &Profile, metric| {
-        let total =
-            profile.series.iter().find(|series| series.subject.is_total() && series.subject.metric == metric);
-        total.map(|total| total.spread.per_step())
-    };
-    let levels = [Metric::GpuTime, Metric::StepTime].into_iter().find_map(|metric| {
-        Some((metric, baseline.iter().map(|profile| level(profile, metric)).collect::<Option<Vec<_>>>()?))
-    });
-    let Some((metric, levels)) = levels.filter(|_| baseline.len() >= 3) else {
-        return (baseline.to_vec(), Vec::new());
-    };
-    let middle = median(levels.clone());
-    let reach = OUTLIER_SDS * robust_sd(&levels).max(assumed_noise(metric, true) * middle);
-    let (kept, others): (Vec<_>, Vec<_>) =
-        baseline.iter().zip(levels).partition(|(_, level)| (level - middle).abs() <= reach);
-    let note = |(profile, level): (&Profile, f64)| {
-        let [own, usual] = [level, middle].map(units::duration);
-        format!(
-            "{} is left out of the baseline: {} is {own} there, and {usual} in the others.",
-            profile.run.name,
-            metric.title()
-        )
-    };
-    (kept.into_iter().map(|(profile, _)| profile.clone()).collect(), others.into_iter().map(note).collect())
-}
-
-pub fn compare(baseline: &[Profile], candidate: &[Profile], options: Options) -> Comparison {
-    let (baseline, left_out) = without_outliers(baseline);
-    let baseline = &baseline[..];
-    let (all, threshold): (Vec<_>, _) =
-        (baseline.iter().chain(candidate).collect(), options.threshold / 100.0);
-    let mut changes = changes([baseline, candidate], threshold);
+/// Times by their effect, then counts, then counters by their relative change.
+fn sort(changes: &mut [Change]) {
     let weight = |change: &Change| match change.subject.metric {
-        Metric::Value => (
-            2,
-            f64::from(change.is_finding()) * 10.0
-                + change.effect().abs()
-                    / change.baseline.abs().max(change.candidate.abs()).max(f64::MIN_POSITIVE),
-        ),
+        Metric::Value => (2, f64::from(change.is_finding()) * 10.0 + change.effect().abs() / change.scale()),
         metric => (u8::from(!metric.is_time()), change.effect().abs()),
     };
     changes.sort_by(|a, b| {
-        weight(a)
-            .0
-            .cmp(&weight(b).0)
-            .then(weight(b).1.total_cmp(&weight(a).1))
+        let ((a_group, a_size), (b_group, b_size)) = (weight(a), weight(b));
+        a_group
+            .cmp(&b_group)
+            .then(b_size.total_cmp(&a_size))
             .then(a.subject.path.len().cmp(&b.subject.path.len()))
     });
-    let gpu = total(&changes, Metric::GpuTime).map(|gpu| (gpu, gpu_outcome(gpu, &changes, threshold)));
-    let others =
-        [Metric::StepTime, Metric::HostTime].into_iter().filter_map(|metric| total(&changes, metric));
-    let totals: Vec<_> = gpu.into_iter().chain(others.map(|change| (change, change.verdict))).collect();
-    let with = |wanted| totals.iter().find(|(_, outcome)| *outcome == wanted);
-    let (mut notes, decisive) =
-        (obstacles(&all, &changes), with(Outcome::Regressed).or(with(Outcome::Improved)).or(totals.first()));
-    let is_blocked = !notes.is_empty() && !options.ignores_differences;
-    if is_blocked {
-        notes.push("So a change need not be the program's. Record again in the same way, or add --ignore-differences.".to_owned());
-    }
-    let (verdict, headline) = match decisive {
-        Some((change, outcome)) => (*outcome, headline(change, *outcome, &changes)),
-        None => (
+}
+
+/// The total that the verdict rests on: one that grew, else one that shrank, else GPU time, or step time without it.
+fn decisive<'a>(sides: Sides, changes: &'a [Change]) -> Option<&'a Change> {
+    let [before, after] = sides.map(|side| {
+        mean(
+            side.iter()
+                .filter_map(|profile| profile.total(Metric::GpuTime))
+                .map(|gpu| gpu.per_step() * gpu.collective_share),
+        )
+    });
+    let is_waiting =
+        total(changes, Metric::GpuTime).is_some_and(|gpu| (after - before) / gpu.effect() > MOSTLY);
+    let totals = || {
+        [Metric::GpuTime, Metric::StepTime, Metric::HostTime]
+            .into_iter()
+            .filter_map(|metric| total(changes, metric))
+    };
+    // GPU time that moved only in collectives follows some rank's step, which is then the one to explain.
+    let with = |verdict| {
+        totals()
+            .filter(|change| change.verdict == verdict)
+            .min_by_key(|change| is_waiting && change.subject.metric == Metric::GpuTime)
+    };
+    with(Outcome::Regressed).or(with(Outcome::Improved)).or(totals().next())
+}
+
+/// The verdict and its headline. Neither `unchanged` nor `improved` is said where a plain total says otherwise.
+fn judge(sides: Sides, changes: &[Change], threshold: f64, notes: &mut Vec<Note>) -> (Outcome, String) {
+    let Some(mut decisive) = decisive(sides, changes) else {
+        return (
             Outcome::Inconclusive,
             "The captures have no times, so only their counters are compared.".to_owned(),
-        ),
+        );
     };
-    let undecided = decisive.filter(|_| verdict == Outcome::Inconclusive && !is_blocked);
-    notes.extend(
-        undecided
-            .map(|(change, _)| what_would_decide(change, baseline.len().min(candidate.len()), threshold)),
-    );
-    if decisive.is_some() && all.iter().all(|profile| profile.run.step.is_none()) {
-        notes.push("No repeating step was found, so whole captures are compared, and must be of the same length. Name one with --step.".to_owned());
+    let mut verdict = decisive.verdict;
+    if matches!(verdict, Outcome::Unchanged | Outcome::Improved)
+        && let Some(growing) = doubts::growing_total(changes, verdict, threshold)
+    {
+        decisive = growing;
+        verdict = Outcome::Inconclusive;
     }
+    let step_time = total(changes, Metric::StepTime);
+    if let Some(stalled) = step_time.filter(|step| step.has_stalls && verdict == Outcome::Inconclusive) {
+        decisive = stalled;
+    }
+    let stall = step_time.into_iter().chain([decisive]).find_map(|total| doubts::stall(total, sides));
+    if stall.is_none() && verdict == Outcome::Inconclusive {
+        notes.push(doubts::what_would_decide(decisive, sides[0].len().min(sides[1].len()), threshold));
+    }
+    notes.extend(stall);
+    let outside = doubts::growth_outside_steps(sides, threshold);
+    if outside.is_empty() {
+        notes.extend(doubts::share_outside_steps(&sides.concat()));
+    } else if verdict != Outcome::Regressed {
+        verdict = Outcome::Inconclusive;
+    }
+    notes.extend(outside);
+    (verdict, headline(decisive, changes))
+}
+
+pub fn compare(baseline: &[Profile], candidate: &[Profile], options: Options) -> Comparison {
+    let threshold = options.threshold / 100.0;
+    let mut left_out = Vec::new();
+    let baseline = runs::without_duplicates(baseline, &mut left_out);
+    let baseline = runs::without_outliers(baseline, &mut left_out);
+    let candidate = runs::without_duplicates(candidate, &mut left_out);
+    let sides = [&baseline[..], &candidate[..]];
+
+    let mut changes = changes(sides, threshold);
+    sort(&mut changes);
+    if let Some(index) = changes
+        .iter()
+        .position(|change| change.subject.is_total() && change.subject.metric == Metric::GpuTime)
+    {
+        changes[index].verdict = gpu_outcome(&changes[index], &changes, threshold);
+    }
+
+    let mut notes = doubts::obstacles(&sides.concat(), &changes);
+    let is_blocked = !notes.is_empty() && !options.ignores_differences;
+    let mut reasons = Vec::new();
+    let (mut verdict, headline) = judge(sides, &changes, threshold, &mut reasons);
+    if is_blocked {
+        let text = "So a change need not be the program's. Record again in the same way, or add --ignore-differences.";
+        notes.push((NoteCode::Blocked, text.to_owned()));
+        reasons.retain(|(code, _)| *code != NoteCode::Undecided);
+        verdict = Outcome::Inconclusive;
+    }
+    notes.extend(reasons);
+    notes.extend(doubts::remarks(sides, &changes, verdict, threshold));
     notes.extend(left_out);
-    let outside = all.iter().map(|profile| profile.outside_share).fold(0.0, f64::max);
-    notes.extend((outside >= NOTED_OUTSIDE_SHARE).then(|| {
-        format!("Up to {:.0}% of GPU time is outside the steps, and is not compared.", 100.0 * outside)
-    }));
-    let ((changes, omitted), runs) =
-        (listed(changes), |side: &[Profile]| side.iter().map(|profile| profile.run.clone()).collect());
-    let verdict = if is_blocked { Outcome::Inconclusive } else { verdict };
-    Comparison {
-        verdict,
-        headline,
-        notes,
-        changes,
-        omitted,
-        baseline: runs(baseline),
-        candidate: runs(candidate),
-        url: None,
-    }
+
+    let (note_codes, notes) = notes.into_iter().unzip();
+    let (changes, omitted) = listed(changes);
+    let [baseline, candidate] = sides.map(|side| side.iter().map(|profile| profile.run.clone()).collect());
+    Comparison { verdict, headline, notes, note_codes, changes, omitted, baseline, candidate, url: None }
 }

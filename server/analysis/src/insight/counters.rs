@@ -1,5 +1,6 @@
 //! What counters did over a span of time.
 
+use crate::timeline::tracks_named;
 use tracedock_capture::{Capture, Content, CounterReader, Result};
 use tracedock_shared::TimeRange;
 use tracedock_shared::insight::{CounterMetrics, Scope};
@@ -12,7 +13,7 @@ pub fn counters(capture: &Capture, scope: &Scope) -> Result<Vec<CounterMetrics>>
     let tracks = if scope.tracks.is_empty() {
         manifest.track_ids().collect()
     } else {
-        capture.tracks_named(&scope.tracks)
+        tracks_named(capture, &scope.tracks)
     };
     for id in tracks {
         let Content::Counter(spec) = &manifest.track(id).content else { continue };

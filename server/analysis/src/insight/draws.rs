@@ -1,5 +1,6 @@
 //! Counters that were measured for each draw or dispatch.
 
+use crate::timeline::Labels;
 use foldhash::HashSet;
 use tracedock_capture::{Capture, Content, CounterReader, CounterSummary, Result, SliceKind};
 use tracedock_shared::insight::{Draw, Draws, Point};

@@ -2,10 +2,11 @@
 
 use super::names::name_totals;
 use super::scoped::{ScopedSlices, times_of};
+use crate::timeline::{Labels, Titles, gap_title};
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
-use tracedock_capture::gpu::{Explainer, Gap};
-use tracedock_capture::*;
+use std::collections::BinaryHeap;
+use tracedock_capture::{Capture, Content, Result, Slice};
+use tracedock_derive::{Derived, Explainer, Gap};
 use tracedock_shared::TimeRange;
 use tracedock_shared::insight::{IdleGap, Idleness, Label, Named, Total};
 use tracedock_shared::report::Evidence;
@@ -26,8 +27,9 @@ pub fn idleness(capture: &Capture, range: Option<TimeRange>) -> Result<Idleness>
             }
         })?;
     }
-    let (mut slices, mut flows, mut explainer) =
-        (capture.slices(), capture.flows(), Explainer::new(capture)?);
+    let mut slices = capture.slices();
+    let mut flows = capture.flows();
+    let mut explainer = Explainer::new(capture);
     let named = |slice: Slice| -> Result<_> {
         Ok(Named { label: capture.label(slice.name, slice.kind)?, place: capture.slices().place(slice)? })
     };
@@ -39,18 +41,21 @@ pub fn idleness(capture: &Capture, range: Option<TimeRange>) -> Result<Idleness>
         let origin = why.launch.map(|launch| flows.origin_of(&launch, &mut slices)).transpose()?;
         let is_backward = origin.as_ref().is_some_and(|origin| origin.forward.is_some());
         let mut range = origin.and_then(|mut origin| origin.markers.pop()).map(named).transpose()?;
-        range
-            .iter_mut()
-            .filter(|_| is_backward)
-            .for_each(|range| range.label.text.insert_str(0, "backward of "));
+        if let Some(range) = &mut range
+            && is_backward
+        {
+            range.label.text.insert_str(0, "backward of ");
+        }
+        let track = manifest.track(capture.track_of(&gap));
         gaps.push(IdleGap {
             gpu: format!(
-                "GPU {}",
-                manifest.gpu_number(manifest.track(capture.track_of(&gap)).owner).unwrap_or(0)
+                "GPU {}{}",
+                manifest.gpu_number(track.owner).unwrap_or(0),
+                manifest.source_label(track.source)
             ),
             dur,
             place: slices.place(gap)?,
-            cause: why.cause.title().to_owned(),
+            cause: gap_title(Some(why.cause)).to_owned(),
             host: why.mostly.map(named).transpose()?,
             range,
             next: named(next)?,
@@ -58,13 +63,18 @@ pub fn idleness(capture: &Capture, range: Option<TimeRange>) -> Result<Idleness>
     }
     let mut causes = name_totals(&scoped)?;
     causes.sort_unstable_by_key(|(key, total)| (Reverse(total.sum.total_dur), *key));
-    let causes = causes.iter().map(|(_, total)| total.total(total.sum.total_dur, &mut slices));
+    let causes = causes.iter().map(|(_, total)| {
+        Ok(Total {
+            label: capture.gap_label(total.sum.name)?,
+            ..total.total(total.sum.total_dur, &mut slices)?
+        })
+    });
     Ok(Idleness { causes: causes.collect::<Result<_>>()?, outside: outside_work(capture, range)?, gaps })
 }
 
 /// The times before each GPU's first work and after its last, which are no gaps but are idle all the same.
 fn outside_work(capture: &Capture, range: Option<TimeRange>) -> Result<Vec<Total>> {
-    let (manifest, mut slices) = (capture.manifest(), capture.slices());
+    let manifest = capture.manifest();
     let scope = range.or(manifest.bounds).unwrap_or_default();
     let mut totals = ["Before the first work", "After the last work"].map(|text| Total {
         label: Label { text: text.to_owned(), ..Label::default() },
@@ -72,16 +82,12 @@ fn outside_work(capture: &Capture, range: Option<TimeRange>) -> Result<Vec<Total
         dur: 0,
         place: None,
     });
-    let mut spans = BTreeMap::<GpuId, TimeRange>::new();
-    for (index, lane) in manifest.lanes.iter().enumerate().filter(|(_, lane)| lane.kinds.has_gpu_work()) {
-        let Owner::Gpu(gpu) = manifest.track(lane.track).owner else { continue };
-        let span = TimeRange::new(slices.at(index, 0)?.ts, slices.at(index, lane.rows() - 1)?.end());
-        spans.entry(gpu).and_modify(|known| *known = known.joined(span)).or_insert(span);
-    }
-    for span in spans.into_values() {
+    for activity in Derived::of(capture)?.devices.into_iter().filter_map(|device| device.activity) {
+        let span = TimeRange::new(activity.start, activity.end());
         let outside = [(scope.start, span.start.min(scope.end)), (span.end.max(scope.start), scope.end)];
         for (total, (start, end)) in totals.iter_mut().zip(outside).filter(|(_, (start, end))| start < end) {
-            (total.count, total.dur) = (total.count + 1, total.dur.saturating_add(end.0 - start.0));
+            total.count += 1;
+            total.dur = total.dur.saturating_add(end.0 - start.0);
             total.place.get_or_insert(Evidence {
                 ts: Some(start),
                 dur: Some(end.0 - start.0),

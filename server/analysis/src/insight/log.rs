@@ -1,6 +1,7 @@
 //! The lines of a capture's logs, a page at a time.
 
-use tracedock_capture::{ArgValue, Capture, Pattern, Result};
+use crate::timeline::{Pattern, slice_at};
+use tracedock_capture::{ArgValue, Capture, Result};
 use tracedock_shared::insight::{LogLine, LogPage, LogTarget};
 use tracedock_shared::report::LineRef;
 use tracedock_shared::text::shortened;
@@ -17,7 +18,7 @@ fn line(capture: &Capture, row: u64) -> Result<LogLine> {
 
 /// The log line of an event, or the last line before it. For GPU work, that is the line of its launch.
 fn line_of(capture: &Capture, event: &EventRef) -> Result<Option<LineRef>> {
-    let Some(slice) = capture.slice_at(event)? else { return Ok(None) };
+    let Some(slice) = slice_at(capture, event)? else { return Ok(None) };
     let slice = capture.flows().launch_of(&slice, &mut capture.slices())?.unwrap_or(slice);
     let source = capture.manifest().track(capture.track_of(&slice)).source;
     let stated = capture.args(&slice)?.into_iter().find(|arg| arg.key == "line").map(|arg| arg.value);

@@ -13,6 +13,7 @@ mod scoped;
 mod search;
 mod slice_stats;
 mod stacks;
+mod steps;
 mod tree;
 
 pub use counters::counters;
@@ -25,8 +26,10 @@ pub use ranges::ranges;
 pub use search::{find_match, matches};
 pub use slice_stats::slice_stats;
 pub use stacks::stacks;
+pub use steps::ranks;
 
-use tracedock_capture::{Capture, IndexError, Pattern, PatternError};
+use crate::timeline::{Pattern, PatternError};
+use tracedock_capture::{Capture, IndexError};
 use tracedock_shared::request::{AnyRequest, Request};
 
 #[derive(Debug, thiserror::Error)]
@@ -44,7 +47,7 @@ pub fn reply(capture: &Capture, request: &AnyRequest) -> Result<String, InsightE
     match request {
         AnyRequest::Overview(request) => encode(request, overview(capture, request.range)?),
         AnyRequest::Idle(request) => encode(request, idleness(capture, request.range)?),
-        AnyRequest::Steps(request) => encode(request, crate::compare::ranks(capture)?),
+        AnyRequest::Steps(request) => encode(request, ranks(capture)?),
         AnyRequest::Ranges(request) => encode(request, ranges(capture, &request.scope)?),
         AnyRequest::Stacks(request) => encode(request, stacks(capture, &request.scope)?),
         AnyRequest::Names(request) => {

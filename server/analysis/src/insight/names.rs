@@ -2,12 +2,12 @@
 
 use super::quantile::{Quantile, Sketch};
 use super::scoped::ScopedSlices;
+use crate::timeline::{Labels, Pattern};
 use foldhash::HashMap;
 use std::cell::Cell;
 use std::cmp::Reverse;
 use tracedock_capture::{
-    ALL_TIME, Capture, Content, NameSummary, Pattern, Result, Slice, SliceKind, SliceReader, StringId,
-    TrackId,
+    ALL_TIME, Capture, Content, NameSummary, Result, Slice, SliceKind, SliceReader, StringId, TrackId,
 };
 use tracedock_shared::insight::{HISTOGRAM_BINS, NameRow, NameTable, Scope, Total, histogram_edges};
 use tracedock_shared::report::Evidence;
@@ -81,12 +81,22 @@ pub fn name_totals(scoped: &ScopedSlices) -> Result<Vec<(NameKey, NameTotal)>> {
             }
             continue;
         }
-        scoped.visit(track, |&Slice { name, kind, ts, dur, self_dur, lane, .. }| {
+        scoped.visit(track, |&Slice { name, kind, role, ts, dur, self_dur, lane, .. }| {
             let total_dur = dur;
             let min_dur = dur;
             let max_dur = dur;
             add(
-                NameSummary { name, kind, count: 1, total_dur, self_dur, min_dur, max_dur, longest_ts: ts },
+                NameSummary {
+                    name,
+                    kind,
+                    role,
+                    count: 1,
+                    total_dur,
+                    self_dur,
+                    min_dur,
+                    max_dur,
+                    longest_ts: ts,
+                },
                 Some(lane),
             );
         })?;

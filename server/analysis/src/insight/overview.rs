@@ -1,21 +1,42 @@
-//! The few figures that say what a capture, or a span of it, is about.
+//! The few numbers that say what a capture, or a span of it, is about.
 
 use super::names::{NameTotal, name_totals, with_sched};
 use super::scoped::{ScopedSlices, times_of};
+use crate::timeline::Titles;
 use std::cmp::Reverse;
-use tracedock_capture::*;
+use tracedock_capture::{Capture, KindSet, Result, SliceKind};
+use tracedock_derive::{Derived, activity_in, lanes_by_gpu};
 use tracedock_shared::TimeRange;
 use tracedock_shared::insight::{GpuUse, Overview};
 
 const TOP: usize = 8;
 
-pub fn overview(capture: &Capture, range: Option<TimeRange>) -> Result<Overview> {
-    let (manifest, mut gpus) = (capture.manifest(), Vec::new());
-    for id in manifest.gpu_ids() {
-        let used = gpu::activity(capture, id, times_of(range))?.unwrap_or_default();
-        let title = manifest.gpu_title(id) + &manifest.source_label(manifest.gpus[id.index()].source);
-        gpus.push(GpuUse { title, busy: used.busy, active: used.end - used.start, count: used.count as u64 });
+fn gpus(capture: &Capture, range: Option<TimeRange>) -> Result<Vec<GpuUse>> {
+    let manifest = capture.manifest();
+    let lanes = lanes_by_gpu(capture);
+    let mut devices = Derived::of(capture)?.devices;
+    devices.sort_by_key(|device| device.rank);
+    let mut gpus = Vec::new();
+    for device in devices {
+        let activity = match range {
+            None => device.activity,
+            Some(_) => activity_in(capture, &lanes[device.gpu.index()], times_of(range))?,
+        };
+        gpus.push(GpuUse {
+            title: manifest.gpu_title(device.gpu)
+                + &manifest.source_label(manifest.gpus[device.gpu.index()].source),
+            busy: activity.map_or(0, |own| own.busy()),
+            communicating: activity.and_then(|own| own.exposed_communication()).unwrap_or(0),
+            active: activity.map_or(0, |own| own.end() - own.start),
+            count: activity.map_or(0, |own| own.count as u64),
+            has_worked: device.activity.is_some(),
+        });
     }
+    Ok(gpus)
+}
+
+pub fn overview(capture: &Capture, range: Option<TimeRange>) -> Result<Overview> {
+    let manifest = capture.manifest();
     let is_top_on_gpu = manifest.lanes.iter().any(|lane| lane.kinds.has_kernels());
     let mut scoped = ScopedSlices::in_range(capture, range);
     if is_top_on_gpu {
@@ -32,7 +53,7 @@ pub fn overview(capture: &Capture, range: Option<TimeRange>) -> Result<Overview>
     let mut slices = capture.slices();
     Ok(Overview {
         duration: range.or(manifest.bounds).unwrap_or_default().duration_ns(),
-        gpus,
+        gpus: gpus(capture, range)?,
         top: all
             .iter()
             .take(TOP)

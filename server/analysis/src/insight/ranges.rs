@@ -2,8 +2,8 @@
 
 use super::scoped::{ScopedSlices, overlap};
 use super::tree::{Name, TreeBuilder};
-use tracedock_capture::gpu::Work;
 use tracedock_capture::{Capture, Content, Owner, Result};
+use tracedock_derive::{Work, lanes_by_gpu};
 use tracedock_shared::insight::{Scope, Tree};
 
 /// Which GPU work belongs to a scope.
@@ -43,8 +43,8 @@ pub fn ranges(capture: &Capture, scope: &Scope) -> Result<Tree> {
     }
     let mut slices = capture.slices();
     let mut flows = capture.flows();
-    for gpu in manifest.gpu_ids() {
-        let mut all_work = Work::new(capture, gpu, times.clone())?;
+    for lanes in lanes_by_gpu(capture) {
+        let mut all_work = Work::new(capture, &lanes, times.clone())?;
         while let Some(work) = all_work.next_slice()? {
             let launch = flows.launch_of(&work, &mut slices)?;
             let origin = launch.map(|launch| flows.origin_of(&launch, &mut slices)).transpose()?;

@@ -1,5 +1,6 @@
 //! The slices of a scope, cut at its edges.
 
+use crate::timeline::tracks_named;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use tracedock_capture::{ALL_TIME, Capture, Content, KindSet, Result, Slice, SliceKind, StringId, TrackId};
@@ -26,7 +27,8 @@ impl<'a> ScopedSlices<'a> {
     pub fn new(capture: &'a Capture, scope: &Scope) -> Self {
         let manifest = capture.manifest();
         let is_all = scope.tracks.is_empty();
-        let named = if is_all { manifest.track_ids().collect() } else { capture.tracks_named(&scope.tracks) };
+        let named =
+            if is_all { manifest.track_ids().collect() } else { tracks_named(capture, &scope.tracks) };
         let mut tracks = BTreeMap::new();
         for id in named {
             let (track, only_markers) = match manifest.track(id).content {

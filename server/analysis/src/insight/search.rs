@@ -1,7 +1,8 @@
 //! Finds slices by name. Matches are ordered by time, then by lane.
 
+use crate::timeline::{Pattern, slice_at};
 use std::ops::Range;
-use tracedock_capture::{Capture, Content, NameSet, Pattern, Result, Slice, SliceReader};
+use tracedock_capture::{Capture, Content, NameSet, Result, Slice, SliceReader};
 use tracedock_shared::EventRef;
 use tracedock_shared::insight::{Match, Matches};
 
@@ -19,7 +20,7 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn new(capture: &'a Capture, pattern: &Pattern) -> Result<Self> {
         let manifest = capture.manifest();
-        let names = capture.names_matching(pattern)?;
+        let names = pattern.names_in(capture)?;
         let mut lanes = Vec::new();
         for id in manifest.track_ids() {
             let is_original =
@@ -107,7 +108,7 @@ pub fn find_match(
     is_forwards: bool,
 ) -> Result<Option<Match>> {
     let mut search = Search::new(capture, pattern)?;
-    let current = event.map_or(Ok(None), |event| capture.slice_at(event))?;
+    let current = event.map_or(Ok(None), |event| slice_at(capture, event))?;
     let from = current.map_or((ts, 0), |slice| (slice.ts, slice.lane + usize::from(is_forwards)));
     let far_end = if is_forwards { (i64::MIN, 0) } else { (i64::MAX, 0) };
     let mut found = search.nearest(from, is_forwards)?;

@@ -2,6 +2,7 @@
 
 use super::names::{name_totals, rows, with_sched};
 use super::scoped::ScopedSlices;
+use crate::timeline::{Labels, slice_at};
 use foldhash::{HashMap, HashSet};
 use std::cmp::Reverse;
 use tracedock_capture::{Capture, Content, Result, Slice, StringId};
@@ -11,7 +12,7 @@ use tracedock_shared::insight::{SliceStats, Total};
 const LISTED: usize = 8;
 
 pub fn slice_stats(capture: &Capture, event: &EventRef) -> Result<Option<SliceStats>> {
-    let Some(slice) = capture.slice_at(event)? else { return Ok(None) };
+    let Some(slice) = slice_at(capture, event)? else { return Ok(None) };
     let scoped = with_sched(ScopedSlices::in_range(capture, None));
     let key = (slice.name, slice.kind, scoped.is_sched(capture.track_of(&slice)));
     let mut peers = name_totals(&scoped)?;
@@ -63,7 +64,10 @@ impl Launched<'_> {
                     if !flows.leaving(target.id)?.is_empty() && self.seen.insert(target.id) {
                         sources.push(target.id..target.id + 1);
                     }
-                } else if !is_backward && self.capture.is_operator(&target)? && self.seen.insert(target.id) {
+                } else if !is_backward
+                    && flow.kind == tracedock_capture::FlowKind::ForwardToBackward
+                    && self.seen.insert(target.id)
+                {
                     self.add_from(&target, true)?;
                 }
             }

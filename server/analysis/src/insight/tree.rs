@@ -1,11 +1,12 @@
 //! Adds slices up by their path of names.
 
 use super::scoped::overlap;
-use crate::steps;
+use crate::timeline::Labels;
 use foldhash::HashMap;
 use std::cmp::Reverse;
 use std::ops::Range;
 use tracedock_capture::{Capture, Result, Slice, SliceKind, StringId, TrackId};
+use tracedock_derive::{Derived, family};
 use tracedock_shared::color::color_of_name;
 use tracedock_shared::insight::{Label, Node, Tree};
 
@@ -57,7 +58,7 @@ impl<'a> TreeBuilder<'a> {
             capture,
             branches: Vec::new(),
             by_path: HashMap::default(),
-            step_family: steps::step_family(capture)?,
+            step_family: Derived::of(capture)?.step_name().map(str::to_owned),
         })
     }
 
@@ -73,7 +74,7 @@ impl<'a> TreeBuilder<'a> {
             return Ok(self.branch(parent, Name::NeverEnded(slice.name, slice.kind)));
         }
         let is_step = slice.kind == SliceKind::Marker
-            && self.step_family.as_deref() == Some(steps::family(self.capture.name(slice.name)?));
+            && self.step_family.as_deref() == Some(family(self.capture.name(slice.name)?, slice.role));
         Ok(self.branch(parent, if is_step { Name::Step } else { Name::Of(slice.name, slice.kind) }))
     }
 

@@ -1,228 +1,213 @@
-//! Tables of totals and findings, worked out when a query reads them.
+//! The tables `step`, `rank_summary` and `gpu_summary`, as `derive` computed them. Each is declared once, as a list of
+//! columns that each say how they are read.
 
-use super::virtual_table::{Access, Definition, Filter, Scan, int, interned, text};
-use crate::gpu::{self, Cause, Explainer, Explanation, Gap};
-use crate::steps;
+use super::virtual_table::{Access, Definition, Filter, Scan, int};
 use rusqlite::types::ValueRef;
 use std::ops::Range;
-use tracedock_capture::*;
+use tracedock_capture::{Capture, Result, TrackId};
+use tracedock_derive::{Activity, Derived, Device, Rank, Step, Steps};
 
-pub static SLICE_SUMMARY: Definition = Definition {
-    name: "slice_summary",
-    columns: "track_id INT, name TEXT, kind TEXT, count INT, total_dur INT, self_dur INT, min_dur INT, max_dur INT",
-    description: "Totals of the ended slices, by track and name. Far quicker than adding up slice.",
-    indexed: &[(0, Access::Share(0.05)), (2, Access::Share(0.3))],
-    rows: |capture| capture.slice_count().isqrt(),
+/// Gives `COLUMNS`, the declaration of a table of integers, and `cell`, which reads a column of a row.
+macro_rules! integer_columns {
+    (|$row:pat_param| as $row_type:ty, $first:ident: $first_value:expr $(, $name:ident $($hidden:ident)?: $value:expr)* $(,)?) => {
+        pub const COLUMNS: &str = concat!(stringify!($first), " INT" $(, ", ", stringify!($name), " INT" $(, " ", stringify!($hidden))?)*);
+
+        pub fn cell($row: $row_type, column: usize) -> Option<i64> {
+            let cells: &[Option<i64>] = &[$first_value.into() $(, $value.into())*];
+            cells.get(column).copied().flatten()
+        }
+    };
+}
+
+fn index_of(track: Option<TrackId>) -> Option<i64> {
+    track.map(|track| track.index() as i64)
+}
+
+/// A rank with no GPU work at all did not record any, which is not the same as none.
+fn if_recorded(rank: &Rank, time: i64) -> Option<i64> {
+    if rank.work.count > 0 { Some(time) } else { None }
+}
+
+mod step {
+    use super::{Rank, Step, if_recorded, index_of};
+
+    pub const TRACK_ID: usize = 1;
+    pub const AROUND_TS: usize = 9;
+
+    integer_columns! {
+        |(rank, number, step, around_ts)| as (&Rank, usize, &Step, Option<i64>),
+        slice_id: step.slice_id.map(u64::cast_signed),
+        track_id: index_of(rank.track),
+        number: number as i64,
+        ts: step.ts,
+        dur: step.dur,
+        rank: rank.number,
+        wall_dur: step.wall_dur,
+        gpu_dur: if_recorded(rank, step.work.gpu_dur),
+        comm_dur: if_recorded(rank, step.work.comm_dur),
+        around_ts HIDDEN: around_ts,
+    }
+}
+
+mod rank {
+    use super::{Rank, if_recorded, index_of};
+
+    integer_columns! {
+        |rank| as &Rank,
+        rank: rank.number,
+        upid: rank.process.map(|process| process.index() as i64),
+        source_id: rank.source.index() as i64,
+        track_id: index_of(rank.track.or(rank.queue)),
+        step_count: rank.steps.len() as i64,
+        gpu_dur: if_recorded(rank, rank.work.gpu_dur),
+        comm_dur: if_recorded(rank, rank.work.comm_dur),
+        delay_dur: rank.delay,
+    }
+}
+
+mod gpu {
+    use super::{Activity, Device};
+
+    integer_columns! {
+        |(device, activity)| as (&Device, &Activity),
+        ugpu: device.gpu.index() as i64,
+        start_ts: activity.start,
+        end_ts: activity.end(),
+        busy_dur: activity.busy(),
+        count: activity.count,
+        compute_dur: activity.compute(),
+        comm_dur: activity.communication(),
+        exposed_comm_dur: activity.exposed_communication(),
+    }
+}
+
+pub static STEP: Definition = Definition {
+    name: "step",
+    columns: step::COLUMNS,
+    description: "Each step of each rank. dur is the marker's; wall_dur lasts until the step's GPU work ends.",
+    indexed: &[(step::TRACK_ID, Access::Share(0.5)), (step::AROUND_TS, Access::Key)],
+    rows: |capture| capture.slice_count().min(100),
     open: |capture| {
-        Box::new(SummaryScan { capture, tracks: 0..0, kind: None, track: 0, summaries: Vec::new() })
+        Box::new(StepScan { capture, steps: None, pending: Vec::new(), current: 0, around_ts: None })
     },
+};
+
+pub static RANK_SUMMARY: Definition = Definition {
+    name: "rank_summary",
+    columns: rank::COLUMNS,
+    description: "Each rank. delay_dur is set for a straggler: how much longer than the usual rank it takes in a step.",
+    indexed: &[],
+    rows: |capture| capture.slice_count().min(8),
+    open: |capture| SmallScan::open(capture, |capture| Ok(Steps::of(capture)?.ranks), rank::cell),
 };
 
 pub static GPU_SUMMARY: Definition = Definition {
     name: "gpu_summary",
-    columns: "ugpu INT, start_ts INT, end_ts INT, busy_dur INT, count INT",
-    description: "For each GPU with work: from when to when, and how long any of its queues was busy.",
+    columns: gpu::COLUMNS,
+    description: "For each GPU with work: from when to when, and how long it was busy, computing and communicating.",
     indexed: &[],
     rows: |capture| capture.manifest().gpus.len() as u64,
-    open: |capture| Integers::open(capture, gpu_summary),
-};
-
-const AROUND_TS: usize = 5;
-
-pub static STEP: Definition = Definition {
-    name: "step",
-    columns: "slice_id INT, track_id INT, number INT, ts INT, dur INT, around_ts INT HIDDEN",
-    description: "The marker that the program repeats, such as ProfilerStep. number counts from 0 on each track.",
-    indexed: &[(1, Access::Share(0.5)), (AROUND_TS, Access::Key)],
-    rows: |capture| capture.slice_count().min(100),
-    open: |capture| Integers::open(capture, step_rows),
-};
-
-pub static GPU_GAP: Definition = Definition {
-    name: "gpu_gap",
-    columns: "ugpu INT, ts INT, dur INT, next_slice_id INT, next_dur INT, cause TEXT, launch_slice_id INT, host_slice_id INT",
-    description: "The times between a GPU's work in which all of its queues were idle, and why.",
-    indexed: &[(0, Access::Share(0.5)), (2, Access::Share(0.5)), (5, Access::Share(0.5))],
-    rows: |capture| capture.slice_count().div_ceil(4),
     open: |capture| {
-        let (lanes, durations, other_causes, explainer, current) = Default::default();
-        Box::new(GapScan { slices: capture.slices(), lanes, durations, other_causes, explainer, current })
+        SmallScan::open(capture, working_gpus, |(device, activity), column| {
+            gpu::cell((device, activity), column)
+        })
     },
 };
 
-struct SummaryScan<'a> {
-    capture: &'a Capture,
-    tracks: Range<u64>,
-    kind: Option<SliceKind>,
-    track: u64,
-    /// What is left of the track's, the current one last.
-    summaries: Vec<NameSummary>,
+fn working_gpus(capture: &Capture) -> Result<Vec<(Device, Activity)>> {
+    Ok(Derived::of(capture)?
+        .devices
+        .into_iter()
+        .filter_map(|device| Some((device, device.activity?)))
+        .collect())
 }
 
-impl Scan for SummaryScan<'_> {
-    fn start(&mut self, filter: &Filter) -> Result<()> {
-        self.tracks = filter.ids(0, self.capture.manifest().tracks.len() as u64);
-        self.kind = SliceKind::ALL.into_iter().find(|kind| filter.text(2) == Some(kind.as_str()));
-        self.summaries.clear();
-        Ok(())
-    }
-
-    fn next(&mut self) -> Result<Option<i64>> {
-        let manifest = self.capture.manifest();
-        self.summaries.pop();
-        while self.summaries.is_empty() {
-            let Some(id) = self.tracks.next().and_then(|index| manifest.track_id(index as i64)) else {
-                return Ok(None);
-            };
-            let has_kind = |kind| manifest.lanes_of(id).iter().any(|lane| lane.kinds.contains(kind));
-            if matches!(manifest.track(id).content, Content::Slices(_)) && self.kind.is_none_or(has_kind) {
-                (self.track, self.summaries) = (id.index() as u64, self.capture.name_summaries(id)?);
-            }
-        }
-        Ok(Some((self.track << 32) as i64 + self.summaries.len() as i64))
-    }
-
-    fn cell(&mut self, column: usize) -> Result<ValueRef<'_>> {
-        let Some(summary) = self.summaries.last() else { return Ok(ValueRef::Null) };
-        let NameSummary { name, kind, count, total_dur, self_dur, min_dur, max_dur, .. } = *summary;
-        Ok(match column {
-            0 => int(Some(self.track)),
-            1 => interned(self.capture, name)?,
-            2 => text(Some(kind.as_str())),
-            _ => int([count, total_dur, self_dur, min_dur, max_dur].get(column - 3).copied()),
-        })
-    }
-}
-
-type IntegerRows = fn(&Capture) -> Result<Vec<[i64; 5]>>;
-
-/// A small table of integers, made once for each query.
-struct Integers<'a> {
+/// Reads all rows once for each query.
+struct SmallScan<'a, T> {
     capture: &'a Capture,
-    make: IntegerRows,
-    rows: Option<Vec<[i64; 5]>>,
+    load: fn(&Capture) -> Result<Vec<T>>,
+    cell: fn(&T, usize) -> Option<i64>,
+    rows: Option<Vec<T>>,
     left: Range<usize>,
-    /// For steps, the time that they must hold.
-    around_ts: Option<i64>,
 }
 
-impl Integers<'_> {
-    fn open(capture: &Capture, make: IntegerRows) -> Box<dyn Scan + '_> {
-        Box::new(Integers { capture, make, rows: None, left: 0..0, around_ts: None })
+impl<'a, T: 'a> SmallScan<'a, T> {
+    fn open(
+        capture: &'a Capture,
+        load: fn(&Capture) -> Result<Vec<T>>,
+        cell: fn(&T, usize) -> Option<i64>,
+    ) -> Box<dyn Scan + 'a> {
+        Box::new(Self { capture, load, cell, rows: None, left: 0..0 })
     }
 }
 
-impl Scan for Integers<'_> {
-    fn start(&mut self, filter: &Filter) -> Result<()> {
-        let rows = self.rows.take().map_or_else(|| (self.make)(self.capture), Ok)?;
-        let (rows, track) = (self.rows.insert(rows), filter.equal(1));
-        self.around_ts = filter.equal(AROUND_TS);
-        self.left = match track.zip(self.around_ts) {
-            Some(place) => {
-                let after = rows.partition_point(|[_, track, _, ts, _]| (*track, *ts) <= place);
-                after.saturating_sub(1)..after
-            }
-            None => 0..rows.len(),
-        };
+impl<T> Scan for SmallScan<'_, T> {
+    fn start(&mut self, _: &Filter) -> Result<()> {
+        let rows = self.rows.take().map_or_else(|| (self.load)(self.capture), Ok)?;
+        self.left = 0..self.rows.insert(rows).len();
         Ok(())
     }
 
     fn next(&mut self) -> Result<Option<i64>> {
-        let rows = self.rows.as_deref().unwrap_or_default();
-        let holds =
-            |[.., ts, dur]: [i64; 5]| self.around_ts.is_none_or(|time| (ts..=ts + dur).contains(&time));
-        Ok(self.left.find(|row| holds(rows[*row])).map(|row| row as i64))
+        Ok(self.left.next().map(|row| row as i64))
     }
 
     fn cell(&mut self, column: usize) -> Result<ValueRef<'_>> {
         let row = self.rows.as_ref().and_then(|rows| rows.get(self.left.start - 1));
-        Ok(int(row.and_then(|row| row.get(column).copied()).or(self.around_ts)))
+        Ok(int(row.and_then(|row| (self.cell)(row, column))))
     }
 }
 
-fn gpu_summary(capture: &Capture) -> Result<Vec<[i64; 5]>> {
-    let row = |id: GpuId| {
-        Ok(gpu::activity(capture, id, ALL_TIME)?
-            .map(|all| [id.index() as i64, all.start, all.end, all.busy, all.count]))
-    };
-    capture.manifest().gpu_ids().filter_map(|id| row(id).transpose()).collect()
+struct StepScan<'a> {
+    capture: &'a Capture,
+    steps: Option<Steps>,
+    /// The ranks and the steps that are left, the current rank last.
+    pending: Vec<(usize, Range<usize>)>,
+    current: usize,
+    around_ts: Option<i64>,
 }
 
-fn step_rows(capture: &Capture) -> Result<Vec<[i64; 5]>> {
-    let steps =
-        steps::step_family(capture)?.map_or(Ok(Vec::new()), |family| steps::steps(capture, &family))?;
-    let by_track = steps.chunk_by(|a, b| capture.track_of(a) == capture.track_of(b));
-    let row = |(number, step): (i64, &Slice)| {
-        [step.id as i64, capture.track_of(step).index() as i64, number, step.ts, step.dur]
-    };
-    Ok(by_track.flat_map(|steps| (0..).zip(steps).map(row)).collect())
+/// The step whose marker holds a time, ends included.
+fn step_around(rank: &Rank, ts: i64) -> Range<usize> {
+    match rank.steps.partition_point(|step| step.ts <= ts).checked_sub(1) {
+        Some(index) if ts <= rank.steps[index].ts + rank.steps[index].dur => index..index + 1,
+        _ => 0..0,
+    }
 }
 
-/// Reads the lanes of gaps that the import wrote.
-struct GapScan<'a> {
-    slices: SliceReader<'a>,
-    /// What is left, the current one last.
-    lanes: Vec<(GpuId, usize, Range<u64>)>,
-    durations: Range<i64>,
-    /// The names of long gaps with another cause than the one asked for.
-    other_causes: Vec<StringId>,
-    explainer: Option<Explainer<'a>>,
-    current: Option<(Gap, Option<Explanation>)>,
-}
-
-impl Scan for GapScan<'_> {
+impl Scan for StepScan<'_> {
     fn start(&mut self, filter: &Filter) -> Result<()> {
-        let (capture, manifest) = (self.slices.capture(), self.slices.capture().manifest());
-        (self.lanes, self.durations, self.other_causes) = (Vec::new(), filter.range(2), Vec::new());
-        for id in manifest.track_ids().filter(|id| manifest.track(*id).content == Content::Idle) {
-            let Owner::Gpu(gpu) = manifest.track(id).owner else { continue };
-            let lanes =
-                manifest.track(id).lanes.clone().filter(|_| filter.range(0).contains(&(gpu.index() as i64)));
-            self.lanes.extend(lanes.map(|lane| (gpu, lane, 0..manifest.lanes[lane].rows())));
-            for name in capture.name_summaries(id)?.into_iter().filter_map(|summary| summary.name) {
-                let title = capture.string(name)?;
-                let is_other = |cause: &Cause| {
-                    cause.title() == title && filter.text(5).is_some_and(|wanted| wanted != cause.as_str())
-                };
-                self.other_causes.extend(Cause::ALL.iter().any(is_other).then_some(name));
+        let steps = self.steps.take().map_or_else(|| Steps::of(self.capture), Ok)?;
+        let steps = self.steps.insert(steps);
+        let ranks = match filter.equal(step::TRACK_ID) {
+            Some(track) => {
+                let rank = self.capture.manifest().track_id(track).and_then(|track| steps.rank_of(track));
+                rank.map_or(0..0, |rank| rank..rank + 1)
             }
-        }
-        self.lanes.reverse();
+            None => 0..steps.ranks.len(),
+        };
+        self.around_ts = filter.equal(step::AROUND_TS);
+        let wanted = |rank: &Rank| self.around_ts.map_or(0..rank.steps.len(), |ts| step_around(rank, ts));
+        self.pending = ranks.rev().map(|index| (index, wanted(&steps.ranks[index]))).collect();
         Ok(())
     }
 
     fn next(&mut self) -> Result<Option<i64>> {
-        while let Some((_, lane, rows)) = self.lanes.last_mut() {
-            let Some(row) = self.slices.find_dur(*lane, rows, &self.durations)? else {
-                self.lanes.pop();
-                continue;
-            };
-            if self.slices.name(*lane, row)?.is_none_or(|name| !self.other_causes.contains(&name)) {
-                let gap = self.slices.at(*lane, row)?;
-                let next = self.slices.after_gap(&gap)?;
-                self.current = Some((Gap { ts: gap.ts, next }, None));
-                return Ok(Some(next.id as i64));
+        while let Some((rank, steps)) = self.pending.last_mut() {
+            if let Some(step) = steps.next() {
+                self.current = step;
+                return Ok(Some((*rank as i64) << 32 | step as i64));
             }
+            self.pending.pop();
         }
         Ok(None)
     }
 
     fn cell(&mut self, column: usize) -> Result<ValueRef<'_>> {
-        let Some((gap, explanation)) = &mut self.current else { return Ok(ValueRef::Null) };
-        if column >= 5 && explanation.is_none() {
-            let explainer =
-                self.explainer.take().map_or_else(|| Explainer::new(self.slices.capture()), Ok)?;
-            *explanation = Some(self.explainer.insert(explainer).explain(gap)?);
-        }
-        Ok(match column {
-            0 => int(self.lanes.last().map(|(gpu, ..)| gpu.index())),
-            1 => int(Some(gap.ts)),
-            2 => int(Some(gap.dur())),
-            3 => int(Some(gap.next.id)),
-            4 => int(Some(gap.next.dur)),
-            5 => text(explanation.map(|why| why.cause.as_str())),
-            6 => int(explanation.and_then(|why| why.launch).map(|slice| slice.id)),
-            _ => int(explanation.and_then(|why| why.host).map(|slice| slice.id)),
-        })
+        let (Some(steps), Some((rank, _))) = (&self.steps, self.pending.last()) else {
+            return Ok(ValueRef::Null);
+        };
+        let rank = &steps.ranks[*rank];
+        Ok(int(step::cell((rank, self.current, &rank.steps[self.current], self.around_ts), column)))
     }
 }

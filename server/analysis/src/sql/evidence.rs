@@ -1,6 +1,7 @@
 //! Turns a row's ids, which hold for one query, into a place that survives a re-import.
 
 use super::guard::Row;
+use crate::timeline::Titles;
 use tracedock_capture::{Capture, Content, Result};
 use tracedock_shared::Timestamp;
 use tracedock_shared::report::{Evidence, LineRef};

@@ -3,11 +3,13 @@
 mod counters;
 mod derived;
 mod evidence;
+mod gaps;
 mod guard;
 mod math;
 mod plain;
 mod relations;
 mod result_track;
+mod slice_summary;
 mod slices;
 mod virtual_table;
 
@@ -20,10 +22,11 @@ use rusqlite::types::Value as SqlValue;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use tracedock_capture::{ArgValue, Capture};
+use tracedock_derive::Derived;
 use tracedock_shared::query::{QueryRequest, QueryResult, TableInfo, Value};
 use virtual_table::Definition;
 
-static VIRTUAL_TABLES: [&Definition; 12] = [
+static VIRTUAL_TABLES: [&Definition; 13] = [
     &slices::SLICE,
     &relations::ARGS,
     &relations::FLOW,
@@ -31,10 +34,11 @@ static VIRTUAL_TABLES: [&Definition; 12] = [
     &counters::COUNTER_SAMPLE,
     &counters::MEASUREMENT,
     &slices::SCHED,
-    &derived::SLICE_SUMMARY,
+    &slice_summary::SLICE_SUMMARY,
     &derived::GPU_SUMMARY,
-    &derived::GPU_GAP,
+    &gaps::GPU_GAP,
     &derived::STEP,
+    &derived::RANK_SUMMARY,
     &relations::LOG_LINE,
 ];
 
@@ -64,7 +68,7 @@ impl Sql {
     pub fn new(capture: Arc<Capture>, limits: Limits) -> Result<Self, SqlError> {
         let connection = Connection::open_in_memory()?;
         VIRTUAL_TABLES.iter().try_for_each(|table| table.register(&connection, &capture))?;
-        plain::create(&connection, &capture)?;
+        plain::create(&connection, capture.manifest(), &Derived::of(&capture)?)?;
         let source = capture.clone();
         connection.create_scalar_function(
             "extract_arg",

@@ -1,26 +1,30 @@
 //! The small tables, copied from the manifest.
 
+use crate::timeline::Titles;
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
-use tracedock_capture::*;
+use tracedock_capture::{
+    Content, CounterSummary, Issue, Manifest, MetadataValue, Owner, Position, StoredTrack, TrackId,
+};
+use tracedock_derive::{Derived, Device};
 
 pub struct Table {
     pub name: &'static str,
     pub columns: &'static str,
     pub description: &'static str,
-    rows: fn(&Manifest) -> Vec<Vec<Value>>,
+    rows: fn(&Manifest, &Derived) -> Vec<Vec<Value>>,
 }
 
 macro_rules! row {
     ($($value:expr),*) => { vec![$(Value::from($value)),*] };
 }
 
-pub static TABLES: [Table; 13] = [
+pub static TABLES: [Table; 14] = [
     Table {
         name: "track",
         columns: "id INTEGER PRIMARY KEY, name TEXT, parent_id INT, source_id INT, gpu_id INT, ugpu INT, title TEXT",
         description: "Every track. title is what the viewer calls it.",
-        rows: |manifest| {
+        rows: |manifest, _| {
             tracks(manifest, |id, track| {
                 let (parent, source) =
                     (track.parent.map(|id| id.index() as i64), track.source.index() as i64);
@@ -46,7 +50,7 @@ pub static TABLES: [Table; 13] = [
         name: "thread_track",
         columns: "id INTEGER PRIMARY KEY, name TEXT, utid INT",
         description: "The tracks of slices that belong to a thread.",
-        rows: |manifest| {
+        rows: |manifest, _| {
             tracks(manifest, |_, track| match (&track.content, track.owner) {
                 (Content::Slices(_), Owner::Thread(thread)) => {
                     Some(row![track.name.clone(), thread.index() as i64])
@@ -59,7 +63,7 @@ pub static TABLES: [Table; 13] = [
         name: "thread",
         columns: "utid INTEGER PRIMARY KEY, tid INT, name TEXT, upid INT",
         description: "Threads. tid is the system's number, which may be used twice.",
-        rows: |manifest| {
+        rows: |manifest, _| {
             numbered(&manifest.threads, |thread| {
                 row![thread.tid, thread.name.clone(), thread.process.map(|id| id.index() as i64)]
             })
@@ -69,27 +73,56 @@ pub static TABLES: [Table; 13] = [
         name: "process",
         columns: "upid INTEGER PRIMARY KEY, pid INT, name TEXT",
         description: "Processes. pid is the system's number, which may be used twice.",
-        rows: |manifest| numbered(&manifest.processes, |process| row![process.pid, process.name.clone()]),
+        rows: |manifest, _| numbered(&manifest.processes, |process| row![process.pid, process.name.clone()]),
     },
     Table {
         name: "gpu",
-        columns: "ugpu INTEGER PRIMARY KEY, gpu_id INT, name TEXT, source_id INT",
-        description: "GPUs. gpu_id is the capture's number, which each rank of a job may use again.",
-        rows: |manifest| {
-            numbered(&manifest.gpus, |gpu| row![gpu.number, gpu.name.clone(), gpu.source.index() as i64])
+        columns: "ugpu INTEGER PRIMARY KEY, gpu_id INT, name TEXT, source_id INT, rank INT, host TEXT",
+        description: "The GPUs of each rank. gpu_id is the capture's number, which each rank of a job may use again.",
+        rows: |manifest, derived| {
+            let row = |device: &Device| {
+                let gpu = &manifest.gpus[device.gpu.index()];
+                let host = gpu.host.map(|host| manifest.hosts[host.index()].name.clone());
+                row![
+                    device.gpu.index() as i64,
+                    gpu.number,
+                    gpu.name.clone(),
+                    gpu.source.index() as i64,
+                    device.rank,
+                    host
+                ]
+            };
+            derived.devices.iter().map(row).collect()
+        },
+    },
+    Table {
+        name: "process_group",
+        columns: "id INT, name TEXT, description TEXT, rank INT",
+        description: "One row for each rank of each group that takes part in collectives.",
+        rows: |manifest, _| {
+            let mut rows = Vec::new();
+            for (id, group) in (0_i64..).zip(&manifest.groups) {
+                rows.extend(
+                    group
+                        .ranks
+                        .iter()
+                        .map(|rank| row![id, group.name.clone(), group.description.clone(), *rank]),
+                );
+            }
+            rows
         },
     },
     Table {
         name: "counter_track",
         columns: "id INTEGER PRIMARY KEY, name TEXT, unit TEXT, description TEXT, origin TEXT",
         description: "Counters over time. origin is gpu-driver, amd-smi or NULL.",
-        rows: |manifest| tracks(manifest, |_, track| counter_track(track)),
+        rows: |manifest, _| tracks(manifest, |_, track| counter_track(track)),
     },
     Table {
         name: "gpu_counter_track",
         columns: "id INTEGER PRIMARY KEY, name TEXT, unit TEXT, description TEXT, origin TEXT, gpu_id INT",
         description: "The counters of GPUs.",
-        rows: |manifest| {
+        rows: |manifest, _| {
             tracks(manifest, |_, track| {
                 Some([counter_track(track)?, row![manifest.gpu_number(track.owner)?]].concat())
             })
@@ -99,14 +132,14 @@ pub static TABLES: [Table; 13] = [
         name: "counter_summary",
         columns: "track_id INTEGER PRIMARY KEY, count INT, zero_count INT, min_value REAL, max_value REAL, mean_value REAL",
         description: "Totals of counter_sample, by track.",
-        rows: |manifest| tracks(manifest, |_, track| counter_track(track).map(|_| summary(track))),
+        rows: |manifest, _| tracks(manifest, |_, track| counter_track(track).map(|_| summary(track))),
     },
     Table {
         name: "measurement_summary",
         columns: "track_id INTEGER PRIMARY KEY, counter TEXT, unit TEXT, description TEXT, count INT, zero_count INT, \
                   min_value REAL, max_value REAL, mean_value REAL",
         description: "Totals of measurement, by counter.",
-        rows: |manifest| {
+        rows: |manifest, _| {
             tracks(manifest, |_, track| {
                 let Content::Measurement(spec) = &track.content else { return None };
                 Some(
@@ -120,7 +153,7 @@ pub static TABLES: [Table; 13] = [
         name: "trace_bounds",
         columns: "start_ts INT, end_ts INT",
         description: "One row: the first and last time of the capture.",
-        rows: |manifest| {
+        rows: |manifest, _| {
             vec![row![manifest.bounds.unwrap_or_default().start.0, manifest.bounds.unwrap_or_default().end.0]]
         },
     },
@@ -128,7 +161,7 @@ pub static TABLES: [Table; 13] = [
         name: "metadata",
         columns: "name TEXT, int_value INT, str_value TEXT",
         description: "Device, driver, tool and their versions.",
-        rows: |manifest| {
+        rows: |manifest, _| {
             let row = |(name, value): &(String, MetadataValue)| match value {
                 MetadataValue::Int(value) => row![name.clone(), *value, Value::Null],
                 MetadataValue::Text(value) => row![name.clone(), Value::Null, value.clone()],
@@ -140,7 +173,7 @@ pub static TABLES: [Table; 13] = [
         name: "import_issue",
         columns: "code TEXT, severity TEXT, count INT, message TEXT, source_id INT, ts INT, line INT",
         description: "What the import skipped, repaired or doubts. severity is data_loss, warning or info.",
-        rows: |manifest| {
+        rows: |manifest, _| {
             let row = |issue: &Issue| {
                 let shift = manifest.sources.get(issue.source.index()).map_or(0, |source| source.shift_ns);
                 let ts =
@@ -164,7 +197,7 @@ pub static TABLES: [Table; 13] = [
         name: "source",
         columns: "id INTEGER PRIMARY KEY, path TEXT, format TEXT, size INT, shift_ns INT",
         description: "The files of the upload. format is NULL for an attachment; shift_ns was added to a file's times.",
-        rows: |manifest| {
+        rows: |manifest, _| {
             numbered(&manifest.sources, |file| {
                 row![file.path.clone(), file.format.clone(), file.size as i64, file.shift_ns]
             })
@@ -195,13 +228,13 @@ fn summary(track: &StoredTrack) -> Vec<Value> {
     row![count as i64, zero_count as i64, min, max, mean]
 }
 
-pub fn create(connection: &Connection, capture: &Capture) -> rusqlite::Result<()> {
+pub fn create(connection: &Connection, manifest: &Manifest, derived: &Derived) -> rusqlite::Result<()> {
     let transaction = connection.unchecked_transaction()?;
     for table in &TABLES {
         connection.execute(&format!("CREATE TABLE {}({})", table.name, table.columns), [])?;
         let marks = vec!["?"; table.columns.split(',').count()].join(", ");
         let mut insert = connection.prepare(&format!("INSERT INTO {} VALUES ({marks})", table.name))?;
-        (table.rows)(capture.manifest())
+        (table.rows)(manifest, derived)
             .into_iter()
             .try_for_each(|row| insert.execute(params_from_iter(row)).map(drop))?;
     }

@@ -18,7 +18,7 @@ pub static ARGS: Definition = Definition {
 
 pub static FLOW: Definition = Definition {
     name: "flow",
-    columns: "id INT, slice_out INT, slice_in INT, is_backwards INT HIDDEN",
+    columns: "id INT, slice_out INT, slice_in INT, is_backwards INT HIDDEN, kind TEXT",
     description: "Links between slices, such as from a launch to its kernel.",
     indexed: &[(0, Access::Key), (1, Access::Key), (2, Access::Key), (3, Access::Share(0.001))],
     rows: Capture::flow_count,
@@ -28,7 +28,7 @@ pub static FLOW: Definition = Definition {
             flows: capture.flows(),
             ids: 0..0,
             found: Vec::new(),
-            current: [0; 3],
+            current: None,
             wants_backwards: false,
         })
     },
@@ -93,7 +93,7 @@ struct FlowScan {
     flows: FlowReader,
     ids: Range<u64>,
     found: Vec<Flow>,
-    current: [u64; 3],
+    current: Option<Flow>,
     wants_backwards: bool,
 }
 
@@ -115,15 +115,19 @@ impl Scan for FlowScan {
             self.ids.start = self.flows.next_backwards(self.ids.start)?.unwrap_or(self.ids.end);
         }
         let flow = self.ids.next().map(|id| self.flows.by_id(id)).transpose()?.or_else(|| self.found.pop());
-        self.current = flow.map_or([0; 3], |flow| [flow.id, flow.slice_out, flow.slice_in]);
+        self.current = flow;
         Ok(flow.map(|flow| flow.id as i64))
     }
 
     fn cell(&mut self, column: usize) -> Result<ValueRef<'_>> {
-        match self.current.get(column) {
-            Some(id) => Ok(int(Some(*id))),
-            None => Ok(int(Some(self.flows.next_backwards(self.current[0])? == Some(self.current[0])))),
-        }
+        let Some(flow) = self.current else { return Ok(ValueRef::Null) };
+        Ok(match column {
+            0 => int(Some(flow.id)),
+            1 => int(Some(flow.slice_out)),
+            2 => int(Some(flow.slice_in)),
+            3 => int(Some(self.flows.next_backwards(flow.id)? == Some(flow.id))),
+            _ => text(Some(flow.kind.as_str())),
+        })
     }
 }
 

@@ -15,12 +15,13 @@ const DEPTH: usize = 6;
 const PARENT_ID: usize = 7;
 const ARG_SET_ID: usize = 8;
 const KIND: usize = 9;
-const FLOWS_OUT: usize = 11;
+const ROLE: usize = 11;
+const FLOWS_OUT: usize = 12;
 
 pub static SLICE: Definition = Definition {
     name: "slice",
     columns: "id INT, ts INT, dur INT, name TEXT, category TEXT, track_id INT, depth INT, parent_id INT, \
-              arg_set_id INT, kind TEXT, self_dur INT, flows_out INT HIDDEN",
+              arg_set_id INT, kind TEXT, self_dur INT, role TEXT, flows_out INT HIDDEN",
     description: "Spans of time. dur is 0 for an instant and -1 for a slice that never ended.",
     indexed: &[
         (ID, Access::Key),
@@ -32,6 +33,7 @@ pub static SLICE: Definition = Definition {
         (PARENT_ID, Access::Key),
         (ARG_SET_ID, Access::Key),
         (KIND, Access::Share(0.3)),
+        (ROLE, Access::Share(0.1)),
         (FLOWS_OUT, Access::Share(0.5)),
     ],
     rows: Capture::slice_count,
@@ -69,18 +71,17 @@ struct SliceScan<'a> {
 
 impl<'a> SliceScan<'a> {
     fn new(capture: &'a Capture, is_sched: bool) -> Self {
-        let (pending, name, ids_of_names, wants_no_flow, place, current) = Default::default();
         Self {
             capture,
             is_sched,
             slices: capture.slices(),
-            pending,
-            name,
-            ids_of_names,
+            pending: Vec::new(),
+            name: None,
+            ids_of_names: HashMap::new(),
             flows: capture.flows(),
-            wants_no_flow,
-            place,
-            current,
+            wants_no_flow: false,
+            place: (0, 0),
+            current: None,
         }
     }
 
@@ -109,7 +110,7 @@ impl<'a> SliceScan<'a> {
         Ok(())
     }
 
-    /// Slices that never ended are a lane's last. A turn on a CPU can lose its end anywhere.
+    /// Slices that never ended are a lane's last. A slice on a CPU can lose its end anywhere.
     #[inline(always)]
     fn first_that_may_be_unended(&self, lane: &Lane) -> u64 {
         if self.is_sched { 0 } else { lane.rows() - lane.unended }
@@ -119,9 +120,13 @@ impl<'a> SliceScan<'a> {
         let has_kind = |wanted| {
             SliceKind::ALL.into_iter().any(|kind| kind.as_str() == wanted && lane.kinds.contains(kind))
         };
+        let has_role = |wanted| {
+            Role::ALL.into_iter().any(|role| role.code() == Some(wanted) && lane.roles.contains(role))
+        };
         let has_name = |name| Ok(lane.unended > 0 || self.capture.has_ended_slice_named(lane.track, name)?);
-        let is_placed =
-            filter.range(DEPTH).contains(&lane.depth.into()) && filter.text(KIND).is_none_or(has_kind);
+        let is_placed = filter.range(DEPTH).contains(&lane.depth.into())
+            && filter.text(KIND).is_none_or(has_kind)
+            && filter.text(ROLE).is_none_or(has_role);
         if is_placed { self.name.map_or(Ok(true), has_name) } else { Ok(false) }
     }
 }
@@ -244,6 +249,7 @@ impl SliceScan<'_> {
             (PARENT_ID, _) => int(slice.parent_id),
             (ARG_SET_ID, _) => int(slice.has_args().then_some(slice.id)),
             (FLOWS_OUT, _) => int(Some(self.flows.leaving(slice.id)?.count())),
+            (ROLE, _) => text(slice.role.code()),
             (KIND, _) => text(Some(slice.kind.as_str())),
             _ => int((!slice.unended).then_some(slice.self_dur)),
         })

@@ -153,8 +153,9 @@ fn a_change_point_is_a_lasting_level_and_not_an_outlier() {
 
 #[test]
 fn one_slow_run_among_the_baselines_does_not_hide_a_regression() {
-    let (usual, slow) = (profile(Run::default().to_json()), profile(Run::slow().to_json()));
-    let comparison = compare::compare(&[slow.clone(), usual.clone(), usual], &[slow], Options::default());
+    let slow = profile(Run::slow().to_json());
+    let [first, second] = [11, 12].map(|process| profile(Run { process, ..Run::default() }.to_json()));
+    let comparison = compare::compare(&[slow.clone(), first, second], &[slow], Options::default());
     assert_eq!((comparison.verdict, comparison.baseline.len()), (Outcome::Regressed, 2));
     assert!(
         comparison.notes[0].contains("GPU time is 1.45 ms there, and 1.05 ms in the others"),

@@ -53,7 +53,14 @@ fn evidence_names_the_same_event_after_another_import() {
     let in_other_order =
         sql_over(pytorch([crate::captures::event("cpu_op", "new", 1, 1, 0), launch(5, 8000, 6000)]));
     let at = tracedock_shared::view::ViewState::from_evidence(&evidence).selection.unwrap();
-    assert_eq!(in_other_order.capture().event_near(&at, 0).unwrap().unwrap().label.text, "gemm");
+    assert_eq!(
+        tracedock_analysis::timeline::event_near(in_other_order.capture(), &at, 0)
+            .unwrap()
+            .unwrap()
+            .label
+            .text,
+        "gemm"
+    );
 }
 
 #[test]

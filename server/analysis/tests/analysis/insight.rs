@@ -2,7 +2,8 @@ use crate::captures::{event, gpu_counter, launch, pytorch};
 use crate::sql_over;
 use proptest::prelude::*;
 use tracedock_analysis::insight;
-use tracedock_capture::{Capture, Pattern};
+use tracedock_analysis::timeline::{Pattern, event_near};
+use tracedock_capture::Capture;
 use tracedock_shared::insight::{HISTOGRAM_BINS, Scope, Tree, histogram_edges};
 use tracedock_shared::report::Evidence;
 use tracedock_shared::timeline::Relation;
@@ -117,7 +118,7 @@ fn a_wait_that_ends_early_does_not_hide_what_the_host_did_next() {
 #[test]
 fn a_backward_kernel_leads_to_its_launch_its_forward_operator_and_its_range() {
     let capture = indexed(training()).unwrap();
-    let kernel = capture.event_near(&longest(&capture, "gemm_backward"), 0).unwrap().unwrap();
+    let kernel = event_near(&capture, &longest(&capture, "gemm_backward"), 0).unwrap().unwrap();
     let name = |relation| kernel.relative(&[relation]).unwrap().label.text.as_str();
     assert_eq!(
         [Relation::Launch, Relation::Forward, Relation::Range].map(name),
@@ -239,7 +240,11 @@ fn draws_are_sorted_among_all_of_them_with_empty_cells_last() {
     let capture =
         indexed("Frame,Sample,GPUTime,GPUBusy\n0,0,10,99\n0,1,,98\n0,2,40,97\n0,3,20,96\n0,4,30,95\n")
             .unwrap();
-    let keys: Vec<_> = capture.outline().measured.iter().map(|track| track.key.clone()).collect();
+    let keys: Vec<_> = tracedock_analysis::timeline::outline(&capture)
+        .measured
+        .iter()
+        .map(|track| track.key.clone())
+        .collect();
     let first = |descends, limit| {
         insight::draws(&capture, &keys, Some(0), descends, limit)
             .unwrap()

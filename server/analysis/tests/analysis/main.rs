@@ -1,14 +1,19 @@
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod agreement;
 mod builtin_packs;
 mod captures;
 mod compare;
+mod compare_guards;
 mod engine;
 mod insight;
 mod missing_captures;
 mod rocpd_rules;
 mod simulation;
 mod sql;
+mod steps;
+mod timeline;
+mod track_keys;
 
 use std::sync::Arc;
 use tracedock_analysis::rules::{self, Selection};

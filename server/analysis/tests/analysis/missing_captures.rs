@@ -2,7 +2,7 @@
 
 use crate::builtin_packs::{by_default, prove};
 use tracedock_analysis::insight::log_page;
-use tracedock_capture::Pattern;
+use tracedock_analysis::timeline::Pattern;
 use tracedock_shared::insight::LogTarget;
 use tracedock_shared::report::{LineRef, Verdict};
 use tracedock_testkit::opencl::{CALLS, REPORT, SHUTDOWN, TRACE, log};

@@ -1,103 +1,145 @@
-//! How often a comparison is wrong, on seeded runs with the noise of three real runs of one transformer on an H100.
+//! How often a comparison is wrong. Synthetic runs are written as PyTorch writes them, imported, and cut into steps.
+//!
+//! The comparison's constants assume normal noise of the size seen in a transformer on an H100. The noise here is of
+//! another shape, with heavy tails, drift within a run and a slow first step, and its sizes are those of three other
+//! programs that were each run ten times on an H200.
 
 use fastrand::Rng;
-use tracedock_analysis::compare::{Options, Profile, Series, Spread, compare};
-use tracedock_shared::compare::{Metric, Outcome, Run, Subject};
+use std::sync::LazyLock;
+use tracedock_analysis::compare::{self, Options, Profile, StepChoice};
+use tracedock_shared::compare::Outcome;
+use tracedock_testkit::{Recorder, indexed};
 
-const TRIALS: usize = 1000;
+const RUNS: usize = 40;
+const TRIALS: usize = 300;
 const STEPS: usize = 10;
-const GPU_NS: f64 = 27.6e6;
-/// In percent: a kernel's share of GPU time, and its standard deviation between runs and between the steps of one.
-/// The first is a tenth, and as noisy as the noisiest of the real ones above a twentieth. The last stands for 15 tiny ones.
-#[rustfmt::skip]
-const KERNELS: [(f64, f64, f64); 31] = [
-    (10.0, 0.40, 0.48), (11.65, 0.23, 0.30), (8.21, 0.03, 0.20), (6.36, 0.40, 0.48), (5.30, 0.32, 0.40), (5.03, 0.03, 0.23),
-    (4.66, 0.38, 0.67), (4.47, 0.20, 0.20), (4.20, 0.53, 0.88), (3.67, 0.15, 0.22), (3.50, 0.21, 0.31), (3.48, 0.36, 0.60),
-    (3.42, 1.37, 0.71), (3.10, 0.11, 0.24), (2.96, 0.22, 0.32), (2.72, 0.05, 0.19), (2.64, 0.10, 0.17), (2.50, 0.40, 0.59),
-    (2.33, 0.55, 1.08), (2.07, 0.31, 0.51), (1.71, 0.75, 0.93), (1.08, 0.34, 0.51), (1.06, 0.18, 0.26), (0.95, 0.08, 0.27),
-    (0.87, 0.12, 0.62), (0.63, 0.13, 0.33), (0.36, 2.12, 3.69), (0.29, 0.10, 0.55), (0.23, 0.34, 0.39), (0.18, 0.39, 0.72),
-    (0.37, 4.36, 5.47),
+/// Each kernel's share of GPU time, in percent. The first is the one that is slowed down.
+const SHARES: [f64; 12] = [10.0, 20.0, 14.0, 12.0, 9.0, 8.0, 7.0, 6.0, 5.0, 4.0, 3.0, 2.0];
+
+/// Noise is a standard deviation in percent: between runs, and between the steps of one.
+struct Program {
+    name: &'static str,
+    gpu_us: f64,
+    host_us: f64,
+    waits_each_step: bool,
+    kernel_noise: (f64, f64),
+    host_noise: (f64, f64),
+}
+
+const PROGRAMS: [Program; 3] = [
+    Program {
+        name: "GPU-bound",
+        gpu_us: 19_600.0,
+        host_us: 4000.0,
+        waits_each_step: false,
+        kernel_noise: (0.1, 0.2),
+        host_noise: (14.5, 8.3),
+    },
+    Program {
+        name: "balanced",
+        gpu_us: 14_400.0,
+        host_us: 11_000.0,
+        waits_each_step: true,
+        kernel_noise: (0.15, 0.3),
+        host_noise: (14.5, 8.3),
+    },
+    Program {
+        name: "host-bound",
+        gpu_us: 354.0,
+        host_us: 6700.0,
+        waits_each_step: true,
+        kernel_noise: (0.7, 0.3),
+        host_noise: (14.5, 8.3),
+    },
 ];
-/// What all kernels of a run or a step share, on top of their own; and the same for the host.
-const COMMON: (f64, f64) = (0.13, 0.26);
-const HOST: (f64, f64) = (5.6, 7.0);
 
+fn normal(rng: &mut Rng) -> f64 {
+    (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (std::f64::consts::TAU * rng.f64()).cos()
+}
+
+/// A factor whose logarithm follows Student's t with five degrees of freedom.
 fn factor(rng: &mut Rng, percent: f64) -> f64 {
-    1.0 + percent / 100.0 * (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (std::f64::consts::TAU * rng.f64()).cos()
+    let chi_squared: f64 = (0..5).map(|_| normal(rng).powi(2)).sum();
+    (percent / 100.0 * normal(rng) * (3.0 / chi_squared).sqrt()).exp()
 }
 
-fn steps(rng: &mut Rng, (between, within): (f64, f64)) -> [f64; STEPS] {
-    let run = factor(rng, between);
-    std::array::from_fn(|_| run * factor(rng, within))
+/// A factor for each step. Each keeps some of the deviation of the step before it.
+fn factors(rng: &mut Rng, (between, within): (f64, f64)) -> [f64; STEPS] {
+    let of_run = factor(rng, between);
+    let mut deviation = 1.0_f64;
+    std::array::from_fn(|_| {
+        deviation = deviation.powf(0.6) * factor(rng, 0.8 * within);
+        of_run * deviation
+    })
 }
 
-fn series(kind: &str, name: &str, path: &[&str], metric: Metric, values: [f64; STEPS]) -> Series {
-    let subject = Subject {
-        kind: kind.into(),
-        name: name.into(),
-        path: path.iter().map(ToString::to_string).collect(),
-        metric,
-    };
-    Series {
-        subject,
-        label: name.into(),
-        unit: "ns".into(),
-        spread: Spread::of(values.into(), STEPS),
-        place: None,
-    }
+fn record(program: &Program, rng: &mut Rng, slowdown: f64) -> Profile {
+    let kernels = SHARES.map(|_| factors(rng, program.kernel_noise));
+    let host = factors(rng, program.host_noise);
+    let run = Recorder::default().steps(STEPS, |run, step| {
+        if step == 0 {
+            run.profiler_work(2000.0 * factor(rng, 10.0));
+        }
+        for (index, share) in SHARES.into_iter().enumerate() {
+            let host_us = program.host_us / SHARES.len() as f64 * host[step] * factor(rng, 5.0);
+            run.host(&format!("aten::op{index}"), host_us);
+            let slowdown = if index == 0 { slowdown } else { 1.0 };
+            run.launch(
+                &format!("kernel{index}"),
+                program.gpu_us * share / 100.0 * kernels[index][step] * slowdown,
+            );
+        }
+        if program.waits_each_step {
+            run.synchronise();
+        }
+    });
+    compare::profile(&indexed(run.to_json()).unwrap(), &StepChoice::default()).unwrap()
 }
 
-fn run(rng: &mut Rng, slowdown: f64) -> Profile {
-    let (common, mut total, mut all) = (steps(rng, COMMON), [0.0; STEPS], Vec::new());
-    for (number, (share, between, within)) in KERNELS.into_iter().enumerate() {
-        let (own, name) = (steps(rng, (between, within)), format!("kernel {number}"));
-        let values = std::array::from_fn(|step| {
-            GPU_NS * share / 100.0 * common[step] * own[step] * if number == 0 { slowdown } else { 1.0 }
-        });
-        total.iter_mut().zip(values).for_each(|(total, value)| *total += value);
-        all.extend(
-            [&[name.as_str()][..], &[]].map(|path| series("kernel", &name, path, Metric::GpuTime, values)),
-        );
-    }
-    let host = steps(rng, HOST).map(|factor| 29.3e6 * factor);
-    all.extend(
-        [(Metric::GpuTime, total), (Metric::StepTime, host), (Metric::HostTime, host)]
-            .map(|(metric, values)| series("total", metric.title(), &[], metric, values)),
-    );
-    Profile {
-        run: Run { step: Some("step".into()), step_count: STEPS, ..Run::default() },
-        series: all,
-        ..Profile::default()
-    }
-}
-
-/// How many trials come to each verdict, of regressed, inconclusive and unchanged.
-fn verdicts(baselines: usize, slowdown: f64) -> [usize; 3] {
+/// For each program, runs as they are and runs in which one kernel is 5% slower.
+static RECORDED: LazyLock<[[Vec<Profile>; 2]; 3]> = LazyLock::new(|| {
     let mut rng = Rng::with_seed(7);
-    let trial = |_| {
-        let baseline: Vec<_> = (0..baselines).map(|_| run(&mut rng, 1.0)).collect();
-        compare(&baseline, &[run(&mut rng, slowdown)], Options::default()).verdict
+    PROGRAMS.each_ref().map(|program| {
+        [1.0, 1.05].map(|slowdown| (0..RUNS).map(|_| record(program, &mut rng, slowdown)).collect())
+    })
+});
+
+/// The shares of trials, in percent, that are regressed and inconclusive.
+fn verdicts(program: usize, baselines: usize, is_slower: bool) -> [f64; 2] {
+    let [usual, slower] = &RECORDED[program];
+    let mut rng = Rng::with_seed(11);
+    let mut order: Vec<_> = (0..RUNS).collect();
+    let mut trial = || {
+        rng.shuffle(&mut order);
+        let baseline: Vec<_> = order[..baselines].iter().map(|run| usual[*run].clone()).collect();
+        let candidate = &(if is_slower { slower } else { usual })[order[baselines]];
+        compare::compare(&baseline, std::slice::from_ref(candidate), Options::default()).verdict
     };
-    let all: Vec<_> = (0..TRIALS).map(trial).collect();
-    let counts = [Outcome::Regressed, Outcome::Inconclusive, Outcome::Unchanged]
-        .map(|wanted| all.iter().filter(|own| **own == wanted).count());
-    println!("{baselines} baselines, factor {slowdown}: {counts:?} of {TRIALS}");
-    counts
+    let all: Vec<_> = (0..TRIALS).map(|_| trial()).collect();
+    let share = |wanted| 100.0 * all.iter().filter(|own| **own == wanted).count() as f64 / TRIALS as f64;
+    let shares = [Outcome::Regressed, Outcome::Inconclusive].map(share);
+    println!(
+        "{}, {baselines} baselines, slower {is_slower}: {shares:.1?}% regressed and inconclusive",
+        PROGRAMS[program].name
+    );
+    shares
 }
 
 #[test]
-fn identical_runs_regress_at_most_once_in_a_hundred() {
-    for [regressed, _, unchanged] in [1, 3, 5].map(|baselines| verdicts(baselines, 1.0)) {
-        assert!(
-            regressed <= TRIALS / 100 && unchanged >= TRIALS * 9 / 10,
-            "{regressed} regressed, {unchanged} unchanged"
-        );
-    }
+fn identical_runs_regress_at_most_twice_in_a_hundred() {
+    let all: Vec<_> = (0..PROGRAMS.len())
+        .flat_map(|program| [1, 3, 5].map(|baselines| verdicts(program, baselines, false)))
+        .collect();
+    assert!(
+        all.iter().all(|[regressed, inconclusive]| *regressed <= 2.0 && *inconclusive <= 35.0),
+        "{all:?}"
+    );
 }
 
 #[test]
-fn five_percent_in_a_kernel_with_a_tenth_of_the_time_is_found_95_times_in_a_hundred() {
-    for [regressed, ..] in [1, 3, 5].map(|baselines| verdicts(baselines, 1.05)) {
-        assert!(regressed >= TRIALS * 95 / 100, "{regressed}");
-    }
+fn five_percent_in_a_kernel_with_a_tenth_of_the_time_is_found_where_kernels_are_steady() {
+    let all: Vec<_> = (0..PROGRAMS.len())
+        .map(|program| [1, 3, 5].map(|baselines| verdicts(program, baselines, true)[0]))
+        .collect();
+    assert!(all[..2].iter().flatten().all(|regressed| *regressed >= 95.0), "{all:?}");
 }

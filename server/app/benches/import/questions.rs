@@ -4,6 +4,7 @@ use crate::{Result, measure};
 use std::hint::black_box;
 use std::path::Path;
 use tracedock_analysis::insight::reply;
+use tracedock_analysis::timeline::event_near;
 use tracedock_capture::Capture;
 use tracedock_shared::TimeRange;
 use tracedock_shared::insight::Scope;
@@ -11,7 +12,7 @@ use tracedock_shared::request::{AnyRequest, NamesRequest, SearchRequest, SliceSt
 
 pub fn rows(cache: &Path, import_seconds: f64) -> Result<Vec<String>> {
     let index = std::fs::read_dir(cache)?.next().ok_or("the cache is empty")??.path();
-    let open = || Capture::open(&index, env!("INDEX_VERSION"));
+    let open = || Capture::open(&index, tracedock_import::INDEX_VERSION);
     let capture = open()?;
     let event = capture.event_ref(&capture.slice(capture.slice_count() / 2)?.ok_or("there is no slice")?);
     let bounds = capture.manifest().bounds.unwrap_or_default();
@@ -37,7 +38,7 @@ pub fn rows(cache: &Path, import_seconds: f64) -> Result<Vec<String>> {
         // A worker opens the index again for each request, and so checks what it reads.
         let query = || {
             let capture = open()?;
-            black_box((capture.event_near(&event, 0)?, reply(&capture, &request)?));
+            black_box((event_near(&capture, &event, 0)?, reply(&capture, &request)?));
             Ok(())
         };
         let seconds = measure::median(|| measure::work(query))?.seconds;

@@ -1,6 +1,5 @@
 //! The indexes that the offline commands keep, so that a second query need not import again.
 
-use crate::INDEX_VERSION;
 use crate::worker::import_reporting;
 use anyhow::{Context, Result};
 use std::fs::{self, File};
@@ -10,7 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use tracedock_capture::{Capture, CaptureBuilder, IndexError};
-use tracedock_import::{Input, Limits, Progress};
+use tracedock_import::INDEX_VERSION;
+use tracedock_import::{ImportProgress, Input, Limits};
 use tracedock_shared::text::one_line;
 
 const PREFIX: &str = "index-";
@@ -92,8 +92,9 @@ pub fn import_with_progress(limits: Limits, input: Input, index: &Path) -> Resul
             eprint!("\r\x1b[K{line}");
         }
     };
-    let report =
-        |progress: &Progress| show(&format!("Importing {}: {}%", one_line(input.name), progress.percent()));
+    let report = |progress: &ImportProgress| {
+        show(&format!("Importing {}: {}%", one_line(input.name), progress.percent()))
+    };
     let capture = import_reporting(limits, input, index, Duration::from_millis(300), report);
     show("");
     Ok(capture?)

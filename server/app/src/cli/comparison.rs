@@ -49,12 +49,12 @@ fn title(change: &Change) -> String {
 fn cells(change: &Change) -> [String; 6] {
     let metric =
         if change.subject.metric == Metric::Value { "Counter" } else { change.subject.metric.title() };
-    let [baseline, candidate] = [change.baseline, change.candidate].map(|value| change.quantity(value));
+    let [baseline, candidate] = change.value_texts();
     [
         metric.to_owned(),
         baseline,
         candidate,
-        change.signed(change.effect()),
+        change.effect_text(),
         change.relative(),
         change.word().to_lowercase(),
     ]

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
+use tracedock_analysis::timeline::{Titles, all_titles};
 use tracedock_capture::{Capture, IndexError, IssueSeverity};
 use tracedock_import::export::{write_csv, write_perfetto};
 use tracedock_shared::text::one_line;
@@ -99,9 +100,9 @@ impl Export {
     fn write(&self, capture: &Capture, out: impl Write) -> io::Result<()> {
         let mut out = BufWriter::new(out);
         let written = if self.format == Format::Csv {
-            write_csv(capture, &mut out)
+            write_csv(capture, &all_titles(capture.manifest()), &mut out)
         } else {
-            write_perfetto(capture, &mut out)
+            write_perfetto(capture, &all_titles(capture.manifest()), &mut out)
         };
         written.map_err(
             |error| if let IndexError::Io(error) = error { error } else { io::Error::other(error) },

@@ -1,7 +1,6 @@
 use super::console::print;
 use super::limits::{CallerLimits, ImportLimits, SqlLimits};
 use super::storage::Storage;
-use crate::INDEX_VERSION;
 use crate::http::Site;
 use crate::network::is_loopback;
 use crate::oidc::{Provider, ProviderSettings};
@@ -11,6 +10,7 @@ use std::net::{SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tokio::io::AsyncReadExt;
+use tracedock_import::INDEX_VERSION;
 use tracedock_library::{Library, NewCapture, Settings};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, prelude::*};

@@ -15,6 +15,7 @@ use serde::Deserialize;
 use tracedock_analysis::compare::Options;
 use tracedock_library::accounts::Caller;
 use tracedock_library::{Error, Library, TrendFilter, TrendQuery};
+use tracedock_shared::compare::NoteCode;
 use tracedock_shared::compare::{Comparison, Outcome, Run};
 use tracedock_shared::text::one_line;
 use tracedock_shared::view::Panel;
@@ -100,6 +101,7 @@ fn without_baseline(labels: &[String]) -> Comparison {
             "Upload one with that label, of the same format and device, and which passes its rules."
                 .to_owned(),
         ],
+        note_codes: vec![NoteCode::NoBaseline],
         changes: Vec::new(),
         omitted: 0,
         baseline: Vec::new(),

@@ -10,7 +10,7 @@ use actix_web::web::{Bytes, Data, Path};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio_util::io::ReaderStream;
-use tracedock_capture::Pattern;
+use tracedock_analysis::timeline::{Pattern, event_near};
 use tracedock_library::{Error, Library};
 use tracedock_shared::query::QueryRequest;
 use tracedock_shared::tile::{MAX_BATCH, MAX_LEVEL, TileKey};
@@ -89,7 +89,7 @@ pub async fn event(library: Data<Library>, id: Target, Query(click): Query<Click
     let Click { track, lane, ts, slack, of } = click;
     let at = EventRef { track, lane, ts: Timestamp(ts) };
     Ok(HttpResponse::Ok()
-        .json(library.read_part(&id, of.as_deref(), move |index| index.event_near(&at, slack)).await?))
+        .json(library.read_part(&id, of.as_deref(), move |index| event_near(index, &at, slack)).await?))
 }
 
 pub async fn ask(library: Data<Library>, id: Target, body: Bytes) -> Result {

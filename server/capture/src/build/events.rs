@@ -1,8 +1,14 @@
-//! The events that importers write, and the rows that they wait in until they are sorted.
+//! The events that importers write.
 
-use super::{CaptureBuilder, FlowId, FlowRole};
+use super::builder::CaptureBuilder;
+use super::flows::{FlowId, FlowRole};
+use super::rows::{ATTACHED, BEGIN, Binding, COMPLETE, END, LINK, SAMPLE_ROLE, pack};
+use crate::args::ArgsId;
+use crate::issue::{IssueKind, Position};
 use crate::manifest::slice_column::UNENDED;
-use crate::{ArgsId, IssueKind, Position, SliceKind, StringId, ThreadId, TrackId};
+use crate::model::{SliceKind, ThreadId, TrackId};
+use crate::role::Role;
+use crate::strings::StringId;
 use tracedock_shared::Timestamp;
 
 const TIME_OUT_OF_RANGE: IssueKind =
@@ -10,32 +16,14 @@ const TIME_OUT_OF_RANGE: IssueKind =
 const ENDS_BEFORE_START: IssueKind =
     IssueKind::warning("ends_before_start", "Events that end before they start are shown as instants");
 
-/// Time, rank among equal times, duration or value, name with operation and flags, category, arguments, scope.
-pub const COLUMNS: usize = 7;
-pub type Row = [i64; COLUMNS];
-
-pub const BEGIN: i64 = 0;
-pub const END: i64 = 1;
-pub const COMPLETE: i64 = 2;
-pub const LINK: i64 = 3;
-
-/// The operation, the flags and the name of a row.
-#[inline(always)]
-pub fn unpack(cell: i64) -> (i64, i64, i64) {
-    (cell & 3, cell >> 2 & 15, cell >> 6)
-}
-
-#[inline(always)]
-fn pack(operation: i64, flags: i64, name: i64) -> i64 {
-    operation | flags << 2 | name << 6
-}
-
 /// What a slice is, apart from where and when.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Event {
     pub name: Option<StringId>,
     pub category: Option<StringId>,
     pub kind: SliceKind,
+    /// With none, or `Operator`, the name may still imply one: see `CaptureBuilder::read_roles_with`.
+    pub role: Role,
     pub args: ArgsId,
     /// Slices of different scopes share a track but never nest: asynchronous operations, by their id.
     pub scope: i64,
@@ -46,18 +34,6 @@ impl Event {
         Self { name: Some(name), kind, ..Self::default() }
     }
 }
-
-/// Which slice a flow event that stands alone belongs to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Binding {
-    Enclosing = 1,
-    Next = 2,
-}
-
-/// The binding of a link to the slice event just before it.
-pub const ATTACHED: i64 = 0;
-/// In place of a flow role: the slice is a draw or dispatch.
-pub const SAMPLE_ROLE: i64 = -1;
 
 impl CaptureBuilder {
     #[inline(always)]
@@ -86,7 +62,7 @@ impl CaptureBuilder {
         }
     }
 
-    /// A thread's turn on a CPU. With no `end_state` it never ended, and is drawn up to `end`.
+    /// A time in which a thread ran on a CPU. With no `end_state` the slice never ended, and is drawn up to `end`.
     pub fn sched(
         &mut self,
         track: TrackId,
@@ -97,7 +73,7 @@ impl CaptureBuilder {
     ) {
         let name = self.manifest.threads[thread.index()].name.as_deref().unwrap_or("Thread");
         let name = Some(self.strings.intern(name.as_bytes()));
-        // The thread takes the place of the arguments, which a turn does not have.
+        // The thread takes the place of the arguments, which such a slice does not have.
         let event = Event { name, category: end_state, args: ArgsId(thread.0.into()), ..Event::default() };
         let flags = if end_state.is_some() { 0 } else { UNENDED };
         if self.is_storable(end) {
@@ -123,7 +99,7 @@ impl CaptureBuilder {
     /// Puts the slice that the last event began, ended or was, into a flow.
     pub fn link_last(&mut self, flow: FlowId, role: FlowRole) {
         if let Some((track, ts, tie)) = self.last_slice {
-            self.push_link(track, [ts, tie], ATTACHED, flow.0, role as i64);
+            self.push_link(track, [ts, tie], ATTACHED, flow.id, flow.role_cell(role));
         }
     }
 
@@ -148,7 +124,7 @@ impl CaptureBuilder {
             Binding::Next => i64::MIN,
         };
         if self.is_storable(ts) {
-            self.push_link(track, [ts, tie], binding as i64, flow.0, role as i64);
+            self.push_link(track, [ts, tie], binding as i64, flow.id, flow.role_cell(role));
         }
     }
 
@@ -181,9 +157,31 @@ impl CaptureBuilder {
             _ => i64::MIN + 1,
         };
         self.last_slice = Some((track, ts, tie));
-        let packed = pack(operation, flags | event.kind as i64, StringId::to_cell(event.name));
+        let role = self.role_of(&event);
+        let packed =
+            pack(operation, flags | event.kind as i64 | role.to_flags(), StringId::to_cell(event.name));
         let row = [ts, tie, dur, packed, StringId::to_cell(event.category), event.args.0, event.scope];
         self.events.push(track.index(), row);
+    }
+
+    #[inline(always)]
+    fn role_of(&mut self, event: &Event) -> Role {
+        let (Some(name), Role::None | Role::Operator) = (event.name, event.role) else { return event.role };
+        let implied = match self.implied_roles.get(name.index()) {
+            Some(&Some((kind, role))) if kind == event.kind => role,
+            _ => self.look_up_role(name, event.kind),
+        };
+        if implied == Role::None { event.role } else { implied }
+    }
+
+    #[cold]
+    fn look_up_role(&mut self, name: StringId, kind: SliceKind) -> Role {
+        let role = (self.role_of_name)(self.strings.get(name), kind);
+        if self.implied_roles.len() <= name.index() {
+            self.implied_roles.resize(name.index() + 1, None);
+        }
+        self.implied_roles[name.index()] = Some((kind, role));
+        role
     }
 
     #[inline(always)]

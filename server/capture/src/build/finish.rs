@@ -1,19 +1,23 @@
 //! From sorted events to the finished index. Tracks are written in parallel, one segment to a thread.
 
-use super::events::COLUMNS;
+use super::builder::{CaptureBuilder, Disposition, TrackState};
+use super::draft::Draft;
 use super::flows::Links;
 use super::lanes::CounterLaneWriter;
-use super::nester::{Faults, Nested, Nester};
-use super::{CaptureBuilder, Fate, TrackState, idle, keys, projection};
-use crate::issue::Issues;
-use crate::manifest::segment_path;
-use crate::*;
+use super::nester::{Nested, Nester, NestingIssues};
+use super::rows::COLUMNS;
+use crate::issue::{IssueKind, Issues, Position};
+use crate::manifest::{CounterSummary, Lane, Manifest, segment_path};
+use crate::model::{Content, Nesting, Source, SourceId, Track, TrackId};
+use crate::progress::Progress;
+use crate::read::Capture;
+use crate::strings::StringId;
 use std::fs::File;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use tracedock_shared::{TimeRange, Timestamp};
-use tracedock_store::{SegmentInfo, SegmentWriter, Sorted, TableWriter};
+use tracedock_store::{Result, SegmentInfo, SegmentWriter, Sorted, TableWriter};
 
 const MAX_THREADS: usize = 8;
 const LINKS_AT_ONCE: usize = 8192;
@@ -41,13 +45,7 @@ struct Context<'a> {
     sources: &'a [Source],
     bounds: TimeRange,
     links: Mutex<Links>,
-    progress: &'a Meter,
-}
-
-/// Tracks that are worked out from the others, in a segment of their own.
-pub struct Derived {
-    pub segment: SegmentInfo,
-    pub tracks: Vec<(Track, Nested)>,
+    progress: &'a Progress,
 }
 
 #[derive(Default)]
@@ -57,12 +55,16 @@ struct Written {
 }
 
 impl CaptureBuilder {
-    /// `version` names the code that wrote the index; `Capture::open` refuses any other.
+    /// Writes an index that has the events alone, with nothing derived from them.
     pub fn finish(self, version: &str) -> Result<Capture> {
+        self.into_draft()?.publish(Vec::new(), Vec::new(), version)
+    }
+
+    pub fn into_draft(self) -> Result<Draft> {
         let Self { mut manifest, folder, mut issues, .. } = self;
         let mut common = self.args.segment;
         let events = self.events.finish()?;
-        let plans = plan(self.tracks, &self.fates, &events);
+        let plans = plan(self.tracks, &self.dispositions, &events);
         let spans = plans.iter().filter_map(|plan| Some((plan.track.source, span(plan, &self.states)?)));
         manifest.bounds = bounds(&spans.chain(self.other_times).collect::<Vec<_>>(), &mut manifest.sources);
 
@@ -76,7 +78,7 @@ impl CaptureBuilder {
         drop(events);
 
         for (plan, written) in plans.iter().zip(&written) {
-            record_faults(written.nested.faults, plan.track.source, &mut issues);
+            record_nesting_issues(written.nested.issues, plan.track.source, &mut issues);
         }
         let layer_starts = add_tracks(&mut manifest, plans, written);
         let mut samples: Vec<_> =
@@ -93,48 +95,28 @@ impl CaptureBuilder {
         manifest.flows = flows;
         manifest.samples = TableWriter::write_all(&samples, &mut common);
         manifest.log = self.log.finish(&mut common);
-        let mut strings = self.strings;
-        let gap_names = idle::GapNames::intern(&mut strings);
-        manifest.strings = strings.write(&mut common);
+        manifest.strings = self.strings.write(&mut common);
         manifest.issues = issues.into_list();
         manifest.segments = [common.finish()?.1].into_iter().chain(segments).collect();
 
         let capture = Capture::from_manifest(folder.path(), manifest)?;
-        let [first, second] = [0, 1].map(|offset| capture.manifest().segments.len() as u32 + offset);
-        let (projected, gaps) = std::thread::scope(|scope| {
-            let projected = scope.spawn(|| projection::write(&capture, first, folder.path()));
-            let gaps = idle::write(&capture, &gap_names, second, folder.path());
-            (projected.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), gaps)
-        });
-        let (mut manifest, (gaps, activities)) = (capture.into_manifest(), gaps?);
-        manifest.activities = activities;
-        for Derived { segment, tracks } in [projected?, gaps] {
-            manifest.segments.push(segment);
-            for (track, nested) in tracks {
-                let id = manifest.push_track(track, nested.lanes);
-                manifest.tracks[id.index()].names = nested.names;
-            }
-        }
-        keys::assign(&mut manifest);
-        manifest.build =
-            format!("{:016x}", getrandom::u64().map_err(|error| std::io::Error::other(error.to_string()))?);
-        manifest.write(folder.path(), version)?;
-        let capture = Capture::from_manifest(folder.path(), manifest)?;
-        publish(folder, &self.destination, version, capture)
+        Ok(Draft { capture, folder, destination: self.destination })
     }
 }
 
-fn plan(tracks: Vec<Track>, fates: &[Fate], events: &Sorted<COLUMNS>) -> Vec<Plan> {
+fn plan(tracks: Vec<Track>, dispositions: &[Disposition], events: &Sorted<COLUMNS>) -> Vec<Plan> {
     let mut plans: Vec<_> = tracks
         .into_iter()
         .map(|track| Plan { track, streams: Vec::new(), scopes: Vec::new(), rows: 0 })
         .collect();
-    let target = |stream: usize| match fates[stream] {
-        Fate::Kept => Some((stream, 0)),
-        Fate::Merged { into, scope } => Some((into.index(), scope)),
-        Fate::Discarded => None,
+    let target = |stream: usize| match dispositions[stream] {
+        Disposition::Kept => Some((stream, 0)),
+        Disposition::Merged { into, scope } => Some((into.index(), scope)),
+        Disposition::Discarded => None,
     };
-    for (stream, (index, scope)) in (0..fates.len()).filter_map(|stream| Some((stream, target(stream)?))) {
+    for (stream, (index, scope)) in
+        (0..dispositions.len()).filter_map(|stream| Some((stream, target(stream)?)))
+    {
         plans[index].streams.push(stream);
         plans[index].scopes.push(scope);
         plans[index].rows += events.rows(stream);
@@ -142,8 +124,8 @@ fn plan(tracks: Vec<Track>, fates: &[Fate], events: &Sorted<COLUMNS>) -> Vec<Pla
     let parent_of = |plans: &[Plan], index: usize| Some(target(plans[index].track.parent?.index())?.0);
     let mut is_kept = vec![false; plans.len()];
     for (index, plan) in plans.iter().enumerate() {
-        let is_wanted =
-            fates[index] == Fate::Kept && (plan.rows > 0 || plan.track.content.counter().is_some());
+        let is_wanted = dispositions[index] == Disposition::Kept
+            && (plan.rows > 0 || plan.track.content.counter().is_some());
         let mut next = Some(index).filter(|_| is_wanted);
         while let Some(index) = next.filter(|index| !is_kept[*index]) {
             is_kept[index] = true;
@@ -290,13 +272,13 @@ impl From<(Lane, CounterSummary)> for Written {
     }
 }
 
-fn record_faults(faults: Faults, source: SourceId, issues: &mut Issues) {
+fn record_nesting_issues(found: NestingIssues, source: SourceId, issues: &mut Issues) {
     let tallies = [
-        (UNMATCHED_END, faults.unmatched_ends),
-        (CUT_BY_PARENT, faults.cut_by_parent),
-        (OVERLAP, faults.overlaps),
-        (TOO_MANY_LANES, faults.dropped),
-        (UNBOUND_FLOW, faults.unbound_links),
+        (UNMATCHED_END, found.unmatched_ends),
+        (CUT_BY_PARENT, found.cut_by_parent),
+        (OVERLAP, found.overlaps),
+        (TOO_MANY_LANES, found.dropped),
+        (UNBOUND_FLOW, found.unbound_links),
     ];
     for (kind, tally) in tallies.into_iter().filter(|(_, tally)| tally.0 > 0) {
         issues.record(kind, "", tally.0, source, Position::Time(tally.1));
@@ -324,30 +306,4 @@ fn add_tracks(manifest: &mut Manifest, plans: Vec<Plan>, written: Vec<Written>) 
         manifest.push_track(track, lanes);
     }
     layer_starts
-}
-
-impl Manifest {
-    pub(super) fn push_track(&mut self, track: Track, lanes: Vec<Lane>) -> TrackId {
-        let (id, first_lane) = (TrackId(self.tracks.len() as u32), self.lanes.len());
-        self.lanes.extend(lanes.into_iter().map(|lane| Lane { track: id, ..lane }));
-        let (key, samples, names) = Default::default();
-        self.tracks.push(StoredTrack { key, track, lanes: first_lane..self.lanes.len(), samples, names });
-        id
-    }
-}
-
-/// Where another import of the same capture has just won the race, its index is used instead.
-fn publish(
-    folder: tempfile::TempDir,
-    destination: &Path,
-    version: &str,
-    capture: Capture,
-) -> Result<Capture> {
-    match std::fs::rename(folder.path(), destination) {
-        Ok(()) => {
-            let _ = folder.keep();
-            Ok(capture)
-        }
-        Err(error) => Capture::open(destination, version).map_err(|_| error.into()),
-    }
 }

@@ -1,7 +1,9 @@
 //! Writes rows that arrive in time order as a lane, with its pyramid.
 
 use crate::manifest::slice_column::{self, DUR, FLAGS, NAME, TS, UNENDED};
-use crate::{CounterSummary, KindSet, Lane, SliceKind, TrackId};
+use crate::manifest::{CounterSummary, Lane};
+use crate::model::{KindSet, SliceKind, TrackId};
+use crate::role::{Role, RoleSet};
 use tracedock_store::pyramid::{PyramidWriter, SampleSummary, SliceSummary};
 use tracedock_store::{SegmentWriter, TableWriter};
 
@@ -14,6 +16,7 @@ pub struct SliceLaneWriter {
     table: TableWriter<{ slice_column::COUNT }>,
     pyramid: PyramidWriter<SliceSummary>,
     kinds: KindSet,
+    roles: RoleSet,
     unended: u64,
     busy: i64,
 }
@@ -26,6 +29,7 @@ impl SliceLaneWriter {
     #[inline(always)]
     pub fn push(&mut self, row: SliceRow, origin: i64, segment: &mut SegmentWriter) {
         self.kinds.insert(SliceKind::from_cell(row[FLAGS]));
+        self.roles.insert(Role::from_flags(row[FLAGS]));
         self.unended += u64::from(row[FLAGS] & UNENDED != 0);
         self.busy += row[DUR];
         self.pyramid.push(row[TS] - origin, SliceSummary::of(row[DUR], row[NAME]), segment);
@@ -33,9 +37,9 @@ impl SliceLaneWriter {
     }
 
     pub fn finish(self, track: TrackId, depth: usize, segment: &mut SegmentWriter) -> Lane {
-        let Self { table, pyramid, kinds, unended, busy } = self;
+        let Self { table, pyramid, kinds, roles, unended, busy } = self;
         let (table, pyramid) = (table.finish(segment), pyramid.finish(segment));
-        Lane { track, depth: depth as u32, first_id: 0, kinds, unended, busy, table, pyramid }
+        Lane { track, depth: depth as u32, first_id: 0, kinds, roles, unended, busy, table, pyramid }
     }
 }
 
@@ -72,6 +76,7 @@ impl<const BACKWARDS: bool> CounterLaneWriter<BACKWARDS> {
                 depth: 0,
                 first_id: 0,
                 kinds: KindSet::default(),
+                roles: RoleSet::default(),
                 unended: 0,
                 busy: 0,
                 table,

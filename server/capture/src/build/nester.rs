@@ -3,16 +3,15 @@
 //! Nesting follows Perfetto's trace processor, except that nothing is dropped: a slice that fits no
 //! stack opens another layer of lanes.
 
-use super::Binding;
-use super::events::{self, ATTACHED, BEGIN, END, LINK, Row};
 use super::flows::{Link, Place};
 use super::lanes::SliceLaneWriter;
+use super::rows::{self, ATTACHED, BEGIN, Binding, END, LINK, Row};
 use crate::manifest::slice_column::UNENDED;
-use crate::{Lane, SliceKind, TrackId};
+use crate::manifest::{Lane, MAX_DEPTH};
+use crate::model::{SliceKind, TrackId};
 use foldhash::HashMap;
 use tracedock_store::{SegmentWriter, TableRef, TableWriter};
 
-const MAX_DEPTH: usize = 512;
 /// Bounds the memory and the time that a track of endless overlaps can take.
 pub const MAX_LANES: usize = 16_384;
 /// The duration of a slice that has only begun.
@@ -52,7 +51,7 @@ impl Tally {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Faults {
+pub struct NestingIssues {
     pub unmatched_ends: Tally,
     pub cut_by_parent: Tally,
     pub overlaps: Tally,
@@ -67,16 +66,16 @@ pub struct Nested {
     pub layer_starts: Vec<usize>,
     pub marker_lanes: Vec<Lane>,
     pub names: TableRef,
-    pub faults: Faults,
+    pub issues: NestingIssues,
 }
 
 /// Where closed slices go.
 struct Output<'a> {
     segment: &'a mut SegmentWriter,
     origin: i64,
-    /// By name and kind: count, total, self time, shortest, longest, and when that one began.
-    totals: HashMap<i64, [i64; 6]>,
-    faults: Faults,
+    /// By name and kind: count, total, self time, shortest, longest, when that one began, and the first's flags.
+    totals: HashMap<i64, [i64; 7]>,
+    issues: NestingIssues,
 }
 
 pub struct Nester<'a> {
@@ -103,7 +102,7 @@ impl<'a> Nester<'a> {
             max_depth: if is_flat { 1 } else { MAX_DEPTH },
             layers: Vec::new(),
             lane_count: 0,
-            output: Output { segment, origin, totals: HashMap::default(), faults: Faults::default() },
+            output: Output { segment, origin, totals: HashMap::default(), issues: NestingIssues::default() },
             last: None,
             awaiting_next: Vec::new(),
             on_link,
@@ -112,7 +111,7 @@ impl<'a> Nester<'a> {
 
     #[inline(always)]
     pub fn push(&mut self, [ts, _, value, packed, category, args, scope]: Row) {
-        let (operation, flags, name) = events::unpack(packed);
+        let (operation, flags, name) = rows::unpack(packed);
         match operation {
             END => self.end(ts, name, category, args, scope),
             LINK => self.link(flags, scope, Link { id: value, role: category, ts, order: args }),
@@ -138,7 +137,7 @@ impl<'a> Nester<'a> {
         });
         let Some(layer) = layer else {
             self.last = None;
-            return self.output.faults.dropped.add(slice.ts);
+            return self.output.issues.dropped.add(slice.ts);
         };
         if depth == layer.lanes.len() {
             layer.lanes.push(SliceLaneWriter::default());
@@ -190,7 +189,7 @@ impl<'a> Nester<'a> {
             return index;
         }
         if overlaps {
-            self.output.faults.overlaps.add(ts);
+            self.output.issues.overlaps.add(ts);
         }
         empty.unwrap_or_else(|| {
             if self.lane_count < MAX_LANES {
@@ -216,7 +215,7 @@ impl<'a> Nester<'a> {
         }
         let Some((start, index, depth)) = innermost else {
             self.last = None;
-            return self.output.faults.unmatched_ends.add(ts);
+            return self.output.issues.unmatched_ends.add(ts);
         };
         let layer = &mut self.layers[index];
         self.last = Some(layer.place(self.track, index, depth));
@@ -238,7 +237,7 @@ impl<'a> Nester<'a> {
         };
         match place {
             Some(place) => (self.on_link)(link, place),
-            None => self.output.faults.unbound_links.add(link.ts),
+            None => self.output.issues.unbound_links.add(link.ts),
         }
     }
 
@@ -256,7 +255,7 @@ impl<'a> Nester<'a> {
     /// Slices that never ended are drawn up to `capture_end`.
     pub fn finish(mut self, capture_end: i64) -> Nested {
         let mut nested = Nested::default();
-        self.awaiting_next.iter().for_each(|link| self.output.faults.unbound_links.add(link.ts));
+        self.awaiting_next.iter().for_each(|link| self.output.issues.unbound_links.add(link.ts));
         for (index, mut layer) in self.layers.into_iter().enumerate() {
             while let Some(top) = layer.stack.last_mut() {
                 if top.dur == PENDING {
@@ -274,12 +273,13 @@ impl<'a> Nester<'a> {
                 lanes.extend(writers.into_iter().enumerate().map(finish));
             }
         }
-        let with_key = |(key, [a, b, c, d, e, f]): (i64, [i64; 6])| [key >> 3, key & 7, a, b, c, d, e, f];
+        let with_key =
+            |(key, [a, b, c, d, e, f, flags]): (i64, [i64; 7])| [key >> 3, flags, a, b, c, d, e, f];
         let mut totals: Vec<_> = self.output.totals.into_iter().map(with_key).collect();
         totals.sort_unstable();
         Nested {
             names: TableWriter::write_all(&totals, self.output.segment),
-            faults: self.output.faults,
+            issues: self.output.issues,
             ..nested
         }
     }
@@ -288,7 +288,8 @@ impl<'a> Nester<'a> {
 impl Layer {
     #[inline(always)]
     fn place(&self, track: TrackId, layer: usize, depth: usize) -> Place {
-        Place { track, layer, depth, row: self.lanes[depth].rows(), ts: self.stack[depth].ts }
+        let Open { ts, flags, .. } = self.stack[depth];
+        Place { track, layer, depth, row: self.lanes[depth].rows(), ts, flags }
     }
 
     /// Closes what has ended by `now`. Intervals are half open, but `stays` may keep one that ends just now.
@@ -306,7 +307,7 @@ impl Layer {
             for child in &mut self.stack[depth + 1..] {
                 child.dur = (end - child.ts).max(0);
                 self.timed += 1;
-                output.faults.cut_by_parent.add(child.ts);
+                output.issues.cut_by_parent.add(child.ts);
             }
             while self.stack.len() > depth {
                 self.close_top(index, output);
@@ -344,8 +345,8 @@ impl Layer {
         if let Some(parent) = self.stack.last_mut() {
             parent.child_dur = parent.child_dur.saturating_add(dur);
         }
-        let [count, total, own, min, max, longest_ts] =
-            output.totals.entry(name << 3 | flags).or_insert([0, 0, 0, dur, dur, ts]);
+        let [count, total, own, min, max, longest_ts, _] =
+            output.totals.entry(name << 3 | flags & 7).or_insert([0, 0, 0, dur, dur, ts, flags]);
         *count += 1;
         *total = total.saturating_add(dur);
         *own = own.saturating_add((dur - child_dur).max(0));
@@ -354,9 +355,4 @@ impl Layer {
             (*max, *longest_ts) = (dur, ts);
         }
     }
-}
-
-/// The layer and depth that a row of a `Content::Ranges` track names.
-pub fn original_lane(cell: i64) -> (usize, usize) {
-    (cell as usize / MAX_DEPTH, cell as usize % MAX_DEPTH)
 }

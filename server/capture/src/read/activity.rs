@@ -1,17 +1,14 @@
 //! Sums lanes up into one, for a folded group and for the minimap.
 
+use super::capture::Capture;
+use crate::manifest::Lane;
 use crate::manifest::slice_column::{COUNT, DUR, TS};
-use crate::*;
+use crate::model::Content;
 use tracedock_shared::tile::{BUCKET_BITS, CounterItem, Tile, TileKey};
-use tracedock_shared::timeline::{self, LaneId};
+use tracedock_store::Result;
 
 /// What a counter that is not zero adds, where there are no slices to show.
 const COUNTER_WEIGHT: f64 = 0.1;
-
-/// The lanes that sum others up are numbered on from the stored ones.
-pub(super) fn activity_lane(manifest: &Manifest, number: usize) -> LaneId {
-    LaneId((manifest.lanes.len() + number) as u32)
-}
 
 struct Sums {
     key: TileKey,
@@ -39,29 +36,19 @@ impl Sums {
 }
 
 impl Capture {
-    pub(super) fn activity_tile(&self, key: TileKey, origin: i64) -> Result<Option<Tile>> {
-        let outline = self.outline();
-        let is_on_gpu = |lane: &&Lane| matches!(self.manifest.track(lane.track).owner, Owner::Gpu(_));
-        let lanes_of = |track: &timeline::Track| track.lanes.clone();
-        let stored = |lane: LaneId| &self.manifest.lanes[lane.0 as usize];
-        let mut lanes: Vec<_> = match outline.groups.iter().find(|group| group.activity == key.lane) {
-            Some(group) => group.tracks.iter().flat_map(lanes_of).map(stored).collect(),
-            None if outline.activity.contains(&key.lane) => {
-                let all = outline.timed_tracks().flat_map(lanes_of).map(stored);
-                all.filter(|lane| is_on_gpu(lane) == (key.lane == outline.activity[0])).collect()
-            }
-            None => return Ok(None),
-        };
+    /// Of these lanes, only the most telling are summed up: GPU work before other slices, and those before counters.
+    pub fn activity_tile(&self, key: TileKey, mut lanes: Vec<&Lane>) -> Result<Tile> {
+        let origin = self.manifest.bounds.unwrap_or_default().start.0;
         let content = |lane: &Lane| &self.manifest.track(lane.track).content;
-        let rank = |lane: &Lane| match content(lane) {
+        let weight = |lane: &Lane| match content(lane) {
             _ if lane.kinds.has_gpu_work() => 4,
             Content::Slices(_) | Content::Sched { .. } => 3,
             Content::Ranges(_) => 2,
             Content::Counter(_) => 1,
             _ => 0,
         };
-        let best = lanes.iter().map(|lane| rank(lane)).max().unwrap_or(0).max(1);
-        lanes.retain(|lane| lane.depth == 0 && rank(lane) == best);
+        let best = lanes.iter().map(|lane| weight(lane)).max().unwrap_or(0).max(1);
+        lanes.retain(|lane| lane.depth == 0 && weight(lane) == best);
         let mut sums = Sums { key, buckets: [None; _] };
         for lane in lanes {
             match content(lane) {
@@ -73,7 +60,7 @@ impl Capture {
             let at = key.span().start.saturating_add(bucket << key.level);
             Some(CounterItem { at, count: 2, min: 0.0, max: sum?, held: 0.0 })
         };
-        Ok(Some(Tile::Counter((0..).zip(sums.buckets).filter_map(item).collect())))
+        Ok(Tile::Counter((0..).zip(sums.buckets).filter_map(item).collect()))
     }
 
     fn add_slices(&self, lane: &Lane, origin: i64, sums: &mut Sums) -> Result<()> {

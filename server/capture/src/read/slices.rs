@@ -1,42 +1,17 @@
-use crate::build::original_lane;
+//! Reads the slices of lanes: by row, by time and by id.
+
+use super::capture::{Capture, NameSummary};
+use super::slice::Slice;
+use crate::args::ArgsId;
+use crate::manifest::original_lane;
 use crate::manifest::slice_column::{COUNT, DUR, FLAGS, NAME, TS, UNENDED};
-use crate::*;
+use crate::model::{Content, SliceKind, TrackId};
+use crate::role::Role;
+use crate::strings::StringId;
 use foldhash::HashMap;
 use std::ops::Range;
 use tracedock_shared::{EventRef, Timestamp, report::Evidence};
-use tracedock_store::{BLOCK_ROWS, Table};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Slice {
-    pub id: u64,
-    /// An index into `Manifest::lanes`.
-    pub lane: usize,
-    pub ts: i64,
-    /// If it never ended, the length that is drawn.
-    pub dur: i64,
-    pub self_dur: i64,
-    pub unended: bool,
-    pub name: Option<StringId>,
-    pub category: Option<StringId>,
-    pub kind: SliceKind,
-    pub parent_id: Option<u64>,
-    pub(crate) args: [ArgsId; 2],
-}
-
-impl Slice {
-    pub fn end(&self) -> i64 {
-        self.ts + self.dur
-    }
-
-    pub fn has_args(&self) -> bool {
-        self.args.iter().any(|args| !args.is_empty())
-    }
-
-    /// In a lane of `Content::Sched`, the thread that ran.
-    pub fn scheduled_thread(&self) -> ThreadId {
-        ThreadId(self.args[0].0 as u32)
-    }
-}
+use tracedock_store::{BLOCK_ROWS, IndexError, Result, Table};
 
 /// Keeps its place in each lane that it has read.
 pub struct SliceReader<'a> {
@@ -57,6 +32,11 @@ impl Capture {
         }
     }
 
+    pub fn slice(&self, id: u64) -> Result<Option<Slice>> {
+        self.slices().by_id(id)
+    }
+
+    #[inline]
     pub fn track_of(&self, slice: &Slice) -> TrackId {
         self.manifest.lanes[slice.lane].track
     }
@@ -85,13 +65,13 @@ impl<'a> SliceReader<'a> {
     #[inline(always)]
     fn table(&mut self, lane: usize) -> &mut Table<COUNT> {
         if self.current.0 != lane {
-            self.turn_to(lane);
+            self.switch_to(lane);
         }
         &mut self.tables[self.current.1]
     }
 
     #[inline(never)]
-    fn turn_to(&mut self, lane: usize) {
+    fn switch_to(&mut self, lane: usize) {
         let index = self.table_of_lane.entry(lane).or_insert_with(|| {
             self.tables.push(self.capture.table(self.capture.manifest.lanes[lane].table));
             self.tables.len() - 1
@@ -158,6 +138,7 @@ impl<'a> SliceReader<'a> {
             name: StringId::from_cell(name),
             category: StringId::from_cell(category),
             kind: SliceKind::from_cell(flags),
+            role: Role::from_flags(flags),
             parent_id: (lanes[lane].depth > 0).then(|| lanes[lane - 1].first_id + parent_row as u64),
             args: [ArgsId(args), ArgsId(end_args)],
         }

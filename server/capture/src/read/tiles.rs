@@ -1,18 +1,24 @@
 //! Makes tiles from a lane's pyramid and, where it is sparse, from its rows.
 
+use super::capture::Capture;
+use super::name_set::NameSet;
+use crate::manifest::Lane;
 use crate::manifest::slice_column::{COUNT, DUR, FLAGS, NAME, TS, UNENDED};
-use crate::*;
+use crate::model::{Content, SliceKind};
+use crate::strings::StringId;
 use foldhash::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
-use tracedock_shared::color::color_of_name;
-use tracedock_shared::text::shortened;
 use tracedock_shared::tile::{CounterItem, SliceItem, Tile, TileBatch, TileKey};
-use tracedock_store::Table;
 use tracedock_store::pyramid::{self, SampleSummary, SliceSummary, Summary};
+use tracedock_store::{Result, Table};
 
-/// No screen shows more of a name than this.
-const MAX_LABEL_CHARS: usize = 400;
+/// Says how slices are shown. Each name of a batch is asked for once.
+pub trait TileLabels {
+    /// The text and the colour.
+    fn label(&self, name: Option<StringId>, kind: SliceKind, is_gap: bool) -> Result<(Rc<str>, u8)>;
+    fn color(&self, name: Option<StringId>) -> Result<u8>;
+}
 
 /// The rows that start in one bucket of a tile.
 pub(super) struct Bucket<S> {
@@ -21,24 +27,42 @@ pub(super) struct Bucket<S> {
     pub summary: S,
 }
 
-#[derive(Default)]
-struct Names {
+struct Names<'a> {
+    labels: &'a dyn TileLabels,
+    /// Whether the lane at hand holds a GPU's gaps.
+    is_gap: bool,
     list: Vec<(Rc<str>, u8)>,
-    places: HashMap<(i64, SliceKind), u32>,
+    places: HashMap<(i64, SliceKind, bool), u32>,
     colors: HashMap<i64, u8>,
+}
+
+impl<'a> Names<'a> {
+    fn new(labels: &'a dyn TileLabels) -> Self {
+        Self {
+            labels,
+            is_gap: false,
+            list: Vec::new(),
+            places: HashMap::default(),
+            colors: HashMap::default(),
+        }
+    }
 }
 
 impl Capture {
     /// Keys of lanes that do not exist are left out.
-    pub fn tiles(&self, keys: impl IntoIterator<Item = TileKey>) -> Result<TileBatch> {
-        let (mut names, mut tiles) = (Names::default(), Vec::new());
+    pub fn tiles(
+        &self,
+        keys: impl IntoIterator<Item = TileKey>,
+        labels: &dyn TileLabels,
+    ) -> Result<TileBatch> {
+        let mut names = Names::new(labels);
+        let mut tiles = Vec::new();
         let start = self.manifest.bounds.unwrap_or_default().start.0;
         for key in keys {
-            let Some(lane) = self.manifest.lanes.get(key.lane.0 as usize) else {
-                tiles.extend(self.activity_tile(key, start)?.map(|tile| (key, tile)));
-                continue;
-            };
-            let tile = match &self.manifest.track(lane.track).content {
+            let Some(lane) = self.manifest.lanes.get(key.lane.0 as usize) else { continue };
+            let content = &self.manifest.track(lane.track).content;
+            names.is_gap = *content == Content::Idle;
+            let tile = match content {
                 Content::Counter(spec) if spec.looks_backwards => self.counter_tile::<true>(lane, key, start),
                 Content::Counter(_) => self.counter_tile::<false>(lane, key, start),
                 Content::Measurement(_) => self.counter_tile::<false>(lane, key, 0),
@@ -53,17 +77,19 @@ impl Capture {
     pub fn matching_tiles(
         &self,
         keys: impl IntoIterator<Item = TileKey>,
-        pattern: &Pattern,
+        wanted: &NameSet,
+        labels: &dyn TileLabels,
     ) -> Result<TileBatch> {
-        let (wanted, mut names, mut tiles) = (self.names_matching(pattern)?, Names::default(), Vec::new());
+        let mut names = Names::new(labels);
+        let mut tiles = Vec::new();
         let (origin, mut may_match) = (self.manifest.bounds.unwrap_or_default().start.0, HashMap::default());
         for key in keys {
             let Some(lane) = self.manifest.lanes.get(key.lane.0 as usize) else { continue };
             if let std::collections::hash_map::Entry::Vacant(unknown) = may_match.entry(lane.track) {
-                unknown.insert(self.may_hold(lane.track, &wanted)?);
+                unknown.insert(self.may_hold(lane.track, wanted)?);
             }
             let found = if may_match[&lane.track] {
-                self.matching_rows(lane, key, origin, &wanted)?
+                self.matching_rows(lane, key, origin, wanted)?
             } else {
                 Vec::new()
             };
@@ -187,16 +213,16 @@ impl Capture {
         if let Some(color) = names.colors.get(&name) {
             return Ok(*color);
         }
-        Ok(*names.colors.entry(name).or_insert(color_of_name(self.name(StringId::from_cell(name))?)))
+        let color = names.labels.color(StringId::from_cell(name))?;
+        Ok(*names.colors.entry(name).or_insert(color))
     }
 
     fn slice_item(&self, row: [i64; COUNT], origin: i64, names: &mut Names) -> Result<SliceItem> {
         let next_place = names.list.len() as u32;
         let kind = SliceKind::from_cell(row[FLAGS]);
-        let name = *names.places.entry((row[NAME], kind)).or_insert(next_place);
+        let name = *names.places.entry((row[NAME], kind, names.is_gap)).or_insert(next_place);
         if name == next_place {
-            let label = self.label(StringId::from_cell(row[NAME]), kind)?;
-            names.list.push((shortened(&label.text, MAX_LABEL_CHARS).into(), label.color));
+            names.list.push(names.labels.label(StringId::from_cell(row[NAME]), kind, names.is_gap)?);
         }
         Ok(SliceItem::One {
             start: row[TS] - origin,

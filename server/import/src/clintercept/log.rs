@@ -1,8 +1,8 @@
 //! `clintercept_log.txt`: the controls, the device, and the calls.
 
-use super::CallTimes;
+use crate::json::CallTimes;
 use crate::lines::{self, Lines, number_after};
-use crate::places::Places;
+use crate::track_registry::TrackRegistry;
 use tracedock_capture::*;
 
 /// Beyond this many, the oldest are taken for calls whose return is not logged.
@@ -69,7 +69,7 @@ struct OpenCall {
 struct Reader {
     timing: Timing,
     traced: CallTimes,
-    places: Places,
+    places: TrackRegistry,
     open: Vec<OpenCall>,
     now: Option<i64>,
     is_about_device: bool,
@@ -144,7 +144,7 @@ impl Reader {
                 builder,
             );
         }
-        let (traced_start, traced_end) = self.traced.next(call.function).unzip();
+        let (traced_start, traced_end) = self.traced.next_call(call.function).unzip();
         if self.timing == Timing::Trace {
             self.now = traced_start;
         }

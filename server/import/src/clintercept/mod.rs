@@ -1,35 +1,84 @@
-//! The text files of the OpenCL Intercept Layer. Its trace is Chrome JSON.
+//! The dump folder of the OpenCL Intercept Layer: a trace in Chrome JSON, a log and a report.
 
 mod log;
 mod report;
 
-pub use log::{import as import_log, is_log};
-pub use report::{import as import_report, is_report};
+use crate::container::{Member, folder_of};
+use crate::error::Result;
+use crate::importer::{Context, FileRole, Head, Importer, Trace};
+use crate::json::{self, CallTimes, Dialect};
+use crate::lines::DeferredLogs;
+use crate::window::Window;
+use tracedock_capture::{CaptureBuilder, SourceId};
 
-use foldhash::HashMap;
+const FORMAT: &str = "clintercept";
 
-pub const FORMAT: &str = "clintercept";
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Part {
+    #[default]
+    Trace,
+    Log,
+    Report,
+}
 
-/// The start and end of a trace's calls, by function. They give times to the log's lines.
 #[derive(Default)]
-pub struct CallTimes(HashMap<Vec<u8>, Vec<(i64, i64)>>);
+pub struct ClIntercept {
+    detected: Part,
+    /// The calls of each trace give times to the log in its folder.
+    traces: Vec<(SourceId, CallTimes)>,
+    logs: DeferredLogs<Part>,
+    /// Each log with the trace whose clock it is on.
+    clocks: Vec<(SourceId, SourceId)>,
+}
 
-impl CallTimes {
-    /// `name` may go on after the function, as in `clEnqueueNDRangeKernel( saxpy )`.
-    pub fn add(&mut self, name: &[u8], span: (i64, i64)) {
-        let function = name.split(|byte| *byte == b'(').next().unwrap_or(name);
-        self.0.entry(function.to_vec()).or_default().push(span);
+impl Importer for ClIntercept {
+    fn detect(&mut self, head: Head) -> Result<Option<FileRole>> {
+        self.detected = if json::dialect_of(head.bytes) == Some(Dialect::ClIntercept) {
+            Part::Trace
+        } else if report::is_report(head.bytes) {
+            Part::Report
+        } else if log::is_log(head.bytes) {
+            Part::Log
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(FileRole::PartOfFolder))
     }
 
-    fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    fn read(&mut self, _: Member, content: &mut Window, context: &mut Context) -> Result<Option<Trace>> {
+        if self.detected != Part::Trace {
+            self.logs.add(self.detected, content, context)?;
+            return Ok(None);
+        }
+        let (clock, call_times) = json::import(content, Dialect::ClIntercept, context);
+        self.traces.push((context.builder.source(), call_times));
+        Ok(Some(Trace { format: FORMAT, clock }))
     }
 
-    fn rewind(&mut self) {
-        self.0.values_mut().for_each(|spans| spans.sort_unstable_by(|a, b| b.cmp(a)));
+    fn read_deferred(&mut self, context: &mut Context) -> Result<Option<Result<Trace>>> {
+        Ok(self.logs.read_next(context, |part, lines, context| {
+            let source = context.builder.source();
+            let folder = folder_of(context.path_of(source));
+            let trace =
+                self.traces.iter_mut().find(|(trace, _)| folder_of(context.path_of(*trace)) == folder);
+            self.clocks.extend(trace.as_ref().map(|(trace, _)| (source, *trace)));
+            if part == Part::Log {
+                let sources = &context.builder.manifest().sources;
+                let has_other_times = context.traces.iter().any(|(other, _)| !sources[other.index()].is_log);
+                let times = trace.map(|(_, times)| std::mem::take(times)).unwrap_or_default();
+                log::import(lines, times, has_other_times, &mut context.builder);
+            } else {
+                // The trace has the same totals, and more.
+                let measured = if trace.is_some() { None } else { Some(&mut context.measured) };
+                report::import(lines, measured, &mut context.builder);
+            }
+            Trace::of(FORMAT)
+        }))
     }
 
-    fn next(&mut self, function: &str) -> Option<(i64, i64)> {
-        self.0.get_mut(function.as_bytes())?.pop()
+    fn finish(&mut self, builder: &mut CaptureBuilder) {
+        for (log, trace) in &self.clocks {
+            builder.source_mut(*log).shift_ns = builder.source_mut(*trace).shift_ns;
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! `clintercept_report.txt`: totals by call and kernel.
 
 use crate::lines::{self, Lines, number_after};
-use crate::places::Places;
+use crate::track_registry::TrackRegistry;
 use tracedock_capture::{CaptureBuilder, CounterSpec};
 
 const ENQUEUES: &str = "Total Enqueues:";
@@ -28,7 +28,7 @@ fn row(line: &str) -> Option<(&str, Vec<f64>)> {
 }
 
 /// Its tables become measurements in `measured`, which is absent where a trace has every event.
-pub fn import(lines: Lines, mut measured: Option<&mut Places>, builder: &mut CaptureBuilder) {
+pub fn import(lines: Lines, mut measured: Option<&mut TrackRegistry>, builder: &mut CaptureBuilder) {
     let mut side = "host";
     lines.for_each(builder, |number, text, builder| {
         builder.add_log_line(number, None, if row(text).is_some() { text } else { text.trim_start() });

@@ -1,12 +1,12 @@
 //! Counter values per draw or dispatch.
 
 use super::columns::{Role, name_and_unit};
-use super::known_counter;
+use super::known::known_counter;
 use super::numbers::is_absent;
 use super::rows::Row;
 use super::shape::{Layout, Shape};
 use super::timed::Timeline;
-use crate::places::Places;
+use crate::track_registry::TrackRegistry;
 use foldhash::{HashMap, HashSet};
 use tracedock_capture::*;
 
@@ -20,7 +20,7 @@ const NO_DISPATCH: IssueKind = IssueKind::loss("malformed_event", "Rows that nam
 fn track_for(
     heading: &str,
     is_compute: bool,
-    measured: &mut Places,
+    measured: &mut TrackRegistry,
     builder: &mut CaptureBuilder,
 ) -> TrackId {
     let (name, stated_unit) = name_and_unit(heading);
@@ -82,7 +82,7 @@ struct WideColumn {
 pub struct Wide(Vec<WideColumn>);
 
 impl Wide {
-    pub fn new(shape: &Shape, measured: &mut Places, builder: &mut CaptureBuilder) -> Self {
+    pub fn new(shape: &Shape, measured: &mut TrackRegistry, builder: &mut CaptureBuilder) -> Self {
         let mut taken = HashSet::default();
         let column = |index: usize| {
             let (heading, is_compute) = (&shape.headings[index], shape.layout == Layout::Compute);
@@ -134,7 +134,7 @@ impl Long {
         &mut self,
         row: &Row,
         timeline: &mut Timeline,
-        measured: &mut Places,
+        measured: &mut TrackRegistry,
         builder: &mut CaptureBuilder,
     ) {
         let Some(dispatch) = row.int(Role::Dispatch).or_else(|| row.int(Role::Correlation)) else {

@@ -9,29 +9,72 @@ mod shape;
 mod timed;
 
 pub use known::known_counter;
-pub use shape::{Shape, shape_of};
-pub use timed::SharedState;
 
-use crate::error::Result;
-use crate::session::Session;
+use crate::container::Member;
+use crate::error::{Error, Result};
+use crate::importer::{Context, FileRole, Head, Importer, Trace};
 use crate::window::Window;
-use shape::Layout;
-use tracedock_capture::IssueKind;
+use shape::{Layout, Shape};
+use std::fs::File;
+use timed::SharedState;
+use tracedock_capture::{IssueKind, SourceId};
 
 const UNKNOWN_TABLE: IssueKind = IssueKind::warning(
     "unknown_table",
     "No known profiler writes this table, so its number columns are charted as they are, one sample to a row",
 );
 
-pub fn import(window: &mut Window, shape: &Shape, path: &str, session: &mut Session) -> Result<&'static str> {
+#[derive(Default)]
+pub struct Tables {
+    detected: Option<Shape>,
+    runs: SharedState,
+    /// The first table of unknown layout among several files. It is read if nothing better turns up.
+    spare: Option<(SourceId, Shape, File)>,
+}
+
+impl Importer for Tables {
+    fn detect(&mut self, head: Head) -> Result<Option<FileRole>> {
+        self.detected = shape::shape_of(head.bytes)?;
+        Ok(self
+            .detected
+            .as_ref()
+            .map(|shape| if shape.is_unknown() { FileRole::LastResort } else { FileRole::Trace }))
+    }
+
+    fn read(&mut self, member: Member, content: &mut Window, context: &mut Context) -> Result<Option<Trace>> {
+        let shape = self.detected.take().ok_or(Error::Unknown)?;
+        if !member.is_inner || !shape.is_unknown() {
+            return Ok(Some(import(content, &shape, &mut self.runs, context)));
+        }
+        if self.spare.is_none() && context.traces.is_empty() {
+            self.spare = Some((context.builder.source(), shape, context.copy_of(content)?));
+        }
+        Ok(None)
+    }
+
+    fn read_deferred(&mut self, context: &mut Context) -> Result<Option<Result<Trace>>> {
+        let Some((source, shape, copy)) = self.spare.take() else { return Ok(None) };
+        if !context.traces.is_empty() {
+            return Ok(None);
+        }
+        context.builder.select_source(source);
+        let budget = context.budget.clone();
+        let trace =
+            import(&mut Window::new(&mut budget.reading(copy, false)), &shape, &mut self.runs, context);
+        Ok(Some(Ok(trace)))
+    }
+}
+
+fn import(window: &mut Window, shape: &Shape, runs: &mut SharedState, context: &mut Context) -> Trace {
+    let path = context.path_of(context.builder.source()).to_owned();
     for (name, value) in &shape.preamble {
-        session.builder.add_metadata(name, value.as_str());
+        context.builder.add_metadata(name, value.as_str());
     }
     if shape.is_unknown() {
-        session.builder.issue(UNKNOWN_TABLE);
+        context.builder.issue(UNKNOWN_TABLE);
     }
-    let Session { builder, measured, tables, budget, .. } = session;
-    let mut timeline = tables.timeline(shape, path, builder);
+    let Context { builder, measured, budget, .. } = context;
+    let mut timeline = runs.timeline(shape, &path, builder);
     match shape.layout {
         Layout::Trace => {
             rows::each(window, shape, budget.limits, builder, |row, builder| timeline.trace_row(row, builder))
@@ -49,7 +92,7 @@ pub fn import(window: &mut Window, shape: &Shape, path: &str, session: &mut Sess
             });
         }
     }
-    Ok(if shape.layout == Layout::Long || shape.counter_columns().next().is_some() {
+    Trace::of(if shape.layout == Layout::Long || shape.counter_columns().next().is_some() {
         "counter-csv"
     } else {
         "kernel-csv"

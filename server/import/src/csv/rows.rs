@@ -126,7 +126,7 @@ pub fn each(
         };
         if row.is_blank() || row.cells.iter().take(width).eq(&shape.headings) {
             continue;
-        } else if (row.cells.len() < width && !has_next) || (is_open && (window.has_fault() || has_cut_end()))
+        } else if (row.cells.len() < width && !has_next) || (is_open && (window.has_error() || has_cut_end()))
         {
             builder.issue_about(TRUNCATED, "its last row is incomplete", 1);
         } else if row.cells.len() < width || row.cells[width..].iter().any(|cell| !cell.is_empty()) {

@@ -1,10 +1,10 @@
 //! Finds a table's header, delimiter, layout and decimal mark from the start of the file.
 
 use super::columns::{Role, name_and_unit, role_of, squeezed};
-use super::known_counter;
+use super::known::known_counter;
 use super::numbers::{self, DecimalMark, Hint};
 use super::rows::{cells_of, reader};
-use crate::error::{Fault, Result};
+use crate::error::{Error, Result};
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// RCP writes a line of preamble for each property of each device.
@@ -137,12 +137,12 @@ pub fn shape_of(head: &[u8]) -> Result<Option<Shape>> {
     };
     let ((index, delimiter, mut headings), layout) = (found.0.clone(), found.1);
     if layout == Layout::Export {
-        return Err(Fault::Foreign {
+        return Err(Error::UnsupportedFormat {
             what: "a table that tracedock exported",
             advice: "Send the capture that it was made from.",
         });
     } else if layout == Layout::Totals {
-        return Err(Fault::Foreign {
+        return Err(Error::UnsupportedFormat {
             what: "a table of totals by name from rocprof",
             advice: "Send the *_trace.csv or results.json of the same run, or its whole folder.",
         });
@@ -205,7 +205,7 @@ fn decimal_mark(shape: &Shape, rows: &[Vec<String>]) -> Result<DecimalMark> {
         }
     }
     match doubtful {
-        Some((row, heading, cell)) if points + commas == 0 => Err(Fault::Ambiguous(format!(
+        Some((row, heading, cell)) if points + commas == 0 => Err(Error::Ambiguous(format!(
             "in row {row} under the header, {heading} is {cell}, and no other cell tells whether that mark stands \
              before decimals or between thousands. Save the table with commas between cells and without thousands separators."
         ))),

@@ -4,7 +4,8 @@ use super::columns::Role;
 use super::rows::Row;
 use super::shape::{Layout, Shape};
 use crate::issues::NO_TIME;
-use crate::places::{Places, copy_track_name};
+use crate::track_registry::{TrackRegistry, copy_track_name};
+use crate::vocabulary::AttributeKeys;
 use foldhash::HashMap;
 use tracedock_capture::*;
 
@@ -15,7 +16,7 @@ const ROUNDED_TIMES: IssueKind = IssueKind::warning(
 
 #[derive(Default)]
 struct Run {
-    places: Places,
+    places: TrackRegistry,
     /// The file that each kernel was first seen in, by queue and start: a run that also collects counters
     /// lists its kernels twice.
     kernels: HashMap<(TrackId, i64), SourceId>,
@@ -28,6 +29,7 @@ pub struct SharedState(HashMap<String, Run>);
 pub struct Timeline<'a> {
     run: &'a mut Run,
     launches: FlowId,
+    attribute_keys: AttributeKeys,
     /// The columns that become arguments.
     details: Vec<(usize, StringId)>,
 }
@@ -51,6 +53,7 @@ impl SharedState {
             .map(|index| (index, builder.intern(&shape.headings[index])));
         Timeline {
             launches: FlowId::new(&run, 0),
+            attribute_keys: AttributeKeys::default(),
             details: details.collect(),
             run: self.0.entry(run).or_default(),
         }
@@ -112,7 +115,7 @@ impl Timeline<'_> {
     ) {
         for (column, key) in &self.details {
             match row.shape.mark.integer(&row.cells[*column]) {
-                Some(value) => builder.args.int(*key, value),
+                Some(value) => self.attribute_keys.write_int(*key, value, builder),
                 None => builder.args.text(*key, row.cells[*column].as_bytes()),
             }
         }
@@ -127,7 +130,7 @@ impl Timeline<'_> {
             kind.is_gpu_work().then_some(FlowRole::Launched)
         };
         if let Some((role, id)) = role.zip(row.int(Role::Correlation).filter(|id| *id != 0)) {
-            let process = crate::places::scope_of(row.text(Role::Guid));
+            let process = crate::track_registry::scope_of(row.text(Role::Guid));
             builder.link_last(self.launches.plus(process.wrapping_add(id) as u64), role);
         }
     }

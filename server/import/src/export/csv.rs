@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use tracedock_capture::*;
 use tracedock_shared::text::spreadsheet_safe;
+use tracedock_shared::timeline::TitleList;
 
 pub const HEADER: [&str; 13] = [
     "type", "track", "pid", "tid", "gpu_id", "name", "kind", "ts", "dur", "depth", "sample", "value", "unit",
@@ -12,12 +13,13 @@ fn cell(value: Option<impl ToString>) -> String {
     value.map_or(String::new(), |value| value.to_string())
 }
 
-pub fn write_csv(capture: &Capture, out: &mut dyn Write) -> Result<()> {
+pub fn write_csv(capture: &Capture, titles: &TitleList, out: &mut dyn Write) -> Result<()> {
     let (manifest, mut slices) = (capture.manifest(), capture.slices());
     let mut writer = csv::Writer::from_writer(out);
     writer.write_record(HEADER).map_err(io::Error::from)?;
     for id in manifest.track_ids() {
-        let (track, title) = (manifest.track(id), manifest.track_title(id));
+        let track = manifest.track(id);
+        let title = &titles.tracks[id.index()];
         let pid =
             cell(manifest.process_of(track.owner).map(|process| manifest.processes[process.index()].pid));
         let tid = if let Owner::Thread(thread) = track.owner {
@@ -27,7 +29,7 @@ pub fn write_csv(capture: &Capture, out: &mut dyn Write) -> Result<()> {
         };
         let gpu = cell(manifest.gpu_number(track.owner));
         let mut write = |row_type: &str, name: &str, rest: [&str; 7]| {
-            let start = [row_type, &spreadsheet_safe(&title), &pid, &tid, &gpu, &spreadsheet_safe(name)];
+            let start = [row_type, &spreadsheet_safe(title), &pid, &tid, &gpu, &spreadsheet_safe(name)];
             writer.write_record(start.into_iter().chain(rest)).map_err(io::Error::from)
         };
         if let Content::Slices(_) = track.content {

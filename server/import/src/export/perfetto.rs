@@ -1,14 +1,16 @@
 //! A capture as Perfetto track events. Each stack of lanes becomes a track, so nothing overlaps and Perfetto
 //! drops nothing.
 
-use super::TraceWriter;
-use crate::perfetto::proto::*;
+use super::trace_writer::TraceWriter;
+use crate::proto::*;
 use std::io::Write;
 use std::ops::Range;
 use tracedock_capture::*;
+use tracedock_shared::timeline::TitleList;
 
 struct Exporter<'a> {
     capture: &'a Capture,
+    titles: &'a TitleList,
     trace: TraceWriter,
     out: &'a mut dyn Write,
     slices: SliceReader<'a>,
@@ -27,11 +29,12 @@ const THREAD: u64 = 2;
 const GPU: u64 = 3;
 const LANE: u64 = 4;
 
-pub fn write_perfetto(capture: &Capture, out: &mut dyn Write) -> Result<()> {
+pub fn write_perfetto(capture: &Capture, titles: &TitleList, out: &mut dyn Write) -> Result<()> {
     let manifest = capture.manifest();
     let shift = manifest.bounds.map_or(0, |bounds| (-bounds.start.0).max(0));
     let mut exporter = Exporter {
         capture,
+        titles,
         trace: TraceWriter::default(),
         out,
         slices: capture.slices(),
@@ -86,7 +89,7 @@ impl Exporter<'_> {
             }
         }
         for gpu in manifest.gpu_ids() {
-            self.trace.track(uuid(GPU, gpu.index()), None, &manifest.gpu_title(gpu));
+            self.trace.track(uuid(GPU, gpu.index()), None, &self.titles.gpus[gpu.index()]);
         }
     }
 
@@ -110,7 +113,7 @@ impl Exporter<'_> {
             .name
             .clone()
             .filter(|_| self.parent_of(id).is_some())
-            .unwrap_or_else(|| manifest.track_title(id));
+            .unwrap_or_else(|| self.titles.tracks[id.index()].clone());
         self.trace.counter_track(track, self.parent_of(id), &name, spec.unit.as_deref());
         for row in 0..samples.rows() {
             let (ts, value) = samples.at(row)?;
@@ -128,7 +131,7 @@ impl Exporter<'_> {
             && lanes.start == stored.lanes.start;
         let track = self.parent_of(id).filter(|_| is_threads_own).unwrap_or(uuid(LANE, lanes.start));
         if !is_threads_own {
-            self.trace.track(track, self.parent_of(id), &manifest.track_title(id));
+            self.trace.track(track, self.parent_of(id), &self.titles.tracks[id.index()]);
         }
         let is_sched = matches!(stored.content, Content::Sched { .. });
         let (mut next_rows, mut open) = (vec![0; lanes.len()], Vec::<Slice>::new());

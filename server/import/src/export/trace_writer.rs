@@ -1,4 +1,4 @@
-use crate::perfetto::proto::*;
+use crate::proto::*;
 use prost::Message;
 
 /// Frames Perfetto packets, all on one sequence unless they name their own.

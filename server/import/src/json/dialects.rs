@@ -1,8 +1,9 @@
 //! What each writer means by its events: their kind, their place, and which call launched which work.
 
 use super::event::RawEvent;
+use crate::vocabulary::CATEGORY_ROLES;
 use memchr::memmem::find;
-use tracedock_capture::SliceKind;
+use tracedock_capture::{Role, SliceKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
@@ -41,13 +42,14 @@ pub enum Lane {
 #[derive(Debug, Clone, Copy)]
 pub struct Meaning {
     pub kind: SliceKind,
+    pub role: Role,
     /// `None` on the host.
     pub lane: Option<Lane>,
 }
 
 impl Meaning {
     pub fn of(kind: SliceKind) -> Self {
-        Self { kind, lane: kind.is_gpu_work().then_some(Lane::Work) }
+        Self { kind, role: Role::None, lane: kind.is_gpu_work().then_some(Lane::Work) }
     }
 }
 
@@ -58,10 +60,12 @@ pub fn kineto_meaning(category: &[u8]) -> Meaning {
         b"gpu_memcpy" | b"gpu_memset" | b"Memcpy" | b"Memset" => SliceKind::Copy,
         b"cuda_runtime" | b"cuda_driver" | b"Runtime" => SliceKind::Api,
         b"user_annotation" => SliceKind::Marker,
-        b"gpu_user_annotation" | b"cuda_sync" => {
-            return Meaning { kind: SliceKind::Other, lane: Some(Lane::Annotations) };
+        _ => {
+            let known = CATEGORY_ROLES.iter().find(|(name, _)| name.as_bytes() == category);
+            let role = known.map_or(Role::None, |(_, role)| *role);
+            let lane = if role == Role::Annotation { Some(Lane::Annotations) } else { None };
+            return Meaning { kind: SliceKind::Other, role, lane };
         }
-        _ => SliceKind::Other,
     })
 }
 
@@ -93,13 +97,13 @@ pub fn clintercept_meaning(event: &RawEvent) -> Meaning {
         [b'(', ..] if event.tid.bare().iter().all(u8::is_ascii_digit) => Meaning::of(SliceKind::Other),
         _ if event.tid.bare().iter().all(u8::is_ascii_digit) => Meaning::of(SliceKind::Api),
         _ if STAGES[1..].iter().any(|stage| name.ends_with(stage)) => {
-            Meaning { kind: SliceKind::Other, lane: Some(Lane::Waiting) }
+            Meaning { kind: SliceKind::Other, role: Role::None, lane: Some(Lane::Waiting) }
         }
         _ if !name.starts_with(b"clEnqueue") => Meaning::of(SliceKind::Kernel),
         _ if is_transfer.iter().any(|verb| find(name, verb.as_bytes()).is_some()) => {
             Meaning::of(SliceKind::Copy)
         }
-        _ => Meaning { kind: SliceKind::Other, lane: Some(Lane::Work) },
+        _ => Meaning { kind: SliceKind::Other, role: Role::None, lane: Some(Lane::Work) },
     }
 }
 

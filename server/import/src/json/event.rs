@@ -1,5 +1,6 @@
 //! One trace event, as slices of the text.
 
+use super::attributes::RawAttributes;
 use super::scanner::{Raw, Scan, Scanner};
 
 #[derive(Default)]
@@ -22,6 +23,7 @@ pub struct RawEvent<'a> {
     pub args: Raw<'a>,
     /// `args.correlation`
     pub correlation: Option<Raw<'a>>,
+    pub attributes: RawAttributes<'a>,
 }
 
 impl<'a> RawEvent<'a> {
@@ -31,7 +33,11 @@ impl<'a> RawEvent<'a> {
             if key == b"args" && scanner.peek()? == b'{' {
                 event.args = scanner.object(|scanner, key| {
                     let value = scanner.value()?;
-                    event.correlation = if key == b"correlation" { Some(value) } else { event.correlation };
+                    if key == b"correlation" {
+                        event.correlation = Some(value);
+                    } else {
+                        event.attributes.see(key, value);
+                    }
                     Ok(())
                 })?;
                 return Ok(());

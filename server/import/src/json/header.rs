@@ -1,61 +1,86 @@
-//! The members of the outer object, and metadata events.
+//! The members of the outer object: devices, the job's ranks, and other metadata.
 
-use super::event::RawEvent;
 use super::scanner::{Raw, key_text};
-use super::writer::Writer;
 use crate::issues::UNREAD;
+use crate::track_registry::TrackRegistry;
 use serde_json::Value;
+use tracedock_capture::{CaptureBuilder, HostId, ProcessGroup};
 
 /// A longer value is no label.
 const MAX_METADATA_BYTES: usize = 1024;
 
-impl Writer<'_> {
-    pub fn header(&mut self, key: &[u8], value: Raw) {
+/// What the members say of the whole file. They may come before or after the events.
+#[derive(Default)]
+pub struct Header {
+    pub base_time: Option<i64>,
+    pub rank: Option<i64>,
+    pub host: Option<HostId>,
+}
+
+impl Header {
+    pub fn member(
+        &mut self,
+        key: &[u8],
+        value: Raw,
+        places: &mut TrackRegistry,
+        builder: &mut CaptureBuilder,
+    ) {
         let name = key_text(key);
-        match (&*name, value.0) {
-            ("baseTimeNanoseconds", _) => {
-                self.base_time = value.integer();
-                self.metadata(&name, value);
-            }
-            ("deviceProperties" | "computeProperties", _) => self.devices(value),
-            ("distributedInfo" | "otherData" | "metadata", _) => {
-                value.members().into_iter().for_each(|(key, value)| self.metadata(&key_text(key), value));
-            }
-            ("displayTimeUnit", _) | (_, b"[]" | b"{}" | b"\"\"") => {}
-            (_, [b'{' | b'[', ..]) | ("systemTraceEvents", _) => {
-                self.builder.issue_about(UNREAD, &format!("the member {name}"), 1)
-            }
-            _ => self.metadata(&name, value),
-        }
-    }
-
-    fn metadata(&mut self, name: &str, value: Raw) {
-        match (value.0, value.integer()) {
-            ([b'{' | b'[', ..], _) => {}
-            (text, _) if text.len() > MAX_METADATA_BYTES => {}
-            (_, Some(number)) => self.builder.add_metadata(name, number),
-            _ => self.builder.add_metadata(name, value.string()),
-        }
-    }
-
-    fn devices(&mut self, list: Raw) {
-        for device in serde_json::from_slice::<Vec<Value>>(list.0).unwrap_or_default() {
-            if let Some((id, name)) = device["id"].as_i64().zip(device["name"].as_str()) {
-                let gpu = self.places.gpu(self.builder, id);
-                self.builder.gpu_mut(gpu).name = Some(name.to_owned());
-                self.builder.add_metadata("gpu_name", name);
-            }
-        }
-    }
-
-    pub fn metadata_event(&mut self, event: &RawEvent) {
-        let Some(name) = event.args.member("name").map(Raw::string) else { return };
-        match event.name() {
-            b"process_name" => _ = self.process_names.insert(event.pid.bare().to_vec(), name),
-            b"thread_name" => {
-                _ = self.thread_names.insert((event.pid.bare().to_vec(), event.tid.bare().to_vec()), name)
+        match &*name {
+            "baseTimeNanoseconds" => self.base_time = value.integer(),
+            "host_name" => self.host = Some(builder.host(&value.string())),
+            "distributedInfo" => {
+                self.rank = value.member("rank").and_then(Raw::integer).filter(|rank| *rank >= 0);
+                groups(value.member("pg_config").unwrap_or_default(), builder);
             }
             _ => {}
         }
+        match (&*name, value.0) {
+            ("deviceProperties" | "computeProperties", _) => devices(value, places, builder),
+            ("distributedInfo" | "otherData" | "metadata", _) => {
+                for (key, value) in value.members() {
+                    metadata(&key_text(key), value, builder);
+                }
+            }
+            ("displayTimeUnit", _) | (_, b"[]" | b"{}" | b"\"\"") => {}
+            (_, [b'{' | b'[', ..]) | ("systemTraceEvents", _) => {
+                builder.issue_about(UNREAD, &format!("the member {name}"), 1)
+            }
+            _ => metadata(&name, value, builder),
+        }
+    }
+}
+
+fn metadata(name: &str, value: Raw, builder: &mut CaptureBuilder) {
+    match (value.0, value.integer()) {
+        ([b'{' | b'[', ..], _) => {}
+        (text, _) if text.len() > MAX_METADATA_BYTES => {}
+        (_, Some(number)) => builder.add_metadata(name, number),
+        _ => builder.add_metadata(name, value.string()),
+    }
+}
+
+fn objects(list: Raw) -> Vec<Value> {
+    serde_json::from_slice(list.0).unwrap_or_default()
+}
+
+fn devices(list: Raw, places: &mut TrackRegistry, builder: &mut CaptureBuilder) {
+    for device in objects(list) {
+        if let Some((id, name)) = device["id"].as_i64().zip(device["name"].as_str()) {
+            let gpu = places.gpu(builder, id);
+            builder.gpu_mut(gpu).name = Some(name.to_owned());
+            builder.add_metadata("gpu_name", name);
+        }
+    }
+}
+
+fn groups(list: Raw, builder: &mut CaptureBuilder) {
+    for group in objects(list) {
+        let Some(name) = group["pg_name"].as_str() else { continue };
+        builder.add_group(ProcessGroup {
+            name: name.to_owned(),
+            description: group["pg_desc"].as_str().map(str::to_owned),
+            ranks: group["ranks"].as_array().into_iter().flatten().filter_map(Value::as_i64).collect(),
+        });
     }
 }

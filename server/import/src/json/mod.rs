@@ -1,18 +1,22 @@
 //! Chrome's trace-event JSON, streamed: the document's frame around the events.
 
+mod attributes;
+mod call_times;
 mod dialects;
 mod event;
 mod header;
 mod scanner;
 mod writer;
 
+pub use call_times::CallTimes;
 pub use dialects::{Dialect, dialect_of};
 
-use crate::ahead::decode_in_order;
+use crate::container::Member;
 use crate::error::Result;
+use crate::importer::{ClockDomain, Context, FileRole, Head, Importer, Trace};
 use crate::issues::{DAMAGED, TRUNCATED};
 use crate::limits::Limits;
-use crate::session::Session;
+use crate::parallel_decode::decode_in_order;
 use crate::window::Window;
 use event::RawEvent;
 use scanner::{Scan, Scanner, Stop};
@@ -22,10 +26,6 @@ use writer::Writer;
 const MALFORMED: IssueKind = IssueKind::loss("malformed_event", "Events that are not JSON were skipped");
 const TOO_LARGE: IssueKind =
     IssueKind::loss("malformed_event", "Values that are too deep, too long or never closed were skipped");
-const REPAIRED: IssueKind = IssueKind::warning(
-    "repaired_event",
-    "Events with bare quotes, backslashes, line breaks or words, or with invalid UTF-8, were repaired",
-);
 const UNCLOSED: IssueKind =
     IssueKind::info("unclosed_array", "The list of events has no closing bracket, which the format allows");
 
@@ -44,15 +44,35 @@ enum State {
     Done,
 }
 
-pub fn import(window: &mut Window, dialect: Dialect, session: &mut Session) -> Result<&'static str> {
-    let mut writer = Writer::new(&mut session.builder, dialect);
-    let (mut state, mut wanted, limits) = (State::Start, 1, session.budget.limits);
+#[derive(Default)]
+pub struct ChromeJson {
+    detected: Option<Dialect>,
+}
+
+impl Importer for ChromeJson {
+    fn detect(&mut self, head: Head) -> Result<Option<FileRole>> {
+        self.detected = dialect_of(head.bytes).filter(|dialect| *dialect != Dialect::ClIntercept);
+        Ok(self.detected.map(|_| FileRole::Trace))
+    }
+
+    fn read(&mut self, _: Member, content: &mut Window, context: &mut Context) -> Result<Option<Trace>> {
+        let (clock, _) = import(content, self.detected.unwrap_or(Dialect::General), context);
+        Ok(Some(Trace { format: "chrome-json", clock }))
+    }
+}
+
+/// Only a CLIntercept trace gives call times.
+pub fn import(window: &mut Window, dialect: Dialect, context: &mut Context) -> (ClockDomain, CallTimes) {
+    let mut writer = Writer::new(&mut context.builder, dialect);
+    let limits = context.budget.limits;
+    let mut state = State::Start;
+    let mut wanted = 1;
     loop {
         let offset = window.offset();
-        let (text, read_on) = window.peek_ahead(wanted, session.pace.block);
-        let (is_last, mut cursor) =
-            (text.len() < wanted, Cursor { text, offset, used: 0, state, limits, is_starved: false });
-        if let Some(size) = session.pace.piece_of(text) {
+        let (text, read_on) = window.peek_ahead(wanted, context.chunk_sizes.block);
+        let is_last = text.len() < wanted;
+        let mut cursor = Cursor { text, offset, used: 0, state, limits, is_starved: false };
+        if let Some(size) = context.chunk_sizes.piece_of(text) {
             let scan = |start, events: &mut _| scan_ahead(text, start..start + size, limits, events);
             decode_in_order((0..text.len()).step_by(size), scan, read_on, |events| {
                 events.iter().for_each(|event| cursor.take(event, &mut writer));
@@ -75,13 +95,8 @@ pub fn import(window: &mut Window, dialect: Dialect, session: &mut Session) -> R
                 }
                 _ => writer.builder.issue_about(TRUNCATED, "it ends before its closing brace", 1),
             }
-            let (call_times, clock) = (std::mem::take(&mut writer.call_times), writer.finish());
-            session.set_clock(clock);
-            if dialect != Dialect::ClIntercept {
-                return Ok("chrome-json");
-            }
-            session.call_times.push((session.builder.source(), call_times));
-            return Ok(crate::clintercept::FORMAT);
+            let call_times = std::mem::take(&mut writer.call_times);
+            return (writer.finish(), call_times);
         }
         wanted = 2 * left + 1;
     }
@@ -152,7 +167,8 @@ impl Cursor<'_> {
                     self.is_starved = true
                 }
                 Err(stop) => {
-                    (self.state, self.used) = (lose_way(self.state, stop, self.limits, writer), self.used + 1)
+                    (self.state, self.used) =
+                        (skip_damage(self.state, stop, self.limits, writer), self.used + 1)
                 }
             }
         }
@@ -197,7 +213,7 @@ fn step(state: State, scanner: &mut Scanner, writer: &mut Writer) -> Scan<State>
         State::Members => match scanner.key()? {
             b"traceEvents" if scanner.take(b'[')? => State::Events { in_object: true },
             key => {
-                writer.header(key, scanner.value()?);
+                writer.header.member(key, scanner.value()?, &mut writer.places, writer.builder);
                 state
             }
         },
@@ -209,7 +225,7 @@ fn step(state: State, scanner: &mut Scanner, writer: &mut Writer) -> Scan<State>
 }
 
 #[cold]
-fn lose_way(state: State, stop: Stop, limits: Limits, writer: &mut Writer) -> State {
+fn skip_damage(state: State, stop: Stop, limits: Limits, writer: &mut Writer) -> State {
     match (state, stop) {
         (State::Lost { .. }, _) => return state,
         (_, Stop::TooDeep) => writer.builder.issue_about(TOO_LARGE, &limits.too_deep(), 1),

@@ -1,17 +1,23 @@
 //! Puts trace events on their tracks.
 
+use super::call_times::CallTimes;
 use super::dialects::{self, Dialect, Lane, Meaning};
 use super::event::RawEvent;
+use super::header::Header;
 use super::scanner::{Raw, key_text};
-use crate::clintercept::CallTimes;
+use crate::importer::ClockDomain;
 use crate::issues::{NO_TIME, UNREAD};
-use crate::places::{Places, scope_of};
-use crate::session::ClockDomain;
+use crate::track_registry::{TrackRegistry, scope_of};
 use foldhash::HashMap;
 use tracedock_capture::*;
 
 /// Times beyond this are counted from 1970.
 const UNIX_TIME_NS: i64 = 1_000_000_000_000_000_000;
+
+const REPAIRED: IssueKind = IssueKind::warning(
+    "repaired_event",
+    "Events with bare quotes, backslashes, line breaks or words, or with invalid UTF-8, were repaired",
+);
 
 type Label = Vec<u8>;
 
@@ -20,12 +26,12 @@ type RoundedSpan = (i64, i64, i64);
 
 pub struct Writer<'a> {
     pub builder: &'a mut CaptureBuilder,
-    pub places: Places,
-    pub base_time: Option<i64>,
+    pub places: TrackRegistry,
+    pub header: Header,
     pub call_times: CallTimes,
     /// Names may come after the events, and most of those on a GPU's `pid` are never needed.
-    pub process_names: HashMap<Label, String>,
-    pub thread_names: HashMap<(Label, Label), String>,
+    process_names: HashMap<Label, String>,
+    thread_names: HashMap<(Label, Label), String>,
     dialect: Dialect,
     processes: HashMap<Label, ProcessId>,
     threads: HashMap<(Label, Label), ThreadId>,
@@ -47,7 +53,6 @@ fn number_and_name(label: Raw, known: usize) -> (i64, Option<String>) {
 
 impl<'a> Writer<'a> {
     pub fn new(builder: &'a mut CaptureBuilder, dialect: Dialect) -> Self {
-        let (places, base_time, process_names, thread_names, processes, threads, tracks) = Default::default();
         Self {
             launches: FlowId::new(builder.source(), 0),
             args_key: builder.intern("args"),
@@ -55,20 +60,20 @@ impl<'a> Writer<'a> {
             rounded_flows: Vec::new(),
             call_times: CallTimes::default(),
             builder,
-            places,
-            base_time,
-            process_names,
-            thread_names,
+            places: TrackRegistry::default(),
+            header: Header::default(),
+            process_names: HashMap::default(),
+            thread_names: HashMap::default(),
             dialect,
-            processes,
-            threads,
-            tracks,
+            processes: HashMap::default(),
+            threads: HashMap::default(),
+            tracks: HashMap::default(),
         }
     }
 
     pub fn event(&mut self, event: &RawEvent, is_repaired: bool) {
         if is_repaired {
-            self.builder.issue(super::REPAIRED);
+            self.builder.issue(REPAIRED);
         }
         let ts = match (event.phase, event.ts_ns) {
             (0, _) => return,
@@ -87,6 +92,16 @@ impl<'a> Writer<'a> {
         }
     }
 
+    fn metadata_event(&mut self, event: &RawEvent) {
+        let Some(name) = event.args.member("name").map(Raw::string) else { return };
+        let pid = event.pid.bare().to_vec();
+        match event.name() {
+            b"process_name" => _ = self.process_names.insert(pid, name),
+            b"thread_name" => _ = self.thread_names.insert((pid, event.tid.bare().to_vec()), name),
+            _ => {}
+        }
+    }
+
     #[inline(always)]
     fn meaning(&self, event: &RawEvent) -> Meaning {
         match self.dialect {
@@ -101,7 +116,7 @@ impl<'a> Writer<'a> {
     }
 
     #[inline(always)]
-    fn label(&mut self, event: &RawEvent, kind: SliceKind, is_repaired: bool) -> Event {
+    fn label(&mut self, event: &RawEvent, meaning: Meaning, is_repaired: bool) -> Event {
         if is_repaired {
             // One at a time, so that a bad value does not take the others with it.
             for (key, value) in event.args.members() {
@@ -111,15 +126,23 @@ impl<'a> Writer<'a> {
         } else if event.args.0.len() > "{}".len() {
             self.builder.args.json(self.args_key, event.args.0);
         }
+        event.attributes.write(self.builder);
         let [name, category] =
             [event.name, event.category].map(|text| text.map(|text| self.builder.intern(text.text())));
-        Event { name, category, kind, args: self.builder.args.finish(), scope: 0 }
+        Event {
+            name,
+            category,
+            kind: meaning.kind,
+            role: meaning.role,
+            args: self.builder.args.finish(),
+            scope: 0,
+        }
     }
 
     #[inline(always)]
     fn slice(&mut self, event: &RawEvent, ts: i64, is_repaired: bool) {
         let meaning = self.meaning(event);
-        let label = self.label(event, meaning.kind, is_repaired);
+        let label = self.label(event, meaning, is_repaired);
         let track = match (event.phase, event.instant_scope.bare()) {
             (b'i' | b'I', b"g") => {
                 self.places.slices(self.builder, Owner::Global, "Instants", Nesting::ByTime)
@@ -205,7 +228,9 @@ impl<'a> Writer<'a> {
         } else {
             Meaning::of(SliceKind::Other)
         };
-        let (flow, track) = (self.flow_id(event.category(), id), self.track(event, meaning));
+        let kind = if event.category() == b"fwdbwd" { FlowKind::ForwardToBackward } else { FlowKind::Other };
+        let flow = self.flow_id(event.category(), id).of_kind(kind);
+        let track = self.track(event, meaning);
         match event.phase {
             b's' if self.dialect == Dialect::Rocprof => {
                 self.rounded_flows.push((track, ts, flow, FlowRole::Launch))
@@ -223,8 +248,8 @@ impl<'a> Writer<'a> {
     }
 
     fn async_slice(&mut self, event: &RawEvent, ts: i64, is_repaired: bool) {
-        let (mut label, process) =
-            (self.label(event, SliceKind::Other, is_repaired), self.process(event.pid));
+        let mut label = self.label(event, Meaning::of(SliceKind::Other), is_repaired);
+        let process = self.process(event.pid);
         let local_id = event.id2.and_then(|id| id.member("local"));
         let id = event.id.or(local_id).or(event.id2).unwrap_or_default().bare();
         let group = if matches!(event.phase, b'b' | b'e' | b'n') { label.category } else { label.name };
@@ -334,8 +359,15 @@ impl<'a> Writer<'a> {
 
     pub fn finish(mut self) -> ClockDomain {
         for (pid, process) in &self.processes {
-            let name = &mut self.builder.process_mut(*process).name;
-            *name = self.process_names.remove(pid).or(name.take());
+            let process = self.builder.process_mut(*process);
+            process.name = self.process_names.remove(pid).or(process.name.take());
+            process.rank = self.header.rank;
+            process.host = self.header.host;
+        }
+        for gpu in self.places.gpus() {
+            let gpu = self.builder.gpu_mut(gpu);
+            gpu.rank = self.header.rank;
+            gpu.host = self.header.host;
         }
         for (label, id) in &self.threads {
             let thread = self.builder.thread_mut(*id);
@@ -355,6 +387,6 @@ impl<'a> Writer<'a> {
             self.builder.link_at(track, start, Binding::Enclosing, flow, role);
         }
         let is_unix_time = self.builder.earliest(self.builder.source()).is_some_and(|ts| ts > UNIX_TIME_NS);
-        ClockDomain { unix_offset: self.base_time.or(is_unix_time.then_some(0)), host: None }
+        ClockDomain { unix_offset: self.header.base_time.or(is_unix_time.then_some(0)), host: None }
     }
 }

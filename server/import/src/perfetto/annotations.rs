@@ -1,12 +1,13 @@
 //! Debug annotations and source locations, as arguments.
 
-use super::Importer;
-use super::proto::SourceLocation;
+use super::Parser;
 use super::sequence::Interned;
 use super::wire::{self, Field};
 use crate::limits::Limits;
+use crate::proto::SourceLocation;
+use crate::vocabulary::AttributeKeys;
 use prost::Message;
-use tracedock_capture::{ArgsId, CaptureBuilder, IssueKind, StringId};
+use tracedock_capture::{ArgsId, CaptureBuilder, IssueKind, SliceKind, StringId};
 
 const PREFIX: &[u8] = b"debug.";
 
@@ -25,6 +26,8 @@ struct Writer<'a> {
     builder: &'a mut CaptureBuilder,
     interned: &'a Interned,
     limits: &'a Limits,
+    /// Only GPU work has attributes.
+    attribute_keys: Option<&'a mut AttributeKeys>,
 }
 
 impl Writer<'_> {
@@ -53,7 +56,10 @@ impl Writer<'_> {
         let mut items = 0;
         for field in wire::fields(annotation) {
             match field.number {
-                2 | 3 | 4 | 7 => self.builder.args.int(key, field.int64()),
+                2 | 3 | 4 | 7 => match &mut self.attribute_keys {
+                    Some(keys) => keys.write_int(key, field.int64(), self.builder),
+                    None => self.builder.args.int(key, field.int64()),
+                },
                 5 => self.builder.args.real(key, field.double()),
                 6 => self.builder.args.text(key, field.bytes),
                 8 => self.old_nested_value(key, field.bytes, depth),
@@ -112,10 +118,12 @@ impl Writer<'_> {
     }
 }
 
-impl Importer<'_> {
-    pub(super) fn args_of(&mut self, event: &[u8]) -> ArgsId {
+impl Parser<'_> {
+    pub(super) fn args_of(&mut self, event: &[u8], kind: SliceKind) -> ArgsId {
         let interned = &self.sequences.current().interned;
-        let mut writer = Writer { builder: self.builder, interned, limits: &self.budget.limits };
+        let attribute_keys = if kind.is_gpu_work() { Some(&mut self.attribute_keys) } else { None };
+        let mut writer =
+            Writer { builder: self.builder, interned, limits: &self.budget.limits, attribute_keys };
         for field in wire::fields(event) {
             match field.number {
                 4 => writer.key(field.bytes).into_iter().for_each(|key| writer.value(key, field.bytes, 0)),
@@ -137,7 +145,8 @@ impl Importer<'_> {
     /// The text of a top-level annotation, by its key.
     pub(super) fn annotation_text<'a>(&'a mut self, event: &'a [u8], wanted: StringId) -> Option<&'a [u8]> {
         let interned = &self.sequences.current().interned;
-        let mut writer = Writer { builder: self.builder, interned, limits: &self.budget.limits };
+        let mut writer =
+            Writer { builder: self.builder, interned, limits: &self.budget.limits, attribute_keys: None };
         let annotation =
             wire::repeated(event, 4).find(|annotation| writer.key(annotation.bytes) == Some(wanted))?;
         wire::fields(annotation.bytes).find_map(|field| match field.number {

@@ -1,8 +1,8 @@
 //! Android's text markers in the kernel's trace, such as `B|PID|name`.
 
-use super::Importer;
-use super::proto::ZeroEvent;
-use crate::places::scope_of;
+use super::Parser;
+use crate::proto::ZeroEvent;
+use crate::track_registry::scope_of;
 use foldhash::HashSet;
 use tracedock_capture::*;
 
@@ -22,7 +22,7 @@ fn split(text: &[u8]) -> (&[u8], Option<&[u8]>) {
 }
 
 impl Atrace {
-    pub fn line(&mut self, trace: &mut Importer, ts: i64, tid: i64, line: &[u8]) {
+    pub fn line(&mut self, trace: &mut Parser, ts: i64, tid: i64, line: &[u8]) {
         let length = line.iter().rposition(|byte| !matches!(byte, b'\n' | 0)).map_or(0, |last| last + 1);
         if self.parse(trace, ts, tid, &line[..length]).is_none()
             && !line.starts_with(b"trace_event_clock_sync")
@@ -35,7 +35,7 @@ impl Atrace {
         }
     }
 
-    pub fn zero(&mut self, trace: &mut Importer, ts: i64, tid: i64, event: &ZeroEvent) {
+    pub fn zero(&mut self, trace: &mut Parser, ts: i64, tid: i64, event: &ZeroEvent) {
         match event.flag() {
             flag if flag & 1 != 0 => on_thread(trace, ts, tid, 0, b'B', event.name()),
             flag if flag & 2 != 0 => on_thread(trace, ts, tid, 0, b'E', b""),
@@ -44,7 +44,7 @@ impl Atrace {
         }
     }
 
-    fn parse(&mut self, trace: &mut Importer, ts: i64, tid: i64, line: &[u8]) -> Option<()> {
+    fn parse(&mut self, trace: &mut Parser, ts: i64, tid: i64, line: &[u8]) -> Option<()> {
         let (&[phase], rest) = split(line) else { return None };
         let (pid, rest) = split(rest.unwrap_or_default());
         if phase == b'E' {
@@ -87,7 +87,7 @@ impl Atrace {
     }
 }
 
-fn on_thread(trace: &mut Importer, ts: i64, tid: i64, pid: i64, phase: u8, name: &[u8]) {
+fn on_thread(trace: &mut Parser, ts: i64, tid: i64, pid: i64, phase: u8, name: &[u8]) {
     let (threads, builder) = (&mut trace.threads, &mut *trace.builder);
     let thread = match phase {
         _ if phase == b'E' || pid == 0 => threads.thread(builder, tid),
@@ -102,7 +102,7 @@ fn on_thread(trace: &mut Importer, ts: i64, tid: i64, pid: i64, phase: u8, name:
     }
 }
 
-fn counter(trace: &mut Importer, ts: i64, pid: i64, name: &[u8], value: i64) {
+fn counter(trace: &mut Parser, ts: i64, pid: i64, name: &[u8], value: i64) {
     let is_global = name == b"ScreenState" || name.starts_with(b"battery_stats.");
     let owner =
         if is_global { Owner::Global } else { Owner::Process(trace.threads.process(trace.builder, pid)) };

@@ -1,7 +1,7 @@
 //! Converts times to the trace's clock along the shortest chain of snapshots, without interpolating.
 
-use super::Importer;
-use super::proto::ClockSnapshot;
+use super::Parser;
+use crate::proto::ClockSnapshot;
 use foldhash::{HashMap, HashSet};
 use std::collections::{BTreeSet, VecDeque};
 use std::fmt;
@@ -163,7 +163,7 @@ impl Clocks {
     }
 }
 
-impl Importer<'_> {
+impl Parser<'_> {
     #[inline(never)]
     pub(super) fn clock_snapshot(&mut self, bytes: &[u8], sequence: u32) {
         if let Some(snapshot) = self.decode(bytes) {

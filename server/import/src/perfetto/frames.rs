@@ -1,7 +1,7 @@
 //! Android's frame timeline: when each frame was expected, and when it came.
 
-use super::Importer;
-use super::proto::{DisplayFrame, FrameTimelineEvent, SurfaceFrame};
+use super::Parser;
+use crate::proto::{DisplayFrame, FrameTimelineEvent, SurfaceFrame};
 use foldhash::{HashMap, HashSet};
 use tracedock_capture::*;
 
@@ -34,13 +34,13 @@ pub struct Frames {
 }
 
 impl Frames {
-    pub fn read(&mut self, trace: &mut Importer, ts: i64, event: FrameTimelineEvent) {
+    pub fn read(&mut self, trace: &mut Parser, ts: i64, event: FrameTimelineEvent) {
         if self.try_read(trace, ts, event).is_none() {
             trace.drop_event("frame timeline events lack a cookie, token or pid");
         }
     }
 
-    fn try_read(&mut self, trace: &mut Importer, ts: i64, event: FrameTimelineEvent) -> Option<()> {
+    fn try_read(&mut self, trace: &mut Parser, ts: i64, event: FrameTimelineEvent) -> Option<()> {
         let flows = trace.flow_space("frames");
         if let Some(frame) = event.expected_display {
             self.display_frame(trace, ts, EXPECTED, &frame)?;
@@ -68,7 +68,7 @@ impl Frames {
 
     fn display_frame(
         &mut self,
-        trace: &mut Importer,
+        trace: &mut Parser,
         ts: i64,
         track: &str,
         frame: &DisplayFrame,
@@ -82,7 +82,7 @@ impl Frames {
 
     fn surface_frame(
         &mut self,
-        trace: &mut Importer,
+        trace: &mut Parser,
         ts: i64,
         track: &str,
         frame: &SurfaceFrame,
@@ -96,7 +96,7 @@ impl Frames {
         Some(())
     }
 
-    fn begin(&mut self, trace: &mut Importer, ts: i64, track: &str, (pid, cookie, token): (i32, i64, i64)) {
+    fn begin(&mut self, trace: &mut Parser, ts: i64, track: &str, (pid, cookie, token): (i32, i64, i64)) {
         let owner = Owner::Process(trace.threads.process(trace.builder, pid.into()));
         let (name, args) = (trace.builder.intern(token.to_string()), trace.builder.args.finish());
         let track = trace.places.slices(trace.builder, owner, track, Nesting::InOrder);

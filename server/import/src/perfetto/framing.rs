@@ -1,9 +1,9 @@
 //! Finds the packets in a file, and the next sound one after damage.
 
-use super::brief::{Brief, Span};
-use super::{Importer, wire};
-use crate::ahead::decode_in_order;
+use super::fast_packet::{FastPacket, Span};
+use super::{Parser, wire};
 use crate::issues::{DAMAGED, TRUNCATED};
+use crate::parallel_decode::decode_in_order;
 use crate::window::Window;
 use tracedock_capture::{IssueKind, Position};
 use tracedock_shared::varint;
@@ -101,7 +101,7 @@ pub fn is_trace(mut head: &[u8], is_whole_file: bool) -> bool {
 
 /// What can be known of a frame without those before it.
 enum Decoded {
-    Brief(Brief),
+    FastPacket(FastPacket),
     Packet(Span),
     StrayZero,
 }
@@ -133,8 +133,8 @@ fn decode_piece(block: &[u8], mut piece: &[u8], frames: &mut Vec<(u32, Decoded)>
         let at = (piece.as_ptr().addr() - block.as_ptr().addr()) as u32;
         // Each arm pushes for itself: a value that several make passes through memory, and reading it back stalls.
         match next_frame(&mut piece) {
-            Frame::Packet(packet) => match Brief::read_common(block, packet) {
-                Some(brief) => frames.push((at, Decoded::Brief(brief))),
+            Frame::Packet(packet) => match FastPacket::read_common(block, packet) {
+                Some(fast_packet) => frames.push((at, Decoded::FastPacket(fast_packet))),
                 None => decode_other(block, packet, at, frames),
             },
             Frame::StrayZero => frames.push((at, Decoded::StrayZero)),
@@ -145,13 +145,13 @@ fn decode_piece(block: &[u8], mut piece: &[u8], frames: &mut Vec<(u32, Decoded)>
 
 #[inline(never)]
 fn decode_other(block: &[u8], packet: &[u8], at: u32, frames: &mut Vec<(u32, Decoded)>) {
-    match Brief::read_any(block, packet) {
-        Some(brief) => frames.push((at, Decoded::Brief(brief))),
+    match FastPacket::read_any(block, packet) {
+        Some(fast_packet) => frames.push((at, Decoded::FastPacket(fast_packet))),
         None => frames.push((at, Decoded::Packet(Span::within(block, packet)))),
     }
 }
 
-impl Importer<'_> {
+impl Parser<'_> {
     /// Reads the frames that `block` starts with on all cores, and returns what is left.
     fn read_ahead<'a>(
         &mut self,
@@ -160,7 +160,7 @@ impl Importer<'_> {
         depth: usize,
         meanwhile: impl FnOnce(),
     ) -> &'a [u8] {
-        let (Some(size), mut rest) = (self.pace.piece_of(block).filter(|_| depth == 0), block) else {
+        let (Some(size), mut rest) = (self.chunk_sizes.piece_of(block).filter(|_| depth == 0), block) else {
             return block;
         };
         let pieces = std::iter::from_fn(|| next_piece(&mut rest, size));
@@ -172,7 +172,7 @@ impl Importer<'_> {
                 for (at, frame) in frames {
                     self.builder.position = Position::Byte(start + u64::from(*at));
                     match frame {
-                        Decoded::Brief(brief) => self.brief_packet(brief, block),
+                        Decoded::FastPacket(fast_packet) => self.brief_packet(fast_packet, block),
                         Decoded::Packet(packet) => self.packet(packet.of(block), 0),
                         Decoded::StrayZero => self.builder.issue(STRAY_BYTE),
                     }
@@ -187,7 +187,7 @@ impl Importer<'_> {
         let mut wanted = 1;
         loop {
             let start = window.offset();
-            let (available, read_on) = window.peek_ahead(wanted, self.pace.block);
+            let (available, read_on) = window.peek_ahead(wanted, self.chunk_sizes.block);
             let is_last = available.len() < wanted;
             let mut rest = self.read_ahead(available, start, depth, read_on);
             let stop = loop {

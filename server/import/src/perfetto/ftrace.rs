@@ -1,10 +1,10 @@
 //! The first pass over ftrace bundles, and the queue of all that must be read in time order.
 
 use super::clocks::ClockId;
-use super::proto::{CompactSched, FtraceBundle};
 use super::system::KERNEL_EVENTS_LOST;
-use super::{Importer, wire};
+use super::{Parser, wire};
 use crate::error::Result;
+use crate::proto::{CompactSched, FtraceBundle};
 use foldhash::HashSet;
 use std::path::Path;
 use tracedock_capture::{BlobWriter, Sorter, StringId};
@@ -67,7 +67,7 @@ impl TimeOrdered {
 /// A clock, and what to add to a bundle's times to be on it.
 type BundleClock = (ClockId, i64);
 
-impl Importer<'_> {
+impl Parser<'_> {
     pub(super) fn ftrace_bundle(&mut self, bundle: FtraceBundle) {
         let Some(cpu) = bundle.cpu.filter(|cpu| *cpu < MAX_CPUS) else {
             return self.drop_event("ftrace bundles name no CPU");

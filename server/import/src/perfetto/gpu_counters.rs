@@ -1,8 +1,8 @@
 //! What a GPU's driver samples: its counters, frequency and memory.
 
-use super::Importer;
+use super::Parser;
 use super::packet::PacketTime;
-use super::proto::*;
+use crate::proto::*;
 use foldhash::HashMap;
 use tracedock_capture::*;
 
@@ -67,7 +67,7 @@ fn unit_of(spec: &GpuCounterSpec) -> Option<String> {
     }
 }
 
-impl Importer<'_> {
+impl Parser<'_> {
     pub(super) fn gpu_counter_event(&mut self, event: GpuCounterEvent, time: PacketTime) {
         if let Some(descriptor) = &event.descriptor {
             let mut tracks = std::mem::take(&mut self.gpu_counters);
@@ -109,6 +109,7 @@ impl Importer<'_> {
             tracks.entry(id).or_insert_with(|| {
                 let owner = Owner::Gpu(self.places.gpu(self.builder, gpu.into()));
                 self.places.counter(self.builder, owner, name, || CounterSpec {
+                    role: None,
                     unit: unit_of(spec),
                     description: optional_text(&spec.description).filter(|text| !text.is_empty()),
                     looks_backwards: spec.value_direction() != FORWARDS_LOOKING,

@@ -1,7 +1,7 @@
 //! Render stages, Vulkan submissions and GPU logs.
 
-use super::Importer;
-use super::proto::*;
+use super::Parser;
+use crate::proto::*;
 use foldhash::HashMap;
 use tracedock_capture::*;
 
@@ -19,7 +19,7 @@ pub struct GpuState {
     object_names: HashMap<(i32, u64), Vec<u8>>,
 }
 
-impl Importer<'_> {
+impl Parser<'_> {
     /// From the slice that submits a stage to the stage.
     pub(super) fn submission_flow(&self, event_id: u64) -> FlowId {
         self.flow_space("submitted").plus(event_id)
@@ -27,7 +27,7 @@ impl Importer<'_> {
 
     /// From a stage to what waits for it.
     pub(super) fn completion_flow(&self, event_id: u64) -> FlowId {
-        self.flow_space("awaited").plus(event_id)
+        self.flow_space("awaited").plus(event_id).of_kind(FlowKind::Synchronisation)
     }
 
     pub(super) fn render_stage(&mut self, stage: RenderStageEvent, ts: i64) {
@@ -127,9 +127,10 @@ impl Importer<'_> {
             .flat_map(|launch| [("grid_size", &launch.grid), ("workgroup_size", &launch.workgroup)]);
         for (name, size) in sizes.filter_map(|(name, size)| Some((name, size.as_ref()?))) {
             for (axis, extent) in [("x", size.x), ("y", size.y), ("z", size.z)] {
-                extent
-                    .into_iter()
-                    .for_each(|extent| builder.int_arg(&format!("launch.{name}.{axis}"), extent as i64));
+                if let Some(extent) = extent {
+                    let key = builder.intern(format!("launch.{name}.{axis}"));
+                    self.attribute_keys.write_int(key, extent as i64, builder);
+                }
             }
         }
         builder.args.finish()

@@ -1,13 +1,13 @@
 //! The second pass, in time order: scheduling, the lives of threads, and the kernel's counters.
 
-use super::Importer;
+use super::Parser;
 use super::atrace::Atrace;
 use super::frames::Frames;
 use super::ftrace::queued;
-use super::proto::*;
 use super::threads::{ProcessRank, ThreadRank};
 use crate::error::Result;
 use crate::issues::UNREAD;
+use crate::proto::*;
 use foldhash::{HashMap, HashSet};
 use tracedock_capture::*;
 
@@ -36,7 +36,7 @@ struct Cpu {
 }
 
 struct Replay<'a> {
-    trace: Importer<'a>,
+    trace: Parser<'a>,
     cpus: HashMap<u32, Cpu>,
     atrace: Atrace,
     frames: Frames,
@@ -46,7 +46,7 @@ struct Replay<'a> {
     last_ts: i64,
 }
 
-pub fn replay(mut trace: Importer) -> Result<()> {
+pub fn replay(mut trace: Parser) -> Result<()> {
     let Some((rows, blobs)) = trace.later.queue.take() else { return Ok(()) };
     let (rows, blobs) = (rows.finish()?, blobs.finish()?);
     let streams: Vec<_> = (0..=trace.later.cpus.iter().max().map_or(0, |cpu| *cpu as usize + 1)).collect();

@@ -1,14 +1,14 @@
 //! Track events that carry a phase of Chrome's older JSON format.
 
-use super::proto::LegacyEvent;
 use super::threads::{ProcessRank, ThreadRank};
 use super::track_event::{Target, TrackEvent};
-use super::{Importer, wire};
+use super::{Parser, wire};
+use crate::proto::LegacyEvent;
 use tracedock_capture::*;
 
 const NO_THREAD: &str = "thread events are on a track that is no thread's";
 
-impl Importer<'_> {
+impl Parser<'_> {
     #[inline(never)]
     pub(super) fn legacy_event(
         &mut self,

@@ -5,8 +5,8 @@
 
 mod annotations;
 mod atrace;
-mod brief;
 mod clocks;
+mod fast_packet;
 mod frames;
 mod framing;
 mod ftrace;
@@ -15,7 +15,6 @@ mod gpu_events;
 mod kernel;
 mod legacy;
 mod packet;
-pub mod proto;
 mod rocm;
 mod sequence;
 mod system;
@@ -24,13 +23,13 @@ mod track_event;
 mod tracks;
 mod wire;
 
-pub use framing::is_trace;
-
-use crate::ahead::Pace;
+use crate::container::Member;
 use crate::error::Result;
+use crate::importer::{ClockDomain, Context, FileRole, Head, Importer, Trace};
 use crate::limits::Budget;
-use crate::places::Places;
-use crate::session::{ClockDomain, Session};
+use crate::parallel_decode::ChunkSizes;
+use crate::track_registry::TrackRegistry;
+use crate::vocabulary::AttributeKeys;
 use crate::window::Window;
 use tracedock_capture::{CaptureBuilder, FlowId, IssueKind};
 
@@ -38,9 +37,9 @@ const MALFORMED: IssueKind =
     IssueKind::loss("malformed_event", "Packets that cannot be decoded were skipped");
 const INVALID: IssueKind = IssueKind::warning("invalid_event", "Events were dropped");
 
-struct Importer<'a> {
+struct Parser<'a> {
     builder: &'a mut CaptureBuilder,
-    places: Places,
+    places: TrackRegistry,
     threads: threads::Threads,
     sequences: sequence::Sequences,
     clocks: clocks::Clocks,
@@ -48,19 +47,32 @@ struct Importer<'a> {
     gpu: gpu_events::GpuState,
     gpu_counters: gpu_counters::CounterTracks,
     rocm: rocm::Categories,
+    attribute_keys: AttributeKeys,
     later: ftrace::TimeOrdered,
     system: system::SystemState,
     packets: packet::PacketState,
     /// The space of the ids in `flow_ids`.
     flows: FlowId,
-    pace: Pace,
+    chunk_sizes: ChunkSizes,
     budget: &'a Budget,
 }
 
-pub fn import(window: &mut Window, session: &mut Session) -> Result<()> {
-    let builder = &mut session.builder;
-    let mut importer = Importer {
-        places: Places::default(),
+pub struct Perfetto;
+
+impl Importer for Perfetto {
+    fn detect(&mut self, head: Head) -> Result<Option<FileRole>> {
+        Ok(framing::is_trace(head.bytes, head.is_whole_file).then_some(FileRole::Trace))
+    }
+
+    fn read(&mut self, _: Member, content: &mut Window, context: &mut Context) -> Result<Option<Trace>> {
+        Ok(Some(Trace { format: "perfetto", clock: import(content, context)? }))
+    }
+}
+
+fn import(window: &mut Window, context: &mut Context) -> Result<ClockDomain> {
+    let builder = &mut context.builder;
+    let mut parser = Parser {
+        places: TrackRegistry::default(),
         threads: threads::Threads::new(builder),
         sequences: Default::default(),
         clocks: Default::default(),
@@ -68,25 +80,25 @@ pub fn import(window: &mut Window, session: &mut Session) -> Result<()> {
         gpu: Default::default(),
         gpu_counters: Default::default(),
         rocm: rocm::Categories::new(builder),
+        attribute_keys: AttributeKeys::default(),
         later: ftrace::TimeOrdered::new(builder.scratch())?,
         system: Default::default(),
         packets: packet::PacketState::new(builder.scratch())?,
         flows: FlowId::new(builder.source(), 0),
-        pace: session.pace,
-        budget: &session.budget,
+        chunk_sizes: context.chunk_sizes,
+        budget: &context.budget,
         builder,
     };
-    importer.read_packets(window, 0);
-    importer.retry_deferred()?;
-    importer.resolve_tracks();
-    importer.report_totals();
-    let unix_offset = importer.clocks.unix_offset();
-    kernel::replay(importer)?;
-    session.set_clock(ClockDomain { unix_offset, host: None });
-    Ok(())
+    parser.read_packets(window, 0);
+    parser.retry_deferred()?;
+    parser.resolve_tracks();
+    parser.report_totals();
+    let unix_offset = parser.clocks.unix_offset();
+    kernel::replay(parser)?;
+    Ok(ClockDomain { unix_offset, host: None })
 }
 
-impl Importer<'_> {
+impl Parser<'_> {
     fn decode<M: prost::Message + Default>(&mut self, bytes: &[u8]) -> Option<M> {
         M::decode(bytes).inspect_err(|_| self.builder.issue(MALFORMED)).ok()
     }

@@ -2,7 +2,7 @@
 
 use super::clocks::ClockId;
 use super::track_event::TrackEvent;
-use super::{Importer, MALFORMED, wire};
+use super::{MALFORMED, Parser, wire};
 use crate::error::Result;
 use crate::issues::DAMAGED;
 use crate::window::Window;
@@ -94,7 +94,7 @@ impl<'a> Envelope<'a> {
     }
 }
 
-impl Importer<'_> {
+impl Parser<'_> {
     #[inline(never)]
     pub(super) fn packet(&mut self, packet: &[u8], depth: usize) {
         let Some(envelope) = Envelope::read(packet) else { return self.builder.issue(MALFORMED) };
@@ -243,7 +243,7 @@ impl Importer<'_> {
             let mut unpacked = self.budget.unpacking(decoder);
             let mut window = Window::new(&mut unpacked);
             self.read_packets(&mut window, depth + 1);
-            window.take_fault().is_none()
+            window.take_error().is_none()
         });
         if !is_sound {
             self.builder.issue_about(DAMAGED, "compressed packets cannot be unpacked", 1);

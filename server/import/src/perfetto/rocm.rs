@@ -1,7 +1,8 @@
 //! ROCm's profilers write plain track events. Their categories and track names say what those are.
 
-use super::Importer;
-use crate::places::Places;
+use super::Parser;
+use crate::track_registry::TrackRegistry;
+use crate::vocabulary::CATEGORY_ROLES;
 use foldhash::HashMap;
 use tracedock_capture::*;
 
@@ -13,7 +14,7 @@ const KINDS: [(SliceKind, &[&str]); 4] = [
 ];
 
 pub struct Categories {
-    kinds: HashMap<StringId, SliceKind>,
+    kinds: HashMap<StringId, (SliceKind, Role)>,
     /// Omnitrace has one category for all GPU work, and an annotation that tells it apart.
     omnitrace_device: StringId,
     omnitrace_operation: StringId,
@@ -21,7 +22,10 @@ pub struct Categories {
 
 impl Categories {
     pub fn new(builder: &mut CaptureBuilder) -> Self {
-        let categories = KINDS.iter().flat_map(|(kind, names)| names.iter().map(move |name| (name, *kind)));
+        let categories =
+            KINDS.iter().flat_map(|(kind, names)| names.iter().map(move |name| (*name, (*kind, Role::None))));
+        let categories =
+            categories.chain(CATEGORY_ROLES.map(|(name, role)| (name, (SliceKind::Other, role))));
         Self {
             kinds: categories.map(|(name, kind)| (builder.intern(name), kind)).collect(),
             omnitrace_device: builder.intern("device_hip"),
@@ -30,16 +34,17 @@ impl Categories {
     }
 }
 
-impl Importer<'_> {
-    pub(super) fn rocm_kind(&mut self, category: Option<StringId>, event: &[u8]) -> SliceKind {
+impl Parser<'_> {
+    pub(super) fn meaning_of(&mut self, category: Option<StringId>, event: &[u8]) -> (SliceKind, Role) {
         if category != Some(self.rocm.omnitrace_device) {
             return category.and_then(|category| self.rocm.kinds.get(&category).copied()).unwrap_or_default();
         }
-        match self.annotation_text(event, self.rocm.omnitrace_operation) {
+        let kind = match self.annotation_text(event, self.rocm.omnitrace_operation) {
             Some(b"DISPATCH") => SliceKind::Kernel,
             Some(b"COPY") => SliceKind::Copy,
             _ => SliceKind::Other,
-        }
+        };
+        (kind, Role::None)
     }
 }
 
@@ -49,7 +54,7 @@ fn first_number(name: &str) -> Option<i64> {
 }
 
 /// Puts tracks of GPU work under their GPU. tracedock's own export names it in the parent.
-pub fn place_queues(builder: &mut CaptureBuilder, places: &mut Places, tracks: &[TrackId]) {
+pub fn place_queues(builder: &mut CaptureBuilder, places: &mut TrackRegistry, tracks: &[TrackId]) {
     let mut number_of = |id: TrackId| {
         let parent = builder.track_mut(id).parent.and_then(|parent| builder.track_mut(parent).name.clone());
         let parent = parent.filter(|name| name.starts_with("GPU "));
@@ -70,7 +75,7 @@ pub fn place_queues(builder: &mut CaptureBuilder, places: &mut Places, tracks: &
 }
 
 /// rocprofiler-systems names its amd-smi counters like `GPU Power [0] (S)`.
-pub fn place_counter(builder: &mut CaptureBuilder, places: &mut Places, track: TrackId) {
+pub fn place_counter(builder: &mut CaptureBuilder, places: &mut TrackRegistry, track: TrackId) {
     let name = builder
         .track_mut(track)
         .name

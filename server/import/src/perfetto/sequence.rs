@@ -1,7 +1,7 @@
 //! The state that the packets of one writer share.
 
-use super::Importer;
-use super::proto::*;
+use super::Parser;
+use crate::proto::*;
 use foldhash::HashMap;
 use tracedock_capture::{StringId, TrackId};
 
@@ -137,7 +137,7 @@ impl Sequences {
     }
 }
 
-impl Importer<'_> {
+impl Parser<'_> {
     #[inline(never)]
     pub(super) fn intern(&mut self, bytes: &[u8]) {
         let Some(data) = self.decode::<InternedData>(bytes) else { return };

@@ -1,8 +1,8 @@
 //! What a trace says about its machine and about its own losses.
 
-use super::Importer;
-use super::proto::*;
+use super::Parser;
 use crate::issues::UNREAD;
+use crate::proto::*;
 use foldhash::HashMap;
 use tracedock_capture::{IssueKind, Position};
 use tracedock_shared::units;
@@ -73,7 +73,7 @@ pub struct SystemState {
     overruns: HashMap<u64, (Option<u64>, Option<u64>)>,
 }
 
-impl Importer<'_> {
+impl Parser<'_> {
     pub(super) fn system_info(&mut self, info: SystemInfo) {
         let system = info.utsname.unwrap_or_default();
         let release = text(system.release());

@@ -1,6 +1,6 @@
 //! Which thread and process a number means at the moment, since numbers are reused, and whose name wins.
 
-use super::proto::text;
+use crate::proto::text;
 use foldhash::HashMap;
 use tracedock_capture::{CaptureBuilder, ProcessId, ThreadId};
 

@@ -2,8 +2,8 @@
 
 use super::clocks::ClockId;
 use super::packet::PacketTime;
-use super::proto::{self, COUNTER, INSTANT, SLICE_BEGIN, SLICE_END};
-use super::{Importer, wire};
+use super::{Parser, wire};
+use crate::proto::{self, COUNTER, INSTANT, SLICE_BEGIN, SLICE_END};
 use tracedock_capture::*;
 
 const MAX_EXTRA_COUNTERS: usize = 8;
@@ -65,7 +65,7 @@ pub enum Target {
     Default,
 }
 
-impl Importer<'_> {
+impl Parser<'_> {
     #[inline(always)]
     pub(super) fn track_event(&mut self, event: &TrackEvent, time: PacketTime) {
         let bytes = event.bytes;
@@ -163,10 +163,10 @@ impl Importer<'_> {
         let mut label = Event { name, ..Event::default() };
         if event.extras & CATEGORIES != 0 {
             label.category = self.category_of(event.bytes);
-            label.kind = self.rocm_kind(label.category, event.bytes);
+            (label.kind, label.role) = self.meaning_of(label.category, event.bytes);
         }
         if event.extras & ARGS != 0 {
-            label.args = self.args_of(event.bytes);
+            label.args = self.args_of(event.bytes, label.kind);
         }
         label
     }

@@ -1,9 +1,9 @@
 //! Track descriptors. A descriptor may follow its events, so each uuid collects events by itself, and
 //! gets its place at the end.
 
-use super::proto::*;
 use super::threads::{ProcessRank, ThreadRank};
-use super::{INVALID, Importer, rocm};
+use super::{INVALID, Parser, rocm};
+use crate::proto::*;
 use foldhash::HashMap;
 use tracedock_capture::*;
 
@@ -108,7 +108,7 @@ impl Entry {
     }
 }
 
-impl Importer<'_> {
+impl Parser<'_> {
     pub(super) fn track_descriptor(&mut self, mut new: TrackDescriptor) {
         let Some(uuid) = new.uuid else { return self.drop_event("a track descriptor has no uuid") };
         new.name = new.name.or(new.static_name.take()).or(new.atrace_name.take());
@@ -263,7 +263,7 @@ impl Importer<'_> {
         self.place_track(index, track);
     }
 
-    /// Gives a track its name, owner and rank, and makes tracks for parents that have no events.
+    /// Gives a track its name, owner and order, and makes tracks for parents that have no events.
     fn place_track(&mut self, index: usize, id: TrackId) {
         let parent = self.tracks.parent_of(index).flatten();
         let ordering =
@@ -282,7 +282,7 @@ impl Importer<'_> {
         track.name = descriptor.and_then(|descriptor| optional_text(&descriptor.name)).or(track.name.take());
         track.owner = self.tracks.owner_of(index).unwrap_or(Owner::Global);
         track.parent = parent_track;
-        track.rank = match ordering {
+        track.order = match ordering {
             Some(ORDER_BY_TIME) => entry.first_named.map_or(0, |(ts, _)| ts),
             Some(ORDER_BY_RANK) => descriptor.map_or(0, |descriptor| descriptor.sibling_order_rank().into()),
             _ => 0,

@@ -1,8 +1,8 @@
 //! The classic container: a header, then chunks up to the end of the file.
 
-use super::Fields;
+use super::fields::Fields;
 use super::profile::{Device, Profile, QueueEvent, UNKNOWN_CHUNK};
-use crate::error::{Fault, Result};
+use crate::error::{Error, Result};
 use crate::issues::{DAMAGED, TRUNCATED};
 use crate::window::Window;
 use std::io::{self, Read};
@@ -43,10 +43,10 @@ fn skip(window: &mut Window, length: u64) -> io::Result<bool> {
     Ok(io::copy(&mut window.by_ref().take(length), &mut io::sink())? == length)
 }
 
-pub fn import(window: &mut Window, builder: &mut CaptureBuilder) -> Result<&'static str> {
+pub fn import(window: &mut Window, builder: &mut CaptureBuilder) -> Result<()> {
     let first_chunk = Fields(window.peek(HEADER)).u32(16).max(HEADER as u32);
     if !skip(window, first_chunk.into())? {
-        return Err(Fault::CutShort("the Radeon GPU Profiler file ends before its first chunk".to_owned()));
+        return Err(Error::CutShort("the Radeon GPU Profiler file ends before its first chunk".to_owned()));
     }
     let mut profile = Profile::default();
     while !window.peek(1).is_empty() {
@@ -73,7 +73,7 @@ pub fn import(window: &mut Window, builder: &mut CaptureBuilder) -> Result<&'sta
         }
     }
     profile.write(builder);
-    Ok(super::FORMAT)
+    Ok(())
 }
 
 fn read_chunk(name: &str, chunk: Fields, profile: &mut Profile, builder: &mut CaptureBuilder) {

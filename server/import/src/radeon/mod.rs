@@ -1,46 +1,54 @@
 //! Radeon GPU Profiler files, in both containers, and the log of the panel that records them.
 
 mod chunked;
+mod fields;
 mod panel_line;
 mod panel_log;
 mod profile;
 mod rdf;
 
-pub use chunked::import as import_chunked;
-pub use panel_line::is_log;
-pub use panel_log::import as import_log;
-pub use rdf::import as import_rdf;
+use crate::container::Member;
+use crate::error::Result;
+use crate::importer::{Context, FileRole, Head, Importer, Trace};
+use crate::lines::DeferredLogs;
+use crate::window::Window;
 
-const FORMAT: &str = "rgp";
+const CHUNKED_MAGIC: &[u8] = b"B00P";
 
-/// Little-endian fields. One that lies past the end reads as 0.
-#[derive(Clone, Copy)]
-struct Fields<'a>(&'a [u8]);
+pub struct Rgp;
 
-impl<'a> Fields<'a> {
-    fn from(self, at: usize) -> &'a [u8] {
-        self.0.get(at..).unwrap_or_default()
+impl Importer for Rgp {
+    fn detect(&mut self, head: Head) -> Result<Option<FileRole>> {
+        let magics = [CHUNKED_MAGIC, b"AMD_RDF ", b"RTA_DATA"];
+        Ok(magics.iter().any(|magic| head.bytes.starts_with(magic)).then_some(FileRole::Trace))
     }
 
-    fn array<const N: usize>(self, at: usize) -> [u8; N] {
-        self.from(at).first_chunk().copied().unwrap_or([0; N])
+    fn read(&mut self, _: Member, content: &mut Window, context: &mut Context) -> Result<Option<Trace>> {
+        if content.peek(CHUNKED_MAGIC.len()).starts_with(CHUNKED_MAGIC) {
+            chunked::import(content, &mut context.builder)?;
+        } else {
+            rdf::import(&context.copy_of(content)?, &mut context.builder)?;
+        }
+        Ok(Some(Trace::of("rgp")))
+    }
+}
+
+#[derive(Default)]
+pub struct PanelLog(DeferredLogs<()>);
+
+impl Importer for PanelLog {
+    fn detect(&mut self, head: Head) -> Result<Option<FileRole>> {
+        Ok(panel_line::is_log(head.bytes).then_some(FileRole::Trace))
     }
 
-    fn u8(self, at: usize) -> u8 {
-        self.array::<1>(at)[0]
+    fn read(&mut self, _: Member, content: &mut Window, context: &mut Context) -> Result<Option<Trace>> {
+        self.0.add((), content, context)?;
+        Ok(None)
     }
 
-    fn u32(self, at: usize) -> u32 {
-        u32::from_le_bytes(self.array(at))
-    }
-
-    fn u64(self, at: usize) -> u64 {
-        u64::from_le_bytes(self.array(at))
-    }
-
-    fn text(self, at: usize, length: usize) -> String {
-        let bytes: Vec<_> =
-            self.from(at).iter().copied().take(length).take_while(|byte| *byte != 0).collect();
-        String::from_utf8_lossy(&bytes).trim().to_owned()
+    fn read_deferred(&mut self, context: &mut Context) -> Result<Option<Result<Trace>>> {
+        Ok(self.0.read_next(context, |(), lines, context| {
+            Trace::of(panel_log::import(lines, &mut context.builder))
+        }))
     }
 }

@@ -1,7 +1,7 @@
 //! What both containers hold, and how it goes into a capture.
 
 use crate::issues::UNREAD;
-use crate::places::Places;
+use crate::track_registry::TrackRegistry;
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 use tracedock_capture::*;
@@ -84,7 +84,7 @@ impl Profile {
         if self.devices.is_empty() {
             builder.issue_about(NO_DEVICE, "the profile describes no GPU", 1);
         }
-        let mut places = Places::default();
+        let mut places = TrackRegistry::default();
         for (number, device) in (0..).zip(&self.devices) {
             let gpu = places.gpu(builder, number);
             builder.gpu_mut(gpu).name = Some(device.name.clone());
@@ -98,7 +98,7 @@ impl Profile {
         self.events.iter().for_each(|event| self.write_event(event, &mut places, builder));
     }
 
-    fn write_event(&self, event: &QueueEvent, places: &mut Places, builder: &mut CaptureBuilder) {
+    fn write_event(&self, event: &QueueEvent, places: &mut TrackRegistry, builder: &mut CaptureBuilder) {
         let gpu = self.devices.iter().position(|device| device.pci_id == event.queue.0).unwrap_or(0);
         let Some(device) = self.devices.get(gpu).filter(|device| device.timestamp_hz > 0) else { return };
         let [start, end] = event.ticks.map(|ticks| device.ns_from_ticks(ticks));

@@ -1,8 +1,8 @@
 //! The RDF container of newer drivers: named chunks, found through an index at the end.
 
-use super::Fields;
+use super::fields::Fields;
 use super::profile::{Device, Profile, QueueEvent, TRACE_ERROR, UNKNOWN_CHUNK};
-use crate::error::{Fault, Result};
+use crate::error::{Error, Result};
 use crate::issues::{DAMAGED, TRUNCATED};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -37,14 +37,14 @@ fn read(mut file: &File, offset: u64, size: u64, is_packed: bool) -> io::Result<
     Ok(bytes)
 }
 
-pub fn import(file: &File, builder: &mut CaptureBuilder) -> Result<&'static str> {
+pub fn import(file: &File, builder: &mut CaptureBuilder) -> Result<()> {
     let (length, header) = (file.metadata()?.len(), read(file, 0, HEADER, false)?);
     let fits = |offset: u64, size: u64| offset.checked_add(size).is_some_and(|end| end <= length);
     let (index, index_size) = (Fields(&header).u64(16), Fields(&header).u64(24));
     if index < HEADER || !fits(index, index_size) {
         let how =
             "the Radeon GPU Profiler file lacks the index at its end, without which nothing can be read";
-        return Err(Fault::CutShort(how.to_owned()));
+        return Err(Error::CutShort(how.to_owned()));
     }
     let mut profile = Profile::default();
     for offset in (0..index_size / ENTRY).map(|number| index + number * ENTRY) {
@@ -71,13 +71,13 @@ pub fn import(file: &File, builder: &mut CaptureBuilder) -> Result<&'static str>
         }
     }
     if profile.thread_traces.is_empty() && OF_OTHER_TOOLS.iter().any(|name| profile.has_chunk(name)) {
-        return Err(Fault::Foreign {
+        return Err(Error::UnsupportedFormat {
             what: "a capture of AMD's raytracing, memory or crash analyser",
             advice: "In the Radeon Developer Panel, capture a profile (.rgp) instead.",
         });
     }
     profile.write(builder);
-    Ok(super::FORMAT)
+    Ok(())
 }
 
 fn read_chunk(

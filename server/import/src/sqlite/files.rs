@@ -1,8 +1,8 @@
 //! Gets a database into a file that SQLite can open without writing beside the user's.
 
-use crate::container::{Input, Member, Progress, Visitor, Walker};
-use crate::detect::{Format, detect};
-use crate::error::{Fault, ImportError, Result};
+use crate::container::{ImportProgress, Input, Member, Visitor, Walker};
+use crate::error::{Error, ImportError, Result};
+use crate::importer::FileRole;
 use crate::limits::{Budget, Limits};
 use crate::window::Window;
 use rusqlite::{Connection, OpenFlags, config::DbConfig};
@@ -16,11 +16,20 @@ const LOG_SUFFIX: &str = "-wal";
 /// What a writer that was killed leaves, and SQLite rolls back.
 const JOURNAL_SUFFIX: &str = "-journal";
 
+const MAGIC: &[u8] = b"SQLite format 3\0";
+
+pub fn role_of(head: &[u8]) -> Option<FileRole> {
+    match head {
+        _ if head.starts_with(MAGIC) => Some(FileRole::Database),
+        [0x37, 0x7f, 0x06, 0x82 | 0x83, ..] | [0xd9, 0xd5, 0x05, 0xf9, ..] => Some(FileRole::DatabaseLog),
+        _ => None,
+    }
+}
+
 pub struct Database {
     /// Its path within the upload.
     pub name: String,
     pub(crate) source: Option<SourceId>,
-    pub(crate) is_inner: bool,
     pub(crate) path: PathBuf,
     /// Holds the copy, if one was needed.
     _folder: Option<TempDir>,
@@ -43,7 +52,7 @@ impl Database {
         let found = file.metadata()?.len();
         let expected = file.read_exact(&mut header).map_or(100, |()| promised_size(&header));
         if found < expected {
-            return Err(Fault::CutShort(format!(
+            return Err(Error::CutShort(format!(
                 "the database's header promises {expected} bytes, and there are {found}"
             )));
         }
@@ -95,13 +104,7 @@ impl Databases {
             Some(path) => (path.canonicalize()?, None),
             None => self.copy(content).map(|(path, folder)| (path, Some(folder)))?,
         };
-        self.found.push(Database {
-            name: member.path.to_owned(),
-            source,
-            is_inner: member.is_inner,
-            path,
-            _folder: folder,
-        });
+        self.found.push(Database { name: member.path.to_owned(), source, path, _folder: folder });
         Ok(())
     }
 
@@ -150,15 +153,15 @@ impl Databases {
 
 impl Visitor for Databases {
     fn file(&mut self, member: Member, content: &mut Window) -> Result<()> {
-        match detect(content) {
-            Ok(Format::Sqlite) => self.add(member, None, content),
-            Ok(Format::SqliteLog) => self.add_log(member, content),
+        match role_of(content.peek(MAGIC.len())) {
+            Some(FileRole::Database) => self.add(member, None, content),
+            Some(FileRole::DatabaseLog) => self.add_log(member, content),
             _ => Ok(()),
         }
     }
 
     /// The import has reported it already.
-    fn fault(&mut self, _: Member, _: Fault) -> Result<()> {
+    fn error(&mut self, _: Member, _: Error) -> Result<()> {
         Ok(())
     }
 }
@@ -168,6 +171,6 @@ pub fn databases(input: Input, scratch: &Path) -> Result<Vec<Database>, ImportEr
     let mut found = Databases::new(scratch);
     // The import has admitted it already.
     let budget = &Budget::new(Limits::default().without_refusals(), Default::default());
-    let walked = Walker { visitor: &mut found, scratch, budget }.walk(input, &Progress::default());
-    walked.and_then(|()| found.take()).map_err(|fault| ImportError { file: input.name.to_owned(), fault })
+    let walked = Walker { visitor: &mut found, scratch, budget }.walk(input, &ImportProgress::default());
+    walked.and_then(|()| found.take()).map_err(|error| ImportError { file: input.name.to_owned(), error })
 }

@@ -5,39 +5,87 @@ mod files;
 mod rocpd;
 mod rocpd_counters;
 mod rocpd_events;
+mod rocpd_reader;
 mod rpd;
+mod rpd_devices;
 mod schema;
 
 pub use files::{Database, Databases, databases, side_files};
 
-use crate::error::{Fault, Result};
-use crate::session::Session;
+use crate::container::Member;
+use crate::error::{Error, Result};
+use crate::importer::{Context, FileRole, Head, Importer, Trace};
+use crate::window::Window;
 use schema::Schema;
+use std::collections::VecDeque;
 
 const STEPS_BETWEEN_CHECKS: i32 = 100_000;
 
-pub fn import(database: &Database, session: &mut Session) -> Result<&'static str> {
-    let (mut connection, budget) = (database.open()?, session.budget.clone());
+/// A database waits until the end, since its write-ahead log may follow it.
+#[derive(Default)]
+pub struct Sqlite {
+    role: Option<FileRole>,
+    found: Option<Databases>,
+    unread: VecDeque<Database>,
+}
+
+impl Importer for Sqlite {
+    fn detect(&mut self, head: Head) -> Result<Option<FileRole>> {
+        self.role = files::role_of(head.bytes);
+        Ok(self.role)
+    }
+
+    fn read(&mut self, member: Member, content: &mut Window, context: &mut Context) -> Result<Option<Trace>> {
+        let found = self.found.get_or_insert_with(|| Databases::new(context.builder.scratch()));
+        if self.role == Some(FileRole::Database) {
+            found.add(member, Some(context.builder.source()), content)?;
+        } else if member.is_inner {
+            found.add_log(member, content)?;
+        } else {
+            return Err(Error::UnsupportedFormat {
+                what: "the write-ahead log or journal of an SQLite database",
+                advice: "Send it in one archive with its database.",
+            });
+        }
+        Ok(None)
+    }
+
+    fn read_deferred(&mut self, context: &mut Context) -> Result<Option<Result<Trace>>> {
+        if let Some(mut found) = self.found.take() {
+            self.unread = found.take()?.into();
+        }
+        let Some(database) = self.unread.pop_front() else { return Ok(None) };
+        if let Some(source) = database.source {
+            context.builder.select_source(source);
+        }
+        Ok(Some(import(&database, context)))
+    }
+}
+
+fn import(database: &Database, context: &mut Context) -> Result<Trace> {
+    let mut connection = database.open()?;
+    let budget = context.budget.clone();
     connection.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || budget.check().is_err()))?;
     let schema = Schema::read(&connection)?;
     let has = |tables: &[&str]| tables.iter().all(|table| schema.has_table(table));
     let suffixes = schema.rocpd_suffixes();
     if has(&["rocpd_api", "rocpd_op"]) {
-        return rpd::import(&connection, &schema, session).map(|()| "rpd");
+        return rpd::import(&connection, &schema, context).map(|()| Trace::of("rpd"));
     } else if !suffixes.is_empty() {
-        return rocpd::import(&connection, &schema, &suffixes, session).map(|()| "rocpd");
+        return rocpd::import(&connection, &schema, &suffixes, context)
+            .map(|clock| Trace { format: "rocpd", clock });
     }
     let (what, advice) = if has(&["KERN"]) || has(&["HIP"]) || has(&["OPS"]) || has(&["A"]) {
         ("the results.db of the first rocprof", "Send the results.json or results.csv that lies beside it.")
     } else if schema.table_names().any(|table| table.starts_with("compute_")) {
         ("a rocprof-compute analysis database", "Send the workload's pmc_perf.csv.")
     } else if has(&["StringIds"]) {
-        return Err(crate::detect::nsight_export());
+        return Err(crate::unsupported::nsight_export());
     } else {
         (
             "an SQLite database of another program",
             "It has neither the tables of rocpd nor those of rocmProfileData.",
         )
     };
-    Err(Fault::Foreign { what, advice })
+    Err(Error::UnsupportedFormat { what, advice })
 }

@@ -1,7 +1,7 @@
 //! rocpd's `pmc_event` rows: a value over time where a sample shares its event, a measurement where a
 //! dispatch does.
 
-use super::rocpd::Reader;
+use super::rocpd_reader::Reader;
 use crate::csv::known_counter;
 use crate::error::Result;
 use crate::issues::UNREAD;
@@ -38,7 +38,7 @@ impl Reader<'_> {
                 unit: unit_of(&name, row.filled(3)),
                 description: row.filled(4),
                 origin,
-                looks_backwards: false,
+                ..CounterSpec::default()
             };
             let owner = gpu.map_or(Owner::Process(self.process), |gpu| Owner::Gpu(*gpu));
             index_of.insert(row.int(0), counters.len());

@@ -1,10 +1,10 @@
 //! rocpd's timed rows: calls and ranges on threads, kernels and copies on GPUs.
 
-use super::rocpd::Reader;
+use super::rocpd_reader::Reader;
 use super::schema::{Cells, Tables};
 use crate::error::Result;
 use crate::issues::NO_TIME;
-use crate::places::copy_track_name;
+use crate::track_registry::copy_track_name;
 use foldhash::HashMap;
 use tracedock_capture::*;
 
@@ -238,7 +238,7 @@ impl Reader<'_> {
                 .entry((agent, queue))
                 .or_insert_with(|| self.queue([agent, None], &format!("Queue {queue}")));
             let (name, registers) = symbols.get(&row.int(OWN + 2)).copied().unwrap_or_default();
-            row.write_args(OWN + 4, &keys, &mut self.builder.args);
+            row.write_args(OWN + 4, &keys, &mut self.attribute_keys, self.builder);
             for (key, count) in
                 symbol_keys.iter().zip(registers).filter_map(|(key, count)| Some((key, count?)))
             {
@@ -262,7 +262,7 @@ impl Reader<'_> {
             let track = *tracks.entry((agents, name)).or_insert_with(|| {
                 self.queue(agents, copy_track_name(name.map_or("", |name| self.builder.string(name))))
             });
-            row.write_args(OWN + 3, &keys, &mut self.builder.args);
+            row.write_args(OWN + 3, &keys, &mut self.attribute_keys, self.builder);
             let event = Event { kind: SliceKind::Copy, ..self.event(row, categories, name, usize::MAX) };
             self.slice(row, track, event, Some(FlowRole::Launched));
         })
@@ -277,7 +277,7 @@ impl Reader<'_> {
             Nesting::Flat,
         );
         select_events(self.tables, "memory_allocate", &["type", "level", "address", "size"], "", |row| {
-            row.write_args(OWN + 1, &keys, &mut self.builder.args);
+            row.write_args(OWN + 1, &keys, &mut self.attribute_keys, self.builder);
             let name = Some(self.builder.intern(&*row.text(OWN)));
             let event = Event { kind: SliceKind::Other, ..self.event(row, categories, name, usize::MAX) };
             self.slice(row, track, event, None);

@@ -1,11 +1,14 @@
 //! `.rpd`, the database of rocmProfileData.
 
+use super::rpd_devices;
 use super::schema::{Cells, Schema, Tables};
 use crate::error::Result;
+use crate::importer::Context;
 use crate::issues::NO_TIME;
-use crate::places::Places;
-use crate::session::Session;
+use crate::track_registry::TrackRegistry;
+use crate::vocabulary::AttributeKeys;
 use rusqlite::Connection;
+use std::collections::BTreeMap;
 use tracedock_capture::*;
 
 const KERNEL_ARGS: [&str; 9] = [
@@ -24,19 +27,25 @@ const COPY_ARGS: [&str; 6] = ["stream", "size", "srcDevice", "dstDevice", "sync"
 struct Reader<'a> {
     tables: Tables<'a>,
     builder: &'a mut CaptureBuilder,
-    places: Places,
+    places: TrackRegistry,
     launches: FlowId,
+    attribute_keys: AttributeKeys,
 }
 
-pub fn import(connection: &Connection, schema: &Schema, session: &mut Session) -> Result<()> {
-    let (tables, builder) = (Tables { connection, schema, suffix: "" }, &mut session.builder);
+pub fn import(connection: &Connection, schema: &Schema, context: &mut Context) -> Result<()> {
+    let (tables, builder) = (Tables { connection, schema, suffix: "" }, &mut context.builder);
     tables.select("metadata", &["value"], "WHERE t.tag = 'schema_version'", |row| {
         builder.add_metadata("rpd_schema_version", &*row.text(0));
     })?;
-    let mut reader =
-        Reader { tables, launches: FlowId::new(builder.source(), 0), builder, places: Places::default() };
+    let mut reader = Reader {
+        tables,
+        launches: FlowId::new(builder.source(), 0),
+        builder,
+        places: TrackRegistry::default(),
+        attribute_keys: AttributeKeys::default(),
+    };
     reader.read_calls()?;
-    reader.read_operations(&mut session.measured)?;
+    reader.read_operations(&mut context.measured)?;
     reader.read_monitors()
 }
 
@@ -92,14 +101,36 @@ impl Reader<'_> {
                 self.slice(row, track, &args, kind);
                 return;
             }
-            row.write_args(6, &[args_key], &mut self.builder.args);
+            row.write_args(6, &[args_key], &mut self.attribute_keys, self.builder);
             if self.slice(row, track, &name, kind) {
                 self.builder.link_last(self.launches.plus(row.int(0).unwrap_or(0) as u64), FlowRole::Launch);
             }
         })
     }
 
-    fn read_operations(&mut self, measured: &mut Places) -> Result<()> {
+    /// By the number that operations give them. One that cannot be matched with a monitored device stays apart from
+    /// all of those, so that it never shows another's readings.
+    fn working_gpus(&mut self) -> Result<BTreeMap<i64, GpuId>> {
+        let mut nodes = Vec::new();
+        self.tables.select("op", &["gpuId"], "GROUP BY 1", |row| nodes.push(row.int(0).unwrap_or(0)))?;
+        let mut peak_clocks = BTreeMap::<i64, f64>::new();
+        self.tables.select("monitor", &["deviceType", "deviceId", "monitorType", "value"], "", |row| {
+            if row.text(0).eq_ignore_ascii_case("gpu") {
+                let peak = peak_clocks.entry(row.int(1).unwrap_or(0)).or_default();
+                if row.text(2) == "sclk" {
+                    *peak = peak.max(row.real(3).unwrap_or(0.0));
+                }
+            }
+        })?;
+        let offset = rpd_devices::node_offset(&nodes, &peak_clocks);
+        let gpu = |node: i64| match offset {
+            Some(offset) => (node, self.places.gpu(self.builder, node - offset)),
+            None => (node, self.builder.add_gpu(node)),
+        };
+        Ok(nodes.into_iter().map(gpu).collect())
+    }
+
+    fn read_operations(&mut self, measured: &mut TrackRegistry) -> Result<()> {
         let tables = self.tables;
         let (operation, description) =
             (self.text("string", "t.opType_id"), self.text("string", "t.description_id"));
@@ -124,13 +155,17 @@ impl Reader<'_> {
         let first_arg = columns.len();
         columns.extend(extra_columns.iter().map(String::as_str));
         let mut samples = foldhash::HashMap::default();
+        let gpus = self.working_gpus()?;
         tables.select("op", &columns, &joins, |row| {
             let queue = format!("Queue {}", row.int(4).unwrap_or(0));
-            let track = self.places.queue(self.builder, row.int(3).unwrap_or(0), &queue);
+            let node = row.int(3).unwrap_or(0);
+            let Some(gpu) = gpus.get(&node) else { return };
+            let track = self.places.slices(self.builder, Owner::Gpu(*gpu), &queue, Nesting::Flat);
+            self.builder.track_mut(track).gpu_in_file = Some(node);
             let (operation, description, kind) = (row.text(5), row.text(6), operation_kind(&row.text(5)));
             let name =
                 if kind == SliceKind::Copy || description.is_empty() { operation } else { description };
-            row.write_args(first_arg, &keys, &mut self.builder.args);
+            row.write_args(first_arg, &keys, &mut self.attribute_keys, self.builder);
             if !self.slice(row, track, &name, kind) {
                 return;
             }

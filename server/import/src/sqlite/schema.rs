@@ -1,10 +1,12 @@
 //! Which tables and columns a database has. Writers and versions differ, so queries are put together from this.
 
 use crate::error::Result;
+use crate::vocabulary::AttributeKeys;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use tracedock_capture::{CaptureBuilder, StringId};
 
 pub struct Schema {
     columns: BTreeMap<String, Vec<String>>,
@@ -168,14 +170,15 @@ impl<'a> Cells<'a> {
     pub fn write_args(
         self,
         first: usize,
-        keys: &[tracedock_capture::StringId],
-        args: &mut tracedock_capture::ArgsWriter,
+        keys: &[StringId],
+        attribute_keys: &mut AttributeKeys,
+        builder: &mut CaptureBuilder,
     ) {
         for (index, key) in (first..).zip(keys) {
             match self.raw(index) {
-                ValueRef::Integer(value) => args.int(*key, value),
-                ValueRef::Real(value) => args.real(*key, value),
-                ValueRef::Text(text) if !text.is_empty() => args.text(*key, text),
+                ValueRef::Integer(value) => attribute_keys.write_int(*key, value, builder),
+                ValueRef::Real(value) => builder.args.real(*key, value),
+                ValueRef::Text(text) if !text.is_empty() => builder.args.text(*key, text),
                 _ => {}
             }
         }

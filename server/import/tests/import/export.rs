@@ -1,5 +1,6 @@
 use crate::{FLOWS, Imported, import};
 use proptest::prelude::*;
+use tracedock_analysis::timeline::all_titles;
 use tracedock_import::export::{write_csv, write_perfetto};
 use tracedock_testkit::{indexed, rocpd};
 
@@ -7,7 +8,7 @@ const EVENTS: &str = "SELECT name, kind, ts, dur FROM slice ORDER BY 3, 4, 1";
 
 fn through_perfetto(capture: &Imported) -> Imported {
     let mut bytes = Vec::new();
-    write_perfetto(capture.0.capture(), &mut bytes).unwrap();
+    write_perfetto(capture.0.capture(), &all_titles(capture.0.capture().manifest()), &mut bytes).unwrap();
     import(bytes)
 }
 
@@ -35,7 +36,7 @@ fn a_database_becomes_a_perfetto_trace_with_its_launches_threads_and_counters() 
 fn csv_has_a_row_for_each_slice_and_measurement_and_disarms_formulas() {
     let capture = indexed("Index,KernelName,BeginNs,EndNs,FetchSize\n0,=cmd(),10,30,2.5\n").unwrap();
     let mut bytes = Vec::new();
-    write_csv(&capture, &mut bytes).unwrap();
+    write_csv(&capture, &all_titles(capture.manifest()), &mut bytes).unwrap();
     let lines = [
         "type,track,pid,tid,gpu_id,name,kind,ts,dur,depth,sample,value,unit",
         "measurement,FetchSize,,,,'=cmd(),,,,,0,2.5,KB",

@@ -1,12 +1,13 @@
 //! Importers are tested through SQL: a capture, a query, and the rows expected.
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
-mod ahead;
 mod clintercept;
 mod containers;
 mod damage;
 mod export;
+mod index_version;
 mod json;
+mod parallel_decode;
 mod perfetto;
 mod perfetto_kernel;
 mod radeon;

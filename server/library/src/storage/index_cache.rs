@@ -4,13 +4,14 @@ use crate::worker::Failure;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
-use tracedock_capture::{Capture as Index, IndexError};
+use tracedock_analysis::timeline::Timeline;
+use tracedock_capture::IndexError;
 
 const KEPT_OPEN: usize = 64;
 
 /// The size and time of each of an index's files.
 type Stamp = Vec<(u64, Option<SystemTime>)>;
-type Open = Vec<(PathBuf, Stamp, Arc<Index>)>;
+type Open = Vec<(PathBuf, Stamp, Arc<Timeline>)>;
 
 /// A mapped file that has been cut short kills the process that reads it, so one that changed is opened again.
 fn stamp_of(index: &Path) -> std::io::Result<Stamp> {
@@ -81,14 +82,14 @@ impl Indexes {
         self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn get(&self, path: &Path) -> Result<Arc<Index>, IndexError> {
+    fn get(&self, path: &Path) -> Result<Arc<Timeline>, IndexError> {
         let stamp = stamp_of(path)?;
         let known = self
             .lock()
             .iter()
             .find(|known| known.0 == path && known.1 == stamp)
             .map(|(.., index)| index.clone());
-        let index = known.map_or_else(|| Index::open(path, self.version).map(Arc::new), Ok)?;
+        let index = known.map_or_else(|| Timeline::open(path, self.version).map(Arc::new), Ok)?;
         let mut open = self.lock();
         open.retain(|(known, ..)| known != path);
         open.push((path.to_owned(), stamp, index.clone()));
@@ -101,7 +102,7 @@ impl Indexes {
     pub async fn read_at<T: Send + 'static>(
         &self,
         path: PathBuf,
-        read: impl FnOnce(&Index) -> Result<T, IndexError> + Send + 'static,
+        read: impl FnOnce(&Timeline) -> Result<T, IndexError> + Send + 'static,
     ) -> Result<T, Failure> {
         let indexes = self.clone();
         let outcome = tokio::task::spawn_blocking(move || read(&*indexes.get(&path)?)).await;

@@ -1,0 +1,201 @@
+//! What keeps a comparison from a verdict, and what a reader should bear in mind beside one.
+
+use super::changes::{has_stall, least_share};
+use super::facts;
+use super::noise::mean;
+use super::profile::{Note, Profile};
+use std::collections::{BTreeMap, BTreeSet};
+use tracedock_shared::compare::{Change, Metric, NoteCode, Outcome, Presence};
+use tracedock_shared::text::shortened;
+use tracedock_shared::units::{counted, duration};
+
+/// Programs that have less of their names in common are not the same.
+const MIN_LIKENESS: f64 = 0.1;
+const NOTED_OUTSIDE_SHARE: f64 = 0.2;
+/// A step that grew by this share is never `unchanged`, however noisy the host. The same holds for a step with its pause.
+const NOTABLE_GROWTH: f64 = 0.15;
+/// A recording that starts and stops in mid-step has up to this many steps' work outside its steps.
+const CUT_STEPS: f64 = 2.0;
+/// Start-up varies this much from run to run.
+const START_UP_NOISE: f64 = 0.25;
+
+pub type Sides<'a> = [&'a [&'a Profile]; 2];
+
+pub fn total(changes: &[Change], metric: Metric) -> Option<&Change> {
+    changes.iter().find(|change| change.subject.is_total() && change.subject.metric == metric)
+}
+
+/// Why no verdict can be given, whatever the times are.
+pub fn obstacles(all: &[&Profile], changes: &[Change]) -> Vec<Note> {
+    let mut notes: Vec<_> =
+        facts::differences(all).into_iter().map(|text| (NoteCode::SetupDiffers, text)).collect();
+    for profile in all {
+        if let Some(fault) = &profile.fault {
+            notes.push((
+                NoteCode::FailedIntegrity,
+                format!("{} failed the integrity check: {fault}", profile.run.name),
+            ));
+        }
+    }
+    let steps: BTreeSet<_> =
+        all.iter().map(|profile| profile.run.step.as_deref().map(|step| shortened(step, 60))).collect();
+    if steps.len() > 1 {
+        let names: Vec<_> = steps.iter().map(|step| step.as_deref().unwrap_or("nothing")).collect();
+        let text = format!(
+            "The captures repeat different things: {}. Name a step that all have with --step.",
+            names.join("; ")
+        );
+        notes.push((NoteCode::StepsDiffer, text));
+    }
+    let mut is_shared = BTreeMap::<_, bool>::new();
+    for change in changes.iter().filter(|change| !change.subject.is_total()) {
+        *is_shared.entry(&change.subject.name).or_default() |= change.presence == Presence::Both;
+    }
+    let shared = is_shared.values().filter(|is_shared| **is_shared).count();
+    if (shared as f64) < MIN_LIKENESS * is_shared.len() as f64 {
+        let text = "The captures have hardly a name in common, so they seem to be of different programs.";
+        notes.push((NoteCode::ProgramsDiffer, text.to_owned()));
+    }
+    notes
+}
+
+pub fn what_would_decide(undecided: &Change, runs: usize, threshold: f64) -> Note {
+    let (Some(baseline), Some([low, high])) = (undecided.baseline, undecided.interval) else {
+        let text = format!("{} is measured on one side only. Record both in the same way.", undecided.label);
+        return (NoteCode::Undecided, text);
+    };
+    let margin = (high - low) / 2.0;
+    let effect = undecided.effect().abs();
+    let matters = baseline * least_share(undecided.subject.metric, threshold);
+    let wanted_margin = if effect >= matters { effect } else { matters - effect };
+    // From four on each side the runs' own spread counts, which is often less than what was assumed.
+    let needed = (runs as f64 * (margin / wanted_margin).powi(2)).ceil().max(runs as f64 + 1.0);
+    let remedy = if needed <= 20.0 {
+        format!("About {needed} runs on each side would decide it")
+    } else {
+        "Five or more runs on each side, on a quiet machine with fixed clocks, may decide it".to_owned()
+    };
+    let text = format!(
+        "{} changed by {}, which noise could explain. {remedy}, or a larger --threshold.",
+        undecided.label,
+        undecided.interval_text()
+    );
+    (NoteCode::Undecided, text)
+}
+
+/// Names the worst stall on the side that is slower for it.
+pub fn stall(change: &Change, sides: Sides) -> Option<Note> {
+    if !change.has_stalls {
+        return None;
+    }
+    let runs = sides[usize::from(change.effect() > 0.0)].iter();
+    let stalled = runs.filter_map(|profile| Some((profile, profile.total(change.subject.metric)?)));
+    let (profile, total) = stalled
+        .filter(|(_, total)| has_stall(total))
+        .max_by(|a, b| a.1.highest().total_cmp(&b.1.highest()))?;
+    let text = format!(
+        "{} has a stall: {} reaches {} in one step, where {} is usual. A longer recording would show whether it recurs.",
+        profile.run.name,
+        change.label,
+        duration(total.highest()),
+        duration(total.level)
+    );
+    Some((NoteCode::Stall, text))
+}
+
+fn mean_of(side: &[&Profile], value: impl Fn(&Profile) -> f64) -> f64 {
+    mean(side.iter().map(|profile| value(profile)))
+}
+
+fn per_step(profile: &Profile, metric: Metric) -> f64 {
+    profile.total(metric).map_or(0.0, |total| total.per_step())
+}
+
+/// The total that grew too much for `verdict`, which is `unchanged` or `improved`, to be said.
+pub fn growing_total(changes: &[Change], verdict: Outcome, threshold: f64) -> Option<&Change> {
+    let contradicts = |change: &&Change| {
+        let Some(baseline) = change.baseline else { return false };
+        let effect = change.effect();
+        let is_likely = change.has_stalls || effect >= NOTABLE_GROWTH * baseline;
+        effect >= baseline * least_share(change.subject.metric, threshold)
+            && (is_likely || verdict == Outcome::Improved)
+    };
+    [Metric::StepTime, Metric::GpuTime]
+        .into_iter()
+        .filter_map(|metric| total(changes, metric))
+        .find(contradicts)
+}
+
+/// Time that grew where no step holds it.
+pub fn growth_outside_steps(sides: Sides, threshold: f64) -> Vec<Note> {
+    let mut notes = Vec::new();
+    let [before, after] = sides.map(|side| mean_of(side, |profile| profile.pause));
+    let period = before + mean_of(sides[0], |profile| per_step(profile, Metric::StepTime));
+    if after - before > NOTABLE_GROWTH.max(threshold) * period {
+        let text = format!(
+            "The time between steps grew from {} to {}. To compare it, put all of an iteration's work inside its marker.",
+            duration(before),
+            duration(after)
+        );
+        notes.push((NoteCode::PausesGrew, text));
+    }
+    let [before, after] = sides.map(|side| mean_of(side, |profile| profile.outside_gpu_time));
+    let step = mean_of(sides[0], |profile| per_step(profile, Metric::GpuTime));
+    let inside = step * mean_of(sides[0], |profile| profile.run.step_count as f64);
+    if after - before > (CUT_STEPS * step).max(threshold * inside).max(START_UP_NOISE * before) {
+        let text = format!(
+            "GPU time outside the steps grew from {} to {}, and is not compared.",
+            duration(before),
+            duration(after)
+        );
+        notes.push((NoteCode::WorkOutsideSteps, text));
+    }
+    notes
+}
+
+/// What does not change the verdict.
+pub fn remarks(sides: Sides, changes: &[Change], verdict: Outcome, threshold: f64) -> Vec<Note> {
+    let all = sides.concat();
+    let mut notes = Vec::new();
+    if let Some(step) = total(changes, Metric::StepTime)
+        && verdict == Outcome::Unchanged
+        && step
+            .baseline
+            .is_some_and(|baseline| step.effect() >= baseline * least_share(Metric::StepTime, threshold))
+    {
+        let text = format!(
+            "Step time is {}, which is within what a host varies by from run to run.",
+            step.relative()
+        );
+        notes.push((NoteCode::StepTimeGrew, text));
+    }
+    if changes.iter().any(|change| change.subject.is_total())
+        && all.iter().all(|profile| profile.run.step.is_none())
+    {
+        let text = "No repeating step was found, so whole captures are compared, and must be of the same length. Name one with --step.";
+        notes.push((NoteCode::NoSteps, text.to_owned()));
+    }
+    if let Some(first) = all.first()
+        && let Some(other) = all.iter().find(|other| other.run.rank_count != first.run.rank_count)
+    {
+        let text = format!(
+            "{} has {} and {} has {}. The slowest rank of each is compared, whatever its share of the work.",
+            first.run.name,
+            counted(first.run.rank_count as u64, "rank"),
+            other.run.name,
+            other.run.rank_count
+        );
+        notes.push((NoteCode::RankCountsDiffer, text));
+    }
+    notes
+}
+
+pub fn share_outside_steps(all: &[&Profile]) -> Option<Note> {
+    let share = |profile: &&Profile| {
+        let inside = per_step(profile, Metric::GpuTime) * profile.run.step_count as f64;
+        profile.outside_gpu_time / (inside + profile.outside_gpu_time).max(1.0)
+    };
+    let most = all.iter().map(share).fold(0.0, f64::max);
+    let text = format!("Up to {:.0}% of GPU time is outside the steps, and is not compared.", 100.0 * most);
+    if most >= NOTED_OUTSIDE_SHARE { Some((NoteCode::WorkOutsideSteps, text)) } else { None }
+}

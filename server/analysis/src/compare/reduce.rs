@@ -1,0 +1,196 @@
+//! Reduces a capture to its profile. The steps and their totals come from `derive`; the rows are added up here.
+
+use super::profile::{Profile, Series, StepChoice};
+use super::tally::{Place, Tally};
+use super::{counters, facts};
+use std::hash::{Hash, Hasher};
+use tracedock_capture::{ALL_TIME, Capture, Owner, Result, Role, Slice, SliceKind};
+use tracedock_derive::{
+    Attributor, Derived, Rank, StepRef, Steps, Work, lanes_by_gpu, steps_by, whole_capture_as_step,
+};
+use tracedock_shared::Timestamp;
+use tracedock_shared::compare::{Metric, Run};
+
+const LISTED_STEPS: usize = 200;
+
+fn add_totals(tally: &mut Tally) -> Result<()> {
+    let capture = tally.capture;
+    let steps = tally.steps;
+    if capture.manifest().bounds.is_none() {
+        return Ok(());
+    }
+    let mut slices = capture.slices();
+    for (index, rank) in steps.ranks.iter().enumerate() {
+        for (number, step) in rank.steps.iter().enumerate() {
+            let at = StepRef { rank: index, step: number };
+            let marker = step.slice_id.map_or(Ok(None), |id| slices.by_id(id))?;
+            tally.add(Place::Total, Metric::StepTime, at, step.wall_dur).saw(marker, step.wall_dur);
+            if rank.work.count == 0 {
+                continue;
+            }
+            let gpu_time = tally.add(Place::Total, Metric::GpuTime, at, step.work.gpu_dur);
+            gpu_time.saw(marker, step.work.gpu_dur);
+            gpu_time.in_collectives += step.work.comm_dur as f64;
+            tally.add(Place::Total, Metric::IdleTime, at, 0);
+            if steps.is_marked {
+                tally.add(Place::Total, Metric::HostTime, at, step.dur);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Work belongs to the step and the ranges of its launch, and so does the idle time before it.
+fn add_gpu_rows(tally: &mut Tally) -> Result<()> {
+    let capture = tally.capture;
+    let mut slices = capture.slices();
+    let mut flows = capture.flows();
+    for lanes in lanes_by_gpu(capture) {
+        let mut all = Work::new(capture, &lanes, ALL_TIME)?;
+        let mut attributor = Attributor::new(capture, tally.steps, &lanes)?;
+        let mut busy_until = None;
+        while let Some(work) = all.next_slice()? {
+            let idle = busy_until.map_or(0, |end| work.ts.saturating_sub(end).max(0));
+            busy_until = busy_until.max(Some(work.end()));
+            let attribution = attributor.attribute(&work)?;
+            let Some(at) = attribution.step else { continue };
+            let origin =
+                attribution.launch.map(|launch| flows.origin_of(&launch, &mut slices)).transpose()?;
+            let ranges = tally.path(origin.as_ref().map_or(&[], |origin| &origin.markers))?;
+            let own = Place::Node(tally.node(ranges.last().copied(), &work));
+            let ranges = ranges.iter().map(|node| Place::Node(*node));
+            for place in ranges.clone().chain([own, Place::Everywhere(work.name, work.kind)]) {
+                let sums = tally.add(place, Metric::GpuTime, at, work.dur);
+                sums.saw(Some(work), work.dur);
+                if work.role == Role::Collective {
+                    sums.in_collectives += work.dur as f64;
+                }
+            }
+            for place in ranges.chain([Place::Total]) {
+                tally.add(place, Metric::IdleTime, at, idle);
+            }
+            tally.add(own, Metric::Count, at, 1).saw(Some(work), work.dur);
+        }
+    }
+    Ok(())
+}
+
+/// The host's total is the time of the step's marker, less that in which its thread waited for the GPU.
+fn subtract_wait(tally: &mut Tally, call: &Slice, at: StepRef) {
+    let rank = &tally.steps.ranks[at.rank];
+    let step = &rank.steps[at.step];
+    let has_host_total = tally.steps.is_marked && rank.work.count > 0;
+    if has_host_total && rank.track == Some(tally.capture.track_of(call)) && call.end() <= step.ts + step.dur
+    {
+        tally.add(Place::Total, Metric::HostTime, at, -call.self_dur);
+    }
+}
+
+/// A range has its whole time, and a call its own.
+fn add_host_rows(tally: &mut Tally, skips_calls: bool) -> Result<()> {
+    const WAITING: [Role; 2] = [Role::Wait, Role::BlockingCopy];
+    let capture = tally.capture;
+    let manifest = capture.manifest();
+    let mut slices = capture.slices();
+    for &index in capture.slice_lanes() {
+        let lane = &manifest.lanes[index];
+        let is_needed =
+            lane.kinds.contains(SliceKind::Marker) || WAITING.iter().any(|role| lane.roles.contains(*role));
+        if matches!(manifest.track(lane.track).owner, Owner::Gpu(_)) || (skips_calls && !is_needed) {
+            continue;
+        }
+        for row in 0..lane.rows() {
+            let slice = slices.at(index, row)?;
+            if slice.unended || slice.kind.is_gpu_work() {
+                continue;
+            }
+            let Some(at) = tally.steps.step_of(capture, &slice) else { continue };
+            if WAITING.contains(&slice.role) {
+                subtract_wait(tally, &slice, at);
+            }
+            let is_marker = slice.kind == SliceKind::Marker;
+            let is_skipped = match slice.kind {
+                SliceKind::Marker => tally.holds_steps(&slice)?,
+                _ => skips_calls || slice.role == Role::Step,
+            };
+            if is_skipped {
+                continue;
+            }
+            let mut around = slices.markers_around(&slice)?;
+            if is_marker {
+                around.retain(|marker| {
+                    marker.dur > slice.dur || (marker.dur == slice.dur && marker.id < slice.id)
+                });
+            }
+            let parent = tally.path(&around)?.pop();
+            let own = Place::Node(tally.node(parent, &slice));
+            let time = if is_marker { slice.dur } else { slice.self_dur };
+            tally.add(own, Metric::HostTime, at, time).saw(Some(slice), slice.dur);
+            tally.add(own, Metric::Count, at, 1).saw(Some(slice), slice.dur);
+        }
+    }
+    Ok(())
+}
+
+fn outside_gpu_time(rank: &Rank) -> f64 {
+    rank.work.gpu_dur as f64 - rank.steps.iter().map(|step| step.work.gpu_dur as f64).sum::<f64>()
+}
+
+fn mean_pause(rank: &Rank) -> f64 {
+    let pauses = rank.steps.windows(2).map(|pair| (pair[1].ts - pair[0].end).max(0) as f64);
+    super::noise::mean(pauses)
+}
+
+fn fingerprint(capture: &Capture, series: &[Series]) -> u64 {
+    let manifest = capture.manifest();
+    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+    manifest.bounds.map(|bounds| (bounds.start, bounds.end)).hash(&mut hasher);
+    for process in &manifest.processes {
+        process.pid.hash(&mut hasher);
+    }
+    for series in series {
+        (&series.subject, series.spread.per_step().to_bits()).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+pub fn profile(capture: &Capture, choice: &StepChoice) -> Result<Profile> {
+    let derived = Derived::of(capture)?;
+    let mut steps = match choice.step.as_deref() {
+        Some(name) if Some(name) != derived.step_name() => steps_by(capture, name)?,
+        _ => Steps::of(capture)?,
+    };
+    if steps.name.is_none() {
+        steps = whole_capture_as_step(capture)?;
+    }
+    let mut tally = Tally::new(capture, &steps);
+    add_totals(&mut tally)?;
+    add_gpu_rows(&mut tally)?;
+    add_host_rows(&mut tally, choice.skips_calls)?;
+    let mut series = counters::over_time(&tally)?;
+    let (by_draw, frames) = counters::by_draw(&tally)?;
+    series.extend(tally.finish()?);
+    series.extend(by_draw);
+
+    let first_rank =
+        steps.ranks.iter().find(|rank| !rank.steps.is_empty() && capture.manifest().bounds.is_some());
+    let first_steps = first_rank.into_iter().flat_map(|rank| &rank.steps).take(LISTED_STEPS);
+    let most = |value: fn(&Rank) -> f64| steps.ranks.iter().map(value).fold(0.0, f64::max);
+    Ok(Profile {
+        run: Run {
+            step: steps.name.clone().or(frames.map(|_| counters::FRAME.to_owned())),
+            step_count: frames.unwrap_or(most(|rank| rank.steps.len() as f64) as usize),
+            rank_count: steps.ranks.len(),
+            step_starts: first_steps.map(|step| Timestamp(step.ts)).collect(),
+            ..Run::default()
+        },
+        repeated: derived.step_candidates,
+        facts: facts::of(capture),
+        fault: None,
+        outside_gpu_time: most(outside_gpu_time),
+        // Between frames an app waits for the display or the user.
+        pause: if steps.is_frames { 0.0 } else { most(mean_pause) },
+        fingerprint: fingerprint(capture, &series),
+        series,
+    })
+}

@@ -1,0 +1,16 @@
+//! How a capture is shown: the titles, labels and colours of things, the outline of its tracks, and its tiles.
+
+mod details;
+mod labels;
+mod outline;
+mod pattern;
+mod relatives;
+mod tiles;
+mod titles;
+
+pub use details::{event_near, slice_at, slice_details};
+pub use labels::{Labels, gap_title};
+pub use outline::{outline, tracks_named};
+pub use pattern::{Pattern, PatternError};
+pub use tiles::Timeline;
+pub use titles::{Titles, all_titles};

@@ -1,0 +1,93 @@
+//! An open capture with its outline, which tiles and the viewer's first request share.
+
+use super::labels::Labels;
+use super::outline::outline;
+use super::pattern::Pattern;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::OnceLock;
+use tracedock_capture::{Capture, Lane, Owner, Result, SliceKind, StringId, TileLabels};
+use tracedock_shared::color::color_of_name;
+use tracedock_shared::text::shortened;
+use tracedock_shared::tile::{TileBatch, TileKey};
+use tracedock_shared::timeline::{LaneId, Outline};
+
+/// No screen shows more of a name than this.
+const MAX_LABEL_CHARS: usize = 400;
+
+pub struct Timeline {
+    capture: Capture,
+    outline: OnceLock<Outline>,
+}
+
+impl From<Capture> for Timeline {
+    fn from(capture: Capture) -> Self {
+        Self { capture, outline: OnceLock::new() }
+    }
+}
+
+impl std::ops::Deref for Timeline {
+    type Target = Capture;
+
+    fn deref(&self) -> &Capture {
+        &self.capture
+    }
+}
+
+impl Timeline {
+    pub fn open(folder: &Path, version: &str) -> Result<Self> {
+        Capture::open(folder, version).map(Self::from)
+    }
+
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| outline(&self.capture))
+    }
+
+    /// Keys of lanes that do not exist are left out.
+    pub fn tiles(&self, keys: impl IntoIterator<Item = TileKey>) -> Result<TileBatch> {
+        let is_stored = |key: &TileKey| (key.lane.0 as usize) < self.capture.manifest().lanes.len();
+        let (stored, summed): (Vec<_>, Vec<_>) = keys.into_iter().partition(is_stored);
+        let mut batch = self.capture.tiles(stored, self)?;
+        for key in summed {
+            if let Some(lanes) = self.lanes_summed_in(key.lane) {
+                batch.tiles.push((key, self.capture.activity_tile(key, lanes)?));
+            }
+        }
+        Ok(batch)
+    }
+
+    pub fn matching_tiles(
+        &self,
+        keys: impl IntoIterator<Item = TileKey>,
+        pattern: &Pattern,
+    ) -> Result<TileBatch> {
+        self.capture.matching_tiles(keys, &pattern.names_in(&self.capture)?, self)
+    }
+
+    /// For the lane of a folded group, or for one of the minimap's two.
+    fn lanes_summed_in(&self, activity: LaneId) -> Option<Vec<&Lane>> {
+        let manifest = self.capture.manifest();
+        let outline = self.outline();
+        let stored = |lane: &LaneId| &manifest.lanes[lane.0 as usize];
+        if let Some(group) = outline.groups.iter().find(|group| group.activity == activity) {
+            return Some(group.tracks.iter().flat_map(|track| &track.lanes).map(stored).collect());
+        }
+        let wants_gpus = outline.activity.iter().position(|lane| *lane == activity)? == 0;
+        let all = outline.timed_tracks().flat_map(|track| &track.lanes).map(stored);
+        Some(
+            all.filter(|lane| matches!(manifest.track(lane.track).owner, Owner::Gpu(_)) == wants_gpus)
+                .collect(),
+        )
+    }
+}
+
+impl TileLabels for Timeline {
+    fn label(&self, name: Option<StringId>, kind: SliceKind, is_gap: bool) -> Result<(Rc<str>, u8)> {
+        let label = if is_gap { self.capture.gap_label(name)? } else { self.capture.label(name, kind)? };
+        Ok((shortened(&label.text, MAX_LABEL_CHARS).into(), label.color))
+    }
+
+    fn color(&self, name: Option<StringId>) -> Result<u8> {
+        Ok(color_of_name(self.capture.name(name)?))
+    }
+}

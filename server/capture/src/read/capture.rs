@@ -1,0 +1,208 @@
+//! An open index: its manifest, its strings and its small tables.
+
+use super::slice::Slice;
+use crate::args::{self, Arg};
+use crate::attributes::Attributes;
+use crate::manifest::{COMMON_SEGMENT, Manifest, segment_path};
+use crate::model::{Content, SliceKind, TrackId};
+use crate::role::Role;
+use crate::strings::StringId;
+use foldhash::HashMap;
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+use tracedock_store::{Result, Segment, Table, TableRef};
+
+pub struct Capture {
+    pub(super) manifest: Manifest,
+    segments: Vec<Arc<Segment>>,
+    /// The lanes of the `slice` table, in the order of their ids.
+    pub(super) slice_lanes: Vec<usize>,
+    /// For a track with markers, the track that repeats them.
+    pub(super) ranges: HashMap<TrackId, TrackId>,
+}
+
+/// The ended slices of one name and kind on one track.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct NameSummary {
+    pub name: Option<StringId>,
+    pub kind: SliceKind,
+    /// That of the first.
+    pub role: Role,
+    pub count: i64,
+    pub total_dur: i64,
+    pub self_dur: i64,
+    pub min_dur: i64,
+    pub max_dur: i64,
+    /// When the longest began.
+    pub longest_ts: i64,
+}
+
+/// A draw or dispatch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Sample {
+    pub name: Option<StringId>,
+    pub slice_id: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LogLine {
+    pub source: i64,
+    pub line: i64,
+    pub ts: Option<i64>,
+    pub text: String,
+}
+
+/// The samples of a counter, or the values of a measurement.
+pub struct CounterReader(Table<2>);
+
+impl CounterReader {
+    pub fn rows(&self) -> u64 {
+        self.0.rows()
+    }
+
+    /// The time or sample number, and the value: NaN for none.
+    pub fn at(&mut self, row: u64) -> Result<(i64, f64)> {
+        self.0.row(row).map(|[ts, bits]| (ts, f64::from_bits(bits as u64)))
+    }
+
+    pub fn first_row_from(&mut self, ts: i64) -> Result<u64> {
+        self.0.lower_bound(ts)
+    }
+}
+
+impl Capture {
+    pub fn open(folder: &Path, version: &str) -> Result<Self> {
+        Self::from_manifest(folder, Manifest::read(folder, version)?)
+    }
+
+    pub(crate) fn from_manifest(folder: &Path, manifest: Manifest) -> Result<Self> {
+        let open =
+            |(number, info)| Ok(Arc::new(Segment::open(&File::open(segment_path(folder, number))?, info)?));
+        let segments = (0..).zip(manifest.segments.iter().cloned()).map(open).collect::<Result<_>>()?;
+        let of_slices = manifest.tracks.iter().filter(|track| matches!(track.content, Content::Slices(_)));
+        let slice_lanes = of_slices.flat_map(|track| track.lanes.clone()).collect();
+        let with_original = |id| match manifest.track(id).content {
+            Content::Ranges(original) => Some((original, id)),
+            _ => None,
+        };
+        let ranges = manifest.track_ids().filter_map(with_original).collect();
+        Ok(Self { manifest, segments, slice_lanes, ranges })
+    }
+
+    pub(crate) fn into_manifest(self) -> Manifest {
+        self.manifest
+    }
+
+    #[inline]
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// Checks now what would otherwise be checked as it is read.
+    pub fn verify(&self) -> Result<()> {
+        self.segments.iter().try_for_each(|segment| segment.bytes(0, segment.size() as usize).map(drop))
+    }
+
+    fn common(&self) -> &Segment {
+        &self.segments[COMMON_SEGMENT as usize]
+    }
+
+    pub fn table<const N: usize>(&self, table: TableRef) -> Table<N> {
+        Table::new(self.segments[table.segment as usize].clone(), table)
+    }
+
+    pub fn string(&self, id: StringId) -> Result<&str> {
+        self.manifest.strings.get(self.common(), id)
+    }
+
+    /// Empty for none.
+    pub fn name(&self, id: Option<StringId>) -> Result<&str> {
+        id.map_or(Ok(""), |id| self.string(id))
+    }
+
+    pub fn string_ids(&self) -> impl Iterator<Item = StringId> + use<> {
+        self.manifest.strings.ids()
+    }
+
+    /// Of two with one key, the later counts: the end's overrides the begin's.
+    pub fn args(&self, slice: &Slice) -> Result<Vec<Arg>> {
+        let mut args = Vec::new();
+        for set in slice.args {
+            args::unpack(self.common(), set, |id| self.string(id), &mut args)?;
+        }
+        let mut seen = foldhash::HashSet::default();
+        let mut is_last: Vec<_> = args.iter().rev().map(|arg| seen.insert(&arg.key)).collect();
+        args.retain(|_| is_last.pop() == Some(true));
+        Ok(args)
+    }
+
+    pub fn attributes(&self, slice: &Slice) -> Result<Attributes> {
+        let mut attributes = Attributes::default();
+        for set in slice.args {
+            args::unpack_attributes(self.common(), set, &mut attributes)?;
+        }
+        Ok(attributes)
+    }
+
+    pub fn slice_lanes(&self) -> &[usize] {
+        &self.slice_lanes
+    }
+
+    pub fn slice_count(&self) -> u64 {
+        self.slice_lanes
+            .last()
+            .map_or(0, |lane| self.manifest.lanes[*lane].first_id + self.manifest.lanes[*lane].rows())
+    }
+
+    pub fn counter(&self, track: TrackId) -> CounterReader {
+        CounterReader(
+            self.table(self.manifest.lanes_of(track).first().map(|lane| lane.table).unwrap_or_default()),
+        )
+    }
+
+    pub fn name_summaries(&self, track: TrackId) -> Result<Vec<NameSummary>> {
+        let mut table = self.table(self.manifest.track(track).names);
+        let summary =
+            |[name, flags, count, total_dur, self_dur, min_dur, max_dur, longest_ts]: [i64; 8]| NameSummary {
+                name: StringId::from_cell(name),
+                kind: SliceKind::from_cell(flags),
+                role: Role::from_flags(flags),
+                count,
+                total_dur,
+                self_dur,
+                min_dur,
+                max_dur,
+                longest_ts,
+            };
+        (0..table.rows()).map(|row| table.row(row).map(summary)).collect()
+    }
+
+    /// Whether the track has an ended slice of this name.
+    pub fn has_ended_slice_named(&self, track: TrackId, name: StringId) -> Result<bool> {
+        let (mut table, name) =
+            (self.table::<8>(self.manifest.track(track).names), StringId::to_cell(Some(name)));
+        let row = table.lower_bound(name)?;
+        Ok(row < table.rows() && table.value(row, 0)? == name)
+    }
+
+    pub fn sample_count(&self) -> u64 {
+        self.manifest.samples.rows
+    }
+
+    pub fn sample(&self, sample: u64) -> Result<Sample> {
+        let [name, slice] = self.table(self.manifest.samples).row(sample)?;
+        Ok(Sample { name: StringId::from_cell(name), slice_id: u64::try_from(slice).ok() })
+    }
+
+    pub fn log_line_count(&self) -> u64 {
+        self.manifest.log.rows
+    }
+
+    pub fn log_line(&self, row: u64) -> Result<LogLine> {
+        let [source, line, ts, text] = self.table(self.manifest.log).row(row)?;
+        let text = String::from_utf8_lossy(self.common().prefixed_bytes(text as u64)?).into_owned();
+        let shift = self.manifest.sources.get(source as usize).map_or(0, |source| source.shift_ns);
+        Ok(LogLine { source, line, ts: (ts != i64::MIN).then(|| ts.saturating_add(shift)), text })
+    }
+}

@@ -1,0 +1,38 @@
+use crate::args::ArgsId;
+use crate::model::{SliceKind, ThreadId};
+use crate::role::Role;
+use crate::strings::StringId;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Slice {
+    pub id: u64,
+    /// An index into `Manifest::lanes`.
+    pub lane: usize,
+    pub ts: i64,
+    /// If it never ended, the length that is drawn.
+    pub dur: i64,
+    pub self_dur: i64,
+    pub unended: bool,
+    pub name: Option<StringId>,
+    pub category: Option<StringId>,
+    pub kind: SliceKind,
+    pub role: Role,
+    pub parent_id: Option<u64>,
+    pub(crate) args: [ArgsId; 2],
+}
+
+impl Slice {
+    #[inline]
+    pub fn end(&self) -> i64 {
+        self.ts + self.dur
+    }
+
+    pub fn has_args(&self) -> bool {
+        self.args.iter().any(|args| !args.is_empty())
+    }
+
+    /// In a lane of `Content::Sched`, the thread that ran.
+    pub fn scheduled_thread(&self) -> ThreadId {
+        ThreadId(self.args[0].0 as u32)
+    }
+}

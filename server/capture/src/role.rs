@@ -1,0 +1,146 @@
+//! What a slice or a flow is for. Importers state it, so that nothing after them has to guess from a name.
+
+use crate::model::SliceKind;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Role {
+    #[default]
+    None,
+    /// A framework's operator, on the host.
+    Operator,
+    /// A call that launches one kernel.
+    Launch,
+    /// A call in which the host waits for the GPU.
+    Wait,
+    /// A kernel that communicates with other ranks, and so also waits for them.
+    Collective,
+    /// An asynchronous copy, or the call that starts it.
+    Copy,
+    /// A call that returns when its copy is done, or a copy from or to pageable memory.
+    BlockingCopy,
+    /// Sets device memory to one value.
+    Fill,
+    /// Repeats a host's slice on the GPU's timeline, and is neither work nor a step.
+    Annotation,
+    /// The profiler's own work.
+    Profiler,
+    /// A step that the framework declares as such.
+    Step,
+    /// A marker whose number counts repeats of one thing, as in `iteration 7`. A layer's number does not.
+    Iteration,
+    /// The host's work for one frame.
+    Frame,
+    /// A call that ends a frame.
+    Present,
+}
+
+impl Role {
+    pub const ALL: [Self; 14] = [
+        Self::None,
+        Self::Operator,
+        Self::Launch,
+        Self::Wait,
+        Self::Collective,
+        Self::Copy,
+        Self::BlockingCopy,
+        Self::Fill,
+        Self::Annotation,
+        Self::Profiler,
+        Self::Step,
+        Self::Iteration,
+        Self::Frame,
+        Self::Present,
+    ];
+
+    /// A slice's flags hold its kind and whether it ended, and above those its role.
+    const SHIFT: u32 = 4;
+    pub(crate) const FLAG_BITS: u32 = Self::SHIFT + 5;
+
+    /// As the column `role` has it.
+    pub fn code(self) -> Option<&'static str> {
+        Some(match self {
+            Self::None => return None,
+            Self::Operator => "operator",
+            Self::Launch => "launch",
+            Self::Wait => "wait",
+            Self::Collective => "collective",
+            Self::Copy => "copy",
+            Self::BlockingCopy => "blocking_copy",
+            Self::Fill => "fill",
+            Self::Annotation => "annotation",
+            Self::Profiler => "profiler",
+            Self::Step => "step",
+            Self::Iteration => "iteration",
+            Self::Frame => "frame",
+            Self::Present => "present",
+        })
+    }
+
+    #[inline]
+    pub(crate) fn to_flags(self) -> i64 {
+        (self as i64) << Self::SHIFT
+    }
+
+    #[inline]
+    pub(crate) fn from_flags(flags: i64) -> Self {
+        Self::ALL.get((flags >> Self::SHIFT) as usize).copied().unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RoleSet(u32);
+
+impl RoleSet {
+    #[inline]
+    pub fn insert(&mut self, role: Role) {
+        self.0 |= 1 << role as u8;
+    }
+
+    pub fn contains(self, role: Role) -> bool {
+        self.0 & 1 << role as u8 != 0
+    }
+}
+
+/// Gives the role that a name implies for a slice of some kind.
+pub type RoleOfName = fn(&str, SliceKind) -> Role;
+
+/// What an edge between two slices means.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum FlowKind {
+    #[default]
+    Other,
+    /// From a call to the GPU work that it launched.
+    Launch,
+    /// From GPU work to what waited for it.
+    Synchronisation,
+    /// From an operator to its backward pass.
+    ForwardToBackward,
+}
+
+impl FlowKind {
+    const ALL: [Self; 4] = [Self::Other, Self::Launch, Self::Synchronisation, Self::ForwardToBackward];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Other => "other",
+            Self::Launch => "launch",
+            Self::Synchronisation => "synchronisation",
+            Self::ForwardToBackward => "forward_to_backward",
+        }
+    }
+
+    #[inline]
+    pub(crate) fn from_cell(cell: i64) -> Self {
+        Self::ALL.get(cell as usize).copied().unwrap_or_default()
+    }
+}
+
+/// The name without the number at its end: `ProfilerStep` for `ProfilerStep#12`. `None` if it has no such number.
+pub fn without_number(name: &str) -> Option<&str> {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    if stem.len() == name.len() {
+        return None;
+    }
+    Some(stem.trim_end_matches(['#', ' ', '_', '-', ':', '='])).filter(|stem| !stem.is_empty())
+}

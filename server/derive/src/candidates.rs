@@ -1,0 +1,144 @@
+//! Finds what a program repeats: its training step, iteration or frame.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use tracedock_capture::{Capture, Content, Lane, Owner, Result, Role, SliceKind, without_number};
+
+const MIN_STEPS: i64 = 3;
+/// What comes more often is a part of a step. The bound also keeps memory flat. Declared steps are exempt.
+const MAX_STEPS: i64 = 250_000;
+const MAX_CANDIDATES: usize = 50;
+/// An app with several windows presents several times in each frame.
+const PRESENTS_PER_FRAME: i64 = 3;
+
+/// The name that all steps of one kind share: `ProfilerStep` for `ProfilerStep#12`. A number is dropped only where
+/// it counts repeats, so `layer_1` and `layer_2` stay apart.
+pub fn family(name: &str, role: Role) -> &str {
+    match role {
+        Role::Step | Role::Iteration | Role::Frame => without_number(name).unwrap_or(name),
+        _ => name,
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Tally {
+    count: i64,
+    /// The count on the track that has most.
+    most_on_a_track: i64,
+    time: i64,
+}
+
+type Tallies<'a> = BTreeMap<&'a str, Tally>;
+
+#[derive(Default)]
+struct Names<'a> {
+    declared: Tallies<'a>,
+    frames: Tallies<'a>,
+    presents: Tallies<'a>,
+    markers: Tallies<'a>,
+    work: Tallies<'a>,
+}
+
+fn may_hold_steps(lane: &Lane) -> bool {
+    lane.kinds.contains(SliceKind::Marker)
+        || lane.kinds.has_gpu_work()
+        || [Role::Step, Role::Frame, Role::Present].into_iter().any(|role| lane.roles.contains(role))
+}
+
+impl<'a> Names<'a> {
+    fn of(capture: &'a Capture) -> Result<Self> {
+        let manifest = capture.manifest();
+        let mut names = Self::default();
+        for id in manifest.track_ids() {
+            let track = manifest.track(id);
+            if !matches!(track.content, Content::Slices(_))
+                || !manifest.lanes_of(id).iter().any(may_hold_steps)
+            {
+                continue;
+            }
+            let mut on_track = BTreeMap::<_, i64>::new();
+            for summary in capture.name_summaries(id)? {
+                let tallies = match summary.role {
+                    _ if summary.kind.is_gpu_work() => &mut names.work,
+                    _ if matches!(track.owner, Owner::Gpu(_)) => continue,
+                    Role::Step => &mut names.declared,
+                    Role::Frame => &mut names.frames,
+                    Role::Present => &mut names.presents,
+                    Role::None | Role::Iteration if summary.kind == SliceKind::Marker => &mut names.markers,
+                    _ => continue,
+                };
+                let name = family(capture.name(summary.name)?, summary.role);
+                let count_on_track = on_track.entry((name, summary.kind)).or_default();
+                *count_on_track += summary.count;
+                let tally = tallies.entry(name).or_default();
+                tally.count += summary.count;
+                tally.most_on_a_track = tally.most_on_a_track.max(*count_on_track);
+                tally.time = tally.time.saturating_add(summary.total_dur);
+            }
+        }
+        Ok(names)
+    }
+
+    fn frame(&self) -> Option<&'a str> {
+        let frames =
+            repeated(&self.frames).map(|(name, tally)| (PRESENTS_PER_FRAME * tally.most_on_a_track, name));
+        let presents = repeated(&self.presents).map(|(name, tally)| (tally.most_on_a_track - 1, name));
+        frames.chain(presents).min_by_key(|(count, _)| Reverse(*count)).map(|(_, name)| name)
+    }
+
+    /// Whether markers such as `layer_0` to `layer_11` explain why kernels come this many times.
+    fn are_layers(&self, rounds: i64) -> bool {
+        let mut layers = BTreeMap::<_, i64>::new();
+        for stem in self.markers.keys().filter_map(|name| without_number(name)) {
+            *layers.entry(stem).or_default() += 1;
+        }
+        layers.into_values().any(|count| count >= MIN_STEPS && rounds % count == 0)
+    }
+
+    /// The kernels that run once in each round, for the highest number of rounds into which nearly all GPU time divides.
+    fn kernels_once_a_round(&self) -> Vec<&'a str> {
+        let mut time_by_count = BTreeMap::<i64, f64>::new();
+        for tally in self.work.values() {
+            *time_by_count.entry(tally.count).or_default() += tally.time as f64;
+        }
+        let all_time: f64 = time_by_count.values().sum();
+        let divides = |rounds: i64| {
+            let fits = |count: i64| {
+                let each = count as f64 / rounds as f64;
+                each >= 5.0 || (each >= 0.9 && (each - each.round()).abs() <= 0.1)
+            };
+            let fitting: f64 =
+                time_by_count.iter().filter(|(count, _)| fits(**count)).map(|(_, time)| time).sum();
+            fitting >= 0.95 * all_time
+        };
+        let rounds = time_by_count
+            .keys()
+            .rfind(|rounds| (MIN_STEPS..=MAX_STEPS).contains(rounds) && divides(**rounds));
+        let Some(&rounds) = rounds.filter(|rounds| !self.are_layers(**rounds)) else { return Vec::new() };
+        let mut once: Vec<_> = repeated(&self.work).filter(|(_, tally)| tally.count == rounds).collect();
+        once.sort_by_key(|(_, tally)| Reverse(tally.time));
+        once.into_iter().map(|(name, _)| name).collect()
+    }
+}
+
+/// Each of eight ranks doing something once is no repeat.
+fn repeated<'a>(tallies: &Tallies<'a>) -> impl Iterator<Item = (&'a str, Tally)> {
+    let all = tallies.iter().map(|(name, tally)| (*name, *tally));
+    all.filter(|(_, tally)| tally.most_on_a_track >= MIN_STEPS && tally.count <= MAX_STEPS)
+}
+
+/// What could be the step, the likeliest first: the framework's own step, a frame, the repeated marker that covers the
+/// most time, and kernels that run once a round.
+pub fn candidates(capture: &Capture) -> Result<Vec<String>> {
+    let names = Names::of(capture)?;
+    let declared = names.declared.iter().max_by_key(|(_, tally)| tally.time).map(|(name, _)| *name);
+    let marker =
+        repeated(&names.markers).filter(|(_, tally)| tally.time > 0).max_by_key(|(_, tally)| tally.time);
+    let all = declared
+        .into_iter()
+        .chain(names.frame())
+        .chain(marker.map(|(name, _)| name))
+        .chain(names.kernels_once_a_round());
+    let mut seen = BTreeSet::new();
+    Ok(all.filter(|name| seen.insert(*name)).take(MAX_CANDIDATES).map(str::to_owned).collect())
+}

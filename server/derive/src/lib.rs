@@ -1,0 +1,46 @@
+//! The stage between import and index. It works out ranks, steps, gaps and what launched each piece of GPU work.
+//! SQL, rules, panels, comparisons and trends all read its results, so they cannot disagree. It goes by the roles
+//! that importers state, and recognises nothing by name.
+//!
+//! ```
+//! use tracedock_capture::{CaptureBuilder, Event, Nesting, SliceKind};
+//! use tracedock_derive::Steps;
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let folder = tempfile::tempdir()?;
+//! let mut builder = CaptureBuilder::create(&folder.path().join("index"))?;
+//! let thread = builder.add_thread(7, None);
+//! let track = builder.thread_track(thread, Nesting::ByTime);
+//! let marker = Event::new(builder.intern("train"), SliceKind::Marker);
+//! for start in [0, 100, 200] {
+//!     builder.slice(track, start, start + 90, marker);
+//! }
+//!
+//! let capture = tracedock_derive::finish(builder, "example")?;
+//! let steps = Steps::of(&capture)?;
+//! assert_eq!(steps.name.as_deref(), Some("train"));
+//! assert_eq!(steps.ranks[0].steps[2].wall_dur, 90);
+//! # Ok(()) }
+//! ```
+
+mod activity;
+mod attribution;
+mod candidates;
+mod gaps;
+mod occurrences;
+mod projection;
+mod ranks;
+mod stage;
+mod steps;
+mod stored;
+mod straggler;
+mod work;
+
+pub use activity::{Activity, activity_in};
+pub use attribution::{Attribution, Attributor, StepRef};
+pub use candidates::family;
+pub use gaps::{Cause, Explainer, Explanation, Gap, GapNames};
+pub use stage::{finish, steps_by, whole_capture_as_step};
+pub use steps::{Rank, Step, Steps, Totals};
+pub use stored::{Derived, Device};
+pub use work::{Work, lanes_by_gpu};

@@ -1,0 +1,91 @@
+//! How the results are kept in the index: the steps as a table, and the rest in the manifest.
+
+use crate::activity::Activity;
+use crate::gaps::GapNames;
+use crate::steps::{Step, Steps, Totals};
+use serde::{Deserialize, Serialize};
+use tracedock_capture::{Capture, Extension, GpuId, IndexError, Result};
+use tracedock_store::TableRef;
+
+const STEP_COLUMNS: usize = 9;
+
+/// A GPU that the capture has something of. Devices that a process merely saw are not among them.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Device {
+    pub gpu: GpuId,
+    /// The number of the one rank that uses it.
+    pub rank: Option<i64>,
+    /// `None` if it did no work.
+    pub activity: Option<Activity>,
+}
+
+/// What is small enough to be read at once.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Derived {
+    pub devices: Vec<Device>,
+    /// What could be the step, the likeliest first.
+    pub step_candidates: Vec<String>,
+    pub gap_names: GapNames,
+    /// Its ranks lack their steps, which are in the table.
+    steps: Steps,
+    step_table: TableRef,
+}
+
+impl Derived {
+    pub(crate) fn encode(
+        devices: Vec<Device>,
+        step_candidates: Vec<String>,
+        gap_names: GapNames,
+        steps: Steps,
+        extension: &mut Extension,
+    ) -> Result<Vec<u8>> {
+        let rows = (0..)
+            .zip(&steps.ranks)
+            .flat_map(|(index, rank)| rank.steps.iter().map(move |step| row_of(index, step)));
+        let step_table = extension.add_table(rows);
+        let derived = Self { devices, step_candidates, gap_names, steps, step_table };
+        Ok(postcard::to_stdvec(&derived).map_err(std::io::Error::other)?)
+    }
+
+    /// Empty for an index that holds a query's result rather than a capture.
+    pub fn of(capture: &Capture) -> Result<Self> {
+        match &capture.manifest().derived[..] {
+            [] => Ok(Self::default()),
+            bytes => postcard::from_bytes(bytes)
+                .map_err(|_| IndexError::Damaged("the derived tables cannot be read")),
+        }
+    }
+
+    pub fn step_name(&self) -> Option<&str> {
+        self.steps.name.as_deref()
+    }
+
+    pub fn step_count(&self) -> u64 {
+        self.step_table.rows
+    }
+
+    pub fn rank_count(&self) -> u64 {
+        self.steps.ranks.len() as u64
+    }
+}
+
+fn row_of(rank: i64, step: &Step) -> [i64; STEP_COLUMNS] {
+    let slice_id = step.slice_id.map_or(-1, u64::cast_signed);
+    let Totals { count, gpu_dur, comm_dur } = step.work;
+    [rank, slice_id, step.ts, step.dur, step.end, step.wall_dur, count, gpu_dur, comm_dur]
+}
+
+impl Steps {
+    /// As the import found them.
+    pub fn of(capture: &Capture) -> Result<Self> {
+        let Derived { mut steps, step_table, .. } = Derived::of(capture)?;
+        let mut table = capture.table::<STEP_COLUMNS>(step_table);
+        for row in 0..table.rows() {
+            let [rank, slice_id, ts, dur, end, wall_dur, count, gpu_dur, comm_dur] = table.row(row)?;
+            let rank = steps.ranks.get_mut(rank as usize).ok_or(IndexError::Damaged("a step has no rank"))?;
+            let work = Totals { count, gpu_dur, comm_dur };
+            rank.steps.push(Step { slice_id: slice_id.try_into().ok(), ts, dur, end, wall_dur, work });
+        }
+        Ok(steps)
+    }
+}

@@ -1,0 +1,75 @@
+//! The typed attributes among the arguments of PyTorch's events.
+
+use super::scanner::Raw;
+use tracedock_capture::{Attribute, CaptureBuilder};
+
+/// Each as its text. They are picked out while the event is scanned, which happens on all cores.
+#[derive(Default)]
+pub struct RawAttributes<'a> {
+    /// A kernel's grid, a copy's bytes, or an operator's shapes.
+    size: Option<(Size, Raw<'a>)>,
+    block: Raw<'a>,
+    data_type: Raw<'a>,
+    group: Raw<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Size {
+    Grid,
+    Bytes,
+    Shapes,
+}
+
+fn write_extent(list: Raw, attribute: fn(u8) -> Attribute, builder: &mut CaptureBuilder) {
+    let numbers = list.0.split(|byte| !byte.is_ascii_digit()).filter(|digits| !digits.is_empty());
+    for (axis, digits) in (0..3).zip(numbers) {
+        let size = digits
+            .iter()
+            .fold(0_i64, |size, digit| size.saturating_mul(10).saturating_add((digit - b'0').into()));
+        builder.args.attribute(attribute(axis), size);
+    }
+}
+
+fn write_text(text: &[u8], attribute: Attribute, builder: &mut CaptureBuilder) {
+    if !text.is_empty() {
+        let text = builder.intern(text);
+        builder.args.text_attribute(attribute, text);
+    }
+}
+
+impl<'a> RawAttributes<'a> {
+    #[inline(always)]
+    pub fn see(&mut self, key: &[u8], value: Raw<'a>) {
+        match key {
+            b"grid" => self.size = Some((Size::Grid, value)),
+            b"bytes" => self.size = Some((Size::Bytes, value)),
+            b"Input Dims" | b"Input dims" => self.size = Some((Size::Shapes, value)),
+            b"block" => self.block = value,
+            b"Input type" | b"dtype" => self.data_type = value,
+            b"Process Group Name" => self.group = value,
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    pub fn write(&self, builder: &mut CaptureBuilder) {
+        let Some((kind, size)) = self.size else { return };
+        match (kind, size.0) {
+            (Size::Grid, _) => {
+                write_extent(size, Attribute::GridBlocks, builder);
+                write_extent(self.block, Attribute::Block, builder);
+            }
+            (Size::Bytes, _) => {
+                if let Some(bytes) = size.integer() {
+                    builder.args.attribute(Attribute::Bytes, bytes);
+                }
+            }
+            (Size::Shapes, b"[]") => {}
+            (Size::Shapes, shapes) => write_text(shapes, Attribute::Shapes, builder),
+        }
+        // An operator has a list of types, of which the first is taken.
+        let first_type = self.data_type.0.split(|byte| *byte == b'"').nth(1);
+        write_text(first_type.unwrap_or_default(), Attribute::DataType, builder);
+        write_text(self.group.bare(), Attribute::Group, builder);
+    }
+}

@@ -1,0 +1,201 @@
+//! One import: hands each file of an upload to its importer, and makes one capture of them.
+
+use crate::container::{ImportProgress, Input, Member, Visitor, Walker, is_named_like_a_capture};
+use crate::error::{Error, ImportError, Result};
+use crate::importer::{Context, Trace};
+use crate::issues::{DAMAGED, TRUNCATED};
+use crate::limits::{Budget, Limits};
+use crate::parallel_decode::ChunkSizes;
+use crate::registry::Registry;
+use crate::track_registry::TrackRegistry;
+use crate::window::Window;
+use crate::{clocks, key_scopes, vocabulary};
+use std::path::Path;
+use std::sync::Arc;
+use tracedock_capture::{Capture, CaptureBuilder, IssueKind, Position};
+use tracedock_shared::units;
+
+const EMPTY_FILE: IssueKind =
+    IssueKind::loss("empty_file", "The file is empty, so the trace that it was meant to hold is missing");
+const SKIPPED_FILE: IssueKind = IssueKind::info("skipped_file", "The file was left as an attachment");
+const UNREADABLE_FILE: IssueKind = IssueKind::loss("unreadable_file", "The file was left out");
+const LONG_NAME: IssueKind = IssueKind::warning("long_name", "Names were cut");
+
+/// Builds the index of `input` in the folder `index`, which must not exist. `version` is stored in it.
+pub fn import(
+    input: Input,
+    index: &Path,
+    version: &str,
+    progress: &ImportProgress,
+) -> Result<Capture, ImportError> {
+    import_within(Limits::default(), input, index, version, progress)
+}
+
+/// As `import`, which has the default limits.
+pub fn import_within(
+    limits: Limits,
+    input: Input,
+    index: &Path,
+    version: &str,
+    progress: &ImportProgress,
+) -> Result<Capture, ImportError> {
+    import_in_chunks(ChunkSizes::default(), limits, input, index, version, progress)
+}
+
+/// As `import_within`, for tests that choose in what sizes a file is read and decoded.
+pub fn import_in_chunks(
+    chunk_sizes: ChunkSizes,
+    limits: Limits,
+    input: Input,
+    index: &Path,
+    version: &str,
+    progress: &ImportProgress,
+) -> Result<Capture, ImportError> {
+    let named = |error| ImportError { file: input.name.to_owned(), error };
+    let mut builder = CaptureBuilder::create(index).map_err(|error| named(error.into()))?;
+    builder.progress = progress.index.clone();
+    builder.cut_names_at(limits.text_bytes());
+    builder.read_roles_with(vocabulary::role_of_name);
+    let scratch = builder.scratch().to_owned();
+    let budget = Arc::new(Budget::new(limits, builder.counts()));
+    let context = Context {
+        builder,
+        chunk_sizes,
+        budget: budget.clone(),
+        rows: progress.rows.clone(),
+        measured: TrackRegistry::default(),
+        traces: Vec::new(),
+    };
+    let mut session =
+        Session { registry: Registry::new(), files: Files { context, is_inner: false, first_error: None } };
+    Walker { visitor: &mut session, scratch: &scratch, budget: &budget }
+        .walk(input, progress)
+        .map_err(named)?;
+    session.read_deferred().map_err(named)?;
+    if session.files.context.traces.is_empty() {
+        return Err(session.files.nothing_read(input));
+    }
+    tracedock_derive::finish(session.into_builder(), version).map_err(|error| named(error.into()))
+}
+
+struct Session {
+    registry: Registry,
+    files: Files,
+}
+
+/// Keeps account of what became of each file.
+struct Files {
+    context: Context,
+    /// Whether the upload is an archive or a folder.
+    is_inner: bool,
+    /// Why the first file that looked like a capture was not read.
+    first_error: Option<(String, Error)>,
+}
+
+impl Visitor for Session {
+    fn file(&mut self, member: Member, content: &mut Window) -> Result<()> {
+        self.files.add(member);
+        let outcome = match self.registry.detect(content) {
+            Ok((importer, _)) => importer.read(member, content, &mut self.files.context),
+            // A profiler that is killed leaves such a file. With no content, only the name can tell.
+            Err(Error::Empty) if member.is_inner && is_named_like_a_capture(member.path) => {
+                self.files.context.builder.issue(EMPTY_FILE);
+                Ok(None)
+            }
+            Err(Error::Unknown | Error::Empty) if member.is_inner => Ok(None),
+            Err(error) => Err(error),
+        };
+        outcome.transpose().map_or(Ok(()), |outcome| self.files.conclude(outcome))
+    }
+
+    fn error(&mut self, member: Member, error: Error) -> Result<()> {
+        let files = &mut self.files;
+        if files.context.builder.manifest().sources.last().is_none_or(|last| last.path != member.path) {
+            files.add(member);
+        }
+        let builder = &mut files.context.builder;
+        builder.position = Position::Nowhere;
+        match &error {
+            Error::CutShort(how) => builder.issue_about(TRUNCATED, how, 1),
+            Error::Damaged(how) => builder.issue_about(DAMAGED, how, 1),
+            _ if !member.is_inner => return Err(error),
+            _ => return files.conclude(Err(error)),
+        }
+        files.first_error.get_or_insert((member.path.to_owned(), error));
+        Ok(())
+    }
+}
+
+impl Session {
+    fn read_deferred(&mut self) -> Result<()> {
+        for importer in self.registry.importers() {
+            while let Some(outcome) = importer.read_deferred(&mut self.files.context)? {
+                self.files.conclude(outcome)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn into_builder(mut self) -> CaptureBuilder {
+        let Context { mut builder, traces, .. } = self.files.context;
+        clocks::align(&mut builder, &traces);
+        for importer in self.registry.importers() {
+            importer.finish(&mut builder);
+        }
+        key_scopes::assign(&mut builder, &traces);
+        vocabulary::set_counter_roles(&mut builder);
+        let format = traces[0].1.format;
+        let is_uniform = traces.iter().all(|(_, trace)| trace.format == format);
+        builder.set_format(if is_uniform { format } else { "bundle" });
+        builder
+    }
+}
+
+impl Files {
+    fn add(&mut self, member: Member) {
+        self.is_inner |= member.is_inner;
+        self.context.builder.add_source(member.path, member.size);
+    }
+
+    /// Records how reading the builder's current source went. One bad file among several does not spoil the others.
+    fn conclude(&mut self, outcome: Result<Trace>) -> Result<()> {
+        let Context { builder, budget, traces, .. } = &mut self.context;
+        let source = builder.source();
+        builder.position = Position::Nowhere;
+        budget.check()?;
+        if let count @ 1.. = builder.take_cut_names() {
+            builder.issue_about(LONG_NAME, &budget.limits.too_long(), count);
+        }
+        match outcome {
+            Ok(trace) => {
+                builder.source_mut(source).format = Some(trace.format.to_owned());
+                traces.push((source, trace));
+            }
+            Err(error) if error.is_fatal() || !self.is_inner => return Err(error),
+            Err(error) => {
+                let kind = if matches!(error, Error::UnsupportedFormat { .. }) {
+                    SKIPPED_FILE
+                } else {
+                    UNREADABLE_FILE
+                };
+                builder.issue_about(kind, format!("it {error}").trim_end_matches('.'), 1);
+                self.first_error.get_or_insert((builder.source_mut(source).path.clone(), error));
+            }
+        }
+        Ok(())
+    }
+
+    fn nothing_read(self, input: Input) -> ImportError {
+        let upload = input.name.to_owned();
+        let (file, error) = match (self.first_error, &self.context.builder.manifest().sources[..]) {
+            (Some((path, error)), _) if path == upload => (path, error),
+            (Some((path, error)), _) => (format!("{path} in {upload}"), error),
+            (None, []) => (upload, Error::NothingInside(String::new())),
+            (None, files @ [first, ..]) => {
+                let count = units::counted(files.len() as u64, "file");
+                (upload, Error::NothingInside(format!(" among its {count}, such as {}", first.path)))
+            }
+        };
+        ImportError { file, error }
+    }
+}

@@ -1,0 +1,63 @@
+//! Formats that are recognised and not read, with what to send in their place.
+
+use crate::error::{Error, Result};
+
+const NSIGHT_SYSTEMS: &str = "Profile with the PyTorch profiler or another tool that writes Chrome JSON. \
+    To convert, run `nsys export --type sqlite` and turn the result into Chrome JSON with nsys2json.";
+
+/// Formats that are known by their first bytes, and not read.
+const UNSUPPORTED: [(&[u8], &str, &str); 8] = [
+    (b"NVIDIA Tegra Profiler Report", "an Nsight Systems report (.nsys-rep)", NSIGHT_SYSTEMS),
+    (
+        b"NVR\0",
+        "an Nsight Compute report (.ncu-rep)",
+        "Run `ncu --import REPORT --csv --page raw`, and send that table to have its metrics charted.",
+    ),
+    (
+        b"PERFILE2",
+        "a Linux perf recording",
+        "Record with Perfetto's linux.perf or linux.ftrace data source instead.",
+    ),
+    (
+        b"RDOC",
+        "a RenderDoc capture (.rdc)",
+        "Open it in RenderDoc, and save the Performance Counter Viewer's table as CSV.",
+    ),
+    (b"BZh", "packed with bzip2", "Unpack it, or pack it with gzip, zstd or xz."),
+    (b"7z\xbc\xaf\x27\x1c", "a 7-Zip archive", "Unpack it, or pack it as zip or tar."),
+    (b"\xd0\xcf\x11\xe0", "an Excel workbook", "Save the sheet as CSV."),
+    (b"version https://git-lfs", "a Git LFS pointer", "Run `git lfs pull` to get the file itself."),
+];
+
+pub fn nsight_export() -> Error {
+    Error::UnsupportedFormat {
+        what: "a database exported from Nsight Systems",
+        advice: "Turn it into Chrome JSON with nsys2json, and send that.",
+    }
+}
+
+pub fn refuse(head: &[u8]) -> Result<()> {
+    let is_web_page =
+        head.trim_ascii_start().get(..9).is_some_and(|start| start.eq_ignore_ascii_case(b"<!doctype"));
+    let (what, advice) = match UNSUPPORTED.into_iter().find(|(magic, ..)| head.starts_with(magic)) {
+        Some((_, what, advice)) => (what, advice),
+        None if is_web_page => {
+            ("a web page", "If it was downloaded, check that the download did not end at a login.")
+        }
+        None if is_xplane(head) => (
+            "an XPlane profile of TensorFlow or JAX (.xplane.pb)",
+            "Send the .trace.json.gz that lies beside it, or record with `create_perfetto_trace=True`.",
+        ),
+        None => return Ok(()),
+    };
+    Err(Error::UnsupportedFormat { what, advice })
+}
+
+/// Like a Perfetto trace it is a repeated field 1, but each opens with a plane's name.
+fn is_xplane(head: &[u8]) -> bool {
+    let start = &head[..head.len().min(48)];
+    let names: [&[u8]; 3] = [b"/host:", b"/device:", b"Task Environment"];
+    let is_field_2 = |at: usize| at >= 2 && start[at - 2] == 0x12;
+    start.first() == Some(&0x0a)
+        && names.iter().any(|name| memchr::memmem::find(start, name).is_some_and(is_field_2))
+}
