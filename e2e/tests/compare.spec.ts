@@ -74,8 +74,9 @@ test("a trend marks a new level, which leads to its comparison", async ({ page, 
 test("the grid of steps and ranks names the straggler, and leads to a step", async ({ page, upload }) => {
   await page.goto(await upload("ranks.tar"));
   await openTab(page, "Steps");
-  await expect(page.getByRole("tabpanel")).toContainText("rank2.json is the straggler: 1.35 ms, where 1.05 ms is usual");
+  await expect(page.getByRole("tabpanel")).toContainText("Rank 2 · rank2.json is a straggler, 600 µs behind");
   expect(await tableRows(page, "Steps of each rank")).toHaveLength(3);
-  await page.getByRole("button", { name: "1.65 ms" }).click();
+  await page.getByRole("button", { name: "GPU time", exact: true }).click();
+  await page.getByRole("button", { name: "1.95 ms" }).click();
   expect(await range(page)).toEqual({ start: 1e6, span: 3.99e6 });
 });

@@ -71,6 +71,10 @@ pub struct Total {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct GpuUse {
     pub title: String,
+    /// What the other times are shares of.
+    pub span: i64,
+    /// Work that was launched before the recording began. The other times, and `span`, leave it out.
+    pub leftover: i64,
     /// A union of intervals.
     pub busy: i64,
     /// The part of `busy` in which a collective ran and no other kernel did. It includes waiting for other ranks.

@@ -15,6 +15,8 @@ pub struct Attribution {
     pub launch: Option<Slice>,
     pub rank: Option<usize>,
     pub step: Option<StepRef>,
+    /// It was launched before the recording began, and so is no part of what was recorded.
+    pub is_leftover: bool,
 }
 
 /// Takes the work of one GPU in the order of `Work`.
@@ -22,7 +24,7 @@ pub struct Attributor<'a> {
     steps: &'a Steps,
     slices: SliceReader<'a>,
     flows: FlowReader,
-    is_mostly_linked: bool,
+    linked_from: Option<i64>,
     /// That of the last work that had a launch.
     last_step: Option<StepRef>,
 }
@@ -35,18 +37,35 @@ impl Steps {
     }
 }
 
+/// Where launches were recorded, the start of the first work that has one. They count as recorded if half of the work from
+/// there on is linked, and a tenth of all work: a file may link its last copy and nothing else.
+fn linked_from(capture: &Capture, lanes: &[usize]) -> Result<Option<i64>> {
+    let mut slices = capture.slices();
+    let mut flows = capture.flows();
+    let mut first = i64::MAX;
+    let mut linked = 0;
+    for &index in lanes {
+        let lane = &capture.manifest().lanes[index];
+        let ids = lane.first_id..lane.first_id + lane.rows();
+        linked += flows.count_entering(ids.clone())?;
+        if let Some(id) = flows.next_target(ids.start)?.filter(|id| ids.contains(id)) {
+            first = first.min(slices.ts(index, id - ids.start)?);
+        }
+    }
+    let mut all = 0;
+    let mut earlier = 0;
+    for &index in lanes {
+        all += capture.manifest().lanes[index].rows();
+        earlier += slices.first_row_from(index, first)?;
+    }
+    let are_recorded = linked > 0 && 2 * linked >= all - earlier && 10 * linked >= all;
+    Ok(if are_recorded { Some(first) } else { None })
+}
+
 impl<'a> Attributor<'a> {
     pub fn new(capture: &'a Capture, steps: &'a Steps, lanes: &[usize]) -> Result<Self> {
-        let mut flows = capture.flows();
-        let mut linked = 0;
-        let mut all = 0;
-        for lane in lanes.iter().map(|lane| &capture.manifest().lanes[*lane]) {
-            linked += flows.count_entering(lane.first_id..lane.first_id + lane.rows())?;
-            all += lane.rows();
-        }
-        // Where the whole capture is the step, all work is in it.
-        let is_mostly_linked = steps.name.is_some() && 2 * linked >= all;
-        Ok(Self { steps, slices: capture.slices(), flows, is_mostly_linked, last_step: None })
+        let linked_from = linked_from(capture, lanes)?;
+        Ok(Self { steps, slices: capture.slices(), flows: capture.flows(), linked_from, last_step: None })
     }
 
     /// Work counts for the step that launched it, however late it runs. Work that has lost its link goes with the
@@ -54,16 +73,19 @@ impl<'a> Attributor<'a> {
     pub fn attribute(&mut self, work: &Slice) -> Result<Attribution> {
         let capture = self.slices.capture();
         let launch = self.flows.launch_of(work, &mut self.slices)?;
+        if launch.is_none() && self.linked_from.is_some_and(|first| work.ts < first) {
+            return Ok(Attribution { launch, rank: None, step: None, is_leftover: true });
+        }
         let step = match &launch {
             Some(launch) => {
                 self.last_step = self.steps.step_of(capture, launch);
                 self.last_step
             }
-            None if self.is_mostly_linked => self.last_step,
+            None if self.linked_from.is_some() => self.last_step,
             None => self.steps.step_of(capture, work),
         };
         let rank = step.map(|step| step.rank).or(self.steps.rank_of(capture.track_of(work)));
-        Ok(Attribution { launch, rank, step })
+        Ok(Attribution { launch, rank, step, is_leftover: false })
     }
 }
 

@@ -38,7 +38,9 @@ fn derive(capture: &Capture, gap_names: GapNames, extension: &mut Extension) -> 
     let mut explainer = Explainer::new(capture);
     let mut devices = Vec::new();
     for (gpu, lanes) in manifest.gpu_ids().zip(&lanes_by_gpu) {
-        let mut activity: Option<Activity> = None;
+        let mut activity = None;
+        let mut leftover = None;
+        let mut busy_until: Option<i64> = None;
         let track = Track::new(
             Some("GPU idle".to_owned()),
             Owner::Gpu(gpu),
@@ -53,7 +55,7 @@ fn derive(capture: &Capture, gap_names: GapNames, extension: &mut Extension) -> 
             while let Some(next) = work.next_slice()? {
                 let attribution = attributor.attribute(&next)?;
                 ledger.add(&next, &attribution);
-                if let Some(ts) = activity.map(|so_far| so_far.end()).filter(|end| *end < next.ts) {
+                if let Some(ts) = busy_until.filter(|end| *end < next.ts) {
                     let gap = Gap { ts, next };
                     let mut cause = None;
                     if gap.dur() >= SHORT_GAP_NS {
@@ -61,12 +63,17 @@ fn derive(capture: &Capture, gap_names: GapNames, extension: &mut Extension) -> 
                     }
                     gaps.push(ts, gap.dur(), gap_names.name(cause), next.id);
                 }
-                Activity::add(&mut activity, &next, &ALL_TIME);
+                busy_until = busy_until.max(Some(next.end()));
+                Activity::add(
+                    if attribution.is_leftover { &mut leftover } else { &mut activity },
+                    &next,
+                    &ALL_TIME,
+                );
             }
             Ok(())
         })?;
         let rank = manifest.gpus[gpu.index()].rank.or_else(|| sole_rank(manifest, &steps, lanes));
-        devices.push(Device { gpu, rank, activity });
+        devices.push(Device { gpu, rank, activity, leftover });
     }
     ledger.apply(&mut steps);
     let spans = devices.iter().filter_map(|device| device.activity).map(|own| own.end() - own.start);

@@ -17,6 +17,8 @@ pub struct Device {
     pub rank: Option<i64>,
     /// `None` if it did no work.
     pub activity: Option<Activity>,
+    /// The work at the start that was launched before the recording began. `activity` leaves it out.
+    pub leftover: Option<Activity>,
 }
 
 /// What is small enough to be read at once.

@@ -39,7 +39,8 @@ fn verdict(viewer: Viewer, report: Option<Report>) -> AnyView {
     .into_any()
 }
 
-fn device(gpu: &GpuUse, duration: i64) -> AnyView {
+fn device(gpu: &GpuUse) -> AnyView {
+    let duration = gpu.span;
     let working = gpu.busy - gpu.communicating;
     let remark = if gpu.communicating > 0 {
         let share = units::share(gpu.communicating, duration);
@@ -61,6 +62,7 @@ fn device(gpu: &GpuUse, duration: i64) -> AnyView {
                 <span class="note">{format!(" ({})", units::duration(working as f64))}</span>
                 {remark}
             </p>
+            {(gpu.leftover > 0).then(|| note(format!("This leaves out {} of work that was launched before the recording began.", units::duration(gpu.leftover as f64))))}
         </div>
     }
     .into_any()
@@ -103,7 +105,7 @@ fn summary(viewer: Viewer, overview: &Overview) -> AnyView {
             {shortcut(viewer, Panel::Charts, "Counters")}
         </p>
         {devices.map(|(_, name)| view! { <p>{name.clone()}</p> }).collect_view()}
-        {gpus.iter().map(|gpu| device(gpu, overview.duration)).collect_view()}
+        {gpus.iter().map(|gpu| device(gpu)).collect_view()}
         {idle_devices(&idle, !gpus.is_empty())}
     }
     .into_any()

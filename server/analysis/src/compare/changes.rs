@@ -76,6 +76,8 @@ struct Family {
     summed_size: f64,
     /// How much its unchanged rows differ between runs, as a share of their value.
     scatter: f64,
+    /// The share of that scatter which is left in the total, where the rows differ independently.
+    concentration: f64,
     /// The logarithm of the factor by which the usual row changed.
     drift: f64,
 }
@@ -99,10 +101,15 @@ impl Family {
         let witnesses = of(metric).filter(|(subject, matched)| {
             is_leaf(subject) && total.is_some_and(|total| size(matched) >= SMALLEST_WITNESS * total)
         });
+        let squared_sizes: f64 = of(metric)
+            .filter(|(subject, _)| is_leaf(subject))
+            .map(|(_, matched)| size(matched).powi(2))
+            .sum();
         let runs = all.values().next().map_or(1.0, standard_error);
         let ratios: Vec<_> = witnesses.filter_map(|(_, matched)| ratio(matched)).collect();
         Self {
             total: total.unwrap_or(0.0),
+            concentration: squared_sizes.sqrt() / total.unwrap_or(0.0).max(1.0),
             rows: of(metric).count(),
             summed_size: of(metric).map(|(_, matched)| size(matched)).sum(),
             scatter: if ratios.len() >= MIN_WITNESSES { robust_sd(&ratios) / runs } else { 0.0 },
@@ -139,6 +146,16 @@ fn outcome(metric: Metric, effect: f64, [low, high]: [f64; 2], matters: f64) -> 
     }
 }
 
+/// Whether GPU time is unchanged once collectives are left out. How long those wait is too noisy ever to be `unchanged`,
+/// and shows in the step time.
+pub fn is_compute_unchanged(sides: [&[&Profile]; 2], threshold: f64) -> bool {
+    let spreads = sides.map(|side| side.iter().map(|profile| profile.compute.clone()).collect());
+    let difference = Difference::new(&spreads, assumed_noise(Metric::GpuTime, true));
+    let interval = difference.interval(CHANCE_OF_TOTAL);
+    outcome(Metric::GpuTime, difference.effect(), interval, threshold * difference.means[0])
+        == Outcome::Unchanged
+}
+
 pub fn has_stall(spread: &Spread) -> bool {
     spread.highest() > STALL_FACTOR * spread.level
 }
@@ -164,7 +181,12 @@ fn change(
     let metric = subject.metric;
     let any = matched.iter().flatten().flatten().next()?;
     let spreads = spreads(subject, matched, sides);
-    let mut noise = assumed_noise(metric, subject.is_total()).max(family.scatter);
+    let mut noise = assumed_noise(metric, subject.is_total());
+    noise = if subject.is_total() {
+        noise.hypot(family.scatter * family.concentration)
+    } else {
+        noise.max(family.scatter)
+    };
     if matches!(metric, Metric::StepTime | Metric::HostTime) {
         noise =
             noise.max((host_drift.abs() / (DRIFT_ERRORS * standard_error(matched))).min(MOST_DRIFT_NOISE));
@@ -205,12 +227,16 @@ fn change(
     change.verdict = outcome(metric, effect, [low, high], matters);
 
     let from_stalls = effect - difference.usual_effect;
-    let slower_side = &spreads[usize::from(effect > 0.0)];
+    let [slower_side, other_side] =
+        [effect > 0.0, effect <= 0.0].map(|is_candidate| &spreads[usize::from(is_candidate)]);
+    // A slow first step that both sides have weighs more in the shorter run, and is nothing new.
+    let excess = |runs: &[Spread]| mean(runs.iter().map(Spread::excess));
     change.has_stalls = metric.is_time()
         && metric != Metric::IdleTime
         && effect.abs() >= matters
         && from_stalls * effect.signum() >= (share * family.total).max(matters)
-        && slower_side.iter().any(has_stall);
+        && slower_side.iter().any(has_stall)
+        && excess(slower_side) > STALL_FACTOR * excess(other_side);
     Some(change)
 }
 

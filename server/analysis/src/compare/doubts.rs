@@ -13,7 +13,7 @@ use tracedock_shared::units::{counted, duration};
 const MIN_LIKENESS: f64 = 0.1;
 const NOTED_OUTSIDE_SHARE: f64 = 0.2;
 /// A step that grew by this share is never `unchanged`, however noisy the host. The same holds for a step with its pause.
-const NOTABLE_GROWTH: f64 = 0.15;
+pub const NOTABLE_GROWTH: f64 = 0.15;
 /// A recording that starts and stops in mid-step has up to this many steps' work outside its steps.
 const CUT_STEPS: f64 = 2.0;
 /// Start-up varies this much from run to run.

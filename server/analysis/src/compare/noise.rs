@@ -128,6 +128,11 @@ impl Spread {
         assumed.max(COLLECTIVE_NOISE * self.collective_share)
     }
 
+    /// By how much the steps together exceed as many usual ones.
+    pub fn excess(&self) -> f64 {
+        ((self.mean - self.level) * self.present as f64).max(0.0)
+    }
+
     pub fn highest(&self) -> f64 {
         self.values.last().copied().unwrap_or(0.0)
     }

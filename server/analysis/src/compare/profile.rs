@@ -25,6 +25,8 @@ pub struct Profile {
     /// What else could be the step.
     pub repeated: Vec<String>,
     pub series: Vec<Series>,
+    /// GPU time without collectives.
+    pub compute: Spread,
     /// Device, driver and clocks.
     pub facts: BTreeMap<String, String>,
     /// Why the capture cannot be trusted.

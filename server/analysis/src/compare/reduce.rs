@@ -1,5 +1,6 @@
 //! Reduces a capture to its profile. The steps and their totals come from `derive`; the rows are added up here.
 
+use super::noise::{Spread, mean};
 use super::profile::{Profile, Series, StepChoice};
 use super::tally::{Place, Tally};
 use super::{counters, facts};
@@ -138,7 +139,16 @@ fn outside_gpu_time(rank: &Rank) -> f64 {
 
 fn mean_pause(rank: &Rank) -> f64 {
     let pauses = rank.steps.windows(2).map(|pair| (pair[1].ts - pair[0].end).max(0) as f64);
-    super::noise::mean(pauses)
+    mean(pauses)
+}
+
+/// On the rank that computes most.
+fn compute(steps: &Steps) -> Spread {
+    let of_rank = |rank: &Rank| {
+        let times = rank.steps.iter().map(|step| (step.work.gpu_dur - step.work.comm_dur) as f64);
+        Spread::of(times.collect(), rank.steps.len())
+    };
+    steps.ranks.iter().map(of_rank).max_by(|a, b| a.per_step().total_cmp(&b.per_step())).unwrap_or_default()
 }
 
 fn fingerprint(capture: &Capture, series: &[Series]) -> u64 {
@@ -176,10 +186,15 @@ pub fn profile(capture: &Capture, choice: &StepChoice) -> Result<Profile> {
         steps.ranks.iter().find(|rank| !rank.steps.is_empty() && capture.manifest().bounds.is_some());
     let first_steps = first_rank.into_iter().flat_map(|rank| &rank.steps).take(LISTED_STEPS);
     let most = |value: fn(&Rank) -> f64| steps.ranks.iter().map(value).fold(0.0, f64::max);
+    let step_count = match frames {
+        Some(frames) if steps.name.is_none() => frames,
+        _ => steps.ranks.iter().map(|rank| rank.steps.len()).max().unwrap_or(0),
+    };
     Ok(Profile {
+        compute: compute(&steps),
         run: Run {
             step: steps.name.clone().or(frames.map(|_| counters::FRAME.to_owned())),
-            step_count: frames.unwrap_or(most(|rank| rank.steps.len() as f64) as usize),
+            step_count,
             rank_count: steps.ranks.len(),
             step_starts: first_steps.map(|step| Timestamp(step.ts)).collect(),
             ..Run::default()

@@ -1,7 +1,7 @@
 //! What a comparison comes to as a whole.
 
-use super::changes::{SHARE_OF_THRESHOLD, changes, is_leaf};
-use super::doubts::{self, Sides, total};
+use super::changes::{SHARE_OF_THRESHOLD, changes, is_compute_unchanged, is_leaf};
+use super::doubts::{self, NOTABLE_GROWTH, Sides, total};
 use super::headline::{MOSTLY, headline};
 use super::noise::mean;
 use super::profile::{Note, Profile};
@@ -55,7 +55,7 @@ fn has_net_change(rows: &[&Change], sign: f64, threshold: f64, least: f64) -> bo
 }
 
 /// One slower kernel is lost in the total's noise, but not in its own, so the kernels can decide the total's verdict.
-fn gpu_outcome(total: &Change, changes: &[Change], threshold: f64) -> Outcome {
+fn gpu_outcome(sides: Sides, total: &Change, changes: &[Change], threshold: f64) -> Outcome {
     let (Outcome::Unchanged | Outcome::Inconclusive, Some(baseline), Some(interval)) =
         (total.verdict, total.baseline, total.interval)
     else {
@@ -70,10 +70,21 @@ fn gpu_outcome(total: &Change, changes: &[Change], threshold: f64) -> Outcome {
     let has_moved = |sign: f64| {
         [&by_position, &by_name].into_iter().any(|rows| has_net_change(rows, sign, threshold, least))
     };
+    let has_collectives = sides
+        .concat()
+        .iter()
+        .filter_map(|profile| profile.total(Metric::GpuTime))
+        .any(|gpu| gpu.collective_share > 0.0);
     if interval[1] > 0.0 && has_moved(1.0) {
         Outcome::Regressed
     } else if total.effect() < 0.0 && has_moved(-1.0) {
         Outcome::Improved
+    } else if has_collectives
+        && !total.has_stalls
+        && total.effect().abs() < NOTABLE_GROWTH * baseline
+        && is_compute_unchanged(sides, threshold)
+    {
+        Outcome::Unchanged
     } else {
         total.verdict
     }
@@ -194,7 +205,7 @@ pub fn compare(baseline: &[Profile], candidate: &[Profile], options: Options) ->
         .iter()
         .position(|change| change.subject.is_total() && change.subject.metric == Metric::GpuTime)
     {
-        changes[index].verdict = gpu_outcome(&changes[index], &changes, threshold);
+        changes[index].verdict = gpu_outcome(sides, &changes[index], &changes, threshold);
     }
 
     let mut notes = doubts::obstacles(&sides.concat(), &changes);

@@ -82,8 +82,9 @@ fn outside_work(capture: &Capture, range: Option<TimeRange>) -> Result<Vec<Total
         dur: 0,
         place: None,
     });
-    for activity in Derived::of(capture)?.devices.into_iter().filter_map(|device| device.activity) {
-        let span = TimeRange::new(activity.start, activity.end());
+    for device in Derived::of(capture)?.devices {
+        let Some(activity) = device.activity else { continue };
+        let span = TimeRange::new(device.leftover.unwrap_or(activity).start, activity.end());
         let outside = [(scope.start, span.start.min(scope.end)), (span.end.max(scope.start), scope.end)];
         for (total, (start, end)) in totals.iter_mut().zip(outside).filter(|(_, (start, end))| start < end) {
             total.count += 1;

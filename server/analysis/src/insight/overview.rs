@@ -22,7 +22,14 @@ fn gpus(capture: &Capture, range: Option<TimeRange>) -> Result<Vec<GpuUse>> {
             None => device.activity,
             Some(_) => activity_in(capture, &lanes[device.gpu.index()], times_of(range))?,
         };
+        let mut span = range.or(manifest.bounds).unwrap_or_default();
+        let leftover = if range.is_none() { device.leftover } else { None };
+        if let (Some(activity), Some(_)) = (activity, leftover) {
+            span.start.0 = activity.start;
+        }
         gpus.push(GpuUse {
+            span: span.duration_ns(),
+            leftover: leftover.map_or(0, |own| own.busy()),
             title: manifest.gpu_title(device.gpu)
                 + &manifest.source_label(manifest.gpus[device.gpu.index()].source),
             busy: activity.map_or(0, |own| own.busy()),

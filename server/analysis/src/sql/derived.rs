@@ -78,6 +78,7 @@ mod gpu {
         compute_dur: activity.compute(),
         comm_dur: activity.communication(),
         exposed_comm_dur: activity.exposed_communication(),
+        leftover_dur: device.leftover.map_or(0, |leftover| leftover.busy()),
     }
 }
 

@@ -285,7 +285,7 @@ fn advice() {
         (
             "no-straggler",
             tar(&[pytorch(even()), pytorch(steps(&[3000; 5]))]),
-            "rank1 computed for 15 ms, 5 ms more",
+            "Rank 1 (rank1) is 1 ms behind the usual rank in each step",
         ),
     ];
     let healthy = pytorch(even().into_iter().chain([copy("Memcpy HtoD (Pinned -> Device)")]));
@@ -318,7 +318,7 @@ fn advice_is_ranked_by_the_time_at_stake_and_fails_no_build() {
         report.unexplained().iter().map(|result| (result.rule.as_str(), result.at_stake_ns)).collect();
     assert_eq!(
         (report.verdict, advice),
-        (Verdict::Pass, vec![("steps-are-even", Some(7_000_000)), ("copies-do-not-block", Some(900_000))])
+        (Verdict::Pass, vec![("steps-are-even", Some(6_997_000)), ("copies-do-not-block", Some(900_000))])
     );
 }
 

@@ -28,19 +28,19 @@ fn findings(comparison: &Comparison, metric: Metric) -> Vec<String> {
 
 #[test]
 fn a_slower_kernel_is_traced_to_its_range_in_a_run_of_another_length() {
-    let comparison = against_default(Run { steps: 5, ..Run::slow() });
+    let comparison = against_default(Run { steps: 6, ..Run::slow() });
 
     assert_eq!(comparison.verdict, Outcome::Regressed);
     assert_eq!(
         comparison.headline,
-        "GPU time went from 1.05 ms to 1.45 ms (+38.1%). Most of that is in mlp (+400 µs)."
+        "GPU time went from 1.09 ms to 1.5 ms (+37.9%). Most of that is in mlp (+400 µs)."
     );
     assert_eq!(
         findings(&comparison, Metric::GpuTime),
         [
             "/forward/mlp/gemm_fp32 +800 µs new",
-            "/ +400 µs +38.1%",
-            "/forward +400 µs +38.1%",
+            "/ +412 µs +37.9%",
+            "/forward +412 µs +37.9%",
             "/forward/mlp +400 µs +93.0%",
             "/forward/mlp/gemm_bf16 −400 µs gone"
         ]
@@ -56,7 +56,7 @@ fn a_slower_kernel_is_traced_to_its_range_in_a_run_of_another_length() {
 #[test]
 fn a_kernel_that_only_changes_its_name_is_no_regression() {
     assert_eq!(
-        against_default(Run { mlp_kernel: "gemm_v2", steps: 30, ..Run::default() }).verdict,
+        against_default(Run { mlp_kernel: "gemm_v2", steps: 9, ..Run::default() }).verdict,
         Outcome::Unchanged
     );
 }
@@ -71,12 +71,12 @@ fn a_slowdown_on_the_host_alone_counts() {
 #[test]
 fn without_markers_a_kernel_that_comes_once_a_round_is_the_step() {
     let bare = |run: Run| Run { has_markers: false, ..run }.to_json();
-    let comparison = between(bare(Run::default()), bare(Run { steps: 40, mlp_us: 440, ..Run::default() }));
+    let comparison = between(bare(Run::default()), bare(Run { mlp_us: 440, ..Run::default() }));
     assert_eq!(
         (comparison.candidate[0].step.as_deref(), comparison.candidate[0].step_count),
-        (Some("softmax"), 39)
+        (Some("softmax"), 7)
     );
-    assert_eq!(findings(&comparison, Metric::GpuTime), ["/ +40 µs +3.8%", "/gemm_bf16 +40 µs +10.0%"]);
+    assert_eq!(findings(&comparison, Metric::GpuTime), ["/ +40 µs +3.7%", "/gemm_bf16 +40 µs +10.0%"]);
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn one_slow_run_among_the_baselines_does_not_hide_a_regression() {
     let comparison = compare::compare(&[slow.clone(), first, second], &[slow], Options::default());
     assert_eq!((comparison.verdict, comparison.baseline.len()), (Outcome::Regressed, 2));
     assert!(
-        comparison.notes[0].contains("GPU time is 1.45 ms there, and 1.05 ms in the others"),
+        comparison.notes[0].contains("GPU time is 1.49 ms there, and 1.09 ms in the others"),
         "{:?}",
         comparison.notes
     );

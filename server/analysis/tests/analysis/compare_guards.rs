@@ -76,7 +76,10 @@ fn a_rank_that_holds_the_others_up_is_blamed_rather_than_their_wait() {
 #[test]
 fn jobs_of_different_sizes_are_compared_with_a_note() {
     let comparison = between(data_parallel(&[500.0; 2]), data_parallel(&[500.0; 4]));
-    assert_eq!(comparison.note_codes, [NoteCode::RankCountsDiffer]);
+    assert_eq!(
+        (comparison.verdict, comparison.note_codes),
+        (Outcome::Unchanged, vec![NoteCode::RankCountsDiffer])
+    );
 }
 
 #[test]
@@ -134,9 +137,31 @@ fn a_slow_first_step_on_both_sides_is_no_change() {
 }
 
 #[test]
+fn a_slow_first_step_in_runs_of_different_lengths_is_no_stall() {
+    let warming = |step: usize| if step == 0 { (15_000.0, 10_000.0) } else { USUAL };
+    assert_eq!(between(alone(30, warming), alone(10, warming)).verdict, Outcome::Unchanged);
+}
+
+#[test]
+fn a_host_that_is_slower_in_every_call_alike_is_not_certainly_the_program() {
+    let calls = |all: f64, loading: f64| {
+        let step = |run: &mut Recorder, _| {
+            for call in 0..10 {
+                run.host(&format!("aten::op{call}"), 500.0 * all);
+            }
+            run.host("aten::stack", loading);
+            run.launch("gemm", 100.0);
+        };
+        Recorder::default().steps(10, step).to_json()
+    };
+    assert_eq!(between(calls(1.0, 500.0), calls(1.5, 750.0)).verdict, Outcome::Inconclusive);
+    assert_eq!(between(calls(1.0, 500.0), calls(1.0, 3250.0)).verdict, Outcome::Regressed);
+}
+
+#[test]
 fn faster_kernels_in_a_slower_step_are_no_improvement() {
     assert_eq!(
-        between(alone(10, |_| (9000.0, 10_000.0)), alone(10, |_| (12_000.0, 9000.0))).verdict,
+        between(alone(10, |_| (20_000.0, 10_000.0)), alone(10, |_| (23_000.0, 9000.0))).verdict,
         Outcome::Inconclusive
     );
 }

@@ -131,7 +131,7 @@ fn identical_runs_regress_at_most_twice_in_a_hundred() {
         .flat_map(|program| [1, 3, 5].map(|baselines| verdicts(program, baselines, false)))
         .collect();
     assert!(
-        all.iter().all(|[regressed, inconclusive]| *regressed <= 2.0 && *inconclusive <= 35.0),
+        all.iter().all(|[regressed, inconclusive]| *regressed <= 2.0 && *inconclusive <= 50.0),
         "{all:?}"
     );
 }

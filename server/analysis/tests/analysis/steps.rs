@@ -226,3 +226,19 @@ fn the_working_gpu_of_an_rpd_file_has_its_own_clock_or_none() {
     assert_eq!(rows(&sql_over(rpd(&[1615, 133, 134])), clock), ["0|1615.0"]);
     assert_eq!(rows(&sql_over(rpd(&[1615, 1500, 134])), clock), ["2|"]);
 }
+
+#[test]
+fn work_that_was_launched_before_the_recording_is_kept_apart() {
+    use crate::captures::{event, launch, pytorch};
+    let leftover = event("kernel", "earlier", 0, 500, 9999);
+    let step = event("user_annotation", "ProfilerStep#1", 5, 100, 0);
+    let sql = sql_over(pytorch([leftover, step, launch(10, 500, 200), launch(20, 700, 200)]));
+
+    assert_eq!(
+        rows(&sql, "SELECT start_ts, busy_dur, count, leftover_dur FROM gpu_summary"),
+        ["500000|400000|2|500000"]
+    );
+    assert_eq!(rows(&sql, "SELECT gpu_dur FROM step"), ["400000"]);
+    let gpu = &insight::overview(sql.capture(), None).unwrap().gpus[0];
+    assert_eq!((gpu.busy, gpu.span), (400_000, 400_000), "the GPU never idled");
+}

@@ -5,7 +5,8 @@ use tracedock_analysis::timeline::outline;
 use tracedock_testkit::{indexed, samples};
 
 /// What release 0.1.0 gave for each sample: a group's key, a track's key, its number of lanes and of events, and its
-/// name. It is never written again. A sample that was added since has no line.
+/// name. It is never written again. A sample that was added since has no line. The clocks of an `.rpd` file have
+/// no group here, since that release put them under the wrong GPUs.
 const RELEASED: &str = include_str!("track_keys_0.1.0.tsv");
 
 #[test]
