@@ -110,9 +110,12 @@ pub struct Change {
     pub label: String,
     pub unit: String,
     /// The mean per step, on the rank where that is highest. Null where the side did not record it.
+    #[cfg_attr(feature = "schema", schemars(required, extend("type" = ["number", "null"])))]
     pub baseline: Option<f64>,
+    #[cfg_attr(feature = "schema", schemars(required, extend("type" = ["number", "null"])))]
     pub candidate: Option<f64>,
     /// Bounds candidate minus baseline. Null unless both sides recorded it.
+    #[cfg_attr(feature = "schema", schemars(required, extend("type" = ["array", "null"])))]
     pub interval: Option<[f64; 2]>,
     /// Whether a few slow steps make much of the difference, which the usual steps do not show.
     pub has_stalls: bool,
@@ -188,13 +191,16 @@ impl Change {
         signed(value, |value| self.quantity(value))
     }
 
-    /// `+12.5%`, `new` or `gone`
+    /// `+12.5%`, `×40`, `new` or `gone`
     pub fn relative(&self) -> String {
         match self.presence {
             Presence::Appeared => "new".to_owned(),
             Presence::Vanished => "gone".to_owned(),
             Presence::Both => match self.baseline {
                 None | Some(0.0) => String::new(),
+                Some(baseline) if baseline > 0.0 && self.effect() >= 10.0 * baseline => {
+                    format!("×{:.0}", 1.0 + self.effect() / baseline)
+                }
                 Some(baseline) => {
                     signed(self.effect() / baseline.abs(), |share| format!("{:.1}%", 100.0 * share))
                 }

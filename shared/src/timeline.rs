@@ -205,6 +205,12 @@ impl RelatedEvent {
     }
 }
 
+/// What the viewer calls things, so that an export calls them the same. Each list is in the order of the ids.
+pub struct TitleList {
+    pub tracks: Vec<String>,
+    pub gpus: Vec<String>,
+}
+
 #[cfg(test)]
 pub(crate) mod fixtures {
     use super::{Group, LaneId, Outline, Track};
@@ -227,10 +233,4 @@ pub(crate) mod fixtures {
         };
         Outline { groups: groups.iter().map(group).collect(), ..Outline::default() }
     }
-}
-
-/// What the viewer calls things, so that an export calls them the same. Each list is in the order of the ids.
-pub struct TitleList {
-    pub tracks: Vec<String>,
-    pub gpus: Vec<String>,
 }

@@ -9,7 +9,7 @@ use tracedock_shared::{TimeRange, units};
 
 /// Stragglers beyond so many are counted, and not named.
 const NAMED_STRAGGLERS: usize = 3;
-/// The excess at which a cell is fully tinted.
+/// A cell is fully tinted where it exceeds the usual one by this share of a step.
 const FULL_TINT: f64 = 0.3;
 
 type Time = fn(&StepTimes) -> i64;
@@ -45,9 +45,9 @@ fn finding(ranks: &[Rank]) -> String {
     let step_time = units::duration(ranks.iter().map(|rank| rank.step_time).fold(0.0, f64::max));
     let steps = units::counted(ranks.iter().map(|rank| rank.step_count as u64).max().unwrap_or(0), "step");
     if ranks.len() == 1 {
-        return format!("{steps}, of {step_time} on average.");
+        return format!("The mean of {steps} is {step_time}.");
     }
-    let mut text = format!("{steps} on {} ranks, of {step_time} on average on the slowest.", ranks.len());
+    let mut text = format!("{} ranks ran {steps}. A step takes {step_time} on the slowest.", ranks.len());
     let mut stragglers: Vec<_> = ranks.iter().filter_map(|rank| Some((rank.delay?, &rank.title))).collect();
     stragglers.sort_by_key(|(delay, _)| std::cmp::Reverse(*delay));
     for (delay, title) in stragglers.iter().take(NAMED_STRAGGLERS) {
@@ -66,12 +66,14 @@ fn finding(ranks: &[Rank]) -> String {
 fn grid(viewer: Viewer, ranks: &[Rank], read: Time) -> AnyView {
     let typical = ranks.iter().map(|rank| lower_median(rank.steps.iter().map(read).collect()) as i64);
     let usual = lower_median(typical.collect()).max(1.0);
+    let step_time =
+        lower_median(ranks.iter().flat_map(|rank| &rank.steps).map(|step| step.wall_dur).collect()).max(1.0);
     let cell = |step: &StepTimes| {
         let time = read(step) as f64;
         let span = TimeRange::new(step.ts.0, step.end.0);
         let tint = format!(
             "color-mix(in srgb, var(--gap) {:.0}%, transparent)",
-            55.0 * ((time / usual - 1.0) / FULL_TINT).clamp(0.0, 1.0)
+            55.0 * ((time - usual) / step_time / FULL_TINT).clamp(0.0, 1.0)
         );
         view! { <td><button style:background=tint on:click=move |_| viewer.go_to(span)>{units::duration(time)}</button></td> }
     };

@@ -52,6 +52,17 @@ fn distributions(change: &Change) -> AnyView {
     view! { <span class="steps-seen" role="img" aria-label=title.clone() title=title><svg viewBox="0 0 100 15" aria-hidden="true">{[0, 1].map(ticks)}</svg></span> }.into_any()
 }
 
+/// `±1 ms`, or both bounds where the interval lies unevenly around the effect.
+fn margin(change: &Change) -> Option<String> {
+    let [low, high] = change.interval?;
+    let half = (high - low) / 2.0;
+    if (low.midpoint(high) - change.effect()).abs() <= 0.1 * half {
+        Some(format!(" ±{}", change.quantity(half)))
+    } else {
+        Some(format!(" ({})", change.interval_text()))
+    }
+}
+
 /// The effect from the middle outwards, with its interval.
 fn bar(change: &Change, scale: f64) -> AnyView {
     let x = |value: f64| (50.0 + 48.0 * value / scale.max(f64::MIN_POSITIVE)).clamp(0.0, 100.0);
@@ -104,7 +115,7 @@ fn row(router: Router, comparison: &Comparison, change: &Change, largest_time: f
             <td class="note">{(!subject.is_total()).then(|| if subject.metric == Metric::Value { "Counter" } else { subject.metric.title() })}</td>
             {number(change.baseline)}
             {number(change.candidate)}
-            <td class="number" title=change.interval_text()>{change.effect_text()}<span class="note">{change.interval.map(|[low, high]| format!(" ±{}", change.quantity((high - low) / 2.0)))}</span></td>
+            <td class="number" title=change.interval_text()>{change.effect_text()}<span class="note">{margin(change)}</span></td>
             <td class="number">{change.relative()}</td>
             <td>{bar(change, if is_time { largest_time } else { change.scale() })}</td>
             <td class="optional">{distributions(change)}</td>

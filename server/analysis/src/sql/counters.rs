@@ -4,7 +4,7 @@ use super::virtual_table::{Access, Definition, Filter, Scan, int, interned, real
 use rusqlite::types::ValueRef;
 use std::collections::HashMap;
 use std::ops::Range;
-use tracedock_capture::*;
+use tracedock_capture::{Capture, Content, CounterReader, Manifest, Result, TrackId};
 
 const COUNTER_COLUMNS: &str = "id INT, ts INT, track_id INT, value REAL";
 const COUNTER_ACCESS: &[(usize, Access)] =

@@ -3,7 +3,7 @@
 use super::virtual_table::{Access, Definition, Filter, Scan, int, real, text};
 use rusqlite::types::ValueRef;
 use std::ops::Range;
-use tracedock_capture::*;
+use tracedock_capture::{Arg, ArgValue, Capture, Flow, FlowReader, LogLine, Result, SliceReader};
 
 pub static ARGS: Definition = Definition {
     name: "args",

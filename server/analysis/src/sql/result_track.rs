@@ -4,7 +4,7 @@ use super::{Row, Sql, SqlError};
 use rusqlite::types::Value;
 use std::ops::ControlFlow;
 use std::path::Path;
-use tracedock_capture::*;
+use tracedock_capture::{Capture, CaptureBuilder, Content, CounterSpec, Event, Nesting, Owner, SliceKind};
 
 const NO_TIMES: &str =
     "A track needs a ts or a slice_id column. It may also have dur and name, or value for a counter.";

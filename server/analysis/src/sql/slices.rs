@@ -4,7 +4,10 @@ use super::virtual_table::{Access, Definition, Filter, Scan, int, interned, text
 use rusqlite::types::ValueRef;
 use std::collections::HashMap;
 use std::ops::Range;
-use tracedock_capture::*;
+use tracedock_capture::{
+    Capture, Content, FlowReader, Lane, Manifest, Owner, Result, Role, Slice, SliceKind, SliceReader,
+    StringId,
+};
 
 const ID: usize = 0;
 const TS: usize = 1;

@@ -162,14 +162,7 @@ fn trends_follow_a_label_and_mark_a_new_level(server: Server) {
     assert_eq!(column(&trends["points"], "commit"), json!(["c0", "c1", "c2", "c3", "c4", "c5"]));
     assert_eq!(
         column(&trends["trends"], "title"),
-        json!([
-            "forward › mlp · GPU time",
-            "Step time",
-            "GPU time",
-            "GPU busy share",
-            "GPU compute share",
-            "own/kernels"
-        ])
+        json!(["forward › mlp · GPU time", "Step time", "GPU time", "GPU busy share", "own/kernels"])
     );
     assert_eq!(column(&trends["trends"], "change_points"), json!([[4], [], [4], [4], []]));
     assert_eq!(
