@@ -29,6 +29,8 @@ pub enum Role {
     Step,
     /// A marker whose number counts repeats of one thing, as in `iteration 7`. A layer's number does not.
     Iteration,
+    /// The update of a model's weights, which comes once in each training step.
+    Optimizer,
     /// The host's work for one frame.
     Frame,
     /// A call that ends a frame.
@@ -36,7 +38,7 @@ pub enum Role {
 }
 
 impl Role {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 15] = [
         Self::None,
         Self::Operator,
         Self::Launch,
@@ -49,6 +51,7 @@ impl Role {
         Self::Profiler,
         Self::Step,
         Self::Iteration,
+        Self::Optimizer,
         Self::Frame,
         Self::Present,
     ];
@@ -72,6 +75,7 @@ impl Role {
             Self::Profiler => "profiler",
             Self::Step => "step",
             Self::Iteration => "iteration",
+            Self::Optimizer => "optimizer",
             Self::Frame => "frame",
             Self::Present => "present",
         })

@@ -74,7 +74,8 @@ impl<'a> Attributor<'a> {
         let capture = self.slices.capture();
         let launch = self.flows.launch_of(work, &mut self.slices)?;
         if launch.is_none() && self.linked_from.is_some_and(|first| work.ts < first) {
-            return Ok(Attribution { launch, rank: None, step: None, is_leftover: true });
+            let rank = self.steps.rank_of(capture.track_of(work));
+            return Ok(Attribution { launch, rank, step: None, is_leftover: true });
         }
         let step = match &launch {
             Some(launch) => {
@@ -89,9 +90,16 @@ impl<'a> Attributor<'a> {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+struct RankEntry {
+    work: Totals,
+    linked: i64,
+    leftover_end: Option<i64>,
+}
+
 /// Adds up attributed work apart from the steps, which attribution is still reading.
 pub struct Ledger {
-    of_ranks: Vec<Totals>,
+    of_ranks: Vec<RankEntry>,
     /// With the end of the last work.
     of_steps: Vec<Vec<(Totals, i64)>>,
 }
@@ -100,12 +108,19 @@ impl Ledger {
     pub fn new(steps: &Steps) -> Self {
         let of_steps =
             steps.ranks.iter().map(|rank| vec![(Totals::default(), i64::MIN); rank.steps.len()]).collect();
-        Self { of_ranks: vec![Totals::default(); steps.ranks.len()], of_steps }
+        Self { of_ranks: vec![RankEntry::default(); steps.ranks.len()], of_steps }
     }
 
     pub fn add(&mut self, work: &Slice, attribution: &Attribution) {
-        if let Some(rank) = attribution.rank {
-            self.of_ranks[rank].add(work);
+        match attribution.rank.map(|rank| &mut self.of_ranks[rank]) {
+            Some(rank) if attribution.is_leftover => {
+                rank.leftover_end = rank.leftover_end.max(Some(work.end()))
+            }
+            Some(rank) => {
+                rank.work.add(work);
+                rank.linked += i64::from(attribution.launch.is_some());
+            }
+            None => {}
         }
         if let Some(StepRef { rank, step }) = attribution.step {
             let (totals, end) = &mut self.of_steps[rank][step];
@@ -115,13 +130,14 @@ impl Ledger {
     }
 
     pub fn apply(self, steps: &mut Steps) {
-        for ((rank, totals), of_steps) in steps.ranks.iter_mut().zip(self.of_ranks).zip(self.of_steps) {
-            rank.work = totals;
+        for ((rank, entry), of_steps) in steps.ranks.iter_mut().zip(self.of_ranks).zip(self.of_steps) {
+            rank.work = entry.work;
+            rank.is_linked = 2 * entry.linked >= entry.work.count;
             for (step, (totals, end)) in rank.steps.iter_mut().zip(of_steps) {
                 step.work = totals;
                 step.end = step.end.max(end);
             }
-            rank.set_wall_times();
+            rank.set_wall_times(entry.leftover_end);
         }
     }
 }

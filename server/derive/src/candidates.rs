@@ -36,7 +36,10 @@ struct Names<'a> {
     frames: Tallies<'a>,
     presents: Tallies<'a>,
     markers: Tallies<'a>,
+    /// Without collectives, whose time is mostly waiting and says nothing about the rounds.
     work: Tallies<'a>,
+    /// The most that one optimizer ran on a track.
+    optimizer_runs: i64,
 }
 
 fn may_hold_steps(lane: &Lane) -> bool {
@@ -59,14 +62,20 @@ impl<'a> Names<'a> {
             let mut on_track = BTreeMap::<_, i64>::new();
             for summary in capture.name_summaries(id)? {
                 let tallies = match summary.role {
+                    Role::Collective => continue,
                     _ if summary.kind.is_gpu_work() => &mut names.work,
                     _ if matches!(track.owner, Owner::Gpu(_)) => continue,
                     Role::Step => &mut names.declared,
                     Role::Frame => &mut names.frames,
                     Role::Present => &mut names.presents,
-                    Role::None | Role::Iteration if summary.kind == SliceKind::Marker => &mut names.markers,
+                    Role::None | Role::Iteration | Role::Optimizer if summary.kind == SliceKind::Marker => {
+                        &mut names.markers
+                    }
                     _ => continue,
                 };
+                if summary.role == Role::Optimizer {
+                    names.optimizer_runs = names.optimizer_runs.max(summary.count);
+                }
                 let name = family(capture.name(summary.name)?, summary.role);
                 let count_on_track = on_track.entry((name, summary.kind)).or_default();
                 *count_on_track += summary.count;
@@ -84,6 +93,14 @@ impl<'a> Names<'a> {
             repeated(&self.frames).map(|(name, tally)| (PRESENTS_PER_FRAME * tally.most_on_a_track, name));
         let presents = repeated(&self.presents).map(|(name, tally)| (tally.most_on_a_track - 1, name));
         frames.chain(presents).min_by_key(|(count, _)| Reverse(*count)).map(|(_, name)| name)
+    }
+
+    /// What comes more often than the optimizer, as a micro-batch does, is only a part of a step.
+    fn marker(&self) -> Option<&'a str> {
+        let most = if self.optimizer_runs >= MIN_STEPS { self.optimizer_runs + 1 } else { i64::MAX };
+        let fitting =
+            repeated(&self.markers).filter(|(_, tally)| tally.time > 0 && tally.most_on_a_track <= most);
+        fitting.max_by_key(|(_, tally)| tally.time).map(|(name, _)| name)
     }
 
     /// Whether markers such as `layer_0` to `layer_11` explain why kernels come this many times.
@@ -132,13 +149,8 @@ fn repeated<'a>(tallies: &Tallies<'a>) -> impl Iterator<Item = (&'a str, Tally)>
 pub fn candidates(capture: &Capture) -> Result<Vec<String>> {
     let names = Names::of(capture)?;
     let declared = names.declared.iter().max_by_key(|(_, tally)| tally.time).map(|(name, _)| *name);
-    let marker =
-        repeated(&names.markers).filter(|(_, tally)| tally.time > 0).max_by_key(|(_, tally)| tally.time);
-    let all = declared
-        .into_iter()
-        .chain(names.frame())
-        .chain(marker.map(|(name, _)| name))
-        .chain(names.kernels_once_a_round());
+    let all =
+        declared.into_iter().chain(names.frame()).chain(names.marker()).chain(names.kernels_once_a_round());
     let mut seen = BTreeSet::new();
     Ok(all.filter(|name| seen.insert(*name)).take(MAX_CANDIDATES).map(str::to_owned).collect())
 }

@@ -9,6 +9,9 @@ use tracedock_capture::{
     without_number,
 };
 
+const SAMPLED_STEPS: usize = 50;
+const MOST_CALLS_BETWEEN: f64 = 0.2;
+
 /// A process or, where a file names none, the file.
 pub type Home = (SourceId, Option<ProcessId>);
 
@@ -37,6 +40,8 @@ pub struct Series {
     pub track: TrackId,
     pub occurrences: Vec<Occurrence>,
     pub is_frames: bool,
+    /// Whether the slices say of themselves that they are steps, iterations or frames.
+    is_stated: bool,
 }
 
 fn names_on(capture: &Capture, track: TrackId, wanted: &str) -> Result<HashSet<Option<StringId>>> {
@@ -62,6 +67,28 @@ fn is_range(slice: &Slice) -> bool {
     slice.dur > 0 && matches!(slice.kind, SliceKind::Marker | SliceKind::Other) && slice.role != Role::Present
 }
 
+/// Whether the process makes a good part of its calls between the markers. The marker is then only one phase of a step, as
+/// `forward` is, and the step lasts until the next one.
+fn is_phase(capture: &Capture, series: &Series) -> Result<bool> {
+    let manifest = capture.manifest();
+    let home = home_of(capture, series.track);
+    let mut slices = capture.slices();
+    let mut between = 0;
+    let mut all = 0;
+    for &lane in capture.slice_lanes() {
+        if !manifest.lanes[lane].kinds.contains(SliceKind::Api)
+            || home_of(capture, manifest.lanes[lane].track) != home
+        {
+            continue;
+        }
+        for pair in series.occurrences.windows(2).take(SAMPLED_STEPS) {
+            between += slices.rows_starting(lane, pair[0].end..pair[1].ts)?.count();
+            all += slices.rows_starting(lane, pair[0].ts..pair[1].ts)?.count();
+        }
+    }
+    Ok(between as f64 > MOST_CALLS_BETWEEN * all as f64)
+}
+
 fn series_on(capture: &Capture, track: TrackId, wanted: &str) -> Result<Option<Series>> {
     let names = names_on(capture, track, wanted)?;
     if names.is_empty() {
@@ -70,7 +97,7 @@ fn series_on(capture: &Capture, track: TrackId, wanted: &str) -> Result<Option<S
     let manifest = capture.manifest();
     let mut slices = capture.slices();
     let mut flows = capture.flows();
-    let mut series = Series { track, occurrences: Vec::new(), is_frames: false };
+    let mut series = Series { track, occurrences: Vec::new(), is_frames: false, is_stated: false };
     for lane in manifest.track(track).lanes.clone() {
         let mut rows = 0..manifest.lanes[lane].rows();
         while let Some(row) = slices.find_name(lane, &mut rows, |name| names.contains(&name))? {
@@ -83,6 +110,7 @@ fn series_on(capture: &Capture, track: TrackId, wanted: &str) -> Result<Option<S
                 series.track = capture.track_of(launch);
             }
             let shown = launch.unwrap_or(slice);
+            series.is_stated |= matches!(slice.role, Role::Step | Role::Iteration | Role::Frame);
             series.is_frames |= matches!(slice.role, Role::Frame | Role::Present);
             series.occurrences.push(Occurrence {
                 slice_id: shown.id,
@@ -108,6 +136,15 @@ pub fn by_process(capture: &Capture, wanted: &str) -> Result<BTreeMap<Home, Seri
         let home = home_of(capture, series.track);
         if found.get(&home).map_or(0, |known| known.occurrences.len()) < series.occurrences.len() {
             found.insert(home, series);
+        }
+    }
+    // The ranks of a job run one program, so the first speaks for all.
+    if let Some(first) = found.values().next()
+        && !first.is_stated
+        && is_phase(capture, first)?
+    {
+        for occurrence in found.values_mut().flat_map(|series| &mut series.occurrences) {
+            occurrence.is_range = false;
         }
     }
     // Apps that draw side by side are not the ranks of one job. The one that draws most is the one being studied.

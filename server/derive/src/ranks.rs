@@ -95,6 +95,7 @@ fn rank(manifest: &Manifest, home: Home, series: Option<&Series>, is_marked: boo
         queue: None,
         limit: limit_of(&steps),
         work: Totals::default(),
+        is_linked: false,
         delay: None,
         steps,
     }

@@ -40,7 +40,7 @@ fn derive(capture: &Capture, gap_names: GapNames, extension: &mut Extension) -> 
     for (gpu, lanes) in manifest.gpu_ids().zip(&lanes_by_gpu) {
         let mut activity = None;
         let mut leftover = None;
-        let mut busy_until: Option<i64> = None;
+
         let track = Track::new(
             Some("GPU idle".to_owned()),
             Owner::Gpu(gpu),
@@ -55,7 +55,7 @@ fn derive(capture: &Capture, gap_names: GapNames, extension: &mut Extension) -> 
             while let Some(next) = work.next_slice()? {
                 let attribution = attributor.attribute(&next)?;
                 ledger.add(&next, &attribution);
-                if let Some(ts) = busy_until.filter(|end| *end < next.ts) {
+                if let Some(ts) = activity.map(|so_far: Activity| so_far.end()).filter(|end| *end < next.ts) {
                     let gap = Gap { ts, next };
                     let mut cause = None;
                     if gap.dur() >= SHORT_GAP_NS {
@@ -63,7 +63,7 @@ fn derive(capture: &Capture, gap_names: GapNames, extension: &mut Extension) -> 
                     }
                     gaps.push(ts, gap.dur(), gap_names.name(cause), next.id);
                 }
-                busy_until = busy_until.max(Some(next.end()));
+
                 Activity::add(
                     if attribution.is_leftover { &mut leftover } else { &mut activity },
                     &next,
@@ -139,6 +139,7 @@ pub fn whole_capture_as_step(capture: &Capture) -> Result<Steps> {
             queue: None,
             limit: 0,
             work,
+            is_linked: false,
             delay: None,
             steps: Vec::new(),
         });

@@ -53,6 +53,8 @@ pub struct Rank {
     pub(crate) limit: i64,
     /// All of its work, within the steps or not.
     pub work: Totals,
+    /// Whether most of that work has its launch.
+    pub is_linked: bool,
     /// For a straggler, how much longer than the usual rank it takes in a usual step, or in all if there are no steps.
     pub delay: Option<i64>,
     /// They are stored as a table.
@@ -69,8 +71,9 @@ impl Rank {
         self.steps.partition_point(|step| step.ts <= ts).checked_sub(1)
     }
 
-    pub(crate) fn set_wall_times(&mut self) {
-        let mut previous_end = i64::MIN;
+    /// Work that was launched before the recording is the end of the step before the first.
+    pub(crate) fn set_wall_times(&mut self, leftover_end: Option<i64>) {
+        let mut previous_end = leftover_end.unwrap_or(i64::MIN);
         for step in &mut self.steps {
             step.wall_dur = (step.end - step.ts.max(previous_end)).max(0);
             previous_end = previous_end.max(step.end);

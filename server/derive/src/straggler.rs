@@ -28,9 +28,12 @@ pub fn mark(steps: &mut Steps, span: i64) {
     let has_steps = steps.name.is_some();
     let takes_part = |rank: &&mut Rank| if has_steps { !rank.steps.is_empty() } else { rank.work.count > 0 };
     let ranks: Vec<_> = steps.ranks.iter_mut().filter(takes_part).collect();
-    let delays = if !has_steps {
+    let has_collectives = ranks.iter().all(|rank| rank.work.comm_dur > 0);
+    let delays = if !has_steps && has_collectives {
+        excesses(&ranks, |rank| -rank.work.comm_dur)
+    } else if !has_steps {
         excesses(&ranks, |rank| rank.work.gpu_dur - rank.work.comm_dur)
-    } else if ranks.iter().all(|rank| rank.work.comm_dur > 0) {
+    } else if has_collectives {
         // Collectives make all steps equally long. The rank that the others wait for spends least time in them.
         excesses(&ranks, |rank| usual(rank, |step| step.wall_dur - step.work.comm_dur))
     } else {

@@ -97,6 +97,8 @@ fn role_of_range(name: &str, kind: SliceKind) -> Role {
     let stem = without_number(name);
     if stem == Some("ProfilerStep") {
         Role::Step
+    } else if name.starts_with("Optimizer.step#") {
+        Role::Optimizer
     } else if FRAMES.contains(&stem.unwrap_or(name)) {
         Role::Frame
     } else if PRESENTS.contains(&name) {

@@ -20,6 +20,8 @@ const STALL_FACTOR: f64 = 1.5;
 /// change is this many standard errors, up to a limit beyond what was seen between identical host-bound runs.
 const DRIFT_ERRORS: f64 = 1.5;
 const MOST_DRIFT_NOISE: f64 = 0.2;
+/// A copy shares the bus and the host's memory with whatever else the machine does.
+const COPY_NOISE: f64 = 0.06;
 const SHOWN_STEPS: usize = 21;
 
 /// For each side, each run's.
@@ -187,7 +189,9 @@ fn change(
     } else {
         noise.max(family.scatter)
     };
-    if matches!(metric, Metric::StepTime | Metric::HostTime) {
+    if metric == Metric::GpuTime && subject.kind == "copy" {
+        noise = noise.max(COPY_NOISE);
+    } else if matches!(metric, Metric::StepTime | Metric::HostTime) {
         noise =
             noise.max((host_drift.abs() / (DRIFT_ERRORS * standard_error(matched))).min(MOST_DRIFT_NOISE));
     }

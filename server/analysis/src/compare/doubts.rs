@@ -130,8 +130,12 @@ pub fn growing_total(changes: &[Change], verdict: Outcome, threshold: f64) -> Op
 pub fn growth_outside_steps(sides: Sides, threshold: f64) -> Vec<Note> {
     let mut notes = Vec::new();
     let [before, after] = sides.map(|side| mean_of(side, |profile| profile.pause));
-    let period = before + mean_of(sides[0], |profile| per_step(profile, Metric::StepTime));
-    if after - before > NOTABLE_GROWTH.max(threshold) * period {
+    let [step_before, step_after] =
+        sides.map(|side| mean_of(side, |profile| per_step(profile, Metric::StepTime)));
+    let period = before + step_before;
+    if after - before > least_share(Metric::StepTime, threshold) * period
+        && after + step_after > (1.0 + NOTABLE_GROWTH) * period
+    {
         let text = format!(
             "The time between steps grew from {} to {}. To compare it, put all of an iteration's work inside its marker.",
             duration(before),
@@ -190,12 +194,24 @@ pub fn remarks(sides: Sides, changes: &[Change], verdict: Outcome, threshold: f6
     notes
 }
 
+fn outside_share(profile: &Profile) -> f64 {
+    let inside = per_step(profile, Metric::GpuTime) * profile.run.step_count as f64;
+    profile.outside_gpu_time / (inside + profile.outside_gpu_time).max(1.0)
+}
+
 pub fn share_outside_steps(all: &[&Profile]) -> Option<Note> {
-    let share = |profile: &&Profile| {
-        let inside = per_step(profile, Metric::GpuTime) * profile.run.step_count as f64;
-        profile.outside_gpu_time / (inside + profile.outside_gpu_time).max(1.0)
-    };
-    let most = all.iter().map(share).fold(0.0, f64::max);
+    let most = all.iter().map(|profile| outside_share(profile)).fold(0.0, f64::max);
     let text = format!("Up to {:.0}% of GPU time is outside the steps, and is not compared.", 100.0 * most);
     if most >= NOTED_OUTSIDE_SHARE { Some((NoteCode::WorkOutsideSteps, text)) } else { None }
+}
+
+/// Work that runs long after its step cannot be counted for that step without its launch.
+pub fn unmatched_work(all: &[&Profile]) -> Option<Note> {
+    let profile =
+        all.iter().find(|profile| !profile.is_linked && outside_share(profile) >= NOTED_OUTSIDE_SHARE)?;
+    let text = format!(
+        "{} links no launches to its GPU work, so that work cannot be matched with the steps. Record the API calls too.",
+        profile.run.name
+    );
+    Some((NoteCode::WorkOutsideSteps, text))
 }

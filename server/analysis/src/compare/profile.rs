@@ -2,7 +2,7 @@
 
 use super::noise::Spread;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use tracedock_shared::compare::{Metric, NoteCode, Run, Subject};
 use tracedock_shared::report::Evidence;
 use tracedock_shared::text::shortened;
@@ -35,6 +35,10 @@ pub struct Profile {
     pub outside_gpu_time: f64,
     /// The mean time between the end of a step and the start of the next, on the rank that has most.
     pub pause: f64,
+    /// Whether GPU work has its launches. Without them it counts for the step in which it runs.
+    pub is_linked: bool,
+    /// The names of the calls in which the host only waits for the GPU.
+    pub waits: BTreeSet<String>,
     /// Equal for two copies of one recording.
     pub fingerprint: u64,
 }

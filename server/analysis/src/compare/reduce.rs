@@ -4,6 +4,7 @@ use super::noise::{Spread, mean};
 use super::profile::{Profile, Series, StepChoice};
 use super::tally::{Place, Tally};
 use super::{counters, facts};
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use tracedock_capture::{ALL_TIME, Capture, Owner, Result, Role, Slice, SliceKind};
 use tracedock_derive::{
@@ -13,6 +14,7 @@ use tracedock_shared::Timestamp;
 use tracedock_shared::compare::{Metric, Run};
 
 const LISTED_STEPS: usize = 200;
+const WAITING: [Role; 2] = [Role::Wait, Role::BlockingCopy];
 
 fn add_totals(tally: &mut Tally) -> Result<()> {
     let capture = tally.capture;
@@ -89,7 +91,6 @@ fn subtract_wait(tally: &mut Tally, call: &Slice, at: StepRef) {
 
 /// A range has its whole time, and a call its own.
 fn add_host_rows(tally: &mut Tally, skips_calls: bool) -> Result<()> {
-    const WAITING: [Role; 2] = [Role::Wait, Role::BlockingCopy];
     let capture = tally.capture;
     let manifest = capture.manifest();
     let mut slices = capture.slices();
@@ -151,6 +152,19 @@ fn compute(steps: &Steps) -> Spread {
     steps.ranks.iter().map(of_rank).max_by(|a, b| a.per_step().total_cmp(&b.per_step())).unwrap_or_default()
 }
 
+fn waits(capture: &Capture) -> Result<BTreeSet<String>> {
+    let manifest = capture.manifest();
+    let mut names = BTreeSet::new();
+    for track in manifest.track_ids() {
+        if manifest.lanes_of(track).iter().any(|lane| lane.kinds.contains(SliceKind::Api)) {
+            for summary in capture.name_summaries(track)?.iter().filter(|own| WAITING.contains(&own.role)) {
+                names.insert(capture.name(summary.name)?.to_owned());
+            }
+        }
+    }
+    Ok(names)
+}
+
 fn fingerprint(capture: &Capture, series: &[Series]) -> u64 {
     let manifest = capture.manifest();
     let mut hasher = xxhash_rust::xxh3::Xxh3::new();
@@ -205,6 +219,8 @@ pub fn profile(capture: &Capture, choice: &StepChoice) -> Result<Profile> {
         outside_gpu_time: most(outside_gpu_time),
         // Between frames an app waits for the display or the user.
         pause: if steps.is_frames { 0.0 } else { most(mean_pause) },
+        is_linked: steps.ranks.iter().all(|rank| rank.is_linked),
+        waits: waits(capture)?,
         fingerprint: fingerprint(capture, &series),
         series,
     })

@@ -188,7 +188,13 @@ fn judge(sides: Sides, changes: &[Change], threshold: f64, notes: &mut Vec<Note>
         verdict = Outcome::Inconclusive;
     }
     notes.extend(outside);
-    (verdict, headline(decisive, changes))
+    let unmatched = doubts::unmatched_work(&sides.concat());
+    if unmatched.is_some() {
+        verdict = Outcome::Inconclusive;
+    }
+    notes.extend(unmatched);
+    let is_wait = |name: &String| sides.iter().copied().flatten().any(|profile| profile.waits.contains(name));
+    (verdict, headline(decisive, changes, is_wait))
 }
 
 pub fn compare(baseline: &[Profile], candidate: &[Profile], options: Options) -> Comparison {

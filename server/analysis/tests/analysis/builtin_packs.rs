@@ -293,15 +293,17 @@ fn advice() {
 }
 
 #[test]
-fn only_the_kernels_of_collectives_make_no_straggler() {
-    let is_straggler = |kernel| {
+fn a_long_collective_is_a_wait_and_any_other_long_kernel_is_work() {
+    let straggler = |kernel| {
         let rank = |dur| pytorch([launch(0, 3, 10_000), event("kernel", kernel, 11_000, dur, 1)]);
         let report = by_default(tar(&[rank(100), rank(9000)]));
-        report.unexplained().iter().any(|result| result.rule == "no-straggler")
+        let unexplained = report.unexplained();
+        let result = unexplained.iter().find(|result| result.rule == "no-straggler").unwrap();
+        result.message[.."Rank 0".len()].to_owned()
     };
     assert_eq!(
-        ["occlusion_cull", "ncclDevKernel", "rcclGenericKernel"].map(is_straggler),
-        [true, false, false]
+        ["occlusion_cull", "ncclDevKernel", "rcclGenericKernel"].map(straggler),
+        ["Rank 1", "Rank 0", "Rank 0"]
     );
 }
 
@@ -318,7 +320,7 @@ fn advice_is_ranked_by_the_time_at_stake_and_fails_no_build() {
         report.unexplained().iter().map(|result| (result.rule.as_str(), result.at_stake_ns)).collect();
     assert_eq!(
         (report.verdict, advice),
-        (Verdict::Pass, vec![("steps-are-even", Some(6_997_000)), ("copies-do-not-block", Some(900_000))])
+        (Verdict::Pass, vec![("steps-are-even", Some(7_000_000)), ("copies-do-not-block", Some(900_000))])
     );
 }
 

@@ -247,3 +247,30 @@ fn the_same_file_twice_counts_once() {
     assert_eq!(twice.changes, once.changes);
     assert!(twice.note_codes.contains(&NoteCode::DuplicateRun));
 }
+
+#[test]
+fn work_that_runs_long_after_its_unlinked_launch_decides_nothing() {
+    let unlinked = |host: f64| {
+        let run = Recorder::default().steps(10, |run, _| {
+            run.host("aten::add", host);
+            run.launch("gemm", 1000.0);
+        });
+        String::from_utf8(run.to_json()).unwrap().replace("correlation", "other")
+    };
+    assert_eq!(between(unlinked(300.0), unlinked(500.0)).verdict, Outcome::Inconclusive);
+}
+
+#[test]
+fn a_call_that_waits_for_the_gpu_is_not_named_as_the_cause() {
+    let run = |host: f64, call: &str| {
+        let step = |run: &mut Recorder, _| {
+            run.host("aten::stack", host);
+            run.launch("gemm", 9000.0);
+            run.wait_in(call);
+        };
+        Recorder::default().steps(10, step).to_json()
+    };
+    let headline =
+        between(run(1000.0, "cudaDeviceSynchronize"), run(3000.0, "cudaStreamSynchronize")).headline;
+    assert!(headline.ends_with("The largest part is aten::stack (+2 ms)."), "{headline}");
+}

@@ -89,7 +89,7 @@ fn numbered_iterations_are_steps_and_numbered_layers_are_not() {
     assert_eq!(steps(|index| format!("layer_{index}")), ["0|0"]);
     assert_eq!(
         steps(|index| format!("layer_{}", index % 4)),
-        ["3|1"],
+        ["2|1"],
         "each pass through the layers is a step"
     );
 }
@@ -238,7 +238,45 @@ fn work_that_was_launched_before_the_recording_is_kept_apart() {
         rows(&sql, "SELECT start_ts, busy_dur, count, leftover_dur FROM gpu_summary"),
         ["500000|400000|2|500000"]
     );
-    assert_eq!(rows(&sql, "SELECT gpu_dur FROM step"), ["400000"]);
+    assert_eq!(rows(&sql, "SELECT gpu_dur, wall_dur FROM step"), ["400000|400000"]);
     let gpu = &insight::overview(sql.capture(), None).unwrap().gpus[0];
     assert_eq!((gpu.busy, gpu.span), (400_000, 400_000), "the GPU never idled");
+}
+
+/// Six training steps of 5 ms with no marker around them. Each splits its batch into so many parts.
+fn training_without_steps(micro_batches: u32) -> Sql {
+    let mut run = Recorder::default();
+    for step in 0..6 {
+        run.now = 5000.0 * f64::from(step);
+        for _ in 0..micro_batches {
+            run.range("forward", |run| {
+                run.host("aten::mm", 100.0);
+                run.launch("gemm", 400.0 / f64::from(micro_batches));
+            });
+            run.launch("gemm_backward", 800.0 / f64::from(micro_batches));
+        }
+        run.range("Optimizer.step#AdamW.step", |run| run.launch("adam", 100.0));
+    }
+    sql_over(run.to_json())
+}
+
+#[test]
+fn a_marker_around_one_phase_gives_steps_that_last_until_the_next_and_a_micro_batch_is_no_step() {
+    let steps = "SELECT name, count(*), avg(wall_dur), avg(gpu_dur) FROM step JOIN slice ON id = slice_id WHERE number > 0";
+    assert_eq!(rows(&training_without_steps(1), steps), ["forward|4|5000000.0|1300000.0"]);
+    assert_eq!(rows(&training_without_steps(4), steps), ["Optimizer.step#AdamW.step|4|5000000.0|1300000.0"]);
+}
+
+#[test]
+fn with_no_steps_the_straggler_is_the_rank_that_waits_least() {
+    let rank = |rank: u32| {
+        let mut run = Recorder::of_rank(rank, 3);
+        run.now += if rank == 1 { 9000.0 } else { 0.0 };
+        run.all_reduce(12_000.0);
+        run
+    };
+    assert_eq!(
+        rows(&sql_over(job([0, 1, 2].map(rank))), "SELECT rank, delay_dur FROM rank_summary WHERE delay_dur"),
+        ["1|9000000"]
+    );
 }
