@@ -1,4 +1,4 @@
-import { expect, type Page } from "@playwright/test";
+import { expect, type Browser, type Page } from "@playwright/test";
 import Provider from "oidc-provider";
 import { seriousFaults } from "../support/axe.js";
 import { listen, proxyTo } from "../support/http.js";
@@ -65,19 +65,7 @@ test("an invited viewer signs in, arrives at the link that they opened, and can 
   await click(page, "Open the synthetic demo");
   await page.waitForURL(/\/c\//);
   const capture = `${page.url().split("?")[0] ?? ""}?v=2&panel=sql`;
-  await page.goto(`${server.url}/admin`);
-  await page.getByLabel("Name of the account").fill("guest");
-  await click(page, "Add account");
-  const invitation = await page.getByLabel("Invitation").inputValue();
-  await page.goto(`${server.url}/projects/game`);
-  await page.getByLabel("Account to add").fill("guest");
-  await page.getByLabel("Role to give").selectOption("viewer");
-  await click(page, "Add");
-
-  const guest = await (await browser.newContext()).newPage();
-  await guest.goto(invitation);
-  await guest.getByLabel("Password").fill(PASSWORD);
-  await click(guest, "Continue");
+  const guest = await accept(browser, await invite(page, server, "guest", "viewer"));
   await expect(guest.getByRole("row", { name: "synthetic" })).toBeVisible();
   await expect(guest.getByRole("button", { name: /Delete|Edit/ }).or(guest.getByText("Choose files"))).toHaveCount(0);
   await guest.getByRole("link", { name: "guest" }).click();
@@ -93,21 +81,160 @@ test("an invited viewer signs in, arrives at the link that they opened, and can 
   await expect(guest.getByRole("tab", { name: "SQL", selected: true })).toBeVisible();
 });
 
-test("single sign-on makes an account with no rights, even under the name of an admin", async ({ page, serve }) => {
+async function invite(page: Page, server: Server, name: string, role: string): Promise<string> {
+  await page.goto(`${server.url}/admin`);
+  await page.getByLabel("Name of the account").fill(name);
+  await click(page, "Add account");
+  const invitation = await page.getByLabel("Invitation").inputValue();
+  await page.goto(`${server.url}/projects/game`);
+  await page.getByLabel("Account to add").fill(name);
+  await page.getByLabel("Role to give").selectOption(role);
+  await click(page, "Add");
+  await page.getByRole("listitem").filter({ hasText: name }).waitFor();
+  return invitation;
+}
+
+async function accept(browser: Browser, invitation: string): Promise<Page> {
+  const page = await (await browser.newContext()).newPage();
+  await page.goto(invitation);
+  await page.getByLabel("Password").fill(PASSWORD);
+  await click(page, "Continue");
+  await page.getByRole("heading", { name: "Library" }).waitFor();
+  return page;
+}
+
+async function makeToken(page: Page, name: string, owner: string): Promise<string> {
+  await page.reload();
+  await page.getByLabel("Name of the token").fill(name);
+  await page.getByLabel("Owner").selectOption(owner);
+  await page.getByLabel("Scope").selectOption("read");
+  await click(page, "Make token");
+  return page.getByLabel("New token").inputValue();
+}
+
+test("a person is invited, leaves and comes back, with their old secrets dead and their work still there", async ({ page, browser, serve }) => {
+  const server = await serve("--trust-proxy");
+  await makeFirstAdmin(page, server);
+  const dev = await accept(browser, await invite(page, server, "dev", "admin"));
+  await click(dev, "Open the synthetic demo");
+  await dev.waitForURL(/\/c\//);
+  const capture = dev.url().split("?")[0] ?? "";
+  const api = capture.replace("/c/", "/api/v1/captures/");
+  await dev.request.post(`${api}/comments`, { data: { text: "The counters are dead", offset: 0 }, headers: { Origin: server.url } });
+  await click(dev, "Share");
+  await click(dev, "Make link");
+  const link = await dev.getByLabel("Share link").inputValue();
+  await dev.goto(`${server.url}/projects/game`);
+  const tokens = [await makeToken(dev, "laptop", "me"), await makeToken(dev, "nightly", "project")];
+  const statuses = (): Promise<number[]> => Promise.all(tokens.map(async (token) => (await fetch(api, { headers: { Authorization: `Bearer ${token}` } })).status));
+  expect(await statuses()).toEqual([200, 200]);
+
+  await page.goto(`${server.url}/admin`);
+  const entry = page.getByRole("listitem").filter({ hasText: "dev" });
+  await entry.getByRole("button", { name: "Password link" }).click();
+  const passwordLink = await page.getByLabel("Invitation").inputValue();
+  await entry.getByRole("button", { name: "Disable" }).click();
+  await expect(page.getByRole("dialog").getByRole("listitem")).toHaveText(["1 session", "1 share link", "1 password link", "The token “laptop”"]);
+  await expect(page.getByRole("dialog")).toContainText("“nightly”, which keeps working");
+  await click(page, "Disable dev");
+  await entry.getByRole("button", { name: "Enable" }).click();
+  await entry.getByRole("button", { name: "Disable" }).waitFor();
+
+  expect(await statuses()).toEqual([401, 200]);
+  await dev.goto(link);
+  await expect(dev.getByRole("alert")).toContainText("has expired or has been revoked");
+  await dev.goto(passwordLink);
+  await dev.getByLabel("Password").fill(PASSWORD);
+  await click(dev, "Continue");
+  await expect(dev.getByRole("alert")).toContainText("This link has been used");
+  await dev.goto(`${capture}?v=2&panel=comments`);
+  await dev.getByLabel("Name").fill("dev");
+  await dev.getByLabel("Password").fill(PASSWORD);
+  await click(dev, "Sign in");
+  await expect(dev.getByRole("tabpanel")).toContainText(/The counters are dead.*dev/);
+
+  await page.goto(`${server.url}/projects/game`);
+  await click(page, "Remove");
+  await click(page, "Remove dev");
+  await page.getByRole("button", { name: "Remove", exact: true }).waitFor({ state: "detached" });
+  await dev.reload();
+  await expect(dev.getByRole("alert")).toContainText("no such capture");
+  await page.getByLabel("Search the log").fill("synthetic upload");
+  await expect(page.getByRole("table", { name: "Audit log" }).getByRole("row")).toHaveText([/When/, /dev.*capture.upload.*synthetic/]);
+});
+
+async function drop(page: Page, name: string): Promise<void> {
+  const dataTransfer = await page.evaluateHandle((name) => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File(["Frame,GPUTime\n0,5\n"], name));
+    return transfer;
+  }, name);
+  await page.getByRole("main").dispatchEvent("drop", { dataTransfer });
+}
+
+test("a file and a pack go to the project that the page shows", async ({ page, browser, serve }) => {
+  const server = await serve("--trust-proxy");
+  await makeFirstAdmin(page, server);
+  await drop(page, "on-game.csv");
+  await page.waitForURL(/\/c\//);
+  const dev = await accept(browser, await invite(page, server, "dev", "admin"));
+  await expect(dev.getByRole("row", { name: "on-game.csv" })).toBeVisible();
+
+  await dev.getByRole("link", { name: "Rules" }).click();
+  await dev.getByRole("link", { name: "New pack" }).click();
+  await click(dev, "Save");
+  await expect(dev.getByLabel("Run my-rules by default")).toBeChecked();
+  await expect(dev.getByRole("listitem").filter({ hasText: "my-rules" })).toContainText("own");
+  await page.goto(`${server.url}/rules`);
+  await page.getByLabel("Run integrity by default").waitFor();
+  await expect(page.getByText("my-rules")).toHaveCount(0);
+
+  await page.request.put(`${server.url}/api/v1/projects/default/members/dev`, { data: { role: "viewer" }, headers: { Origin: server.url } });
+  await dev.goto(`${server.url}/?project=default`, { waitUntil: "networkidle" });
+  await expect(dev.getByText("Choose files")).toHaveCount(0);
+  await drop(dev, "on-default.csv");
+  await expect(dev.getByRole("alert")).toContainText('You may not upload to the project "default"');
+});
+
+test("a capture is moved, and its old project is renamed and deleted", async ({ page, serve }) => {
+  const server = await serve("--trust-proxy");
+  await makeFirstAdmin(page, server);
+  await page.getByLabel("New name").fill("engine");
+  await click(page, "Rename project");
+  await page.getByRole("heading", { name: "engine" }).waitFor();
+  await drop(page, "run.csv");
+  await page.waitForURL(/\/c\//);
+  await page.goto(`${server.url}/?project=engine`);
+  await click(page, "Edit run.csv");
+  await page.getByLabel("Project of the capture").selectOption("default");
+  await click(page, "Save");
+  await page.getByRole("heading", { name: "No captures yet" }).waitFor();
+
+  await page.goto(`${server.url}/projects/engine`);
+  page.once("dialog", (question) => void question.accept());
+  await click(page, "Delete project");
+  await expect(page.getByRole("listitem")).toHaveText([/default/]);
+});
+
+test("single sign-on makes an account with just its group's role, even under the name of an admin", async ({ page, serve }) => {
   const issuer = await listen();
   const client = { client_id: "tracedock", client_secret: "a secret: 100%" };
-  const server = await serve("--oidc-issuer", issuer.url, "--oidc-client-id", client.client_id, "--oidc-client-secret", client.client_secret);
+  const server = await serve("--oidc-issuer", issuer.url, "--oidc-client-id", client.client_id, "--oidc-client-secret", client.client_secret, "--oidc-scope", "groups");
   const provider = new Provider(issuer.url, {
     clients: [{ ...client, redirect_uris: [`${server.url}/oidc/callback`] }],
     pkce: { required: () => true },
-    claims: { profile: ["preferred_username"] },
-    findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, preferred_username: sub }) }),
+    claims: { profile: ["preferred_username"], groups: ["groups"] },
+    findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, preferred_username: sub, groups: ["staff"] }) }),
   });
   const answer = provider.callback();
   issuer.server.on("request", (request, response) => void answer(request, response));
   // The provider's own pages ask for a font from elsewhere.
   await page.route((url) => url.hostname !== "127.0.0.1", (route) => route.abort());
   await makeFirstAdmin(page, server);
+  await page.getByLabel("Group to add").fill("staff");
+  await page.getByLabel("Role of the group").selectOption("viewer");
+  await click(page, "Add group");
+  await page.getByRole("listitem").filter({ hasText: "staff" }).waitFor();
   await page.context().clearCookies();
 
   await page.goto(`${server.url}/projects`);
@@ -118,7 +245,7 @@ test("single sign-on makes an account with no rights, even under the name of an 
   const callback = page.waitForRequest(/oidc\/callback/);
   await click(page, "Continue");
 
-  await expect(page.getByText("You are in no project yet")).toBeVisible();
+  await expect(page.getByRole("listitem")).toHaveText([/game.*viewer/]);
   await expect(page.getByRole("link", { name: /^root.+/ })).toBeVisible();
   await page.goto((await callback).url());
   await expect(page.getByText("The single sign-on failed")).toBeVisible();

@@ -113,6 +113,8 @@ pub struct PackInfo {
     pub version: i64,
     pub description: String,
     pub builtin: bool,
+    /// The project whose own it is. Null for a pack of the installation.
+    pub project: Option<String>,
     /// Whether it runs by default in the project that was asked about, on the captures that it applies to.
     pub enabled: bool,
 }
@@ -208,6 +210,9 @@ pub struct Comment {
     pub id: String,
     pub text: String,
     pub author: Option<String>,
+    /// Whether the caller wrote it.
+    #[serde(default)]
+    pub is_own: bool,
     /// Milliseconds since 1970.
     pub created_at: i64,
     #[serde(flatten)]

@@ -31,7 +31,7 @@ impl Role {
     }
 }
 
-/// A token never has more rights than its account has now.
+/// A person's token never has more rights than their account has now.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -132,8 +132,22 @@ pub struct NewAccount {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct AccountChange {
+    pub name: Option<String>,
     pub is_admin: Option<bool>,
     pub is_disabled: Option<bool>,
+}
+
+/// What stops for good when someone is disabled, deleted or taken out of a project.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Revocation {
+    pub sessions: u64,
+    /// The names of their own tokens.
+    pub tokens: Vec<String>,
+    pub share_links: u64,
+    pub password_links: u64,
+    /// The names of the projects' tokens that they made, and so have seen. These do not stop.
+    pub project_tokens: Vec<String>,
 }
 
 /// A one-time link with which someone chooses their password.
@@ -147,7 +161,7 @@ pub struct Invitation {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Member {
-    /// The account's. It is ignored where the address names it.
+    /// The account's, or the group's. It is ignored where the address names it.
     #[serde(default)]
     pub name: String,
     pub role: Role,
@@ -158,6 +172,14 @@ pub struct Member {
 #[serde(deny_unknown_fields)]
 pub struct NewProject {
     pub name: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Move {
+    /// The project to move it into.
+    pub project: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -176,6 +198,9 @@ pub struct NewToken {
     pub scope: TokenScope,
     /// Null for all of the account's projects.
     pub project: Option<String>,
+    /// The token is then the project's, and outlives its maker. Only an admin of the project makes one.
+    #[serde(default)]
+    pub belongs_to_project: bool,
     /// Null for one that never expires.
     pub days: Option<u16>,
 }
@@ -185,7 +210,9 @@ pub struct NewToken {
 pub struct Token {
     pub id: String,
     pub name: String,
+    /// Its owner. For a project's token, its maker, or empty once that account is deleted.
     pub account: String,
+    pub belongs_to_project: bool,
     pub scope: TokenScope,
     pub project: Option<String>,
     pub created_at: i64,
@@ -222,11 +249,16 @@ pub struct Share {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct AuditEntry {
     pub created_at: i64,
+    /// As it was named then.
     pub actor: String,
+    /// The id of that account, or of a project's token.
+    pub actor_id: Option<String>,
     pub address: String,
     pub action: String,
     pub project: Option<String>,
     pub target: Option<String>,
+    /// Where `target` starts with a capture's id, the name that the capture had.
+    pub capture_name: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

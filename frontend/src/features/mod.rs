@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod findings;
 pub mod panels;
+pub mod revocation;
 pub mod session;
 pub mod timeline;
 pub mod tokens;

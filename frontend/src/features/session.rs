@@ -3,7 +3,7 @@
 use crate::api;
 use crate::widgets::Remote;
 
-use tracedock_shared::team::{Account, Session};
+use tracedock_shared::team::Session;
 
 /// Who is using the page. Signing in or out reloads the page, so the session is fetched once.
 #[derive(Clone, Copy)]
@@ -24,10 +24,6 @@ impl CurrentUser {
 
     pub fn has_accounts(self) -> bool {
         self.0.with(|session| session.has_accounts) == Some(true)
-    }
-
-    pub fn account(self) -> Option<Account> {
-        self.0.with(|session| session.account.clone())?
     }
 
     pub fn is_admin(self) -> bool {

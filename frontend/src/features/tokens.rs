@@ -4,8 +4,8 @@ use crate::router::href;
 use crate::widgets::{Mutation, Remote, note, on_submit, options, secret, select};
 use crate::{api, browser};
 use leptos::prelude::*;
-use tracedock_shared::api::List;
-use tracedock_shared::team::{NewToken, Token, TokenScope};
+use tracedock_shared::api::{List, Project};
+use tracedock_shared::team::{NewToken, Role, Token, TokenScope};
 
 const SCOPES: [(&str, &str); 4] =
     [("upload", "Upload only"), ("read", "Read"), ("write", "Read and write"), ("admin", "Admin")];
@@ -20,18 +20,24 @@ fn entry(token: Token, mutation: Mutation) -> AnyView {
             mutation.run(async move { api::delete(&path.get_value()).await }, drop);
         }
     };
+    let is_expired = token.expires_at.is_some_and(|time| time as f64 <= browser::now_ms());
+    let owner = match (token.belongs_to_project, token.account.as_str()) {
+        (true, "") => "the project's".to_owned(),
+        (true, maker) => format!("the project's, made by {maker}"),
+        (false, owner) => format!("{owner}'s"),
+    };
     let facts = [
-        format!("{}'s", token.account),
+        owner,
         token.project.unwrap_or_else(|| "all projects".to_owned()),
         token
             .used_at
             .map_or("never used".to_owned(), |time| format!("last used {}", browser::local_time(time))),
-        token
-            .expires_at
-            .map_or("never expires".to_owned(), |time| format!("until {}", browser::local_time(time))),
+        token.expires_at.map_or("never expires".to_owned(), |time| {
+            format!("{} {}", if is_expired { "expired" } else { "until" }, browser::local_time(time))
+        }),
     ];
     view! {
-        <li>
+        <li class:expired=is_expired>
             <strong>{token.name.clone()}</strong>
             <span class="tag">{token.scope.as_str()}</span>
             {note(facts.join(" · "))}
@@ -41,8 +47,14 @@ fn entry(token: Token, mutation: Mutation) -> AnyView {
     .into_any()
 }
 
+const OWNERS: [(&str, &str); 2] = [("project", "The project's"), ("me", "My own")];
+
 /// The tokens of one project or, without one, all tokens that the user may see.
-pub fn section(project: Option<String>) -> AnyView {
+pub fn section(project: Option<&Project>) -> AnyView {
+    let is_admin = project.is_some_and(|project| project.role == Some(Role::Admin));
+    let project = project.map(|project| project.name.clone());
+    let owner = RwSignal::new(if is_admin { "project" } else { "me" }.to_owned());
+    let belongs_to_project = move || owner.get() == "project";
     let project = StoredValue::new(project);
     let mutation = Mutation::new();
     let made = RwSignal::new(None::<Token>);
@@ -60,6 +72,7 @@ pub fn section(project: Option<String>) -> AnyView {
             name: name.get(),
             scope,
             project: project.get_value(),
+            belongs_to_project: belongs_to_project(),
             days: days.get().parse().ok(),
         });
         mutation.run(api::post("/tokens", body), move |token| {
@@ -89,17 +102,31 @@ pub fn section(project: Option<String>) -> AnyView {
             command,
         ))
     };
+    let for_admins =
+        if is_admin { " The project's token is for a pipeline, and outlives whoever made it." } else { "" };
+    let set_owner = move |value: String| {
+        owner.set(value);
+        if belongs_to_project() && scope.get() == "admin" {
+            scope.set("upload".to_owned());
+        }
+    };
+    let scopes = move || {
+        let mut offered = options(&SCOPES);
+        offered.retain(|(scope, _)| scope != "admin" || !belongs_to_project());
+        select("Scope", offered, scope.into(), move |value| scope.set(value))
+    };
     let reach = if project.read_value().is_some() { "this project" } else { "all your projects" };
     view! {
         <section>
             <h2>"Tokens"</h2>
-            {note(format!("A token made here lets a script act for you in {reach}, with no more rights than you have at the time."))}
+            {note(format!("Your own token lets a script act for you in {reach}. It has no more rights than you have at the time, and stops when you leave.{for_admins}"))}
             {list}
             <form class="toolbar" on:submit=submit>
                 <input required aria-label="Name of the token" placeholder="Where it is used" bind:value=name/>
-                {select("Scope", options(&SCOPES), scope.into(), move |value| scope.set(value))}
+                {is_admin.then(|| select("Owner", options(&OWNERS), owner.into(), set_owner))}
+                {scopes}
                 {select("Lifetime", options(&LIFETIMES), days.into(), move |value| days.set(value))}
-                <button>"Make token"</button>
+                <button disabled=mutation.is_running>"Make token"</button>
             </form>
             {mutation.failure()}
             {made}

@@ -10,9 +10,9 @@ use leptos::prelude::*;
 use tracedock_shared::api::{List, ReportInfo};
 use tracedock_shared::report::{PackRun, Report};
 
-fn pack_link(pack: &PackRun) -> AnyView {
+fn pack_link(pack: &PackRun, project: &str) -> AnyView {
     let version = pack.version.unwrap_or(1);
-    view! { <a class="tag" href=href(&format!("/rules/{}?version={version}", pack.name))>{format!("{} v{version}", pack.name)}</a> }.into_any()
+    view! { <a class="tag" href=href(&format!("/rules/{}?version={version}&project={project}", pack.name))>{format!("{} v{version}", pack.name)}</a> }.into_any()
 }
 
 #[component]
@@ -54,15 +54,15 @@ pub fn ReportPage(id: String) -> impl IntoView {
         <TopBar/>
         <main class="page">
             <h1>{move || capture.with(|capture| capture.name.clone()).unwrap_or_else(|| "Report".to_owned())}</h1>
-            {report.show(move |report| view! {
+            {report.show(move |report| { let packs = report.packs.clone(); view! {
                 <div class="toolbar">
                     {verdict_badge(report.verdict)}
                     <strong>{report.headline()}</strong>
-                    {report.packs.iter().map(pack_link).collect_view()}
+                    {move || capture.with(|capture| packs.iter().map(|pack| pack_link(pack, &capture.project)).collect_view())}
                     <span class="actions"><a class="button" href=href(&format!("/c/{}", id.get_value()))>"Open the capture"</a></span>
                 </div>
                 {report_view(&report, &id.get_value(), None)}
-            }.into_any())}
+            }.into_any()})}
             {history}
         </main>
     }

@@ -21,8 +21,8 @@ fn fill(url: &str, first: u32, last: u32) -> Result<()> {
     let numbers =
         format!("WITH RECURSIVE n(i) AS (SELECT {first} UNION ALL SELECT i + 1 FROM n WHERE i < {last})");
     let statements = format!(
-        "INSERT INTO project (name, created_at) VALUES ('other', 0) ON CONFLICT DO NOTHING;
-         {numbers} INSERT INTO capture (id, project, name, sha256, size, status, verdict, rules, created_at, search_text)
+        "INSERT INTO project (id, name, created_at) VALUES ('other', 'other', 0) ON CONFLICT DO NOTHING;
+         {numbers} INSERT INTO capture (id, project_id, name, sha256, size, status, verdict, rules, created_at, search_text)
          SELECT 'id' || i, CASE i % 2 WHEN 0 THEN 'default' ELSE 'other' END, 'run-' || i || '.json', '', 1, 'ready',
                 CASE i % 3 WHEN 0 THEN 'fail' ELSE 'pass' END, '[]', i,
                 'run-' || i || '.json branch=b' || (i % 2) || ' commit=c' || i || ' job=https://ci.example.com/team/game/jobs/' || i FROM n;

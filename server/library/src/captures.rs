@@ -3,13 +3,13 @@
 use crate::clock::now_ms;
 use crate::error::{Error, ORIGINAL_LOST, Result};
 use crate::library::Library;
-use crate::projects::{add_project, check_name};
+use crate::projects::{check_name, project_id_on_use};
 use crate::random::random_id;
 use crate::storage::Upload;
 use crate::{jobs, originals, shared_indexes};
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
-use sqlx::{Any, Row, Transaction};
+use sqlx::{Any, AssertSqlSafe, Row, Transaction};
 use std::time::Duration;
 use tracedock_shared::api::{Capture, CaptureChange, CaptureStatus, DEFAULT_PROJECT, Labels};
 use tracedock_shared::report::Verdict;
@@ -20,6 +20,17 @@ const MAX_LABELS: usize = 50;
 const MAX_LABEL_VALUE: usize = 500;
 /// Another server's work is only seen by looking.
 pub(crate) const POLL: Duration = Duration::from_millis(500);
+
+/// Gives the rows that `capture_of` reads.
+pub(crate) const SELECT_CAPTURES: &str =
+    "SELECT *, (SELECT name FROM project WHERE project.id = project_id) AS project FROM capture";
+
+/// What decides who may have a capture.
+pub struct Ownership {
+    pub project: String,
+    pub uploader: Option<String>,
+    pub capture_name: String,
+}
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct NewCapture {
@@ -38,6 +49,10 @@ impl NewCapture {
     pub fn project(&self) -> &str {
         self.project.as_deref().unwrap_or(DEFAULT_PROJECT)
     }
+}
+
+fn status_of(stored: &str) -> CaptureStatus {
+    CaptureStatus::ALL.into_iter().find(|known| known.as_str() == stored).unwrap_or(CaptureStatus::Failed)
 }
 
 fn plain_name(name: &str) -> String {
@@ -97,10 +112,7 @@ impl Library {
             url: format!("/c/{id}"),
             id,
             name: row.try_get("name")?,
-            status: CaptureStatus::ALL
-                .into_iter()
-                .find(|known| known.as_str() == status)
-                .unwrap_or(CaptureStatus::Failed),
+            status: status_of(&status),
             format: row.try_get("format")?,
             verdict: Verdict::ALL.into_iter().find(|known| Some(known.as_str()) == verdict.as_deref()),
             error,
@@ -129,7 +141,7 @@ impl Library {
     pub async fn check_new_capture(&self, new: &NewCapture) -> Result<()> {
         check_name("project", new.project())?;
         check_labels(&new.labels)?;
-        self.named_packs(&new.rules).await.map(drop)
+        self.named_packs(new.project(), &new.rules).await.map(drop)
     }
 
     pub(crate) async fn retried(&self, idempotency_key: Option<&str>) -> Result<Option<String>> {
@@ -147,7 +159,8 @@ impl Library {
         let sha256 = received.sha256.clone();
         let size = received.size as i64;
         let duplicate = sqlx::query_scalar(
-            "SELECT id FROM capture WHERE sha256 = $1 AND name = $2 AND project = $3 AND deleted_at IS NULL",
+            "SELECT id FROM capture WHERE sha256 = $1 AND name = $2 AND deleted_at IS NULL
+             AND project_id = (SELECT id FROM project WHERE name = $3)",
         );
         if new.reuses_duplicate
             && let Some(id) =
@@ -159,14 +172,14 @@ impl Library {
         let id = random_id();
         let mut transaction = self.database.begin().await?;
         originals::release(&mut transaction, &sha256).await?;
-        add_project(&mut *transaction, new.project()).await?;
+        let project_id = project_id_on_use(&mut transaction, new.project()).await?;
         let insert = sqlx::query(
-            "INSERT INTO capture (id, project, name, sha256, size, status, rules, created_at, uploader, idempotency_key)
+            "INSERT INTO capture (id, project_id, name, sha256, size, status, rules, created_at, uploader, idempotency_key)
              VALUES ($1, $2, $3, $4, $5, 'queued', $6, $7, $8, $9) ON CONFLICT (idempotency_key) DO NOTHING",
         );
         let insert = insert
             .bind(&id)
-            .bind(new.project())
+            .bind(&project_id)
             .bind(&name)
             .bind(&sha256)
             .bind(size)
@@ -199,16 +212,20 @@ impl Library {
     }
 
     pub async fn capture(&self, id: &str) -> Result<Capture> {
-        let find = sqlx::query("SELECT * FROM capture WHERE id = $1 AND deleted_at IS NULL")
-            .bind(one_line(id).into_owned());
+        let find =
+            sqlx::query(AssertSqlSafe(format!("{SELECT_CAPTURES} WHERE id = $1 AND deleted_at IS NULL")))
+                .bind(one_line(id).into_owned());
         self.capture_of(&find.fetch_optional(&self.database).await?.ok_or(Error::NoSuchCapture)?)
     }
 
-    /// The project and the uploader, of a deleted capture too.
-    pub async fn owners_of(&self, id: &str) -> Result<(String, Option<String>)> {
-        let find = sqlx::query_as("SELECT project, uploader FROM capture WHERE id = $1")
-            .bind(one_line(id).into_owned());
-        find.fetch_optional(&self.database).await?.ok_or(Error::NoSuchCapture)
+    /// Of a deleted capture too.
+    pub async fn ownership(&self, id: &str) -> Result<Ownership> {
+        let find = sqlx::query_as(
+            "SELECT project.name, uploader, capture.name FROM capture JOIN project ON project.id = project_id WHERE capture.id = $1",
+        );
+        let found = find.bind(&*one_line(id)).fetch_optional(&self.database).await?;
+        let (project, uploader, capture_name) = found.ok_or(Error::NoSuchCapture)?;
+        Ok(Ownership { project, uploader, capture_name })
     }
 
     pub async fn wait_for(&self, id: &str, is_reached: fn(CaptureStatus) -> bool) -> Result<Capture> {
@@ -225,17 +242,18 @@ impl Library {
     pub async fn change_capture(&self, id: &str, change: CaptureChange) -> Result<()> {
         let mut transaction = self.database.begin().await?;
         // Writing first locks the row, so that two changes of labels both count.
-        let flags = sqlx::query(
+        let flags = sqlx::query_as(
             "UPDATE capture SET is_starred = coalesce($2, is_starred), is_baseline = coalesce($3, is_baseline)
-             WHERE id = $1 AND deleted_at IS NULL RETURNING *",
+             WHERE id = $1 AND deleted_at IS NULL RETURNING name, labels",
         );
-        let rows = flags
+        let mut rows: Vec<(String, String)> = flags
             .bind(id)
             .bind(change.is_starred.map(i64::from))
             .bind(change.is_baseline.map(i64::from))
             .fetch_all(&mut *transaction)
             .await?;
-        let Capture { name, mut labels, .. } = self.capture_of(rows.first().ok_or(Error::NoSuchCapture)?)?;
+        let (name, labels) = rows.pop().ok_or(Error::NoSuchCapture)?;
+        let mut labels: Labels = serde_json::from_str(&labels)?;
         for (name, value) in change.labels {
             labels.remove(&name);
             labels.extend(value.map(|value| (name, value)));
@@ -263,18 +281,11 @@ impl Library {
 
     pub async fn restore_capture(&self, id: &str) -> Result<()> {
         let mut transaction = self.database.begin().await?;
-        let show = sqlx::query(
-            "UPDATE capture SET deleted_at = NULL, restored_at = $2 WHERE id = $1 AND deleted_at IS NOT NULL RETURNING *",
+        let show = sqlx::query_scalar(
+            "UPDATE capture SET deleted_at = NULL, restored_at = $2 WHERE id = $1 AND deleted_at IS NOT NULL RETURNING status",
         );
-        let restored = show
-            .bind(id)
-            .bind(now_ms())
-            .fetch_all(&mut *transaction)
-            .await?
-            .first()
-            .map(|row| self.capture_of(row))
-            .transpose()?;
-        if restored.is_some_and(|capture| !capture.status.is_settled()) {
+        let restored: Vec<String> = show.bind(id).bind(now_ms()).fetch_all(&mut *transaction).await?;
+        if restored.iter().any(|status| !status_of(status).is_settled()) {
             jobs::enqueue(&mut transaction, id, true).await?;
         }
         transaction.commit().await?;

@@ -1,5 +1,6 @@
 //! Remarks pinned to a time or an event.
 
+use crate::accounts::Caller;
 use crate::clock::now_ms;
 use crate::error::{Error, Result};
 use crate::library::Library;
@@ -15,7 +16,7 @@ use tracedock_shared::{EventRef, TimeRange, Timestamp};
 const MAX_TEXT: usize = 10_000;
 const MAX_AUTHOR: usize = 100;
 
-fn comment_of(row: &AnyRow) -> Result<Comment> {
+fn comment_of(row: &AnyRow, reader: &Caller) -> Result<Comment> {
     let place = Evidence {
         ts: Some(Timestamp(row.try_get("ts")?)),
         dur: row.try_get("dur")?,
@@ -23,10 +24,16 @@ fn comment_of(row: &AnyRow) -> Result<Comment> {
         lane: row.try_get::<Option<i64>, _>("lane")?.map(|lane| lane as u32),
         ..Evidence::default()
     };
-    let id = row.try_get("id")?;
-    let text = row.try_get("text")?;
-    let author = row.try_get("author")?;
-    Ok(Comment { id, text, author, created_at: row.try_get("created_at")?, place })
+    let author_id: Option<String> = row.try_get("author_id")?;
+    Ok(Comment {
+        id: row.try_get("id")?,
+        text: row.try_get("text")?,
+        author: row.try_get("author_name")?,
+        is_own: matches!(reader, Caller::Local)
+            || (author_id.is_some() && author_id.as_deref() == reader.owner_id()),
+        created_at: row.try_get("created_at")?,
+        place,
+    })
 }
 
 fn checked_text(text: &str) -> Result<String> {
@@ -65,17 +72,24 @@ fn no_such_comment() -> Error {
 
 impl Library {
     /// In the order of their times.
-    pub async fn comments(&self, capture_id: &str) -> Result<Vec<Comment>> {
-        let find = sqlx::query("SELECT * FROM comment WHERE capture_id = $1 ORDER BY ts, created_at");
-        find.bind(self.capture(capture_id).await?.id)
-            .fetch_all(&self.database)
-            .await?
-            .iter()
-            .map(comment_of)
-            .collect()
+    pub async fn comments(&self, capture_id: &str, reader: &Caller) -> Result<Vec<Comment>> {
+        let find = sqlx::query(
+            "SELECT comment.*, coalesce(account.name, author) AS author_name FROM comment LEFT JOIN account ON account.id = author_id
+             WHERE capture_id = $1 ORDER BY ts, comment.created_at",
+        );
+        let rows = find.bind(self.capture(capture_id).await?.id).fetch_all(&self.database).await?;
+        rows.iter().map(|row| comment_of(row, reader)).collect()
     }
 
-    pub async fn add_comment(&self, capture_id: &str, new: NewComment) -> Result<Comment> {
+    pub async fn comment(&self, capture_id: &str, id: &str, reader: &Caller) -> Result<Comment> {
+        self.comments(capture_id, reader)
+            .await?
+            .into_iter()
+            .find(|comment| comment.id == id)
+            .ok_or_else(no_such_comment)
+    }
+
+    pub async fn add_comment(&self, capture_id: &str, new: NewComment, writer: &Caller) -> Result<Comment> {
         let text = checked_text(&new.text)?;
         let given = new.clone();
         let place = self.read_index(capture_id, move |index| {
@@ -97,36 +111,34 @@ impl Library {
             })
         });
         let (ts, dur) = place.await?.map_err(Error::Invalid)?;
-        let author = new.author.map(|name| shortened(one_line(&name).trim(), MAX_AUTHOR).into_owned());
-        let insert = sqlx::query(
-            "INSERT INTO comment (id, capture_id, text, author, ts, dur, track_key, lane, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING *",
-        );
-        let insert =
-            insert.bind(random_id()).bind(capture_id).bind(text).bind(author.filter(|name| !name.is_empty()));
-        let insert =
-            insert.bind(ts).bind(dur).bind(new.track_key).bind(new.lane.map(i64::from)).bind(now_ms());
-        comment_of(insert.fetch_all(&self.database).await?.first().ok_or_else(no_such_comment)?)
+        let author = match writer {
+            Caller::Person(person) => Some(person.account.name.clone()),
+            Caller::Pipeline(_) => Some(writer.title()),
+            _ => new.author.map(|name| shortened(one_line(&name).trim(), MAX_AUTHOR).into_owned()),
+        };
+        let id = random_id();
+        sqlx::query(
+            "INSERT INTO comment (id, capture_id, text, author, author_id, ts, dur, track_key, lane, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+        )
+        .bind(&id).bind(capture_id).bind(text).bind(author.filter(|name| !name.is_empty())).bind(writer.owner_id())
+        .bind(ts).bind(dur).bind(new.track_key).bind(new.lane.map(i64::from)).bind(now_ms())
+        .execute(&self.database).await?;
+        self.comment(capture_id, &id, writer).await
     }
 
-    pub async fn change_comment(&self, capture_id: &str, id: &str, text: &str) -> Result<Comment> {
-        let update =
-            sqlx::query("UPDATE comment SET text = $1 WHERE capture_id = $2 AND id = $3 RETURNING *");
-        let update =
-            update.bind(checked_text(text)?).bind(self.capture(capture_id).await?.id).bind(&*one_line(id));
-        comment_of(update.fetch_all(&self.database).await?.first().ok_or_else(no_such_comment)?)
-    }
-
-    pub async fn delete_comment(&self, capture_id: &str, id: &str) -> Result<()> {
-        let delete = sqlx::query("DELETE FROM comment WHERE capture_id = $1 AND id = $2");
-        let done = delete
-            .bind(self.capture(capture_id).await?.id)
-            .bind(&*one_line(id))
+    pub async fn change_comment(&self, comment: Comment, text: &str) -> Result<Comment> {
+        let text = checked_text(text)?;
+        sqlx::query("UPDATE comment SET text = $1 WHERE id = $2")
+            .bind(&text)
+            .bind(&comment.id)
             .execute(&self.database)
             .await?;
-        if done.rows_affected() == 0 {
-            return Err(no_such_comment());
-        }
+        Ok(Comment { text, ..comment })
+    }
+
+    pub async fn delete_comment(&self, comment: Comment) -> Result<()> {
+        sqlx::query("DELETE FROM comment WHERE id = $1").bind(comment.id).execute(&self.database).await?;
         Ok(())
     }
 }

@@ -39,7 +39,7 @@ impl Library {
     pub async fn check_again(&self, id: &str, rules: Option<&[String]>) -> Result<()> {
         let capture = self.capture(id).await?;
         let rules = rules.unwrap_or(&capture.rules);
-        self.named_packs(rules).await?;
+        self.named_packs(&capture.project, rules).await?;
         let mut transaction = self.database.begin().await?;
         sqlx::query(
             "UPDATE capture SET rules = $2, error = NULL, error_code = NULL, verdict = NULL,

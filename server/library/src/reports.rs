@@ -77,7 +77,8 @@ impl Library {
 
     /// What stored packs say of a capture, without changing its verdict.
     pub async fn preview_report(&self, id: &str, names: &[String]) -> Result<Report> {
-        self.run_packs(id, self.named_packs(names).await?).await
+        let project = self.capture(id).await?.project;
+        self.run_packs(id, self.named_packs(&project, names).await?).await
     }
 
     async fn run_packs(&self, id: &str, packs: Vec<Selection>) -> Result<Report> {

@@ -48,13 +48,13 @@ impl Library {
     /// Deletes as a user would, so that it can be undone. A capture that was restored gets its time again.
     async fn apply_retention(&self) -> Result<()> {
         let find = sqlx::query_as(
-            "SELECT id, project FROM capture JOIN project ON project.name = capture.project
+            "SELECT capture.id, capture.name, project.name FROM capture JOIN project ON project.id = project_id
              WHERE coalesce(restored_at, capture.created_at) < $1 - retention_days * $2 AND deleted_at IS NULL
                AND is_starred = 0 AND is_baseline = 0 AND NOT EXISTS (SELECT 1 FROM comment WHERE capture_id = capture.id)",
         );
-        let expired: Vec<(String, String)> =
+        let expired: Vec<(String, String, String)> =
             find.bind(now_ms()).bind(DAY_MS).fetch_all(&self.database).await?;
-        for (id, project) in expired {
+        for (id, name, project) in expired {
             match self.delete_capture(&id).await {
                 Err(Error::NoSuchCapture) => continue,
                 outcome => outcome?,
@@ -67,6 +67,7 @@ impl Library {
                     action,
                     project: Some(project),
                     target: Some(id),
+                    capture_name: Some(name),
                     ..AuditEntry::default()
                 })
                 .await;

@@ -4,9 +4,11 @@ use crate::captures::NewCapture;
 use crate::clock::{DAY_MS, now_ms};
 use crate::error::{Error, Result};
 use crate::library::Library;
+use crate::projects::project_id_on_use;
 use crate::random::random_id;
 use crate::storage::Upload;
 use futures_util::TryStreamExt;
+use sqlx::Row;
 use tracedock_shared::text::one_line;
 
 #[derive(Clone)]
@@ -42,8 +44,10 @@ impl Library {
         {
             self.abandon_resumable(&id).await?;
         }
+        let project_id = project_id_on_use(&mut *self.database.acquire().await?, capture.project()).await?;
         let insert = sqlx::query_scalar(
-            "INSERT INTO upload (id, uploader, idempotency_key, capture, size, received, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+            "INSERT INTO upload (id, uploader, idempotency_key, capture, size, received, expires_at, project_id)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
              ON CONFLICT (idempotency_key) DO UPDATE SET expires_at = $7 RETURNING id",
         );
         let insert = insert
@@ -55,24 +59,28 @@ impl Library {
         let ids: Vec<String> = insert
             .bind(if earlier.is_some() { size as i64 } else { 0 })
             .bind(now_ms() + DAY_MS)
+            .bind(project_id)
             .fetch_all(&self.database)
             .await?;
         self.resumable(&ids.concat(), &capture.uploader).await
     }
 
     pub async fn resumable(&self, id: &str, uploader: &str) -> Result<Resumable> {
-        let find = sqlx::query_as(
-            "SELECT capture, size, received, expires_at FROM upload WHERE id = $1 AND uploader = $2",
+        let find = sqlx::query(
+            "SELECT upload.*, project.name AS project FROM upload LEFT JOIN project ON project.id = project_id
+             WHERE upload.id = $1 AND uploader = $2",
         );
-        let found: Option<(String, i64, i64, i64)> =
-            find.bind(&*one_line(id)).bind(uploader).fetch_optional(&self.database).await?;
-        let (capture, size, received, expires_at) = found.ok_or_else(no_such_upload)?;
+        let row = find.bind(&*one_line(id)).bind(uploader).fetch_optional(&self.database).await?;
+        let row = row.ok_or_else(no_such_upload)?;
+        let mut capture: NewCapture = serde_json::from_str(&row.try_get::<String, _>("capture")?)?;
+        // The project may have been renamed since the upload began.
+        capture.project = row.try_get::<Option<String>, _>("project")?.or(capture.project);
         Ok(Resumable {
             id: id.to_owned(),
-            capture: serde_json::from_str(&capture)?,
-            size: size as u64,
-            received: received as u64,
-            expires_at,
+            capture,
+            size: row.try_get::<i64, _>("size")? as u64,
+            received: row.try_get::<i64, _>("received")? as u64,
+            expires_at: row.try_get("expires_at")?,
         })
     }
 

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::library::Library;
-use crate::projects::{add_project, check_name};
+use crate::projects::project_id_on_use;
 use sha2::{Digest, Sha256};
 use tracedock_shared::api::SavedLayout;
 use tracedock_shared::text::one_line;
@@ -12,8 +12,9 @@ const MAX_LAYOUT_NAME: usize = 100;
 
 impl Library {
     pub async fn layouts(&self, project: &str) -> Result<Vec<SavedLayout>> {
-        let find =
-            sqlx::query_as("SELECT name, is_default, tracks FROM layout WHERE project = $1 ORDER BY name");
+        let find = sqlx::query_as(
+            "SELECT name, is_default, tracks FROM layout WHERE project_id = (SELECT id FROM project WHERE name = $1) ORDER BY name",
+        );
         let rows: Vec<(String, i64, String)> =
             find.bind(&*one_line(project)).fetch_all(&self.database).await?;
         let layout = |(name, is_default, tracks): (_, i64, String)| {
@@ -24,7 +25,6 @@ impl Library {
 
     /// A project has at most one default.
     pub async fn save_layout(&self, project: &str, layout: &SavedLayout) -> Result<()> {
-        check_name("project", project)?;
         let name = &layout.name;
         if one_line(name).trim() != name || !(1..=MAX_LAYOUT_NAME).contains(&name.chars().count()) {
             return Err(Error::Invalid(format!(
@@ -32,22 +32,24 @@ impl Library {
             )));
         }
         let mut transaction = self.database.begin().await?;
-        add_project(&mut *transaction, project).await?;
+        let project_id = project_id_on_use(&mut transaction, project).await?;
         if layout.is_default {
-            let clear = sqlx::query("UPDATE layout SET is_default = 0 WHERE project = $1");
-            clear.bind(project).execute(&mut *transaction).await?;
+            let clear = sqlx::query("UPDATE layout SET is_default = 0 WHERE project_id = $1");
+            clear.bind(&project_id).execute(&mut *transaction).await?;
         }
         let save = sqlx::query(
-            "INSERT INTO layout (project, name, is_default, tracks) VALUES ($1, $2, $3, $4)
-             ON CONFLICT (project, name) DO UPDATE SET is_default = $3, tracks = $4",
+            "INSERT INTO layout (project_id, name, is_default, tracks) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (project_id, name) DO UPDATE SET is_default = $3, tracks = $4",
         );
-        let save = save.bind(project).bind(name).bind(i64::from(layout.is_default));
+        let save = save.bind(&project_id).bind(name).bind(i64::from(layout.is_default));
         save.bind(serde_json::to_string(&layout.tracks)?).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }
 
     pub async fn delete_layout(&self, project: &str, name: &str) -> Result<()> {
-        let delete = sqlx::query("DELETE FROM layout WHERE project = $1 AND name = $2");
+        let delete = sqlx::query(
+            "DELETE FROM layout WHERE project_id = (SELECT id FROM project WHERE name = $1) AND name = $2",
+        );
         let done = delete.bind(&*one_line(project)).bind(&*one_line(name)).execute(&self.database).await?;
         if done.rows_affected() == 0 {
             return Err(Error::NotFound("There is no such layout.".to_owned()));

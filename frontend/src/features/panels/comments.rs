@@ -92,8 +92,7 @@ fn entry(viewer: Viewer, comment: Comment, failure: RwSignal<Option<String>>) ->
             view! { <p class="comment">{text.get_value()}</p> }.into_any()
         }
     };
-    let is_own = viewer.has_role(Role::Member)
-        && CurrentUser::get().account().is_none_or(|account| Some(&account.name) == comment.author.as_ref());
+    let is_own = viewer.has_role(Role::Member) && comment.is_own;
     let byline: Vec<_> = comment
         .author
         .into_iter()

@@ -74,7 +74,7 @@ pub fn Console(viewer: Viewer) -> impl IntoView {
                     <button class="primary" title="Ctrl+Enter" on:click=move |_| run()>"Run"</button>
                     <button on:click=download>"Download CSV"</button>
                     {viewer.has_timeline().then(|| view! { <button title="Needs ts or slice_id; may have dur and name, or value" on:click=pin>"Pin as track"</button> })}
-                    <a class="button" class:absent=!viewer.has_role(Role::Admin) href=move || href(&format!("/rules?new&capture={}&sql={}", viewer.id(), api::encoded(&draft.get())))>"Save as rule"</a>
+                    <a class="button" class:absent=!viewer.has_role(Role::Admin) href=move || href(&format!("/rules?new&project={}&capture={}&sql={}", viewer.capture.with(|capture| capture.project.clone()).unwrap_or_default(), viewer.id(), api::encoded(&draft.get())))>"Save as rule"</a>
                     <span class="note" role="status">{move || response.is_loading.get().then_some("Running…")}</span>
                 </div>
                 {move || failure.get().map(error_text)}

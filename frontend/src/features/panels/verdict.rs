@@ -4,7 +4,7 @@ use crate::api;
 use crate::features::findings::report_view;
 use crate::features::viewer::Viewer;
 use crate::router::href;
-use crate::widgets::{Remote, error_text, note, verdict_badge};
+use crate::widgets::{Mutation, Remote, error_text, note, verdict_badge};
 use leptos::{prelude::*, task::spawn_local};
 use tracedock_shared::api::{Capture, CheckRequest, List, PackInfo};
 use tracedock_shared::report::Report;
@@ -25,11 +25,31 @@ pub fn VerdictPanel(viewer: Viewer) -> impl IntoView {
                 <a href=move || href(&full_report())>"Full report"</a>
             </span>
         </div>
+        <Show when=move || viewer.capture.with(|capture| capture.is_verdict_outdated) == Some(true)>{outdated(viewer)}</Show>
         {viewer.report.show(move |report| match report {
             Some(report) => report_view(&report, &viewer.id(), Some(viewer)),
             None => note("The rules are running…"),
         })}
     }
+}
+
+fn outdated(viewer: Viewer) -> AnyView {
+    let mutation = Mutation::new();
+    let check_again = move |_| {
+        let path = format!("/captures/{}/check?wait=true", viewer.id());
+        mutation.run(async move { api::trigger(&path).await }, move |()| {
+            viewer.report.reload();
+            viewer.capture.reload();
+        });
+    };
+    view! {
+        <div class="toolbar">
+            {note("An earlier version of tracedock gave this verdict. The timeline and the panels are from this one.")}
+            <button class:absent=!viewer.has_role(Role::Member) disabled=mutation.is_running on:click=check_again>"Check again"</button>
+        </div>
+        {mutation.failure()}
+    }
+    .into_any()
 }
 
 #[component]
@@ -54,7 +74,12 @@ fn EvidenceStepper(viewer: Viewer) -> impl IntoView {
 /// Choosing a pack only changes this view. Making its report the capture's verdict is a step of its own.
 #[component]
 fn PackPicker(viewer: Viewer) -> impl IntoView {
-    let packs = Remote::new(|| api::get::<List<PackInfo>>("/packs"));
+    let project =
+        Memo::new(move |_| viewer.capture.with(|capture| capture.project.clone()).unwrap_or_default());
+    let packs = Remote::new(move || {
+        let path = format!("/packs?project={}", project.get());
+        async move { api::get::<List<PackInfo>>(&path).await }
+    });
     let chosen = viewer.memo(|view| view.pack.clone());
     let failure = RwSignal::new(None);
     let stored =

@@ -2,9 +2,9 @@
 
 mod tus;
 
-use crate::browser;
 use crate::router::Router;
 use crate::widgets::alert;
+use crate::{api, browser};
 use leptos::{ev, prelude::*, task::spawn_local};
 use tracedock_shared::units;
 use web_sys::{DragEvent, File};
@@ -12,6 +12,8 @@ use web_sys::{DragEvent, File};
 #[derive(Clone)]
 struct Transfer {
     file: File,
+    /// Fixed when the file is chosen. Empty for the server's default.
+    project: String,
     sent: ArcRwSignal<f64>,
     failure: ArcRwSignal<Option<String>>,
 }
@@ -22,7 +24,7 @@ pub struct Uploads {
     router: Router,
     pub arrived: Trigger,
     pub is_dragging: RwSignal<bool>,
-    /// Where files go. Empty for the server's default.
+    /// Where files go from a page that names no project. Empty for the server's default.
     pub project: RwSignal<String>,
 }
 
@@ -47,10 +49,18 @@ impl Uploads {
             is_dragging.set(false);
             if has_files(&drop) {
                 drop.prevent_default();
+                let project = uploads.destination();
                 if !uploads.is_in_library() {
-                    router.navigate("/");
+                    router.navigate(&if project.is_empty() {
+                        "/".to_owned()
+                    } else {
+                        format!("/?project={}", api::encoded(&project))
+                    });
                 }
-                uploads.send(browser::files_of(drop.data_transfer().and_then(|transfer| transfer.files())));
+                uploads.send_to(
+                    &project,
+                    browser::files_of(drop.data_transfer().and_then(|transfer| transfer.files())),
+                );
             }
         });
         browser::listen(ev::beforeunload, move |leaving| {
@@ -66,14 +76,31 @@ impl Uploads {
         untrack(|| self.router.path()) == "/"
     }
 
-    /// A file that is sent alone is opened as soon as it has arrived.
+    /// The project that the page is about. If the user may not upload there, the server says so.
+    fn destination(self) -> String {
+        untrack(|| {
+            let in_path = self.router.path().strip_prefix("/projects/").map(str::to_owned);
+            in_path.or(self.router.parameter("project")).unwrap_or_else(|| self.project.get())
+        })
+    }
+
     pub fn send(self, files: Vec<File>) {
+        self.send_to(&self.destination(), files);
+    }
+
+    /// A file that is sent alone is opened as soon as it has arrived.
+    fn send_to(self, project: &str, files: Vec<File>) {
         let is_alone = files.len() == 1 && self.transfers.with_untracked(Vec::is_empty);
         for file in files {
-            let transfer = Transfer { file, sent: ArcRwSignal::new(0.0), failure: ArcRwSignal::new(None) };
+            let transfer = Transfer {
+                file,
+                project: project.to_owned(),
+                sent: ArcRwSignal::new(0.0),
+                failure: ArcRwSignal::new(None),
+            };
             self.transfers.update(|transfers| transfers.push(transfer.clone()));
             spawn_local(async move {
-                match tus::send(&transfer.file, &self.project.get_untracked(), transfer.sent.clone()).await {
+                match tus::send(&transfer.file, &transfer.project, transfer.sent.clone()).await {
                     Ok(id)
                         if is_alone
                             && self.is_in_library()
@@ -94,13 +121,13 @@ impl Uploads {
         self.arrived.notify();
     }
 
-    fn row(self, Transfer { file, sent, failure }: Transfer) -> AnyView {
-        let name = file.name();
+    fn row(self, Transfer { file, project, sent, failure }: Transfer) -> AnyView {
+        let name = if project.is_empty() { file.name() } else { format!("{} into {project}", file.name()) };
         let size = file.size();
         if let Some(reason) = failure.get() {
             return alert(format!("{name}: {reason}"), move || {
                 self.forget(&file);
-                self.send(vec![file.clone()]);
+                self.send_to(&project, vec![file.clone()]);
             });
         }
         let sent = Signal::<f64>::from(sent);

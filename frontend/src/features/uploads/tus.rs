@@ -17,6 +17,7 @@ const PAUSES_MS: [u32; 7] = [500, 1000, 2000, 4000, 8000, 15_000, 15_000];
 const CONFLICT: u16 = 409;
 const TOO_LARGE: u16 = 413;
 const BUSY: u16 = 429;
+const DISK_FULL: u16 = 507;
 
 async fn exchange(
     method: &str,
@@ -108,6 +109,7 @@ pub async fn send(file: &File, project: &str, sent: ArcRwSignal<f64>) -> api::Re
             chunk_bytes /= 2.0;
         } else if let Some(pause) = PAUSES_MS.get(failures)
             && matches!(status, 0 | CONFLICT | BUSY | 500..)
+            && status != DISK_FULL
         {
             failures += 1;
             TimeoutFuture::new(*pause).await;

@@ -7,6 +7,7 @@ use crate::features::panels;
 use crate::features::session::CurrentUser;
 use crate::features::timeline::Timeline;
 use crate::features::top_bar::TopBar;
+use crate::features::uploads::Uploads;
 use crate::features::viewer::{Viewer, address, set_ready_attribute, watch_capture};
 use crate::router::href;
 use crate::widgets::{Remote, error_text, status_badge, with_code};
@@ -28,6 +29,9 @@ pub fn CapturePage(id: String) -> impl IntoView {
         capture.with(|capture| capture.status.has_index()).or(before.copied()).unwrap_or(false)
     });
     let is_client_error = Memo::new(move |_| capture.is_client_error());
+    // A file that is dropped here goes to this capture's project.
+    let uploads = expect_context::<Uploads>();
+    browser::effect(move || capture.with(|capture| uploads.project.set(capture.project.clone())));
     set_ready_attribute(false);
     view! {
         <div class="workspace">

@@ -13,7 +13,7 @@ use crate::{api, browser};
 use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use rows::Rows;
-use tracedock_shared::api::{Capture, CaptureList, List, Project};
+use tracedock_shared::api::{Capture, CaptureList, DEFAULT_PROJECT, List, Project};
 use tracedock_shared::team::Role;
 
 const BUSY_POLL_MS: u32 = 400;
@@ -33,6 +33,10 @@ fn drop_zone(uploads: Uploads, projects: Vec<String>) -> AnyView {
             uploads.project.get()
         )
     };
+    let destination = match &projects[..] {
+        [only] if only != DEFAULT_PROJECT => format!(", into {only}"),
+        _ => String::new(),
+    };
     let choice = (projects.len() > 1).then(|| {
         let options = projects.into_iter().map(|name| (name.clone(), format!("Into {name}"))).collect();
         select("Project to upload to", options, uploads.project.into(), move |name| uploads.project.set(name))
@@ -40,7 +44,7 @@ fn drop_zone(uploads: Uploads, projects: Vec<String>) -> AnyView {
     view! {
         <section class="drop-zone" class:active=uploads.is_dragging aria-label="Upload">
             <div>
-                <strong>"Drop captures here"</strong>
+                <strong>"Drop captures here"{destination}</strong>
                 <p class="note">"Perfetto, rocpd, .rpd, Chrome JSON, GPA and rocprof CSV, .rgp, Radeon Developer Panel and CLIntercept logs; bare, compressed or in an archive."</p>
                 <p class="note optional">"From a pipeline: "<code>{command}</code></p>
             </div>
@@ -109,13 +113,18 @@ pub fn LibraryPage() -> impl IntoView {
             .map(|project| project.name)
             .collect::<Vec<_>>()
     });
+    // The page of one project uploads to that project, or not at all.
+    let destinations = Memo::new(move |_| {
+        let mut open = open_to_uploads.get();
+        if let Some(shown) = router.parameter("project") {
+            open.retain(|name| *name == shown);
+        }
+        open
+    });
     Effect::new(move || {
-        let open = open_to_uploads.get();
-        let preferred = router.parameter("project").unwrap_or_else(|| uploads.project.get_untracked());
-        if projects.with(|_| ()).is_some() {
-            uploads.project.set(
-                open.iter().find(|name| **name == preferred).or(open.first()).cloned().unwrap_or_default(),
-            );
+        let open = destinations.get();
+        if projects.with(|_| ()).is_some() && !open.contains(&uploads.project.get_untracked()) {
+            uploads.project.set(open.first().cloned().unwrap_or_default());
         }
     });
     let undo = move |capture: Capture| {
@@ -129,7 +138,7 @@ pub fn LibraryPage() -> impl IntoView {
         <TopBar/>
         <main class="page">
             <div class="toolbar"><h1>"Library"</h1><span class="actions"><a class="button" href=href("/compare")>"Compare captures"</a></span></div>
-            {move || Some(open_to_uploads.get()).filter(|open| !open.is_empty()).map(|open| drop_zone(uploads, open))}
+            {move || Some(destinations.get()).filter(|open| !open.is_empty()).map(|open| drop_zone(uploads, open))}
             {uploads.view()}
             {filters::bar(router, projects)}
             {mutation.failure()}
@@ -139,7 +148,7 @@ pub fn LibraryPage() -> impl IntoView {
                 true => note("No capture matches."),
                 false => rows.table(page),
             })}
-            {move || rows.edited.get().map(|capture| edit::dialog(capture, close_editor))}
+            {move || rows.edited.get().map(|capture| edit::dialog(capture, open_to_uploads.get_untracked(), close_editor))}
         </main>
     }
 }

@@ -3,11 +3,13 @@
 use super::code::CodeArea;
 use super::packs::Packs;
 use super::trial::Trial;
+use crate::features::session::CurrentUser;
 use crate::router::Router;
-use crate::widgets::error_text;
+use crate::widgets::{error_text, note};
 use crate::{api, browser};
 use leptos::{prelude::*, task::spawn_local};
-use tracedock_shared::api::{PACK_EXISTS, PackDetails, PackVersion, Problem, Rerun};
+use tracedock_shared::api::{PACK_EXISTS, PackDetails, PackInfo, PackVersion, Problem, Rerun};
+use tracedock_shared::team::{Move, Role};
 use tracedock_shared::units;
 
 #[derive(Clone)]
@@ -25,6 +27,8 @@ struct Editing {
     problem: RwSignal<Option<Problem>>,
     stored: RwSignal<Option<PackDetails>>,
     done: RwSignal<Option<String>>,
+    /// A new pack is then the installation's, and not the project's own.
+    is_for_all: RwSignal<bool>,
     draft_key: StoredValue<String>,
     packs: Packs,
     router: Router,
@@ -40,13 +44,12 @@ fn kept_draft(key: &str) -> Option<String> {
     window().session_storage().ok()??.get_item(key).ok()?
 }
 
-impl Editing {
-    fn own_pack(self) -> Option<String> {
-        self.stored.with(|stored| {
-            stored.as_ref().filter(|pack| !pack.info.builtin).map(|pack| pack.info.name.clone())
-        })
-    }
+/// Where the packs of this project are changed or, without one, those of the installation.
+fn packs_path(project: Option<&str>) -> String {
+    project.map_or("/packs".to_owned(), |project| format!("/projects/{project}/packs"))
+}
 
+impl Editing {
     fn is_json(self) -> bool {
         self.text.with(|text| text.trim_start().starts_with('{'))
     }
@@ -67,8 +70,8 @@ impl Editing {
     }
 
     /// Asks whether a pack that is new here was meant as the next version of one that exists.
-    async fn create(name: &str, text: String) -> api::Result<PackDetails> {
-        let path = format!("/packs?name={}", api::encoded(name));
+    async fn create(owner: Option<&str>, name: &str, text: String) -> api::Result<PackDetails> {
+        let path = format!("{}?name={}", packs_path(owner), api::encoded(name));
         match api::post(&path, text.clone()).await {
             Err(Problem { code: Some(code), detail, .. })
                 if code == PACK_EXISTS
@@ -82,15 +85,17 @@ impl Editing {
 
     fn save(self, then_enable: bool) {
         let text = self.text.get();
-        let own = self.own_pack();
+        let own = self.stored.get().map(|pack| pack.info);
+        let is_for_all = self.is_for_all.get();
         let name = self.name.get();
         let project = self.packs.project.get();
         let list_address = self.packs.address("");
         let draft_key = self.draft_key.get_value();
         self.act(async move {
             let saved: PackDetails = match &own {
-                Some(own) => api::put(&format!("/packs/{own}"), text).await?,
-                None => Self::create(&name, text).await?,
+                Some(PackInfo { name, project: None, .. }) => api::put(&format!("/packs/{name}"), text).await?,
+                Some(PackInfo { name, project, .. }) => api::put(&format!("{}/{name}/text", packs_path(project.as_deref())), text).await?,
+                None => Self::create(if is_for_all { None } else { Some(&project) }, &name, text).await?,
             };
             keep_draft(&draft_key, None);
             let name = saved.info.name.clone();
@@ -111,7 +116,13 @@ let version = saved.info.version;
         let Some(pack) = self.stored.get() else { return };
         let name = &pack.info.name;
         self.text.update(|text| {
-            *text = text.replacen(&format!("name = \"{name}\""), &format!("name = \"my-{name}\""), 1)
+            for quote in ['"', '\''] {
+                *text = text.replacen(
+                    &format!("name = {quote}{name}{quote}"),
+                    &format!("name = {quote}my-{name}{quote}"),
+                    1,
+                );
+            }
         });
         self.stored.set(None);
     }
@@ -129,8 +140,23 @@ let version = saved.info.version;
         });
     }
 
-    fn delete(self, name: &str) {
-        let path = format!("/packs/{name}");
+    fn make_own(self, name: &str) {
+        let project = self.packs.project.get();
+        let path = format!("/packs/{name}/move");
+        if browser::confirm(&format!(
+            "Make {name} the own pack of {project}? Other projects can then neither read nor run it."
+        )) {
+            self.act(async move {
+                let moved = api::post(&path, api::json(&Move { project })).await?;
+                self.stored.try_set(Some(moved));
+                self.packs.list.reload();
+                Ok("Only this project has the pack now.".to_owned())
+            });
+        }
+    }
+
+    fn delete(self, PackInfo { name, project, .. }: &PackInfo) {
+        let path = format!("{}/{name}", packs_path(project.as_deref()));
         let list = self.packs.address("/rules");
         if browser::confirm(&format!("Delete the pack {name}? Reports that it made are kept.")) {
             self.act(async move {
@@ -153,6 +179,10 @@ let version = saved.info.version;
         let Some(pack) = self.stored.get() else { return view! { <h2>"New pack"</h2> }.into_any() };
         let name = StoredValue::new(pack.info.name.clone());
         let shown = pack.info.version;
+        let info = StoredValue::new(pack.info.clone());
+        let may_edit = self.packs.may_edit(&pack.info);
+        let may_move = may_edit && pack.info.project.is_none() && CurrentUser::get().has_accounts();
+        let may_rerun = self.packs.role.get() >= Some(Role::Member);
         let option = move |PackVersion { version, created_at }| {
             view! { <option value=version prop:selected=version == shown>{format!("Version {version}, {}", browser::local_time(created_at))}</option> }
         };
@@ -167,8 +197,9 @@ let version = saved.info.version;
             <h2>{pack.info.name}</h2>
             <select aria-label="Version" on:change=open>{pack.versions.into_iter().map(option).collect_view()}</select>
             <span class="actions">
-                <button title="Check the project's captures again with the latest version" on:click=move |_| self.rerun(&name.get_value())>"Rerun on old captures"</button>
-                {(!pack.info.builtin).then(|| view! { <button on:click=move |_| self.delete(&name.get_value())>"Delete"</button> })}
+                <button class:absent=!may_rerun title="Check the project's captures again with the latest version" on:click=move |_| self.rerun(&name.get_value())>"Rerun on old captures"</button>
+                <button class:absent=!may_move on:click=move |_| self.make_own(&name.get_value())>"Keep to this project"</button>
+                <button class:absent=!may_edit on:click=move |_| self.delete(&info.get_value())>"Delete"</button>
             </span>
         }
         .into_any()
@@ -188,13 +219,24 @@ pub fn Editor(draft: Draft, packs: Packs) -> impl IntoView {
     let stored = RwSignal::new(draft.stored);
     let problem = RwSignal::new(None);
     let done = RwSignal::new(None);
-    let editing = Editing { text, name, stored, problem, done, draft_key, packs, router: Router::get() };
+    let is_for_all = RwSignal::new(untrack(|| !CurrentUser::get().has_accounts()));
+    let editing =
+        Editing { text, name, stored, problem, done, is_for_all, draft_key, packs, router: Router::get() };
     let is_edited = Memo::new(move |_| editing.is_changed() && text.get() != opened_with.get());
     browser::effect(move || {
         let unsaved = if is_edited.get() { Some(text.get()) } else { None };
         keep_draft(&draft_key.get_value(), unsaved.as_deref())
     });
-    let is_builtin = move || stored.with(|stored| stored.as_ref().is_some_and(|pack| pack.info.builtin));
+    let main_button = move || {
+        if stored.with(|stored| stored.as_ref().map_or(packs.may_manage(), |pack| packs.may_edit(&pack.info)))
+        {
+            view! { <button class="primary" on:click=move |_| editing.save(then_enable.get())>"Save"</button> }.into_any()
+        } else if packs.may_manage() {
+            view! { <button class="primary" title="This pack is built in, or the installation's" on:click=move |_| editing.copy()>"Make a copy to edit"</button> }.into_any()
+        } else {
+            note("You can try changes here. An admin of the project saves them.")
+        }
+    };
     let discard = move |_| text.set(stored.get().map_or_else(|| opened_with.get(), |pack| pack.text));
     view! {
         <div class="toolbar">{move || editing.heading()}</div>
@@ -203,12 +245,10 @@ pub fn Editor(draft: Draft, packs: Packs) -> impl IntoView {
             <Show when=move || editing.is_json() && stored.with(Option::is_none)>
                 <label>"Name "<input type="text" bind:value=name/></label>
             </Show>
-            {move || match is_builtin() {
-                true => view! { <button class="primary" title="Built-in packs change with the program" on:click=move |_| editing.copy()>"Make a copy to edit"</button> }.into_any(),
-                false => view! { <button class="primary" on:click=move |_| editing.save(then_enable.get())>"Save"</button> }.into_any(),
-            }}
-            <Show when=move || stored.with(Option::is_none)>
+            {main_button}
+            <Show when=move || stored.with(Option::is_none) && packs.may_manage()>
                 <label><input type="checkbox" bind:checked=then_enable/>" and run it on new captures of "{packs.project}</label>
+                <label class:absent=move || !CurrentUser::get().is_admin()><input type="checkbox" bind:checked=is_for_all/>" Every project may read and use it"</label>
             </Show>
             <Show when=move || is_edited.get()><button on:click=discard>"Discard changes"</button></Show>
             <button on:click=move |_| editing.export()>"Export"</button>

@@ -7,7 +7,7 @@ mod trial;
 
 use crate::features::top_bar::TopBar;
 use crate::router::{Router, href};
-use crate::widgets::{Remote, error_text};
+use crate::widgets::{Remote, error_text, note, select};
 use crate::{api, browser};
 use editor::{Draft, Editor};
 use leptos::{prelude::*, task::spawn_local};
@@ -40,13 +40,23 @@ pub fn RulesPage(name: Option<String>) -> impl IntoView {
     let router = Router::get();
     let name = StoredValue::new(name);
     let imported = RwSignal::new(None);
-    let project =
-        Memo::new(move |_| router.parameter("project").unwrap_or_else(|| DEFAULT_PROJECT.to_owned()));
+    let projects = Remote::new(|| api::get::<List<Project>>("/projects"));
+    let project = Memo::new(move |_| {
+        let fallback = || {
+            projects.with(|list| {
+                list.items.iter().min_by_key(|own| own.name != DEFAULT_PROJECT).map(|own| own.name.clone())
+            })?
+        };
+        router.parameter("project").or_else(fallback).unwrap_or_default()
+    });
+    let role = Memo::new(move |_| {
+        projects.with(|list| list.items.iter().find(|own| own.name == project.get())?.role)?
+    });
     let list = Remote::new(move || {
         let path = format!("/packs?project={}", api::encoded(&project.get()));
         async move { api::get(&path).await }
     });
-    let packs = Packs { list, project, failure: RwSignal::new(None) };
+    let packs = Packs { list, project, role, failure: RwSignal::new(None) };
     let import = move |change| {
         let Some(file) = browser::take_files(&change).pop() else { return };
         spawn_local(async move {
@@ -58,6 +68,9 @@ pub fn RulesPage(name: Option<String>) -> impl IntoView {
     Effect::watch(move || query.get(), move |_, _, _| imported.set(None), false);
     let main = move || {
         query.track();
+        if projects.with(|_| ()).is_none() {
+            return ().into_any();
+        }
         let parameter = |key: &str| untrack(|| router.parameter(key));
         match (imported.get(), name.get_value()) {
             (Some(draft), _) => view! { <Editor draft packs/> }.into_any(),
@@ -73,11 +86,11 @@ pub fn RulesPage(name: Option<String>) -> impl IntoView {
         <main class="page wide rules">
             <aside aria-label="Packs">
                 <h1>"Rules"</h1>
-                <div class="toolbar">
+                <div class="toolbar" class:absent=move || !packs.may_manage()>
                     <a class="button primary" href=move || href(&packs.address("/rules?new"))>"New pack"</a>
                     <label class="button">"Import"<input type="file" class="visually-hidden" accept=".toml,.json" on:change=import/></label>
                 </div>
-                <ProjectPicker project/>
+                {projects.show(move |list| project_picker(list.items, project, router))}
                 {move || packs.failure.get().map(error_text)}
                 {list.show(move |list| {
                     let entry = |pack: PackInfo| packs.entry(pack.clone(), name.get_value() == Some(pack.name));
@@ -89,26 +102,24 @@ pub fn RulesPage(name: Option<String>) -> impl IntoView {
     }
 }
 
-#[component]
-fn ProjectPicker(project: Memo<String>) -> impl IntoView {
-    let router = Router::get();
-    let projects = Remote::new(|| api::get::<List<Project>>("/projects"));
-    let option = move |Project { name, .. }| view! { <option prop:selected=name == project.get()>{name.clone()}</option> };
-    view! {
-        <label class="note">
-            "Ticked packs run, where they apply, on new captures of the project "
-            <select on:change=move |change| router.navigate(&format!("{}?project={}", untrack(|| router.path()), api::encoded(&event_target_value(&change))))>
-                {move || projects.get().map(|list| list.items.into_iter().map(option).collect_view())}
-            </select>
-        </label>
+fn project_picker(projects: Vec<Project>, project: Memo<String>, router: Router) -> AnyView {
+    let shown = project.get();
+    if projects.is_empty() {
+        return note("You are in no project, so these are the installation's packs.");
     }
+    let is_known = projects.iter().any(|own| own.name == shown);
+    let mut options: Vec<_> = projects.into_iter().map(|own| (own.name.clone(), own.name)).collect();
+    if !is_known {
+        options.insert(0, (shown.clone(), format!("{shown} (you are not in it)")));
+    }
+    // Another project may not have the pack that is open.
+    let open = move |name: String| router.navigate(&format!("/rules?project={}", api::encoded(&name)));
+    view! { <label class="note">"Ticked packs run, where they apply, on new captures of the project "{select("Project", options, project.into(), open)}</label> }.into_any()
 }
 
 fn stored(name: String, version: Option<String>, packs: Packs) -> AnyView {
-    let path = format!(
-        "/packs/{name}{}",
-        version.map_or(String::new(), |version| format!("?version={}", api::encoded(&version)))
-    );
+    let version = api::encoded(&version.unwrap_or_default());
+    let path = format!("/packs/{name}?version={version}&project={}", api::encoded(&packs.project.get()));
     let pack = Remote::new(move || {
         let path = path.clone();
         async move { api::get::<PackDetails>(&path).await }

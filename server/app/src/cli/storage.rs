@@ -183,7 +183,7 @@ impl AccountCommand {
                 }
                 Action::Reset { name } => (
                     accounts
-                        .change(name, &AccountChange { is_disabled: Some(false), is_admin: None })
+                        .change(name, &AccountChange { is_disabled: Some(false), ..AccountChange::default() })
                         .await?,
                     "password.set",
                 ),

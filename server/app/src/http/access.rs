@@ -13,7 +13,7 @@ use actix_web::web::Data;
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
 use std::future::{Ready, ready};
 use tracedock_library::accounts::Caller;
-use tracedock_library::{Error, Library};
+use tracedock_library::{Error, Library, Ownership};
 use tracedock_shared::api::DEFAULT_PROJECT;
 use tracedock_shared::team::{AuditEntry, Role, SHARE_PREFIX};
 
@@ -70,7 +70,7 @@ pub async fn identify(library: &Library, request: &HttpRequest) -> Result<Caller
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     let person = match (bearer, cookie(request, SESSION_COOKIE)) {
-        (Some((_, token)), _) => Some(library.accounts.of_token(token.trim()).await?.ok_or(BAD_TOKEN)?),
+        (Some((_, token)), _) => return library.accounts.of_token(token.trim()).await?.ok_or(BAD_TOKEN),
         // A browser names its page's origin with every change, and a foreign one has been refused already.
         (_, Some(_)) if !request.method().is_safe() && !request.headers().contains_key("origin") => {
             return Err(Error::Forbidden(
@@ -114,13 +114,12 @@ pub fn upload_project(caller: &Caller, given: Option<&str>) -> Result<String, Er
     Ok(project.to_owned())
 }
 
-/// With the capture's project.
 pub async fn target(
     library: &Library,
     caller: &Caller,
     shown: &str,
     access: Access,
-) -> Result<(Target, String), Error> {
+) -> Result<(Target, Ownership), Error> {
     if shown.starts_with(SHARE_PREFIX) {
         let ended = || {
             Error::NotFound("This share link has expired or has been revoked. Ask for a new one.".to_owned())
@@ -131,22 +130,23 @@ pub async fn target(
         {
             return Err(Error::Forbidden("This share link does not allow that.".to_owned()));
         }
-        let (project, _) = library.owners_of(&id).await?;
-        return Ok((Target { id, shown: shown.to_owned(), role: None, offers_original }, project));
+        let ownership = library.ownership(&id).await?;
+        return Ok((Target { id, shown: shown.to_owned(), role: None, offers_original }, ownership));
     } else if matches!(caller, Caller::Anonymous) {
         return Err(SIGN_IN);
     }
-    let (project, uploader) = library.owners_of(shown).await?;
-    let is_uploader = caller.may_upload_to(&project) && uploader.as_deref() == Some(caller.id());
-    match caller.role_in(&project) {
-        _ if is_uploader && access == Access::SharedOrUploader => {}
-        None if !is_uploader => return Err(Error::NoSuchCapture),
-        role if role < Some(if let Access::Capture(wanted) = access { wanted } else { Role::Viewer }) => {
-            return Err(lacks(caller, access));
-        }
-        _ => {}
+    let ownership = library.ownership(shown).await?;
+    let is_uploader =
+        caller.may_upload_to(&ownership.project) && ownership.uploader.as_deref() == Some(caller.id());
+    let role = caller.role_in(&ownership.project);
+    if role.is_none() && !is_uploader {
+        return Err(Error::NoSuchCapture);
     }
-    Ok((Target::of(caller, shown, &project), project))
+    let wanted = if let Access::Capture(wanted) = access { wanted } else { Role::Viewer };
+    if role < Some(wanted) && !(is_uploader && access == Access::SharedOrUploader) {
+        return Err(lacks(caller, access));
+    }
+    Ok((Target::of(caller, shown, &ownership.project), ownership))
 }
 
 async fn admit(
@@ -159,6 +159,7 @@ async fn admit(
     let address = Site::of(request).client_address(request);
     let mut entry = AuditEntry {
         actor: caller.title(),
+        actor_id: caller.owner_id().map(str::to_owned),
         address,
         project: part("project"),
         target: part("name"),
@@ -167,11 +168,14 @@ async fn admit(
     match access {
         Access::Public => {}
         Access::Capture(_) | Access::Shared | Access::SharedOrUploader | Access::Original => {
-            let (target, project) = target(library, &caller, &part("id").unwrap_or_default(), access).await?;
+            let (target, ownership) =
+                target(library, &caller, &part("id").unwrap_or_default(), access).await?;
             if target.shown.starts_with(SHARE_PREFIX) {
                 entry.actor += " by share link";
             }
-            (entry.project, entry.target) = (Some(project), Some(target.id.clone()));
+            entry.project = Some(ownership.project);
+            entry.target = Some(target.id.clone());
+            entry.capture_name = Some(ownership.capture_name);
             request.extensions_mut().insert(target);
         }
         _ if matches!(caller, Caller::Anonymous) => return Err(SIGN_IN),
@@ -198,8 +202,11 @@ pub async fn guard(
         return next.call(request).await;
     }
     let caller = identify(&library, request.request()).await;
-    let id =
-        caller.as_ref().ok().filter(|caller| caller.person().is_some()).map(|caller| caller.id().to_owned());
+    let id = caller
+        .as_ref()
+        .ok()
+        .filter(|caller| caller.owner_id().is_some())
+        .map(|caller| caller.id().to_owned());
     let id = id.unwrap_or_else(|| Site::of(request.request()).client_address(request.request()));
     if let Err(refusal) = RateLimit::of(request.request()).count_request(&id) {
         return Ok(request.error_response(refusal));

@@ -7,9 +7,7 @@ use super::query::Query;
 use super::site::base_url;
 use actix_web::web::{Bytes, Data, Path, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
-use schemars::JsonSchema;
-use serde::Deserialize;
-use tracedock_library::accounts::Caller;
+use tracedock_library::accounts::{AuditFilter, Caller};
 use tracedock_library::{Error, Library};
 use tracedock_shared::api::List;
 use tracedock_shared::team::{Account, AccountChange, Invitation, NewAccount, NewToken, Role, Token};
@@ -53,26 +51,38 @@ pub async fn change_account(
     name: Path<String>,
     body: Bytes,
 ) -> Result {
-    let account = library.accounts.change(&name, &json_body::<AccountChange>(&body)?).await?;
-    note(&request, |entry| {
-        entry.target =
-            Some(format!("{}: admin {}, disabled {}", account.name, account.is_admin, account.is_disabled))
-    });
+    let change: AccountChange = json_body(&body)?;
+    let account = library.accounts.change(&name, &change).await?;
+    let parts = [
+        change.name.map(|_| format!("renamed to {}", account.name)),
+        change
+            .is_admin
+            .map(|is_admin| if is_admin { "made an admin" } else { "no longer an admin" }.to_owned()),
+        change.is_disabled.map(|is_disabled| if is_disabled { "disabled" } else { "enabled" }.to_owned()),
+    ];
+    let parts: Vec<_> = parts.into_iter().flatten().collect();
+    note(&request, |entry| entry.target = Some(format!("{name}: {}", parts.join(", "))));
     Ok(HttpResponse::Ok().json(account))
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Page {
-    /// The `next` of the page before
-    pub cursor: Option<String>,
+pub async fn revocation(library: Data<Library>, name: Path<String>) -> Result {
+    Ok(HttpResponse::Ok().json(library.accounts.preview_revocation(&name).await?))
 }
 
-pub async fn audit(library: Data<Library>, Query(page): Query<Page>) -> Result {
-    Ok(HttpResponse::Ok().json(library.accounts.audit_log(None, page.cursor.as_deref()).await?))
+pub async fn delete_account(library: Data<Library>, name: Path<String>) -> Result {
+    library.accounts.delete(&name).await?;
+    Ok(HttpResponse::NoContent().finish())
+}
+
+pub async fn audit(library: Data<Library>, Query(filter): Query<AuditFilter>) -> Result {
+    Ok(HttpResponse::Ok().json(library.accounts.audit_log(None, &filter).await?))
 }
 
 async fn tokens_of(library: &Library, caller: &Caller) -> Result<Vec<Token>> {
-    let is_own = |token: &Token| caller.person().is_some_and(|person| person.account.name == token.account);
+    let is_own = |token: &Token| {
+        !token.belongs_to_project
+            && caller.person().is_some_and(|person| person.account.name == token.account)
+    };
     let mut tokens = library.accounts.tokens().await?;
     tokens.retain(|token| {
         is_own(token) || caller.role_in(token.project.as_deref().unwrap_or("")) == Some(Role::Admin)
@@ -86,8 +96,8 @@ pub async fn tokens(library: Data<Library>, caller: ReqData<Caller>) -> Result {
 
 fn note_token(request: &HttpRequest, token: &Token) {
     note(request, |entry| {
-        (entry.project, entry.target) =
-            (token.project.clone(), Some(format!("{} ({})", token.name, token.scope.as_str())))
+        entry.project = token.project.clone();
+        entry.target = Some(format!("{} ({})", token.name, token.scope.as_str()));
     });
 }
 
@@ -100,8 +110,12 @@ pub async fn add_token(
     let new: NewToken = json_body(&body)?;
     let person = caller.person().ok_or(Error::Unauthorized("Sign in."))?;
     if let Some(project) = &new.project {
-        require_role(&caller, project, new.scope.highest_role().unwrap_or(Role::Member))?;
-        library.project(project).await?;
+        let wanted = if new.belongs_to_project {
+            Role::Admin
+        } else {
+            new.scope.highest_role().unwrap_or(Role::Member)
+        };
+        require_role(&caller, project, wanted)?;
     }
     let token = library.accounts.add_token(&person.account, new).await?;
     note_token(&request, &token);

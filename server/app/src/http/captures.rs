@@ -1,6 +1,6 @@
 //! Captures, their reports, and SQL over them.
 
-use super::access::Target;
+use super::access::{Target, note, require_role};
 use super::body::{attachment, json_body};
 use super::problem::Result;
 use super::query::{Query, split_lists};
@@ -8,13 +8,14 @@ use super::site::base_url;
 use actix_web::body::SizedStream;
 use actix_web::http::{StatusCode, header};
 use actix_web::web::{Bytes, Data, ReqData};
-use actix_web::{HttpRequest, HttpResponse};
+use actix_web::{HttpMessage, HttpRequest, HttpResponse};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tracedock_library::accounts::Caller;
 use tracedock_library::{CaptureFilter, Error, Library};
 use tracedock_shared::api::{Capture, CaptureChange, CaptureList, CaptureStatus, CheckRequest, List};
 use tracedock_shared::report::{Evidence, Report};
+use tracedock_shared::team::{AuditEntry, Move, Role};
 use tracedock_shared::view::{Panel, ViewState};
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -109,7 +110,7 @@ pub async fn change(library: Data<Library>, request: HttpRequest, id: Target, bo
     ];
     let changed: Vec<_> =
         parts.into_iter().filter_map(|(is_changed, part)| is_changed.then_some(part)).collect();
-    super::access::note(&request, |entry| entry.target = Some(format!("{}: {}", &*id, changed.join(", "))));
+    note(&request, |entry| entry.target = Some(format!("{}: {}", &*id, changed.join(", "))));
     library.change_capture(&id, change).await?;
     respond_with(&library, &request, &id, false, StatusCode::OK).await
 }
@@ -117,6 +118,24 @@ pub async fn change(library: Data<Library>, request: HttpRequest, id: Target, bo
 pub async fn restore(library: Data<Library>, request: HttpRequest, id: Target) -> Result {
     library.restore_capture(&id).await?;
     respond_with(&library, &request, &id, false, StatusCode::OK).await
+}
+
+pub async fn move_to(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: ReqData<Caller>,
+    id: Target,
+    body: Bytes,
+) -> Result {
+    let Move { project } = json_body(&body)?;
+    require_role(&caller, &project, Role::Member)?;
+    library.move_capture(&id, &project).await?;
+    // Each project's log gets an entry, and neither names the other project.
+    let departure = request.extensions().get::<AuditEntry>().cloned().unwrap_or_default();
+    let arrival =
+        AuditEntry { action: "capture.arrive".to_owned(), project: Some(project.clone()), ..departure };
+    library.accounts.record(arrival).await;
+    respond_with(&library, &request, &Target::of(&caller, &id, &project), false, StatusCode::OK).await
 }
 
 pub async fn purge(library: Data<Library>, id: Target) -> Result {

@@ -11,23 +11,18 @@ use serde::Deserialize;
 use tracedock_library::accounts::Caller;
 use tracedock_library::{Error, Library};
 use tracedock_shared::api::{DEFAULT_PROJECT, List, PackSwitch, Rerun};
-use tracedock_shared::team::Role;
+use tracedock_shared::team::{Move, Role};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct InProject {
-    /// The project for which `enabled` is given
+    /// The project whose own packs count too, and for which `enabled` is given
     project: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Version {
-    version: Option<i64>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct PackQuery {
     version: Option<i64>,
-    /// The project for which `enabled` is given
+    /// The project whose own packs count too, and for which `enabled` is given
     project: Option<String>,
 }
 
@@ -38,8 +33,17 @@ pub struct NewPackQuery {
     /// A pack that exists gets a new version
     #[serde(default)]
     replace: bool,
-    /// The project for which `enabled` is given
+    /// The project whose own packs count too, and for which `enabled` is given
     project: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct OwnPackQuery {
+    /// For rule JSON, which has no name of its own
+    name: Option<String>,
+    /// A pack that exists gets a new version
+    #[serde(default)]
+    replace: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -48,7 +52,7 @@ pub struct RerunQuery {
     project: Option<String>,
 }
 
-/// Outside a project, its packs look as they do where none is switched.
+/// Someone outside a project sees only the installation's packs, as they are where none is switched.
 fn visible_project<'a>(caller: &Caller, project: Option<&'a str>) -> &'a str {
     let project = project.unwrap_or(DEFAULT_PROJECT);
     if caller.role_in(project).is_some() { project } else { "" }
@@ -69,8 +73,13 @@ pub async fn get(
         .json(library.pack(&name, query.version, visible_project(&caller, query.project.as_deref())).await?))
 }
 
-pub async fn text(library: Data<Library>, name: Path<String>, Query(query): Query<Version>) -> Result {
-    let pack = library.pack(&name, query.version, "").await?;
+pub async fn text(
+    library: Data<Library>,
+    name: Path<String>,
+    caller: ReqData<Caller>,
+    Query(query): Query<PackQuery>,
+) -> Result {
+    let pack = library.pack(&name, query.version, visible_project(&caller, query.project.as_deref())).await?;
     let extension = if pack.text.trim_start().starts_with('{') { "json" } else { "toml" };
     let download = attachment(&format!("{name}.{extension}"));
     Ok(HttpResponse::Ok().content_type("text/plain; charset=utf-8").insert_header(download).body(pack.text))
@@ -83,7 +92,7 @@ pub async fn create(
     Query(query): Query<NewPackQuery>,
     text: String,
 ) -> Result {
-    let name = library.save_pack(query.name.as_deref().unwrap_or(""), &text, query.replace).await?;
+    let name = library.save_pack(None, query.name.as_deref().unwrap_or(""), &text, query.replace).await?;
     note(&request, |entry| entry.target = Some(name.clone()));
     Ok(HttpResponse::Created()
         .json(library.pack(&name, None, visible_project(&caller, query.project.as_deref())).await?))
@@ -96,13 +105,13 @@ pub async fn save(
     Query(query): Query<InProject>,
     text: String,
 ) -> Result {
-    library.save_pack(&name, &text, true).await?;
+    library.save_pack(None, &name, &text, true).await?;
     Ok(HttpResponse::Ok()
         .json(library.pack(&name, None, visible_project(&caller, query.project.as_deref())).await?))
 }
 
 pub async fn delete(library: Data<Library>, name: Path<String>) -> Result {
-    library.delete_pack(&name).await?;
+    library.delete_pack(None, &name).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -132,4 +141,40 @@ pub async fn enable(library: Data<Library>, path: Path<(String, String)>, body: 
     let switch: PackSwitch = json_body(&body)?;
     library.enable_pack(&path.0, &path.1, switch.enabled).await?;
     Ok(HttpResponse::Ok().json(switch))
+}
+
+pub async fn move_to(
+    library: Data<Library>,
+    request: HttpRequest,
+    name: Path<String>,
+    body: Bytes,
+) -> Result {
+    let Move { project } = json_body(&body)?;
+    library.move_pack(&name, &project).await?;
+    note(&request, |entry| entry.project = Some(project.clone()));
+    Ok(HttpResponse::Ok().json(library.pack(&name, None, &project).await?))
+}
+
+pub async fn create_own(
+    library: Data<Library>,
+    request: HttpRequest,
+    project: Path<String>,
+    Query(query): Query<OwnPackQuery>,
+    text: String,
+) -> Result {
+    let name =
+        library.save_pack(Some(&project), query.name.as_deref().unwrap_or(""), &text, query.replace).await?;
+    note(&request, |entry| entry.target = Some(name.clone()));
+    Ok(HttpResponse::Created().json(library.pack(&name, None, &project).await?))
+}
+
+pub async fn save_own(library: Data<Library>, path: Path<(String, String)>, text: String) -> Result {
+    let (project, name) = path.into_inner();
+    library.save_pack(Some(&project), &name, &text, true).await?;
+    Ok(HttpResponse::Ok().json(library.pack(&name, None, &project).await?))
+}
+
+pub async fn delete_own(library: Data<Library>, path: Path<(String, String)>) -> Result {
+    library.delete_pack(Some(&path.0), &path.1).await?;
+    Ok(HttpResponse::NoContent().finish())
 }

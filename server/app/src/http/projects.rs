@@ -1,14 +1,13 @@
 //! Projects, their people, and how long they keep captures.
 
 use super::access::note;
-use super::admin::Page;
 use super::body::json_body;
 use super::problem::Result;
 use super::query::Query;
 use actix_web::web::{Bytes, Data, Path, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
 use tracedock_library::Library;
-use tracedock_library::accounts::Caller;
+use tracedock_library::accounts::{AuditFilter, Caller};
 use tracedock_shared::api::{List, Project};
 use tracedock_shared::team::{Member, NewProject, Retention};
 
@@ -31,6 +30,27 @@ pub async fn create(
     library.create_project(&name).await?;
     note(&request, |entry| entry.project = Some(name.clone()));
     Ok(HttpResponse::Created().json(with_role(&caller, library.project(&name).await?)))
+}
+
+pub async fn rename(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: ReqData<Caller>,
+    old_name: Path<String>,
+    body: Bytes,
+) -> Result {
+    let NewProject { name } = json_body(&body)?;
+    library.rename_project(&old_name, &name).await?;
+    note(&request, |entry| {
+        entry.project = Some(name.clone());
+        entry.target = Some(format!("from {old_name}"));
+    });
+    Ok(HttpResponse::Ok().json(with_role(&caller, library.project(&name).await?)))
+}
+
+pub async fn delete(library: Data<Library>, name: Path<String>) -> Result {
+    library.delete_project(&name).await?;
+    Ok(HttpResponse::NoContent().finish())
 }
 
 pub async fn set_retention(
@@ -72,8 +92,37 @@ pub async fn remove_member(library: Data<Library>, path: Path<(String, String)>)
     Ok(HttpResponse::NoContent().finish())
 }
 
-pub async fn audit(library: Data<Library>, name: Path<String>, Query(page): Query<Page>) -> Result {
-    Ok(HttpResponse::Ok().json(
-        library.accounts.audit_log(Some(&library.project(&name).await?.name), page.cursor.as_deref()).await?,
-    ))
+pub async fn revocation(library: Data<Library>, path: Path<(String, String)>) -> Result {
+    Ok(HttpResponse::Ok()
+        .json(library.accounts.preview_removal(&library.project(&path.0).await?.name, &path.1).await?))
+}
+
+pub async fn groups(library: Data<Library>, name: Path<String>) -> Result {
+    Ok(HttpResponse::Ok()
+        .json(List { items: library.accounts.groups(&library.project(&name).await?.name).await? }))
+}
+
+pub async fn set_group(
+    library: Data<Library>,
+    request: HttpRequest,
+    path: Path<(String, String)>,
+    body: Bytes,
+) -> Result {
+    let group = Member { name: path.1.clone(), ..json_body(&body)? };
+    library
+        .accounts
+        .set_group_role(&library.project(&path.0).await?.name, &group.name, Some(group.role))
+        .await?;
+    note(&request, |entry| entry.target = Some(format!("{} as {}", group.name, group.role.as_str())));
+    Ok(HttpResponse::Ok().json(group))
+}
+
+pub async fn remove_group(library: Data<Library>, path: Path<(String, String)>) -> Result {
+    library.accounts.set_group_role(&library.project(&path.0).await?.name, &path.1, None).await?;
+    Ok(HttpResponse::NoContent().finish())
+}
+
+pub async fn audit(library: Data<Library>, name: Path<String>, Query(filter): Query<AuditFilter>) -> Result {
+    Ok(HttpResponse::Ok()
+        .json(library.accounts.audit_log(Some(&library.project(&name).await?.name), &filter).await?))
 }

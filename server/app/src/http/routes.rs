@@ -50,6 +50,8 @@ let report = json::<Report>();
             .takes(json::<api::CaptureChange>()).gives(capture).logs("capture.change"),
         on("DELETE captures/{id}", Capture(Member), captures::delete, "Delete a capture, with a period of undo").logs("capture.delete"),
         on("POST captures/{id}/restore", Capture(Member), captures::restore, "Undo a deletion").gives(capture).logs("capture.restore"),
+        on("POST captures/{id}/move", Capture(team::Role::Admin), captures::move_to, "Move a capture to a project in which you are a member")
+            .takes(json::<team::Move>()).gives(capture).logs("capture.leave"),
         on("POST captures/{id}/purge", Capture(team::Role::Admin), captures::purge, "Delete a capture for good").logs("capture.purge"),
         on("GET captures/{id}/original", Original, captures::original, "Download the uploaded bytes").gives(BYTES).logs("capture.download"),
         on("GET captures/{id}/perfetto", Original, viewer::for_perfetto, "Download it in a form that Perfetto reads").gives(BYTES).logs("capture.download"),
@@ -112,6 +114,10 @@ let switch = json::<api::PackSwitch>();
         on("PUT packs/{name}", Access::Admin, packs::save, "Store a new version of a pack").takes(TEXT).gives(pack).logs("pack.save"),
         on("DELETE packs/{name}", Access::Admin, packs::delete, "Delete a pack").logs("pack.delete"),
         on("GET packs/{name}/text", Known, packs::text, "Download a pack").gives(TEXT),
+        on("POST packs/{name}/move", Access::Admin, packs::move_to, "Make a pack of the installation a project's own").takes(json::<team::Move>()).gives(pack).logs("pack.move"),
+        on("POST projects/{project}/packs", Project(team::Role::Admin), packs::create_own, "Store a pack of the project's own").takes(TEXT).answers(201, pack).logs("pack.save"),
+        on("PUT projects/{project}/packs/{name}/text", Project(team::Role::Admin), packs::save_own, "Store a new version of a project's own pack").takes(TEXT).gives(pack).logs("pack.save"),
+        on("DELETE projects/{project}/packs/{name}", Project(team::Role::Admin), packs::delete_own, "Delete a project's own pack").logs("pack.delete"),
         on("POST packs/{name}/rerun", Known, packs::rerun, "Check captures again: a project's as its member, or all as an admin")
             .gives(json::<api::Rerun>()).logs("pack.rerun"),
         on("PUT projects/{project}/packs/{name}", Project(team::Role::Admin), packs::enable, "Say whether a pack runs by default")
@@ -139,18 +145,27 @@ let log = json::<team::AuditLog>();
         on("POST tokens", SignedIn, admin::add_token, "Make a token").takes(json::<team::NewToken>()).answers(201, json::<team::Token>()).logs("token.add"),
         on("DELETE tokens/{token}", SignedIn, admin::revoke_token, "Revoke a token").logs("token.revoke"),
         on("GET accounts", Access::Admin, admin::accounts, "List the accounts").gives(json::<List<team::Account>>()),
+        on("GET accounts/{name}/revocation", Access::Admin, admin::revocation, "Ask what disabling or deleting an account would stop").gives(json::<team::Revocation>()),
+        on("DELETE accounts/{name}", Access::Admin, admin::delete_account, "Delete an account. Its captures and comments stay").logs("account.delete"),
         on("POST accounts", Access::Admin, admin::add_account, "Add an account").takes(json::<team::NewAccount>()).answers(201, invitation).logs("account.add"),
-        on("PATCH accounts/{name}", Access::Admin, admin::change_account, "Disable an account, or make it an admin")
+        on("PATCH accounts/{name}", Access::Admin, admin::change_account, "Rename or disable an account, or make it an admin")
             .takes(json::<team::AccountChange>()).gives(json::<team::Account>()).logs("account.change"),
         on("POST accounts/{name}/invitation", Access::Admin, admin::invite, "Make a link that sets the account's password").answers(201, invitation).logs("account.invite"),
         on("GET audit", Access::Admin, admin::audit, "Read the audit log").gives(log),
         on("GET projects", Known, projects::list, "List your projects").gives(json::<List<api::Project>>()),
         on("POST projects", Access::Admin, projects::create, "Make a project").takes(json::<team::NewProject>()).answers(201, project).logs("project.add"),
+        on("PATCH projects/{project}", Access::Admin, projects::rename, "Rename a project").takes(json::<team::NewProject>()).gives(project).logs("project.rename"),
+        on("DELETE projects/{project}", Access::Admin, projects::delete, "Delete a project that has no captures").logs("project.delete"),
         on("PUT projects/{project}/retention", projects_admin, projects::set_retention, "Say how long captures are kept")
             .takes(json::<team::Retention>()).gives(project).logs("project.retention"),
         on("GET projects/{project}/members", Project(Viewer), projects::members, "List a project's people").gives(json::<List<team::Member>>()),
         on("PUT projects/{project}/members/{name}", projects_admin, projects::set_member, "Give someone a role").takes(member).gives(member).logs("member.set"),
         on("DELETE projects/{project}/members/{name}", projects_admin, projects::remove_member, "Take someone out of a project").logs("member.remove"),
+        on("GET projects/{project}/members/{name}/revocation", projects_admin, projects::revocation, "Ask what taking someone out of a project would stop")
+            .gives(json::<team::Revocation>()),
+        on("GET projects/{project}/groups", Project(Viewer), projects::groups, "List the provider's groups that have a role").gives(json::<List<team::Member>>()),
+        on("PUT projects/{project}/groups/{name}", projects_admin, projects::set_group, "Give a group of the provider a role").takes(member).gives(member).logs("group.set"),
+        on("DELETE projects/{project}/groups/{name}", projects_admin, projects::remove_group, "Take a group out of a project").logs("group.remove"),
         on("GET projects/{project}/audit", projects_admin, projects::audit, "Read a project's audit log").gives(log),
     ]
 }

@@ -33,7 +33,10 @@ async fn session_cookie(
     request: &HttpRequest,
     account: &Account,
 ) -> Result<(&'static str, String), Error> {
-    note(request, |entry| entry.actor.clone_from(&account.name));
+    note(request, |entry| {
+        entry.actor.clone_from(&account.name);
+        entry.actor_id = Some(account.id.clone());
+    });
     Ok(set_cookie(
         request,
         SESSION_COOKIE,

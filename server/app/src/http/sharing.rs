@@ -14,8 +14,13 @@ use tracedock_shared::api::{Comment, CommentChange, Link, List, NewComment, Save
 use tracedock_shared::team::{NewShare, Role};
 use tracedock_shared::view::{Panel, ViewState};
 
-pub async fn comments(library: Data<Library>, request: HttpRequest, id: Target) -> Result {
-    let mut items = library.comments(&id).await?;
+pub async fn comments(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: ReqData<Caller>,
+    id: Target,
+) -> Result {
+    let mut items = library.comments(&id, &caller).await?;
     items.iter_mut().for_each(|comment| link_comment(comment, &request, &id));
     Ok(HttpResponse::Ok().json(List { items }))
 }
@@ -32,22 +37,13 @@ pub async fn add_comment(
     body: Bytes,
 ) -> Result {
     let new: NewComment = json_body(&body)?;
-    let author = caller.person().map(|person| person.account.name.clone()).or(new.author.clone());
-    let mut comment = library.add_comment(&id, NewComment { author, ..new }).await?;
+    let mut comment = library.add_comment(&id, new, &caller).await?;
     link_comment(&mut comment, &request, &id);
     Ok(HttpResponse::Created().json(comment))
 }
 
-async fn require_author(library: &Library, caller: &Caller, id: &Target, comment: &str) -> Result<()> {
-    let author = library.comments(id).await?.into_iter().find(|own| own.id == comment).map(|own| own.author);
-    let is_anothers = caller
-        .person()
-        .zip(author)
-        .is_some_and(|(person, author)| author.as_ref() != Some(&person.account.name));
-    if is_anothers {
-        return Err(Error::Forbidden("This comment is someone else's.".to_owned()).into());
-    }
-    Ok(())
+fn require_author(comment: &Comment) -> Result<(), Error> {
+    if comment.is_own { Ok(()) } else { Err(Error::Forbidden("This comment is someone else's.".to_owned())) }
 }
 
 pub async fn change_comment(
@@ -59,8 +55,9 @@ pub async fn change_comment(
     body: Bytes,
 ) -> Result {
     let change: CommentChange = json_body(&body)?;
-    require_author(&library, &caller, &id, &path.1).await?;
-    let mut comment = library.change_comment(&id, &path.1, &change.text).await?;
+    let comment = library.comment(&id, &path.1, &caller).await?;
+    require_author(&comment)?;
+    let mut comment = library.change_comment(comment, &change.text).await?;
     link_comment(&mut comment, &request, &id);
     Ok(HttpResponse::Ok().json(comment))
 }
@@ -71,10 +68,11 @@ pub async fn delete_comment(
     id: Target,
     path: Path<(String, String)>,
 ) -> Result {
+    let comment = library.comment(&id, &path.1, &caller).await?;
     if id.role != Some(Role::Admin) {
-        require_author(&library, &caller, &id, &path.1).await?;
+        require_author(&comment)?;
     }
-    library.delete_comment(&id, &path.1).await?;
+    library.delete_comment(comment).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -90,8 +88,8 @@ pub async fn add_share(
     body: Bytes,
 ) -> Result {
     let new: NewShare = if body.is_empty() { NewShare::default() } else { json_body(&body)? };
-    let account = caller.person().map(|person| &person.account);
-    let mut share = library.accounts.add_share(&library.capture(&id).await?.id, account, &new).await?;
+
+    let mut share = library.accounts.add_share(&library.capture(&id).await?.id, &caller, &new).await?;
     share.url = share.url.map(|path| base_url(&request) + &path);
     Ok(HttpResponse::Created().json(share))
 }

@@ -158,7 +158,7 @@ pub async fn append(
     let upload = detached(receive(library.clone(), upload, body)).await?;
     let response = progress(library, upload.clone(), respond(StatusCode::NO_CONTENT)).await?;
     if let Some(id) = response.headers().get(CAPTURE_HEADER).and_then(|id| id.to_str().ok()) {
-        note_upload(&request, upload.capture.project(), id);
+        note_upload(&request, &upload.capture, id);
     }
     Ok(response)
 }

@@ -153,10 +153,12 @@ async fn receive_form(
     upload.ok_or_else(|| bad_request("The form has no file."))
 }
 
-pub fn note_upload(request: &HttpRequest, project: &str, id: &str) {
+pub fn note_upload(request: &HttpRequest, new: &NewCapture, id: &str) {
     note(request, |entry| {
-        (entry.action, entry.project, entry.target) =
-            ("capture.upload".to_owned(), Some(project.to_owned()), Some(id.to_owned()))
+        entry.action = "capture.upload".to_owned();
+        entry.project = Some(new.project().to_owned());
+        entry.target = Some(id.to_owned());
+        entry.capture_name = Some(new.name.clone());
     });
 }
 
@@ -169,10 +171,11 @@ async fn add(
     wait: bool,
 ) -> Result {
     let adding = library.clone();
-    let project = new.project().to_owned();
-    let id = detached(async move { Ok(adding.add_capture(upload, new).await?) }).await?;
-    note_upload(&request, &project, &id);
-    respond_with(&library, &request, &Target::of(&caller, &id, &project), wait, StatusCode::CREATED).await
+    let added = new.clone();
+    let id = detached(async move { Ok(adding.add_capture(upload, added).await?) }).await?;
+    note_upload(&request, &new, &id);
+    respond_with(&library, &request, &Target::of(&caller, &id, new.project()), wait, StatusCode::CREATED)
+        .await
 }
 
 pub async fn upload(

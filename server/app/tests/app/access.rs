@@ -3,7 +3,7 @@
 use crate::captures::TABLE;
 use crate::client::{Client, Response};
 use crate::server::Server;
-use crate::team::{Team, share, token};
+use crate::team::{Team, project_token, share, token};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
@@ -12,16 +12,16 @@ on_each_set_up!(each_route_admits_just_those_that_it_should);
 // A caller is a letter. People in the project: v viewer, m member, p its admin. Others: i an admin of the
 // installation, o an admin of another project, d a disabled member, a anonymous. Tokens, all made by i: U for uploads,
 // R to read, W to write, P as the project's admin, O the same elsewhere, I unlimited, X revoked. Share links: s, and
-// S with the original.
-const ANYONE: &str = "vmpiodaURWPOIsS";
-const KNOWN: &str = "vmpioURWPOI";
+// S with the original. Tokens that belong to a project: u for uploads, w to write, f to write elsewhere.
+const ANYONE: &str = "vmpiodaURWPOIsSwuf";
+const KNOWN: &str = "vmpioURWPOIwuf";
 const SIGNED_IN: &str = "vmpio";
-const VIEWERS: &str = "vmpiRWPI";
-const SHARED: &str = "vmpiRWPIsS";
-const SHARED_OR_UPLOADER: &str = "vmpiURWPIsS";
-const WITH_ORIGINAL: &str = "vmpiRWPIS";
-const UPLOADERS: &str = "mpiUWPI";
-const MEMBERS: &str = "mpiWPI";
+const VIEWERS: &str = "vmpiRWPIw";
+const SHARED: &str = "vmpiRWPIsSw";
+const SHARED_OR_UPLOADER: &str = "vmpiURWPIsSw";
+const WITH_ORIGINAL: &str = "vmpiRWPISw";
+const UPLOADERS: &str = "mpiUWPIwu";
+const MEMBERS: &str = "mpiWPIw";
 const PROJECT_ADMINS: &str = "piPI";
 const ADMINS: &str = "iI";
 
@@ -40,6 +40,7 @@ const ROUTES: &[(&str, &[&str])] = &[
     ]),
     (SIGNED_IN, &["PUT password", "GET tokens", "POST tokens", "DELETE tokens/{token}"]),
     (VIEWERS, &[
+        "GET projects/{project}/groups",
         "POST captures/{id}/try", "POST captures/{id}/links", "GET projects/{project}/layouts",
         "GET projects/{project}/members", "GET projects/{project}/trends", "GET projects/{project}/metrics",
     ]),
@@ -58,10 +59,13 @@ const ROUTES: &[(&str, &[&str])] = &[
         "DELETE projects/{project}/layouts/{name}", "POST packs/{name}/rerun", "DELETE captures/{id}",
     ]),
     (PROJECT_ADMINS, &[
+        "GET projects/{project}/members/{name}/revocation", "PUT projects/{project}/groups/{name}", "DELETE projects/{project}/groups/{name}",
+        "POST captures/{id}/move", "POST projects/{project}/packs", "PUT projects/{project}/packs/{name}/text", "DELETE projects/{project}/packs/{name}",
         "PUT projects/{project}/packs/{name}", "PUT projects/{project}/retention", "PUT projects/{project}/members/{name}",
         "DELETE projects/{project}/members/{name}", "GET projects/{project}/audit", "POST captures/{id}/purge",
     ]),
     (ADMINS, &[
+        "POST packs/{name}/move", "GET accounts/{name}/revocation", "DELETE accounts/{name}", "PATCH projects/{project}", "DELETE projects/{project}",
         "POST packs", "PUT packs/{name}", "DELETE packs/{name}", "GET accounts", "POST accounts", "PATCH accounts/{name}",
         "POST accounts/{name}/invitation", "GET audit", "POST projects",
     ]),
@@ -105,6 +109,9 @@ fn callers(team: &Team) -> Vec<(char, Client)> {
         .into_iter()
         .chain(tokens)
         .chain(others)
+        .chain([('u', "upload", "game"), ('w', "write", "game"), ('f', "write", "other")].map(
+            |(letter, scope, project)| (letter, server.with_token(&project_token(admin, scope, project))),
+        ))
         .chain(['a', 's', 'S'].map(|letter| (letter, Client::clone(server))))
         .collect()
 }

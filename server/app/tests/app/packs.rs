@@ -95,7 +95,7 @@ fn rule_json_is_stored_and_runs_against_the_original(server: Server) {
 fn an_upgrade_renews_built_in_packs_and_leaves_a_teams_own(mut server: Server) {
     let current = server.get("/packs/roctx")["text"].clone();
     // As an older release would have left it: another text of one pack, and a team's pack under a name that is now taken.
-    let older = "UPDATE pack_version SET text = 'old' WHERE pack IN ('roctx', 'gpa'); UPDATE pack SET builtin = 0 WHERE name = 'gpa'";
+    let older = "UPDATE pack_version SET text = 'old' WHERE pack_id IN (SELECT id FROM pack WHERE name IN ('roctx', 'gpa')); UPDATE pack SET builtin = 0 WHERE name = 'gpa'";
     server.crash_and_restart(|server| server.execute(older));
     let renewed = server.get("/packs/roctx");
     let own = server.get("/packs/gpa");

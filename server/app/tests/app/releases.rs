@@ -109,6 +109,7 @@ fn record(release: &Path, storage: &Storage) {
 /// A server of this build on what a release stored, after `before_upgrade`; and what that release answered.
 pub fn upgraded(release: &Path, storage: &Storage, before_upgrade: impl FnOnce(&Server)) -> (Server, Value) {
     let (name, storage) = recorded_as(storage);
+    storage.empty_database();
     let mut server = Server::on(&storage, &[]);
     server.crash_and_restart(|server| {
         let file = File::open(release.join(format!("{name}-data.tar.gz"))).unwrap();

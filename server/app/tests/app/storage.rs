@@ -46,6 +46,12 @@ impl Storage {
         Self { database: Some(url), s3: Some((provided("TRACEDOCK_TEST_S3"), name)), disk_mb: None }
     }
 
+    pub fn empty_database(&self) {
+        if let Some(url) = &self.database {
+            execute(url, "DROP SCHEMA public CASCADE; CREATE SCHEMA public");
+        }
+    }
+
     pub fn variables(&self) -> Vec<(&'static str, String)> {
         let s3 = self.s3.iter().flat_map(|(endpoint, prefix)| {
             [

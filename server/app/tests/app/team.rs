@@ -33,6 +33,11 @@ pub fn token(of: &Client, scope: &str, project: Option<&str>) -> String {
         .to_owned()
 }
 
+pub fn project_token(by: &Client, scope: &str, project: &str) -> String {
+    let new = json!({"name": "pipeline", "scope": scope, "project": project, "belongs_to_project": true});
+    by.send("POST", "/tokens", new)["secret"].as_str().unwrap().to_owned()
+}
+
 /// The capture's path within the API, as the link's holder knows it.
 pub fn share(by: &Client, capture: &str, allows_original: bool) -> String {
     let share = by.send("POST", &format!("{capture}/shares"), json!({ "allows_original": allows_original }));

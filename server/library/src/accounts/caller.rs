@@ -9,6 +9,8 @@ pub enum Caller {
     Local,
     Anonymous,
     Person(Box<Person>),
+    /// A token that belongs to its project.
+    Pipeline(Box<Token>),
 }
 
 #[derive(Clone)]
@@ -19,46 +21,37 @@ pub struct Person {
     pub token: Option<Token>,
 }
 
-impl Person {
-    /// Before the token's scope is applied.
-    fn own_role(&self, project: &str) -> Option<Role> {
-        let is_in_reach = self.token.iter().flat_map(|token| &token.project).all(|own| own == project);
-        if !is_in_reach {
-            None
-        } else if self.account.is_admin {
-            Some(Role::Admin)
-        } else {
-            self.roles.get(project).copied()
-        }
-    }
-}
-
 impl Caller {
     pub fn person(&self) -> Option<&Person> {
         if let Self::Person(person) = self { Some(person) } else { None }
     }
 
     pub fn token(&self) -> Option<&Token> {
-        self.person()?.token.as_ref()
+        if let Self::Pipeline(token) = self { Some(token) } else { self.person()?.token.as_ref() }
+    }
+
+    /// Before a token's scope is applied.
+    fn own_role(&self, project: &str) -> Option<Role> {
+        if self.token().and_then(|token| token.project.as_deref()).is_some_and(|own| own != project) {
+            return None;
+        }
+        match self {
+            Self::Anonymous => None,
+            Self::Local => Some(Role::Admin),
+            Self::Pipeline(_) => Some(Role::Member),
+            Self::Person(person) if person.account.is_admin => Some(Role::Admin),
+            Self::Person(person) => person.roles.get(project).copied(),
+        }
     }
 
     pub fn role_in(&self, project: &str) -> Option<Role> {
-        match self {
-            Self::Local => Some(Role::Admin),
-            Self::Anonymous => None,
-            Self::Person(person) => person
-                .own_role(project)
-                .min(self.token().map_or(Some(Role::Admin), |token| token.scope.highest_role())),
-        }
+        let highest = self.token().map_or(Some(Role::Admin), |token| token.scope.highest_role());
+        self.own_role(project).min(highest)
     }
 
     pub fn may_upload_to(&self, project: &str) -> bool {
         let is_for_uploads = self.token().is_some_and(|token| token.scope == TokenScope::Upload);
-        let role = if is_for_uploads {
-            self.person().and_then(|person| person.own_role(project))
-        } else {
-            self.role_in(project)
-        };
+        let role = if is_for_uploads { self.own_role(project) } else { self.role_in(project) };
         role >= Some(Role::Member)
     }
 
@@ -90,9 +83,18 @@ impl Caller {
         Some(self.named_projects().filter(|project| self.role_in(project).is_some()).cloned().collect())
     }
 
-    /// Tells uploads and their retries apart.
+    /// The token's, or else the account's. It tells uploads and their retries apart.
     pub fn id(&self) -> &str {
-        self.person().map_or("", |person| person.token.as_ref().map_or(&person.account.id, |token| &token.id))
+        self.token().map_or(self.owner_id().unwrap_or_default(), |token| &token.id)
+    }
+
+    /// The account's, or that of a project's token. All of a person's sessions and tokens have the same.
+    pub fn owner_id(&self) -> Option<&str> {
+        match self {
+            Self::Person(person) => Some(&person.account.id),
+            Self::Pipeline(token) => Some(&token.id),
+            Self::Local | Self::Anonymous => None,
+        }
     }
 
     /// For the audit log.
@@ -100,6 +102,7 @@ impl Caller {
         match (self, self.token()) {
             (Self::Local, _) => "(local)".to_owned(),
             (Self::Anonymous, _) => "(anonymous)".to_owned(),
+            (Self::Pipeline(token), _) => format!("(project token {})", token.name),
             (Self::Person(person), None) => person.account.name.clone(),
             (Self::Person(person), Some(token)) => format!("{} (token {})", person.account.name, token.name),
         }

@@ -1,6 +1,7 @@
 //! Passwords, and the one-time links with which they are set.
 
-use super::people::{account_of, checked_name, plain_name};
+use super::people::{account_of, checked_name, name_is_taken, plain_name};
+use super::revocation::revoke_password_links;
 use super::state::Accounts;
 use super::tickets::Purpose;
 use crate::clock::{DAY_MS, now_ms};
@@ -65,11 +66,7 @@ impl Accounts {
             .bind(&account.name)
             .execute(&mut *transaction)
             .await?;
-        sqlx::query("DELETE FROM ticket WHERE purpose = $1 AND subject = $2")
-            .bind(Purpose::Password.code())
-            .bind(&account.name)
-            .execute(&mut *transaction)
-            .await?;
+        revoke_password_links(&mut transaction, &account.id).await?;
         Ok(transaction.commit().await?)
     }
 
@@ -132,26 +129,41 @@ impl Accounts {
         Ok(format!("/welcome#ticket={}", self.issue_ticket(Purpose::FirstAdmin, "", DAY_MS).await?))
     }
 
+    /// The account's earlier links stop working.
     pub async fn password_link(&self, account: &Account) -> Result<String> {
-        let ticket = self.issue_ticket(Purpose::Password, &account.name, 7 * DAY_MS).await?;
+        if account.is_disabled {
+            return Err(Error::Conflict(format!("{} is disabled. Enable the account first.", account.name)));
+        }
+        revoke_password_links(&mut *self.database.acquire().await?, &account.id).await?;
+        let ticket = self.issue_ticket(Purpose::Password, &account.id, 7 * DAY_MS).await?;
         Ok(format!("/welcome#ticket={ticket}&name={}", account.name.replace('+', "%2B")))
     }
 
-    pub async fn welcome(&self, welcome: &Welcome) -> Result<Account> {
-        // A mistake in these must not use the link up.
-        Self::check_password(&welcome.password)?;
-        if !self.has_admin().await? {
-            checked_name(&welcome.name)?;
+    async fn account_for_link(&self, welcome: &Welcome) -> Result<Option<Account>> {
+        if let Some(id) = self.redeem(Purpose::Password, &welcome.ticket).await? {
+            return self.with_id(&id).await;
         }
-        let account = if let Some(name) = self.redeem(Purpose::Password, &welcome.ticket).await? {
-            self.named(&name).await?
-        } else if self.redeem(Purpose::FirstAdmin, &welcome.ticket).await?.is_some()
-            && !self.has_admin().await?
-        {
-            self.add(&welcome.name, true).await?
-        } else {
+        if !self.is_redeemable(Purpose::FirstAdmin, &welcome.ticket).await? || self.has_admin().await? {
+            return Ok(None);
+        }
+        // A name that is refused must not use the link up.
+        let name = checked_name(&welcome.name)?;
+        if self.named(&name).await.is_ok() {
+            return Err(name_is_taken(&name));
+        }
+        match self.redeem(Purpose::FirstAdmin, &welcome.ticket).await? {
+            Some(_) => Ok(Some(self.add(&name, true).await?)),
+            None => Ok(None),
+        }
+    }
+
+    pub async fn welcome(&self, welcome: &Welcome) -> Result<Account> {
+        // A password that is refused must not use the link up.
+        Self::check_password(&welcome.password)?;
+        let Some(account) = self.account_for_link(welcome).await? else {
             return Err(Error::Forbidden(
-                "This link has been used or has expired. Ask an admin for another.".to_owned(),
+                "This link has been used, has expired, or has been replaced. Ask an admin for another."
+                    .to_owned(),
             ));
         };
         self.set_password(&account, &welcome.password).await?;

@@ -1,15 +1,18 @@
-//! Accounts, and their roles in projects.
+//! Adds, changes and deletes accounts.
 
+use super::revocation::{Rights, revoke_all};
 use super::state::Accounts;
 use crate::clock::now_ms;
 use crate::error::{Error, Result};
 use crate::random::random_id;
-use sqlx::Row;
+use crate::storage::database::begin_exclusive;
 use sqlx::any::AnyRow;
-use tracedock_shared::team::{Account, AccountChange, Member, Role};
+use sqlx::{AnyConnection, Row};
+use tracedock_shared::team::{Account, AccountChange, Revocation};
 use tracedock_shared::text::one_line;
 
 const MAX_NAME: usize = 100;
+const ANY_ADMIN: &str = "SELECT 1 FROM account WHERE is_admin = 1 AND is_disabled = 0 LIMIT 1";
 
 pub(super) fn account_of(row: &AnyRow) -> Result<Account> {
     let has = |column| row.try_get::<Option<String>, _>(column).map(|value| value.is_some());
@@ -45,6 +48,17 @@ pub(super) fn checked_name(name: &str) -> Result<String> {
     Ok(name)
 }
 
+pub(super) fn name_is_taken(name: &str) -> Error {
+    Error::Conflict(format!("There already is an account named {name}."))
+}
+
+async fn require_an_admin(database: &mut AnyConnection) -> Result<()> {
+    if sqlx::query(ANY_ADMIN).fetch_optional(database).await?.is_none() {
+        return Err(Error::Conflict("That would leave no admin. Make someone else one first.".to_owned()));
+    }
+    Ok(())
+}
+
 impl Accounts {
     async fn insert(&self, name: &str, identity: Option<&str>, is_admin: bool) -> Result<Option<Account>> {
         let insert = sqlx::query(
@@ -59,9 +73,7 @@ impl Accounts {
     /// It has no password yet.
     pub async fn add(&self, name: &str, is_admin: bool) -> Result<Account> {
         let name = checked_name(name)?;
-        self.insert(&name, None, is_admin)
-            .await?
-            .ok_or_else(|| Error::Conflict(format!("There already is an account named {name}.")))
+        self.insert(&name, None, is_admin).await?.ok_or_else(|| name_is_taken(&name))
     }
 
     /// An identity never takes over an account of the same name: the provider's users may choose theirs.
@@ -91,6 +103,11 @@ impl Accounts {
         )
     }
 
+    pub(super) async fn with_id(&self, id: &str) -> Result<Option<Account>> {
+        let find = sqlx::query("SELECT * FROM account WHERE id = $1").bind(id);
+        find.fetch_optional(&self.database).await?.as_ref().map(account_of).transpose()
+    }
+
     pub async fn all(&self) -> Result<Vec<Account>> {
         sqlx::query("SELECT * FROM account ORDER BY name")
             .fetch_all(&self.database)
@@ -101,59 +118,60 @@ impl Accounts {
     }
 
     pub async fn has_admin(&self) -> Result<bool> {
-        let find = sqlx::query("SELECT 1 FROM account WHERE is_admin = 1 AND is_disabled = 0 LIMIT 1");
+        let find = sqlx::query(ANY_ADMIN);
         Ok(find.fetch_optional(&self.database).await?.is_some())
     }
 
-    /// A disabled account's sessions, tokens and share links stop working.
+    /// Disabling an account revokes its sessions, tokens, share links and password links for good.
     pub async fn change(&self, name: &str, change: &AccountChange) -> Result<Account> {
-        let account = self.named(name).await?;
-        let is_admin = change.is_admin.unwrap_or(account.is_admin);
-        let is_disabled = change.is_disabled.unwrap_or(account.is_disabled);
+        let before = self.named(name).await?;
+        let new_name = change.name.as_deref().map(checked_name).transpose()?;
+        let mut transaction = begin_exclusive(&self.database).await?;
+        let rights = Rights::before_change(&mut transaction, &before.id).await?;
         let update = sqlx::query(
-            "UPDATE account SET is_admin = $2, is_disabled = $3 WHERE id = $1
-             AND (($2 = 1 AND $3 = 0) OR EXISTS (SELECT 1 FROM account WHERE id != $1 AND is_admin = 1 AND is_disabled = 0))",
+            "UPDATE account SET name = coalesce($2, name), is_admin = coalesce($3, is_admin), is_disabled = coalesce($4, is_disabled)
+             WHERE id = $1 RETURNING *",
         );
-        let done = update
-            .bind(&account.id)
-            .bind(i64::from(is_admin))
-            .bind(i64::from(is_disabled))
-            .execute(&self.database)
-            .await?;
-        if done.rows_affected() == 0 {
-            return Err(Error::Conflict(
-                "That would leave no admin. Make someone else one first.".to_owned(),
-            ));
-        }
-        Ok(Account { is_admin, is_disabled, ..account })
-    }
-
-    pub async fn members(&self, project: &str) -> Result<Vec<Member>> {
-        let find = sqlx::query_as(
-            "SELECT name, role FROM member JOIN account ON id = account_id WHERE project = $1 ORDER BY name",
-        );
-        let rows: Vec<(String, String)> = find.bind(project).fetch_all(&self.database).await?;
-        Ok(rows
-            .into_iter()
-            .filter_map(|(name, role)| Some(Member { name, role: Role::named(&role)? }))
-            .collect())
-    }
-
-    /// No role takes the account out of the project.
-    pub async fn set_role(&self, project: &str, name: &str, role: Option<Role>) -> Result<()> {
-        let statement = match role {
-            Some(_) => {
-                "INSERT INTO member (project, account_id, role) VALUES ($1, $2, $3) ON CONFLICT (account_id, project) DO UPDATE SET role = $3"
+        let update = update
+            .bind(&before.id)
+            .bind(&new_name)
+            .bind(change.is_admin.map(i64::from))
+            .bind(change.is_disabled.map(i64::from));
+        let rows = match update.fetch_all(&mut *transaction).await {
+            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => {
+                return Err(name_is_taken(&new_name.unwrap_or_default()));
             }
-            None => "DELETE FROM member WHERE project = $1 AND account_id = $2 AND $3 = ''",
+            rows => rows?,
         };
+        let account = account_of(rows.first().ok_or(sqlx::Error::RowNotFound)?)?;
+        require_an_admin(&mut transaction).await?;
+        rights.revoke_lost(&mut transaction).await?;
+        // On enabling too: a request that was admitted just before the disabling may have made a secret just after it.
+        if account.is_disabled || before.is_disabled {
+            revoke_all(&mut transaction, &account.id).await?;
+        }
+        transaction.commit().await?;
+        Ok(account)
+    }
+
+    /// What disabling or deleting the account would stop.
+    pub async fn preview_revocation(&self, name: &str) -> Result<Revocation> {
         let account = self.named(name).await?;
-        sqlx::query(statement)
-            .bind(project)
-            .bind(account.id)
-            .bind(role.map_or("", Role::as_str))
-            .execute(&self.database)
-            .await?;
-        Ok(())
+        let mut transaction = begin_exclusive(&self.database).await?;
+        let revocation = revoke_all(&mut transaction, &account.id).await?;
+        transaction.rollback().await?;
+        Ok(revocation)
+    }
+
+    /// Its captures and comments stay, and so do the projects' tokens that it made.
+    pub async fn delete(&self, name: &str) -> Result<()> {
+        let account = self.named(name).await?;
+        let mut transaction = begin_exclusive(&self.database).await?;
+        revoke_all(&mut transaction, &account.id).await?;
+        let sign = sqlx::query("UPDATE comment SET author = $2 WHERE author_id = $1");
+        sign.bind(&account.id).bind(format!("{} (deleted)", account.name)).execute(&mut *transaction).await?;
+        sqlx::query("DELETE FROM account WHERE id = $1").bind(&account.id).execute(&mut *transaction).await?;
+        require_an_admin(&mut transaction).await?;
+        Ok(transaction.commit().await?)
     }
 }

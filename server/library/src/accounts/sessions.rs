@@ -46,10 +46,19 @@ impl Accounts {
     }
 
     pub(super) async fn person(&self, account: Account, token: Option<Token>) -> Result<Option<Person>> {
-        let find = sqlx::query_as("SELECT project, role FROM member WHERE account_id = $1").bind(&account.id);
+        if account.is_disabled {
+            return Ok(None);
+        }
+        let find = sqlx::query_as(
+            "SELECT name, role FROM project_role JOIN project ON id = project_id WHERE account_id = $1
+             AND project_id NOT IN (SELECT project_id FROM token_exclusion WHERE token_id = $2)",
+        );
+        let find = find.bind(&account.id).bind(token.as_ref().map_or("", |token| &token.id));
         let rows: Vec<(String, String)> = find.fetch_all(&self.database).await?;
-        let roles =
+        let mut roles: Vec<_> =
             rows.into_iter().filter_map(|(project, role)| Some((project, Role::named(&role)?))).collect();
-        Ok((!account.is_disabled).then_some(Person { account, roles, token }))
+        // Of several roles in one project, the map keeps the last.
+        roles.sort();
+        Ok(Some(Person { account, roles: roles.into_iter().collect(), token }))
     }
 }

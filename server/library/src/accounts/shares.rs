@@ -1,10 +1,11 @@
 //! Links that let anyone who has them read one capture.
 
+use super::caller::Caller;
 use super::state::{Accounts, hash_of};
 use crate::clock::{HOUR_MS, now_ms};
 use crate::error::{Error, Result};
 use crate::random::{new_secret, random_id};
-use tracedock_shared::team::{Account, NewShare, SHARE_PREFIX, Share};
+use tracedock_shared::team::{NewShare, SHARE_PREFIX, Share};
 use tracedock_shared::text::one_line;
 
 const DEFAULT_HOURS: f64 = 7.0 * 24.0;
@@ -12,12 +13,7 @@ const MAX_HOURS: f64 = 366.0 * 24.0;
 
 impl Accounts {
     /// Its `url` is relative.
-    pub async fn add_share(
-        &self,
-        capture_id: &str,
-        account: Option<&Account>,
-        new: &NewShare,
-    ) -> Result<Share> {
+    pub async fn add_share(&self, capture_id: &str, maker: &Caller, new: &NewShare) -> Result<Share> {
         let hours =
             Some(new.hours.unwrap_or(DEFAULT_HOURS)).filter(|hours| *hours > 0.0 && *hours <= MAX_HOURS);
         let hours = hours.ok_or_else(|| {
@@ -28,14 +24,18 @@ impl Accounts {
         let created_at = now_ms();
         let expires_at = created_at + (hours * HOUR_MS as f64) as i64;
         let allows_original = new.allows_original;
+        let account = maker.person().map(|person| &person.account);
+        let token_id = if let Caller::Pipeline(token) = maker { Some(token.id.as_str()) } else { None };
         let insert = sqlx::query(
-            "INSERT INTO share (id, hash, capture_id, account_id, allows_original, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
+            "INSERT INTO share (id, hash, capture_id, account_id, token_id, allows_original, created_at, expires_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
         );
         let insert = insert
             .bind(&id)
             .bind(hash_of(&secret))
             .bind(capture_id)
-            .bind(account.map(|account| account.id.as_str()));
+            .bind(account.map(|account| account.id.as_str()))
+            .bind(token_id);
         insert
             .bind(i64::from(allows_original))
             .bind(created_at)
@@ -80,7 +80,7 @@ impl Accounts {
         let find = sqlx::query_as(
             "SELECT capture_id, allows_original FROM share JOIN capture ON capture.id = capture_id
              LEFT JOIN account ON account.id = share.account_id
-             LEFT JOIN member ON member.account_id = account.id AND member.project = capture.project
+             LEFT JOIN project_role ON project_role.account_id = account.id AND project_role.project_id = capture.project_id
              WHERE hash = $1 AND expires_at > $2
                AND (account.id IS NULL OR (is_disabled = 0 AND (is_admin = 1 OR role IN ('member', 'admin'))))",
         );

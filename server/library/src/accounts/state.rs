@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub struct Accounts {
     pub(super) database: AnyPool,
-    /// Accounts are never removed, so once this is true it stays so.
+    /// The last admin cannot be deleted, so once this is true it stays so.
     exist: AtomicBool,
 }
 

@@ -36,6 +36,12 @@ impl Accounts {
         Ok(secret)
     }
 
+    pub(super) async fn is_redeemable(&self, purpose: Purpose, secret: &str) -> Result<bool> {
+        let find = sqlx::query("SELECT 1 FROM ticket WHERE hash = $1 AND purpose = $2 AND expires_at > $3");
+        let find = find.bind(hash_of(secret)).bind(purpose.code()).bind(now_ms());
+        Ok(find.fetch_optional(&self.database).await?.is_some())
+    }
+
     /// Uses the ticket up, and returns its subject.
     pub async fn redeem(&self, purpose: Purpose, secret: &str) -> Result<Option<String>> {
         let take = sqlx::query_scalar(

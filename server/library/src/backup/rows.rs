@@ -13,7 +13,10 @@ pub const TABLES: &[&str] = &[
     "project_pack",
     "account",
     "member",
+    "account_group",
+    "project_group",
     "token",
+    "token_exclusion",
     "capture",
     "label",
     "report",
@@ -72,6 +75,7 @@ mod tests {
     async fn every_table_is_backed_up_or_known_to_be_transient() {
         let transient = [
             "_sqlx_migrations",
+            "installation",
             "job",
             "original",
             "password_attempt",

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
-use sqlx::{AnyPool, SqlSafeStr};
+use sqlx::{Any, AnyPool, SqlSafeStr, Transaction};
 use std::path::Path;
 use std::time::Duration;
 
@@ -30,7 +30,9 @@ fn migrator(is_sqlite: bool, last_version: i64) -> Migrator {
         "0003_teams",
         "0004_trends",
         "0005_codes",
-        "0006_metrics"
+        "0006_metrics",
+        "0007_ids",
+        "0008_access"
     ];
     let migration =
         |(version, (name, sqlite, postgres)): (i64, (&'static str, &'static str, &'static str))| {
@@ -52,6 +54,14 @@ pub async fn create_at_version(file: &Path, version: i64) -> Result<AnyPool> {
 /// For a database from `create_at_version`.
 pub async fn upgrade(pool: &AnyPool) -> Result<()> {
     Ok(migrator(true, i64::MAX).run(pool).await?)
+}
+
+/// A transaction that runs beside no other of its kind, on any server. It is for a check that must still hold when the
+/// change is made.
+pub async fn begin_exclusive(pool: &AnyPool) -> sqlx::Result<Transaction<'static, Any>> {
+    let mut transaction = pool.begin().await?;
+    sqlx::query("UPDATE installation SET store_id = store_id").execute(&mut *transaction).await?;
+    Ok(transaction)
 }
 
 fn sqlite_url(file: &Path) -> String {

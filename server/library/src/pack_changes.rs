@@ -1,0 +1,206 @@
+//! Stores, deletes, enables and reruns rule packs. A version never changes once it is stored. Wherever an `owner` is
+//! given, it is the project whose own pack is meant, and `None` is the installation.
+
+use crate::clock::now_ms;
+use crate::error::{Error, Result};
+use crate::library::Library;
+use crate::packs::Stored;
+use crate::projects::{check_name, project_id, project_id_on_use};
+use crate::random::random_id;
+use crate::storage::database::begin_exclusive;
+use crate::worker::{Failure, Task};
+use tracedock_analysis::rules::{BUILTIN_PACKS, Pack};
+use tracedock_shared::text::one_line;
+
+fn require_owner(pack: &Stored, owner: Option<&str>) -> Result<()> {
+    let name = &pack.info.name;
+    if pack.info.builtin {
+        return Err(Error::Conflict(format!(
+            "{name} is built in, and changes only with the program. Save a copy under another name, or disable it for a project."
+        )));
+    }
+    if pack.info.project.as_deref() != owner {
+        return Err(Error::Conflict(format!(
+            "{name} is a pack of the installation. Save a copy under another name."
+        )));
+    }
+    Ok(())
+}
+
+impl Library {
+    /// A team's own pack of the same name is left alone.
+    pub(crate) async fn seed_builtin_packs(&self) -> Result<()> {
+        let stored = self.stored_packs("").await?;
+        for (name, text) in BUILTIN_PACKS {
+            let known = stored.iter().find(|pack| pack.info.name == name);
+            if known.is_none_or(|pack| pack.info.builtin && pack.text != text) {
+                let description = Pack::parse(name, text).map_err(Failure::from)?.description;
+                self.add_version(None, name, &description, text, true).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the pack if it is new. The text that it has already adds no version.
+    async fn add_version(
+        &self,
+        owner: Option<&str>,
+        name: &str,
+        description: &str,
+        text: &str,
+        builtin: bool,
+    ) -> Result<()> {
+        let mut transaction = begin_exclusive(&self.database).await?;
+        let owner_id = match owner {
+            Some(project) => project_id(&mut *transaction, project).await?,
+            None => String::new(),
+        };
+        let find = sqlx::query_as(
+            "SELECT id, text FROM pack JOIN pack_version ON pack_id = id AND pack_version.version = pack.version
+             WHERE name = $1 AND coalesce(project_id, '') = $2 AND is_deleted = 0",
+        );
+        let current: Option<(String, String)> =
+            find.bind(name).bind(&owner_id).fetch_optional(&mut *transaction).await?;
+        let id = match current {
+            Some((_, known)) if known == text => return Ok(()),
+            Some((id, _)) => id,
+            None => random_id(),
+        };
+        // A report names a pack by name and version, so no two packs that one project can see may share those.
+        let next = sqlx::query_scalar(
+            "SELECT coalesce(max(version), 0) + 1 FROM pack WHERE name = $1 AND (project_id IS NULL OR $2 IN ('', project_id))",
+        );
+        let version: i64 = next.bind(name).bind(&owner_id).fetch_one(&mut *transaction).await?;
+        let point = sqlx::query(
+            "INSERT INTO pack (id, name, project_id, builtin, version) VALUES ($1, $2, nullif($3, ''), $4, $5)
+             ON CONFLICT (id) DO UPDATE SET version = $5",
+        );
+        point
+            .bind(&id)
+            .bind(name)
+            .bind(&owner_id)
+            .bind(i64::from(builtin))
+            .bind(version)
+            .execute(&mut *transaction)
+            .await?;
+        let insert = sqlx::query(
+            "INSERT INTO pack_version (pack_id, version, description, text, created_at) VALUES ($1, $2, $3, $4, $5)",
+        );
+        insert
+            .bind(&id)
+            .bind(version)
+            .bind(&*one_line(description))
+            .bind(text)
+            .bind(now_ms())
+            .execute(&mut *transaction)
+            .await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Returns its name and description. `name` is only used for JSON, which has none of its own.
+    pub(crate) async fn validate_pack(&self, name: &str, text: &str) -> Result<(String, String)> {
+        Ok(self.workers.query(Task::Validate { name: name.to_owned(), text: text.to_owned() }).await?)
+    }
+
+    /// Stores a new pack or, with `may_replace`, a new version of the pack `name`. Returns the pack's name.
+    pub async fn save_pack(
+        &self,
+        owner: Option<&str>,
+        name: &str,
+        text: &str,
+        may_replace: bool,
+    ) -> Result<String> {
+        let (own_name, description) = self.validate_pack(name, text).await?;
+        if own_name.is_empty() {
+            return Err(Error::Invalid("Rule JSON has no name of its own. Give one with ?name=.".to_owned()));
+        } else if may_replace && !name.is_empty() && own_name != name {
+            return Err(Error::Invalid(format!(
+                "The text names the pack {own_name:?}, not {name:?}. Save it as a new pack."
+            )));
+        }
+        check_name("pack", &own_name)?;
+        let stored = self.stored_packs(owner.unwrap_or_default()).await?;
+        if let Some(known) = stored.iter().find(|pack| pack.info.name == own_name) {
+            require_owner(known, owner)?;
+            if !may_replace {
+                return Err(Error::PackExists(own_name));
+            }
+        }
+        self.add_version(owner, &own_name, &description, text, false).await?;
+        Ok(own_name)
+    }
+
+    pub async fn delete_pack(&self, owner: Option<&str>, name: &str) -> Result<()> {
+        let pack = self.stored_pack(name, owner.unwrap_or_default()).await?;
+        require_owner(&pack, owner)?;
+        sqlx::query("UPDATE pack SET is_deleted = 1 WHERE id = $1")
+            .bind(pack.id)
+            .execute(&self.database)
+            .await?;
+        Ok(())
+    }
+
+    /// Makes a pack of the installation, with all its versions, a project's own.
+    pub async fn move_pack(&self, name: &str, project: &str) -> Result<()> {
+        let pack = self.stored_pack(name, "").await?;
+        require_owner(&pack, None)?;
+        let project_id = project_id(&self.database, project).await?;
+        let update =
+            sqlx::query("UPDATE pack SET project_id = $2 WHERE id = $1").bind(pack.id).bind(project_id);
+        match update.execute(&self.database).await {
+            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => Err(Error::Conflict(
+                format!("{project} already has a pack named {name}. Delete that one first."),
+            )),
+            outcome => Ok(outcome.map(drop)?),
+        }
+    }
+
+    pub async fn enable_pack(&self, project: &str, name: &str, enabled: bool) -> Result<()> {
+        let pack = self.stored_pack(name, project).await?;
+        let project_id = project_id_on_use(&mut *self.database.acquire().await?, project).await?;
+        let switch = sqlx::query(
+            "INSERT INTO project_pack (project_id, pack_id, enabled) VALUES ($1, $2, $3)
+             ON CONFLICT (project_id, pack_id) DO UPDATE SET enabled = $3",
+        );
+        switch.bind(project_id).bind(pack.id).bind(i64::from(enabled)).execute(&self.database).await?;
+        Ok(())
+    }
+
+    /// Checks the captures again that ask for the pack, by name or by default. Returns how many.
+    pub async fn rerun_pack(&self, name: &str, project: Option<&str>) -> Result<u64> {
+        let projects = match project {
+            Some(project) => vec![self.project(project).await?],
+            None => self.projects().await?,
+        };
+        let wanted = self.stored_pack(name, project.unwrap_or_default()).await?;
+        let mut count = 0;
+        for project in projects {
+            let pack = self.stored_pack(name, &project.name).await?;
+            if pack.id == wanted.id {
+                count += self.rerun_in_project(&pack, &project.name).await?;
+            }
+        }
+        Ok(count)
+    }
+
+    async fn rerun_in_project(&self, pack: &Stored, project: &str) -> Result<u64> {
+        let find = sqlx::query_as(
+            "SELECT id, rules FROM capture WHERE project_id = (SELECT id FROM project WHERE name = $1)
+             AND status != 'failed' AND deleted_at IS NULL ORDER BY created_at DESC",
+        );
+        let rows: Vec<(String, String)> = find.bind(project).fetch_all(&self.database).await?;
+        let mut count = 0;
+        for (id, rules) in rows {
+            let named: Vec<String> = serde_json::from_str(&rules)?;
+            if named.contains(&pack.info.name) || (named.is_empty() && pack.info.enabled) {
+                // A capture that was deleted meanwhile, or asks for a pack that was, keeps its report.
+                match self.check_again(&id, None).await {
+                    Ok(()) => count += 1,
+                    Err(Error::NoSuchCapture | Error::Invalid(_)) => {}
+                    Err(error) => return Err(error),
+                }
+            }
+        }
+        Ok(count)
+    }
+}
