@@ -8,7 +8,7 @@ inputs:
     description: The server's address.
     required: true
   token:
-    description: A token that may upload.
+    description: A token that may upload. A pull request from a fork gets no secrets, so its files are checked on the runner.
     required: true
   project:
     description: By default, the token's.
@@ -44,3 +44,4 @@ runs:
         SPLIT: ${{ inputs.split }}
         COMPARE_WITH: ${{ inputs.compare-with }}
         JUNIT: ${{ inputs.junit }}
+        IS_FORK: ${{ github.event.pull_request && github.event.pull_request.head.repo.full_name != github.repository }}

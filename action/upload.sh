@@ -11,6 +11,20 @@ if ! command -v tracedock > /dev/null; then
   PATH=$RUNNER_TEMP/tracedock/bin:$PATH
 fi
 
+# A pattern that matches nothing stays as it is, and is then named as a missing file.
+IFS=$'\n'
+
+if [[ ${IS_FORK:-} == true && -z ${TRACEDOCK_TOKEN:-} ]]; then
+  note="A pull request from a fork gets no token. Its files are checked with the built-in packs, and are not uploaded or compared."
+  echo "::notice::$note"
+  printf '> %s\n\n' "$note" >> "$GITHUB_STEP_SUMMARY"
+  worst=0
+  for file in $FILES; do
+    tracedock check --format markdown -- "$file" >> "$GITHUB_STEP_SUMMARY" || worst=$(($? > worst ? $? : worst))
+  done
+  exit "$worst"
+fi
+
 arguments=(--summary "$GITHUB_STEP_SUMMARY")
 add_each_line() {
   while IFS= read -r line; do
@@ -23,7 +37,5 @@ add_each_line --compare-with "${COMPARE_WITH:-}"
 add_each_line --junit "${JUNIT:-}"
 [[ ${SPLIT:-} != true ]] || arguments+=(--split)
 
-# A pattern that matches nothing stays as it is, and is then named as a missing file.
-IFS=$'\n'
 # shellcheck disable=SC2086
 exec tracedock upload "${arguments[@]}" -- $FILES

@@ -215,3 +215,55 @@ fn the_github_action_passes_its_inputs_on_as_they_are() {
     assert_eq!(server.get("/captures")["items"][0]["labels"], json!({"a": "$(exit 1) *", "b": "2"}));
     assert_eq!(folder.read("summary").matches("## ✅ Pass").count(), 2);
 }
+
+#[test]
+fn a_pull_request_from_a_forks_main_is_not_labelled_as_the_projects_main() {
+    let server = Server::start(&[]);
+    let pull_request = |from: &str| json!({"pull_request": {"head": {"repo": {"full_name": from}}}});
+    let later_run =
+        json!({"workflow_run": {"head_branch": "main", "head_repository": {"full_name": "guest/r"}}});
+    let cases = [
+        (pull_request("guest/r"), "main", "guest:main"),
+        (pull_request("team/r"), "fix", "fix"),
+        (later_run, "", "guest:main"),
+        (json!({"ref": "refs/heads/main"}), "", "main"),
+    ];
+    for (event, head, expected) in cases {
+        let folder =
+            Folder::with(&[("table", TABLE.as_bytes()), ("event.json", event.to_string().as_bytes())]);
+        let variables = [
+            ("GITHUB_ACTIONS", "true"),
+            ("GITHUB_REPOSITORY", "team/r"),
+            ("GITHUB_REF_NAME", "main"),
+            ("GITHUB_HEAD_REF", head),
+            ("GITHUB_EVENT_PATH", "event.json"),
+        ];
+        let command = ["upload", "table", "--server", &server.base, "--format", "json"];
+        let outcome = folder.run_with(&variables.map(|(name, value)| (name, value.to_owned())), "", &command);
+        assert_eq!(outcome.json()["captures"][0]["capture"]["labels"]["branch"], expected, "{event}");
+    }
+}
+
+#[test]
+fn the_github_action_checks_a_forks_files_on_the_runner() {
+    let folder = Folder::with(&[("out/dead", &adreno(false)), ("out/sound", &adreno(true))]);
+    let programs = std::path::Path::new(env!("CARGO_BIN_EXE_tracedock")).parent().unwrap();
+    let path = format!("{}:/usr/bin:/bin", programs.display());
+    let variables = [
+        ("PATH", path.as_str()),
+        ("IS_FORK", "true"),
+        ("FILES", "out/*\n"),
+        ("GITHUB_STEP_SUMMARY", "summary"),
+    ];
+    let mut action =
+        std::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../action/upload.sh"));
+
+    let outcome = folder.finish(&mut action, &variables.map(|(name, value)| (name, value.to_owned())), "");
+
+    let summary = folder.read("summary");
+    assert_eq!(outcome.status, 1, "{outcome:?}");
+    assert!(
+        ["not uploaded", "Fail: out/dead", "Pass: out/sound"].iter().all(|part| summary.contains(part)),
+        "{summary}"
+    );
+}
