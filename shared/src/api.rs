@@ -262,3 +262,6 @@ pub struct Problem {
 
 /// The `code` of a new pack whose name is taken.
 pub const PACK_EXISTS: &str = "pack_exists";
+
+/// The `code` of an upload for which its project has no room.
+pub const OVER_QUOTA: &str = "over_quota";

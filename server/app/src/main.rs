@@ -1,5 +1,6 @@
 //! The `tracedock` program: its commands, its server, and the workers that the server starts.
 
+mod allocator;
 mod cli;
 mod http;
 mod network;

@@ -54,6 +54,7 @@ fn summary(sql: &Sql) -> Result<Summary, CheckError> {
 pub fn serve_parent() -> anyhow::Result<()> {
     // Tiles are served by the parent, and must not wait for an import or a query.
     tracedock_library::background::lower_priority();
+    crate::allocator::exit_when_out_of_memory();
     let (sender, requests) = channel();
     // The end of stdin means that the server is gone, and whatever is under way is of no use to anyone.
     std::thread::spawn(move || {

@@ -1,11 +1,13 @@
 //! Adds, changes and deletes captures.
 
+use crate::admission::{check_imports, check_quota};
 use crate::clock::now_ms;
 use crate::error::{Error, ORIGINAL_LOST, Result};
 use crate::library::Library;
 use crate::projects::{check_name, project_id_on_use};
 use crate::random::random_id;
-use crate::storage::Upload;
+use crate::storage::database::begin_exclusive;
+use crate::storage::{Received, Upload};
 use crate::{jobs, originals, shared_indexes};
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
@@ -151,64 +153,75 @@ impl Library {
             .await?)
     }
 
+    /// Lets a caller refuse an upload before its bytes are sent. `size` is 0 where it is not known.
+    pub async fn check_room(&self, uploader: &str, project: Option<&str>, size: u64) -> Result<()> {
+        let mut connection = self.database.acquire().await?;
+        check_imports(&mut connection, uploader, 1, self.max_imports).await?;
+        match project {
+            Some(project) => check_quota(&mut connection, project, size).await,
+            None => Ok(()),
+        }
+    }
+
     /// When this returns the id, the original and its row are on the disk.
-    pub async fn add_capture(&self, upload: Upload, new: NewCapture) -> Result<String> {
+    pub async fn add_capture(&self, received: Received, new: NewCapture) -> Result<String> {
         self.check_new_capture(&new).await?;
-        let name = plain_name(&new.name);
-        let received = upload.finish().await?;
+        let new = NewCapture { name: plain_name(&new.name), ..new };
         let sha256 = received.sha256.clone();
-        let size = received.size as i64;
-        let duplicate = sqlx::query_scalar(
-            "SELECT id FROM capture WHERE sha256 = $1 AND name = $2 AND deleted_at IS NULL
-             AND project_id = (SELECT id FROM project WHERE name = $3)",
-        );
-        if new.reuses_duplicate
-            && let Some(id) =
-                duplicate.bind(&sha256).bind(&name).bind(new.project()).fetch_optional(&self.database).await?
-        {
-            return Ok(id);
+        let size = received.size;
+        if new.reuses_duplicate {
+            let find = sqlx::query_scalar(
+                "SELECT id FROM capture WHERE sha256 = $1 AND name = $2 AND deleted_at IS NULL
+                 AND project_id = (SELECT id FROM project WHERE name = $3)",
+            );
+            if let Some(id) =
+                find.bind(&sha256).bind(&new.name).bind(new.project()).fetch_optional(&self.database).await?
+            {
+                return Ok(id);
+            }
         }
         self.claim_and_store(received).await?;
+        let inserted = self.insert_capture(&new, &sha256, size).await;
+        if !matches!(inserted, Ok(Some(_))) {
+            originals::release(&self.database, &sha256).await?;
+            self.remove_if_unused(&sha256).await?;
+        }
+        if let Some(id) = inserted? {
+            self.changes.send_replace(());
+            return Ok(id);
+        }
+        let earlier = self.retried(new.idempotency_key.as_deref()).await?.ok_or(Error::NoSuchCapture)?;
+        if self.capture(&earlier).await?.sha256 != sha256 {
+            let message =
+                "This retry has other bytes than the upload with the same key. Give it a key of its own.";
+            return Err(Error::Conflict(message.to_owned()));
+        }
+        self.try_again_if_failed(&earlier).await?;
+        Ok(earlier)
+    }
+
+    /// Returns the id, or `None` where a capture has the idempotency key already.
+    async fn insert_capture(&self, new: &NewCapture, sha256: &str, size: u64) -> Result<Option<String>> {
         let id = random_id();
-        let mut transaction = self.database.begin().await?;
-        originals::release(&mut transaction, &sha256).await?;
+        let mut transaction = begin_exclusive(&self.database).await?;
         let project_id = project_id_on_use(&mut transaction, new.project()).await?;
-        let insert = sqlx::query(
+        let inserted = sqlx::query(
             "INSERT INTO capture (id, project_id, name, sha256, size, status, rules, created_at, uploader, idempotency_key)
              VALUES ($1, $2, $3, $4, $5, 'queued', $6, $7, $8, $9) ON CONFLICT (idempotency_key) DO NOTHING",
-        );
-        let insert = insert
-            .bind(&id)
-            .bind(&project_id)
-            .bind(&name)
-            .bind(&sha256)
-            .bind(size)
-            .bind(serde_json::to_string(&new.rules)?);
-        if insert
-            .bind(now_ms())
-            .bind(&new.uploader)
-            .bind(&new.idempotency_key)
-            .execute(&mut *transaction)
-            .await?
-            .rows_affected()
-            == 0
-        {
-            transaction.commit().await?;
-            let earlier = self
-                .capture(&self.retried(new.idempotency_key.as_deref()).await?.ok_or(Error::NoSuchCapture)?)
-                .await?;
-            if earlier.sha256 != sha256 {
-                let message =
-                    "This retry has other bytes than the upload with the same key. Give it a key of its own.";
-                return Err(Error::Conflict(message.to_owned()));
-            }
-            return self.try_again_if_failed(&earlier.id).await.map(|()| earlier.id);
+        )
+        .bind(&id).bind(project_id).bind(&new.name).bind(sha256).bind(size as i64).bind(serde_json::to_string(&new.rules)?)
+        .bind(now_ms()).bind(&new.uploader).bind(&new.idempotency_key)
+        .execute(&mut *transaction).await?;
+        if inserted.rows_affected() == 0 {
+            return Ok(None);
         }
-        describe(&mut transaction, &id, &name, &new.labels).await?;
+        check_imports(&mut transaction, &new.uploader, 1, self.max_imports).await?;
+        check_quota(&mut transaction, new.project(), 0).await?;
+        describe(&mut transaction, &id, &new.name, &new.labels).await?;
         jobs::enqueue(&mut transaction, &id, true).await?;
+        originals::release(&mut *transaction, sha256).await?;
         transaction.commit().await?;
-        self.changes.send_replace(());
-        Ok(id)
+        Ok(Some(id))
     }
 
     pub async fn capture(&self, id: &str) -> Result<Capture> {

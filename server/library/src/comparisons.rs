@@ -4,6 +4,7 @@ use crate::cursor::Cursor;
 use crate::error::{Error, Result};
 use crate::library::Library;
 use crate::listing::CaptureFilter;
+use crate::worker::Requester;
 use futures_util::future::try_join_all;
 use tracedock_analysis::compare::{self, Options, Profile, StepChoice};
 use tracedock_shared::api::{Capture, CaptureStatus};
@@ -62,10 +63,15 @@ impl Library {
             .collect())
     }
 
-    async fn profiles(&self, ids: &[&str], step: Option<&String>) -> Result<Vec<Profile>> {
+    async fn profiles(
+        &self,
+        requester: &Requester,
+        ids: &[&str],
+        step: Option<&String>,
+    ) -> Result<Vec<Profile>> {
         let profile = async |id: &&str| {
             let mut profile =
-                self.profile(id, StepChoice { step: step.cloned(), skips_calls: false }).await?;
+                self.profile(requester, id, StepChoice { step: step.cloned(), skips_calls: false }).await?;
             profile.run.name = self.capture(id).await?.name;
             profile.run.id = Some((*id).to_owned());
             Ok::<_, Error>(profile)
@@ -76,14 +82,15 @@ impl Library {
     /// The first `baselines` of the captures against the rest.
     pub async fn compare(
         &self,
+        requester: &Requester,
         ids: &[&str],
         baselines: usize,
         step: Option<&String>,
         options: Options,
     ) -> Result<Comparison> {
-        let mut profiles = self.profiles(ids, step).await?;
+        let mut profiles = self.profiles(requester, ids, step).await?;
         if let Some(common) = compare::other_step(&profiles, step).map_err(Error::Invalid)? {
-            profiles = self.profiles(ids, Some(&common)).await?;
+            profiles = self.profiles(requester, ids, Some(&common)).await?;
         }
         let work = move || compare::compare(&profiles[..baselines], &profiles[baselines..], options);
         Ok(tokio::task::spawn_blocking(work).await.map_err(std::io::Error::other)?)

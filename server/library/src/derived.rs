@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::library::Library;
-use crate::worker::{Failure, Task};
+use crate::worker::{Failure, Requester, Task};
 use std::io::Read;
 use tracedock_analysis::compare::{Profile, StepChoice};
 use tracedock_analysis::timeline::Timeline;
@@ -34,42 +34,51 @@ impl Library {
     }
 
     /// As JSON.
-    pub async fn ask(&self, id: &str, question: AnyRequest) -> Result<String> {
+    pub async fn ask(&self, requester: &Requester, id: &str, question: AnyRequest) -> Result<String> {
         let key = self.key_for(id, &serde_json::to_string(&question)?).await?;
         if let Some(answer) = self.answers.get(key) {
             return Ok(answer);
         }
         let task = || Task::Ask { index: self.indexes.path(id), question: question.clone() };
-        let answer: String = self.with_index(id, async |_| Ok(self.workers.query(task()).await?)).await?;
+        let answer: String =
+            self.with_index(id, async |_| Ok(self.workers.query(requester, task()).await?)).await?;
         self.answers.add(key, &answer);
         Ok(answer)
     }
 
-    pub(crate) async fn profile(&self, id: &str, choice: StepChoice) -> Result<Profile> {
+    pub(crate) async fn profile(
+        &self,
+        requester: &Requester,
+        id: &str,
+        choice: StepChoice,
+    ) -> Result<Profile> {
         let key = self.key_for(id, &serde_json::to_string(&choice)?).await?;
         if let Some(profile) = self.answers.get(key) {
             return Ok(serde_json::from_str(&profile)?);
         }
         let task = || Task::Profile { index: self.indexes.path(id), choice: choice.clone() };
-        let profile: Profile = self.with_index(id, async |_| Ok(self.workers.query(task()).await?)).await?;
+        let profile: Profile =
+            self.with_index(id, async |_| Ok(self.workers.query(requester, task()).await?)).await?;
         self.answers.add(key, &serde_json::to_string(&profile)?);
         Ok(profile)
     }
 
-    pub async fn result_track(&self, id: &str, sql: &str) -> Result<ResultTrack> {
+    pub async fn result_track(&self, requester: &Requester, id: &str, sql: &str) -> Result<ResultTrack> {
         let result = format!("{:032x}", self.key_for(id, sql).await?);
-        self.index_result(id, &result, sql).await?;
+        self.index_result(requester, id, &result, sql).await?;
         let remember = sqlx::query(
             "INSERT INTO pinned_result (id, capture_id, statement) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
         );
         remember.bind(&result).bind(id).bind(serde_json::to_string(sql)?).execute(&self.database).await?;
         let track = self
-            .read_part(id, Some(&result), |index| Ok(index.outline().timed_tracks().next().cloned()))
+            .read_part(requester, id, Some(&result), |index| {
+                Ok(index.outline().timed_tracks().next().cloned())
+            })
             .await?;
         Ok(ResultTrack { id: result, track: track.unwrap_or_default() })
     }
 
-    async fn index_result(&self, id: &str, result: &str, sql: &str) -> Result<()> {
+    async fn index_result(&self, requester: &Requester, id: &str, result: &str, sql: &str) -> Result<()> {
         let destination = self.indexes.part(id, &format!("{RESULT_PREFIX}{result}"));
         if destination.exists() {
             return Ok(());
@@ -80,12 +89,13 @@ impl Library {
             sql: sql.to_owned(),
             destination: destination.clone(),
         };
-        self.with_index(id, async |_| Ok(self.workers.query(task()).await?)).await
+        self.with_index(id, async |_| Ok(self.workers.query(requester, task()).await?)).await
     }
 
     /// Reads the index of a pinned result, or else the capture's own.
     pub async fn read_part<T: Send + 'static>(
         &self,
+        requester: &Requester,
         id: &str,
         result: Option<&str>,
         read: impl Fn(&Timeline) -> Result<T, IndexError> + Clone + Send + 'static,
@@ -100,13 +110,18 @@ impl Library {
         let find =
             sqlx::query_scalar("SELECT statement FROM pinned_result WHERE id = $1 AND capture_id = $2");
         let statement: Option<String> = find.bind(&result).bind(id).fetch_optional(&self.database).await?;
-        self.index_result(id, &result, &serde_json::from_str::<String>(&statement.ok_or(Error::Gone)?)?)
-            .await?;
+        self.index_result(
+            requester,
+            id,
+            &result,
+            &serde_json::from_str::<String>(&statement.ok_or(Error::Gone)?)?,
+        )
+        .await?;
         Ok(self.indexes.read_at(path, read).await?)
     }
 
     /// The original where Perfetto reads it, since that has more than we import; else an export.
-    pub async fn for_perfetto(&self, id: &str) -> Result<std::fs::File> {
+    pub async fn for_perfetto(&self, requester: &Requester, id: &str) -> Result<std::fs::File> {
         self.with_index(id, async |capture| {
             let original = self.original_of(capture).await?.path;
             if matches!(capture.format.as_deref(), Some("perfetto" | "chrome-json"))
@@ -116,7 +131,7 @@ impl Library {
             }
             let file = tempfile::NamedTempFile::new_in(&self.scratch)?;
             let task = Task::Export { index: self.indexes.path(id), destination: file.path().to_owned() };
-            self.workers.query::<()>(task).await?;
+            self.workers.query::<()>(requester, task).await?;
             Ok(file.into_file())
         })
         .await

@@ -2,7 +2,7 @@
 
 use crate::worker::Failure;
 use std::io::ErrorKind;
-use tracedock_shared::api::PACK_EXISTS;
+use tracedock_shared::api::{OVER_QUOTA, PACK_EXISTS};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -26,6 +26,10 @@ pub enum Error {
     Forbidden(String),
     #[error("There were too many wrong passwords. Try again in {0} minutes.")]
     TooManyAttempts(i64),
+    #[error("You are at the limit of {0} unfinished imports (--max-imports). Wait for one to end.")]
+    TooManyImports(u64),
+    #[error("{0}")]
+    OverQuota(String),
     #[error("The identity provider failed: {0}.")]
     Provider(String),
     /// It cannot be done in the state that things are in.
@@ -57,6 +61,7 @@ impl Error {
             Self::NoSuchCapture => Some("no_such_capture"),
             Self::NoSuchProject => Some("no_such_project"),
             Self::OriginalLost => Some(ORIGINAL_LOST),
+            Self::OverQuota(_) => Some(OVER_QUOTA),
             Self::PackExists(_) => Some(PACK_EXISTS),
             _ => None,
         }

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::library::Library;
-use crate::worker::{Failure, Task};
+use crate::worker::{Failure, Requester, Task};
 use tracedock_analysis::timeline::Timeline;
 use tracedock_capture::IndexError;
 use tracedock_shared::api::{Capture, CaptureStatus};
@@ -25,6 +25,8 @@ impl Library {
     ) -> Result<T> {
         let attempt = async || {
             let capture = self.indexed(id).await?;
+            // The order of use decides what the cache keeps. A full disk must not keep anyone from reading.
+            let _ = self.indexes.touch(id);
             self.fetch_index(id).await?;
             work(&capture).await
         };
@@ -49,11 +51,11 @@ impl Library {
         .await
     }
 
-    pub async fn query(&self, id: &str, request: QueryRequest) -> Result<QueryResult> {
+    pub async fn query(&self, requester: &Requester, id: &str, request: QueryRequest) -> Result<QueryResult> {
         let task = |capture: &Capture| Task::Query {
             index: self.indexes.path(&capture.id),
             request: request.clone(),
         };
-        self.with_index(id, async |capture| Ok(self.workers.query(task(capture)).await?)).await
+        self.with_index(id, async |capture| Ok(self.workers.query(requester, task(capture)).await?)).await
     }
 }

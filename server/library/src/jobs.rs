@@ -13,7 +13,7 @@ pub async fn enqueue(
 ) -> Result<()> {
     sqlx::query(
         "INSERT INTO job (capture_id, token, runs_rules, leased_until, attempts, created_at) VALUES ($1, $2, $3, 0, 0, $4)
-         ON CONFLICT (capture_id) DO UPDATE SET token = $2, leased_until = 0, attempts = 0, is_background = 0,
+         ON CONFLICT (capture_id) DO UPDATE SET token = $2, leased_until = 0, attempts = 0, worker_kills = 0, is_background = 0,
            runs_rules = CASE WHEN job.runs_rules = 1 THEN 1 ELSE $3 END",
     )
     .bind(capture_id)
@@ -71,6 +71,10 @@ impl Library {
 
     /// The report stays as it is. Of several readers that find one index stale, the first asks for this.
     pub(crate) async fn rebuild_index(&self, id: &str) -> Result<()> {
+        if !self.capture(id).await?.status.has_index() {
+            return Ok(());
+        }
+        self.discard_shared_files(id).await?;
         let mut transaction = self.database.begin().await?;
         let queue = sqlx::query(
             "UPDATE capture SET status = 'queued', index_build = NULL WHERE id = $1 AND status IN ('ready', 'checking')",
@@ -91,16 +95,9 @@ impl Library {
     /// Those that wait, and those that a server works on.
     pub async fn count_jobs(&self) -> Result<(i64, i64)> {
         let count = sqlx::query_as(
-            "SELECT count(CASE WHEN leased_until < $1 THEN 1 END), count(CASE WHEN leased_until >= $1 THEN 1 END) FROM job",
+            "SELECT count(CASE WHEN leased_until < $1 OR server IS NULL THEN 1 END),
+                    count(CASE WHEN leased_until >= $1 AND server IS NOT NULL THEN 1 END) FROM job",
         );
         Ok(count.bind(now_ms()).fetch_one(&self.database).await?)
-    }
-
-    /// Those of one uploader's captures that have yet to be imported for the first time.
-    pub async fn count_imports_of(&self, uploader: &str) -> Result<u64> {
-        let count = sqlx::query_scalar::<_, i64>(
-            "SELECT count(*) FROM job WHERE EXISTS (SELECT 1 FROM capture WHERE id = capture_id AND uploader = $1 AND format IS NULL)",
-        );
-        Ok(count.bind(uploader).fetch_one(&self.database).await? as u64)
     }
 }

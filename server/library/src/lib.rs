@@ -5,8 +5,10 @@ pub mod accounts;
 pub mod background;
 pub mod worker;
 
+mod admission;
 mod answers;
 mod backup;
+mod cache;
 mod captures;
 mod clock;
 mod comments;
@@ -17,6 +19,7 @@ mod derived;
 mod error;
 mod indexes;
 mod jobs;
+mod leases;
 mod library;
 mod listing;
 mod metrics;

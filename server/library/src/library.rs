@@ -16,10 +16,13 @@ pub struct Library {
     pub(crate) store: Store,
     pub(crate) indexes: Indexes,
     /// Set where other servers may share the store, which then holds the indexes too.
-    pub(crate) cache_bytes: Option<u64>,
+    pub(crate) is_store_shared: bool,
+    pub(crate) cache_bytes: u64,
     pub(crate) fetching: [tokio::sync::Mutex<()>; 32],
     /// Names the importer and the analysis. A stored result with another version is outdated.
     pub(crate) results_version: String,
+    pub(crate) claiming: tokio::sync::Mutex<()>,
+    pub(crate) max_imports: u64,
     pub(crate) undo_ms: i64,
     pub(crate) lease_ms: i64,
     pub(crate) workers: Pool,

@@ -49,9 +49,12 @@ impl Library {
             accounts: Accounts::new(database.clone()),
             metrics: Metrics::new()?,
             database,
-            cache_bytes: is_shared.then_some(settings.cache_mb.saturating_mul(1 << 20)),
+            is_store_shared: is_shared,
+            cache_bytes: settings.cache_mb.saturating_mul(1 << 20),
             fetching: Default::default(),
             results_version: format!("{}-{METRICS_VERSION}", settings.index_version),
+            claiming: tokio::sync::Mutex::new(()),
+            max_imports: settings.max_imports,
             undo_ms: settings.undo_time.as_millis() as i64,
             lease_ms: settings.lease_time.as_millis() as i64,
             store: Store::open(settings.store.as_deref(), &data, &server_id)?,
@@ -70,7 +73,7 @@ impl Library {
             .await
             .context("the store cannot be reached; check --store and the AWS_ variables")?;
         library.seed_builtin_packs().await?;
-        library.release_own_leases().await?;
+        library.release_jobs().await?;
         Ok(Arc::new(library))
     }
 }

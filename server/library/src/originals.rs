@@ -9,18 +9,18 @@ use crate::worker::Original;
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use sha2::{Digest, Sha256};
-use sqlx::{Any, Transaction};
+use sqlx::AnyExecutor;
 use tracedock_shared::api::Capture;
 
 /// A claim that is older than this was a server's that died.
 const CLAIM_MS: i64 = DAY_MS;
 
-pub async fn release(transaction: &mut Transaction<'_, Any>, sha256: &str) -> Result<()> {
-    Ok(sqlx::query("UPDATE original SET claims = claims - 1 WHERE sha256 = $1")
+pub async fn release(database: impl AnyExecutor<'_>, sha256: &str) -> Result<()> {
+    sqlx::query("UPDATE original SET claims = claims - 1 WHERE sha256 = $1")
         .bind(sha256)
-        .execute(&mut **transaction)
-        .await
-        .map(drop)?)
+        .execute(database)
+        .await?;
+    Ok(())
 }
 
 impl Library {

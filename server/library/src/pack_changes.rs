@@ -8,7 +8,7 @@ use crate::packs::Stored;
 use crate::projects::{check_name, project_id, project_id_on_use};
 use crate::random::random_id;
 use crate::storage::database::begin_exclusive;
-use crate::worker::{Failure, Task};
+use crate::worker::{Failure, Requester, Task};
 use tracedock_analysis::rules::{BUILTIN_PACKS, Pack};
 use tracedock_shared::text::one_line;
 
@@ -98,19 +98,28 @@ impl Library {
     }
 
     /// Returns its name and description. `name` is only used for JSON, which has none of its own.
-    pub(crate) async fn validate_pack(&self, name: &str, text: &str) -> Result<(String, String)> {
-        Ok(self.workers.query(Task::Validate { name: name.to_owned(), text: text.to_owned() }).await?)
+    pub(crate) async fn validate_pack(
+        &self,
+        requester: &Requester,
+        name: &str,
+        text: &str,
+    ) -> Result<(String, String)> {
+        Ok(self
+            .workers
+            .query(requester, Task::Validate { name: name.to_owned(), text: text.to_owned() })
+            .await?)
     }
 
     /// Stores a new pack or, with `may_replace`, a new version of the pack `name`. Returns the pack's name.
     pub async fn save_pack(
         &self,
+        requester: &Requester,
         owner: Option<&str>,
         name: &str,
         text: &str,
         may_replace: bool,
     ) -> Result<String> {
-        let (own_name, description) = self.validate_pack(name, text).await?;
+        let (own_name, description) = self.validate_pack(requester, name, text).await?;
         if own_name.is_empty() {
             return Err(Error::Invalid("Rule JSON has no name of its own. Give one with ?name=.".to_owned()));
         } else if may_replace && !name.is_empty() && own_name != name {

@@ -1,5 +1,6 @@
 //! Projects, which group captures and say who may see them.
 
+use crate::admission::used_bytes;
 use crate::clock::now_ms;
 use crate::error::{Error, Result};
 use crate::library::Library;
@@ -7,6 +8,7 @@ use crate::random::random_id;
 use sqlx::{AnyConnection, AnyExecutor};
 use tracedock_analysis::rules::Pack;
 use tracedock_shared::api::{DEFAULT_PROJECT, Project};
+use tracedock_shared::team::Quota;
 use tracedock_shared::text::one_line;
 
 pub(crate) fn check_name(what: &str, name: &str) -> Result<()> {
@@ -88,6 +90,22 @@ impl Library {
         let forget = sqlx::query("UPDATE capture SET idempotency_key = NULL WHERE project_id = $1");
         forget.bind(&id).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
+    }
+
+    pub async fn quota(&self, name: &str) -> Result<Quota> {
+        let id = project_id(&self.database, name).await?;
+        let find = sqlx::query_scalar("SELECT quota_mb FROM project WHERE id = $1").bind(&id);
+        let mb: Option<i64> = find.fetch_one(&self.database).await?;
+        let used_bytes = used_bytes(&mut *self.database.acquire().await?, &id).await?;
+        Ok(Quota { mb: mb.map(|mb| mb as u32), used_bytes })
+    }
+
+    pub async fn set_quota(&self, name: &str, mb: Option<u32>) -> Result<()> {
+        let id = project_id(&self.database, name).await?;
+        let update =
+            sqlx::query("UPDATE project SET quota_mb = $2 WHERE id = $1").bind(id).bind(mb.map(i64::from));
+        update.execute(&self.database).await?;
+        Ok(())
     }
 
     pub async fn set_retention(&self, name: &str, days: Option<u16>) -> Result<()> {

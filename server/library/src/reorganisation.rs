@@ -1,5 +1,6 @@
 //! Moves a capture to another project, and deletes a project.
 
+use crate::admission::check_quota;
 use crate::error::{Error, Result};
 use crate::library::Library;
 use crate::projects::{project_id, refuse_default};
@@ -28,6 +29,7 @@ impl Library {
             .bind(serde_json::to_string(&rules)?)
             .execute(&mut *transaction)
             .await?;
+        check_quota(&mut transaction, project, 0).await?;
         sqlx::query("DELETE FROM share WHERE capture_id = $1").bind(id).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }

@@ -3,7 +3,7 @@
 use crate::clock::now_ms;
 use crate::error::{Error, Result};
 use crate::library::Library;
-use crate::worker::Task;
+use crate::worker::{Requester, Task};
 use sqlx::{Any, Transaction};
 use tracedock_analysis::rules::Selection;
 use tracedock_shared::api::{CaptureStatus, ReportInfo};
@@ -70,22 +70,28 @@ impl Library {
     }
 
     /// Runs a pack that need not be stored, and stores nothing.
-    pub async fn try_pack(&self, id: &str, name: &str, text: String) -> Result<Report> {
-        let (name, _) = self.validate_pack(name, &text).await?;
-        self.run_packs(id, vec![Selection { name, text, version: None, is_named: true }]).await
+    pub async fn try_pack(
+        &self,
+        requester: &Requester,
+        id: &str,
+        name: &str,
+        text: String,
+    ) -> Result<Report> {
+        let (name, _) = self.validate_pack(requester, name, &text).await?;
+        self.run_packs(requester, id, vec![Selection { name, text, version: None, is_named: true }]).await
     }
 
     /// What stored packs say of a capture, without changing its verdict.
-    pub async fn preview_report(&self, id: &str, names: &[String]) -> Result<Report> {
+    pub async fn preview_report(&self, requester: &Requester, id: &str, names: &[String]) -> Result<Report> {
         let project = self.capture(id).await?.project;
-        self.run_packs(id, self.named_packs(&project, names).await?).await
+        self.run_packs(requester, id, self.named_packs(&project, names).await?).await
     }
 
-    async fn run_packs(&self, id: &str, packs: Vec<Selection>) -> Result<Report> {
+    async fn run_packs(&self, requester: &Requester, id: &str, packs: Vec<Selection>) -> Result<Report> {
         self.with_index(id, async |capture| {
             let original = self.original_of(capture).await?;
             let index = self.indexes.path(&capture.id);
-            Ok(self.workers.query(Task::Check { original, index, packs: packs.clone() }).await?)
+            Ok(self.workers.query(requester, Task::Check { original, index, packs: packs.clone() }).await?)
         })
         .await
     }

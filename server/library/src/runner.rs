@@ -3,53 +3,30 @@
 use crate::captures::POLL;
 use crate::clock::now_ms;
 use crate::error::{Error, ORIGINAL_LOST, Result};
+use crate::leases::{Job, RUNNERS};
 use crate::library::Library;
-use crate::random::random_id;
 use crate::reports;
 use crate::worker::{Failure, Task};
 use futures_util::future::{join, join_all};
 use sqlx::{Any, Transaction};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::time::Instant;
-use tracedock_shared::api::CaptureStatus;
+use tracedock_shared::api::{Capture, CaptureStatus};
 use tracedock_shared::report::Report;
 
-/// An import uses every core, but a second lets a small capture pass a large one.
-const RUNNERS: usize = 2;
-const MAX_ATTEMPTS: i64 = 5;
-
-struct Job {
-    capture_id: String,
-    token: String,
-    runs_rules: bool,
-    is_background: bool,
-    attempts: i64,
-}
+/// The kernel kills a worker that takes more memory than the machine has, and would do so for ever.
+const MAX_WORKER_KILLS: i64 = 5;
 
 impl Library {
-    pub(crate) async fn release_own_leases(&self) -> Result<()> {
-        let release = sqlx::query("UPDATE job SET leased_until = 0 WHERE server = $1").bind(&self.server_id);
-        Ok(release.execute(&self.database).await.map(drop)?)
-    }
-
     /// Never ends. After dropping the future, call `release_jobs`.
     pub async fn run_jobs(&self) {
-        join(join_all((0..RUNNERS).map(|runner| self.keep_running_jobs(runner == 0))), self.keep_sweeping())
-            .await;
+        join(join_all((0..RUNNERS).map(|_| self.keep_running_jobs())), self.keep_sweeping()).await;
     }
 
-    /// Hands what is under way to the other servers, or to the next start, and does not count that against it.
-    pub async fn release_jobs(&self) -> Result<()> {
-        let release = sqlx::query("UPDATE job SET leased_until = 0, attempts = 0 WHERE server = $1")
-            .bind(&self.server_id);
-        Ok(release.execute(&self.database).await.map(drop)?)
-    }
-
-    /// Only one runner takes background jobs, so that an upload never waits for them.
-    async fn keep_running_jobs(&self, takes_background: bool) {
+    async fn keep_running_jobs(&self) {
         let mut changes = self.changes.subscribe();
         loop {
-            match self.run_next(takes_background).await {
+            match self.run_next().await {
                 Ok(true) => continue,
                 Ok(false) => {}
                 Err(error) => tracing::error!(%error, "a job will be tried again"),
@@ -58,34 +35,9 @@ impl Library {
         }
     }
 
-    async fn claim(&self, takes_background: bool) -> Result<Option<Job>> {
-        let token = random_id();
-        let claimed: Option<(String, i64, i64, i64)> = sqlx::query_as(
-            "UPDATE job SET token = $1, server = $2, leased_until = $3, attempts = attempts + 1
-             WHERE leased_until < $4 AND capture_id = (
-               SELECT capture_id FROM job WHERE leased_until < $4 AND is_background <= $5 ORDER BY is_background, created_at LIMIT 1)
-             RETURNING capture_id, runs_rules, is_background, attempts",
-        )
-        .bind(&token)
-        .bind(&self.server_id)
-        .bind(now_ms() + self.lease_ms)
-        .bind(now_ms())
-        .bind(i64::from(takes_background))
-        .fetch_all(&self.database)
-        .await?
-        .pop();
-        Ok(claimed.map(|(capture_id, runs_rules, is_background, attempts)| Job {
-            capture_id,
-            token,
-            runs_rules: runs_rules == 1,
-            is_background: is_background == 1,
-            attempts,
-        }))
-    }
-
     /// Returns whether there was a job.
-    async fn run_next(&self, takes_background: bool) -> Result<bool> {
-        let Some(job) = self.claim(takes_background).await? else { return Ok(false) };
+    async fn run_next(&self) -> Result<bool> {
+        let Some(job) = self.claim().await? else { return Ok(false) };
         let progress = AtomicU8::new(0);
         let outcome = tokio::select! {
             outcome = self.work(&job, &progress) => Some(outcome),
@@ -93,29 +45,44 @@ impl Library {
         };
         match outcome {
             Some(Ok(report)) => self.finish(&job, report).await?,
-            Some(Err(Error::Worker(Failure::StaleIndex))) => self.rebuild_index(&job.capture_id).await?,
-            // It is tried again when its lease runs out, by which time there may be room.
-            Some(Err(error)) if error.is_disk_full() && job.attempts < MAX_ATTEMPTS => {
-                return Err(error);
-            }
-            Some(Err(Error::OriginalLost | Error::Store(object_store::Error::NotFound { .. }))) => {
-                self.fail(&job, Error::OriginalLost).await?
-            }
-            // An outage is not the capture's fault, however long it lasts.
-            Some(Err(error @ (Error::Store(_) | Error::Database(_)))) => {
-                let forgive =
-                    sqlx::query("UPDATE job SET attempts = attempts - 1 WHERE token = $1").bind(&job.token);
-                let _ = forgive.execute(&self.database).await;
-                return Err(error);
-            }
-            Some(Err(error @ (Error::Worker(_) | Error::Invalid(_)))) => self.fail(&job, error).await?,
-            Some(Err(Error::NoSuchCapture)) | None => {}
-            Some(Err(error)) => return Err(error),
+            Some(Err(error)) => self.handle_error(&job, error).await?,
+            None => {}
         }
         if matches!(self.capture(&job.capture_id).await, Err(Error::NoSuchCapture)) {
             self.indexes.remove(&job.capture_id).await;
         }
         Ok(true)
+    }
+
+    /// Only the capture itself can fail a capture. After anything else the job is tried again, however often.
+    async fn handle_error(&self, job: &Job, error: Error) -> Result<()> {
+        let mut worker_kills = job.worker_kills;
+        let delay_ms = match &error {
+            Error::NoSuchCapture => return Ok(()),
+            Error::Worker(Failure::StaleIndex) => return self.rebuild_index(&job.capture_id).await,
+            Error::OriginalLost | Error::Store(object_store::Error::NotFound { .. }) => {
+                return self.fail(job, Error::OriginalLost).await;
+            }
+            Error::Worker(Failure::Killed(_)) => {
+                // If the server is being killed with its workers, it does not get past this, and nothing is counted.
+                tokio::time::sleep(2 * POLL).await;
+                worker_kills += 1;
+                if worker_kills >= MAX_WORKER_KILLS {
+                    return self.fail(job, error).await;
+                }
+                0
+            }
+            Error::Worker(Failure::Interrupted(_)) => POLL.as_millis() as i64,
+            // Each attempt fills the disk again, so they come further and further apart.
+            _ if error.is_disk_full() => self.lease_ms << (job.attempts - 1).clamp(0, 6),
+            Error::Worker(_) | Error::Invalid(_) => return self.fail(job, error).await,
+            _ => self.lease_ms,
+        };
+        if error.is_disk_full() {
+            self.indexes.remove(&job.capture_id).await;
+        }
+        tracing::error!(capture = job.capture_id, %error, "a job will be tried again");
+        self.postpone(job, delay_ms, worker_kills).await
     }
 
     /// Ends when the capture is deleted or the job is given out again.
@@ -140,13 +107,7 @@ impl Library {
 
     async fn work(&self, job: &Job, progress: &AtomicU8) -> Result<Option<Report>> {
         let capture = self.capture(&job.capture_id).await?;
-        if job.attempts > MAX_ATTEMPTS {
-            let message = format!(
-                "The server stopped {MAX_ATTEMPTS} times while it worked on {}. Its log says why.",
-                capture.name
-            );
-            return Err(Error::Invalid(message));
-        }
+
         if job.attempts > 1 {
             tracing::warn!(
                 capture = capture.id,
@@ -155,31 +116,12 @@ impl Library {
             );
         }
         let index = self.indexes.path(&capture.id);
-        let known = async {
-            self.fetch_index(&capture.id).await?;
-            Ok(self.indexes.read_at(index.clone(), |index| Ok(index.manifest().format.clone())).await?)
-        };
-        let format = match known.await {
-            Err(Error::Worker(_)) => {
-                self.indexes.remove(&capture.id).await;
-                self.set_status(job, CaptureStatus::Importing, capture.format.as_deref()).await?;
-                let (original, limits) = if capture.format.is_some() {
-                    (self.verified_original_of(&capture).await?, self.import_limits.without_refusals())
-                } else {
-                    (self.original_of(&capture).await?, self.import_limits)
-                };
-                let task = Task::Import { original, index: index.clone(), limits };
-                let start = Instant::now();
-                let format: String =
-                    self.workers.run(task, |percent| progress.store(percent, Relaxed)).await?;
-                let seconds = start.elapsed().as_secs_f64();
-                self.metrics.import_seconds.with_label_values(&[&format]).observe(seconds);
-                tracing::info!(capture = capture.id, format, bytes = capture.size, seconds, "imported");
-                self.publish_index(&capture.id, &job.token).await?;
-                format
-            }
-            outcome => outcome?,
-        };
+        match self.fetch_index(&capture.id).await {
+            Ok(()) if self.local_build(&capture.id).await.is_ok() => {}
+            Ok(()) | Err(Error::Worker(_)) => self.build_index(job, &capture, progress).await?,
+            Err(error) => return Err(error),
+        }
+        let format = self.indexes.read_at(index.clone(), |index| Ok(index.manifest().format.clone())).await?;
         self.set_status(job, CaptureStatus::Checking, Some(&format)).await?;
         if !job.runs_rules {
             return self.summarise(&capture, None).await.map(|()| None);
@@ -192,6 +134,34 @@ impl Library {
         let report = self.workers.run(task, |_| {}).await?;
         self.summarise(&capture, Some(&report)).await?;
         Ok(Some(report))
+    }
+
+    async fn build_index(&self, job: &Job, capture: &Capture, progress: &AtomicU8) -> Result<()> {
+        self.indexes.remove(&capture.id).await;
+        if !self.share_index(&capture.id).await? {
+            self.set_status(job, CaptureStatus::Importing, capture.format.as_deref()).await?;
+            self.import(capture, progress).await?;
+            // An equal upload may have been imported beside this one.
+            self.share_index(&capture.id).await?;
+        }
+        self.publish_index(&capture.id, &job.token).await?;
+        self.trim_cache().await
+    }
+
+    async fn import(&self, capture: &Capture, progress: &AtomicU8) -> Result<()> {
+        let was_admitted = capture.format.is_some();
+        let (original, limits) = if was_admitted {
+            (self.verified_original_of(capture).await?, self.import_limits.without_refusals())
+        } else {
+            (self.original_of(capture).await?, self.import_limits)
+        };
+        let start = Instant::now();
+        let task = Task::Import { original, index: self.indexes.path(&capture.id), limits };
+        let format: String = self.workers.run(task, |percent| progress.store(percent, Relaxed)).await?;
+        let seconds = start.elapsed().as_secs_f64();
+        self.metrics.import_seconds.with_label_values(&[&format]).observe(seconds);
+        tracing::info!(capture = capture.id, format, bytes = capture.size, seconds, "imported");
+        Ok(())
     }
 
     async fn set_status(&self, job: &Job, status: CaptureStatus, format: Option<&str>) -> Result<()> {

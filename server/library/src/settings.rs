@@ -13,6 +13,8 @@ pub struct Settings {
     pub import: tracedock_import::Limits,
     pub import_memory_mb: u64,
     pub import_time: Duration,
+    /// How many of one uploader's captures may wait or be importing.
+    pub max_imports: u64,
     pub cache_mb: u64,
     pub undo_time: Duration,
     pub lease_time: Duration,

@@ -1,14 +1,10 @@
-//! Where servers share a store, an index is put there too, and each server keeps those in use in a bounded cache.
+//! Where servers share a store, an index is put there too, and each server fetches those that it needs.
 //! All must use the same build of it, since a tile's address names the build.
 
 use crate::error::{Error, Result};
 use crate::library::Library;
 use crate::worker::Failure;
 use std::io;
-use std::time::Duration;
-
-/// What was used this lately may be open in a worker.
-const IN_USE: Duration = Duration::from_secs(2);
 
 pub fn prefix_of(id: &str) -> String {
     format!("indexes/{id}")
@@ -23,13 +19,13 @@ impl Library {
         format!("{}/{}-{build}.tar", prefix_of(id), self.indexes.version)
     }
 
-    async fn local_build(&self, id: &str) -> Result<String, Failure> {
+    pub(crate) async fn local_build(&self, id: &str) -> Result<String, Failure> {
         self.indexes.read_at(self.indexes.path(id), |index| Ok(index.manifest().build.clone())).await
     }
 
     /// `token` is the job's, which must still be this server's.
     pub(crate) async fn publish_index(&self, id: &str, token: &str) -> Result<()> {
-        if self.cache_bytes.is_none() {
+        if !self.is_store_shared {
             return Ok(());
         }
         let build = self.local_build(id).await?;
@@ -48,18 +44,17 @@ impl Library {
         if point.bind(&build).bind(token).execute(&self.database).await?.rows_affected() > 0 {
             self.store.delete_under(&prefix_of(id), Some(&self.key_of(id, &build))).await?;
         }
-        self.trim_cache().await
+        Ok(())
     }
 
     /// Makes the local index the published one. If there is none, it must be rebuilt.
     pub(crate) async fn fetch_index(&self, id: &str) -> Result<()> {
-        if self.cache_bytes.is_none() {
+        if !self.is_store_shared {
             return Ok(());
         }
         let find = sqlx::query_scalar("SELECT index_build FROM capture WHERE id = $1").bind(id);
         let published: Option<Option<String>> = find.fetch_optional(&self.database).await?;
         let build = published.flatten().ok_or(Failure::StaleIndex)?;
-        self.indexes.touch(id)?;
         if self.local_build(id).await.is_ok_and(|own| own == build) {
             return Ok(());
         }
@@ -91,20 +86,5 @@ impl Library {
             }
         })?;
         self.trim_cache().await
-    }
-
-    /// Removes the captures that were used longest ago, but none that a job works on.
-    pub(crate) async fn trim_cache(&self) -> Result<()> {
-        let Some(limit) = self.cache_bytes else { return Ok(()) };
-        let find = sqlx::query_scalar("SELECT capture_id FROM job WHERE server = $1").bind(&self.server_id);
-        let busy: Vec<String> = find.fetch_all(&self.database).await?;
-        let mut total: u64 = 0;
-        for (place, (age, id, bytes)) in self.indexes.newest_first().await.into_iter().enumerate() {
-            total += bytes;
-            if total > limit && place > 0 && age > IN_USE && !busy.contains(&id) {
-                self.indexes.remove(&id).await;
-            }
-        }
-        Ok(())
     }
 }

@@ -36,9 +36,9 @@ impl Library {
             self.abandon_resumable(&id).await?;
         }
         // Another server may have deleted them.
-        for (_, id, _) in self.indexes.newest_first().await {
-            if matches!(self.capture(&id).await, Err(Error::NoSuchCapture)) {
-                self.indexes.remove(&id).await;
+        for folder in self.indexes.newest_first().await {
+            if matches!(self.capture(&folder.capture_id).await, Err(Error::NoSuchCapture)) {
+                self.indexes.remove(&folder.capture_id).await;
             }
         }
         self.accounts.forget_expired().await?;

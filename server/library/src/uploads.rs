@@ -1,5 +1,6 @@
 //! Uploads that can be resumed. Their parts are in the store, so that any server can take the next one.
 
+use crate::admission::{check_imports, check_quota};
 use crate::captures::NewCapture;
 use crate::clock::{DAY_MS, now_ms};
 use crate::error::{Error, Result};
@@ -7,6 +8,7 @@ use crate::library::Library;
 use crate::projects::project_id_on_use;
 use crate::random::random_id;
 use crate::storage::Upload;
+use crate::storage::database::begin_exclusive;
 use futures_util::TryStreamExt;
 use sqlx::Row;
 use tracedock_shared::text::one_line;
@@ -44,7 +46,8 @@ impl Library {
         {
             self.abandon_resumable(&id).await?;
         }
-        let project_id = project_id_on_use(&mut *self.database.acquire().await?, capture.project()).await?;
+        let mut transaction = begin_exclusive(&self.database).await?;
+        let project_id = project_id_on_use(&mut transaction, capture.project()).await?;
         let insert = sqlx::query_scalar(
             "INSERT INTO upload (id, uploader, idempotency_key, capture, size, received, expires_at, project_id)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
@@ -60,8 +63,13 @@ impl Library {
             .bind(if earlier.is_some() { size as i64 } else { 0 })
             .bind(now_ms() + DAY_MS)
             .bind(project_id)
-            .fetch_all(&self.database)
+            .fetch_all(&mut *transaction)
             .await?;
+        if earlier.is_none() {
+            check_imports(&mut transaction, &capture.uploader, 1, self.max_imports).await?;
+            check_quota(&mut transaction, capture.project(), 0).await?;
+        }
+        transaction.commit().await?;
         self.resumable(&ids.concat(), &capture.uploader).await
     }
 
@@ -155,7 +163,7 @@ impl Library {
         if whole.size != upload.size {
             return Err(no_such_upload());
         }
-        self.add_capture(whole, upload.capture.clone()).await
+        self.add_capture(whole.finish().await?, upload.capture.clone()).await
     }
 
     pub async fn abandon_resumable(&self, id: &str) -> Result<()> {

@@ -27,7 +27,7 @@ fn content(project: &Project) -> AnyView {
         }
         sections.push(tokens::section(Some(project)));
     }
-    sections.push(settings::retention(path, project));
+    sections.extend([settings::retention(path, project), settings::quota(path)]);
     if user.is_admin() && name != DEFAULT_PROJECT {
         sections.push(settings::name(path, name.clone()));
     }

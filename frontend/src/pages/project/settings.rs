@@ -1,11 +1,12 @@
 //! A project's retention, quota and name. Each `path` is the project's, in the API.
 
+use crate::features::session::CurrentUser;
 use crate::router::Router;
-use crate::widgets::{Mutation, note, on_submit};
+use crate::widgets::{Mutation, Remote, note, on_submit};
 use crate::{api, browser};
 use leptos::prelude::*;
 use tracedock_shared::api::Project;
-use tracedock_shared::team::{NewProject, Retention, Role};
+use tracedock_shared::team::{NewProject, Quota, QuotaChange, Retention, Role};
 use tracedock_shared::units;
 
 pub fn retention(path: StoredValue<String>, project: &Project) -> AnyView {
@@ -38,6 +39,35 @@ pub fn retention(path: StoredValue<String>, project: &Project) -> AnyView {
         </section>
     }
     .into_any()
+}
+
+pub fn quota(path: StoredValue<String>) -> AnyView {
+    let mutation = Mutation::new();
+    let quota = Remote::new(move || {
+        mutation.track();
+        async move { api::get::<Quota>(&format!("{}/quota", path.get_value())).await }
+    });
+    let content = quota.show(move |quota| {
+        let mb = RwSignal::new(quota.mb.map(|mb| mb.to_string()).unwrap_or_default());
+        let submit = on_submit(move || {
+            let body = api::json(&QuotaChange { mb: mb.get().parse().ok() });
+            mutation.run(async move { api::put::<Quota>(&format!("{}/quota", path.get_value()), body).await }, drop);
+        });
+        let used = units::size(quota.used_bytes as f64);
+        let state = match quota.mb {
+            Some(mb) => format!("Its files take {used} of {}, deleted ones too until they are purged.", units::size(f64::from(mb) * f64::from(1 << 20))),
+            None => format!("Its files take {used}, and have no limit."),
+        };
+        view! {
+            <p role="status">{state}</p>
+            <form class="toolbar" class:absent=move || !CurrentUser::get().is_admin() on:submit=submit>
+                <label>"MiB, or empty for no limit "<input type="number" min="0" max="4294967295" bind:value=mb/></label>
+                <button>"Set quota"</button>
+            </form>
+        }
+        .into_any()
+    });
+    view! { <section><h2>"Quota"</h2>{content}{mutation.failure()}</section> }.into_any()
 }
 
 pub fn name(path: StoredValue<String>, name: String) -> AnyView {

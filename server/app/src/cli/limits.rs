@@ -1,5 +1,6 @@
 //! The flags that bound what a statement, a capture or a caller may cost.
 
+use crate::http::{LowestRate, RateLimit};
 use clap::{Args, value_parser};
 use std::num::NonZeroU32;
 use std::time::Duration;
@@ -82,18 +83,25 @@ pub struct CallerLimits {
     max_upload_mb: u64,
     /// How many of one caller's uploads may be waiting or importing
     #[arg(long, env = "TRACEDOCK_MAX_IMPORTS", value_name = "CAPTURES", default_value_t = 2000, value_parser = value_parser!(u64).range(1..))]
-    max_imports: u64,
+    pub max_imports: u64,
     /// How many requests one account, token or address may make in a minute
     #[arg(long, env = "TRACEDOCK_MAX_REQUESTS", value_name = "REQUESTS", default_value = "60000")]
     max_requests: NonZeroU32,
-    /// How long a caller may send or read nothing in the middle of a request
+    /// The lowest rate at which a caller may send a body or download a capture
+    #[arg(long, env = "TRACEDOCK_MIN_RATE_KB", value_name = "KB_PER_SECOND", default_value_t = 4, value_parser = value_parser!(u32).range(1..))]
+    min_rate_kb: u32,
+    /// How far a caller may fall behind that rate, and so how long it may send or read nothing
     #[arg(long, env = "TRACEDOCK_STALL_SECONDS", value_name = "SECONDS", default_value_t = 120, value_parser = value_parser!(u64).range(1..=86_400))]
     stall_seconds: u64,
 }
 
 impl CallerLimits {
-    pub fn get(&self) -> crate::http::RateLimit {
+    pub fn get(&self) -> RateLimit {
         let stall_time = Duration::from_secs(self.stall_seconds);
-        crate::http::RateLimit::new(self.max_upload_mb, self.max_imports, self.max_requests, stall_time)
+        RateLimit::new(
+            self.max_upload_mb,
+            self.max_requests,
+            LowestRate { kb_per_second: self.min_rate_kb, stall_time },
+        )
     }
 }

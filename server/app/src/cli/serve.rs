@@ -32,7 +32,7 @@ pub struct Serve {
     listen: String,
     #[command(flatten)]
     storage: Storage,
-    /// With a shared store, how much of DIR the indexes and originals in use may take
+    /// How much of DIR the indexes may take, with the originals fetched from S3
     #[arg(long, env = "TRACEDOCK_CACHE_MB", value_name = "MB", default_value_t = 20_480)]
     cache_mb: u64,
     /// How long a deleted capture can be restored
@@ -171,6 +171,7 @@ impl Serve {
             import: self.import_limits.get(),
             import_memory_mb: self.import_memory_mb,
             import_time: Duration::from_secs(self.import_seconds),
+            max_imports: self.caller_limits.max_imports,
             cache_mb: self.cache_mb,
             undo_time: Duration::from_secs(u64::from(self.undo_hours) * 3600),
             lease_time: Duration::from_secs(self.lease_seconds.into()),
@@ -207,7 +208,10 @@ async fn add(library: &Library, path: &Path) -> Result<String> {
         let mut chunk = Vec::with_capacity(1 << 20);
         if file.read_buf(&mut chunk).await? == 0 {
             return Ok(library
-                .add_capture(upload, NewCapture { name, reuses_duplicate: true, ..NewCapture::default() })
+                .add_capture(
+                    upload.finish().await?,
+                    NewCapture { name, reuses_duplicate: true, ..NewCapture::default() },
+                )
                 .await?);
         }
         upload.write(&chunk).await?;

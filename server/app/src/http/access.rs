@@ -4,7 +4,7 @@ use super::cookie::{SESSION_COOKIE, cookie};
 use super::endpoint::{Access, Endpoint};
 use super::problem::{ApiError, Result};
 use super::query::Argument;
-use super::rate_limit::{RateLimit, end_stalled_body};
+use super::rate_limit::RateLimit;
 use super::site::{Site, header_of};
 use actix_web::body::BoxBody;
 use actix_web::dev::{Payload, ServiceRequest, ServiceResponse};
@@ -13,6 +13,7 @@ use actix_web::web::Data;
 use actix_web::{FromRequest, HttpMessage, HttpRequest};
 use std::future::{Ready, ready};
 use tracedock_library::accounts::Caller;
+use tracedock_library::worker::Requester;
 use tracedock_library::{Error, Library, Ownership};
 use tracedock_shared::api::DEFAULT_PROJECT;
 use tracedock_shared::team::{AuditEntry, Role, SHARE_PREFIX};
@@ -29,6 +30,7 @@ pub struct Target {
     /// Absent through a share link.
     pub role: Option<Role>,
     pub offers_original: bool,
+    pub requester: Requester,
 }
 
 impl std::ops::Deref for Target {
@@ -42,7 +44,13 @@ impl std::ops::Deref for Target {
 impl Target {
     pub fn of(caller: &Caller, id: &str, project: &str) -> Self {
         let role = caller.role_in(project);
-        Self { id: id.to_owned(), shown: id.to_owned(), role, offers_original: role.is_some() }
+        Self {
+            id: id.to_owned(),
+            shown: id.to_owned(),
+            role,
+            offers_original: role.is_some(),
+            requester: caller.requester(Some(project)),
+        }
     }
 }
 
@@ -131,7 +139,15 @@ pub async fn target(
             return Err(Error::Forbidden("This share link does not allow that.".to_owned()));
         }
         let ownership = library.ownership(&id).await?;
-        return Ok((Target { id, shown: shown.to_owned(), role: None, offers_original }, ownership));
+        // All of a project's share links count as one caller, or more links would take more slots.
+        let requester = Requester {
+            caller: Some(format!("{SHARE_PREFIX}{}", ownership.project)),
+            project: Some(ownership.project.clone()),
+        };
+        return Ok((
+            Target { id, shown: shown.to_owned(), role: None, offers_original, requester },
+            ownership,
+        ));
     } else if matches!(caller, Caller::Anonymous) {
         return Err(SIGN_IN);
     }
@@ -196,7 +212,7 @@ pub async fn guard(
     next: Next<BoxBody>,
 ) -> Result<ServiceResponse, actix_web::Error> {
     let library = request.app_data::<Data<Library>>().cloned().expect("the server is made with its library");
-    end_stalled_body(&mut request);
+    RateLimit::of(request.request()).lowest_rate.enforce_on_body(&mut request);
     // A probe must not fail for the load or for the database, or the server would be restarted for nothing.
     if request.path() == "/healthz" && !request.headers().contains_key("authorization") {
         return next.call(request).await;

@@ -4,6 +4,7 @@ use super::access::{Target, note, require_role};
 use super::body::{attachment, json_body};
 use super::problem::Result;
 use super::query::{Query, split_lists};
+use super::rate_limit::RateLimit;
 use super::site::base_url;
 use actix_web::body::SizedStream;
 use actix_web::http::{StatusCode, header};
@@ -157,9 +158,10 @@ pub async fn delete(library: Data<Library>, id: Target) -> Result {
     Ok(HttpResponse::NoContent().finish())
 }
 
-pub async fn original(library: Data<Library>, id: Target) -> Result {
+pub async fn original(library: Data<Library>, request: HttpRequest, id: Target) -> Result {
     let capture = library.capture(&id).await?;
-    let bytes = SizedStream::new(capture.size as u64, library.original(&capture).await?);
+    let bytes = RateLimit::of(&request).lowest_rate.enforce_on_download(library.original(&capture).await?);
+    let bytes = SizedStream::new(capture.size as u64, bytes);
     let mut response = HttpResponse::Ok();
     response.content_type("application/octet-stream").insert_header(attachment(&capture.name));
     Ok(response.insert_header(header::ContentEncoding::Identity).body(bytes))
@@ -174,7 +176,7 @@ pub async fn report(
     let report = if query.rules.is_empty() {
         library.report(&id, query.number).await?
     } else if id.role.is_some() {
-        library.preview_report(&id, &split_lists(&query.rules)).await?
+        library.preview_report(&id.requester, &id, &split_lists(&query.rules)).await?
     } else {
         return Err(Error::Forbidden(
             "Running other packs requires the role viewer in the project.".to_owned(),
@@ -209,14 +211,14 @@ pub async fn try_pack(
     text: String,
 ) -> Result {
     respond_with_report(
-        library.try_pack(&id, query.name.as_deref().unwrap_or("rules"), text).await?,
+        library.try_pack(&id.requester, &id, query.name.as_deref().unwrap_or("rules"), text).await?,
         &request,
         &id,
     )
 }
 
 pub async fn query(library: Data<Library>, request: HttpRequest, id: Target, body: Bytes) -> Result {
-    let mut result = library.query(&id, json_body(&body)?).await?;
+    let mut result = library.query(&id.requester, &id, json_body(&body)?).await?;
     result.places.iter_mut().flatten().for_each(|place| add_link(place, Panel::Selection, &request, &id));
     Ok(HttpResponse::Ok().json(result))
 }

@@ -144,7 +144,9 @@ pub async fn compare(
         return Ok(HttpResponse::Ok().json(without_baseline(&query.label)));
     }
     let ids: Vec<&str> = baselines.iter().chain(&candidates).map(|target| &**target).collect();
-    let mut comparison = library.compare(&ids, baselines.len(), query.step.as_ref(), options).await?;
+    let mut comparison = library
+        .compare(&candidates[0].requester, &ids, baselines.len(), query.step.as_ref(), options)
+        .await?;
     let firsts =
         [show_ids(&mut comparison.baseline, &baselines), show_ids(&mut comparison.candidate, &candidates)];
     comparison.url =

@@ -8,6 +8,7 @@ mod captures;
 mod compare;
 mod cookie;
 mod endpoint;
+mod lowest_rate;
 mod openapi;
 mod operation;
 mod packs;
@@ -25,6 +26,7 @@ mod unfurl;
 mod upload;
 mod viewer;
 
+pub use lowest_rate::LowestRate;
 pub use rate_limit::RateLimit;
 pub use server::server;
 pub use site::Site;

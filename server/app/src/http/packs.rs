@@ -92,7 +92,9 @@ pub async fn create(
     Query(query): Query<NewPackQuery>,
     text: String,
 ) -> Result {
-    let name = library.save_pack(None, query.name.as_deref().unwrap_or(""), &text, query.replace).await?;
+    let name = library
+        .save_pack(&caller.requester(None), None, query.name.as_deref().unwrap_or(""), &text, query.replace)
+        .await?;
     note(&request, |entry| entry.target = Some(name.clone()));
     Ok(HttpResponse::Created()
         .json(library.pack(&name, None, visible_project(&caller, query.project.as_deref())).await?))
@@ -105,7 +107,7 @@ pub async fn save(
     Query(query): Query<InProject>,
     text: String,
 ) -> Result {
-    library.save_pack(None, &name, &text, true).await?;
+    library.save_pack(&caller.requester(None), None, &name, &text, true).await?;
     Ok(HttpResponse::Ok()
         .json(library.pack(&name, None, visible_project(&caller, query.project.as_deref())).await?))
 }
@@ -157,20 +159,33 @@ pub async fn move_to(
 
 pub async fn create_own(
     library: Data<Library>,
+    caller: ReqData<Caller>,
     request: HttpRequest,
     project: Path<String>,
     Query(query): Query<OwnPackQuery>,
     text: String,
 ) -> Result {
-    let name =
-        library.save_pack(Some(&project), query.name.as_deref().unwrap_or(""), &text, query.replace).await?;
+    let name = library
+        .save_pack(
+            &caller.requester(Some(&project)),
+            Some(&project),
+            query.name.as_deref().unwrap_or(""),
+            &text,
+            query.replace,
+        )
+        .await?;
     note(&request, |entry| entry.target = Some(name.clone()));
     Ok(HttpResponse::Created().json(library.pack(&name, None, &project).await?))
 }
 
-pub async fn save_own(library: Data<Library>, path: Path<(String, String)>, text: String) -> Result {
+pub async fn save_own(
+    library: Data<Library>,
+    caller: ReqData<Caller>,
+    path: Path<(String, String)>,
+    text: String,
+) -> Result {
     let (project, name) = path.into_inner();
-    library.save_pack(Some(&project), &name, &text, true).await?;
+    library.save_pack(&caller.requester(Some(&project)), Some(&project), &name, &text, true).await?;
     Ok(HttpResponse::Ok().json(library.pack(&name, None, &project).await?))
 }
 

@@ -55,6 +55,11 @@ impl From<Error> for ApiError {
                 return Self::new(StatusCode::TOO_MANY_REQUESTS, error.to_string())
                     .with_header("retry-after", 60 * minutes);
             }
+            Error::TooManyImports(_) => {
+                return Self::new(StatusCode::TOO_MANY_REQUESTS, error.to_string())
+                    .with_header("retry-after", 5);
+            }
+            Error::OverQuota(_) => (StatusCode::PAYLOAD_TOO_LARGE, None),
             _ if error.is_disk_full() => {
                 tracing::error!(%error, "a request failed");
                 let detail = "The server's disk is full, and nothing was stored. Try again once its admin has made room.";
@@ -72,6 +77,9 @@ impl From<Error> for ApiError {
             Error::Forbidden(_) => (StatusCode::FORBIDDEN, None),
             Error::Invalid(_) => (StatusCode::BAD_REQUEST, None),
             Error::Conflict(_) | Error::PackExists(_) | Error::OriginalLost => (StatusCode::CONFLICT, None),
+            Error::Worker(Failure::Interrupted(_) | Failure::Killed(_)) => {
+                (StatusCode::SERVICE_UNAVAILABLE, None)
+            }
             Error::Gone => (StatusCode::GONE, None),
             Error::Worker(Failure::Refused(_)) => (StatusCode::UNPROCESSABLE_ENTITY, None),
             Error::Worker(Failure::Pack { line, .. }) => (StatusCode::UNPROCESSABLE_ENTITY, Some(*line)),

@@ -9,7 +9,7 @@ use actix_web::{HttpRequest, HttpResponse};
 use tracedock_library::Library;
 use tracedock_library::accounts::{AuditFilter, Caller};
 use tracedock_shared::api::{List, Project};
-use tracedock_shared::team::{Member, NewProject, Retention};
+use tracedock_shared::team::{Member, NewProject, QuotaChange, Retention};
 
 fn with_role(caller: &Caller, project: Project) -> Project {
     Project { role: caller.role_in(&project.name), ..project }
@@ -68,6 +68,22 @@ pub async fn set_retention(
         )
     });
     Ok(HttpResponse::Ok().json(with_role(&caller, library.project(&name).await?)))
+}
+
+pub async fn quota(library: Data<Library>, name: Path<String>) -> Result {
+    Ok(HttpResponse::Ok().json(library.quota(&name).await?))
+}
+
+pub async fn set_quota(
+    library: Data<Library>,
+    request: HttpRequest,
+    name: Path<String>,
+    body: Bytes,
+) -> Result {
+    let QuotaChange { mb } = json_body(&body)?;
+    library.set_quota(&name, mb).await?;
+    note(&request, |entry| entry.target = Some(mb.map_or("no limit".to_owned(), |mb| format!("{mb} MB"))));
+    quota(library, name).await
 }
 
 pub async fn members(library: Data<Library>, name: Path<String>) -> Result {

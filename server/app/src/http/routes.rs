@@ -156,6 +156,9 @@ let log = json::<team::AuditLog>();
         on("POST projects", Access::Admin, projects::create, "Make a project").takes(json::<team::NewProject>()).answers(201, project).logs("project.add"),
         on("PATCH projects/{project}", Access::Admin, projects::rename, "Rename a project").takes(json::<team::NewProject>()).gives(project).logs("project.rename"),
         on("DELETE projects/{project}", Access::Admin, projects::delete, "Delete a project that has no captures").logs("project.delete"),
+        on("GET projects/{project}/quota", Project(Viewer), projects::quota, "Ask how much a project stores, and may store").gives(json::<team::Quota>()),
+        on("PUT projects/{project}/quota", Access::Admin, projects::set_quota, "Say how much a project may store")
+            .takes(json::<team::QuotaChange>()).gives(json::<team::Quota>()).logs("project.quota"),
         on("PUT projects/{project}/retention", projects_admin, projects::set_retention, "Say how long captures are kept")
             .takes(json::<team::Retention>()).gives(project).logs("project.retention"),
         on("GET projects/{project}/members", Project(Viewer), projects::members, "List a project's people").gives(json::<List<team::Member>>()),

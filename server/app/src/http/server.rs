@@ -26,7 +26,7 @@ pub fn server(
 ) -> anyhow::Result<Server> {
     // Connections inherit this, which ends one whose caller has stopped reading.
     #[cfg(target_os = "linux")]
-    socket2::SockRef::from(&listener).set_tcp_user_timeout(Some(rate_limit.stall_time))?;
+    socket2::SockRef::from(&listener).set_tcp_user_timeout(Some(rate_limit.lowest_rate.stall_time))?;
     let site = Data::new(site);
     let rate_limit = Data::new(rate_limit);
     let metrics = Data::new(RequestMetrics::register(&library.metrics.registry)?);

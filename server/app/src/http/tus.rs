@@ -98,7 +98,7 @@ pub async fn create(
     let new = options.admitted(&library, &caller).await?;
     let size = number(&request, "upload-length")?;
     RateLimit::of(&request).check_upload_size(size)?;
-    RateLimit::of(&request).check_imports(&library, &caller).await?;
+
     let upload = library.begin_resumable(new, size).await?;
     let mut response = respond(StatusCode::CREATED);
     // Relative, so that a client which came by an inner address stays on it.

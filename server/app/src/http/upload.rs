@@ -172,7 +172,7 @@ async fn add(
 ) -> Result {
     let adding = library.clone();
     let added = new.clone();
-    let id = detached(async move { Ok(adding.add_capture(upload, added).await?) }).await?;
+    let id = detached(async move { Ok(adding.add_capture(upload.finish().await?, added).await?) }).await?;
     note_upload(&request, &new, &id);
     respond_with(&library, &request, &Target::of(&caller, &id, new.project()), wait, StatusCode::CREATED)
         .await
@@ -188,13 +188,13 @@ pub async fn upload(
     let is_form = request.content_type().eq_ignore_ascii_case("multipart/form-data");
     // A refusal comes before the bytes, unless a form may yet name another project.
     let may_name_another = is_form && options.project.is_none() && caller.may_upload_somewhere();
-    if !may_name_another {
-        options.admitted(&library, &caller).await?;
-    }
+    let project = if may_name_another { None } else { options.admitted(&library, &caller).await?.project };
     let rate_limit = RateLimit::of(&request);
-    let length = header_of(&request, "content-length");
-    rate_limit.check_upload_size(length.and_then(|length| length.parse().ok()).unwrap_or(0))?;
-    rate_limit.check_imports(&library, &caller).await?;
+    let length = header_of(&request, "content-length").and_then(|length| length.parse().ok()).unwrap_or(0);
+    rate_limit.check_upload_size(length)?;
+    // A retry adds no bytes.
+    let added = if options.idempotency_key.is_some() { 0 } else { length };
+    library.check_room(caller.id(), project.as_deref(), added).await?;
     let upload = if is_form {
         receive_form(&library, rate_limit, Multipart::new(request.headers(), body), &mut options).await?
     } else {

@@ -4,9 +4,10 @@ use super::access::Target;
 use super::body::json_body;
 use super::problem::{ApiError, Result};
 use super::query::Query;
-use actix_web::HttpResponse;
+use super::rate_limit::RateLimit;
 use actix_web::http::{StatusCode, header};
 use actix_web::web::{Bytes, Data, Path};
+use actix_web::{HttpRequest, HttpResponse};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio_util::io::ReaderStream;
@@ -62,7 +63,7 @@ pub async fn tiles(
     let pattern = batch.find.as_deref().map(Pattern::new).transpose();
     let pattern =
         pattern.map_err(|error| ApiError::new(StatusCode::UNPROCESSABLE_ENTITY, error.to_string()))?;
-    let encoded = library.read_part(&id, batch.of.as_deref(), move |index| {
+    let encoded = library.read_part(&id.requester, &id, batch.of.as_deref(), move |index| {
         let tiles = || match &pattern {
             Some(pattern) => index.matching_tiles(keys.iter().copied(), pattern),
             None => index.tiles(keys.iter().copied()),
@@ -88,24 +89,32 @@ pub struct Click {
 pub async fn event(library: Data<Library>, id: Target, Query(click): Query<Click>) -> Result {
     let Click { track, lane, ts, slack, of } = click;
     let at = EventRef { track, lane, ts: Timestamp(ts) };
-    Ok(HttpResponse::Ok()
-        .json(library.read_part(&id, of.as_deref(), move |index| event_near(index, &at, slack)).await?))
+    Ok(HttpResponse::Ok().json(
+        library
+            .read_part(&id.requester, &id, of.as_deref(), move |index| event_near(index, &at, slack))
+            .await?,
+    ))
 }
 
 pub async fn ask(library: Data<Library>, id: Target, body: Bytes) -> Result {
-    Ok(HttpResponse::Ok().content_type("application/json").body(library.ask(&id, json_body(&body)?).await?))
+    Ok(HttpResponse::Ok()
+        .content_type("application/json")
+        .body(library.ask(&id.requester, &id, json_body(&body)?).await?))
 }
 
 pub async fn result_track(library: Data<Library>, id: Target, body: Bytes) -> Result {
-    Ok(HttpResponse::Ok().json(library.result_track(&id, &json_body::<QueryRequest>(&body)?.sql).await?))
+    Ok(HttpResponse::Ok()
+        .json(library.result_track(&id.requester, &id, &json_body::<QueryRequest>(&body)?.sql).await?))
 }
 
-pub async fn for_perfetto(library: Data<Library>, id: Target) -> Result {
-    let bytes =
-        ReaderStream::with_capacity(tokio::fs::File::from_std(library.for_perfetto(&id).await?), 1 << 20);
+pub async fn for_perfetto(library: Data<Library>, request: HttpRequest, id: Target) -> Result {
+    let bytes = ReaderStream::with_capacity(
+        tokio::fs::File::from_std(library.for_perfetto(&id.requester, &id).await?),
+        1 << 20,
+    );
     let mut response = HttpResponse::Ok();
     Ok(response
         .content_type("application/octet-stream")
         .insert_header(header::ContentEncoding::Identity)
-        .streaming(bytes))
+        .streaming(RateLimit::of(&request).lowest_rate.enforce_on_download(bytes)))
 }

@@ -40,6 +40,7 @@ const ROUTES: &[(&str, &[&str])] = &[
     ]),
     (SIGNED_IN, &["PUT password", "GET tokens", "POST tokens", "DELETE tokens/{token}"]),
     (VIEWERS, &[
+        "GET projects/{project}/quota",
         "GET projects/{project}/groups",
         "POST captures/{id}/try", "POST captures/{id}/links", "GET projects/{project}/layouts",
         "GET projects/{project}/members", "GET projects/{project}/trends", "GET projects/{project}/metrics",
@@ -65,6 +66,7 @@ const ROUTES: &[(&str, &[&str])] = &[
         "DELETE projects/{project}/members/{name}", "GET projects/{project}/audit", "POST captures/{id}/purge",
     ]),
     (ADMINS, &[
+        "PUT projects/{project}/quota",
         "POST packs/{name}/move", "GET accounts/{name}/revocation", "DELETE accounts/{name}", "PATCH projects/{project}", "DELETE projects/{project}",
         "POST packs", "PUT packs/{name}", "DELETE packs/{name}", "GET accounts", "POST accounts", "PATCH accounts/{name}",
         "POST accounts/{name}/invitation", "GET audit", "POST projects",

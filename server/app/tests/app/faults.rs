@@ -161,7 +161,7 @@ fn an_index_that_is_damaged_cut_outdated_or_deleted_is_rebuilt(server: Server) {
 #[test]
 #[ignore = "needs user namespaces, to mount a small disk"]
 fn a_full_disk_refuses_uploads_and_delays_imports_until_there_is_room() {
-    let server = Server::on(&Storage { disk_mb: Some(64), ..Storage::default() }, &["--lease-seconds", "3"]);
+    let server = Server::on(&Storage { disk_mb: Some(64), ..Storage::default() }, &["--lease-seconds", "2"]);
     let earlier = server.upload("name=earlier", TABLE);
     let (bytes, totals) = large(200_000);
     let mut filler = std::fs::File::create(server.data().join("filler")).unwrap();

@@ -94,6 +94,15 @@ impl Server {
         spawn(self.folder.path(), &self.storage, &self.arguments)
     }
 
+    /// The ids of its child processes.
+    pub fn workers(&self) -> Vec<String> {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", self.process.id())).unwrap().flatten();
+        let lists: Vec<_> = threads
+            .filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok())
+            .collect();
+        lists.iter().flat_map(|list| list.split_whitespace()).map(str::to_owned).collect()
+    }
+
     /// Sends the head of a request, and as much of the body as is given.
     pub fn begin(&self, line: &str, length: usize, body: &str) -> TcpStream {
         let mut connection = TcpStream::connect(self.base.trim_start_matches("http://")).unwrap();

@@ -1,5 +1,6 @@
 //! What the sender of a request may do.
 
+use crate::worker::Requester;
 use std::collections::BTreeMap;
 use tracedock_shared::team::{Account, Role, Token, TokenScope};
 
@@ -95,6 +96,10 @@ impl Caller {
             Self::Pipeline(token) => Some(&token.id),
             Self::Local | Self::Anonymous => None,
         }
+    }
+
+    pub fn requester(&self, project: Option<&str>) -> Requester {
+        Requester { caller: self.owner_id().map(str::to_owned), project: project.map(str::to_owned) }
     }
 
     /// For the audit log.

@@ -32,7 +32,8 @@ fn migrator(is_sqlite: bool, last_version: i64) -> Migrator {
         "0005_codes",
         "0006_metrics",
         "0007_ids",
-        "0008_access"
+        "0008_access",
+        "0009_quotas"
     ];
     let migration =
         |(version, (name, sqlite, postgres)): (i64, (&'static str, &'static str, &'static str))| {

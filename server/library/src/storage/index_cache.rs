@@ -1,6 +1,7 @@
 //! The indexes on this machine's disk, and the ones that are open.
 
 use crate::worker::Failure;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
@@ -17,6 +18,32 @@ type Open = Vec<(PathBuf, Stamp, Arc<Timeline>)>;
 fn stamp_of(index: &Path) -> std::io::Result<Stamp> {
     let stamp = |file: std::fs::Metadata| (file.len(), file.modified().ok());
     std::fs::read_dir(index)?.map(|entry| entry?.metadata().map(stamp)).collect()
+}
+
+pub struct CachedFile {
+    /// The same for all links to one file.
+    pub inode: u64,
+    pub bytes: u64,
+}
+
+/// All that is cached for one capture.
+pub struct CachedFolder {
+    pub capture_id: String,
+    /// Since its last use.
+    pub age: Duration,
+    pub files: Vec<CachedFile>,
+}
+
+impl CachedFolder {
+    fn of(entry: std::fs::DirEntry) -> Option<Self> {
+        let inside = walkdir::WalkDir::new(entry.path()).into_iter().flatten();
+        let files = inside.filter_map(|file| file.metadata().ok()).filter(std::fs::Metadata::is_file);
+        Some(Self {
+            age: entry.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default(),
+            capture_id: entry.file_name().into_string().ok()?,
+            files: files.map(|file| CachedFile { inode: file.ino(), bytes: file.len() }).collect(),
+        })
+    }
 }
 
 #[derive(Clone)]
@@ -49,24 +76,26 @@ impl Indexes {
             .and_then(|()| std::fs::File::open(folder)?.set_modified(SystemTime::now()))
     }
 
-    /// How long ago each capture's folder was used, its id, and its bytes.
-    pub async fn newest_first(&self) -> Vec<(Duration, String, u64)> {
+    pub async fn newest_first(&self) -> Vec<CachedFolder> {
         let folder = self.folder.clone();
-        let describe = |entry: std::fs::DirEntry| {
-            let files = walkdir::WalkDir::new(entry.path()).into_iter().flatten();
-            let bytes = files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
-            Some((
-                entry.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default(),
-                entry.file_name().into_string().ok()?,
-                bytes,
-            ))
-        };
-        let list = move || {
-            std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(describe).collect::<Vec<_>>()
+        let list = move || -> Vec<_> {
+            std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(CachedFolder::of).collect()
         };
         let mut all = tokio::task::spawn_blocking(list).await.unwrap_or_default();
-        all.sort();
+        all.sort_by_key(|folder| folder.age);
         all
+    }
+
+    /// Replaces one capture's index with hard links to the files of another's.
+    pub async fn link(&self, from: &str, to: &str) -> std::io::Result<()> {
+        self.touch(to)?;
+        let links = tempfile::tempdir_in(self.folder.join(to))?;
+        for file in std::fs::read_dir(self.path(from))? {
+            let file = file?;
+            std::fs::hard_link(file.path(), links.path().join(file.file_name()))?;
+        }
+        self.remove_at(self.path(to)).await;
+        std::fs::rename(links.keep(), self.path(to))
     }
 
     /// Removes a capture's oldest parts of one kind.

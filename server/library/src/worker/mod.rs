@@ -3,6 +3,8 @@
 
 mod pool;
 mod protocol;
+mod slots;
 
 pub(crate) use pool::Pool;
-pub use protocol::{Failure, Original, Reply, Request, Summary, Task};
+pub use protocol::{Failure, OUT_OF_MEMORY, Original, Reply, Request, Summary, Task};
+pub use slots::Requester;

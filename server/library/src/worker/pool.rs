@@ -1,19 +1,19 @@
 //! The server's side. Dropping a call's future kills its worker.
 
-use super::protocol::{Failure, Reply, Request, Task};
+use super::protocol::{Failure, OUT_OF_MEMORY, Reply, Request, Task};
+use super::slots::{Requester, Slots};
 use crate::settings::Settings;
 use serde::de::DeserializeOwned;
 use std::io;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
-use tokio::sync::Semaphore;
 use tracedock_analysis::Limits;
 
-const CONCURRENT_QUERIES: usize = 4;
 /// A worker first gets the chance to stop by itself, with a better message.
 const GRACE: Duration = Duration::from_secs(2);
 /// For the worker itself and the answer, beside what SQLite may take.
@@ -27,7 +27,7 @@ struct Worker {
 
 pub struct Pool {
     idle: Mutex<Vec<Worker>>,
-    queries: Semaphore,
+    slots: Slots,
     limits: Limits,
     import_memory_mb: u64,
     import_time: Duration,
@@ -70,17 +70,31 @@ impl Worker {
     }
 }
 
+/// `what` is the work, as the subject of a sentence.
+fn cause_of_death(status: ExitStatus, what: &str, memory_limit: &str) -> Failure {
+    const PANIC: i32 = 101;
+    let bug = |how: String| {
+        Failure::Refused(format!(
+            "{what} crashed with {how}. That is a bug in tracedock, and the server's log may say more."
+        ))
+    };
+    match (status.code(), status.signal()) {
+        (Some(OUT_OF_MEMORY), _) => {
+            Failure::Refused(format!("{what} needs more than the limit of {memory_limit}."))
+        }
+        (Some(PANIC), _) => bug("a panic".to_owned()),
+        (_, Some(libc::SIGKILL)) => Failure::Killed(what.to_owned()),
+        (_, Some(libc::SIGTERM | libc::SIGINT | libc::SIGHUP | libc::SIGQUIT)) => {
+            Failure::Interrupted(format!("its worker ended with {status}"))
+        }
+        _ => bug(status.to_string()),
+    }
+}
+
 impl Pool {
     pub fn new(settings: &Settings, scratch: PathBuf) -> Self {
         let Settings { sql: limits, import_memory_mb, import_time, .. } = *settings;
-        Self {
-            idle: Mutex::default(),
-            queries: Semaphore::new(CONCURRENT_QUERIES),
-            limits,
-            import_memory_mb,
-            import_time,
-            scratch,
-        }
+        Self { idle: Mutex::default(), slots: Slots::new(), limits, import_memory_mb, import_time, scratch }
     }
 
     fn take_idle(&self) -> Option<Worker> {
@@ -90,8 +104,8 @@ impl Pool {
     }
 
     /// For what a user waits for, so that only a few run at once.
-    pub async fn query<T: DeserializeOwned>(&self, task: Task) -> Result<T, Failure> {
-        let _permit = self.queries.acquire().await;
+    pub async fn query<T: DeserializeOwned>(&self, requester: &Requester, task: Task) -> Result<T, Failure> {
+        let _permits = self.slots.acquire(requester).await;
         self.run(task, |_| {}).await
     }
 
@@ -117,7 +131,7 @@ impl Pool {
         let idle = if is_pooled { self.take_idle() } else { None };
         let worker = idle.map_or_else(|| Worker::start(&self.scratch), Ok);
         let mut worker =
-            worker.map_err(|error| Failure::Internal(format!("no worker could be started: {error}")))?;
+            worker.map_err(|error| Failure::Interrupted(format!("no worker could be started: {error}")))?;
         let allowed_mb = memory_mb.saturating_add(if is_pooled { OVERHEAD_MB } else { 0 });
         let request =
             Request { task, limits: self.limits, memory_mb: allowed_mb, scratch: self.scratch.clone() };
@@ -128,9 +142,12 @@ impl Pool {
         .await
         {
             Ok(Ok(answer)) => answer,
-            Ok(Err(_)) => {
-                let likely = format!("most likely at the limit of {memory_mb} MB of memory ({memory_flag})");
-                return Err(Failure::Refused(format!("{what} was stopped, {likely}.")));
+            Ok(Err(error)) => {
+                let memory_limit = format!("{memory_mb} MB of memory ({memory_flag})");
+                return Err(match tokio::time::timeout(GRACE, worker.process.wait()).await {
+                    Ok(Ok(status)) => cause_of_death(status, &what, &memory_limit),
+                    _ => Failure::Internal(format!("{what} gave an answer that cannot be read: {error}")),
+                });
             }
             Err(_) => {
                 return Err(Failure::Refused(format!(
@@ -143,5 +160,22 @@ impl Pool {
             self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
         }
         answer
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::cause_of_death;
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::ExitStatus;
+
+    #[test]
+    fn a_panic_is_called_a_bug_and_not_blamed_on_memory() {
+        let message =
+            cause_of_death(ExitStatus::from_raw(101 << 8), "Importing a", "1 MB of memory").to_string();
+        assert!(
+            message.starts_with("Importing a crashed with a panic.") && !message.contains("memory"),
+            "{message}"
+        );
     }
 }

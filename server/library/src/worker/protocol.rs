@@ -11,6 +11,9 @@ use tracedock_shared::compare::Figure;
 use tracedock_shared::query::QueryRequest;
 use tracedock_shared::request::AnyRequest;
 
+/// The exit status of a worker that could not allocate memory.
+pub const OUT_OF_MEMORY: i32 = 12;
+
 #[derive(Serialize, Deserialize)]
 pub struct Original {
     pub path: PathBuf,
@@ -70,10 +73,16 @@ pub enum Failure {
     Pack { line: usize, message: String },
     #[error("the index must be rebuilt")]
     StaleIndex,
-    #[error(
-        "The server's disk is too full for the index of {0}. The original is kept: make room, and check it again."
-    )]
+    #[error("The server's disk is too full for the index of {0}. It is imported once there is room.")]
     DiskFull(String),
+    /// It could not be started, or something outside told it to stop. Neither is the fault of the work.
+    #[error("The work was interrupted: {0}. Try again.")]
+    Interrupted(String),
+    /// By SIGKILL from outside, which the kernel also sends when the machine has no memory left.
+    #[error(
+        "{0} was killed from outside. The machine or the container may have run out of memory; the system's log says."
+    )]
+    Killed(String),
     #[error("{0}")]
     Internal(String),
 }

@@ -1,0 +1,68 @@
+//! Keeps this server's indexes within their bound, and lets equal uploads share one.
+
+use crate::error::Result;
+use crate::library::Library;
+use std::collections::HashSet;
+use std::time::Duration;
+
+/// What was used this lately may be open in a worker.
+const IN_USE: Duration = Duration::from_secs(2);
+
+impl Library {
+    /// Removes the indexes that were used longest ago, but none that a job works on.
+    pub(crate) async fn trim_cache(&self) -> Result<()> {
+        let find = sqlx::query_scalar("SELECT capture_id FROM job WHERE server = $1").bind(&self.server_id);
+        let busy: Vec<String> = find.fetch_all(&self.database).await?;
+        let mut counted = HashSet::new();
+        let mut total = 0;
+        for (place, folder) in self.indexes.newest_first().await.into_iter().enumerate() {
+            let added: u64 = folder
+                .files
+                .iter()
+                .filter(|file| !counted.contains(&file.inode))
+                .map(|file| file.bytes)
+                .sum();
+            let is_needed = place == 0 || folder.age <= IN_USE || busy.contains(&folder.capture_id);
+            if total + added > self.cache_bytes && added > 0 && !is_needed {
+                self.indexes.remove(&folder.capture_id).await;
+            } else {
+                counted.extend(folder.files.iter().map(|file| file.inode));
+            }
+            // Counting what was removed too makes all older ones go, so that the order of use decides and not the size.
+            total += added;
+        }
+        Ok(())
+    }
+
+    /// The other captures that have the same index. An index holds its file's name, so that must be equal too; and so
+    /// must the project, since a quick import would tell that another project has these bytes.
+    async fn duplicates_of(&self, id: &str) -> Result<Vec<String>> {
+        let find = sqlx::query_scalar(
+            "SELECT other.id FROM capture JOIN capture AS other USING (sha256, name, project_id)
+             WHERE capture.id = $1 AND other.id != $1 AND other.deleted_at IS NULL ORDER BY other.created_at",
+        );
+        Ok(find.bind(id).fetch_all(&self.database).await?)
+    }
+
+    /// Gives the capture the files of a duplicate's index in place of its own. Returns whether there was one.
+    pub(crate) async fn share_index(&self, id: &str) -> Result<bool> {
+        for other in self.duplicates_of(id).await? {
+            if self.local_build(&other).await.is_ok() && self.indexes.link(&other, id).await.is_ok() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Before a capture's index is rebuilt: if it is damaged, the indexes that share its files must not be linked again.
+    pub(crate) async fn discard_shared_files(&self, id: &str) -> Result<()> {
+        if let Ok(build) = self.local_build(id).await {
+            for other in self.duplicates_of(id).await? {
+                if self.local_build(&other).await.is_ok_and(|own| own == build) {
+                    self.indexes.remove_at(self.indexes.path(&other)).await;
+                }
+            }
+        }
+        Ok(())
+    }
+}
