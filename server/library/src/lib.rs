@@ -31,6 +31,7 @@ mod projects;
 mod random;
 mod reorganisation;
 mod reports;
+mod reserve;
 mod runner;
 mod settings;
 mod shared_indexes;

@@ -6,7 +6,7 @@ use crate::library::Library;
 use crate::metrics::Metrics;
 use crate::random::random_id;
 use crate::settings::Settings;
-use crate::storage::{Indexes, Store, database, fresh_folder, make_data_folder};
+use crate::storage::{Indexes, Store, database, fresh_folder, make_data_folder, require_own_store};
 use crate::worker::Pool;
 use anyhow::Context;
 use std::fs::{self, File};
@@ -72,6 +72,8 @@ impl Library {
             .probe()
             .await
             .context("the store cannot be reached; check --store and the AWS_ variables")?;
+        require_own_store(&library.database, &library.store).await?;
+        library.keep_reserve().await;
         library.seed_builtin_packs().await?;
         library.release_jobs().await?;
         Ok(Arc::new(library))

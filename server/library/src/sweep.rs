@@ -42,6 +42,7 @@ impl Library {
             }
         }
         self.accounts.forget_expired().await?;
+        self.keep_reserve().await;
         self.trim_cache().await
     }
 

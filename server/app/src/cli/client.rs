@@ -107,6 +107,8 @@ impl Client {
             StatusCode::TOO_MANY_REQUESTS => {
                 Failure::Busy(Duration::from_secs(asked.unwrap_or(1).max(1)), detail)
             }
+            // The server has dropped what it had, and the same upload would only fill its disk again.
+            StatusCode::INSUFFICIENT_STORAGE => Failure::Refused(status, detail),
             _ if status.is_redirection() => Failure::Refused(
                 status,
                 format!("it has moved to {}. Correct --server.", moved_to.unwrap_or_default()),

@@ -48,7 +48,7 @@ impl Storage {
 }
 
 #[derive(Args)]
-#[command(after_help = "Exit status: 0 done, 1 done but some originals were damaged, 2 not done.")]
+#[command(after_help = "Exit status: 0 done, 1 done but some originals were damaged or missing, 2 not done.")]
 pub struct Archive {
     /// The backup, a tar file
     file: PathBuf,
@@ -56,15 +56,28 @@ pub struct Archive {
     storage: Storage,
 }
 
-fn tell(lead: &str, &OriginalCounts { count, damaged }: &OriginalCounts) -> Result<ExitCode> {
-    print(&format!("{lead} the database and {}.\n", counted(count, "original")))?;
-    if damaged == 0 {
-        return Ok(ExitCode::SUCCESS);
+fn list(captures: &[(String, String)]) -> String {
+    let named: Vec<_> = captures.iter().map(|(id, name)| format!("{} (/c/{id})", one_line(name))).collect();
+    named.join(", ")
+}
+
+fn tell(lead: &str, OriginalCounts { count, damaged, missing, purged }: &OriginalCounts) -> Result<ExitCode> {
+    print(&format!("{lead} the database and {}.\n", counted(*count, "original")))?;
+    if !purged.is_empty() {
+        print(&format!("Left out, since they were purged while the backup was made: {}.\n", list(purged)))?;
     }
-    print(&format!(
-        "Damaged before the backup was made: {damaged}. `tracedock verify` names their captures.\n"
-    ))?;
-    Ok(ExitCode::FAILURE)
+    if !missing.is_empty() {
+        print(&format!(
+            "Without their originals, which the store lacked: {}. Upload those files again.\n",
+            list(missing)
+        ))?;
+    }
+    if *damaged > 0 {
+        print(&format!(
+            "Damaged before the backup was made: {damaged}. `tracedock verify` names their captures.\n"
+        ))?;
+    }
+    Ok(if *damaged == 0 && missing.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 impl Archive {
@@ -107,16 +120,12 @@ impl Verify {
         let count = self.storage.with(async |location| {
             let verified = location.verify(|original| {
                 bad_count += 1;
-                let captures: Vec<_> = original
-                    .captures
-                    .iter()
-                    .map(|(id, name)| format!("{} (/c/{id})", one_line(name)))
-                    .collect();
+
                 let state = if original.is_missing { "missing" } else { "damaged" };
                 print(&format!(
                     "{} is {state}. It is the original of {}.\n",
                     original.key,
-                    captures.join(", ")
+                    list(&original.captures)
                 ))
             });
             Ok(verified.await?)

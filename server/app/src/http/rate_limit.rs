@@ -43,8 +43,12 @@ impl RateLimit {
         })
     }
 
+    pub fn upload_bytes(&self) -> u64 {
+        self.upload_mb.saturating_mul(1 << 20)
+    }
+
     pub fn check_upload_size(&self, bytes: u64) -> Result<()> {
-        if bytes.div_ceil(1 << 20) <= self.upload_mb {
+        if bytes <= self.upload_bytes() {
             return Ok(());
         }
         let detail = format!(

@@ -4,7 +4,7 @@ use super::endpoint::{Endpoint, Entry};
 use super::operation::RequestMetrics;
 use super::rate_limit::RateLimit;
 use super::site::Site;
-use super::{access, operation, problem, routes, site};
+use super::{access, operation, problem, routes, site, tus};
 use actix_web::middleware::{Compress, DefaultHeaders, from_fn};
 use actix_web::web::{self, Data, ServiceConfig, resource};
 use actix_web::{App, HttpServer, Route, dev::Server};
@@ -48,6 +48,7 @@ pub fn server(
             .app_data(web::PayloadConfig::new(MAX_TEXT_BYTES))
             .configure(add_routes)
             .wrap(from_fn(problem::explain_bare_errors))
+            .wrap(from_fn(tus::follow_protocol))
             .wrap(from_fn(site::only_own_site))
             .wrap(from_fn(operation::observe))
             .wrap(headers)

@@ -6,26 +6,47 @@ use super::problem::{ApiError, Result, bad_request};
 use super::rate_limit::RateLimit;
 use super::site::{Site, header_of};
 use super::upload::{UploadOptions, note_upload};
+use actix_web::body::MessageBody;
+use actix_web::dev::{ServiceRequest, ServiceResponse};
 use actix_web::http::StatusCode;
-use actix_web::http::header::HttpDate;
+use actix_web::http::header::{HeaderName, HeaderValue, HttpDate};
+use actix_web::middleware::Next;
 use actix_web::web::{Data, Path, Payload, ReqData};
 use actix_web::{HttpMessage, HttpRequest, HttpResponse, HttpResponseBuilder};
 use base64::prelude::*;
 use futures_util::StreamExt;
 use std::time::{Duration, SystemTime};
 use tracedock_library::accounts::Caller;
-use tracedock_library::{Library, Resumable};
+use tracedock_library::{Error, Library, Resumable};
 
 const VERSION: &str = "1.0.0";
-/// What a server that dies loses of an upload, at most.
-const PART_BYTES: u64 = 64 << 20;
+/// What a server that dies loses of an upload, and what an upload takes on the disk beyond its size, at most.
+const PART_BYTES: u64 = 16 << 20;
 /// Names the capture once the upload is whole.
 const CAPTURE_HEADER: &str = "Tracedock-Capture";
 
-fn respond(status: StatusCode) -> HttpResponseBuilder {
-    let mut response = HttpResponse::build(status);
-    response.insert_header(("Tus-Resumable", VERSION));
-    response
+/// What the protocol asks of every request and answer under `/uploads`, refusals too. It must run before the routing.
+pub async fn follow_protocol(
+    mut request: ServiceRequest,
+    next: Next<impl MessageBody>,
+) -> Result<ServiceResponse<impl MessageBody>, actix_web::Error> {
+    let is_tus = request
+        .path()
+        .strip_prefix("/api/v1/uploads")
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+    if is_tus
+        && let Some(method) =
+            header_of(request.request(), "x-http-method-override").and_then(|name| name.parse().ok())
+    {
+        request.head_mut().method = method;
+    }
+    let mut response = next.call(request).await?;
+    if is_tus {
+        response
+            .headers_mut()
+            .insert(HeaderName::from_static("tus-resumable"), HeaderValue::from_static(VERSION));
+    }
+    Ok(response)
 }
 
 fn check_version(request: &HttpRequest) -> Result<()> {
@@ -63,9 +84,10 @@ async fn progress(library: Data<Library>, upload: Resumable, mut response: HttpR
     Ok(response.finish())
 }
 
-pub async fn capabilities() -> HttpResponse {
-    respond(StatusCode::NO_CONTENT)
+pub async fn capabilities(request: HttpRequest) -> HttpResponse {
+    HttpResponse::build(StatusCode::NO_CONTENT)
         .insert_header(("Tus-Version", VERSION))
+        .insert_header(("Tus-Max-Size", RateLimit::of(&request).upload_bytes()))
         .insert_header(("Tus-Extension", "creation,termination,expiration"))
         .finish()
 }
@@ -78,9 +100,8 @@ pub async fn create(
 ) -> Result {
     check_version(&request)?;
 
-    for pair in
-        header_of(&request, "upload-metadata").unwrap_or("").split(',').filter(|pair| !pair.trim().is_empty())
-    {
+    let metadata = header_of(&request, "upload-metadata").filter(|metadata| !metadata.is_empty());
+    for pair in metadata.unwrap_or("").split(',').filter(|pair| !pair.trim().is_empty()) {
         let (key, value) = pair.trim().split_once(' ').unwrap_or((pair.trim(), ""));
         let value = BASE64_STANDARD
             .decode(value)
@@ -99,8 +120,8 @@ pub async fn create(
     let size = number(&request, "upload-length")?;
     RateLimit::of(&request).check_upload_size(size)?;
 
-    let upload = library.begin_resumable(new, size).await?;
-    let mut response = respond(StatusCode::CREATED);
+    let upload = library.begin_resumable(new, size, metadata).await?;
+    let mut response = HttpResponse::build(StatusCode::CREATED);
     // Relative, so that a client which came by an inner address stays on it.
     response
         .insert_header(("Location", format!("{}/api/v1/uploads/{}", Site::of(&request).prefix(), upload.id)));
@@ -114,26 +135,43 @@ pub async fn offset(
     id: Path<String>,
 ) -> Result {
     let upload = find(&library, &request, &caller, &id).await?;
-    progress(library, upload, respond(StatusCode::OK)).await
+    let mut response = HttpResponse::Ok();
+    if let Some(metadata) = &upload.metadata {
+        response.insert_header(("Upload-Metadata", metadata.as_str()));
+    }
+    progress(library, upload, response).await
 }
 
-/// Keeps what has arrived even if the connection breaks.
-async fn receive(library: Data<Library>, mut upload: Resumable, mut body: Payload) -> Result<Resumable> {
+/// Keeps what has arrived even if the connection breaks. Returns false at the first byte past the upload's length.
+async fn receive_parts(library: &Library, upload: &mut Resumable, mut body: Payload) -> Result<bool, Error> {
     let mut part = library.begin_upload()?;
     while let Some(Ok(chunk)) = body.next().await {
         if upload.received + part.size + chunk.len() as u64 > upload.size {
-            return Err(ApiError::new(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                "This is more than the upload's Upload-Length.",
-            ));
+            return Ok(false);
         }
         part.write(&chunk).await?;
         if part.size >= PART_BYTES {
-            library.add_part(&mut upload, std::mem::replace(&mut part, library.begin_upload()?)).await?;
+            library.add_part(upload, std::mem::replace(&mut part, library.begin_upload()?)).await?;
         }
     }
-    library.add_part(&mut upload, part).await?;
-    Ok(upload)
+    library.add_part(upload, part).await?;
+    Ok(true)
+}
+
+async fn receive(library: Data<Library>, mut upload: Resumable, body: Payload) -> Result<Resumable> {
+    match receive_parts(&library, &mut upload, body).await {
+        Ok(true) => Ok(upload),
+        Ok(false) => {
+            Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "This is more than the upload's Upload-Length."))
+        }
+        Err(error) => {
+            // Its parts would keep the disk full for a day.
+            if error.is_disk_full() {
+                library.abandon_resumable(&upload.id).await?;
+            }
+            Err(error.into())
+        }
+    }
 }
 
 pub async fn append(
@@ -156,7 +194,7 @@ pub async fn append(
         ));
     }
     let upload = detached(receive(library.clone(), upload, body)).await?;
-    let response = progress(library, upload.clone(), respond(StatusCode::NO_CONTENT)).await?;
+    let response = progress(library, upload.clone(), HttpResponse::build(StatusCode::NO_CONTENT)).await?;
     if let Some(id) = response.headers().get(CAPTURE_HEADER).and_then(|id| id.to_str().ok()) {
         note_upload(&request, &upload.capture, id);
     }
@@ -170,5 +208,5 @@ pub async fn abandon(
     id: Path<String>,
 ) -> Result {
     library.abandon_resumable(&find(&library, &request, &caller, &id).await?.id).await?;
-    Ok(respond(StatusCode::NO_CONTENT).finish())
+    Ok(HttpResponse::build(StatusCode::NO_CONTENT).finish())
 }

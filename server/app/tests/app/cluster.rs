@@ -9,7 +9,10 @@ use crate::team::{Team, share, token};
 use serde_json::json;
 use tracedock_testkit::{LargeTrace, adreno};
 
-on_each_set_up!(a_backup_moves_a_team_to_each_set_up);
+on_each_set_up!(
+    a_second_server_that_cannot_see_the_store_refuses_to_start,
+    a_backup_moves_a_team_to_each_set_up
+);
 
 #[test]
 #[ignore = "needs the PostgreSQL and S3 that scripts/test starts"]
@@ -108,4 +111,27 @@ fn a_backup_moves_a_team_to_each_set_up(storage: Storage) {
     assert_eq!(seen_by(&server.with_token(&secret)), before);
     assert!(server.api("GET", &format!("{link}/original"), "").bytes == adreno(false));
     assert_eq!(server.query(&link, "SELECT count(*) > 0 FROM counter").json()["rows"], json!([[1]]));
+}
+
+fn a_second_server_that_cannot_see_the_store_refuses_to_start(storage: Storage) {
+    let first = Server::on(&Storage { s3: None, ..storage.clone() }, &[]);
+    let database = storage
+        .database
+        .unwrap_or_else(|| format!("sqlite:{}", first.data().join("library.sqlite").display()));
+    let folder = Folder::with(&[]);
+    let assert_is_refused = |command: &[&str]| {
+        let outcome = folder.run(&[command, &["--database", &database]].concat());
+        assert!(outcome.status == 2 && outcome.stderr.contains("same --store"), "{outcome:?}");
+    };
+    assert_is_refused(&["serve", "--listen", "127.0.0.1:0"]);
+
+    first.upload("name=a", TABLE);
+    assert_is_refused(&["backup", "all.tar"]);
+    // As after an upgrade, when the wrong server starts first.
+    first.execute("UPDATE installation SET store_id = NULL");
+    assert_is_refused(&["serve", "--listen", "127.0.0.1:0"]);
+
+    let store = first.data().join("store").display().to_string();
+    let second = Server::start(&["--database", &database, "--store", &store]);
+    assert_eq!(second.listed("/captures", "name"), "a");
 }

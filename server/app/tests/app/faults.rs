@@ -7,6 +7,7 @@ use crate::relay::Relay;
 use crate::releases::{assert_is_whole, first_release, upgraded};
 use crate::server::{Server, until};
 use crate::storage::Storage;
+use crate::team::{PASSWORD, Team, token};
 use serde_json::json;
 use socket2::SockAddr;
 use std::io::{Read, Write};
@@ -164,8 +165,7 @@ fn a_full_disk_refuses_uploads_and_delays_imports_until_there_is_room() {
     let server = Server::on(&Storage { disk_mb: Some(64), ..Storage::default() }, &["--lease-seconds", "2"]);
     let earlier = server.upload("name=earlier", TABLE);
     let (bytes, totals) = large(200_000);
-    let mut filler = std::fs::File::create(server.data().join("filler")).unwrap();
-    std::io::copy(&mut std::io::repeat(1), &mut filler).unwrap_err();
+    let filler = fill_disk(&server);
 
     let (status, detail) = server.api("POST", "/captures?name=refused", TABLE).problem();
     assert!(status == 507 && detail.contains("disk is full"), "{status} {detail}");
@@ -217,8 +217,10 @@ fn servers_that_start_at_once_on_a_new_database_all_come_up(storage: Storage) {
     let folder = Folder::with(&[]);
     let sqlite = format!("sqlite:{}/shared.sqlite", folder.0.path().display());
     let storage = Storage { database: storage.database.or(Some(sqlite)), ..storage };
+    let store = folder.0.path().join("store").display().to_string();
+    let arguments = if storage.s3.is_some() { vec![] } else { vec!["--store", &store] };
     let servers = std::thread::scope(|scope| {
-        [(); 3].map(|()| scope.spawn(|| Server::on(&storage, &[]))).map(|start| start.join().unwrap())
+        [(); 3].map(|()| scope.spawn(|| Server::on(&storage, &arguments))).map(|start| start.join().unwrap())
     });
     assert_eq!(servers.each_ref().map(|server| server.get("/packs/integrity")["version"].clone()), [1; 3]);
 }
@@ -253,4 +255,51 @@ fn a_client_that_stalls_is_dropped_and_holds_nobody_up() {
         (server.listed("/captures", "name").as_str(), server.files_in("store").len()),
         ("other noise", 2)
     );
+}
+
+fn fill_disk(server: &Server) -> std::fs::File {
+    let mut filler =
+        std::fs::File::options().create(true).append(true).open(server.data().join("filler")).unwrap();
+    std::io::copy(&mut std::io::repeat(1), &mut filler).unwrap_err();
+    filler
+}
+
+#[test]
+#[ignore = "needs user namespaces, to mount a small disk"]
+fn on_a_full_disk_people_still_sign_in_read_delete_and_purge() {
+    let Team { server, admin } =
+        Team::of(Server::on(&Storage { disk_mb: Some(32), ..Storage::default() }, &[]));
+    let [deleted, purged] = [true, false].map(|is_sound| admin.upload("name=a", adreno(is_sound)));
+    let script = server.with_token(&token(&admin, "write", None));
+    let credentials = json!({"name": "root", "password": PASSWORD});
+
+    fill_disk(&server);
+    assert_eq!(script.api("POST", "/captures", TABLE).status, 507);
+    assert_eq!(script.query(&deleted, "SELECT 1").status, 200);
+    // Enough commits to go round the database's log several times.
+    for number in 0..400 {
+        script.send("PATCH", &deleted, json!({"name": format!("name {number}")}));
+    }
+    server.send("POST", "/session", credentials);
+    script.send("DELETE", &deleted, json!({}));
+    fill_disk(&server);
+    admin.send("POST", &format!("{purged}/purge"), json!({}));
+
+    assert_eq!(server.stored("originals"), 1);
+    assert_eq!(admin.listed("/audit?action=capture.purge", "capture_name"), "a");
+}
+
+#[test]
+#[ignore = "needs user namespaces, to mount a small disk"]
+fn a_resumable_upload_takes_its_size_once_and_leaves_nothing_if_it_does_not_fit() {
+    let server = Server::on(&Storage { disk_mb: Some(128), ..Storage::default() }, &[]);
+    let folder = Folder::with(&[("fits", &vec![b'x'; 90 << 20]), ("too large", &vec![b'y'; 60 << 20])]);
+    let upload = |name| folder.run(&["upload", name, "--server", &server.base]);
+
+    let fits = upload("fits");
+    let too_large = upload("too large");
+
+    assert!(fits.stderr.contains("fits is in no format"), "{fits:?}");
+    assert!(too_large.status == 4 && too_large.stderr.contains("disk is full"), "{too_large:?}");
+    assert_eq!((server.stored("originals"), server.stored("")), (1, 1));
 }

@@ -34,6 +34,7 @@ mod hostile;
 mod library;
 mod limits;
 mod manual;
+mod neighbours;
 mod operation;
 mod originals;
 mod packs;

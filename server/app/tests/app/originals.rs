@@ -3,12 +3,13 @@
 use crate::captures::TABLE;
 use crate::client::path_of;
 use crate::folder::Folder;
-use crate::server::Server;
+use crate::server::{Server, until};
 use crate::storage::Storage;
 use serde_json::json;
 use std::fs;
 
 on_each_set_up!(
+    a_backup_outlasts_a_missing_original_and_names_its_capture,
     the_same_upload_imports_a_refused_capture_again_once_the_limit_is_raised,
     verify_names_the_captures_whose_originals_are_damaged_or_missing
 );
@@ -107,4 +108,57 @@ fn the_same_upload_imports_a_refused_capture_again_once_the_limit_is_raised(stor
     server.crash_and_restart(|_| {});
     assert_eq!((by_command(&server), by_request(&server)), (0, json!("ready")));
     assert_eq!(server.get("/captures")["items"].as_array().unwrap().len(), 2);
+}
+
+fn a_backup_outlasts_a_missing_original_and_names_its_capture(storage: Storage) {
+    let server = Server::start(&[]);
+    let folder = Folder::with(&[]);
+    let lost = server.upload("name=lost", TABLE);
+    fs::remove_file(server.files_in("store").remove(0)).unwrap();
+    let sound = server.upload("name=sound", "Frame,GPUTime\n0,7\n");
+
+    let backup = folder.run(&["backup", "all.tar", "--data", server.data().to_str().unwrap()]);
+
+    let line = format!("which the store lacked: lost ({})", lost.replace("/captures", "/c"));
+    assert!(backup.status == 1 && backup.stdout.contains(&line), "{backup:?}");
+    let restored = Server::on(&storage, &[]);
+    let restore = folder.run_with(
+        &storage.variables(),
+        "",
+        &["restore", "all.tar", "--data", restored.data().to_str().unwrap()],
+    );
+    assert!(restore.status == 1 && restore.stdout.contains(&line), "{restore:?}");
+    assert_eq!(restored.query(&sound, "SELECT value FROM measurement").json()["rows"], json!([[7.0]]));
+    assert_eq!(restored.get(&lost)["status"], "failed");
+    restored.upload("name=again", TABLE);
+    assert_eq!(restored.get(&format!("{lost}?wait=true"))["verdict"], "pass");
+}
+
+/// The backup reaches S3 through a relay, which holds it up once it has read the rows.
+#[test]
+#[ignore = "needs the PostgreSQL and S3 that scripts/test starts"]
+fn a_backup_outlasts_a_purge() {
+    let storage = Storage::shared();
+    let server = Server::on(&storage, &[]);
+    let folder = Folder::with(&[]);
+    let purged = server.upload("name=purged", TABLE);
+    server.upload("name=kept", "Frame,GPUTime\n0,7\n");
+    let (relayed, relay) = storage.through_relay();
+    let held = relay.hold("/originals/");
+
+    let backup = std::thread::scope(|scope| {
+        let backup = scope.spawn(|| folder.run_with(&relayed.variables(), "", &["backup", "all.tar"]));
+        until(|| relay.has_seen("/originals/"));
+        server.send("POST", &format!("{purged}/purge"), json!({}));
+        drop(held);
+        backup.join().unwrap()
+    });
+
+    assert!(
+        backup.status == 0 && backup.stdout.contains("purged while the backup was made: purged"),
+        "{backup:?}"
+    );
+    let restored = Server::start(&[]);
+    assert_eq!(folder.run(&["restore", "all.tar", "--data", restored.data().to_str().unwrap()]).status, 0);
+    assert_eq!(restored.listed("/captures", "name"), "kept");
 }

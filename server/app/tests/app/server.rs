@@ -111,12 +111,14 @@ impl Server {
         connection
     }
 
+    /// Without the file that ties a store to its database.
     pub fn files_in(&self, folder: &str) -> Vec<PathBuf> {
         let entries = walkdir::WalkDir::new(self.data().join(folder)).into_iter().flatten();
-        entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
+        let files = entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
+        files.filter(|file| !file.parent().is_some_and(|folder| folder.ends_with("libraries"))).collect()
     }
 
-    /// How many files the store has under this folder.
+    /// How many files the store has under this folder, beside the one that ties it to its database.
     pub fn stored(&self, folder: &str) -> usize {
         self.storage.count_in_s3(folder).unwrap_or_else(|| self.files_in(&format!("store/{folder}")).len())
     }

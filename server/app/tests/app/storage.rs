@@ -1,8 +1,10 @@
 //! Where a test's servers keep their library.
 
+use crate::relay::Relay;
 use futures_util::TryStreamExt;
 use object_store::ObjectStore;
 use object_store::aws::AmazonS3Builder;
+use std::net::SocketAddr;
 
 /// As `scripts/s3.sh` sets them.
 const BUCKET: &str = "captures";
@@ -52,6 +54,13 @@ impl Storage {
         }
     }
 
+    /// The same storage, with a relay in front of its S3.
+    pub fn through_relay(&self) -> (Self, Relay) {
+        let (endpoint, prefix) = self.s3.clone().unwrap();
+        let relay = Relay::to(endpoint["http://".len()..].parse::<SocketAddr>().unwrap().into());
+        (Self { s3: Some((format!("http://{}", relay.address), prefix)), ..self.clone() }, relay)
+    }
+
     pub fn variables(&self) -> Vec<(&'static str, String)> {
         let s3 = self.s3.iter().flat_map(|(endpoint, prefix)| {
             [
@@ -72,10 +81,8 @@ impl Storage {
         let bucket =
             AmazonS3Builder::new().with_endpoint(endpoint).with_allow_http(true).with_bucket_name(BUCKET);
         let bucket = bucket.with_access_key_id(S3_SECRET).with_secret_access_key(S3_SECRET).build().unwrap();
-        Some(
-            block_on(bucket.list(Some(&format!("{prefix}/{folder}").into())).try_collect::<Vec<_>>())
-                .unwrap()
-                .len(),
-        )
+        let files: Vec<_> =
+            block_on(bucket.list(Some(&format!("{prefix}/{folder}").into())).try_collect()).unwrap();
+        Some(files.iter().filter(|file| !file.location.as_ref().contains("/libraries/")).count())
     }
 }

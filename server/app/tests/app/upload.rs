@@ -267,3 +267,35 @@ fn the_github_action_checks_a_forks_files_on_the_runner() {
         "{summary}"
     );
 }
+
+#[test]
+fn tus_overrides_the_method_gives_the_metadata_back_and_names_its_version_in_each_answer() {
+    let server = Server::start(&[]);
+    let length = TABLE.len().to_string();
+    let metadata = ("Upload-Metadata", "filename YQ==,label.branch bWFpbg==");
+    let created =
+        server.request("POST", "/api/v1/uploads", &[TUS, ("Upload-Length", &length), metadata], b"");
+    let location = created.header("location");
+    let append = |offset| {
+        let headers = [
+            TUS,
+            ("X-HTTP-Method-Override", "PATCH"),
+            ("Content-Type", "application/offset+octet-stream"),
+            ("Upload-Offset", offset),
+        ];
+        server.request("POST", location, &headers, TABLE.as_bytes())
+    };
+
+    let answers = [
+        append("3"),
+        server.request("HEAD", location, &[], b""),
+        server.request("HEAD", "/api/v1/uploads/none", &[TUS], b""),
+        append("0"),
+    ];
+
+    assert_eq!(answers.each_ref().map(|answer| answer.status), [409, 412, 404, 204]);
+    assert_eq!(answers.each_ref().map(|answer| answer.header("tus-resumable")), ["1.0.0"; 4]);
+    assert_eq!(server.request("HEAD", location, &[TUS], b"").header("upload-metadata"), metadata.1);
+    let overridden = server.request("GET", "/api/v1/captures", &[("X-HTTP-Method-Override", "POST")], b"");
+    assert_eq!(overridden.status, 200, "only uploads follow that header");
+}

@@ -4,8 +4,9 @@
 use super::archive::{MANIFEST, OriginalCounts};
 use super::location::Location;
 use super::rows::{TABLES, insert, object_of};
+use crate::error::ORIGINAL_LOST;
 use crate::jobs;
-use crate::storage::{Received, database, original_key};
+use crate::storage::{Received, database, original_key, require_own_store};
 use anyhow::{Context, Result, bail, ensure};
 use futures_util::TryStreamExt;
 use serde_json::Value;
@@ -60,6 +61,7 @@ async fn copy_rows(staging: &AnyPool, transaction: &mut Transaction<'_, Any>) ->
 impl Location {
     /// All or nothing, and only into a library that is empty.
     pub async fn restore(&self, input: impl Read) -> Result<OriginalCounts> {
+        require_own_store(&self.database, &self.store).await?;
         let own_schema = self.schema_version().await?;
         let mut transaction = self.database.begin().await?;
         let used = "SELECT 1 FROM capture UNION ALL SELECT 1 FROM account UNION ALL SELECT 1 FROM pack WHERE builtin = 0 UNION ALL SELECT 1 FROM layout LIMIT 1";
@@ -93,7 +95,7 @@ impl Location {
         let mut transaction = staging.begin().await?;
         clear(&mut transaction, &tables).await?;
         let mut seen = BTreeSet::new();
-        let mut damaged = 0;
+        let mut counts = OriginalCounts::default();
         for entry in entries {
             let mut entry = entry.ok().context(DAMAGED_ARCHIVE)?;
             let name = entry.path()?.to_string_lossy().into_owned();
@@ -113,14 +115,30 @@ impl Location {
                         "the original {sha256} in it is damaged or cut short. Copy it again"
                     );
                     self.store.put(&original_key(sha256), received.path).await?;
+                    counts.count += 1;
                 }
                 (_, Some(("damaged", sha256))) if hex::decode(sha256).is_ok_and(|hash| hash.len() == 32) => {
                     // The store may hold a copy that has been repaired since.
                     if !self.store.has(&original_key(sha256)).await? {
                         self.store.put(&original_key(sha256), self.receive(&mut entry).await?.path).await?;
                     }
-                    damaged += 1;
+                    counts.damaged += 1;
+                    counts.count += 1;
                     seen.insert(format!("originals/{sha256}"));
+                }
+                (_, Some(("missing", sha256))) => {
+                    let fail = sqlx::query_as(
+                        "UPDATE capture SET status = 'failed', verdict = NULL, error_code = $2, idempotency_key = NULL
+                         WHERE sha256 = $1 RETURNING id, name",
+                    );
+                    counts
+                        .missing
+                        .extend(fail.bind(sha256).bind(ORIGINAL_LOST).fetch_all(&mut *transaction).await?);
+                    seen.insert(format!("originals/{sha256}"));
+                }
+                (_, Some(("purged", sha256))) => {
+                    let purge = sqlx::query_as("DELETE FROM capture WHERE sha256 = $1 RETURNING id, name");
+                    counts.purged.extend(purge.bind(sha256).fetch_all(&mut *transaction).await?);
                 }
                 _ => bail!("it holds {name}, which is no part of a backup"),
             }
@@ -134,7 +152,7 @@ impl Location {
             bail!("it is cut short, and lacks {missing}. Copy it again");
         }
         transaction.commit().await?;
-        Ok(OriginalCounts { count: hashes.len() as u64, damaged })
+        Ok(counts)
     }
 
     async fn receive(&self, content: &mut impl Read) -> Result<Received> {

@@ -8,9 +8,9 @@ use sqlx::{Any, AnyPool, SqlSafeStr, Transaction};
 use std::path::Path;
 use std::time::Duration;
 
-/// An upload is acknowledged once its row is committed, so commits must reach the disk.
-const SQLITE_SETUP: &str =
-    "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+/// An upload is acknowledged once its row is committed, so commits must reach the disk. The log is written back
+/// at 1 MB, which keeps it within the room that is reserved for a full disk.
+const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 250";
 
 const SQLITE_RETRIES: usize = 5;
 
@@ -69,6 +69,18 @@ fn sqlite_url(file: &Path) -> String {
     format!("sqlite:{}", percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC))
 }
 
+fn connection_remedy(error: &sqlx::Error) -> &'static str {
+    const PROTOCOL_VIOLATION: &str = "08P01";
+    match error.as_database_error().and_then(|error| error.code()).as_deref() {
+        // It is how PgBouncer refuses a parameter that the driver always sends.
+        Some(PROTOCOL_VIOLATION) => {
+            "the database refused the connection. Behind PgBouncer, set `ignore_startup_parameters = extra_float_digits` \
+             and `pool_mode = session` there"
+        }
+        _ => "the database cannot be reached; check --database",
+    }
+}
+
 pub async fn connect(url: Option<&str>, data: &Path) -> Result<AnyPool> {
     sqlx::any::install_default_drivers();
     let own = sqlite_url(&data.join("library.sqlite"));
@@ -90,13 +102,14 @@ pub async fn connect(url: Option<&str>, data: &Path) -> Result<AnyPool> {
                 }
             })
         });
+    // SQLite removes its log with the last connection, and with the log goes its reserved room.
+    let options = if is_sqlite { options.idle_timeout(None).max_lifetime(None) } else { options };
     // The URL may hold a password, so it is not repeated.
     let attempt = async || {
-        let pool = options
-            .clone()
-            .connect(&url)
-            .await
-            .context("the database cannot be reached; check --database")?;
+        let pool = options.clone().connect(&url).await.map_err(|error| {
+            let remedy = connection_remedy(&error);
+            anyhow::Error::from(error).context(remedy)
+        })?;
         let outcome = migrator(is_sqlite, i64::MAX).run(&pool).await;
         outcome.context("the database cannot be brought up to date; was it written by a newer tracedock?")?;
         Ok(pool)

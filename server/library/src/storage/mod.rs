@@ -3,8 +3,10 @@
 pub mod database;
 mod folders;
 mod index_cache;
+mod pairing;
 mod store;
 
 pub use folders::{fresh_folder, make_data_folder};
 pub use index_cache::Indexes;
+pub use pairing::require_own_store;
 pub use store::{Received, Store, Upload, hash_rest, original_key};

@@ -7,7 +7,7 @@ use anyhow::{Context, bail};
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
-use object_store::aws::AmazonS3Builder;
+use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::buffered::BufWriter;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path as Key;
@@ -98,6 +98,26 @@ fn in_s3(error: io::Error) -> Error {
     object_store::Error::Generic { store: "S3", source: error.into() }.into()
 }
 
+fn s3_bucket(name: &str) -> object_store::Result<AmazonS3> {
+    let mut builder = AmazonS3Builder::from_env()
+        .with_bucket_name(name)
+        // The default gives a whole request 30 s, which no large original fits in.
+        .with_config("timeout".parse()?, "6h")
+        .with_config("read_timeout".parse()?, "60s")
+        // Callers and jobs try again by themselves, and should hear of an outage soon.
+        .with_retry(RetryConfig { max_retries: 4, ..RetryConfig::default() })
+        // Files are deleted one at a time anyway, and not every S3 has the other call.
+        .with_disable_bulk_delete(true);
+    let endpoint = [AmazonS3ConfigKey::S3Endpoint, AmazonS3ConfigKey::Endpoint]
+        .iter()
+        .find_map(|key| builder.get_config_value(key));
+    if endpoint.is_some_and(|url| url.starts_with("http://")) && std::env::var_os("AWS_ALLOW_HTTP").is_none()
+    {
+        builder = builder.with_allow_http(true);
+    }
+    builder.build()
+}
+
 impl Store {
     /// `owner` tells this process's files on their way in from those of others.
     pub fn open(url: Option<&str>, data: &Path, owner: &str) -> anyhow::Result<Self> {
@@ -107,24 +127,8 @@ impl Store {
             Some(("file", path)) => path.into(),
             Some(("s3", place)) => {
                 let (bucket, prefix) = place.split_once('/').unwrap_or((place, ""));
-                let is_plain = ["AWS_ENDPOINT", "AWS_ENDPOINT_URL"]
-                    .iter()
-                    .flat_map(std::env::var)
-                    .any(|url| url.starts_with("http://"));
-                // The default gives a whole request 30 s, which no large original fits in.
-                let timeouts = [("timeout", "6h"), ("read_timeout", "60s")]
-                    .into_iter()
-                    .flat_map(|(key, value)| key.parse().map(|key| (key, value)));
-                let bucket = timeouts
-                    .fold(AmazonS3Builder::from_env().with_bucket_name(bucket), |builder, (key, value)| {
-                        builder.with_config(key, value)
-                    });
-                let bucket = bucket
-                    .with_allow_http(is_plain)
-                    // Callers and jobs try again by themselves, and should hear of an outage soon.
-                    .with_retry(RetryConfig { max_retries: 4, ..RetryConfig::default() })
-                    .build()
-                    .context("the S3 store cannot be set up; check the AWS_ variables")?;
+                let bucket =
+                    s3_bucket(bucket).context("the S3 store cannot be set up; check the AWS_ variables")?;
                 let spool = fresh_folder(data.join(incoming)).context("the data folder cannot be used")?;
                 return Ok(Self { objects: Arc::new(PrefixStore::new(bucket, prefix)), folder: None, spool });
             }
@@ -139,6 +143,10 @@ impl Store {
     /// Fails if the store cannot be reached, or refuses us.
     pub async fn probe(&self) -> Result<()> {
         Ok(self.objects.list_with_delimiter(Some(&"probe".into())).await.map(drop)?)
+    }
+
+    pub fn spool(&self) -> &Path {
+        &self.spool
     }
 
     pub fn spool_file(&self) -> io::Result<NamedTempFile> {
@@ -204,6 +212,28 @@ impl Store {
         }
         file.flush().await?;
         Ok(path)
+    }
+
+    /// These files one after the other, as one. A single file in a folder is linked, and so takes no more room.
+    pub async fn join(&self, keys: &[String]) -> Result<Received> {
+        if let [key] = keys
+            && let Some(source) = self.local_path(key)
+            && let Ok(link) =
+                tempfile::Builder::new().make_in(&self.spool, |path| std::fs::hard_link(&source, path))
+        {
+            let mut file = File::open(link.path())?;
+            let size = file.metadata()?.len();
+            let sha256 = background::run(move || hash_rest(Sha256::new(), &mut file)).await?;
+            return Ok(Received { path: link.into_temp_path(), sha256, size });
+        }
+        let mut whole = self.begin_upload()?;
+        for key in keys {
+            let mut bytes = self.read(key).await?;
+            while let Some(chunk) = bytes.try_next().await? {
+                whole.write(&chunk).await?;
+            }
+        }
+        whole.finish().await
     }
 
     pub async fn delete(&self, key: &str) -> Result<()> {
