@@ -78,7 +78,7 @@ impl Check {
             self.limits.get().cap_process_memory();
             let sql = Sql::new(opened.capture.clone(), self.limits.get())?;
             let report = crate::worker::check(&sql, &selections, opened.input, opened.scratch)?;
-            Ok(Checked { name, url: None, report })
+            Ok(Checked { name, url: None, report, is_unchecked: false })
         })?;
         match self.format {
             Format::Text => {

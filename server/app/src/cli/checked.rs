@@ -19,6 +19,8 @@ pub struct Checked {
     /// The capture's page, where a server has it.
     pub url: Option<String>,
     pub report: Report,
+    /// The server failed or refused, so the report says only that, and nothing about the capture.
+    pub is_unchecked: bool,
 }
 
 impl Checked {

@@ -5,6 +5,9 @@ use std::io::{self, IsTerminal, Write};
 /// Wrong usage, or input that cannot be read.
 pub const UNREADABLE: u8 = 2;
 
+/// The server could not be reached, refused the caller, or failed.
+pub const SERVER_FAILED: u8 = 4;
+
 /// A reader that has seen enough, such as `head`, is no error.
 pub fn unless_closed(outcome: io::Result<()>) -> io::Result<()> {
     outcome.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })

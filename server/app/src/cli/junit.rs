@@ -63,7 +63,11 @@ fn suites_of(checked: &Checked) -> Vec<(&str, Vec<Case>)> {
             (results[0].pack.as_str(), results.iter().map(|result| case(checked, result)).collect())
         })
         .collect();
-    let outcome = if report.verdict == Verdict::Fail { Outcome::Failure } else { Outcome::Skipped };
+    let outcome = match report.verdict {
+        _ if checked.is_unchecked => Outcome::Error,
+        Verdict::Fail => Outcome::Failure,
+        _ => Outcome::Skipped,
+    };
     let note = |note: &String| Case {
         name: "something-was-checked".to_owned(),
         outcome,

@@ -50,6 +50,7 @@ fn remedy(remedy: Option<&String>) -> String {
 pub fn render(checked: &Checked) -> String {
     let report = &checked.report;
     let verdict = match report.verdict {
+        _ if checked.is_unchecked => "❔ Not checked",
         Verdict::Pass => "✅ Pass",
         Verdict::Warn => "⚠️ Warning",
         Verdict::Fail => "❌ Fail",

@@ -72,5 +72,7 @@ pub async fn picture(library: Data<Library>, request: HttpRequest, id: Target) -
     let report = report_of(&library, &capture).await;
     let png =
         library.read_index(&id, move |index| preview::png(index, &view, &capture.name, report.as_ref()));
-    Ok(HttpResponse::Ok().content_type("image/png").body(png.await?))
+    // A wiki or a pull request may show it. Another site's request carries no cookie, and cannot guess the address.
+    let embeddable = ("Cross-Origin-Resource-Policy", "cross-origin");
+    Ok(HttpResponse::Ok().content_type("image/png").insert_header(embeddable).body(png.await?))
 }

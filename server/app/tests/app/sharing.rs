@@ -72,6 +72,8 @@ fn a_link_unfurls_with_title_verdict_and_a_picture_of_its_view() {
     assert!(html.contains(r#"<meta property="og:title" content="&quot;&gt;&lt;script&gt;">"#), "{html}");
     assert!(html.contains(r#"og:description" content="Fail: "#) && html.contains("returns no counter data"));
     assert!(html.contains(&format!("{}{page}/preview.png?v=2&amp;filter=busy", server.base)));
+    assert_eq!(get(&format!("{page}/preview.png")).header("cross-origin-resource-policy"), "cross-origin");
+    assert_eq!(get(&page).header("cross-origin-resource-policy"), "same-origin");
     let colours = |query: &str| {
         let png = std::io::Cursor::new(get(&format!("{page}/preview.png?{query}")).bytes);
         let mut reader = png::Decoder::new(png).read_info().unwrap();

@@ -299,3 +299,42 @@ fn tus_overrides_the_method_gives_the_metadata_back_and_names_its_version_in_eac
     let overridden = server.request("GET", "/api/v1/captures", &[("X-HTTP-Method-Override", "POST")], b"");
     assert_eq!(overridden.status, 200, "only uploads follow that header");
 }
+
+#[test]
+fn a_wrong_token_is_no_verdict() {
+    let team = Team::of(Server::start(&[]));
+    let folder = Folder::with(&[("table", TABLE.as_bytes())]);
+    let command = [
+        "upload",
+        "table",
+        "--server",
+        &team.server.base,
+        "--format",
+        "json",
+        "--junit",
+        "junit",
+        "--summary",
+        "summary",
+    ];
+
+    let outcome = folder.run_with(&[("TRACEDOCK_TOKEN", "tdk_wrong".to_owned())], "", &command);
+
+    assert_eq!((outcome.status, &outcome.json()["verdict"]), (4, &json!(null)));
+    assert!(folder.read("junit").contains(r#"failures="0" errors="1""#), "{}", folder.read("junit"));
+    assert!(folder.read("summary").contains("Not checked: table"));
+}
+
+#[test]
+fn a_jobs_summary_stays_within_a_mebibyte_and_keeps_the_failures() {
+    let server = Server::start(&[]);
+    let folder = Folder::with(&[("sound", &adreno(true)), ("dead", &adreno(false))]);
+    folder.run(&["upload", "dead", "--server", &server.base, "--summary", "alone"]);
+    let earlier = "x".repeat((1 << 20) - folder.read("alone").len() - 300);
+    std::fs::write(folder.0.path().join("summary"), &earlier).unwrap();
+
+    folder.run(&["upload", "sound", "dead", "--server", &server.base, "--summary", "summary"]);
+
+    let added = folder.read("summary").split_off(earlier.len());
+    assert!(earlier.len() + added.len() <= 1 << 20);
+    assert!(added.contains("Fail: [dead]") && added.contains("1 of 2 results are left out"), "{added}");
+}

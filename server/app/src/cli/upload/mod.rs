@@ -8,7 +8,7 @@ pub use packing::as_one_file;
 
 use crate::cli::client::{Client, Failure};
 use crate::cli::compare::{self, Method};
-use crate::cli::console::UNREADABLE;
+use crate::cli::console::{SERVER_FAILED, UNREADABLE};
 use crate::cli::limits::ImportLimits;
 use anyhow::{Context, Result};
 use clap::Args;
@@ -25,8 +25,6 @@ use tracedock_shared::api::{Labels, parse_label};
 use tracedock_shared::compare::{Comparison, Run};
 use url::Url;
 
-/// The server could not be reached, refused the caller, or failed.
-const SERVER_FAILED: u8 = 4;
 /// A pipeline may let an inconclusive comparison pass, so that must hide no failure.
 const WORSE_AND_WORSE: [u8; 5] = [0, compare::INCONCLUSIVE, 1, UNREADABLE, SERVER_FAILED];
 

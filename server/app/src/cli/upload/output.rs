@@ -1,7 +1,7 @@
 //! Prints and writes what became of the files.
 
 use crate::cli::checked::{Checked, Format};
-use crate::cli::console::{print, unless_closed};
+use crate::cli::console::{SERVER_FAILED, print, unless_closed};
 use crate::cli::{comparison, junit, markdown, text};
 use anyhow::{Context, Result};
 use clap::Args;
@@ -13,6 +13,8 @@ use tracedock_shared::api::Capture;
 use tracedock_shared::compare::Comparison;
 use tracedock_shared::report::{Report, Verdict};
 use tracedock_shared::text::one_line;
+
+const MAX_SUMMARY_BYTES: usize = 1 << 20;
 
 /// What became of one file.
 pub struct Outcome {
@@ -31,24 +33,49 @@ impl Outcome {
 
     /// A file with no report fails like a rule, so that a job's summary does not leave it out.
     fn checked(&self) -> Checked {
-        let report = self.report.clone().unwrap_or_else(|(_, cause)| {
-            let (results, causes, packs, start_ts) = Default::default();
-            Report {
-                format: "not checked".to_owned(),
-                verdict: Verdict::Fail,
-                results,
-                causes,
-                packs,
-                notes: vec![cause],
-                start_ts,
-            }
+        let report = self.report.clone().unwrap_or_else(|(_, cause)| Report {
+            format: "not checked".to_owned(),
+            verdict: Verdict::Fail,
+            results: Vec::new(),
+            causes: Vec::new(),
+            packs: Vec::new(),
+            notes: vec![cause],
+            start_ts: None,
         });
         Checked {
             name: self.name.clone(),
             url: self.capture.as_ref().map(|capture| capture.url.clone()),
             report,
+            is_unchecked: self.status() == SERVER_FAILED,
         }
     }
+}
+
+/// `None` where a capture got no verdict, unless another has failed already.
+fn worst_verdict(checked: &[Checked]) -> Option<Verdict> {
+    let worst = checked.iter().filter(|own| !own.is_unchecked).map(|own| own.report.verdict).max();
+    if worst != Some(Verdict::Fail) && checked.iter().any(|own| own.is_unchecked) { None } else { worst }
+}
+
+/// As many whole sections as fit in `room` bytes. GitHub drops all of a summary that is too long.
+fn fitted(sections: &[String], room: usize) -> String {
+    const NOTE_BYTES: usize = 200;
+    let mut text = String::new();
+    let mut left_out = 0;
+    for section in sections {
+        if text.len() + section.len() + 1 + NOTE_BYTES <= room {
+            text.extend([section, "\n"]);
+        } else {
+            left_out += 1;
+        }
+    }
+    if left_out > 0 && room >= NOTE_BYTES {
+        text += &format!(
+            "> {left_out} of {} results are left out, since a job's summary holds 1 MiB. The job's log has all.\n",
+            sections.len()
+        );
+    }
+    text
 }
 
 #[derive(Args)]
@@ -86,12 +113,13 @@ impl Output {
             );
         }
         let checked: Vec<_> = outcomes.iter().map(Outcome::checked).collect();
-        let summary = comparisons
-            .iter()
-            .map(comparison::markdown)
-            .chain(checked.iter().map(markdown::render))
-            .collect::<Vec<_>>()
-            .join("\n");
+        let sections = |checked: &[&Checked]| -> Vec<_> {
+            comparisons
+                .iter()
+                .map(comparison::markdown)
+                .chain(checked.iter().copied().map(markdown::render))
+                .collect()
+        };
         match self.format {
             Format::Text => {
                 let arrived = checked
@@ -109,25 +137,31 @@ impl Output {
                     let error = own.report.as_ref().err().map(|(_, cause)| cause);
                     json!({"name": own.name, "url": url, "capture": own.capture, "report": own.report.as_ref().ok(), "error": error})
                 };
-                let worst = checked.iter().map(|own| own.report.verdict).max();
+                let worst = worst_verdict(&checked);
                 print(&format!(
                     "{:#}\n",
                     json!({"verdict": worst, "captures": outcomes.iter().map(entry).collect::<Vec<_>>(), "comparisons": comparisons})
                 ))
             }
             Format::Junit => print(&junit::render(&checked, comparisons)),
-            Format::Markdown => print(&summary),
+            Format::Markdown => print(&sections(&Vec::from_iter(&checked)).join("\n")),
         }?;
         let unwritable = |path: &Path| format!("{} cannot be written", path.display());
         if let Some(path) = &self.junit {
             std::fs::write(path, junit::render(&checked, comparisons)).with_context(|| unwritable(path))?;
         }
         if let Some(path) = &self.summary {
+            let mut worst_first = Vec::from_iter(&checked);
+            worst_first.sort_by_key(|own| std::cmp::Reverse(own.report.verdict));
+            let append = |mut file: File| {
+                let room = MAX_SUMMARY_BYTES.saturating_sub(file.metadata()?.len() as usize);
+                file.write_all(fitted(&sections(&worst_first), room).as_bytes())
+            };
             File::options()
                 .create(true)
                 .append(true)
                 .open(path)
-                .and_then(|mut file| writeln!(file, "{summary}"))
+                .and_then(append)
                 .with_context(|| unwritable(path))?;
         }
         Ok(())
