@@ -1,13 +1,15 @@
 //! Single sign-on by OpenID Connect: the authorization code flow, with PKCE.
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 use base64::prelude::*;
-use jsonwebtoken::jwk::JwkSet;
+use jsonwebtoken::jwk::Jwk;
 use jsonwebtoken::{Algorithm, DecodingKey, Validation};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
+use std::fmt;
 use std::time::Duration;
 use tracedock_library::accounts::{Accounts, Purpose};
 use tracedock_library::{Error, Result, new_secret};
@@ -21,6 +23,9 @@ pub struct ProviderSettings {
     pub issuer: Url,
     pub client_id: String,
     pub client_secret: Option<String>,
+    /// Asked for beside `openid profile email`.
+    pub scopes: Vec<String>,
+    pub groups_claim: String,
 }
 
 pub struct Provider {
@@ -35,6 +40,9 @@ struct Discovery {
     token_endpoint: String,
     jwks_uri: String,
     userinfo_endpoint: Option<String>,
+    /// Empty means Basic authentication.
+    #[serde(default)]
+    token_endpoint_auth_methods_supported: Vec<String>,
 }
 
 /// What is kept between leaving for the provider and coming back.
@@ -51,16 +59,66 @@ struct Tokens {
     access_token: String,
 }
 
+/// Each key is read by itself, since a provider may publish some of a kind that we do not know.
+#[derive(Deserialize)]
+struct KeySet {
+    keys: Vec<Value>,
+}
+
 #[derive(Clone, Deserialize)]
 struct Claims {
     sub: String,
     nonce: Option<String>,
     preferred_username: Option<String>,
     email: Option<String>,
+    #[serde(flatten)]
+    others: Map<String, Value>,
+}
+
+impl Claims {
+    fn name(&self) -> Option<String> {
+        self.preferred_username.clone().or(self.email.clone())
+    }
+
+    /// Some providers give a single group as a string.
+    fn groups(&self, claim: &str) -> Option<Vec<String>> {
+        match self.others.get(claim)? {
+            Value::Array(names) => Some(names.iter().filter_map(Value::as_str).map(str::to_owned).collect()),
+            name => Some(vec![name.as_str()?.to_owned()]),
+        }
+    }
+}
+
+struct Identity {
+    /// The issuer and the subject.
+    key: String,
+    name: String,
+    groups: Vec<String>,
+}
+
+/// How a provider says no, in an answer or in the address that it sends the browser back to.
+#[derive(Deserialize)]
+pub struct Refusal {
+    pub error: String,
+    pub error_description: Option<String>,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "it said {:?}", self.error)?;
+        self.error_description.iter().try_for_each(|description| write!(out, ": {description:?}"))
+    }
 }
 
 async fn fetch<T: DeserializeOwned>(request: reqwest::RequestBuilder) -> anyhow::Result<T> {
-    Ok(request.timeout(TIMEOUT).send().await?.error_for_status()?.json().await?)
+    let response = request.timeout(TIMEOUT).send().await?;
+    if let Err(error) = response.error_for_status_ref() {
+        return Err(match response.json::<Refusal>().await {
+            Ok(refusal) => anyhow!("{refusal}"),
+            Err(_) => error.into(),
+        });
+    }
+    Ok(response.json().await?)
 }
 
 fn failed(error: anyhow::Error) -> Error {
@@ -92,9 +150,10 @@ impl Provider {
         let state = accounts
             .issue_ticket(Purpose::SingleSignOn, &serde_json::to_string(&pending)?, LIFETIME_MS)
             .await?;
+        let scopes = format!("openid profile email {}", self.settings.scopes.join(" "));
         let parameters = [
             ("response_type", "code"),
-            ("scope", "openid profile email"),
+            ("scope", scopes.trim_end()),
             ("client_id", &self.settings.client_id),
             ("redirect_uri", callback),
             ("state", &state),
@@ -121,61 +180,92 @@ impl Provider {
         let pending: Pending = serde_json::from_str(
             &ticket.ok_or(Error::Unauthorized("The sign-in took too long. Try again."))?,
         )?;
-        let (identity, name) = self.identify(callback, code, &pending).await.map_err(failed)?;
-        Ok((accounts.of_identity(&identity, &name).await?, pending.next))
+        let identity = self.identify(callback, code, &pending).await.map_err(failed)?;
+        let account = accounts.of_identity(&identity.key, &identity.name).await?;
+        accounts.set_groups(&account, &identity.groups).await?;
+        Ok((account, pending.next))
     }
 
-    async fn identify(
+    /// A client authenticates in exactly one way, since some providers refuse a request that uses two.
+    async fn exchange(
         &self,
+        found: &Discovery,
         callback: &str,
         code: &str,
-        pending: &Pending,
-    ) -> anyhow::Result<(String, String)> {
-        let found = self.discover().await?;
+        verifier: &str,
+    ) -> anyhow::Result<Tokens> {
+        const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
         let ProviderSettings { client_id, client_secret, .. } = &self.settings;
-        let form = [
+        let supports =
+            |method: &str| found.token_endpoint_auth_methods_supported.iter().any(|own| own == method);
+        let mut form = vec![
             ("grant_type", "authorization_code"),
             ("code", code),
             ("redirect_uri", callback),
-            ("code_verifier", &pending.verifier),
-            ("client_id", client_id),
+            ("code_verifier", verifier),
         ];
-        let mut exchange = self.http.post(&found.token_endpoint).form(&form);
-        if let Some(secret) = client_secret {
-            const RESERVED: &percent_encoding::AsciiSet =
-                &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-            exchange = exchange.basic_auth(
-                utf8_percent_encode(client_id, RESERVED),
-                Some(utf8_percent_encode(secret, RESERVED)),
-            );
+        let mut request = self.http.post(&found.token_endpoint);
+        match client_secret {
+            None => form.push(("client_id", client_id)),
+            Some(secret) if supports("client_secret_post") && !supports("client_secret_basic") => {
+                form.extend([("client_id", client_id.as_str()), ("client_secret", secret)]);
+            }
+            Some(secret) => {
+                request = request.basic_auth(
+                    utf8_percent_encode(client_id, RESERVED),
+                    Some(utf8_percent_encode(secret, RESERVED)),
+                );
+            }
         }
-        let tokens: Tokens =
-            fetch(exchange).await.context("it did not take the code; check the client's id and secret")?;
+        fetch(request.form(&form)).await.context("it refused the code; check the client's id and secret")
+    }
 
-        let header = jsonwebtoken::decode_header(&tokens.id_token)?;
-        let keys = fetch::<JwkSet>(self.http.get(&found.jwks_uri)).await?;
+    async fn verified_claims(&self, found: &Discovery, id_token: &str) -> anyhow::Result<Claims> {
+        let header = jsonwebtoken::decode_header(id_token)?;
         ensure!(
             !matches!(header.alg, Algorithm::HS256 | Algorithm::HS384 | Algorithm::HS512),
             "its ID token is not signed with a public key"
         );
-        let key = header
-            .kid
-            .map_or(keys.keys.first(), |id| keys.find(&id))
-            .context("it does not publish the key of its ID token")?;
         let mut validation = Validation::new(header.alg);
         validation.set_issuer(&[&found.issuer]);
-        validation.set_audience(&[client_id]);
+        validation.set_audience(&[&self.settings.client_id]);
         validation.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
-        let claims =
-            jsonwebtoken::decode::<Claims>(&tokens.id_token, &DecodingKey::from_jwk(key)?, &validation)?
-                .claims;
-        ensure!(claims.nonce.as_ref() == Some(&pending.nonce), "its ID token belongs to another sign-in");
-
-        let mut name = claims.preferred_username.or(claims.email);
-        if let Some(address) = found.userinfo_endpoint.filter(|_| name.is_none()) {
-            let more: Claims = fetch(self.http.get(address).bearer_auth(tokens.access_token)).await?;
-            name = more.preferred_username.or(more.email).filter(|_| more.sub == claims.sub);
+        let published: KeySet = fetch(self.http.get(&found.jwks_uri)).await?;
+        let mut failure = anyhow!("it does not publish the key of its ID token");
+        for key in published.keys.into_iter().filter_map(|key| serde_json::from_value::<Jwk>(key).ok()) {
+            if header.kid.is_some() && key.common.key_id != header.kid {
+                continue;
+            }
+            match DecodingKey::from_jwk(&key)
+                .and_then(|key| jsonwebtoken::decode(id_token, &key, &validation))
+            {
+                Ok(token) => return Ok(token.claims),
+                Err(error) => failure = anyhow!(error).context("its ID token is not valid"),
+            }
         }
-        Ok((serde_json::to_string(&(found.issuer, &claims.sub))?, name.unwrap_or(claims.sub)))
+        Err(failure)
+    }
+
+    async fn identify(&self, callback: &str, code: &str, pending: &Pending) -> anyhow::Result<Identity> {
+        let found = self.discover().await?;
+        let tokens = self.exchange(&found, callback, code, &pending.verifier).await?;
+        let claims = self.verified_claims(&found, &tokens.id_token).await?;
+        ensure!(claims.nonce.as_ref() == Some(&pending.nonce), "its ID token belongs to another sign-in");
+        let mut name = claims.name();
+        let mut groups = claims.groups(&self.settings.groups_claim);
+        if (name.is_none() || groups.is_none())
+            && let Some(address) = &found.userinfo_endpoint
+        {
+            // A failure here fails the sign-in: taken for no groups, it would revoke what rests on them.
+            let more: Claims = fetch(self.http.get(address).bearer_auth(tokens.access_token)).await?;
+            ensure!(more.sub == claims.sub, "its user information is someone else's");
+            name = name.or(more.name());
+            groups = groups.or(more.groups(&self.settings.groups_claim));
+        }
+        Ok(Identity {
+            key: serde_json::to_string(&(found.issuer, &claims.sub))?,
+            name: name.unwrap_or(claims.sub),
+            groups: groups.unwrap_or_default(),
+        })
     }
 }

@@ -97,6 +97,18 @@ struct Public {
         requires = "oidc_issuer"
     )]
     oidc_client_secret: Option<String>,
+    /// A scope to ask for beside openid, profile and email. Some providers name groups only for the scope groups
+    #[arg(
+        long,
+        env = "TRACEDOCK_OIDC_SCOPE",
+        value_name = "SCOPE",
+        value_delimiter = ',',
+        requires = "oidc_issuer"
+    )]
+    oidc_scope: Vec<String>,
+    /// The claim that names a person's groups, to which projects give roles
+    #[arg(long, env = "TRACEDOCK_OIDC_GROUPS_CLAIM", value_name = "CLAIM", default_value = "groups")]
+    oidc_groups_claim: String,
 }
 
 impl Public {
@@ -117,7 +129,13 @@ impl Public {
         }
         let settings = self.oidc_issuer.zip(self.oidc_client_id);
         let provider = settings.map(|(issuer, client_id)| {
-            Provider::new(ProviderSettings { issuer, client_id, client_secret: self.oidc_client_secret })
+            Provider::new(ProviderSettings {
+                issuer,
+                client_id,
+                client_secret: self.oidc_client_secret,
+                scopes: self.oidc_scope,
+                groups_claim: self.oidc_groups_claim,
+            })
         });
         // Any of these means that others reach it, even where it listens on loopback.
         let mut names = self

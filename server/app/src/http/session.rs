@@ -6,7 +6,7 @@ use super::cookie::{SESSION_COOKIE, cookie, set_cookie};
 use super::problem::Result;
 use super::query::Query;
 use super::site::{Site, base_url};
-use crate::oidc::Provider;
+use crate::oidc::{Provider, Refusal};
 use actix_web::web::{Bytes, Data, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
 use schemars::JsonSchema;
@@ -108,6 +108,7 @@ pub struct SignOnReturn {
     code: Option<String>,
     state: Option<String>,
     error: Option<String>,
+    error_description: Option<String>,
 }
 
 /// With the address that it sends people back to.
@@ -157,8 +158,13 @@ pub async fn return_from_provider(
 ) -> Result {
     let (provider, callback) = provider(&request)?;
     let finish = async {
-        let code =
-            query.code.as_deref().ok_or_else(|| Error::Provider(format!("it said {:?}", query.error)))?;
+        let Some(code) = &query.code else {
+            let refusal = Refusal {
+                error: query.error.unwrap_or_default(),
+                error_description: query.error_description,
+            };
+            return Err(Error::Provider(refusal.to_string()));
+        };
         let state = query.state.as_deref().filter(|state| cookie(&request, STATE_COOKIE) == Some(state));
         let state = state.ok_or(Error::Unauthorized("The sign-in began in another browser."))?;
         let (account, next) = provider.finish(&library.accounts, &callback, state, code).await?;

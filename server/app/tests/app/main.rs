@@ -47,6 +47,7 @@ mod revocation;
 mod safety;
 mod server;
 mod sharing;
+mod single_sign_on;
 mod stops;
 mod storage;
 mod team;
