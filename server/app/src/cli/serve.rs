@@ -2,7 +2,7 @@ use super::console::print;
 use super::limits::{CallerLimits, ImportLimits, SqlLimits};
 use super::storage::Storage;
 use crate::http::Site;
-use crate::network::is_loopback;
+use crate::network::{is_loopback, server_tls};
 use crate::oidc::{Provider, ProviderSettings};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
@@ -30,6 +30,12 @@ pub struct Serve {
     /// Port 0 picks a free one. Anywhere but on loopback, people must sign in
     #[arg(long, env = "TRACEDOCK_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:7410")]
     listen: String,
+    /// Serve HTTPS with this certificate, in PEM, followed by those of its issuers
+    #[arg(long, env = "TRACEDOCK_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// Its private key, in PEM
+    #[arg(long, env = "TRACEDOCK_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
     #[command(flatten)]
     storage: Storage,
     /// How much of DIR the indexes may take, with the originals fetched from S3
@@ -112,7 +118,7 @@ struct Public {
 }
 
 impl Public {
-    fn site(self, address: SocketAddr) -> Result<Site> {
+    fn site(self, address: SocketAddr, serves_tls: bool) -> Result<Site> {
         if let Some(url) = &self.public_url {
             let is_plain = url.query().or(url.fragment()).is_none() && url.username().is_empty();
             let has_plain_path =
@@ -151,6 +157,7 @@ impl Public {
             public_url: self.public_url,
             other_hosts: self.allow_host,
             trusts_proxy: self.trust_proxy,
+            serves_tls,
             requires_accounts,
             provider: provider.transpose()?,
         })
@@ -173,8 +180,13 @@ impl Serve {
         let listener = TcpListener::bind(&self.listen).with_context(|| {
             format!("{} cannot be listened on; choose another with --listen", self.listen)
         })?;
-        let site = self.public.site(listener.local_addr()?)?;
-        let base = format!("http://{}", listener.local_addr()?);
+        let tls = self
+            .tls_cert
+            .zip(self.tls_key)
+            .map(|(certificate, key)| server_tls(&certificate, &key))
+            .transpose()?;
+        let site = self.public.site(listener.local_addr()?, tls.is_some())?;
+        let base = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
         let public = site
             .public_url
             .as_ref()
@@ -204,7 +216,7 @@ impl Serve {
                 let link = public.clone() + &library.accounts.first_admin_link().await?;
                 tracing::warn!(%link, "there is no admin yet: open this link within a day, or run `tracedock account add NAME`");
             }
-            let server = crate::http::server(library.clone(), site, self.caller_limits.get(), listener, self.shutdown_seconds)?;
+            let server = crate::http::server(library.clone(), site, self.caller_limits.get(), listener, tls, self.shutdown_seconds)?;
             print(&format!("tracedock is ready at {base}{}\n", if public == base { String::new() } else { format!(" (in links: {public})") }))?;
             tokio::select! {
                 outcome = server => outcome?,

@@ -8,6 +8,7 @@ use super::{access, operation, problem, routes, site, tus};
 use actix_web::middleware::{Compress, DefaultHeaders, from_fn};
 use actix_web::web::{self, Data, ServiceConfig, resource};
 use actix_web::{App, HttpServer, Route, dev::Server};
+use rustls::ServerConfig;
 use std::collections::BTreeMap;
 use std::net::TcpListener;
 use std::sync::Arc;
@@ -22,6 +23,7 @@ pub fn server(
     site: Site,
     rate_limit: RateLimit,
     listener: TcpListener,
+    tls: Option<ServerConfig>,
     shutdown_seconds: u64,
 ) -> anyhow::Result<Server> {
     // Connections inherit this, which ends one whose caller has stopped reading.
@@ -54,11 +56,12 @@ pub fn server(
             .wrap(headers)
             .wrap(Compress::default())
     };
-    Ok(HttpServer::new(app)
-        .shutdown_timeout(shutdown_seconds)
-        .h1_allow_half_closed(false)
-        .listen(listener)?
-        .run())
+    let server = HttpServer::new(app).shutdown_timeout(shutdown_seconds).h1_allow_half_closed(false);
+    let server = match tls {
+        Some(tls) => server.listen_rustls_0_23(listener, tls)?,
+        None => server.listen(listener)?,
+    };
+    Ok(server.run())
 }
 
 /// The only way in, so no route is without its guard.

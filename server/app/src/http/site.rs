@@ -20,6 +20,7 @@ pub struct Site {
     pub public_url: Option<Url>,
     pub other_hosts: Vec<String>,
     pub trusts_proxy: bool,
+    pub serves_tls: bool,
     /// Even before there is an account.
     pub requires_accounts: bool,
     pub provider: Option<Provider>,
@@ -72,7 +73,8 @@ impl Site {
     }
 
     fn is_own_origin(&self, origin: &str, host: &str) -> bool {
-        let behind_tls = if self.requires_accounts { origin.strip_prefix("https://") } else { None };
+        let behind_tls =
+            if self.requires_accounts || self.serves_tls { origin.strip_prefix("https://") } else { None };
         origin.strip_prefix("http://").or(behind_tls) == Some(host)
             || self.public_url.as_ref().is_some_and(|url| url.origin().ascii_serialization() == origin)
     }
@@ -81,7 +83,8 @@ impl Site {
 /// What every link starts with. Without `--public-url` it is the address that the caller used.
 pub fn base_url(request: &HttpRequest) -> String {
     let site = Site::of(request);
-    let scheme = if site.forwarded(request, "x-forwarded-proto") == Some("https") { "https" } else { "http" };
+    let is_tls = site.serves_tls || site.forwarded(request, "x-forwarded-proto") == Some("https");
+    let scheme = if is_tls { "https" } else { "http" };
     match &site.public_url {
         Some(url) => url.as_str().trim_end_matches('/').to_owned(),
         None => format!("{scheme}://{}", header_of(request, "host").unwrap_or("")),

@@ -1,11 +1,13 @@
 //! What those who run a server rely on.
 
 use crate::captures::TABLE;
+use crate::folder::Folder;
 use crate::server::{Server, until};
 use crate::team::{PASSWORD, ticket_in};
 use serde_json::{Value, json};
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::process::Command;
 
 #[test]
 fn behind_a_proxy_every_link_has_the_public_address() {
@@ -118,4 +120,38 @@ fn a_parameter_has_the_type_that_its_route_reads() {
         assert!(status == 400 && detail.contains(name), "{detail}");
     }
     assert_eq!(server.api("GET", "/captures?verdict=&limit=", "").status, 200);
+}
+
+#[test]
+#[ignore = "needs the openssl and curl that scripts/test installs"]
+fn with_a_certificate_and_a_key_it_serves_https() {
+    let folder = Folder::with(&[("table", TABLE.as_bytes())]);
+    let shell = |script: &str| {
+        let variables = [("PATH", std::env::var("PATH").unwrap())];
+        let outcome = folder.finish(Command::new("/bin/sh").args(["-c", script]), &variables, "");
+        assert_eq!(outcome.status, 0, "{outcome:?}");
+        outcome.stdout
+    };
+    for name in ["own", "other"] {
+        shell(&format!(
+            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -out {name}.crt -keyout {name}.key \
+             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:false"
+        ));
+    }
+    let [certificate, key] =
+        ["own.crt", "own.key"].map(|name| folder.0.path().join(name).display().to_string());
+    let server = Server::start(&["--tls-cert", &certificate, "--tls-key", &key]);
+    let base = &server.base;
+    assert!(base.starts_with("https://"));
+
+    let upload =
+        folder.run_with(&[("SSL_CERT_FILE", certificate)], "", &["upload", "table", "--server", base]);
+    assert!(upload.status == 0 && upload.stdout.contains(&format!("{base}/c/")), "{upload:?}");
+    let answer = shell(&format!(
+        "curl --silent --fail --cacert own.crt -H 'Origin: {base}' -X POST {base}/api/v1/demo"
+    ));
+    assert!(answer.contains(&format!("{base}/c/")), "{answer}");
+    let mismatch =
+        folder.run(&["serve", "--listen", "127.0.0.1:0", "--tls-cert", "own.crt", "--tls-key", "other.key"]);
+    assert!(mismatch.status == 2 && mismatch.stderr.contains("other.key does not go with"), "{mismatch:?}");
 }

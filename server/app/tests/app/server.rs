@@ -37,7 +37,7 @@ fn launch(folder: &Path, storage: &Storage, arguments: &[String]) -> (Child, Cli
     let mut process = spawn(folder, storage, arguments);
     let mut line = String::new();
     BufReader::new(process.stdout.take().unwrap()).read_line(&mut line).unwrap();
-    let base = line.split_whitespace().find(|word| word.starts_with("http://"));
+    let base = line.split_whitespace().find(|word| word.starts_with("http"));
     let base = base.unwrap_or_else(|| panic!("{}", std::fs::read_to_string(folder.join("log")).unwrap()));
     (process, Client { base: base.replace("0.0.0.0", "127.0.0.1"), headers: Vec::new() })
 }
