@@ -27,6 +27,7 @@ mod model;
 mod progress;
 mod read;
 mod role;
+mod secrets;
 mod strings;
 
 pub use args::{Arg, ArgValue, ArgsId, ArgsWriter};

@@ -1,4 +1,6 @@
+use crate::folder::Folder;
 use crate::server::Server;
+use crate::team::share;
 use serde_json::{Value, json};
 use tracedock_testkit::{adreno, indexed, rocpd, training};
 
@@ -92,4 +94,36 @@ fn perfetto_gets_the_original_where_it_reads_that_and_else_an_export() {
     assert!(offered(&training()) == training());
     let exported = indexed(offered(&rocpd(|database| database.steps(2).map(drop)).unwrap())).unwrap();
     assert_eq!((exported.manifest().format.as_str(), exported.slice_count()), ("perfetto", 14));
+}
+
+#[test]
+fn no_command_line_and_no_environment_is_in_what_a_share_link_opens() {
+    let server = Server::start(&[]);
+    let trace = json!({
+        "traceEvents": [{"ph": "X", "name": "work", "ts": 1, "dur": 5, "pid": 1, "tid": 1}],
+        "metadata": {"command_line": "train --token hunter2", "launchCommand": "hunter2", "vendor": "kept"},
+        "otherData": {"Command line": "hunter2", "ENV": "KEY=hunter2", "environment": {"KEY": "hunter2"}},
+        "argv": "hunter2",
+    });
+    let database = rocpd(|database| database.steps(2).map(drop)).unwrap();
+    let folder = Folder::with(&[("results.db", &database)]);
+    let file = folder.0.path().join("results.db");
+    let writer = rusqlite::Connection::open(&file).unwrap();
+    let find = "SELECT name FROM sqlite_master WHERE type = 'table' AND name LIKE 'rocpd_info_process%'";
+    let table: String = writer.query_row(find, [], |row| row.get(0)).unwrap();
+    let plant = format!(
+        r#"UPDATE {table} SET command = 'train --token hunter2', environment = '{{"KEY": "hunter2"}}'"#
+    );
+    assert!(writer.execute(&plant, []).unwrap() > 0);
+    drop(writer);
+
+    for (bytes, kept) in [(trace.to_string().into_bytes(), "kept"), (std::fs::read(file).unwrap(), "train")] {
+        let link = share(&server, &server.upload("name=a", bytes), false);
+        let mut seen =
+            ["/outline", "/report"].map(|part| server.get(&format!("{link}{part}")).to_string()).concat();
+        for table in server.listed("/schema", "name").split(' ') {
+            seen += &server.query(&link, &format!("SELECT * FROM {table}")).text();
+        }
+        assert!(seen.contains(kept) && !seen.contains("hunter2"), "{seen}");
+    }
 }

@@ -10,6 +10,7 @@ use crate::model::{
 };
 use crate::progress::{Counts, Progress};
 use crate::role::{Role, RoleOfName};
+use crate::secrets::{LEFT_OUT, may_hold_secrets};
 use crate::strings::{Interner, StringId};
 use foldhash::{HashMap, HashSet};
 use std::fs::File;
@@ -190,6 +191,9 @@ impl CaptureBuilder {
 
     /// A pair that is already there is not repeated, and none is added beyond the first 10,000.
     pub fn add_metadata(&mut self, name: &str, value: impl Into<MetadataValue>) {
+        if may_hold_secrets(name) {
+            return self.issue_about(LEFT_OUT, name, 1);
+        }
         let entry = (name.to_owned(), value.into());
         if self.manifest.metadata.len() < 10_000 && !self.manifest.metadata.contains(&entry) {
             self.manifest.metadata.push(entry);
