@@ -68,6 +68,8 @@ pub enum SqlError {
         "the query needs more than the limit of {0} MB of memory. Ask for less, or raise --sql-memory-mb"
     )]
     OutOfMemory(usize),
+    #[error("the query's rows take more than {} MB, a quarter of --sql-memory-mb. Ask for less, or raise that", *.0 as f64 / 4.0)]
+    AnswerTooLarge(usize),
     #[error("{0}")]
     Index(#[from] IndexError),
 }

@@ -105,7 +105,7 @@ impl Sql {
             if result.rows.len() >= limits.rows {
                 return Err(SqlError::TooManyRows(limits.rows));
             } else if bytes > limits.memory_bytes() / 4 {
-                return Err(SqlError::OutOfMemory(limits.memory_mb));
+                return Err(SqlError::AnswerTooLarge(limits.memory_mb));
             }
             if request.places {
                 result.places.push(place_of(&self.capture, &row)?);

@@ -64,7 +64,7 @@ fn a_query_stops_at_its_limits() {
     assert!(matches!(sql.rows(&format!("{NUMBERS} SELECT i FROM n")), Err(SqlError::TooManyRows(100))));
     assert!(matches!(
         sql.rows(&format!("{NUMBERS} SELECT zeroblob(100000) FROM n")),
-        Err(SqlError::OutOfMemory(4))
+        Err(SqlError::AnswerTooLarge(4))
     ));
     let first = sql
         .query(&QueryRequest { sql: format!("{NUMBERS} SELECT i FROM n"), limit: Some(2), places: false })

@@ -227,6 +227,10 @@ fn sql_past_a_limit_is_refused_with_the_flag_and_the_server_goes_on() {
             "--sql-seconds",
         ),
         (format!("{NUMBERS} SELECT i FROM n"), "--sql-rows"),
+        (
+            format!("{NUMBERS} SELECT printf('%.*c', 500000, 'a') FROM n"),
+            "4 MB, a quarter of --sql-memory-mb",
+        ),
         (format!("{NUMBERS} SELECT length(group_concat(zeroblob(1000000) || i)) FROM n"), "--sql-memory-mb"),
     ];
     for (sql, flag) in cases {
