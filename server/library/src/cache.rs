@@ -3,14 +3,28 @@
 use crate::error::Result;
 use crate::library::Library;
 use std::collections::HashSet;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 /// What was used this lately may be open in a worker.
 const IN_USE: Duration = Duration::from_secs(2);
 
+/// Trimming reads the size of every cached file, so it waits until this share of the cache has been added.
+const TRIM_STEP: u64 = 64;
+
 impl Library {
+    /// Call this after adding to what is cached for a capture.
+    pub(crate) async fn count_cached(&self, id: &str) -> Result<()> {
+        let bytes = self.indexes.bytes_of(id);
+        if self.bytes_since_trim.fetch_add(bytes, Relaxed) + bytes < self.cache_bytes / TRIM_STEP {
+            return Ok(());
+        }
+        self.trim_cache().await
+    }
+
     /// Removes the indexes that were used longest ago, but none that a job works on.
     pub(crate) async fn trim_cache(&self) -> Result<()> {
+        self.bytes_since_trim.store(0, Relaxed);
         let find = sqlx::query_scalar("SELECT capture_id FROM job WHERE server = $1").bind(&self.server_id);
         let busy: Vec<String> = find.fetch_all(&self.database).await?;
         let mut counted = HashSet::new();

@@ -7,6 +7,7 @@ use crate::storage::{Indexes, Store};
 use crate::worker::Pool;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
 use tokio::sync::watch;
 
 pub struct Library {
@@ -18,6 +19,7 @@ pub struct Library {
     /// Set where other servers may share the store, which then holds the indexes too.
     pub(crate) is_store_shared: bool,
     pub(crate) cache_bytes: u64,
+    pub(crate) bytes_since_trim: AtomicU64,
     pub(crate) fetching: [tokio::sync::Mutex<()>; 32],
     /// Names the importer and the analysis. A stored result with another version is outdated.
     pub(crate) results_version: String,

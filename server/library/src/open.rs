@@ -11,6 +11,7 @@ use crate::worker::Pool;
 use anyhow::Context;
 use std::fs::{self, File};
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use tokio::sync::watch;
 use tracedock_analysis::compare::METRICS_VERSION;
 
@@ -51,6 +52,7 @@ impl Library {
             database,
             is_store_shared: is_shared,
             cache_bytes: settings.cache_mb.saturating_mul(1 << 20),
+            bytes_since_trim: AtomicU64::new(0),
             fetching: Default::default(),
             results_version: format!("{}-{METRICS_VERSION}", settings.index_version),
             claiming: tokio::sync::Mutex::new(()),

@@ -83,7 +83,7 @@ impl Library {
             let fetched = self.store.download(&key, &self.scratch).await?;
             self.indexes.touch(&capture.id)?;
             fetched.persist(&path).map_err(std::io::Error::from)?;
-            self.trim_cache().await?;
+            self.count_cached(&capture.id).await?;
         }
         Ok(Original { path, name: capture.name.clone() })
     }

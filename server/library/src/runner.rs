@@ -145,7 +145,7 @@ impl Library {
             self.share_index(&capture.id).await?;
         }
         self.publish_index(&capture.id, &job.token).await?;
-        self.trim_cache().await
+        self.count_cached(&capture.id).await
     }
 
     async fn import(&self, capture: &Capture, progress: &AtomicU8) -> Result<()> {

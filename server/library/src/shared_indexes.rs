@@ -85,6 +85,6 @@ impl Library {
                 error
             }
         })?;
-        self.trim_cache().await
+        self.count_cached(id).await
     }
 }

@@ -26,6 +26,12 @@ pub struct CachedFile {
     pub bytes: u64,
 }
 
+fn files_in(folder: &Path) -> Vec<CachedFile> {
+    let inside = walkdir::WalkDir::new(folder).into_iter().flatten();
+    let files = inside.filter_map(|file| file.metadata().ok()).filter(std::fs::Metadata::is_file);
+    files.map(|file| CachedFile { inode: file.ino(), bytes: file.len() }).collect()
+}
+
 /// All that is cached for one capture.
 pub struct CachedFolder {
     pub capture_id: String,
@@ -36,12 +42,10 @@ pub struct CachedFolder {
 
 impl CachedFolder {
     fn of(entry: std::fs::DirEntry) -> Option<Self> {
-        let inside = walkdir::WalkDir::new(entry.path()).into_iter().flatten();
-        let files = inside.filter_map(|file| file.metadata().ok()).filter(std::fs::Metadata::is_file);
         Some(Self {
             age: entry.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default(),
             capture_id: entry.file_name().into_string().ok()?,
-            files: files.map(|file| CachedFile { inode: file.ino(), bytes: file.len() }).collect(),
+            files: files_in(&entry.path()),
         })
     }
 }
@@ -74,6 +78,10 @@ impl Indexes {
         let folder = self.folder.join(id);
         std::fs::create_dir_all(&folder)
             .and_then(|()| std::fs::File::open(folder)?.set_modified(SystemTime::now()))
+    }
+
+    pub fn bytes_of(&self, id: &str) -> u64 {
+        files_in(&self.folder.join(id)).iter().map(|file| file.bytes).sum()
     }
 
     pub async fn newest_first(&self) -> Vec<CachedFolder> {
