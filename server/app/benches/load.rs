@@ -14,7 +14,7 @@ use tracedock_testkit::LargeTrace;
 
 const VIEWERS: u64 = 50;
 const PHASE: Duration = Duration::from_secs(30);
-/// A viewer that pans needs new tiles about this often, and at every twentieth time asks a question too.
+/// A viewer that pans needs new tiles about this often, and at every twentieth time sends a panel's request too.
 const PAUSE: Duration = Duration::from_millis(250);
 const MOVES_PER_QUERY: u64 = 20;
 const LANES_IN_VIEW: usize = 40;

@@ -101,8 +101,8 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
         Task::Query { index, request } => {
             answer(|| Ok(sql_over(Capture::open(index, INDEX_VERSION)?)?.query(request)?))
         }
-        Task::Ask { index, question } => {
-            answer(|| Ok(insight::reply(&Capture::open(index, INDEX_VERSION)?, question)?))
+        Task::Panel { index, request } => {
+            answer(|| Ok(insight::reply(&Capture::open(index, INDEX_VERSION)?, request)?))
         }
         Task::Profile { index, choice } => {
             answer(|| Ok(profile(&sql_over(Capture::open(index, INDEX_VERSION)?)?, choice)?))

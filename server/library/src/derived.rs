@@ -33,13 +33,13 @@ impl Library {
         Ok(xxh3_128(format!("{build}{text}").as_bytes()))
     }
 
-    /// As JSON.
-    pub async fn ask(&self, requester: &Requester, id: &str, question: AnyRequest) -> Result<String> {
-        let key = self.key_for(id, &serde_json::to_string(&question)?).await?;
+    /// The reply to a panel's request, as JSON.
+    pub async fn panel(&self, requester: &Requester, id: &str, request: AnyRequest) -> Result<String> {
+        let key = self.key_for(id, &serde_json::to_string(&request)?).await?;
         if let Some(answer) = self.answers.get(key) {
             return Ok(answer);
         }
-        let task = || Task::Ask { index: self.indexes.path(id), question: question.clone() };
+        let task = || Task::Panel { index: self.indexes.path(id), request: request.clone() };
         let answer: String =
             self.with_index(id, async |_| Ok(self.workers.query(requester, task()).await?)).await?;
         self.answers.add(key, &answer);

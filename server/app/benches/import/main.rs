@@ -2,7 +2,7 @@
 //! A word picks among the synthetic cases, whose answers are checked. A file is measured as it is.
 
 mod measure;
-mod questions;
+mod panels;
 
 use std::fs::{self, File};
 use std::io::BufWriter;
@@ -125,7 +125,7 @@ impl Bench {
             )]);
         }
         let is_largest = known.is_some_and(|(_, totals)| totals.slices >= 100_000_000);
-        let mut rows = if is_largest { questions::rows(&self.cache, seconds)? } else { Vec::new() };
+        let mut rows = if is_largest { panels::rows(&self.cache, seconds)? } else { Vec::new() };
         rows.extend(
             self.peer(seconds)?.map(|peer| format!("| Perfetto's trace processor: {name} | {peer} |")),
         );

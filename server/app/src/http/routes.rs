@@ -83,7 +83,7 @@ let link = json::<api::Link>();
         on("GET captures/{id}/outline", Shared, viewer::outline, "For the viewer: the tracks").gives(VIEWERS_OWN),
         on("GET captures/{id}/tiles/{build}", Shared, viewer::tiles, "For the viewer: tiles").gives(BYTES),
         on("GET captures/{id}/event", Shared, viewer::event, "For the viewer: one event").gives(VIEWERS_OWN),
-        on("POST captures/{id}/ask", Shared, viewer::ask, "For the viewer: a panel's data").takes(VIEWERS_OWN).gives(VIEWERS_OWN),
+        on("POST captures/{id}/ask", Shared, viewer::panel, "For the viewer: a panel's data").takes(VIEWERS_OWN).gives(VIEWERS_OWN),
         on("POST captures/{id}/results", Shared, viewer::result_track, "For the viewer: a statement as a track").takes(json::<QueryRequest>()).gives(VIEWERS_OWN),
         on("POST captures/{id}/links", Capture(Viewer), sharing::shorten, "Shorten a view's query string").takes(link).answers(201, link),
         on("GET captures/{id}/links/{link}", Shared, sharing::expand_link, "Get a short link's query string").gives(link),

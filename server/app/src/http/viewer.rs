@@ -96,10 +96,10 @@ pub async fn event(library: Data<Library>, id: Target, Query(click): Query<Click
     ))
 }
 
-pub async fn ask(library: Data<Library>, id: Target, body: Bytes) -> Result {
+pub async fn panel(library: Data<Library>, id: Target, body: Bytes) -> Result {
     Ok(HttpResponse::Ok()
         .content_type("application/json")
-        .body(library.ask(&id.requester, &id, json_body(&body)?).await?))
+        .body(library.panel(&id.requester, &id, json_body(&body)?).await?))
 }
 
 pub async fn result_track(library: Data<Library>, id: Target, body: Bytes) -> Result {

@@ -28,8 +28,8 @@ pub enum Task {
     Check { original: Original, index: PathBuf, packs: Vec<Selection> },
     /// Gives the rows.
     Query { index: PathBuf, request: QueryRequest },
-    /// Gives the answer, as JSON.
-    Ask { index: PathBuf, question: AnyRequest },
+    /// Gives the reply to a panel's request, as JSON.
+    Panel { index: PathBuf, request: AnyRequest },
     /// Gives what a comparison needs.
     Profile { index: PathBuf, choice: StepChoice },
     /// Gives a `Summary`.
