@@ -40,6 +40,8 @@ struct Names<'a> {
     work: Tallies<'a>,
     /// The most that one optimizer ran on a track.
     optimizer_runs: i64,
+    /// That optimizer's marker.
+    optimizer: Option<&'a str>,
 }
 
 fn may_hold_steps(lane: &Lane) -> bool {
@@ -73,10 +75,11 @@ impl<'a> Names<'a> {
                     }
                     _ => continue,
                 };
-                if summary.role == Role::Optimizer {
-                    names.optimizer_runs = names.optimizer_runs.max(summary.count);
-                }
                 let name = family(capture.name(summary.name)?, summary.role);
+                if summary.role == Role::Optimizer && summary.count > names.optimizer_runs {
+                    names.optimizer_runs = summary.count;
+                    names.optimizer = Some(name);
+                }
                 let count_on_track = on_track.entry((name, summary.kind)).or_default();
                 *count_on_track += summary.count;
                 let tally = tallies.entry(name).or_default();
@@ -96,11 +99,16 @@ impl<'a> Names<'a> {
     }
 
     /// What comes more often than the optimizer, as a micro-batch does, is only a part of a step.
-    fn marker(&self) -> Option<&'a str> {
-        let most = if self.optimizer_runs >= MIN_STEPS { self.optimizer_runs + 1 } else { i64::MAX };
+    fn could_be_a_whole_step(&self, tally: &Tally) -> bool {
+        self.optimizer_runs < MIN_STEPS || tally.most_on_a_track <= self.optimizer_runs + 1
+    }
+
+    /// The marker that covers the most time, and then the optimizer's, which two versions of a program share.
+    fn markers(&self) -> impl Iterator<Item = &'a str> {
         let fitting =
-            repeated(&self.markers).filter(|(_, tally)| tally.time > 0 && tally.most_on_a_track <= most);
-        fitting.max_by_key(|(_, tally)| tally.time).map(|(name, _)| name)
+            repeated(&self.markers).filter(|(_, tally)| tally.time > 0 && self.could_be_a_whole_step(tally));
+        let longest = fitting.max_by_key(|(_, tally)| tally.time).map(|(name, _)| name);
+        longest.into_iter().chain(self.optimizer.filter(|_| self.optimizer_runs >= MIN_STEPS))
     }
 
     /// Whether markers such as `layer_0` to `layer_11` explain why kernels come this many times.
@@ -132,7 +140,9 @@ impl<'a> Names<'a> {
             .keys()
             .rfind(|rounds| (MIN_STEPS..=MAX_STEPS).contains(rounds) && divides(**rounds));
         let Some(&rounds) = rounds.filter(|rounds| !self.are_layers(**rounds)) else { return Vec::new() };
-        let mut once: Vec<_> = repeated(&self.work).filter(|(_, tally)| tally.count == rounds).collect();
+        let mut once: Vec<_> = repeated(&self.work)
+            .filter(|(_, tally)| tally.count == rounds && self.could_be_a_whole_step(tally))
+            .collect();
         once.sort_by_key(|(_, tally)| Reverse(tally.time));
         once.into_iter().map(|(name, _)| name).collect()
     }
@@ -145,12 +155,12 @@ fn repeated<'a>(tallies: &Tallies<'a>) -> impl Iterator<Item = (&'a str, Tally)>
 }
 
 /// What could be the step, the likeliest first: the framework's own step, a frame, the repeated marker that covers the
-/// most time, and kernels that run once a round.
+/// most time, the optimizer, and kernels that run once a round.
 pub fn candidates(capture: &Capture) -> Result<Vec<String>> {
     let names = Names::of(capture)?;
     let declared = names.declared.iter().max_by_key(|(_, tally)| tally.time).map(|(name, _)| *name);
     let all =
-        declared.into_iter().chain(names.frame()).chain(names.marker()).chain(names.kernels_once_a_round());
+        declared.into_iter().chain(names.frame()).chain(names.markers()).chain(names.kernels_once_a_round());
     let mut seen = BTreeSet::new();
     Ok(all.filter(|name| seen.insert(*name)).take(MAX_CANDIDATES).map(str::to_owned).collect())
 }

@@ -274,3 +274,22 @@ fn a_call_that_waits_for_the_gpu_is_not_named_as_the_cause() {
         between(run(1000.0, "cudaDeviceSynchronize"), run(3000.0, "cudaStreamSynchronize")).headline;
     assert!(headline.ends_with("The largest part is aten::stack (+2 ms)."), "{headline}");
 }
+
+#[test]
+fn micro_batches_are_not_compared_with_whole_steps() {
+    let training = |micro_batches: u32| {
+        let mut run = Recorder::default();
+        for _ in 0..5 {
+            for _ in 0..micro_batches {
+                run.range("forward", |run| {
+                    run.launch("gemm", 8000.0 / f64::from(micro_batches));
+                    run.synchronise();
+                });
+            }
+            run.range("Optimizer.step#AdamW.step", |run| run.launch("adam", 100.0));
+        }
+        profile(run.to_json())
+    };
+    let shared = compare::other_step(&[training(1), training(4)], None).unwrap();
+    assert_eq!(shared.as_deref(), Some("Optimizer.step#AdamW.step"));
+}
