@@ -61,6 +61,9 @@ fn identity(manifest: &Manifest, id: TrackId) -> String {
         Content::Projection(queue) => return format!("projection on {}", manifest.track(queue).key),
     };
     let source = path_in_keys(manifest, track.source).unwrap_or("");
+    if let Some((pid, tid)) = track.thread_in_file {
+        return format!("{source}\nthread {pid} {tid}\n{content}\n\n");
+    }
     let owner = owner_identity(manifest, track.owner, track.gpu_in_file);
     let parent = track.parent.and_then(|parent| manifest.track(parent).name.as_deref());
     format!("{source}\n{owner}\n{content}\n{}\n{}", parent.unwrap_or(""), track.name.as_deref().unwrap_or(""))

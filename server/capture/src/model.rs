@@ -203,12 +203,14 @@ pub struct Track {
     /// The number under which the file lists the track's GPU, where that is not the device's own. Keys are made
     /// from it, so that links hold when an importer learns which device is meant.
     pub gpu_in_file: Option<i64>,
+    /// The `pid` and `tid` of a GPU's track that the file lists as a thread. Its key is that thread's.
+    pub thread_in_file: Option<(i64, i64)>,
     pub source: SourceId,
 }
 
 impl Track {
     pub fn new(name: Option<String>, owner: Owner, content: Content, source: SourceId) -> Self {
-        Self { name, owner, content, parent: None, order: 0, gpu_in_file: None, source }
+        Self { name, owner, content, parent: None, order: 0, gpu_in_file: None, thread_in_file: None, source }
     }
 }
 

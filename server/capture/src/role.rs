@@ -35,10 +35,17 @@ pub enum Role {
     Frame,
     /// A call that ends a frame.
     Present,
+    /// A call after which launches are recorded into a graph, and do not run.
+    GraphCaptureStart,
+    GraphCaptureEnd,
+    /// Stands for a kernel in a run that measured its counters and not its times.
+    CounterRange,
+    /// The profiler's note of when it recorded.
+    Recording,
 }
 
 impl Role {
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 19] = [
         Self::None,
         Self::Operator,
         Self::Launch,
@@ -54,6 +61,10 @@ impl Role {
         Self::Optimizer,
         Self::Frame,
         Self::Present,
+        Self::GraphCaptureStart,
+        Self::GraphCaptureEnd,
+        Self::CounterRange,
+        Self::Recording,
     ];
 
     /// A slice's flags hold its kind and whether it ended, and above those its role.
@@ -78,6 +89,10 @@ impl Role {
             Self::Optimizer => "optimizer",
             Self::Frame => "frame",
             Self::Present => "present",
+            Self::GraphCaptureStart => "graph_capture_start",
+            Self::GraphCaptureEnd => "graph_capture_end",
+            Self::CounterRange => "counter_range",
+            Self::Recording => "recording",
         })
     }
 

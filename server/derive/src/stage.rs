@@ -7,7 +7,7 @@ use crate::gaps::{Explainer, Gap, GapNames, SHORT_GAP_NS};
 use crate::steps::{Rank, Step, Steps, Totals};
 use crate::stored::{Derived, Device};
 use crate::work::{Work, lanes_by_gpu};
-use crate::{projection, ranks, straggler};
+use crate::{impossible_times, projection, ranks, straggler};
 use foldhash::HashSet;
 use tracedock_capture::{
     ALL_TIME, Capture, CaptureBuilder, Content, Extension, Manifest, Owner, Result, Track,
@@ -79,7 +79,8 @@ fn derive(capture: &Capture, gap_names: GapNames, extension: &mut Extension) -> 
     let spans = devices.iter().filter_map(|device| device.activity).map(|own| own.end() - own.start);
     straggler::mark(&mut steps, spans.max().unwrap_or(0));
     drop_unused(manifest, &mut devices);
-    Derived::encode(devices, candidates, gap_names, steps, extension)
+    let impossible_times = impossible_times::find(capture)?;
+    Derived::encode(devices, candidates, gap_names, steps, &impossible_times, extension)
 }
 
 fn sole_rank(manifest: &Manifest, steps: &Steps, lanes: &[usize]) -> Option<i64> {

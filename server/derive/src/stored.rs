@@ -1,7 +1,8 @@
-//! How the results are kept in the index: the steps as a table, and the rest in the manifest.
+//! How the results are kept in the index: steps and impossible times as tables, and the rest in the manifest.
 
 use crate::activity::Activity;
 use crate::gaps::GapNames;
+use crate::impossible_times::{Impossibility, ImpossibleTime};
 use crate::steps::{Step, Steps, Totals};
 use serde::{Deserialize, Serialize};
 use tracedock_capture::{Capture, Extension, GpuId, IndexError, Result};
@@ -31,6 +32,7 @@ pub struct Derived {
     /// Its ranks lack their steps, which are in the table.
     steps: Steps,
     step_table: TableRef,
+    impossible_time_table: TableRef,
 }
 
 impl Derived {
@@ -39,13 +41,18 @@ impl Derived {
         step_candidates: Vec<String>,
         gap_names: GapNames,
         steps: Steps,
+        impossible_times: &[ImpossibleTime],
         extension: &mut Extension,
     ) -> Result<Vec<u8>> {
         let rows = (0..)
             .zip(&steps.ranks)
             .flat_map(|(index, rank)| rank.steps.iter().map(move |step| row_of(index, step)));
         let step_table = extension.add_table(rows);
-        let derived = Self { devices, step_candidates, gap_names, steps, step_table };
+        let impossible_time_table = extension.add_table(impossible_times.iter().map(|time| {
+            let other_slice_id = time.other_slice_id.map_or(-1, u64::cast_signed);
+            [time.slice_id.cast_signed(), time.cause as i64, time.is_certain.into(), other_slice_id]
+        }));
+        let derived = Self { devices, step_candidates, gap_names, steps, step_table, impossible_time_table };
         Ok(postcard::to_stdvec(&derived).map_err(std::io::Error::other)?)
     }
 
@@ -75,6 +82,24 @@ fn row_of(rank: i64, step: &Step) -> [i64; STEP_COLUMNS] {
     let slice_id = step.slice_id.map_or(-1, u64::cast_signed);
     let Totals { count, gpu_dur, comm_dur } = step.work;
     [rank, slice_id, step.ts, step.dur, step.end, step.wall_dur, count, gpu_dur, comm_dur]
+}
+
+impl ImpossibleTime {
+    pub fn all_of(capture: &Capture) -> Result<Vec<Self>> {
+        let mut table = capture.table::<4>(Derived::of(capture)?.impossible_time_table);
+        let mut times = Vec::new();
+        for row in 0..table.rows() {
+            let [slice_id, cause, is_certain, other_slice_id] = table.row(row)?;
+            let cause = Impossibility::ALL.get(cause as usize);
+            times.push(Self {
+                slice_id: slice_id.cast_unsigned(),
+                cause: *cause.ok_or(IndexError::Damaged("an impossible time has no cause"))?,
+                is_certain: is_certain != 0,
+                other_slice_id: other_slice_id.try_into().ok(),
+            });
+        }
+        Ok(times)
+    }
 }
 
 impl Steps {

@@ -44,6 +44,10 @@ pub fn refuse(head: &[u8]) -> Result<()> {
         None if is_web_page => {
             ("a web page", "If it was downloaded, check that the download did not end at a login.")
         }
+        None if is_rocprofv3_json(head) => (
+            "rocprofv3's own JSON (--output-format json)",
+            "Record with `rocprofv3 --output-format rocpd`, `pftrace` or `csv` instead.",
+        ),
         None if is_xplane(head) => (
             "an XPlane profile of TensorFlow or JAX (.xplane.pb)",
             "Send the .trace.json.gz that lies beside it, or record with `create_perfetto_trace=True`.",
@@ -51,6 +55,11 @@ pub fn refuse(head: &[u8]) -> Result<()> {
         None => return Ok(()),
     };
     Err(Error::UnsupportedFormat { what, advice })
+}
+
+fn is_rocprofv3_json(head: &[u8]) -> bool {
+    let members = head.trim_ascii_start().strip_prefix(b"{");
+    members.is_some_and(|members| members.trim_ascii_start().starts_with(b"\"rocprofiler-sdk-tool\""))
 }
 
 /// Like a Perfetto trace it is a repeated field 1, but each opens with a plane's name.

@@ -5,17 +5,35 @@ use tracedock_capture::{
 };
 
 /// Parts of the names of calls in which the host waits for the GPU.
-const WAITS: [&str; 8] = [
+const WAITS: [&str; 12] = [
     "Synchronize",
     "clFinish",
     "clWaitForEvents",
     "hsa_signal_wait",
     "hsa_amd_signal_wait",
+    "urEventWait",
+    "urQueueFinish",
+    "piEventsWait",
+    "piQueueFinish",
     "vkWaitForFences",
     "vkQueueWaitIdle",
     "vkDeviceWaitIdle",
 ];
-const LAUNCHES: [&str; 2] = ["LaunchKernel", "LaunchCooperativeKernel"];
+const LAUNCHES: [&str; 3] = ["LaunchKernel", "LaunchCooperativeKernel", "EnqueueKernelLaunch"];
+/// Parts of the names of PyTorch's operators, and of calls, that only a program with GPU work makes.
+const GPU_ONLY: [&str; 9] = [
+    "cudnn_",
+    "miopen_",
+    "aten::_efficient_attention_",
+    "aten::_flash_attention_",
+    "triton_poi_",
+    "triton_red_",
+    "triton_per_",
+    "nccl:",
+    "GraphLaunch",
+];
+/// The beginnings of the slices with which Kineto notes when it recorded.
+const RECORDING_NOTES: [&str; 3] = ["PyTorch Profiler (", "Iteration Start: ", "Record Window End"];
 /// In lower case: the kernels of NCCL, RCCL, MSCCL and oneCCL, and the all-reduce of vLLM and SGLang.
 const COLLECTIVES: [&str; 5] = ["nccl", "rccl", "msccl", "oneccl", "cross_device_reduce"];
 /// The endings of slices that a profiler writes about its own work.
@@ -59,6 +77,11 @@ fn has_any(name: &str, parts: &[&str]) -> bool {
     parts.iter().any(|part| name.contains(part))
 }
 
+pub fn implies_gpu_work(operator_or_call: &str) -> bool {
+    // The CPU's kernels may ask whether cuDNN would take their input.
+    has_any(operator_or_call, &GPU_ONLY) && !has_any(operator_or_call, &["_use_", "is_acceptable"])
+}
+
 pub fn role_of_name(name: &str, kind: SliceKind) -> Role {
     match kind {
         SliceKind::Kernel if has_any(&name.to_ascii_lowercase(), &COLLECTIVES) => Role::Collective,
@@ -84,9 +107,13 @@ fn role_of_call(name: &str) -> Role {
         Role::Wait
     } else if has_any(name, &LAUNCHES) {
         Role::Launch
+    } else if name.contains("StreamBeginCapture") {
+        Role::GraphCaptureStart
+    } else if name.contains("StreamEndCapture") {
+        Role::GraphCaptureEnd
     } else if name.contains("Memcpy") {
-        // OpenCL's copies take a flag for that, and graphs only record theirs.
-        let is_blocking = !has_any(name, &["Async", "clEnqueue", "Graph"]);
+        // OpenCL's and SYCL's copies take a flag for that, and graphs only record theirs.
+        let is_blocking = !has_any(name, &["Async", "Enqueue", "Graph"]);
         if is_blocking { Role::BlockingCopy } else { Role::Copy }
     } else {
         role_of_range(name, SliceKind::Api)
@@ -105,6 +132,8 @@ fn role_of_range(name: &str, kind: SliceKind) -> Role {
         Role::Present
     } else if PROFILER_WORK.iter().any(|ending| name.ends_with(ending)) {
         Role::Profiler
+    } else if kind == SliceKind::Other && RECORDING_NOTES.iter().any(|start| name.starts_with(start)) {
+        Role::Recording
     } else if kind == SliceKind::Marker && stem.is_some_and(counts_repeats) {
         Role::Iteration
     } else {
@@ -121,11 +150,14 @@ fn counts_repeats(stem: &str) -> bool {
 }
 
 /// PyTorch's categories that give a role. A Perfetto export of its trace keeps them.
-pub const CATEGORY_ROLES: [(&str, Role); 4] = [
+pub const CATEGORY_ROLES: [(&str, Role); 7] = [
     ("cpu_op", Role::Operator),
     ("Operator", Role::Operator),
     ("gpu_user_annotation", Role::Annotation),
     ("cuda_sync", Role::Annotation),
+    ("cuda_event", Role::Annotation),
+    ("xpu_sync", Role::Annotation),
+    ("cuda_profiler_range", Role::CounterRange),
 ];
 
 pub fn set_counter_roles(builder: &mut CaptureBuilder) {

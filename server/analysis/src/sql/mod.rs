@@ -5,6 +5,7 @@ mod derived;
 mod evidence;
 mod gaps;
 mod guard;
+mod impossible_times;
 mod math;
 mod plain;
 mod relations;
@@ -26,7 +27,7 @@ use tracedock_derive::Derived;
 use tracedock_shared::query::{QueryRequest, QueryResult, TableInfo, Value};
 use virtual_table::Definition;
 
-static VIRTUAL_TABLES: [&Definition; 13] = [
+static VIRTUAL_TABLES: [&Definition; 14] = [
     &slices::SLICE,
     &relations::ARGS,
     &relations::FLOW,
@@ -39,6 +40,7 @@ static VIRTUAL_TABLES: [&Definition; 13] = [
     &gaps::GPU_GAP,
     &derived::STEP,
     &derived::RANK_SUMMARY,
+    &impossible_times::IMPOSSIBLE_TIME,
     &relations::LOG_LINE,
 ];
 

@@ -1,7 +1,7 @@
 //! Each built-in rule with a capture that passes it and one that fails it.
 
 use crate::captures::*;
-use crate::{check, selection, sql_over};
+use crate::{check, integrity, selection, sql_over};
 use tracedock_analysis::rules::{self, BUILTIN_PACKS, Pack, builtin};
 use tracedock_shared::report::{Report, Status, Verdict};
 use tracedock_testkit::adreno;
@@ -88,6 +88,7 @@ fn integrity() {
             "secrets",
         ),
     ];
+    let cases = [cases, integrity::failing_cases()].concat();
     prove("integrity", tar(&[adreno(true), database(|database| database.steps(2))]), cases);
 }
 

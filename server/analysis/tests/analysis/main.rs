@@ -7,6 +7,7 @@ mod compare;
 mod compare_guards;
 mod engine;
 mod insight;
+mod integrity;
 mod missing_captures;
 mod rocpd_rules;
 mod simulation;

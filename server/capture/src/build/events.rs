@@ -10,11 +10,18 @@ use crate::model::{SliceKind, ThreadId, TrackId};
 use crate::role::Role;
 use crate::strings::StringId;
 use tracedock_shared::Timestamp;
+use tracedock_shared::text::shortened;
 
 const TIME_OUT_OF_RANGE: IssueKind =
     IssueKind::loss("time_out_of_range", "Events dated more than 146 years from zero were dropped");
 const ENDS_BEFORE_START: IssueKind =
     IssueKind::warning("ends_before_start", "Events that end before they start are shown as instants");
+
+const UNTIMED_WORK: IssueKind =
+    IssueKind::warning("untimed_work", "GPU work has no start or no end, or one that wrapped around");
+/// Clocks that disagree put an end before its start by less than this.
+const MAX_CLOCK_ERROR_NS: i64 = 1_000_000;
+const MAX_NAME_IN_ISSUE: usize = 160;
 
 /// What a slice is, apart from where and when.
 #[derive(Debug, Clone, Copy, Default)]
@@ -57,9 +64,22 @@ impl CaptureBuilder {
         if end < start {
             self.issues.record(ENDS_BEFORE_START, "", 1, self.source, Position::Time(start));
         }
+        let is_timed = end.saturating_sub(start) >= -MAX_CLOCK_ERROR_NS
+            && Timestamp(start).is_storable()
+            && Timestamp(end).is_storable();
+        if !is_timed && event.kind.is_gpu_work() {
+            self.untimed_work(event.name);
+        }
         if self.is_storable(end) {
             self.push_slice_event(track, start, COMPLETE, 0, end.saturating_sub(start).max(0), event);
         }
+    }
+
+    /// Names a kernel or copy whose start or end is missing, or is no time at all.
+    #[cold]
+    pub fn untimed_work(&mut self, name: Option<StringId>) {
+        let name = shortened(name.map_or("", |name| self.strings.get(name)), MAX_NAME_IN_ISSUE);
+        self.issues.record(UNTIMED_WORK, &name, 1, self.source, self.position);
     }
 
     /// A time in which a thread ran on a CPU. With no `end_state` the slice never ended, and is drawn up to `end`.

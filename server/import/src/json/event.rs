@@ -21,8 +21,9 @@ pub struct RawEvent<'a> {
     pub flow_in: bool,
     pub flow_out: bool,
     pub args: Raw<'a>,
-    /// `args.correlation`
+    /// `args.correlation`, or XLA's `args.correlation_id`.
     pub correlation: Option<Raw<'a>>,
+    pub has_decimal_comma: bool,
     pub attributes: RawAttributes<'a>,
 }
 
@@ -32,8 +33,8 @@ impl<'a> RawEvent<'a> {
         scanner.object(|scanner, key| {
             if key == b"args" && scanner.peek()? == b'{' {
                 event.args = scanner.object(|scanner, key| {
-                    let value = scanner.value()?;
-                    if key == b"correlation" {
+                    let value = scanner.member_value()?;
+                    if key == b"correlation" || key == b"correlation_id" {
                         event.correlation = Some(value);
                     } else {
                         event.attributes.see(key, value);
@@ -42,7 +43,7 @@ impl<'a> RawEvent<'a> {
                 })?;
                 return Ok(());
             }
-            let value = scanner.value()?;
+            let value = scanner.member_value()?;
             match key {
                 b"ph" => event.phase = value.bare().first().copied().unwrap_or(0),
                 b"name" => event.name = Some(value).filter(|name| name.0 != b"null"),
@@ -62,7 +63,25 @@ impl<'a> RawEvent<'a> {
             }
             Ok(())
         })?;
+        event.has_decimal_comma = scanner.has_decimal_comma;
         Ok(event)
+    }
+
+    /// Whether an object's first key is one that events have. It tells a damaged event from a part of one.
+    pub fn starts(text: &[u8]) -> bool {
+        let keys: [&[u8]; 9] = [b"ph", b"name", b"cat", b"pid", b"tid", b"ts", b"dur", b"id", b"args"];
+        text.strip_prefix(b"{")
+            .is_some_and(|rest| Scanner::new(rest).key().is_ok_and(|key| keys.contains(&key)))
+    }
+
+    /// The `tid`, except that ONNX Runtime writes -1 there for GPU work, and the stream as an argument.
+    #[inline(always)]
+    pub fn queue(&self) -> Raw<'a> {
+        if self.tid.0 == b"-1" && self.category() == b"Kernel" {
+            self.args.member("stream").unwrap_or(self.tid)
+        } else {
+            self.tid
+        }
     }
 
     pub fn name(&self) -> &'a [u8] {

@@ -1,13 +1,17 @@
 //! The members of the outer object: devices, the job's ranks, and other metadata.
 
+use super::gpu_use::GpuUse;
+use super::losses;
 use super::scanner::{Raw, key_text};
 use crate::issues::UNREAD;
 use crate::track_registry::TrackRegistry;
 use serde_json::Value;
-use tracedock_capture::{CaptureBuilder, HostId, ProcessGroup};
+use tracedock_capture::{CaptureBuilder, HostId, IssueKind, ProcessGroup};
 
 /// A longer value is no label.
 const MAX_METADATA_BYTES: usize = 1024;
+
+const UNREAD_METADATA: IssueKind = IssueKind::info("unread_metadata", "Not read");
 
 /// What the members say of the whole file. They may come before or after the events.
 #[derive(Default)]
@@ -15,6 +19,7 @@ pub struct Header {
     pub base_time: Option<i64>,
     pub rank: Option<i64>,
     pub host: Option<HostId>,
+    pub gpu_use: GpuUse,
 }
 
 impl Header {
@@ -33,6 +38,11 @@ impl Header {
                 self.rank = value.member("rank").and_then(Raw::integer).filter(|rank| *rank >= 0);
                 groups(value.member("pg_config").unwrap_or_default(), builder);
             }
+            "cupti_version" | "roctracer_version" | "rocprofiler-sdk_version" | "xpupti_version" => {
+                self.gpu_use.has_tracer = true
+            }
+            "viztracer_metadata" => losses::viztracer(value, builder),
+            "WARNING" | "ERROR" => losses::kineto_log(value, &mut self.gpu_use, builder),
             _ => {}
         }
         match (&*name, value.0) {
@@ -43,9 +53,10 @@ impl Header {
                 }
             }
             ("displayTimeUnit", _) | (_, b"[]" | b"{}" | b"\"\"") => {}
-            (_, [b'{' | b'[', ..]) | ("systemTraceEvents", _) => {
+            ("systemTraceEvents", _) | ("samples", [b'[', ..]) => {
                 builder.issue_about(UNREAD, &format!("the member {name}"), 1)
             }
+            (_, [b'{' | b'[', ..]) => builder.issue_about(UNREAD_METADATA, &format!("the member {name}"), 1),
             _ => metadata(&name, value, builder),
         }
     }

@@ -4,9 +4,14 @@ mod attributes;
 mod call_times;
 mod dialects;
 mod event;
+mod gpu_use;
 mod header;
+mod losses;
+mod merged_ranks;
+mod places;
 mod scanner;
 mod writer;
+mod xla;
 
 pub use call_times::CallTimes;
 pub use dialects::{Dialect, dialect_of};
@@ -63,7 +68,7 @@ impl Importer for ChromeJson {
 
 /// Only a CLIntercept trace gives call times.
 pub fn import(window: &mut Window, dialect: Dialect, context: &mut Context) -> (ClockDomain, CallTimes) {
-    let mut writer = Writer::new(&mut context.builder, dialect);
+    let mut writer = Writer::new(&mut context.builder, &mut context.measured, dialect);
     let limits = context.budget.limits;
     let mut state = State::Start;
     let mut wanted = 1;
@@ -187,18 +192,36 @@ impl Cursor<'_> {
     }
 }
 
-/// Reads one event, member or piece of punctuation. Nothing is written unless it succeeds.
+/// Reads one event, member or piece of punctuation. Nothing is written if the text is incomplete.
 fn step(state: State, scanner: &mut Scanner, writer: &mut Writer) -> Scan<State> {
     Ok(match state {
-        State::Events { .. } | State::Lost { .. } if scanner.peek()? == b'{' => {
+        State::Events { .. } if scanner.peek()? == b'{' => {
             let event = RawEvent::read(scanner)?;
-            let next = match state {
-                State::Lost { .. } if event.phase == 0 => return Err(Stop::Invalid),
-                State::Lost { in_object } => State::Events { in_object },
-                _ => state,
-            };
             writer.event(&event, scanner.is_repaired);
-            next
+            state
+        }
+        State::Lost { in_object } if scanner.peek()? == b'{' => {
+            let looks_like_event = RawEvent::starts(scanner.rest());
+            match RawEvent::read(scanner) {
+                Ok(event) if event.phase != 0 => {
+                    writer.event(&event, scanner.is_repaired);
+                    State::Events { in_object }
+                }
+                Err(stop @ (Stop::Invalid | Stop::TooDeep)) if looks_like_event => {
+                    writer.builder.issue(MALFORMED);
+                    return Err(stop);
+                }
+                other => return Err(other.err().unwrap_or(Stop::Invalid)),
+            }
+        }
+        // An object after a colon is part of the damaged event, unless it is a whole event that was written into it.
+        State::Lost { .. } if scanner.take(b':')? => {
+            match RawEvent::read(&mut scanner.clone()) {
+                Err(Stop::Incomplete) => return Err(Stop::Incomplete),
+                Ok(event) if event.phase != 0 => {}
+                _ => _ = scanner.take(b'{')?,
+            }
+            state
         }
         State::Lost { .. } => return Err(Stop::Invalid),
         State::Events { .. } | State::Members if scanner.take(b',')? => state,
@@ -213,7 +236,12 @@ fn step(state: State, scanner: &mut Scanner, writer: &mut Writer) -> Scan<State>
         State::Members => match scanner.key()? {
             b"traceEvents" if scanner.take(b'[')? => State::Events { in_object: true },
             key => {
-                writer.header.member(key, scanner.value()?, &mut writer.places, writer.builder);
+                writer.header.member(
+                    key,
+                    scanner.member_value()?,
+                    &mut writer.places.registry,
+                    writer.builder,
+                );
                 state
             }
         },

@@ -18,6 +18,7 @@ pub type Scan<T> = Result<T, Stop>;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Raw<'a>(pub &'a [u8]);
 
+#[derive(Clone)]
 pub struct Scanner<'a> {
     text: &'a [u8],
     pub at: usize,
@@ -25,6 +26,8 @@ pub struct Scanner<'a> {
     levels_left: usize,
     /// Set once something had to be forgiven.
     pub is_repaired: bool,
+    /// Set once a number was written as in `2,5`.
+    pub has_decimal_comma: bool,
 }
 
 const fn repeated(byte: u8) -> u64 {
@@ -62,7 +65,11 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn within(text: &'a [u8], levels: usize) -> Self {
-        Self { text, at: 0, levels_left: levels, is_repaired: false }
+        Self { text, at: 0, levels_left: levels, is_repaired: false, has_decimal_comma: false }
+    }
+
+    pub fn rest(&self) -> &'a [u8] {
+        &self.text[self.at..]
     }
 
     /// The next byte that is not white space.
@@ -149,9 +156,35 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// The value of an object's member. A name must follow its comma, so a digit there goes on with the number.
+    #[inline(always)]
+    pub fn member_value(&mut self) -> Scan<Raw<'a>> {
+        let value = self.value()?;
+        if self.is_at_decimal_comma() { self.rest_of_number(value) } else { Ok(value) }
+    }
+
+    #[inline(always)]
+    fn is_at_decimal_comma(&self) -> bool {
+        matches!(self.text.get(self.at..), Some([b',', b'0'..=b'9', ..]))
+    }
+
+    #[cold]
+    fn rest_of_number(&mut self, whole: Raw<'a>) -> Scan<Raw<'a>> {
+        if whole.0.starts_with(b"\"") || whole.real().is_none() {
+            return Ok(whole);
+        }
+        let start = self.at - whole.0.len();
+        while self.is_at_decimal_comma() {
+            self.at += 1;
+            self.word()?;
+        }
+        self.has_decimal_comma = true;
+        Ok(Raw(&self.text[start..self.at]))
+    }
+
     fn container(&mut self) -> Scan<Raw<'a>> {
         match self.peek()? {
-            b'{' => self.object(|scanner, _| scanner.value().map(drop)),
+            b'{' => self.object(|scanner, _| scanner.member_value().map(drop)),
             _ => self.list([b'[', b']'], |scanner| scanner.value().map(drop)),
         }
     }
@@ -231,12 +264,20 @@ impl<'a> Raw<'a> {
         String::from_utf8_lossy(&self.text()).into_owned()
     }
 
+    /// `100.0` counts: pandas writes ids back so.
     pub fn integer(self) -> Option<i64> {
-        str::from_utf8(self.bare()).ok()?.parse().ok()
+        let text = str::from_utf8(self.bare()).ok()?;
+        text.parse().ok().or_else(|| text.trim_end_matches('0').strip_suffix('.')?.parse().ok())
     }
 
     pub fn real(self) -> Option<f64> {
-        str::from_utf8(self.bare()).ok()?.parse().ok()
+        self.with_decimal_comma().or_else(|| str::from_utf8(self.bare()).ok()?.parse().ok())
+    }
+
+    /// The value of a number such as `2,5`.
+    pub fn with_decimal_comma(self) -> Option<f64> {
+        let (whole, fraction) = str::from_utf8(self.0).ok()?.split_once(',')?;
+        format!("{whole}.{fraction}").parse().ok()
     }
 
     /// Microseconds as nanoseconds, rounded to the nearest, straight from the digits.
@@ -270,7 +311,7 @@ impl<'a> Raw<'a> {
                     (digits, has_digit) = (digits * 10 + u128::from(byte - b'0'), true);
                     exponent -= i32::from(has_point);
                 }
-                b'.' if !has_point => has_point = true,
+                b'.' | b',' if !has_point => has_point = true,
                 b'e' | b'E' => {
                     exponent =
                         exponent.checked_add(str::from_utf8(&text[index + 1..]).ok()?.parse().ok()?)?;
@@ -291,7 +332,7 @@ impl<'a> Raw<'a> {
     pub fn members(self) -> Vec<(&'a [u8], Raw<'a>)> {
         let mut members = Vec::new();
         let _ = Scanner::new(self.0)
-            .object(|scanner, key| scanner.value().map(|value| members.push((key, value))));
+            .object(|scanner, key| scanner.member_value().map(|value| members.push((key, value))));
         members
     }
 

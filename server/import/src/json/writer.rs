@@ -4,12 +4,17 @@ use super::call_times::CallTimes;
 use super::dialects::{self, Dialect, Lane, Meaning};
 use super::event::RawEvent;
 use super::header::Header;
+use super::places::{Place, Places};
 use super::scanner::{Raw, key_text};
+use super::{losses, xla};
 use crate::importer::ClockDomain;
 use crate::issues::{NO_TIME, UNREAD};
 use crate::track_registry::{TrackRegistry, scope_of};
-use foldhash::HashMap;
-use tracedock_capture::*;
+use foldhash::{HashMap, HashSet};
+use tracedock_capture::{
+    Binding, CaptureBuilder, CounterSpec, Event, FlowId, FlowKind, FlowRole, IssueKind, Nesting, Owner,
+    Position, Role, SliceKind, StringId, TrackId,
+};
 
 /// Times beyond this are counted from 1970.
 const UNIX_TIME_NS: i64 = 1_000_000_000_000_000_000;
@@ -19,40 +24,43 @@ const REPAIRED: IssueKind = IssueKind::warning(
     "Events with bare quotes, backslashes, line breaks or words, or with invalid UTF-8, were repaired",
 );
 
-type Label = Vec<u8>;
+const DECIMAL_COMMAS: IssueKind = IssueKind::warning(
+    "repaired_event",
+    "Commas in numbers, which a program writes under some locales, were read as decimal points",
+);
+const NO_PHASE: IssueKind = IssueKind::loss("malformed_event", "Events with no phase were skipped");
 
 /// A slice's span as rocprof rounded it, and its true start.
 type RoundedSpan = (i64, i64, i64);
 
+/// One end of Kineto's flow from a launch to its work.
+struct LaunchFlow {
+    place: Place,
+    ts: i64,
+    flow: FlowId,
+    role: FlowRole,
+}
+
 pub struct Writer<'a> {
     pub builder: &'a mut CaptureBuilder,
-    pub places: TrackRegistry,
+    pub places: Places,
     pub header: Header,
     pub call_times: CallTimes,
-    /// Names may come after the events, and most of those on a GPU's `pid` are never needed.
-    process_names: HashMap<Label, String>,
-    thread_names: HashMap<(Label, Label), String>,
+    measured: &'a mut TrackRegistry,
     dialect: Dialect,
-    processes: HashMap<Label, ProcessId>,
-    threads: HashMap<(Label, Label), ThreadId>,
-    /// By a hash of pid, tid and lane.
-    tracks: HashMap<i64, TrackId>,
     launches: FlowId,
+    /// Where `args.correlation` links the slices, so that Kineto's flows add nothing.
+    correlated: HashSet<Place>,
+    /// The flows from elsewhere. They wait for the end of the file, which may yet correlate their places.
+    launch_flows: Vec<LaunchFlow>,
+    slice_count: u64,
     args_key: StringId,
     rounded_spans: HashMap<TrackId, Vec<RoundedSpan>>,
     rounded_flows: Vec<(TrackId, i64, FlowId, FlowRole)>,
 }
 
-/// A `pid` or `tid` that is no integer gets a negative number, and its text for a name.
-fn number_and_name(label: Raw, known: usize) -> (i64, Option<String>) {
-    label.integer().map_or_else(
-        || (-1 - known as i64, Some(label.string()).filter(|name| !name.is_empty())),
-        |number| (number, None),
-    )
-}
-
 impl<'a> Writer<'a> {
-    pub fn new(builder: &'a mut CaptureBuilder, dialect: Dialect) -> Self {
+    pub fn new(builder: &'a mut CaptureBuilder, measured: &'a mut TrackRegistry, dialect: Dialect) -> Self {
         Self {
             launches: FlowId::new(builder.source(), 0),
             args_key: builder.intern("args"),
@@ -60,14 +68,13 @@ impl<'a> Writer<'a> {
             rounded_flows: Vec::new(),
             call_times: CallTimes::default(),
             builder,
-            places: TrackRegistry::default(),
+            measured,
+            places: Places::new(dialect),
             header: Header::default(),
-            process_names: HashMap::default(),
-            thread_names: HashMap::default(),
             dialect,
-            processes: HashMap::default(),
-            threads: HashMap::default(),
-            tracks: HashMap::default(),
+            correlated: HashSet::default(),
+            launch_flows: Vec::new(),
+            slice_count: 0,
         }
     }
 
@@ -75,11 +82,15 @@ impl<'a> Writer<'a> {
         if is_repaired {
             self.builder.issue(REPAIRED);
         }
+        if event.has_decimal_comma {
+            self.builder.issue(DECIMAL_COMMAS);
+        }
         let ts = match (event.phase, event.ts_ns) {
+            (0, Some(_)) => return self.builder.issue(NO_PHASE),
             (0, _) => return,
             (b'M', _) => return self.metadata_event(event),
             (_, Some(ts)) => ts,
-            (_, None) => return self.builder.issue(NO_TIME),
+            (_, None) => return self.skip_untimed(event),
         };
         match event.phase {
             b'X' | b'B' | b'E' | b'i' | b'I' | b'R' => self.slice(event, ts, is_repaired),
@@ -92,12 +103,20 @@ impl<'a> Writer<'a> {
         }
     }
 
+    #[cold]
+    fn skip_untimed(&mut self, event: &RawEvent) {
+        self.builder.issue(NO_TIME);
+        if event.phase == b'X' && self.meaning(event).kind.is_gpu_work() {
+            let name = event.name.map(|name| self.builder.intern(name.text()));
+            self.builder.untimed_work(name);
+        }
+    }
+
     fn metadata_event(&mut self, event: &RawEvent) {
-        let Some(name) = event.args.member("name").map(Raw::string) else { return };
-        let pid = event.pid.bare().to_vec();
-        match event.name() {
-            b"process_name" => _ = self.process_names.insert(pid, name),
-            b"thread_name" => _ = self.thread_names.insert((pid, event.tid.bare().to_vec()), name),
+        match (event.name(), event.args.member("name").map(Raw::string)) {
+            (b"process_name", Some(name)) => self.places.name_process(event, name),
+            (b"thread_name", Some(name)) => self.places.name_thread(event, name),
+            (b"trace_buffer_overflowed", _) => self.builder.issue(losses::BUFFER_FULL),
             _ => {}
         }
     }
@@ -105,23 +124,26 @@ impl<'a> Writer<'a> {
     #[inline(always)]
     fn meaning(&self, event: &RawEvent) -> Meaning {
         match self.dialect {
-            Dialect::General => dialects::kineto_meaning(event.category()),
+            Dialect::Xla if event.category.is_none() => {
+                xla::meaning(event, self.places.process_name(event), self.places.thread_name(event))
+            }
+            Dialect::General | Dialect::Xla => dialects::kineto_meaning(event),
+            Dialect::Unitrace => dialects::unitrace_meaning(event),
             Dialect::ClIntercept => dialects::clintercept_meaning(event),
-            Dialect::Rocprof => Meaning::of(
-                self.process_names
-                    .get(event.pid.bare())
-                    .map_or(SliceKind::Other, |name| dialects::rocprof_kind(name)),
-            ),
+            Dialect::Rocprof => Meaning::of(dialects::rocprof_kind(self.places.process_name(event))),
         }
     }
 
     #[inline(always)]
     fn label(&mut self, event: &RawEvent, meaning: Meaning, is_repaired: bool) -> Event {
-        if is_repaired {
+        if is_repaired || event.has_decimal_comma {
             // One at a time, so that a bad value does not take the others with it.
             for (key, value) in event.args.members() {
                 let key = self.builder.intern(format!("args.{}", key_text(key)));
-                self.builder.args.json(key, value.0);
+                match value.with_decimal_comma() {
+                    Some(number) => self.builder.args.real(key, number),
+                    None => self.builder.args.json(key, value.0),
+                }
             }
         } else if event.args.0.len() > "{}".len() {
             self.builder.args.json(self.args_key, event.args.0);
@@ -143,15 +165,18 @@ impl<'a> Writer<'a> {
     fn slice(&mut self, event: &RawEvent, ts: i64, is_repaired: bool) {
         let meaning = self.meaning(event);
         let label = self.label(event, meaning, is_repaired);
+        let place = Place::of(event);
+        self.slice_count += 1;
+        self.header.gpu_use.see_slice(label.name, meaning, self.builder);
         let track = match (event.phase, event.instant_scope.bare()) {
             (b'i' | b'I', b"g") => {
-                self.places.slices(self.builder, Owner::Global, "Instants", Nesting::ByTime)
+                self.places.registry.slices(self.builder, Owner::Global, "Instants", Nesting::ByTime)
             }
             (b'i' | b'I', b"p") => {
-                let owner = Owner::Process(self.process(event.pid));
-                self.places.slices(self.builder, owner, "Instants", Nesting::ByTime)
+                let owner = Owner::Process(self.places.process(self.builder, event.pid));
+                self.places.registry.slices(self.builder, owner, "Instants", Nesting::ByTime)
             }
-            _ => self.track(event, meaning),
+            _ => self.places.track(self.builder, event, place, meaning),
         };
         match (event.phase, event.dur_ns) {
             (b'X', Some(dur)) => {
@@ -161,6 +186,10 @@ impl<'a> Writer<'a> {
                     self.call_times.add(event.name(), (start, end));
                 }
             }
+            (b'X', None) if meaning.kind.is_gpu_work() => {
+                self.builder.untimed_work(label.name);
+                self.builder.begin(track, ts, label);
+            }
             (b'X' | b'B', _) => self.builder.begin(track, ts, label),
             // Writers disagree with themselves about the name of an end.
             (b'E', _) => self.builder.end(track, ts, Event { args: label.args, ..Event::default() }),
@@ -169,14 +198,18 @@ impl<'a> Writer<'a> {
                 self.memory_counters(event, ts);
             }
         }
-        self.link(event, meaning);
+        self.link(event, place, meaning);
+        if meaning.role == Role::CounterRange {
+            self.measurements(event, label.name);
+        }
     }
 
     #[inline(always)]
-    fn link(&mut self, event: &RawEvent, meaning: Meaning) {
+    fn link(&mut self, event: &RawEvent, place: Place, meaning: Meaning) {
         let role = match meaning {
             Meaning { kind: SliceKind::Api, .. } => Some(FlowRole::Launch),
-            Meaning { lane, .. } => (lane == Some(Lane::Work)).then_some(FlowRole::Launched),
+            Meaning { lane: Some(Lane::Work), .. } => Some(FlowRole::Launched),
+            _ => None,
         };
         let launch = match self.dialect {
             Dialect::ClIntercept if meaning.lane.is_some() || event.name().starts_with(b"clEnqueue") => {
@@ -184,8 +217,14 @@ impl<'a> Writer<'a> {
             }
             _ => event.correlation,
         };
-        if let Some((role, id)) = role.zip(launch.and_then(Raw::integer)) {
-            self.builder.link_last(self.launches.plus(id as u64), role);
+        if (role.is_some() || meaning.lane.is_some())
+            && let Some(id) = launch.and_then(Raw::integer)
+        {
+            self.correlated.insert(place);
+            if let Some(role) = role {
+                let flow = self.launch_id(event, id);
+                self.builder.link_last(flow, role);
+            }
         }
         if let Some(id) = event.bind_id.filter(|_| event.flow_in || event.flow_out) {
             let role = match (event.flow_in, event.flow_out) {
@@ -193,15 +232,37 @@ impl<'a> Writer<'a> {
                 (true, false) => FlowRole::Branch,
                 _ => FlowRole::Restart,
             };
-            self.builder.link_last(self.flow_id(b"bind_id", id), role);
+            let flow = self.flow_id(event, b"bind_id", id);
+            self.builder.link_last(flow, role);
         }
     }
 
-    fn flow_id(&self, space: &[u8], id: Raw) -> FlowId {
-        FlowId::new(
-            (self.builder.source(), space),
-            id.integer().unwrap_or_else(|| scope_of(id.bare())) as u64,
-        )
+    /// Each of the ranks that were merged into a file counts its own launches.
+    #[inline(always)]
+    fn launch_id(&mut self, event: &RawEvent, id: i64) -> FlowId {
+        match self.places.ranks.rank_of(event.pid) {
+            None => self.launches.plus(id as u64),
+            Some(rank) => FlowId::new((self.builder.source(), rank), id as u64),
+        }
+    }
+
+    fn flow_id(&mut self, event: &RawEvent, space: &[u8], id: Raw) -> FlowId {
+        let space = (self.builder.source(), space, self.places.ranks.rank_of(event.pid));
+        FlowId::new(space, id.integer().unwrap_or_else(|| scope_of(id.bare())) as u64)
+    }
+
+    /// In a counter run, the arguments of a kernel's range are its counters: `smsp__inst_executed.sum`.
+    #[cold]
+    fn measurements(&mut self, event: &RawEvent, name: Option<StringId>) {
+        let sample = self.builder.add_sample(name);
+        self.builder.last_is_sample(sample);
+        for (key, value) in event.args.members() {
+            let counter = key_text(key);
+            if counter.contains("__") {
+                let track = self.measured.measurement(self.builder, &counter, CounterSpec::default);
+                self.builder.measurement(track, sample, value.real());
+            }
+        }
     }
 
     /// rocprof cuts `ts` and `dur` to whole microseconds, but keeps the true times as arguments.
@@ -216,21 +277,47 @@ impl<'a> Writer<'a> {
         exact
     }
 
+    fn launch_flow(&mut self, event: &RawEvent, ts: i64) {
+        let place = Place::of(event);
+        if !self.correlated.contains(&place)
+            && let Some(id) = event.id.and_then(Raw::integer)
+        {
+            let role = if event.phase == b's' { FlowRole::Launch } else { FlowRole::Launched };
+            let flow = self.launch_id(event, id);
+            self.launch_flows.push(LaunchFlow { place, ts, flow, role });
+        }
+    }
+
+    fn flow_track(&mut self, event: &RawEvent) -> TrackId {
+        let place = Place::of(event);
+        let meaning = match (self.dialect, self.places.known_track(place)) {
+            (Dialect::Rocprof, _) => self.meaning(event),
+            (_, Some(track)) => return track,
+            (Dialect::Unitrace, None) if self.places.process_name(event).contains("DEVICE<") => {
+                Meaning::of(SliceKind::Kernel)
+            }
+            (_, None) => Meaning::of(SliceKind::Other),
+        };
+        self.places.track(self.builder, event, place, meaning)
+    }
+
     fn flow(&mut self, event: &RawEvent, ts: i64) {
-        if self.dialect == Dialect::ClIntercept || dialects::is_kineto_launch_flow(event) {
+        if self.dialect == Dialect::ClIntercept {
             return;
+        }
+        if dialects::is_kineto_launch_flow(event) {
+            return self.launch_flow(event, ts);
         }
         let Some(id) = event.id.or(event.id2) else {
             return self.builder.issue_about(UNREAD, "flow events with no id", 1);
         };
-        let meaning = if self.dialect == Dialect::Rocprof {
-            self.meaning(event)
-        } else {
-            Meaning::of(SliceKind::Other)
+        let kind = match event.category() {
+            b"fwdbwd" => FlowKind::ForwardToBackward,
+            category if category.starts_with(b"Flow_D2H_") => FlowKind::Synchronisation,
+            _ => FlowKind::Other,
         };
-        let kind = if event.category() == b"fwdbwd" { FlowKind::ForwardToBackward } else { FlowKind::Other };
-        let flow = self.flow_id(event.category(), id).of_kind(kind);
-        let track = self.track(event, meaning);
+        let flow = self.flow_id(event, event.category(), id).of_kind(kind);
+        let track = self.flow_track(event);
         match event.phase {
             b's' if self.dialect == Dialect::Rocprof => {
                 self.rounded_flows.push((track, ts, flow, FlowRole::Launch))
@@ -249,14 +336,15 @@ impl<'a> Writer<'a> {
 
     fn async_slice(&mut self, event: &RawEvent, ts: i64, is_repaired: bool) {
         let mut label = self.label(event, Meaning::of(SliceKind::Other), is_repaired);
-        let process = self.process(event.pid);
+        let process = self.places.process(self.builder, event.pid);
         let local_id = event.id2.and_then(|id| id.member("local"));
         let id = event.id.or(local_id).or(event.id2).unwrap_or_default().bare();
         let group = if matches!(event.phase, b'b' | b'e' | b'n') { label.category } else { label.name };
-        let track = self.places.async_track(
+        let rank = self.places.ranks.rank_of(event.pid);
+        let track = self.places.registry.async_track(
             self.builder,
             Owner::Process(process),
-            (id, group, local_id.map(|_| process)),
+            (id, group, local_id.map(|_| process), rank),
             &mut label,
         );
         match event.phase {
@@ -267,16 +355,26 @@ impl<'a> Writer<'a> {
     }
 
     fn counters(&mut self, event: &RawEvent, ts: i64) {
-        let (owner, name) = (Owner::Process(self.process(event.pid)), event.name.unwrap_or_default().text());
+        let is_of_device = dialects::is_device_counter(event);
+        let owner = if is_of_device {
+            Owner::Gpu(self.places.gpu_of(self.builder, event))
+        } else {
+            Owner::Process(self.places.process(self.builder, event.pid))
+        };
+        let name = event.name.unwrap_or_default().text();
         for (series, value) in event.args.members() {
             let Some(value) = value.real() else {
                 self.builder.issue_about(UNREAD, "counter values that are not numbers", 1);
                 continue;
             };
             let series = key_text(series);
-            let parts: Vec<_> =
-                [&*name].into_iter().chain(event.id.map(Raw::bare)).chain([series.as_bytes()]).collect();
-            let track = self.places.counter(self.builder, owner, parts.join(&b' '), CounterSpec::default);
+            let mut parts = vec![&*name];
+            parts.extend(event.id.map(Raw::bare));
+            if !(is_of_device && series.is_empty()) {
+                parts.push(series.as_bytes());
+            }
+            let track =
+                self.places.registry.counter(self.builder, owner, parts.join(&b' '), CounterSpec::default);
             self.builder.counter(track, ts, value);
         }
     }
@@ -289,95 +387,36 @@ impl<'a> Writer<'a> {
         let members = event.args.members();
         let number = |name: &str| members.iter().find(|(key, _)| *key == name.as_bytes())?.1.integer();
         let owner = match number("Device Id").filter(|id| *id >= 0 && number("Device Type") != Some(0)) {
-            Some(gpu) => Owner::Gpu(self.places.gpu(self.builder, gpu)),
-            None => Owner::Process(self.process(event.pid)),
+            Some(gpu) => {
+                self.header.gpu_use.note_sign(|| format!("it allocated memory on GPU {gpu}"));
+                Owner::Gpu(self.places.gpu(self.builder, event.pid, gpu))
+            }
+            None => Owner::Process(self.places.process(self.builder, event.pid)),
         };
         for (key, name) in [("Total Allocated", "Memory allocated"), ("Total Reserved", "Memory reserved")] {
             if let Some(bytes) = number(key) {
-                let track = self.places.counter(self.builder, owner, name, || CounterSpec::in_unit("bytes"));
+                let track =
+                    self.places.registry.counter(self.builder, owner, name, || CounterSpec::in_unit("bytes"));
                 self.builder.counter(track, ts, bytes as f64);
             }
         }
     }
 
-    #[inline(always)]
-    fn track(&mut self, event: &RawEvent, meaning: Meaning) -> TrackId {
-        let key = scope_of((event.pid.bare(), event.tid.bare(), meaning.lane));
-        self.tracks.get(&key).copied().unwrap_or_else(|| {
-            let track = self.new_track(event, meaning);
-            *self.tracks.entry(key).or_insert(track)
-        })
-    }
-
-    #[cold]
-    fn new_track(&mut self, event: &RawEvent, meaning: Meaning) -> TrackId {
-        let Some(lane) = meaning.lane else {
-            let thread = self.thread(event.pid, event.tid);
-            return self.builder.thread_track(thread, Nesting::ByTime);
-        };
-        let last_number = |text: &str| text.rsplit(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
-        let (gpu, queue) = match self.dialect {
-            Dialect::ClIntercept => (None, dialects::clintercept_queue(event)),
-            Dialect::Rocprof if meaning.kind == SliceKind::Copy => {
-                (None, format!("Copies {}", event.tid.string()))
-            }
-            Dialect::Rocprof => (
-                self.process_names.get(event.pid.bare()).and_then(|name| last_number(name)),
-                format!("Queue {}", event.tid.string()),
-            ),
-            Dialect::General => (
-                last_number(&event.pid.string()),
-                format!("Stream {}", event.tid.string().trim_start_matches("stream ")),
-            ),
-        };
-        let (suffix, nesting) = match lane {
-            Lane::Work => ("", Nesting::Flat),
-            Lane::Annotations => (" annotations", Nesting::ByTime),
-            Lane::Waiting => (" waiting", Nesting::Flat),
-        };
-        let owner = Owner::Gpu(self.places.gpu(self.builder, gpu.unwrap_or(0)));
-        self.places.slices(self.builder, owner, queue + suffix, nesting)
-    }
-
-    fn process(&mut self, pid: Raw) -> ProcessId {
-        self.processes.get(pid.bare()).copied().unwrap_or_else(|| {
-            let (number, name) = number_and_name(pid, self.processes.len());
-            let process = self.builder.add_process(number);
-            self.builder.process_mut(process).name = name;
-            *self.processes.entry(pid.bare().to_vec()).or_insert(process)
-        })
-    }
-
-    fn thread(&mut self, pid: Raw, tid: Raw) -> ThreadId {
-        let (process, (number, name)) = (self.process(pid), number_and_name(tid, self.threads.len()));
-        *self.threads.entry((pid.bare().to_vec(), tid.bare().to_vec())).or_insert_with(|| {
-            let thread = self.builder.add_thread(number, Some(process));
-            self.builder.thread_mut(thread).name = name;
-            thread
-        })
-    }
-
     pub fn finish(mut self) -> ClockDomain {
-        for (pid, process) in &self.processes {
-            let process = self.builder.process_mut(*process);
-            process.name = self.process_names.remove(pid).or(process.name.take());
-            process.rank = self.header.rank;
-            process.host = self.header.host;
+        for LaunchFlow { place, ts, flow, role } in self.launch_flows {
+            if self.correlated.contains(&place) {
+                continue;
+            }
+            match self.places.known_track(place) {
+                Some(track) => self.builder.link_at(track, ts, Binding::Enclosing, flow, role),
+                None => self.builder.issue_about(UNREAD, "launch flows on threads that have no slice", 1),
+            }
         }
-        for gpu in self.places.gpus() {
-            let gpu = self.builder.gpu_mut(gpu);
-            gpu.rank = self.header.rank;
-            gpu.host = self.header.host;
-        }
-        for (label, id) in &self.threads {
-            let thread = self.builder.thread_mut(*id);
-            // PyTorch's "thread 605 (python3)" would show its number twice.
-            let own_name = |name: String| {
-                name.strip_prefix(&format!("thread {} (", thread.tid))
-                    .and_then(|rest| rest.strip_suffix(')'))
-                    .map_or(name.clone(), str::to_owned)
-            };
-            thread.name = self.thread_names.remove(label).map(own_name).or(thread.name.take());
+        self.places.finish(self.builder, &self.header);
+        self.builder.position = Position::Nowhere;
+        self.header.gpu_use.report(self.builder);
+        if self.dialect == Dialect::Xla && self.slice_count == xla::EVENT_LIMIT {
+            self.builder.issue(xla::AT_EVENT_LIMIT);
         }
         self.rounded_spans.values_mut().for_each(|spans| spans.sort_unstable());
         for (track, ts, flow, role) in self.rounded_flows {

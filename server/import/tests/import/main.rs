@@ -7,6 +7,7 @@ mod damage;
 mod export;
 mod index_version;
 mod json;
+mod json_writers;
 mod parallel_decode;
 mod perfetto;
 mod perfetto_kernel;

@@ -1,0 +1,173 @@
+//! Captures that the pack `integrity` must fail, beside sound ones that look much like them.
+
+use crate::builtin_packs::Case;
+use crate::captures::{database, event, launch, pytorch};
+use crate::{check, sql_over};
+use std::ops::Range;
+use tracedock_analysis::rules::builtin;
+use tracedock_shared::report::Status;
+use tracedock_testkit::{Recorder, job, tar};
+
+/// Two hours after boot, in microseconds.
+const START: u64 = 7_200_000_000;
+
+/// Each rule that does not pass or skip, with its severity.
+fn findings(bytes: impl AsRef<[u8]>) -> Vec<String> {
+    let report = check(&sql_over(bytes), builtin("integrity").unwrap(), false);
+    let failed = report.results.iter().filter(|result| matches!(result.status, Status::Fail | Status::Error));
+    failed.map(|result| format!("{} {}", result.rule, result.severity.as_str())).collect()
+}
+
+/// A launch every 100 µs, whose kernels last so long.
+fn kernels(durations: &[u64]) -> Vec<String> {
+    let starts = (START..).step_by(100);
+    starts.zip(durations).map(|(ts, dur)| launch(ts, ts + 10, *dur)).collect()
+}
+
+fn kernels_and(more: impl IntoIterator<Item = String>) -> Vec<u8> {
+    pytorch(kernels(&[40; 4]).into_iter().chain(more))
+}
+
+fn call(name: &str, offset: u64) -> String {
+    event("cuda_runtime", name, START + offset, 2, offset)
+}
+
+fn with_member(member: &str, events: impl IntoIterator<Item = String>) -> Vec<u8> {
+    [format!("{{{member}, ").as_bytes(), &pytorch(events)[1..]].concat()
+}
+
+/// Steps of 500 µs in a loop of 9 ms. Each calls a function, which ends at the time given.
+fn python_calls(end_of: fn(u64) -> u64) -> Vec<u8> {
+    let frame = |name, ts, end| event("python_function", name, ts, end - ts, 0);
+    let steps =
+        [1100, 2100, 3100].map(|ts| [frame("step", ts, ts + 500), frame("scale", ts + 10, end_of(ts))]);
+    pytorch([frame("loop", 1000, 10_000)].into_iter().chain(steps.concat()))
+}
+
+fn ranks(numbers: &[u32], world_size: u32) -> Vec<u8> {
+    job(numbers
+        .iter()
+        .map(|rank| Recorder::of_rank(*rank, world_size).steps(2, |rank, _| rank.launch("gemm", 50.0))))
+}
+
+fn operator(name: &str) -> String {
+    event("cpu_op", name, START, 30, 0)
+}
+
+pub fn failing_cases() -> Vec<Case> {
+    let full =
+        r#""WARNING": ["WARNING:2026-01-05 10:00:00 1:1 Api.cpp:1] Exceeded max GPU buffer count (9 > 8)"]"#;
+    let overflow = r#""viztracer_metadata": {"overflow": true}"#;
+    vec![
+        ("work-has-times", kernels_and([launch(START + 900, 0, 0)]), "gemm has no start"),
+        ("work-has-times", pytorch(kernels(&[0; 3])), "gemm has no length"),
+        (
+            "work-fits-the-run",
+            pytorch(kernels(&[40, 40, 3_456_000_000_000])),
+            "far longer than the rest of the run",
+        ),
+        ("work-fits-the-run", kernels_and([launch(START + 900, 3 * START, 40)]), "starts hours away"),
+        ("queues-run-in-order", pytorch(kernels(&[40, 3_200_000, 40, 40])), "gemm lasts 3.2"),
+        ("calls-end-with-callers", python_calls(|_| 10_000), "outlives its caller, step"),
+        ("all-ranks-present", ranks(&[0, 1, 3], 4), "3 of the job's 4 ranks. Missing: 2."),
+        ("all-ranks-present", ranks(&[0, 9], 64), "Missing: 1, 2, 3, 4, 5, 6, 7, 8 and more."),
+        (
+            "gpu-activity-recorded",
+            pytorch([operator("aten::cudnn_convolution")]),
+            "it called aten::cudnn_convolution",
+        ),
+        ("buffer-large-enough", with_member(full, kernels(&[40])), "dropped: Exceeded max GPU buffer count"),
+        ("buffer-large-enough", with_member(overflow, kernels(&[40])), "overflowed"),
+    ]
+}
+
+#[test]
+fn work_without_times_is_an_error_and_is_not_blamed_on_drift() {
+    let error = ["work-has-times error"];
+    assert_eq!(findings(kernels_and([launch(START + 900, 0, 0)])), error);
+    assert_eq!(findings(kernels_and([launch(START + 900, 0, START + 950)])), error);
+    assert_eq!(findings(pytorch(kernels(&[40, 0, 0, 40]))), error);
+    for times in [r#""dur": 5"#, r#""ts": 7200000900"#, r#""ts": 7200000900, "dur": 18446744073709551"#] {
+        let kernel =
+            format!(r#"{{"ph": "X", "cat": "kernel", "name": "gemm", "pid": 0, "tid": 7, {times}}}"#);
+        assert!(findings(kernels_and([kernel])).contains(&error[0].to_owned()), "{times}");
+    }
+    let without_end = database(|database| database.kernel("gemm", Range { start: 5_000_000_000, end: 0 }, 0));
+    assert!(findings(without_end).contains(&error[0].to_owned()));
+}
+
+#[test]
+fn rounded_kernels_and_a_clock_that_starts_with_the_run_are_sound() {
+    assert_eq!(
+        findings(kernels_and([0, 1, 2].map(|n| event("kernel", "cast", START + 500 + n, 0, 0)))),
+        [""; 0]
+    );
+    let from_zero = [event("kernel", "gemm", 0, 40, 1), event("kernel", "gemm", 2_000_000, 40, 2)];
+    assert_eq!(findings(pytorch(from_zero)), [""; 0]);
+}
+
+#[test]
+fn an_overrun_is_an_error_only_far_beyond_what_is_usual() {
+    assert_eq!(findings(pytorch(kernels(&[40, 50_000, 40, 40]))), ["queues-run-in-order error"]);
+    assert_eq!(findings(pytorch(kernels(&[40, 2000, 40, 40, 40]))), ["queues-run-in-order warning"]);
+    assert_eq!(findings(pytorch(kernels(&[101, 101, 101, 101]))), [""; 0]);
+    let collective = event("kernel", "ncclDevKernel_AllReduce", START, 50_000, 0);
+    assert_eq!(findings(kernels_and([collective])), [""; 0]);
+}
+
+#[test]
+fn a_long_last_kernel_is_sound_if_the_host_waited_for_it_or_was_not_recorded() {
+    let mut events = kernels(&[40, 40, 5_000_000]);
+    assert_eq!(findings(pytorch(events.clone())), ["work-fits-the-run error"]);
+    events.push(event("cuda_runtime", "cudaDeviceSynchronize", START + 220, 5_000_000, 0));
+    assert_eq!(findings(pytorch(events)), [""; 0]);
+    let alone = [event("kernel", "gemm", START, 40, 1), event("kernel", "gemm", START + 100, 5_000_000, 2)];
+    assert_eq!(findings(pytorch(alone)), [""; 0]);
+}
+
+#[test]
+fn calls_may_overlap_their_callers_a_little() {
+    assert_eq!(findings(python_calls(|_| 10_000)), ["calls-end-with-callers error"]);
+    assert_eq!(findings(python_calls(|ts| ts + 520)), [""; 0]);
+}
+
+#[test]
+fn launches_need_no_kernel_during_a_graph_capture_or_a_counter_run() {
+    let capture =
+        [call("hipStreamBeginCapture", 500), call("hipLaunchKernel", 510), call("hipStreamEndCapture", 520)];
+    assert_eq!(findings(kernels_and(capture.clone())), [""; 0]);
+    assert_eq!(findings(pytorch(capture.clone())), [""; 0]);
+    let then_lost = capture.into_iter().chain([call("hipLaunchKernel", 600)]);
+    assert_eq!(findings(kernels_and(then_lost)), ["launches-have-kernels warning"]);
+    let range = event("cuda_profiler_range", "gemm", START + 20, 40, 0);
+    assert_eq!(findings(pytorch([call("cudaLaunchKernel", 10), range])), [""; 0]);
+}
+
+#[test]
+fn a_trace_without_gpu_activity_is_judged_by_its_signs_of_a_gpu() {
+    let tracer = r#""cupti_version": 26"#;
+    let harmless = r#""ERROR": ["ERROR: gpuGetDeviceCount failed with code 35"]"#;
+    assert_eq!(findings(with_member(harmless, [operator("aten::mm")])), [""; 0]);
+    assert_eq!(findings(with_member(tracer, [operator("aten::mm")])), ["gpu-activity-recorded advice"]);
+    assert_eq!(findings(pytorch([operator("aten::miopen_convolution")])), ["gpu-activity-recorded warning"]);
+    assert_eq!(findings(kernels_and([operator("aten::miopen_convolution")])), [""; 0]);
+}
+
+#[test]
+fn one_rank_alone_and_all_ranks_are_whole() {
+    assert_eq!(findings(ranks(&[2], 4)), [""; 0]);
+    assert_eq!(findings(ranks(&[0, 1, 2], 3)), [""; 0]);
+}
+
+#[test]
+fn a_trace_has_the_same_findings_alone_and_beside_a_sound_one() {
+    let own_span = pytorch([event("Trace", "PyTorch Profiler (0)", START, 500, 0)]);
+    let metadata = with_member(r#""file_info": {"files": {}}"#, []);
+    let calls = pytorch([call("urEnqueueKernelLaunch", 10)]);
+    for (trace, finding) in
+        [(own_span, "not-empty error"), (metadata, "not-empty error"), (calls, "gpu-work-recorded warning")]
+    {
+        assert_eq!(findings(&trace), [finding]);
+        assert_eq!(findings(tar(&[("a.json", &kernels_and([])), ("b.json", &trace)])), [finding]);
+    }
+}
