@@ -73,6 +73,13 @@ impl Accounts {
             }
         };
         let toggle_admin = move |_| {
+            let question = format!(
+                "Remove {} as admin? These stop for good: their tokens for all projects, the password links that they made, and their tokens and share links where they have no role.",
+                name.get_value()
+            );
+            if account.is_admin && !browser::confirm(&question) {
+                return;
+            }
             self.change(
                 &name.get_value(),
                 AccountChange { is_admin: Some(!account.is_admin), ..AccountChange::default() },

@@ -148,7 +148,7 @@ impl Provider {
         let found = self.discover().await.map_err(failed)?;
         let pending = Pending { nonce: new_secret(), verifier: new_secret(), next };
         let state = accounts
-            .issue_ticket(Purpose::SingleSignOn, &serde_json::to_string(&pending)?, LIFETIME_MS)
+            .issue_ticket(Purpose::SingleSignOn, &serde_json::to_string(&pending)?, None, LIFETIME_MS)
             .await?;
         let scopes = format!("openid profile email {}", self.settings.scopes.join(" "));
         let parameters = [

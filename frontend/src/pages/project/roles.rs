@@ -77,8 +77,7 @@ pub fn section(holders: Holders, project: StoredValue<String>, is_admin: bool) -
         let remove = move |_| {
             let name = name.get_value();
             if holders == Holders::People {
-                let kept =
-                    "Their captures and comments stay, and so does all that they have in other projects.";
+                let kept = "Their captures and comments stay, and so does all that they have in other projects. A token for all their projects loses only this one.";
                 departure.set(Some(Departure {
                     action: format!("Remove {name}"),
                     preview: format!("{}/revocation", path_of(&name)),
@@ -92,8 +91,18 @@ pub fn section(holders: Holders, project: StoredValue<String>, is_admin: bool) -
             }
         };
         let tools = if is_admin {
-            let choice = select("Role", options(&ROLES), Signal::stored(role.to_owned()), move |role| {
-                set_role(name.get_value(), &role)
+            let shown = RwSignal::new(role.to_owned());
+            let choice = select("Role", options(&ROLES), shown.into(), move |chosen| {
+                let question = format!(
+                    "Make {} a viewer? Their share links in this project stop for good.",
+                    name.get_value()
+                );
+                if chosen != Role::Viewer.as_str() || browser::confirm(&question) {
+                    set_role(name.get_value(), &chosen);
+                } else {
+                    // This puts the list back on the role that they keep.
+                    shown.notify();
+                }
             });
             view! { {choice}<button on:click=remove>"Remove"</button> }.into_any()
         } else {

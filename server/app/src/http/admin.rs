@@ -16,8 +16,9 @@ pub async fn accounts(library: Data<Library>) -> Result {
     Ok(HttpResponse::Ok().json(List { items: library.accounts.all().await? }))
 }
 
-async fn invitation(library: &Library, request: &HttpRequest, account: Account) -> Result {
-    let url = base_url(request) + &library.accounts.password_link(&account).await?;
+async fn invitation(library: &Library, request: &HttpRequest, maker: &Caller, account: Account) -> Result {
+    let maker_id = maker.person().map(|person| person.account.id.as_str());
+    let url = base_url(request) + &library.accounts.password_link(&account, maker_id).await?;
     Ok(HttpResponse::Created().json(Invitation { name: account.name, url }))
 }
 
@@ -38,11 +39,16 @@ pub async fn add_account(
     note(&request, |entry| {
         entry.target = Some(format!("{}{}", account.name, if new.is_admin { " as admin" } else { "" }))
     });
-    invitation(&library, &request, account).await
+    invitation(&library, &request, &caller, account).await
 }
 
-pub async fn invite(library: Data<Library>, request: HttpRequest, name: Path<String>) -> Result {
-    invitation(&library, &request, library.accounts.named(&name).await?).await
+pub async fn invite(
+    library: Data<Library>,
+    request: HttpRequest,
+    caller: ReqData<Caller>,
+    name: Path<String>,
+) -> Result {
+    invitation(&library, &request, &caller, library.accounts.named(&name).await?).await
 }
 
 pub async fn change_account(

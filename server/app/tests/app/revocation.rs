@@ -7,6 +7,7 @@ use crate::server::Server;
 use crate::storage::Storage;
 use crate::team::{PASSWORD, Team, project_token, share, ticket_in, token};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 use tracedock_testkit::adreno;
 
 on_each_set_up!(
@@ -14,9 +15,11 @@ on_each_set_up!(
     adding_a_person_again_revives_none_of_their_secrets,
     a_share_link_ends_with_the_right_to_make_it,
     only_the_newest_password_link_works,
+    an_admin_who_leaves_keeps_no_way_back_in,
     a_deleted_account_leaves_its_work_and_its_name_inherits_nothing,
     a_renamed_account_keeps_what_it_has,
     what_the_first_release_left_dormant_stays_dead,
+    a_token_stays_out_of_a_project_that_its_owner_left_under_the_first_release,
 );
 
 fn password_link(admin: &Client, name: &str) -> String {
@@ -115,6 +118,33 @@ fn only_the_newest_password_link_works(server: Server) {
     assert_eq!(tickets.map(|ticket| use_link(&team.server, &ticket)), [403, 200]);
 }
 
+fn an_admin_who_leaves_keeps_no_way_back_in(server: Server) {
+    let team = Team::of(server);
+    let Team { server, admin } = &team;
+    team.person("dev", "game", "member");
+    let departures = [
+        ("demoted", "PATCH", json!({"is_admin": false})),
+        ("disabled", "PATCH", json!({"is_disabled": true})),
+        ("deleted", "DELETE", json!({})),
+    ];
+    for (name, method, change) in departures {
+        let boss = team.person(name, "game", "viewer");
+        let account = format!("/accounts/{name}");
+        admin.send("PATCH", &account, json!({"is_admin": true}));
+        let script = server.with_token(&token(&boss, "admin", None));
+        let ticket = password_link(&script, "dev");
+
+        admin.send(method, &account, change);
+        admin.api("PATCH", &account, json!({"is_admin": true, "is_disabled": false}).to_string());
+
+        assert_eq!(
+            [script.api("GET", "/accounts", "").status, use_link(server, &ticket)],
+            [401, 403],
+            "{name}"
+        );
+    }
+}
+
 fn a_deleted_account_leaves_its_work_and_its_name_inherits_nothing(server: Server) {
     let team = Team::of(server);
     let Team { server, admin } = &team;
@@ -188,6 +218,24 @@ fn what_the_first_release_left_dormant_stays_dead(storage: Storage) {
             "training.json"
         );
     }
+}
+
+fn a_token_stays_out_of_a_project_that_its_owner_left_under_the_first_release(storage: Storage) {
+    let hash = hex::encode(Sha256::digest("tdk_old"));
+    let departure = format!(
+        "INSERT INTO token (id, hash, account_id, name, scope, created_at)
+         SELECT 'old', '{hash}', id, 'laptop', 'read', 1 FROM account WHERE name = 'dev';
+         DELETE FROM member;
+         INSERT INTO audit VALUES ('left', 2, 'root', '127.0.0.1', 'member.remove', 'game', 'dev')"
+    );
+    let (server, expected) = upgraded(&first_release(), &storage, |server| server.execute(&departure));
+    let admin = server.with_token(expected["token"].as_str().unwrap());
+
+    admin.send("PUT", "/projects/game/members/dev", json!({"role": "member"}));
+
+    let capture = expected["capture"].as_str().unwrap();
+    let callers = [server.with_token("tdk_old"), sign_in(&server, "dev")];
+    assert_eq!(callers.map(|caller| caller.api("GET", capture, "").status), [404, 200]);
 }
 
 #[test]

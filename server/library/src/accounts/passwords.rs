@@ -126,16 +126,16 @@ impl Accounts {
 
     /// The path of a one-time link. The secret is in its fragment, which reaches no proxy's log.
     pub async fn first_admin_link(&self) -> Result<String> {
-        Ok(format!("/welcome#ticket={}", self.issue_ticket(Purpose::FirstAdmin, "", DAY_MS).await?))
+        Ok(format!("/welcome#ticket={}", self.issue_ticket(Purpose::FirstAdmin, "", None, DAY_MS).await?))
     }
 
     /// The account's earlier links stop working.
-    pub async fn password_link(&self, account: &Account) -> Result<String> {
+    pub async fn password_link(&self, account: &Account, maker_id: Option<&str>) -> Result<String> {
         if account.is_disabled {
             return Err(Error::Conflict(format!("{} is disabled. Enable the account first.", account.name)));
         }
         revoke_password_links(&mut *self.database.acquire().await?, &account.id).await?;
-        let ticket = self.issue_ticket(Purpose::Password, &account.id, 7 * DAY_MS).await?;
+        let ticket = self.issue_ticket(Purpose::Password, &account.id, maker_id, 7 * DAY_MS).await?;
         Ok(format!("/welcome#ticket={ticket}&name={}", account.name.replace('+', "%2B")))
     }
 

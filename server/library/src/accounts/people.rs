@@ -1,6 +1,6 @@
 //! Adds, changes and deletes accounts.
 
-use super::revocation::{Rights, revoke_all};
+use super::revocation::{Rights, revoke_admin_secrets, revoke_all};
 use super::state::Accounts;
 use crate::clock::now_ms;
 use crate::error::{Error, Result};
@@ -146,6 +146,9 @@ impl Accounts {
         let account = account_of(rows.first().ok_or(sqlx::Error::RowNotFound)?)?;
         require_an_admin(&mut transaction).await?;
         rights.revoke_lost(&mut transaction).await?;
+        if before.is_admin && !account.is_admin {
+            revoke_admin_secrets(&mut transaction, &account.id).await?;
+        }
         // On enabling too: a request that was admitted just before the disabling may have made a secret just after it.
         if account.is_disabled || before.is_disabled {
             revoke_all(&mut transaction, &account.id).await?;

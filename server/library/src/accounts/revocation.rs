@@ -88,6 +88,20 @@ pub async fn revoke_password_links(database: &mut AnyConnection, account_id: &st
     Ok(delete.bind(Purpose::Password.code()).bind(account_id).execute(database).await?.rows_affected())
 }
 
+/// An admin's password link opens the account that it is for, whoever uses it.
+async fn revoke_links_made_by(database: &mut AnyConnection, account_id: &str) -> Result<u64> {
+    delete_counting_live(database, "DELETE FROM ticket WHERE maker_id = $1 RETURNING expires_at", account_id)
+        .await
+}
+
+/// Deletes what an admin of the installation holds beyond any project.
+pub async fn revoke_admin_secrets(database: &mut AnyConnection, account_id: &str) -> Result<()> {
+    let tokens = sqlx::query("DELETE FROM token WHERE account_id = $1 AND project_id IS NULL");
+    tokens.bind(account_id).execute(&mut *database).await?;
+    revoke_links_made_by(database, account_id).await?;
+    Ok(())
+}
+
 pub async fn revoke_all(database: &mut AnyConnection, account_id: &str) -> Result<Revocation> {
     let sessions = "DELETE FROM session WHERE account_id = $1 RETURNING expires_at";
     let shares = "DELETE FROM share WHERE account_id = $1 RETURNING expires_at";
@@ -96,7 +110,8 @@ pub async fn revoke_all(database: &mut AnyConnection, account_id: &str) -> Resul
     Ok(Revocation {
         sessions: delete_counting_live(database, sessions, account_id).await?,
         share_links: delete_counting_live(database, shares, account_id).await?,
-        password_links: revoke_password_links(database, account_id).await?,
+        password_links: revoke_password_links(database, account_id).await?
+            + revoke_links_made_by(database, account_id).await?,
         tokens: tokens.bind(account_id).fetch_all(&mut *database).await?,
         project_tokens: made.bind(account_id).fetch_all(database).await?,
     })

@@ -24,15 +24,24 @@ impl Purpose {
 
 impl Accounts {
     /// Returns the secret.
-    pub async fn issue_ticket(&self, purpose: Purpose, subject: &str, lifetime_ms: i64) -> Result<String> {
+    pub async fn issue_ticket(
+        &self,
+        purpose: Purpose,
+        subject: &str,
+        maker_id: Option<&str>,
+        lifetime_ms: i64,
+    ) -> Result<String> {
         let secret = new_secret();
-        sqlx::query("INSERT INTO ticket (hash, purpose, subject, expires_at) VALUES ($1, $2, $3, $4)")
-            .bind(hash_of(&secret))
-            .bind(purpose.code())
-            .bind(subject)
-            .bind(now_ms() + lifetime_ms)
-            .execute(&self.database)
-            .await?;
+        sqlx::query(
+            "INSERT INTO ticket (hash, purpose, subject, expires_at, maker_id) VALUES ($1, $2, $3, $4, $5)",
+        )
+        .bind(hash_of(&secret))
+        .bind(purpose.code())
+        .bind(subject)
+        .bind(now_ms() + lifetime_ms)
+        .bind(maker_id)
+        .execute(&self.database)
+        .await?;
         Ok(secret)
     }
 

@@ -33,7 +33,8 @@ fn migrator(is_sqlite: bool, last_version: i64) -> Migrator {
         "0006_metrics",
         "0007_ids",
         "0008_access",
-        "0009_quotas"
+        "0009_quotas",
+        "0010_departures"
     ];
     let migration =
         |(version, (name, sqlite, postgres)): (i64, (&'static str, &'static str, &'static str))| {
