@@ -112,6 +112,21 @@ async function makeToken(page: Page, name: string, owner: string): Promise<strin
   return page.getByLabel("New token").inputValue();
 }
 
+test("making someone a viewer asks first, and changes nothing if declined", async ({ page, serve }) => {
+  const server = await serve("--trust-proxy");
+  await makeFirstAdmin(page, server);
+  await invite(page, server, "dev", "member");
+  const role = page.getByRole("listitem").filter({ hasText: "dev" }).getByLabel("Role");
+  page.once("dialog", (question) => void question.dismiss());
+  await role.selectOption("viewer");
+  await expect(role).toHaveValue("member");
+
+  page.once("dialog", (question) => void question.accept());
+  await Promise.all([page.waitForResponse(/members\/dev/), role.selectOption("viewer")]);
+  await page.reload();
+  await expect(role).toHaveValue("viewer");
+});
+
 test("a person is invited, leaves and comes back, with their old secrets dead and their work still there", async ({ page, browser, serve }) => {
   const server = await serve("--trust-proxy");
   await makeFirstAdmin(page, server);

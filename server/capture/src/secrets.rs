@@ -10,7 +10,8 @@ pub const LEFT_OUT: IssueKind = IssueKind::info(
 /// By the name of a piece of metadata, however that is spelled: `command_line`, `commandLine`, `Command line`, `ENV`.
 pub fn may_hold_secrets(name: &str) -> bool {
     const PARTS: [&str; 3] = ["commandline", "cmdline", "environ"];
-    const WORDS: [&str; 8] = ["command", "cmd", "argv", "args", "arguments", "env", "envs", "envvars"];
+    const WORDS: [&str; 9] =
+        ["command", "invocation", "cmd", "argv", "args", "arguments", "env", "envs", "envvars"];
     let mut spaced = String::new();
     let mut follows_lower_case = false;
     for letter in name.chars() {

@@ -75,6 +75,10 @@ impl TrackRegistry {
             .or_insert_with(|| add(builder, name, owner, Content::Counter(spec())))
     }
 
+    pub fn counters_of(&self, owner: Owner) -> impl Iterator<Item = TrackId> {
+        self.counter_tracks.iter().filter(move |(key, _)| key.0 == owner).map(|(_, track)| *track)
+    }
+
     pub fn measurement(
         &mut self,
         builder: &mut CaptureBuilder,

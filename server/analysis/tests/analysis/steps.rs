@@ -280,3 +280,13 @@ fn with_no_steps_the_straggler_is_the_rank_that_waits_least() {
         ["1|9000000"]
     );
 }
+
+#[test]
+fn the_only_listed_device_of_a_rocm_trace_is_the_one_that_works() {
+    let trace = r#"{"deviceProperties":[{"id":0,"name":"AMD Instinct MI300X"}],"traceEvents":[
+        {"ph":"X","cat":"kernel","name":"gemm","pid":2,"tid":0,"ts":10,"dur":5},
+        {"ph":"i","cat":"cpu_instant_event","name":"[memory]","pid":70,"tid":70,"ts":8,
+         "args":{"Device Type":1,"Device Id":0,"Total Allocated":512}}]}"#;
+    let tracks = "SELECT gpu.name, count(*) FROM gpu JOIN track USING (ugpu) GROUP BY ugpu";
+    assert_eq!(rows(&sql_over(trace), tracks), ["AMD Instinct MI300X|2"]);
+}

@@ -11,6 +11,16 @@ pub struct RawAttributes<'a> {
     block: Raw<'a>,
     data_type: Raw<'a>,
     group: Raw<'a>,
+    pub memory: MemoryReport,
+}
+
+/// What a `[memory]` instant says of the allocator.
+#[derive(Default)]
+pub struct MemoryReport {
+    pub is_on_host: bool,
+    pub device: Option<u16>,
+    pub allocated: Option<i64>,
+    pub reserved: Option<i64>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +57,10 @@ impl<'a> RawAttributes<'a> {
             b"block" => self.block = value,
             b"Input type" | b"dtype" => self.data_type = value,
             b"Process Group Name" => self.group = value,
+            b"Device Type" => self.memory.is_on_host = value.integer() == Some(0),
+            b"Device Id" => self.memory.device = value.integer().and_then(|id| id.try_into().ok()),
+            b"Total Allocated" => self.memory.allocated = value.integer(),
+            b"Total Reserved" => self.memory.reserved = value.integer(),
             _ => {}
         }
     }

@@ -207,8 +207,29 @@ impl Places {
         })
     }
 
+    /// On ROCm, PyTorch lists a device and its memory by HIP's number, and its work by the driver's node. Where one
+    /// device is listed and all work is on one that is not, they are the same.
+    fn match_the_only_device(&mut self, builder: &mut CaptureBuilder) {
+        let (named, unnamed): (Vec<_>, Vec<_>) =
+            self.registry.gpus().partition(|gpu| builder.gpu_mut(*gpu).name.is_some());
+        let (&[listed], &[working]) = (&named[..], &unnamed[..]) else { return };
+        let mut has_work =
+            |gpu| self.tracks.values().any(|track| builder.track_mut(*track).owner == Owner::Gpu(gpu));
+        if has_work(listed) || !has_work(working) {
+            return;
+        }
+        builder.gpu_mut(working).name = builder.gpu_mut(listed).name.take();
+        let number = builder.gpu_mut(listed).number;
+        for counter in self.registry.counters_of(Owner::Gpu(listed)) {
+            let counter = builder.track_mut(counter);
+            counter.owner = Owner::Gpu(working);
+            counter.gpu_in_file = Some(number);
+        }
+    }
+
     /// Gives everything its name, rank and host, which the file may state after the events.
     pub fn finish(mut self, builder: &mut CaptureBuilder, header: &Header) {
+        self.match_the_only_device(builder);
         let rank_numbers = self.ranks.numbers();
         for (pid, process) in &self.processes {
             let process = builder.process_mut(*process);

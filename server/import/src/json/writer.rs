@@ -55,6 +55,8 @@ pub struct Writer<'a> {
     launch_flows: Vec<LaunchFlow>,
     slice_count: u64,
     args_key: StringId,
+    last_category: Vec<u8>,
+    last_category_id: Option<StringId>,
     rounded_spans: HashMap<TrackId, Vec<RoundedSpan>>,
     rounded_flows: Vec<(TrackId, i64, FlowId, FlowRole)>,
 }
@@ -64,6 +66,8 @@ impl<'a> Writer<'a> {
         Self {
             launches: FlowId::new(builder.source(), 0),
             args_key: builder.intern("args"),
+            last_category: Vec::new(),
+            last_category_id: None,
             rounded_spans: HashMap::default(),
             rounded_flows: Vec::new(),
             call_times: CallTimes::default(),
@@ -134,6 +138,20 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Events of one category come in long runs.
+    #[inline(always)]
+    fn category_id(&mut self, category: Raw) -> StringId {
+        if let Some(id) = self.last_category_id
+            && self.last_category == category.0
+        {
+            return id;
+        }
+        let id = self.builder.intern(category.text());
+        category.0.clone_into(&mut self.last_category);
+        self.last_category_id = Some(id);
+        id
+    }
+
     #[inline(always)]
     fn label(&mut self, event: &RawEvent, meaning: Meaning, is_repaired: bool) -> Event {
         if is_repaired || event.has_decimal_comma {
@@ -149,8 +167,8 @@ impl<'a> Writer<'a> {
             self.builder.args.json(self.args_key, event.args.0);
         }
         event.attributes.write(self.builder);
-        let [name, category] =
-            [event.name, event.category].map(|text| text.map(|text| self.builder.intern(text.text())));
+        let name = event.name.map(|name| self.builder.intern(name.text()));
+        let category = event.category.map(|category| self.category_id(category));
         Event {
             name,
             category,
@@ -384,17 +402,16 @@ impl<'a> Writer<'a> {
         if event.name() != b"[memory]" {
             return;
         }
-        let members = event.args.members();
-        let number = |name: &str| members.iter().find(|(key, _)| *key == name.as_bytes())?.1.integer();
-        let owner = match number("Device Id").filter(|id| *id >= 0 && number("Device Type") != Some(0)) {
-            Some(gpu) => {
+        let memory = &event.attributes.memory;
+        let owner = match memory.device.map(i64::from) {
+            Some(gpu) if !memory.is_on_host => {
                 self.header.gpu_use.note_sign(|| format!("it allocated memory on GPU {gpu}"));
                 Owner::Gpu(self.places.gpu(self.builder, event.pid, gpu))
             }
-            None => Owner::Process(self.places.process(self.builder, event.pid)),
+            _ => Owner::Process(self.places.process(self.builder, event.pid)),
         };
-        for (key, name) in [("Total Allocated", "Memory allocated"), ("Total Reserved", "Memory reserved")] {
-            if let Some(bytes) = number(key) {
+        for (bytes, name) in [(memory.allocated, "Memory allocated"), (memory.reserved, "Memory reserved")] {
+            if let Some(bytes) = bytes {
                 let track =
                     self.places.registry.counter(self.builder, owner, name, || CounterSpec::in_unit("bytes"));
                 self.builder.counter(track, ts, bytes as f64);
