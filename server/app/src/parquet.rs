@@ -263,6 +263,7 @@ fn counter_samples(capture: &Capture, out: &mut Writer) -> Result<()> {
         let mut samples = capture.counter(id);
         for row in 0..samples.rows() {
             let (ts, value) = samples.at(row)?;
+            let value = manifest.track(id).content.counter().map_or(value, |spec| spec.as_recorded(value));
             out.row([
                 Int(Some(id.index() as i64)),
                 Text(manifest.track(id).name.as_deref()),

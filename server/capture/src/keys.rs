@@ -64,7 +64,7 @@ fn identity(manifest: &Manifest, id: TrackId) -> String {
     if let Some((pid, tid)) = track.thread_in_file {
         return format!("{source}\nthread {pid} {tid}\n{content}\n\n");
     }
-    let owner = owner_identity(manifest, track.owner, track.gpu_in_file);
+    let owner = owner_identity(manifest, track.owner_in_file.unwrap_or(track.owner), track.gpu_in_file);
     let parent = track.parent.and_then(|parent| manifest.track(parent).name.as_deref());
     format!("{source}\n{owner}\n{content}\n{}\n{}", parent.unwrap_or(""), track.name.as_deref().unwrap_or(""))
 }

@@ -23,8 +23,8 @@ pub(crate) fn segment_path(folder: &Path, number: u32) -> PathBuf {
     folder.join(format!("segment-{number}"))
 }
 
-/// The most lanes in one stack of slices.
-pub(crate) const MAX_DEPTH: usize = 512;
+/// The most lanes in one stack of slices, which may take all the lanes of its track.
+pub(crate) const MAX_DEPTH: usize = 16_384;
 
 /// The layer and depth that a row of a `Content::Ranges` track names.
 pub(crate) fn original_lane(cell: i64) -> (usize, usize) {

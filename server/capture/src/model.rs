@@ -148,6 +148,8 @@ pub struct CounterSpec {
     /// What sampled it, where rules need to know: `gpu-driver`, `amd-smi`.
     pub origin: Option<String>,
     pub role: Option<CounterRole>,
+    /// The number by which the file says that there is no value. Such a sample is stored as NaN.
+    pub no_value: Option<f64>,
 }
 
 /// What a counter measures, where an analysis needs to know.
@@ -160,6 +162,11 @@ pub enum CounterRole {
 }
 
 impl CounterSpec {
+    /// A stored value as the file has it.
+    pub fn as_recorded(&self, value: f64) -> f64 {
+        if value.is_nan() { self.no_value.unwrap_or(value) } else { value }
+    }
+
     pub fn in_unit(unit: &str) -> Self {
         Self { unit: Some(unit.to_owned()).filter(|unit| !unit.is_empty()), ..Self::default() }
     }
@@ -205,12 +212,24 @@ pub struct Track {
     pub gpu_in_file: Option<i64>,
     /// The `pid` and `tid` of a GPU's track that the file lists as a thread. Its key is that thread's.
     pub thread_in_file: Option<(i64, i64)>,
+    /// The owner of a GPU's track that the file lists under a process, or under nothing. Its key is made from that.
+    pub owner_in_file: Option<Owner>,
     pub source: SourceId,
 }
 
 impl Track {
     pub fn new(name: Option<String>, owner: Owner, content: Content, source: SourceId) -> Self {
-        Self { name, owner, content, parent: None, order: 0, gpu_in_file: None, thread_in_file: None, source }
+        Self {
+            name,
+            owner,
+            content,
+            parent: None,
+            order: 0,
+            gpu_in_file: None,
+            thread_in_file: None,
+            owner_in_file: None,
+            source,
+        }
     }
 }
 
@@ -227,6 +246,8 @@ pub struct Source {
     pub size: u64,
     /// What was added to its times to bring them onto the capture's clock.
     pub shift_ns: i64,
+    /// The numbers of its draws or dispatches.
+    pub samples: std::ops::Range<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

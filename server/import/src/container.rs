@@ -3,8 +3,10 @@
 //! A member's name is only ever a label. Nothing is unpacked under it.
 
 use crate::error::{Error, Result};
+use crate::folders::{FolderFile, walk_folder};
 use crate::limits::Budget;
 use crate::window::Window;
+use crate::zip_directory::hidden_members;
 use flate2::bufread::GzDecoder;
 use std::fs::File;
 use std::io::{self, Read};
@@ -20,9 +22,20 @@ const UNUSUAL_ZIP: Error = Error::UnsupportedFormat {
 };
 
 const CAPTURE_ENDINGS: [&str; 7] = [".rgp", ".db", ".rpd", ".pftrace", ".perfetto-trace", ".proto", ".json"];
+const COMPRESSION_ENDINGS: [&str; 4] = [".gz", ".zst", ".zstd", ".xz"];
+const ARCHIVE_ENDINGS: [&str; 3] = [".zip", ".tar", ".tgz"];
+
+pub fn without_compression(path: &str) -> &str {
+    COMPRESSION_ENDINGS.iter().find_map(|ending| path.strip_suffix(ending)).unwrap_or(path)
+}
+
+pub fn is_named_like_an_archive(path: &str) -> bool {
+    ARCHIVE_ENDINGS.iter().any(|ending| without_compression(path).ends_with(ending))
+}
 
 pub fn is_named_like_a_capture(path: &str) -> bool {
-    CAPTURE_ENDINGS.iter().any(|ending| path.ends_with(ending))
+    is_named_like_an_archive(path)
+        || CAPTURE_ENDINGS.iter().any(|ending| without_compression(path).ends_with(ending))
 }
 
 pub fn folder_of(path: &str) -> &str {
@@ -91,6 +104,8 @@ pub struct Member<'a> {
     pub is_inner: bool,
     /// Set where the bytes lie on disk just as they are read.
     pub on_disk: Option<&'a Path>,
+    /// Whether it lies behind a link to a folder, or behind another member of its name. See `key_scopes`.
+    pub is_out_of_sight: bool,
 }
 
 pub trait Visitor {
@@ -109,27 +124,35 @@ pub struct Walker<'a> {
 impl Walker<'_> {
     pub fn walk(&mut self, input: Input, progress: &ImportProgress) -> Result<()> {
         let is_folder = std::fs::metadata(input.path)?.is_dir();
-        let mut files = Vec::new();
-        for entry in walkdir::WalkDir::new(input.path).sort_by_file_name() {
-            let path = entry.map_err(io::Error::from)?.into_path();
-            let is_the_folder = path == input.path;
-            // Pipes and devices in a folder would never end. One that is named directly is wanted.
-            let metadata = std::fs::metadata(&path).ok().filter(|metadata| metadata.is_file() || !is_folder);
-            files.extend(metadata.map(|metadata| (path, metadata)));
-            if is_folder && !is_the_folder {
-                self.budget.add_member()?;
-            }
-        }
-        let size = files.iter().map(|(_, metadata)| metadata.len()).sum();
+        let files = if is_folder {
+            walk_folder(input.path, || self.budget.add_member())?
+        } else {
+            vec![FolderFile {
+                path: input.path.to_owned(),
+                name: input.name.into(),
+                is_in_linked_folder: false,
+            }]
+        };
+        let size_of = |file: &FolderFile| file.path.metadata().map_or(0, |metadata| metadata.len());
+        let size = files.iter().map(size_of).sum();
         progress.bytes.expect(size);
         self.budget.add_upload_bytes(size);
-        for (path, metadata) in &files {
-            let within = path.strip_prefix(input.path).unwrap_or(path).to_string_lossy();
-            let (name, on_disk) =
-                (if is_folder { &within } else { input.name }, metadata.is_file().then_some(&**path));
-            let member = Member { path: name, size: metadata.len(), is_inner: is_folder, on_disk };
-            let mut source = self.budget.reading(Counted(File::open(path)?, progress), on_disk.is_none());
-            self.stream(member, &mut source, "file", 0)?;
+        for file in &files {
+            let member = Member {
+                path: &file.name.to_string_lossy(),
+                size: size_of(file),
+                is_inner: is_folder,
+                on_disk: if file.path.is_file() { Some(&file.path) } else { None },
+                is_out_of_sight: file.is_in_linked_folder,
+            };
+            if file.path.exists() {
+                let is_pipe = member.on_disk.is_none();
+                let mut source = self.budget.reading(Counted(File::open(&file.path)?, progress), is_pipe);
+                self.stream(member, &mut source, "file", 0)?;
+            } else {
+                // A link that leads nowhere counts as an empty file.
+                self.stream(member, &mut io::empty(), "file", 0)?;
+            }
         }
         Ok(())
     }
@@ -195,7 +218,7 @@ impl Walker<'_> {
     ) -> Result<()> {
         let name = name.trim_start_matches("./");
         let path = if archive.is_inner { format!("{}/{name}", archive.path) } else { name.to_owned() };
-        let member = Member { path: &path, size, is_inner: true, on_disk: None };
+        let member = Member { path: &path, size, is_inner: true, on_disk: None, ..archive };
         self.stream(member, source, "archive entry", depth)
     }
 
@@ -258,6 +281,41 @@ impl Walker<'_> {
                 Err(error) => self
                     .visitor
                     .error(member, Error::Damaged(format!("an entry of its zip archive says: {error}")))?,
+            }
+        }
+        if archive.has_duplicate_names() { self.hidden_zip_members(member, archive, depth) } else { Ok(()) }
+    }
+
+    /// Each gets a folder of its own in its path, such as `(1)/trace.json`.
+    fn hidden_zip_members(
+        &mut self,
+        member: Member,
+        archive: zip::ZipArchive<io::BufReader<File>>,
+        depth: usize,
+    ) -> Result<()> {
+        let archive_start = archive.offset();
+        let directory_start = archive.central_directory_start();
+        let mut file = archive.into_inner();
+        for hidden in hidden_members(&mut file, directory_start)? {
+            self.budget.add_member()?;
+            let name =
+                format!("({})/{}", hidden.number, String::from_utf8_lossy(&hidden.name).replace('\\', "/"));
+            let mut is_sound = false;
+            if let Some(content) = hidden.open(&mut file, archive_start) {
+                let mut content = flate2::CrcReader::new(self.budget.unpacking(content));
+                self.inner(
+                    Member { is_out_of_sight: true, ..member },
+                    &name,
+                    hidden.size,
+                    &mut content,
+                    depth,
+                )?;
+                is_sound =
+                    io::copy(&mut content, &mut io::sink()).is_ok() && content.crc().sum() == hidden.checksum;
+            }
+            if !is_sound {
+                let how = format!("{name} shares its name with another member, and cannot be unpacked");
+                self.visitor.error(member, Error::Damaged(how))?;
             }
         }
         Ok(())

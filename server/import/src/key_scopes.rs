@@ -2,6 +2,7 @@
 //! keys, so a track's key must not change when another file of its upload becomes readable.
 
 use crate::importer::Trace;
+use foldhash::HashSet;
 use tracedock_capture::{CaptureBuilder, SourceId};
 
 /// A file of one of these formats has no path in its keys if it is the only one. A file of any other format has no
@@ -9,16 +10,26 @@ use tracedock_capture::{CaptureBuilder, SourceId};
 const COUNTED_FORMATS: [&str; 8] =
     ["perfetto", "chrome-json", "rocpd", "rpd", "counter-csv", "kernel-csv", "rgp", "clintercept"];
 
-pub fn assign(builder: &mut CaptureBuilder, traces: &[(SourceId, Trace)]) {
+/// Keys were first made from every file in plain sight, duplicates included, and from no other.
+#[derive(Default)]
+pub struct Exceptions {
+    pub uncounted: HashSet<SourceId>,
+    pub has_duplicate: bool,
+}
+
+pub fn assign(builder: &mut CaptureBuilder, traces: &[(SourceId, Trace)], exceptions: &Exceptions) {
     let sources = &builder.manifest().sources;
     let is_counted = |(source, trace): &&(SourceId, Trace)| {
-        COUNTED_FORMATS.contains(&trace.format) && !sources[source.index()].is_log
+        COUNTED_FORMATS.contains(&trace.format)
+            && !sources[source.index()].is_log
+            && !exceptions.uncounted.contains(source)
     };
-    let has_several_counted = traces.iter().filter(is_counted).count() > 1;
+    let has_several_counted = exceptions.has_duplicate || traces.iter().filter(is_counted).count() > 1;
     let has_several_files = sources.len() > 1;
     for (source, trace) in traces {
         let file = builder.source_mut(*source);
-        let goes_by_count = file.is_log || COUNTED_FORMATS.contains(&trace.format);
+        let goes_by_count = (file.is_log || COUNTED_FORMATS.contains(&trace.format))
+            && !exceptions.uncounted.contains(source);
         file.has_path_in_keys = if goes_by_count { has_several_counted } else { has_several_files };
     }
 }
@@ -41,7 +52,7 @@ mod tests {
                 traces.push((source, Trace::of(format)));
             }
         }
-        assign(&mut builder, &traces);
+        assign(&mut builder, &traces, &Exceptions::default());
         builder.finish("").unwrap().manifest().tracks.iter().map(|track| track.key.clone()).collect()
     }
 

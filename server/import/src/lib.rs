@@ -20,14 +20,17 @@ mod clocks;
 mod container;
 mod csv;
 pub mod demo;
+mod duplicates;
 mod error;
 pub mod export;
+mod folders;
 mod importer;
 mod issues;
 mod json;
 mod key_scopes;
 mod limits;
 mod lines;
+mod lost_files;
 mod parallel_decode;
 mod perfetto;
 pub mod proto;
@@ -40,14 +43,16 @@ mod track_registry;
 mod unsupported;
 mod vocabulary;
 mod window;
+mod zip_directory;
 
 pub use container::{ImportProgress, Input, Packing};
 pub use error::ImportError;
+pub use folders::files_read;
 pub use limits::Limits;
 pub use parallel_decode::ChunkSizes;
 pub use session::{import, import_in_chunks, import_within};
 pub use split::{Part, split};
-pub use sqlite::{Database, databases, side_files};
+pub use sqlite::{Database, databases};
 
 /// Names the code that writes an index. It changes with that code, but not with its comments, layout or tests.
 pub const INDEX_VERSION: &str = env!("INDEX_VERSION");

@@ -41,7 +41,8 @@ macro_rules! field_type {
 messages! {
     TracePacket {
         8 timestamp: u64, 58 clock_id: u32, 10 sequence_id: u32, 13 sequence_flags: u32,
-        42 previous_packet_dropped: u32, 12 interned_data: InternedData, 59 defaults: PacketDefaults,
+        42 previous_packet_dropped: u32, 98 machine_id: u32, 69 service_event: ServiceEvent,
+        107 remote_clock_sync: RemoteClockSync, 12 interned_data: InternedData, 59 defaults: PacketDefaults,
         1 ftrace_events: FtraceBundle, 2 process_tree: ProcessTree, 6 clock_snapshot: ClockSnapshot,
         11 track_event: TrackEvent, 35 trace_stats: TraceStats, 45 system_info: SystemInfo,
         50 compressed_packets: text, 52 gpu_counter_event: GpuCounterEvent, 53 render_stage: RenderStageEvent,
@@ -52,7 +53,9 @@ messages! {
         9 event_type: i32, 11 track_uuid: u64, 10 name_iid: u64, 23 name: text, 22 categories: [text],
         4 annotations: [DebugAnnotation], 30 counter_value: i64, 44 double_counter_value: f64,
         47 flow_ids: [fixed64], 48 terminating_flow_ids: [fixed64], 6 legacy_event: LegacyEvent,
+        3000 gpu_correlation: GpuCorrelation,
     }
+    GpuCorrelation { 1 submitted_ids: [u64], 2 awaited_ids: [u64], }
     DebugAnnotation {
         1 name_iid: u64, 10 name: text, 4 int_value: i64, 5 double_value: f64, 6 string_value: text,
         9 json_value: text, 11 dict_entries: [DebugAnnotation], 12 array_values: [DebugAnnotation],
@@ -68,10 +71,13 @@ messages! {
         29 annotation_strings: [InternedName], 4 source_locations: [SourceLocation],
         23 gpu_contexts: [GpuContext], 24 gpu_specifications: [GpuSpecification],
         47 gpu_counter_descriptors: [InternedCounterDescriptor], 1000 gpu_kernels: [GpuKernel],
+        1001 compute_arg_names: [InternedName],
     }
     InternedName { 1 iid: u64, 2 name: text, }
     SourceLocation { 1 iid: u64, 2 file: text, 3 function: text, 4 line: u32, }
     ClockSnapshot { 1 clocks: [Clock], 2 primary_trace_clock: u32, }
+    RemoteClockSync { 1 exchanges: [SyncedClocks], }
+    SyncedClocks { 2 client: ClockSnapshot, 3 host: ClockSnapshot, }
     Clock { 1 id: u32, 2 timestamp: u64, 3 is_incremental: bool, 4 unit_ns: u64, }
 }
 
@@ -121,11 +127,15 @@ messages! {
     }
     NameAndValue { 1 name: text, 2 value: text, }
     StageSpecifications { 2 queues: [NameAndValue], 3 stages: [NameAndValue], }
-    KernelLaunch { 1 grid: Dimensions, 2 workgroup: Dimensions, }
+    KernelLaunch { 1 grid: Dimensions, 2 workgroup: Dimensions, 3 args: [ComputeArg], }
+    ComputeArg {
+        1 name_iid: u64, 2 name: text, 3 int_value: i64, 4 uint_value: u64, 5 double_value: f64,
+        6 string_value: text, 7 string_value_iid: u64,
+    }
     Dimensions { 1 x: u64, 2 y: u64, 3 z: u64, }
-    GpuSpecification { 1 iid: u64, 2 name: text, }
+    GpuSpecification { 1 iid: u64, 2 name: text, 4 category: i32, }
     GpuContext { 1 iid: u64, 2 pid: i32, }
-    GpuKernel { 1 iid: u64, 2 name: text, 3 demangled_name: text, 4 arch: text, }
+    GpuKernel { 1 iid: u64, 2 name: text, 3 demangled_name: text, 4 arch: text, 5 args: [ComputeArg], }
     VulkanApiEvent { 1 object_name: VulkanObjectName, 2 queue_submit: VulkanQueueSubmit, }
     VulkanObjectName { 3 object_type: i32, 4 object: u64, 5 name: text, }
     VulkanQueueSubmit {
@@ -193,6 +203,9 @@ pub const SLICE_BEGIN: i32 = 1;
 pub const SLICE_END: i32 = 2;
 pub const INSTANT: i32 = 3;
 pub const COUNTER: i32 = 4;
+
+/// The category of a render stage that is a kernel.
+pub const COMPUTE_STAGE: i32 = 2;
 
 pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()

@@ -8,6 +8,11 @@ use crate::{clintercept, csv, json, perfetto, radeon, sqlite, unsupported};
 /// Room for a large first packet, or for the keys before `traceEvents`.
 const HEAD_SIZE: usize = 4 << 20;
 
+pub fn head_of<'a>(window: &'a mut Window) -> Head<'a> {
+    let bytes = window.peek(HEAD_SIZE);
+    Head { bytes: &bytes[..bytes.len().min(HEAD_SIZE)], is_whole_file: bytes.len() < HEAD_SIZE }
+}
+
 pub struct Registry(Vec<Box<dyn Importer>>);
 
 impl Registry {
@@ -25,12 +30,11 @@ impl Registry {
     }
 
     pub fn detect(&mut self, window: &mut Window) -> Result<(&mut dyn Importer, FileRole)> {
-        let bytes = window.peek(HEAD_SIZE);
-        if bytes.is_empty() {
+        let head = head_of(window);
+        if head.bytes.is_empty() {
             return Err(Error::Empty);
         }
-        unsupported::refuse(bytes)?;
-        let head = Head { bytes, is_whole_file: bytes.len() < HEAD_SIZE };
+        unsupported::refuse(head.bytes)?;
         for importer in &mut self.0 {
             if let Some(role) = importer.detect(head)? {
                 return Ok((importer.as_mut(), role));

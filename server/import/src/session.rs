@@ -1,15 +1,16 @@
 //! One import: hands each file of an upload to its importer, and makes one capture of them.
 
 use crate::container::{ImportProgress, Input, Member, Visitor, Walker, is_named_like_a_capture};
+use crate::duplicates::{Fingerprint, Original, Originals};
 use crate::error::{Error, ImportError, Result};
-use crate::importer::{Context, Trace};
+use crate::importer::{Context, FileRole, Importer, Trace};
 use crate::issues::{DAMAGED, TRUNCATED};
 use crate::limits::{Budget, Limits};
 use crate::parallel_decode::ChunkSizes;
-use crate::registry::Registry;
+use crate::registry::{Registry, head_of};
 use crate::track_registry::TrackRegistry;
 use crate::window::Window;
-use crate::{clocks, key_scopes, vocabulary};
+use crate::{clocks, key_scopes, lost_files, vocabulary};
 use std::path::Path;
 use std::sync::Arc;
 use tracedock_capture::{Capture, CaptureBuilder, IssueKind, Position};
@@ -19,6 +20,11 @@ const EMPTY_FILE: IssueKind =
     IssueKind::loss("empty_file", "The file is empty, so the trace that it was meant to hold is missing");
 const SKIPPED_FILE: IssueKind = IssueKind::info("skipped_file", "The file was left as an attachment");
 const UNREADABLE_FILE: IssueKind = IssueKind::loss("unreadable_file", "The file was left out");
+const DUPLICATE_FILE: IssueKind =
+    IssueKind::info("duplicate_file", "The file was left as an attachment, since another holds the same run");
+const NO_EVENTS: IssueKind = IssueKind::warning("no_events", "The trace holds no events");
+/// A file of one of these is a whole trace. A table may rightly be empty beside the others of its run.
+const TRACE_FORMATS: [&str; 4] = ["perfetto", "chrome-json", "rocpd", "rpd"];
 const LONG_NAME: IssueKind = IssueKind::warning("long_name", "Names were cut");
 
 /// Builds the index of `input` in the folder `index`, which must not exist. `version` is stored in it.
@@ -66,8 +72,14 @@ pub fn import_in_chunks(
         measured: TrackRegistry::default(),
         traces: Vec::new(),
     };
-    let mut session =
-        Session { registry: Registry::new(), files: Files { context, is_inner: false, first_error: None } };
+    let files = Files {
+        context,
+        is_inner: false,
+        first_error: None,
+        originals: Originals::default(),
+        key_counts: key_scopes::Exceptions::default(),
+    };
+    let mut session = Session { registry: Registry::new(), files };
     Walker { visitor: &mut session, scratch: &scratch, budget: &budget }
         .walk(input, progress)
         .map_err(named)?;
@@ -90,19 +102,29 @@ struct Files {
     is_inner: bool,
     /// Why the first file that looked like a capture was not read.
     first_error: Option<(String, Error)>,
+    originals: Originals,
+    key_counts: key_scopes::Exceptions,
 }
 
 impl Visitor for Session {
     fn file(&mut self, member: Member, content: &mut Window) -> Result<()> {
         self.files.add(member);
         let outcome = match self.registry.detect(content) {
+            Ok((importer, FileRole::Trace | FileRole::Database)) if member.is_inner => {
+                self.files.read_once(importer, member, content)
+            }
             Ok((importer, _)) => importer.read(member, content, &mut self.files.context),
             // A profiler that is killed leaves such a file. With no content, only the name can tell.
             Err(Error::Empty) if member.is_inner && is_named_like_a_capture(member.path) => {
                 self.files.context.builder.issue(EMPTY_FILE);
                 Ok(None)
             }
-            Err(Error::Unknown | Error::Empty) if member.is_inner => Ok(None),
+            Err(Error::Empty) if member.is_inner => Ok(None),
+            // The walker reports a stream that broke off.
+            Err(Error::Unknown) if member.is_inner && content.has_error() => Ok(None),
+            Err(Error::Unknown) if member.is_inner => {
+                lost_files::error_of(member.path, head_of(content)).map_or(Ok(None), Err)
+            }
             Err(error) => Err(error),
         };
         outcome.transpose().map_or(Ok(()), |outcome| self.files.conclude(outcome))
@@ -138,11 +160,21 @@ impl Session {
 
     fn into_builder(mut self) -> CaptureBuilder {
         let Context { mut builder, traces, .. } = self.files.context;
+        // Alone, such a trace is an empty capture.
+        for (source, trace) in &traces {
+            if traces.len() > 1
+                && TRACE_FORMATS.contains(&trace.format)
+                && builder.earliest(*source).is_none()
+            {
+                builder.select_source(*source);
+                builder.issue(NO_EVENTS);
+            }
+        }
         clocks::align(&mut builder, &traces);
         for importer in self.registry.importers() {
             importer.finish(&mut builder);
         }
-        key_scopes::assign(&mut builder, &traces);
+        key_scopes::assign(&mut builder, &traces, &self.files.key_counts);
         vocabulary::set_counter_roles(&mut builder);
         let format = traces[0].1.format;
         let is_uniform = traces.iter().all(|(_, trace)| trace.format == format);
@@ -154,7 +186,51 @@ impl Session {
 impl Files {
     fn add(&mut self, member: Member) {
         self.is_inner |= member.is_inner;
-        self.context.builder.add_source(member.path, member.size);
+        let source = self.context.builder.add_source(member.path, member.size);
+        if member.is_out_of_sight {
+            self.key_counts.uncounted.insert(source);
+        }
+    }
+
+    /// Reads a member, unless an earlier one holds the same run.
+    fn read_once(
+        &mut self,
+        importer: &mut dyn Importer,
+        member: Member,
+        content: &mut Window,
+    ) -> Result<Option<Trace>> {
+        let head = head_of(content);
+        let fingerprint = Fingerprint::of(member.path, head);
+        let jax_fingerprint = Fingerprint::of_jax_file(member.path, head);
+        let jax_file =
+            jax_fingerprint.as_ref().and_then(|own| self.originals.other_jax_file(own, member.path));
+        if let Some(original) = jax_file {
+            return Ok(self.skip_duplicate(member, &original.path.clone()));
+        }
+        let outcome = if let Some(original) = self.originals.alike(&fingerprint, member.path) {
+            // One of the two may be cut off, which only its length tells.
+            let copy = self.context.copy_of(content)?;
+            if content.offset() == original.length {
+                return Ok(self.skip_duplicate(member, &original.path.clone()));
+            }
+            let budget = self.context.budget.clone();
+            importer.read(member, &mut Window::new(&mut budget.reading(copy, false)), &mut self.context)
+        } else {
+            importer.read(member, content, &mut self.context)
+        };
+        if outcome.is_ok() {
+            let length = if member.on_disk.is_some() { member.size } else { content.offset() };
+            for fingerprint in jax_fingerprint.into_iter().chain([fingerprint]) {
+                self.originals.add(fingerprint, Original { path: member.path.to_owned(), length });
+            }
+        }
+        outcome
+    }
+
+    fn skip_duplicate(&mut self, member: Member, original: &str) -> Option<Trace> {
+        self.context.builder.issue_about(DUPLICATE_FILE, original, 1);
+        self.key_counts.has_duplicate |= !member.is_out_of_sight;
+        None
     }
 
     /// Records how reading the builder's current source went. One bad file among several does not spoil the others.

@@ -4,7 +4,8 @@ use crate::container::{ImportProgress, Input, Member, Visitor, Walker, folder_of
 use crate::error::{Error, ImportError, Result};
 use crate::importer::FileRole;
 use crate::limits::{Budget, Limits};
-use crate::registry::Registry;
+use crate::lost_files;
+use crate::registry::{Registry, head_of};
 use crate::sqlite::Databases;
 use crate::window::Window;
 use std::collections::BTreeSet;
@@ -74,6 +75,9 @@ impl Visitor for Splitter<'_> {
             Ok(FileRole::DatabaseLog) => self.databases.add_log(member, content),
             Ok(FileRole::LastResort) if member.is_inner => Ok(()),
             // One that only looks like a capture is kept, so that its import says what is wrong with it.
+            Err(Error::Unknown) if lost_files::error_of(member.path, head_of(content)).is_some() => {
+                self.keep(member.path, content)
+            }
             Err(_) if member.is_inner && !is_named_like_a_capture(member.path) => Ok(()),
             _ => self.keep(member.path, content),
         }

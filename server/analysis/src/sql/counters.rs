@@ -113,7 +113,7 @@ impl Scan for CounterScan<'_> {
             (Table::Counter, 3) if spec.is_some_and(|spec| spec.looks_backwards) => {
                 real(if self.row + 1 < reader.rows() { reader.at(self.row + 1)?.1 } else { 0.0 })
             }
-            (_, 3) => real(value),
+            (_, 3) => real(spec.map_or(value, |spec| spec.as_recorded(value))),
             (Table::Measurement, 0) => int(Some(key)),
             (Table::Measurement, 1) => interned(self.capture, self.capture.sample(key as u64)?.name)?,
             (Table::Measurement, 2) => text(track.name.as_deref()),

@@ -195,11 +195,20 @@ pub static TABLES: [Table; 14] = [
     },
     Table {
         name: "source",
-        columns: "id INTEGER PRIMARY KEY, path TEXT, format TEXT, size INT, shift_ns INT",
+        columns: "id INTEGER PRIMARY KEY, path TEXT, format TEXT, size INT, shift_ns INT, first_sample INT, last_sample INT",
         description: "The files of the upload. format is NULL for an attachment; shift_ns was added to a file's times.",
         rows: |manifest, _| {
             numbered(&manifest.sources, |file| {
-                row![file.path.clone(), file.format.clone(), file.size as i64, file.shift_ns]
+                let first_sample = file.samples.clone().next().map(u64::cast_signed);
+                let last_sample = file.samples.clone().next_back().map(u64::cast_signed);
+                row![
+                    file.path.clone(),
+                    file.format.clone(),
+                    file.size as i64,
+                    file.shift_ns,
+                    first_sample,
+                    last_sample
+                ]
             })
         },
     },

@@ -3,7 +3,7 @@
 use crate::captures::*;
 use crate::{check, integrity, selection, sql_over};
 use tracedock_analysis::rules::{self, BUILTIN_PACKS, Pack, builtin};
-use tracedock_shared::report::{Report, Status, Verdict};
+use tracedock_shared::report::{Report, Severity, Status, Verdict};
 use tracedock_testkit::adreno;
 use tracedock_testkit::proto::{BufferStats, TracePacket};
 
@@ -80,6 +80,12 @@ fn integrity() {
         ("gpu-work-recorded", pytorch([lone_launch.clone()]), "by 1 call, but the capture holds no kernel"),
         ("launches-have-kernels", pytorch([launch(10, 20, 1), lone_launch]), "at 40 µs has no kernel"),
         ("read-as-written", "Frame,GPUTime\n0,oops\n".into(), "no number"),
+        ("not-empty", tar(&[adreno(true), database(|_| Ok(0))]), "rank1 holds no events"),
+        (
+            "work-follows-dispatch",
+            "Index,KernelName,DispatchNs,BeginNs,EndNs\n0,saxpy,9000000,1000,9000400\n".into(),
+            "from its dispatch on: saxpy",
+        ),
         (
             "no-stored-environment",
             database(|database| {
@@ -218,6 +224,33 @@ fn gpa() {
     let table = |text: &str| text.replace(' ', "\n").into_bytes();
     let cases = vec![
         ("counters-alive", table("GPUTime,CSBusy 0,5 0,6 "), "GPUTime is 0 throughout its 2 samples"),
+        ("counters-alive", b"EID,GPU Duration (ms),PS Invocations\n1,0,7\n".into(), "GPU Duration is 0"),
+        ("counters-alive", table("SQ_WAVES,SQ_WAVE_CYCLES_sum 2,0 "), "SQ_WAVE_CYCLES_sum is 0"),
+        ("counters-alive", tar(&[table("GPUTime 5 "), table("GPUTime 0 ")]), "its 1 sample in rank1"),
+        ("every-dispatch-has-waves", table("Frame,SQ_WAVES_sum,GPUTime 0,2,5 1,0,5 "), "is 0 in Frame 1"),
+        (
+            "caches-counted",
+            table("EID,CSL1CacheHitCount,CSL1CacheMissCount,CSL2CacheHitCount 1,0,0,9 "),
+            "although CSL2CacheHitCount shows",
+        ),
+        ("caches-counted", table("SQ_WAVES,TCC_HIT_sum,TCC_MISS_sum 4,0,0 "), "TCC_MISS_sum are both 0"),
+        ("values-possible", table("EID,GPUTime 1,5 2,1e15 "), "in EID 2, which no draw"),
+        ("values-possible", table("EID,GPUTime 1,-5 "), "in EID 1, which no draw"),
+        ("values-possible", table("EID,Draws 1,18446744073709551610 "), "wrapped below 0"),
+        ("bandwidth-possible", table("EID,GPUTime,FetchSize 1,200000,9e10 "), "450 TB/s"),
+        (
+            "bandwidth-possible",
+            table("Index,KernelName,BeginNs,EndNs,FETCH_SIZE 0,k,10,2010,2e5 "),
+            "100 TB/s",
+        ),
+        (
+            "gpu-time-plausible",
+            tar(&[
+                table("GPUTime,GPUBusyCycles 1e5,2e5 1e5,2e5 1e5,2e5 "),
+                table("GPUTime,GPUBusyCycles 100,2e5 "),
+            ]),
+            "a clock of 2,000 GHz",
+        ),
         (
             "vertex-shader-counted",
             table("VSVerticesIn,VSVALUInstCount 9,0 "),
@@ -240,12 +273,38 @@ fn gpa() {
             "is 90 and L2CacheRequestCount is 100",
         ),
     ];
-    let row = "100000,200000,90000,0,9,4 ";
-    prove(
-        "gpa",
-        table(&format!("GPUTime,GPUBusyCycles,PSTime,CSBusy,VSVerticesIn,VSVALUInstCount {}", row.repeat(3))),
-        cases,
-    );
+    let row = "100000,200000,90000,0,9,4,2,1e8,0,7,7,150 ";
+    let header = "GPUTime,GPUBusyCycles,PSTime,CSBusy,VSVerticesIn,VSVALUInstCount,SQ_WAVES,FetchSize,\
+                  L1CacheHitCount,L1CacheMissCount,L2CacheHitCount,VALUBusy";
+    prove("gpa", table(&format!("{header} {}", row.repeat(3))), cases);
+}
+
+#[test]
+fn a_sound_trace_beside_it_does_not_soften_an_error() {
+    let slivers = database(|database| {
+        database.call("hipLaunchKernel", 10..20, 1)?;
+        database.range("forward", 30..31)
+    });
+    let dead = ["a", "bb", "ccc", "dddd"].map(|name| gpu_counter(name, 140, |_| 0.0)).concat();
+    let pairs = [
+        (adreno(false), adreno(true)),
+        (dead, gpu_counter("a", 140, |_| 1.0)),
+        (slivers, database(|database| database.steps(2))),
+    ];
+    let errors = |report: Report| -> Vec<_> {
+        let failed = report.results.into_iter().filter(|result| result.status == Status::Fail);
+        failed.filter(|result| result.severity == Severity::Error).map(|result| result.message).collect()
+    };
+    for (broken, sound) in pairs {
+        let alone = errors(by_default(&broken));
+        assert!(!alone.is_empty());
+        assert_eq!(errors(by_default(tar(&[sound, broken]))), alone);
+    }
+}
+
+#[test]
+fn a_percentage_in_an_unknown_table_may_be_anything() {
+    assert_eq!(by_default("pass,Change (%)\nshadows,-40\nlighting,250\n").verdict, Verdict::Warn);
 }
 
 #[test]

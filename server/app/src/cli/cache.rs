@@ -16,6 +16,7 @@ use tracedock_shared::text::one_line;
 const PREFIX: &str = "index-";
 const MAX_BYTES: u64 = 20 << 30;
 const MAX_INDEXES: usize = 500;
+/// For a cache that cannot be locked, or is never left alone.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);
 
 pub struct Opened<'a> {
@@ -44,7 +45,10 @@ pub fn with_capture<T>(path: &Path, limits: Limits, mut work: impl FnMut(Opened)
             .context("no folder for the index")?,
     };
     let index = scratch.join(format!("{PREFIX}{:016x}", key.unwrap_or(0)));
-    let mut run = |capture| work(Opened { capture: Arc::new(capture), input, scratch: &scratch });
+    let _lock = enter(&scratch);
+    let own_scratch = tempfile::Builder::new().prefix(CaptureBuilder::UNFINISHED_PREFIX).tempdir_in(&scratch);
+    let work_scratch = own_scratch.as_ref().map_or(scratch.as_path(), tempfile::TempDir::path);
+    let mut run = |capture| work(Opened { capture: Arc::new(capture), input, scratch: work_scratch });
     if index.exists() {
         let _ = File::open(&index).and_then(|folder| folder.set_modified(SystemTime::now()));
         match Capture::open(&index, INDEX_VERSION).map(&mut run) {
@@ -54,6 +58,21 @@ pub fn with_capture<T>(path: &Path, limits: Limits, mut work: impl FnMut(Opened)
     }
     evict(&scratch);
     run(import_with_progress(limits, input, &index)?)
+}
+
+/// Each command holds a shared lock on the cache. One that finds no other there removes what interrupted ones left.
+fn enter(cache: &Path) -> Option<File> {
+    let folder = File::open(cache).ok()?;
+    if folder.try_lock().is_ok() {
+        for entry in fs::read_dir(cache).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(CaptureBuilder::UNFINISHED_PREFIX) {
+                let _ = fs::remove_dir_all(entry.path());
+            }
+        }
+        folder.unlock().ok()?;
+    }
+    folder.lock_shared().ok()?;
+    Some(folder)
 }
 
 fn needs_rebuild(error: &anyhow::Error) -> bool {
@@ -68,14 +87,10 @@ fn fingerprint(path: &Path, limits: Limits) -> Result<Option<u64>> {
         return Ok(None);
     }
     (INDEX_VERSION, limits, path, path.canonicalize()?).hash(&mut hasher);
-    let files = walkdir::WalkDir::new(path)
-        .sort_by_file_name()
-        .into_iter()
-        .flatten()
-        .map(walkdir::DirEntry::into_path);
-    let files = files.flat_map(|file| tracedock_import::side_files(&file).into_iter().chain([file]));
-    for (file, metadata) in files.filter_map(|file| Some((file.clone(), fs::metadata(file).ok()?))) {
-        (file, metadata.len(), metadata.modified().ok()).hash(&mut hasher);
+    for (file, name) in tracedock_import::files_read(path)? {
+        name.hash(&mut hasher);
+        let Ok(metadata) = fs::metadata(file) else { continue };
+        (metadata.len(), metadata.modified().ok()).hash(&mut hasher);
         // Archives restore modification times, but nothing restores these.
         #[cfg(unix)]
         {

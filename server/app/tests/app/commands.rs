@@ -103,3 +103,31 @@ fn the_cache_notices_a_log_beside_the_target_of_a_link() {
 
     assert_eq!(folder.rows("latest.db", sql), json!([[3]]));
 }
+
+#[test]
+fn the_next_command_removes_what_an_interrupted_one_left_unless_another_runs() {
+    let folder = Folder::with(&[("gpa.csv", b"Frame,GPUTime\n0,5\n"), ("cache/unfinished-a/segment-0", b"")]);
+    let is_left = || {
+        assert_eq!(folder.run(&["check", "gpa.csv"]).status, 0);
+        folder.0.path().join("cache/unfinished-a").exists()
+    };
+    let running = std::fs::File::open(folder.0.path().join("cache")).unwrap();
+    running.lock_shared().unwrap();
+    assert!(is_left());
+
+    running.unlock().unwrap();
+    assert!(!is_left());
+}
+
+#[test]
+fn the_cache_notices_a_journal() {
+    let folder = Folder::with(&[("results.db", &rocpd(|database| database.steps(2).map(drop)).unwrap())]);
+    let indexes = || {
+        folder.rows("results.db", "SELECT 1");
+        std::fs::read_dir(folder.0.path().join("cache")).unwrap().count()
+    };
+    assert_eq!([indexes(), indexes()], [1, 1]);
+
+    std::fs::write(folder.0.path().join("results.db-journal"), [0; 512]).unwrap();
+    assert_eq!(indexes(), 2);
+}

@@ -121,6 +121,7 @@ impl CaptureBuilder {
             has_path_in_keys: false,
             size,
             shift_ns: 0,
+            samples: 0..0,
         });
         self.source
     }
@@ -224,6 +225,16 @@ impl CaptureBuilder {
         }
     }
 
+    /// Says where the processes and GPUs from these indexes on are.
+    pub fn set_host_from(&mut self, first_process: usize, first_gpu: usize, host: HostId) {
+        for process in &mut self.manifest.processes[first_process..] {
+            process.host = Some(host);
+        }
+        for gpu in &mut self.manifest.gpus[first_gpu..] {
+            gpu.host = Some(host);
+        }
+    }
+
     pub fn add_process(&mut self, pid: i64) -> ProcessId {
         self.manifest.processes.push(Process {
             pid,
@@ -308,8 +319,13 @@ impl CaptureBuilder {
 
     /// A draw or dispatch. Returns its number.
     pub fn add_sample(&mut self, name: Option<StringId>) -> u64 {
+        let number = self.sample_names.len() as u64;
         self.sample_names.push(name);
-        self.sample_names.len() as u64 - 1
+        if let Some(source) = self.manifest.sources.get_mut(self.source.index()) {
+            let first = if source.samples.is_empty() { number } else { source.samples.start };
+            source.samples = first..number + 1;
+        }
+        number
     }
 
     pub fn add_log_line(&mut self, line: u64, ts: Option<i64>, text: &str) {

@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use tracedock_store::{SegmentWriter, TableRef, TableWriter};
 
 /// Bounds the memory and the time that a track of endless overlaps can take.
-pub const MAX_LANES: usize = 16_384;
+pub const MAX_LANES: usize = MAX_DEPTH;
 /// The duration of a slice that has only begun.
 const PENDING: i64 = -1;
 

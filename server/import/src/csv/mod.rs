@@ -1,5 +1,6 @@
 //! Counter and kernel tables: GPA, RenderDoc, RCP, rocprof in all its versions, and tables like theirs.
 
+mod agents;
 mod columns;
 mod counters;
 mod known;
@@ -17,7 +18,7 @@ use crate::window::Window;
 use shape::{Layout, Shape};
 use std::fs::File;
 use timed::SharedState;
-use tracedock_capture::{IssueKind, SourceId};
+use tracedock_capture::{CaptureBuilder, IssueKind, SourceId};
 
 const UNKNOWN_TABLE: IssueKind = IssueKind::warning(
     "unknown_table",
@@ -46,7 +47,13 @@ impl Importer for Tables {
         if !member.is_inner || !shape.is_unknown() {
             return Ok(Some(import(content, &shape, &mut self.runs, context)));
         }
-        if self.spare.is_none() && context.traces.is_empty() {
+        if agents::is_agent_list(&shape) {
+            let mut gpus = Vec::new();
+            rows::each(content, &shape, context.budget.limits, &mut context.builder, |row, _| {
+                gpus.extend(agents::GpuAgent::of(row))
+            });
+            self.runs.add_agents(member.path, gpus);
+        } else if self.spare.is_none() && context.traces.is_empty() {
             self.spare = Some((context.builder.source(), shape, context.copy_of(content)?));
         }
         Ok(None)
@@ -62,6 +69,10 @@ impl Importer for Tables {
         let trace =
             import(&mut Window::new(&mut budget.reading(copy, false)), &shape, &mut self.runs, context);
         Ok(Some(Ok(trace)))
+    }
+
+    fn finish(&mut self, builder: &mut CaptureBuilder) {
+        self.runs.name_gpus(builder);
     }
 }
 

@@ -51,6 +51,16 @@ impl DecimalMark {
         Some((self.plain(number)?.parse().ok()?, unit))
     }
 
+    /// A timestamp to the nearest nanosecond. One that was averaged over passes has a fraction.
+    pub fn timestamp(self, cell: &str) -> Option<i64> {
+        self.integer(cell).or_else(|| {
+            let plain = self.plain(cell)?;
+            let (whole, decimals) = plain.split_once('.')?;
+            let has_exponent = !decimals.bytes().all(|digit| digit.is_ascii_digit());
+            if has_exponent { None } else { whole.parse::<i64>().ok()?.checked_add((decimals >= "5").into()) }
+        })
+    }
+
     /// Exact, and only for a cell that is a plain integer: `8.1097E+14` has lost its digits.
     pub fn integer(self, cell: &str) -> Option<i64> {
         cell.parse().ok().or_else(|| {
@@ -119,5 +129,6 @@ mod tests {
     fn timestamps_stay_exact() {
         assert_eq!(Point.integer("9,007,199,254,740,993"), Some(9_007_199_254_740_993));
         assert_eq!(["8.1097E+14", "7.0", "7.5"].map(|cell| Point.integer(cell)), [None, Some(7), None]);
+        assert_eq!(["8.1097E+14", "7.25", "7.5"].map(|cell| Point.timestamp(cell)), [None, Some(7), Some(8)]);
     }
 }

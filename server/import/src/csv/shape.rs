@@ -50,6 +50,11 @@ impl Shape {
         self.roles.iter().position(|own| *own == role)
     }
 
+    /// `heading` is in lower case, without separators.
+    pub fn column_named(&self, heading: &str) -> Option<usize> {
+        self.headings.iter().position(|own| squeezed(own) == heading)
+    }
+
     pub fn counter_columns(&self) -> impl Iterator<Item = usize> {
         (0..self.roles.len()).filter(|index| self.roles[*index] == Role::Counter)
     }

@@ -1,21 +1,49 @@
 //! Rows with timestamps, as slices. The files of one rocprofv3 run share threads, queues and launches.
 
+use super::agents::{self, GpuAgent};
 use super::columns::Role;
 use super::rows::Row;
 use super::shape::{Layout, Shape};
+use crate::container::folder_of;
 use crate::issues::NO_TIME;
 use crate::track_registry::{TrackRegistry, copy_track_name};
 use crate::vocabulary::AttributeKeys;
 use foldhash::HashMap;
-use tracedock_capture::*;
+use std::collections::BTreeMap;
+use tracedock_capture::{
+    CaptureBuilder, Event, FlowId, FlowRole, IssueKind, Nesting, Owner, SliceKind, SourceId, StringId,
+    TrackId,
+};
 
 const ROUNDED_TIMES: IssueKind = IssueKind::warning(
     "timestamps_unusable",
     "Timestamps are not plain integers, as after saving from a spreadsheet, so these dispatches are not on the timeline",
 );
 
+const BEFORE_DISPATCH: IssueKind = IssueKind::warning(
+    "before_dispatch",
+    "A kernel's BeginNs is earlier than its DispatchNs, so it is shown from its dispatch on",
+);
+/// The two times come from different clocks, which may disagree by this much.
+const CLOCK_SKEW_NS: i64 = 1_000_000;
+
+/// What rocprofv3 and `rocpd convert` call their tables, in the names of files.
+const TABLES: [&str; 9] = [
+    "counter_collection",
+    "kernel",
+    "memory_copy",
+    "hip_api",
+    "hsa_api",
+    "marker_api",
+    "rccl_api",
+    "regions",
+    "agent_info",
+];
+
 #[derive(Default)]
 struct Run {
+    /// Whether its tables say `GPU 0` where others say `Agent 2`.
+    counts_gpus_alone: bool,
     places: TrackRegistry,
     /// The file that each kernel was first seen in, by queue and start: a run that also collects counters
     /// lists its kernels twice.
@@ -24,7 +52,10 @@ struct Run {
 
 /// By folder, and by what is left of a file's name without its table: the process or the rank.
 #[derive(Default)]
-pub struct SharedState(HashMap<String, Run>);
+pub struct SharedState {
+    runs: BTreeMap<String, Run>,
+    agents: BTreeMap<String, Vec<GpuAgent>>,
+}
 
 pub struct Timeline<'a> {
     run: &'a mut Run,
@@ -32,20 +63,50 @@ pub struct Timeline<'a> {
     attribute_keys: AttributeKeys,
     /// The columns that become arguments.
     details: Vec<(usize, StringId)>,
+    dispatch_time: Option<usize>,
+    operation: Option<usize>,
+}
+
+/// A file that is named after no table is a run by itself if it `stands_alone`, and else goes with its folder.
+fn run_of(path: &str, stands_alone: bool) -> String {
+    let (folder, file) = path.rsplit_once('/').unwrap_or(("", path));
+    // The name that the user chose comes first, and may hold a table's name too.
+    let last_table = TABLES.iter().filter_map(|table| Some((file.rfind(table)?, table.len()))).max();
+    match last_table {
+        Some((start, length)) => {
+            let rest = &file[start + length..];
+            format!("{folder}/{}{}", &file[..start], rest.strip_prefix("_trace").unwrap_or(rest))
+        }
+        None if stands_alone => format!("{folder}/{file}"),
+        None => format!("{folder}/"),
+    }
 }
 
 impl SharedState {
+    pub fn add_agents(&mut self, path: &str, gpus: Vec<GpuAgent>) {
+        self.agents.insert(run_of(path, false), gpus);
+    }
+
+    /// A run with no list of its own takes one from its folder, which is that of its machine.
+    pub fn name_gpus(&self, builder: &mut CaptureBuilder) {
+        for (key, run) in &self.runs {
+            let of_folder = || self.agents.iter().find(|(other, _)| folder_of(other) == folder_of(key));
+            let Some((_, listed)) = self.agents.get_key_value(key).or_else(of_folder) else { continue };
+            let mut gpus: Vec<_> = run.places.gpus().collect();
+            gpus.sort();
+            for gpu in gpus {
+                if let Some(agent) = agents::find(listed, builder.gpu_mut(gpu).number, run.counts_gpus_alone)
+                {
+                    builder.gpu_mut(gpu).name = Some(agent.product.clone());
+                    builder.add_metadata("gpu_name", agent.product.as_str());
+                    builder.add_metadata("gpu_architecture", agent.architecture.as_str());
+                }
+            }
+        }
+    }
+
     pub fn timeline(&mut self, shape: &Shape, path: &str, builder: &mut CaptureBuilder) -> Timeline<'_> {
-        let (folder, file) = path.rsplit_once('/').unwrap_or(("", path));
-        let tables =
-            ["counter_collection", "kernel", "memory_copy", "hip_api", "hsa_api", "marker_api", "rccl_api"];
-        let own_part =
-            tables.iter().find(|table| file.contains(*table)).map(|table| file.replacen(table, "", 1));
-        let own_part = own_part.map(|part| part.replacen("_trace", "", 1));
-        let run = format!(
-            "{folder}/{}",
-            own_part.as_deref().unwrap_or(if shape.layout == Layout::Compute { file } else { "" })
-        );
+        let run = run_of(path, shape.layout == Layout::Compute);
         let is_detail =
             |index: &usize| matches!(shape.roles[*index], Role::Detail | Role::Dispatch | Role::Correlation);
         let details = (0..shape.roles.len())
@@ -55,13 +116,15 @@ impl SharedState {
             launches: FlowId::new(&run, 0),
             attribute_keys: AttributeKeys::default(),
             details: details.collect(),
-            run: self.0.entry(run).or_default(),
+            dispatch_time: shape.column_named("dispatchns"),
+            operation: shape.column_named("operation"),
+            run: self.runs.entry(run).or_default(),
         }
     }
 }
 
 fn times(row: &Row) -> Option<(i64, i64)> {
-    row.shape.mark.integer(row.text(Role::Start)).zip(row.shape.mark.integer(row.text(Role::End)))
+    row.shape.mark.timestamp(row.text(Role::Start)).zip(row.shape.mark.timestamp(row.text(Role::End)))
 }
 
 impl Timeline<'_> {
@@ -72,6 +135,8 @@ impl Timeline<'_> {
         // A spreadsheet may also write its six digits out in full.
         let is_exact = |&(start, end): &(i64, i64)| start != end || start == 0 || start % 1_000_000 != 0;
         let Some((start, end)) = times(row).filter(is_exact) else { return builder.issue(ROUNDED_TIMES) };
+        let start = self.start_after_dispatch(row, start, end, builder);
+        self.run.counts_gpus_alone |= row.text(Role::Gpu).starts_with("GPU");
         let queue = format!("Queue {}", row.int(Role::Queue).unwrap_or(0));
         let track = self.run.places.queue(builder, row.int(Role::Gpu).unwrap_or(0), &queue);
         if *self.run.kernels.entry((track, start)).or_insert(builder.source()) != builder.source() {
@@ -79,6 +144,18 @@ impl Timeline<'_> {
         }
         self.slice(row, track, (start, end), SliceKind::Kernel, builder);
         sample.into_iter().for_each(|sample| builder.last_is_sample(sample));
+    }
+
+    /// rocprof may leave an earlier kernel's start in a row. Where passes were joined, the dispatch time is of
+    /// another pass and lies on one side of the whole kernel, which is no fault.
+    fn start_after_dispatch(&self, row: &Row, start: i64, end: i64, builder: &mut CaptureBuilder) -> i64 {
+        match self.dispatch_time.and_then(|column| row.shape.mark.timestamp(&row.cells[column])) {
+            Some(dispatched) if dispatched.saturating_sub(start) > CLOCK_SKEW_NS && dispatched <= end => {
+                builder.issue_about(BEFORE_DISPATCH, row.text(Role::Name), 1);
+                dispatched
+            }
+            _ => start,
+        }
     }
 
     pub fn trace_row(&mut self, row: &Row, builder: &mut CaptureBuilder) {
@@ -95,6 +172,17 @@ impl Timeline<'_> {
             let queue = copy_track_name(row.text(Role::Name));
             let gpu = row.int(if queue.ends_with("to host") { Role::SourceAgent } else { Role::Gpu });
             self.run.places.queue(builder, gpu.unwrap_or(0), queue)
+        } else if kind == SliceKind::Other && row.shape.column(Role::Process).is_none() {
+            // Such a table names no thread, and its agent may be a CPU.
+            if !row.text(Role::Gpu).is_empty() {
+                builder.text_arg("Agent_Id", row.text(Role::Gpu));
+            }
+            let name = match domain.as_str() {
+                "MEMORY_ALLOCATION" => "Memory allocations",
+                "SCRATCH_MEMORY" => "Scratch memory",
+                other => other,
+            };
+            self.run.places.slices(builder, Owner::Global, name, Nesting::Flat)
         } else {
             self.run.places.thread_track(
                 builder,
@@ -120,7 +208,9 @@ impl Timeline<'_> {
             }
         }
         let (name, domain) = (row.text(Role::Name), row.text(Role::Domain));
-        let name = builder.intern(if name.is_empty() { domain } else { name });
+        let operation = self.operation.map_or("", |column| &row.cells[column]);
+        let name =
+            builder.intern([name, operation].into_iter().find(|name| !name.is_empty()).unwrap_or(domain));
         let category = (!domain.is_empty()).then(|| builder.intern(domain));
         let event = Event { category, args: builder.args.finish(), ..Event::new(name, kind) };
         builder.slice(track, start, end, event);

@@ -53,7 +53,7 @@ pub fn write_csv(capture: &Capture, titles: &TitleList, out: &mut dyn Write) -> 
         let (mut samples, unit) = (capture.counter(id), spreadsheet_safe(spec.unit.as_deref().unwrap_or("")));
         for row in 0..samples.rows() {
             let (at, value) = samples.at(row)?;
-            let value = cell(Some(value).filter(|value| !value.is_nan()));
+            let value = cell(Some(spec.as_recorded(value)).filter(|value| !value.is_nan()));
             if let Content::Measurement(_) = track.content {
                 let name = capture.name(capture.sample(at as u64)?.name)?;
                 write("measurement", name, ["", "", "", "", &at.to_string(), &value, &unit])?;

@@ -1,6 +1,7 @@
 //! Writes a capture back out, for other tools.
 
 mod csv;
+mod driver_packets;
 mod perfetto;
 mod trace_writer;
 

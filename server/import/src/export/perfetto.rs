@@ -1,6 +1,7 @@
 //! A capture as Perfetto track events. Each stack of lanes becomes a track, so nothing overlaps and Perfetto
-//! drops nothing.
+//! drops nothing. What a GPU's driver wrote goes back into the driver's packets.
 
+use super::driver_packets::{DriverPackets, is_stage};
 use super::trace_writer::TraceWriter;
 use crate::proto::*;
 use std::io::Write;
@@ -15,6 +16,8 @@ struct Exporter<'a> {
     out: &'a mut dyn Write,
     slices: SliceReader<'a>,
     flows: FlowReader,
+    driver: DriverPackets,
+    has_stages: bool,
     /// Perfetto has no negative times.
     shift: i64,
 }
@@ -39,6 +42,8 @@ pub fn write_perfetto(capture: &Capture, titles: &TitleList, out: &mut dyn Write
         out,
         slices: capture.slices(),
         flows: capture.flows(),
+        driver: DriverPackets::new(manifest),
+        has_stages: manifest.lanes.iter().any(|lane| lane.kinds.contains(SliceKind::RenderStage)),
         shift,
     };
     exporter.describe_owners();
@@ -114,10 +119,19 @@ impl Exporter<'_> {
             .clone()
             .filter(|_| self.parent_of(id).is_some())
             .unwrap_or_else(|| self.titles.tracks[id.index()].clone());
-        self.trace.counter_track(track, self.parent_of(id), &name, spec.unit.as_deref());
+        let is_of_driver =
+            spec.looks_backwards && self.driver.declare_counter(manifest, id, spec, &mut self.trace);
+        if !is_of_driver {
+            self.trace.counter_track(track, self.parent_of(id), &name, spec.unit.as_deref());
+        }
         for row in 0..samples.rows() {
             let (ts, value) = samples.at(row)?;
-            self.trace.counter(track, self.time(ts), value);
+            let ts = self.time(ts);
+            if is_of_driver {
+                self.driver.counter_sample(manifest, id, ts, value, &mut self.trace);
+            } else {
+                self.trace.counter(track, ts, spec.as_recorded(value));
+            }
             self.trace.drain_into(self.out)?;
         }
         Ok(())
@@ -140,10 +154,16 @@ impl Exporter<'_> {
             let has_more = depth < lanes.len() && next_rows[depth] < manifest.lanes[lane].rows();
             let next = has_more.then(|| self.slices.at(lane, next_rows[depth])).transpose()?;
             if let Some(child) = next.filter(|next| next.parent_id == open.last().map(|parent| parent.id)) {
-                let event = self.event(&child, is_sched)?;
-                self.trace.event(track, self.time(child.ts), SLICE_BEGIN, event);
                 next_rows[depth] += 1;
-                open.push(child);
+                let ts = self.time(child.ts);
+                if is_stage(self.capture, &child) {
+                    let awaited = self.links(&child)?.awaited_ids;
+                    self.driver.stage(self.capture, &child, ts, awaited, &mut self.trace)?;
+                } else {
+                    let event = self.event(&child, is_sched)?;
+                    self.trace.event(track, ts, SLICE_BEGIN, event);
+                    open.push(child);
+                }
             } else if let Some(slice) = open.pop() {
                 (!slice.unended || is_sched).then(|| self.trace.end(track, self.time(slice.end())));
             } else {
@@ -171,19 +191,50 @@ impl Exporter<'_> {
         if let Some(own) = own_category.filter(|own| category.is_some_and(|kind| kind != *own)) {
             args.push(Arg { key: "category".to_owned(), value: ArgValue::Text(own.to_owned()) });
         }
+        let links = self.links(slice)?;
+        let correlation =
+            GpuCorrelation { submitted_ids: links.submitted_ids, awaited_ids: links.awaited_ids };
         Ok(TrackEvent {
             name,
             categories: category.or(own_category).into_iter().map(Into::into).collect(),
             annotations: args.into_iter().map(annotation).collect(),
-            flow_ids: self
-                .flows
-                .leaving(slice.id)?
-                .chain(self.flows.entering(slice.id)?.iter().map(|flow| flow.id))
-                .map(|id| id + 1)
-                .collect(),
+            flow_ids: links.flow_ids,
+            gpu_correlation: if correlation == GpuCorrelation::default() { None } else { Some(correlation) },
             ..Default::default()
         })
     }
+
+    fn is_stage(&mut self, id: u64) -> Result<bool> {
+        Ok(self.has_stages && self.slices.by_id(id)?.is_some_and(|slice| is_stage(self.capture, &slice)))
+    }
+
+    fn links(&mut self, slice: &Slice) -> Result<Links> {
+        let mut links = Links::default();
+        for id in self.flows.leaving(slice.id)? {
+            let target = self.flows.by_id(id)?.slice_in;
+            if self.is_stage(target)? {
+                links.submitted_ids.push(target + 1);
+            } else {
+                links.flow_ids.push(id + 1);
+            }
+        }
+        for flow in self.flows.entering(slice.id)? {
+            if self.is_stage(flow.slice_out)? {
+                links.awaited_ids.push(flow.slice_out + 1);
+            } else {
+                links.flow_ids.push(flow.id + 1);
+            }
+        }
+        Ok(links)
+    }
+}
+
+/// A slice's flows. A render stage has no flow ids, so a flow to or from one names its event id.
+#[derive(Default)]
+struct Links {
+    flow_ids: Vec<u64>,
+    submitted_ids: Vec<u64>,
+    awaited_ids: Vec<u64>,
 }
 
 fn annotation(arg: Arg) -> DebugAnnotation {

@@ -1,13 +1,14 @@
 //! Debug annotations and source locations, as arguments.
 
 use super::Parser;
+use super::rocm::{Placement, first_number};
 use super::sequence::Interned;
 use super::wire::{self, Field};
 use crate::limits::Limits;
 use crate::proto::SourceLocation;
 use crate::vocabulary::AttributeKeys;
 use prost::Message;
-use tracedock_capture::{ArgsId, CaptureBuilder, IssueKind, SliceKind, StringId};
+use tracedock_capture::{ArgsId, CaptureBuilder, Event, IssueKind, SliceKind, StringId};
 
 const PREFIX: &[u8] = b"debug.";
 
@@ -140,6 +141,44 @@ impl Parser<'_> {
             }
         }
         self.builder.args.finish()
+    }
+
+    /// A copy to the host counts for the agent that it comes from, and any other for the one that it goes to.
+    pub(super) fn placement_of(&self, event: &[u8], label: &Event) -> Placement {
+        let interned = &self.sequences.current().interned;
+        let name = label.name.map_or("", |name| self.builder.string(name));
+        let agent_keys: &[&[u8]] = match label.kind {
+            SliceKind::Copy if name.ends_with("HOST_TO_HOST") => &[],
+            SliceKind::Copy if name.ends_with("TO_HOST") => &[b"src_agent"],
+            SliceKind::Copy => &[b"dst_agent"],
+            _ => &[b"agent", b"node_id"],
+        };
+        let mut placement = Placement::default();
+        for annotation in wire::repeated(event, 4) {
+            let key = wire::fields(annotation.bytes).find_map(|field| match field.number {
+                1 => self
+                    .builder
+                    .string(*interned.annotation_keys.get(&field.int)?)
+                    .as_bytes()
+                    .strip_prefix(PREFIX),
+                10 => Some(field.bytes),
+                _ => None,
+            });
+            let number = || {
+                wire::fields(annotation.bytes).find_map(|field| match field.number {
+                    3 | 4 => Some(field.int64()),
+                    6 => first_number(str::from_utf8(field.bytes).ok()?),
+                    17 => first_number(self.builder.string(*interned.annotation_strings.get(&field.int)?)),
+                    _ => None,
+                })
+            };
+            match key {
+                Some(b"queue") => placement.queue = number(),
+                Some(key) if agent_keys.contains(&key) => placement.agent = number(),
+                _ => {}
+            }
+        }
+        placement
     }
 
     /// The text of a top-level annotation, by its key.

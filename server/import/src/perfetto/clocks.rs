@@ -6,6 +6,8 @@ use foldhash::{HashMap, HashSet};
 use std::collections::{BTreeSet, VecDeque};
 use std::fmt;
 
+pub const BOOTTIME_ID: u32 = 6;
+
 /// Global clocks sort first, so a search meets the trace's clock before those of thousands of sequences.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClockId {
@@ -14,10 +16,10 @@ pub struct ClockId {
 }
 
 impl ClockId {
-    const REALTIME: Self = Self::global(1);
+    pub const REALTIME: Self = Self::global(1);
     pub const MONOTONIC: Self = Self::global(3);
     pub const MONOTONIC_RAW: Self = Self::global(5);
-    pub const BOOTTIME: Self = Self::global(6);
+    pub const BOOTTIME: Self = Self::global(BOOTTIME_ID);
 
     const fn global(id: u32) -> Self {
         Self { sequence: 0, id }
@@ -25,6 +27,11 @@ impl ClockId {
 
     pub fn new(id: u32, sequence: u32) -> Self {
         Self { sequence: if (64..128).contains(&id) { sequence } else { 0 }, id }
+    }
+
+    pub fn reading_in(self, snapshot: &ClockSnapshot) -> Option<i64> {
+        let clock = snapshot.clocks.iter().find(|clock| clock.id() == self.id)?;
+        Some(clock.timestamp() as i64)
     }
 }
 
@@ -49,6 +56,8 @@ type Hop = (usize, usize, usize);
 pub struct Clocks {
     trace_clock: ClockId,
     is_fixed: bool,
+    /// Added to every converted time of a machine other than the recording one.
+    offset: i64,
     domains: HashMap<ClockId, Domain>,
     series: Vec<Series>,
     series_of: HashMap<Vec<ClockId>, usize>,
@@ -63,6 +72,7 @@ impl Default for Clocks {
         Self {
             trace_clock: ClockId::BOOTTIME,
             is_fixed: false,
+            offset: 0,
             domains,
             series,
             series_of,
@@ -77,7 +87,17 @@ impl Default for Clocks {
 const MAX_CLOCKS: usize = 64;
 
 impl Clocks {
-    fn add(&mut self, snapshot: &ClockSnapshot, sequence: u32) {
+    pub fn is_on_boot_time(&self) -> bool {
+        self.trace_clock == ClockId::BOOTTIME
+    }
+
+    /// From here on, a converted time is the boot time plus `offset`.
+    pub fn shift_boot_time(&mut self, offset: i64) {
+        self.is_fixed = true;
+        self.offset = offset;
+    }
+
+    pub fn add(&mut self, snapshot: &ClockSnapshot, sequence: u32) {
         if let Some(primary) = snapshot.primary_trace_clock.filter(|id| *id != 0 && !self.is_fixed) {
             self.trace_clock = ClockId::global(primary);
         }
@@ -126,7 +146,7 @@ impl Clocks {
     pub fn convert(&mut self, clock: ClockId, ns: i64) -> Option<i64> {
         self.is_fixed = true;
         if clock == self.trace_clock {
-            return Some(ns);
+            return Some(ns.saturating_add(self.offset));
         }
         if !self.paths.contains_key(&clock) {
             self.paths.insert(clock, self.shortest_path(clock));
@@ -136,7 +156,7 @@ impl Clocks {
             let snapshot = from.partition_point(|reading| *reading <= ns).saturating_sub(1);
             ns.saturating_sub(from[snapshot]).saturating_add(to[snapshot])
         };
-        Some(self.paths.get(&clock)?.as_ref()?.iter().fold(ns, hop))
+        Some(self.paths.get(&clock)?.as_ref()?.iter().fold(ns, hop).saturating_add(self.offset))
     }
 
     fn shortest_path(&self, start: ClockId) -> Option<Vec<Hop>> {

@@ -115,6 +115,7 @@ impl FastPacket {
         let Envelope {
             kind: TRACK_EVENT,
             flags: 0 | NEEDS_STATE,
+            machine: 0,
             follows_loss: false,
             interned: None,
             defaults: None,

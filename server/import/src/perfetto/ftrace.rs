@@ -1,15 +1,18 @@
 //! The first pass over ftrace bundles, and the queue of all that must be read in time order.
 
-use super::clocks::ClockId;
+use super::clocks::{BOOTTIME_ID, ClockId};
 use super::system::KERNEL_EVENTS_LOST;
 use super::{Parser, wire};
 use crate::error::Result;
-use crate::proto::{CompactSched, FtraceBundle};
-use foldhash::HashSet;
+use crate::proto::{Clock, ClockSnapshot, CompactSched, FtraceBundle};
+use foldhash::{HashMap, HashSet};
 use std::path::Path;
 use tracedock_capture::{BlobWriter, Sorter, StringId};
 
 const MAX_CPUS: u32 = 4096;
+const MONOTONIC_RAW_ID: u32 = 5;
+/// Stands for the kernel's `local` or `global` clock, within the sequence of the bundles.
+const KERNEL_CLOCK_ID: u32 = 64;
 /// The fields of `FtraceEvent` that are read.
 const READ_EVENTS: [u32; 12] = [3, 4, 11, 13, 20, 235, 236, 240, 331, 332, 340, 509];
 
@@ -35,12 +38,19 @@ pub struct TimeOrdered {
     pub cpus: HashSet<u32>,
     /// Before this time, some CPU's events had already been overwritten.
     pub complete_from: i64,
+    /// For each clock of the bundles, the last reading that was tied to the boot time.
+    tied_readings: HashMap<ClockId, i64>,
 }
 
 impl TimeOrdered {
     pub fn new(scratch: &Path) -> Result<Self> {
         let queue = Some((Sorter::new(scratch)?, BlobWriter::new(scratch)?));
-        Ok(Self { queue, cpus: HashSet::default(), complete_from: i64::MIN })
+        Ok(Self {
+            queue,
+            cpus: HashSet::default(),
+            complete_from: i64::MIN,
+            tied_readings: HashMap::default(),
+        })
     }
 
     pub fn push_process_tree(&mut self, ts: i64, bytes: &[u8]) {
@@ -64,18 +74,15 @@ impl TimeOrdered {
     }
 }
 
-/// A clock, and what to add to a bundle's times to be on it.
-type BundleClock = (ClockId, i64);
-
 impl Parser<'_> {
     pub(super) fn ftrace_bundle(&mut self, bundle: FtraceBundle) {
         let Some(cpu) = bundle.cpu.filter(|cpu| *cpu < MAX_CPUS) else {
             return self.drop_event("ftrace bundles name no CPU");
         };
         let clock = match bundle.clock() {
-            0 => (ClockId::BOOTTIME, 0),
-            4 => (ClockId::MONOTONIC_RAW, 0),
-            2 | 3 => (ClockId::BOOTTIME, bundle.boot_timestamp().saturating_sub(bundle.ftrace_timestamp())),
+            0 => ClockId::BOOTTIME,
+            4 => self.tie_to_boot_time(MONOTONIC_RAW_ID, &bundle).unwrap_or(ClockId::MONOTONIC_RAW),
+            2 | 3 => self.tie_to_boot_time(KERNEL_CLOCK_ID, &bundle).unwrap_or(ClockId::BOOTTIME),
             _ => return self.drop_event("ftrace bundles are on an unknown clock"),
         };
         if bundle.lost_events() {
@@ -106,15 +113,34 @@ impl Parser<'_> {
         }
     }
 
-    fn ftrace_time(&mut self, (clock, offset): BundleClock, raw: u64) -> Option<i64> {
-        let ts = self.clocks.convert(clock, (raw as i64).saturating_add(offset));
+    /// A bundle's pair of timestamps is a clock snapshot. It is taken after the bundle's events, so those go by an
+    /// earlier one. `None` if the clock has no snapshot yet.
+    fn tie_to_boot_time(&mut self, id: u32, bundle: &FtraceBundle) -> Option<ClockId> {
+        let sequence = self.sequences.current().id;
+        let clock = ClockId::new(id, sequence);
+        let last = self.later.tied_readings.get(&clock).copied();
+        match bundle.ftrace_timestamp.zip(bundle.boot_timestamp) {
+            Some((own, boot)) if last < Some(own) => {
+                let reading =
+                    |id, ns: i64| Clock { id: Some(id), timestamp: Some(ns as u64), ..Clock::default() };
+                let clocks = vec![reading(id, own), reading(BOOTTIME_ID, boot)];
+                self.clocks.add(&ClockSnapshot { clocks, primary_trace_clock: None }, sequence);
+                self.later.tied_readings.insert(clock, own);
+                Some(clock)
+            }
+            _ => last.map(|_| clock),
+        }
+    }
+
+    fn ftrace_time(&mut self, clock: ClockId, raw: u64) -> Option<i64> {
+        let ts = self.clocks.convert(clock, raw as i64);
         if ts.is_none() {
             self.builder.issue_about(super::packet::UNCONVERTIBLE, &clock.to_string(), 1);
         }
         ts
     }
 
-    fn compact_sched(&mut self, compact: &CompactSched, stream: usize, clock: BundleClock) {
+    fn compact_sched(&mut self, compact: &CompactSched, stream: usize, clock: ClockId) {
         let names: Vec<_> = compact.comms.iter().map(|comm| self.builder.intern(comm)).collect();
         let lists = [
             (queued::SWITCH, &compact.switch_timestamps, &compact.next_pids, &compact.next_comm_indexes),

@@ -3,6 +3,7 @@
 use super::Parser;
 use super::packet::PacketTime;
 use crate::proto::*;
+use crate::track_registry::TrackRegistry;
 use foldhash::HashMap;
 use tracedock_capture::*;
 
@@ -51,8 +52,29 @@ const UNITS: [&str; 41] = [
     "Instruction",
 ];
 
-/// By counter id. Those of inline descriptors are global: across sequences and GPUs, the first wins.
-pub type CounterTracks = HashMap<u32, TrackId>;
+/// By counter id.
+type CounterTracks = HashMap<u32, TrackId>;
+
+/// The counters of inline descriptors, which all sequences share.
+#[derive(Default)]
+pub struct InlineCounters {
+    /// The first declaration of each id. It also takes the samples of a GPU that has not declared that id.
+    first: CounterTracks,
+    /// By GPU and id, since each GPU's driver may count from the start. A track is made with its first sample.
+    by_gpu: HashMap<(i32, u32), (GpuCounterSpec, Option<TrackId>)>,
+    /// For a sample that names no GPU: the one that its sequence last declared counters for.
+    gpu_of_sequence: HashMap<u32, i32>,
+}
+
+/// The numerators and denominators that give this unit. Parts that Perfetto has no number for are left out.
+pub fn unit_numbers(unit: &str) -> (Vec<u64>, Vec<u64>) {
+    let numbers = |names: &str| {
+        let position = |name| UNITS.iter().position(|known| *known == name).map(|number| number as u64);
+        names.split_terminator(':').filter_map(position).collect()
+    };
+    let (above, below) = unit.split_once('/').unwrap_or((unit, ""));
+    (numbers(above), numbers(below))
+}
 
 fn unit_of(spec: &GpuCounterSpec) -> Option<String> {
     let joined = |units: &[u64]| {
@@ -67,12 +89,37 @@ fn unit_of(spec: &GpuCounterSpec) -> Option<String> {
     }
 }
 
+fn track_of(
+    spec: &GpuCounterSpec,
+    gpu: i32,
+    places: &mut TrackRegistry,
+    builder: &mut CaptureBuilder,
+) -> TrackId {
+    let owner = Owner::Gpu(places.gpu(builder, gpu.into()));
+    places.counter(builder, owner, spec.name(), || CounterSpec {
+        unit: unit_of(spec),
+        description: optional_text(&spec.description).filter(|text| !text.is_empty()),
+        looks_backwards: spec.value_direction() != FORWARDS_LOOKING,
+        origin: Some("gpu-driver".to_owned()),
+        ..CounterSpec::default()
+    })
+}
+
 impl Parser<'_> {
     pub(super) fn gpu_counter_event(&mut self, event: GpuCounterEvent, time: PacketTime) {
         if let Some(descriptor) = &event.descriptor {
-            let mut tracks = std::mem::take(&mut self.gpu_counters);
+            let mut tracks = std::mem::take(&mut self.gpu_counters.first);
             self.declare(descriptor, event.gpu_id(), &mut tracks);
-            self.gpu_counters = tracks;
+            self.gpu_counters.first = tracks;
+            for spec in descriptor.specs.iter().filter(|spec| spec.name.is_some()) {
+                if let Some(id) = spec.counter_id {
+                    self.gpu_counters
+                        .by_gpu
+                        .entry((event.gpu_id(), id))
+                        .or_insert_with(|| (spec.clone(), None));
+                }
+            }
+            self.gpu_counters.gpu_of_sequence.insert(self.sequences.current().id, event.gpu_id());
         }
         if let Some(iid) = event.descriptor_iid
             && let Some(entry) = self.sequences.current_mut().interned.gpu_counter_descriptors.remove(&iid)
@@ -86,11 +133,12 @@ impl Parser<'_> {
             self.sequences.current_mut().interned.gpu_counter_tracks.insert(iid, tracks);
         }
         for sample in &event.counters {
-            let tracks = match event.descriptor_iid {
-                Some(iid) => self.sequences.current().interned.gpu_counter_tracks.get(&iid),
-                None => Some(&self.gpu_counters),
-            };
-            let track = tracks.zip(sample.counter_id).and_then(|(tracks, id)| tracks.get(&id).copied());
+            let track = sample.counter_id.and_then(|id| match event.descriptor_iid {
+                Some(iid) => {
+                    self.sequences.current().interned.gpu_counter_tracks.get(&iid)?.get(&id).copied()
+                }
+                None => self.inline_counter(event.gpu_id, id),
+            });
             match (track, sample.int_value.map(|value| value as f64).or(sample.double_value)) {
                 _ if !time.is_stated => self.drop_event("GPU counter samples have no time"),
                 (Some(track), Some(value)) => self.builder.counter(track, time.ts, value),
@@ -100,22 +148,24 @@ impl Parser<'_> {
         }
     }
 
+    fn inline_counter(&mut self, gpu: Option<i32>, id: u32) -> Option<TrackId> {
+        let counters = &mut self.gpu_counters;
+        let gpu = gpu.or_else(|| counters.gpu_of_sequence.get(&self.sequences.current().id).copied());
+        if let Some(gpu) = gpu
+            && let Some((spec, track)) = counters.by_gpu.get_mut(&(gpu, id))
+        {
+            return Some(*track.get_or_insert_with(|| track_of(spec, gpu, &mut self.places, self.builder)));
+        }
+        counters.first.get(&id).copied()
+    }
+
     fn declare(&mut self, descriptor: &GpuCounterDescriptor, gpu: i32, tracks: &mut CounterTracks) {
         for spec in &descriptor.specs {
-            let (Some(id), Some(name)) = (spec.counter_id, &spec.name) else {
+            let (Some(id), Some(_)) = (spec.counter_id, &spec.name) else {
                 self.drop_event("GPU counters are declared without an id or a name");
                 continue;
             };
-            tracks.entry(id).or_insert_with(|| {
-                let owner = Owner::Gpu(self.places.gpu(self.builder, gpu.into()));
-                self.places.counter(self.builder, owner, name, || CounterSpec {
-                    role: None,
-                    unit: unit_of(spec),
-                    description: optional_text(&spec.description).filter(|text| !text.is_empty()),
-                    looks_backwards: spec.value_direction() != FORWARDS_LOOKING,
-                    origin: Some("gpu-driver".to_owned()),
-                })
-            });
+            tracks.entry(id).or_insert_with(|| track_of(spec, gpu, &mut self.places, self.builder));
         }
     }
 

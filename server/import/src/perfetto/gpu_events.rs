@@ -1,6 +1,7 @@
 //! Render stages, Vulkan submissions and GPU logs.
 
 use super::Parser;
+use super::sequence::Interned;
 use crate::proto::*;
 use foldhash::HashMap;
 use tracedock_capture::*;
@@ -17,6 +18,26 @@ pub struct GpuState {
     stages: Vec<StringId>,
     /// By object type and handle.
     object_names: HashMap<(i32, u64), Vec<u8>>,
+}
+
+fn write_compute_args(args: &[ComputeArg], interned: &Interned, builder: &mut CaptureBuilder) {
+    for arg in args {
+        let key = match arg.name_iid {
+            Some(iid) => interned.compute_arg_names.get(&iid).copied(),
+            None => arg.name.as_ref().map(|name| builder.intern(name)),
+        };
+        let Some(key) = key else { continue };
+        if let Some(value) = arg.int_value.or(arg.uint_value.map(u64::cast_signed)) {
+            builder.args.int(key, value);
+        } else if let Some(value) = arg.double_value {
+            builder.args.real(key, value);
+        } else if let Some(value) = arg.string_value_iid.and_then(|iid| interned.annotation_strings.get(&iid))
+        {
+            builder.args.interned(key, *value);
+        } else if let Some(value) = &arg.string_value {
+            builder.args.text(key, value);
+        }
+    }
 }
 
 impl Parser<'_> {
@@ -46,7 +67,12 @@ impl Parser<'_> {
         };
         let owner = Owner::Gpu(self.places.gpu(self.builder, stage.gpu_id().into()));
         let track = self.places.slices(self.builder, owner, &queue, Nesting::Flat);
-        let kind = if stage.kernel_iid.is_some() { SliceKind::Kernel } else { SliceKind::RenderStage };
+        let specifications = &self.sequences.current().interned.gpu_specifications;
+        let kind = match stage.stage_iid.and_then(|iid| specifications.get(&iid)) {
+            _ if stage.kernel_iid.is_some() => SliceKind::Kernel,
+            Some(specification) => specification.kind,
+            None => SliceKind::RenderStage,
+        };
         let event =
             Event { name: self.stage_name(&stage), kind, args: self.stage_args(&stage), ..Event::default() };
         self.builder.slice(track, ts, ts.saturating_add_unsigned(stage.duration()), event);
@@ -59,7 +85,7 @@ impl Parser<'_> {
 
     fn queue_name(&self, stage: &RenderStageEvent) -> Option<String> {
         let name = match stage.queue_iid {
-            Some(iid) => Some(self.sequences.current().interned.gpu_specifications.get(&iid)?),
+            Some(iid) => Some(&self.sequences.current().interned.gpu_specifications.get(&iid)?.name),
             None => self.gpu.queues.get(stage.queue_index() as usize),
         };
         Some(name.map_or_else(
@@ -73,7 +99,7 @@ impl Parser<'_> {
         match (stage.name_iid, &stage.name, stage.stage_iid) {
             (Some(iid), ..) => interned.event_names.get(&iid).copied(),
             (_, Some(name), _) => Some(self.builder.intern(name)),
-            (.., Some(iid)) => interned.gpu_specifications.get(&iid).copied(),
+            (.., Some(iid)) => interned.gpu_specifications.get(&iid).map(|stage| stage.name),
             _ => Some(match self.gpu.stages.get(stage.stage_index() as usize) {
                 Some(name) => *name,
                 None => self.builder.intern(format!("render stage({})", stage.stage_index())),
@@ -120,6 +146,10 @@ impl Parser<'_> {
                 .into_iter()
                 .filter_map(|(key, value)| Some((key, value.as_ref()?)))
                 .for_each(|(key, value)| builder.text_arg(key, value));
+            write_compute_args(&kernel.args, interned, builder);
+        }
+        if let Some(launch) = &stage.launch {
+            write_compute_args(&launch.args, interned, builder);
         }
         let sizes = stage
             .launch

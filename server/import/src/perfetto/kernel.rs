@@ -2,6 +2,7 @@
 
 use super::Parser;
 use super::atrace::Atrace;
+use super::clocks::ClockId;
 use super::frames::Frames;
 use super::ftrace::queued;
 use super::threads::{ProcessRank, ThreadRank};
@@ -13,6 +14,8 @@ use tracedock_capture::*;
 
 const CLONE_THREAD: u64 = 0x10000;
 const KERNEL_THREADS_PARENT: i32 = 2;
+/// The idle state that a CPU reports when it leaves idle.
+const NOT_IDLE: u32 = u32::MAX;
 
 const EARLY: IssueKind = IssueKind::info(
     "early_kernel_events",
@@ -50,8 +53,12 @@ pub fn replay(mut trace: Parser) -> Result<()> {
     let Some((rows, blobs)) = trace.later.queue.take() else { return Ok(()) };
     let (rows, blobs) = (rows.finish()?, blobs.finish()?);
     let streams: Vec<_> = (0..=trace.later.cpus.iter().max().map_or(0, |cpu| *cpu as usize + 1)).collect();
-    let started =
-        trace.system.tracing_started.filter(|_| !trace.system.keeps_early_events).unwrap_or(i64::MIN);
+    let on_boot_clock = trace.system.boot_time_at_start;
+    let converted = on_boot_clock.map(|ns| trace.clocks.convert(ClockId::BOOTTIME, ns).unwrap_or(ns));
+    let started = match trace.system.tracing_started.or(converted) {
+        Some(started) if !trace.system.keeps_early_events => started,
+        _ => i64::MIN,
+    };
     let complete_from = trace.later.complete_from.max(started);
     let (cpus, atrace, frames, end_states, seen) = Default::default();
     let mut replay = Replay { trace, cpus, atrace, frames, end_states, seen, last_ts: 0 };
@@ -119,9 +126,9 @@ impl Replay<'_> {
         } else if let Some(waking) = event.sched_waking {
             self.named_thread(waking.pid().into(), waking.comm());
         } else if let Some(change) = event.cpu_frequency {
-            self.cpu_counter("cpufreq", "kHz", ts, &change);
+            self.cpu_counter("cpufreq", "kHz", None, ts, &change);
         } else if let Some(change) = event.cpu_idle {
-            self.cpu_counter("cpuidle", "", ts, &change);
+            self.cpu_counter("cpuidle", "", Some(NOT_IDLE), ts, &change);
         } else if let Some(task) = event.task_newtask.filter(|task| task.pid() != 0) {
             self.new_task(tid, &task);
         } else if let Some(rename) = event.task_rename {
@@ -140,11 +147,12 @@ impl Replay<'_> {
         }
     }
 
-    fn cpu_counter(&mut self, name: &str, unit: &str, ts: i64, change: &StateAndId) {
+    fn cpu_counter(&mut self, name: &str, unit: &str, no_value: Option<u32>, ts: i64, change: &StateAndId) {
         let trace = &mut self.trace;
-        let track =
-            trace.places.counter(trace.builder, Owner::Cpu(change.id()), name, || CounterSpec::in_unit(unit));
-        trace.builder.counter(track, ts, change.state().into());
+        let spec = || CounterSpec { no_value: no_value.map(f64::from), ..CounterSpec::in_unit(unit) };
+        let track = trace.places.counter(trace.builder, Owner::Cpu(change.id()), name, spec);
+        let value = if no_value == Some(change.state()) { f64::NAN } else { change.state().into() };
+        trace.builder.counter(track, ts, value);
     }
 
     fn named_thread(&mut self, tid: i64, name: &[u8]) -> ThreadId {

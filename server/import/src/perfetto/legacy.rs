@@ -99,7 +99,7 @@ impl Parser<'_> {
     fn flow_event(&mut self, event: &TrackEvent, legacy: &LegacyEvent, target: Target, ts: i64) {
         let Some(id) = legacy.unscoped_id else { return self.drop_event("flow events have no id") };
         let label = self.label_of(event);
-        let flow = FlowId::new((self.builder.source(), label.category, label.name), id);
+        let flow = FlowId::new((self.builder.source(), self.machine, label.category, label.name), id);
         let (binding, role) = match legacy.phase() as u8 {
             b's' => (Binding::Enclosing, FlowRole::Start),
             b't' => (Binding::Enclosing, FlowRole::Step),

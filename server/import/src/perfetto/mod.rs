@@ -5,6 +5,7 @@
 
 mod annotations;
 mod atrace;
+mod categories;
 mod clocks;
 mod fast_packet;
 mod frames;
@@ -14,6 +15,7 @@ mod gpu_counters;
 mod gpu_events;
 mod kernel;
 mod legacy;
+mod machines;
 mod packet;
 mod rocm;
 mod sequence;
@@ -22,6 +24,8 @@ mod threads;
 mod track_event;
 mod tracks;
 mod wire;
+
+pub use gpu_counters::unit_numbers;
 
 use crate::container::Member;
 use crate::error::Result;
@@ -45,12 +49,16 @@ struct Parser<'a> {
     clocks: clocks::Clocks,
     tracks: tracks::Tracks,
     gpu: gpu_events::GpuState,
-    gpu_counters: gpu_counters::CounterTracks,
-    rocm: rocm::Categories,
+    gpu_counters: gpu_counters::InlineCounters,
+    categories: categories::Categories,
+    queues: rocm::Queues,
     attribute_keys: AttributeKeys,
     later: ftrace::TimeOrdered,
     system: system::SystemState,
     packets: packet::PacketState,
+    /// 0 for the machine that recorded the trace.
+    machine: u32,
+    other_machines: machines::OtherMachines,
     /// The space of the ids in `flow_ids`.
     flows: FlowId,
     chunk_sizes: ChunkSizes,
@@ -70,32 +78,59 @@ impl Importer for Perfetto {
 }
 
 fn import(window: &mut Window, context: &mut Context) -> Result<ClockDomain> {
-    let builder = &mut context.builder;
-    let mut parser = Parser {
-        places: TrackRegistry::default(),
-        threads: threads::Threads::new(builder),
-        sequences: Default::default(),
-        clocks: Default::default(),
-        tracks: Default::default(),
-        gpu: Default::default(),
-        gpu_counters: Default::default(),
-        rocm: rocm::Categories::new(builder),
-        attribute_keys: AttributeKeys::default(),
-        later: ftrace::TimeOrdered::new(builder.scratch())?,
-        system: Default::default(),
-        packets: packet::PacketState::new(builder.scratch())?,
-        flows: FlowId::new(builder.source(), 0),
-        chunk_sizes: context.chunk_sizes,
-        budget: &context.budget,
-        builder,
-    };
+    let start = machines::Start::of(&context.builder);
+    let mut parser = Parser::new(0, context)?;
     parser.read_packets(window, 0);
-    parser.retry_deferred()?;
-    parser.resolve_tracks();
-    parser.report_totals();
-    let unix_offset = parser.clocks.unix_offset();
-    kernel::replay(parser)?;
+    let (others, packets) = parser.other_machines.take(&mut parser.clocks)?;
+    let unix_offset = parser.finish()?;
+    if let Some(packets) = packets {
+        start.assign_host(0, &mut context.builder);
+        for machine in others {
+            let start = machines::Start::of(&context.builder);
+            let mut parser = Parser::new(machine.id, context)?;
+            parser.read_machine(&machine, &packets)?;
+            parser.finish()?;
+            start.assign_host(machine.id, &mut context.builder);
+        }
+    }
     Ok(ClockDomain { unix_offset, host: None })
+}
+
+impl<'a> Parser<'a> {
+    fn new(machine: u32, context: &'a mut Context) -> Result<Self> {
+        let builder = &mut context.builder;
+        Ok(Self {
+            places: TrackRegistry::default(),
+            threads: threads::Threads::new(builder),
+            sequences: Default::default(),
+            clocks: Default::default(),
+            tracks: Default::default(),
+            gpu: Default::default(),
+            gpu_counters: Default::default(),
+            categories: categories::Categories::new(builder),
+            queues: rocm::Queues::default(),
+            attribute_keys: AttributeKeys::default(),
+            later: ftrace::TimeOrdered::new(builder.scratch())?,
+            system: Default::default(),
+            packets: packet::PacketState::new(builder.scratch())?,
+            machine,
+            other_machines: machines::OtherMachines::new(builder.scratch())?,
+            flows: FlowId::new((builder.source(), machine), 0),
+            chunk_sizes: context.chunk_sizes,
+            budget: &context.budget,
+            builder,
+        })
+    }
+
+    /// Returns what to add to the trace's times to get Unix time.
+    fn finish(mut self) -> Result<Option<i64>> {
+        self.retry_deferred()?;
+        self.resolve_tracks();
+        self.report_totals();
+        let unix_offset = self.clocks.unix_offset();
+        kernel::replay(self)?;
+        Ok(unix_offset)
+    }
 }
 
 impl Parser<'_> {
@@ -108,6 +143,6 @@ impl Parser<'_> {
     }
 
     fn flow_space(&self, name: &str) -> FlowId {
-        FlowId::new((self.builder.source(), name), 0)
+        FlowId::new((self.builder.source(), self.machine, name), 0)
     }
 }

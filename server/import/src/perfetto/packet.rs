@@ -1,10 +1,11 @@
 //! A packet's envelope: its sequence, its time, and who reads its payload.
 
-use super::clocks::ClockId;
+use super::clocks::{BOOTTIME_ID, ClockId};
 use super::track_event::TrackEvent;
 use super::{MALFORMED, Parser, wire};
 use crate::error::Result;
 use crate::issues::DAMAGED;
+use crate::proto::ServiceEvent;
 use crate::window::Window;
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -16,7 +17,9 @@ pub const NEEDS_STATE: u64 = 2;
 const MAX_COMPRESSION_DEPTH: usize = 2;
 
 pub const TRACK_EVENT: u32 = 11;
-const CLOCK_SNAPSHOT: u32 = 6;
+pub const CLOCK_SNAPSHOT: u32 = 6;
+const SERVICE_EVENT: u32 = 69;
+pub const REMOTE_CLOCK_SYNC: u32 = 107;
 
 const PACKETS_LOST: IssueKind = IssueKind::loss("packets_lost", "Packets were lost while recording");
 pub const UNCONVERTIBLE: IssueKind = IssueKind::loss(
@@ -29,6 +32,7 @@ pub struct Envelope<'a> {
     pub timestamp: Option<u64>,
     pub clock: Option<u32>,
     pub sequence: u32,
+    pub machine: u32,
     pub flags: u64,
     pub follows_loss: bool,
     pub interned: Option<&'a [u8]>,
@@ -85,8 +89,9 @@ impl<'a> Envelope<'a> {
                 42 => envelope.follows_loss = field.int != 0,
                 58 => envelope.clock = Some(field.int as u32),
                 59 => envelope.defaults = Some(field.bytes),
+                98 => envelope.machine = field.int as u32,
                 // Who wrote it, and a marker for readers that seek.
-                3 | 36 | 79 | 87 | 98 => {}
+                3 | 36 | 79 | 87 => {}
                 kind => (envelope.kind, envelope.payload) = (kind, field.bytes),
             }
         }
@@ -97,7 +102,10 @@ impl<'a> Envelope<'a> {
 impl Parser<'_> {
     #[inline(never)]
     pub(super) fn packet(&mut self, packet: &[u8], depth: usize) {
-        let Some(envelope) = Envelope::read(packet) else { return self.builder.issue(MALFORMED) };
+        let Some(mut envelope) = Envelope::read(packet) else { return self.builder.issue(MALFORMED) };
+        if envelope.machine != 0 && self.machine == 0 {
+            return self.other_machines.set_aside(&envelope, packet, self.builder);
+        }
         let is_first = self.sequences.select(envelope.sequence);
         if envelope.flags & STATE_CLEARED != 0 || envelope.follows_loss || envelope.defaults.is_some() {
             self.change_state(&envelope, is_first);
@@ -105,12 +113,29 @@ impl Parser<'_> {
         if let Some(interned) = envelope.interned.filter(|_| self.sequences.current().is_valid) {
             self.intern(interned);
         }
+        let names_no_clock = envelope.clock.unwrap_or(self.sequences.current().default_clock) == 0;
+        if names_no_clock && self.machine != 0 {
+            envelope.clock = Some(BOOTTIME_ID);
+        }
         match envelope.kind {
+            SERVICE_EVENT if names_no_clock => self.service_event_on_boot_clock(&envelope),
             CLOCK_SNAPSHOT => self.clock_snapshot(envelope.payload, envelope.sequence),
             50 | 133 => self.compressed(envelope.kind, envelope.payload, depth),
             kind => {
                 self.admit(&envelope).into_iter().for_each(|time| self.payload(kind, envelope.payload, time))
             }
+        }
+    }
+
+    /// The service stamps its events with the boot time, whatever the trace's clock. Which clock that is may
+    /// not be known yet, so the time is converted at the end.
+    fn service_event_on_boot_clock(&mut self, envelope: &Envelope) {
+        let boot_time = envelope.timestamp.map_or(self.packets.latest, u64::cast_signed);
+        if self.machine == 0 && self.clocks.is_on_boot_time() {
+            self.packets.latest = self.packets.latest.max(boot_time);
+        }
+        if self.decode::<ServiceEvent>(envelope.payload).is_some_and(|event| event.tracing_started()) {
+            self.system.boot_time_at_start.get_or_insert(boot_time);
         }
     }
 
@@ -198,8 +223,8 @@ impl Parser<'_> {
     fn payload(&mut self, kind: u32, bytes: &[u8], time: PacketTime) {
         let ts = time.ts;
         match kind {
-            // Nothing, the configuration and the trace's id.
-            0 | 33 | 89 => {}
+            // Nothing, the configuration, the trace's id, and what `machines` has read.
+            0 | 33 | 89 | REMOTE_CLOCK_SYNC => {}
             1 => self.with(bytes, Self::ftrace_bundle),
             2 => self.later.push_process_tree(ts, bytes),
             TRACK_EVENT => match TrackEvent::read(bytes) {
@@ -216,7 +241,7 @@ impl Parser<'_> {
             60 => self.with(bytes, Self::track_descriptor),
             63 => self.with(bytes, |this, event| this.gpu_log(event, ts)),
             65 => self.with(bytes, |this, event| this.vulkan_event(event, ts)),
-            69 => self.with(bytes, |this, event| this.service_event(event, ts)),
+            SERVICE_EVENT => self.with(bytes, |this, event| this.service_event(event, ts)),
             71 => self.with(bytes, |this, event| this.gpu_memory(event, ts)),
             76 => self.later.push_frame(ts, bytes),
             128 => self.with(bytes, Self::gpu_info),

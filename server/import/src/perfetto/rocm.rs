@@ -1,76 +1,142 @@
-//! ROCm's profilers write plain track events. Their categories and track names say what those are.
+//! Which GPU a track of ROCm's profilers belongs to.
+//!
+//! A queue's name has its device. A stream's does not, and HIP's default stream is one track for all devices, so
+//! there the annotations of each event decide. They name an *agent*, and the CPUs are agents too. rocprofv3 numbers
+//! its GPUs as agents throughout; rocprofiler-systems numbers them from 0.
 
-use super::Parser;
 use crate::track_registry::TrackRegistry;
-use crate::vocabulary::CATEGORY_ROLES;
 use foldhash::HashMap;
-use tracedock_capture::*;
+use std::collections::BTreeSet;
+use tracedock_capture::{CaptureBuilder, Content, Owner, TrackId};
 
-const KINDS: [(SliceKind, &[&str]); 4] = [
-    (SliceKind::Api, &["hip_api", "hsa_api", "rocm_hip_api", "rocm_hsa_api", "rocm_hip", "rocm_hsa"]),
-    (SliceKind::Kernel, &["kernel_dispatch", "rocm_kernel_dispatch"]),
-    (SliceKind::Copy, &["memory_copy", "rocm_memory_copy"]),
-    (SliceKind::Marker, &["marker_api", "rocm_marker_api", "rocm_roctx"]),
-];
-
-pub struct Categories {
-    kinds: HashMap<StringId, (SliceKind, Role)>,
-    /// Omnitrace has one category for all GPU work, and an annotation that tells it apart.
-    omnitrace_device: StringId,
-    omnitrace_operation: StringId,
+/// What the annotations of one kernel or copy say about where it ran.
+#[derive(Clone, Copy, Default)]
+pub struct Placement {
+    pub agent: Option<i64>,
+    pub queue: Option<i64>,
 }
 
-impl Categories {
-    pub fn new(builder: &mut CaptureBuilder) -> Self {
-        let categories =
-            KINDS.iter().flat_map(|(kind, names)| names.iter().map(move |name| (*name, (*kind, Role::None))));
-        let categories =
-            categories.chain(CATEGORY_ROLES.map(|(name, role)| (name, (SliceKind::Other, role))));
-        Self {
-            kinds: categories.map(|(name, kind)| (builder.intern(name), kind)).collect(),
-            omnitrace_device: builder.intern("device_hip"),
-            omnitrace_operation: builder.intern("debug.op"),
-        }
-    }
+/// The events of one track that ran on one agent.
+pub struct Part {
+    pub track: TrackId,
+    /// That of its first event.
+    pub placement: Placement,
+    pub device: i64,
 }
 
-impl Parser<'_> {
-    pub(super) fn meaning_of(&mut self, category: Option<StringId>, event: &[u8]) -> (SliceKind, Role) {
-        if category != Some(self.rocm.omnitrace_device) {
-            return category.and_then(|category| self.rocm.kinds.get(&category).copied()).unwrap_or_default();
-        }
-        let kind = match self.annotation_text(event, self.rocm.omnitrace_operation) {
-            Some(b"DISPATCH") => SliceKind::Kernel,
-            Some(b"COPY") => SliceKind::Copy,
-            _ => SliceKind::Other,
-        };
-        (kind, Role::None)
-    }
+/// The GPU work of one track descriptor.
+#[derive(Default)]
+pub struct Queue {
+    /// The first has the track that the descriptor had before any was split off.
+    pub parts: Vec<Part>,
+    pub part_of_agent: HashMap<Option<i64>, usize>,
+    /// Set once its name is known to state the device, so that its events need not be looked at.
+    pub is_settled: bool,
+    pub name: String,
+    /// tracedock's own export names the GPU in the track's parent.
+    pub device_of_parent: Option<i64>,
 }
+
+/// By the index of their entry among the tracks.
+pub type Queues = std::collections::BTreeMap<usize, Queue>;
 
 /// The first number in a name such as `GPU Kernel Dispatch [0] Queue 1` or `HIP Activity Device 0, Queue 2`.
-fn first_number(name: &str) -> Option<i64> {
+pub fn first_number(name: &str) -> Option<i64> {
     name.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok())
 }
 
-/// Puts tracks of GPU work under their GPU. tracedock's own export names it in the parent.
-pub fn place_queues(builder: &mut CaptureBuilder, places: &mut TrackRegistry, tracks: &[TrackId]) {
-    let mut number_of = |id: TrackId| {
-        let parent = builder.track_mut(id).parent.and_then(|parent| builder.track_mut(parent).name.clone());
-        let parent = parent.filter(|name| name.starts_with("GPU "));
-        let track = builder.track_mut(id);
-        track.parent = track.parent.filter(|_| parent.is_none());
-        // rocprofv3 names a copy by where it goes, and the host is an agent too.
-        parent
-            .as_ref()
-            .or(track.name.as_ref())
-            .filter(|name| !name.ends_with("(CPU)"))
-            .and_then(|name| first_number(name))
-    };
-    let numbers: Vec<_> = tracks.iter().map(|track| number_of(*track)).collect();
-    let first = numbers.iter().flatten().min().copied().unwrap_or(0);
-    for (track, number) in tracks.iter().zip(numbers) {
-        builder.track_mut(*track).owner = Owner::Gpu(places.gpu(builder, number.unwrap_or(first)));
+const SYSTEMS_STREAM: &str = "HIP Activity Stream";
+const SYSTEMS_COPIES: &str = "GPU Memory Copy to Agent";
+
+/// The number in a track's name, unless it is that of a CPU.
+fn number_in(name: &str) -> Option<i64> {
+    if name.ends_with("(CPU)") { None } else { first_number(name) }
+}
+
+pub fn device_in(name: &str) -> Option<i64> {
+    let counts_something_else = ["STREAM [", SYSTEMS_STREAM, SYSTEMS_COPIES];
+    if counts_something_else.iter().any(|start| name.starts_with(start)) { None } else { number_in(name) }
+}
+
+impl Queue {
+    fn named_device(&self) -> Option<i64> {
+        self.device_of_parent.or_else(|| device_in(&self.name))
+    }
+
+    fn counts_devices_from_zero(&self) -> bool {
+        self.name.starts_with(SYSTEMS_STREAM) || self.name.starts_with(SYSTEMS_COPIES)
+    }
+
+    /// The number that the file lists the track under, which need not be a device's.
+    fn number_in_file(&self) -> Option<i64> {
+        self.device_of_parent.or_else(|| number_in(&self.name))
+    }
+
+    fn is_listed_under_a_gpu(&self) -> bool {
+        self.device_of_parent.is_some() || !self.name.starts_with(SYSTEMS_STREAM)
+    }
+}
+
+/// Gives each part its device.
+pub fn find_devices(queues: &mut Queues) {
+    let mut named = BTreeSet::new();
+    let mut agents = BTreeSet::new();
+    let mut device_of_queue = HashMap::default();
+    let mut cpu_count = None;
+    for queue in queues.values() {
+        let device = queue.named_device();
+        named.extend(device);
+        for Part { placement, .. } in &queue.parts {
+            agents.extend(placement.agent);
+            device_of_queue.extend(placement.queue.zip(device));
+            cpu_count =
+                cpu_count.or(placement.agent.zip(device).map(|(agent, device)| agent.saturating_sub(device)));
+        }
+    }
+    // With no kernel to tie an agent to a device, the lowest agent that has work is taken for the lowest device.
+    let lowest = named.first().copied().unwrap_or(0);
+    let cpu_count = cpu_count.or(agents.first().map(|agent| agent.saturating_sub(lowest))).unwrap_or(0);
+    let mut unplaced = Vec::new();
+    let mut placed = BTreeSet::new();
+    for queue in queues.values_mut() {
+        let named_device = queue.named_device();
+        let skipped = if queue.counts_devices_from_zero() { cpu_count } else { 0 };
+        let by_agent = |part: &Part| part.placement.agent.map(|agent| agent.saturating_sub(skipped));
+        let of_other_part = queue.parts.iter().find_map(by_agent);
+        for part in &mut queue.parts {
+            let by_queue = part.placement.queue.and_then(|queue| device_of_queue.get(&queue).copied());
+            match named_device.or(by_agent(part)).or(by_queue).or(of_other_part) {
+                Some(device) => {
+                    part.device = device;
+                    placed.insert(device);
+                }
+                None => unplaced.push(part),
+            }
+        }
+    }
+    for part in unplaced {
+        part.device = placed.first().copied().unwrap_or(lowest);
+    }
+}
+
+/// Puts the tracks under their GPUs. Their keys stay those of the places that the file lists them in.
+pub fn place_queues(queues: &Queues, builder: &mut CaptureBuilder, places: &mut TrackRegistry) {
+    let listed = queues.values().filter(|queue| queue.is_listed_under_a_gpu());
+    let lowest = listed.filter_map(Queue::number_in_file).min().unwrap_or(0);
+    for queue in queues.values() {
+        for part in &queue.parts {
+            let gpu = places.gpu(builder, part.device);
+            let track = builder.track_mut(part.track);
+            if queue.is_listed_under_a_gpu() {
+                track.gpu_in_file = Some(queue.number_in_file().unwrap_or(lowest));
+            } else {
+                track.owner_in_file = Some(track.owner);
+            }
+            if queue.device_of_parent.is_some() {
+                track.parent = None;
+            }
+            track.owner = Owner::Gpu(gpu);
+        }
     }
 }
 

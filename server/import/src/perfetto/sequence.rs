@@ -1,9 +1,10 @@
 //! The state that the packets of one writer share.
 
 use super::Parser;
+use super::categories::kind_of_stage;
 use crate::proto::*;
 use foldhash::HashMap;
-use tracedock_capture::{StringId, TrackId};
+use tracedock_capture::{SliceKind, StringId, TrackId};
 
 /// Writers count their ids up from 1, so most are found without hashing.
 #[derive(Default)]
@@ -32,6 +33,14 @@ impl Names {
     }
 }
 
+/// A GPU's queue, or a stage of its work.
+#[derive(Clone, Copy)]
+pub struct Specification {
+    pub name: StringId,
+    /// That of the slices of this stage.
+    pub kind: SliceKind,
+}
+
 #[derive(Default)]
 pub struct Interned {
     pub categories: Names,
@@ -41,7 +50,8 @@ pub struct Interned {
     pub annotation_strings: Names,
     pub source_locations: HashMap<u64, SourceLocation>,
     pub gpu_contexts: HashMap<u64, i32>,
-    pub gpu_specifications: HashMap<u64, StringId>,
+    pub gpu_specifications: HashMap<u64, Specification>,
+    pub compute_arg_names: Names,
     pub gpu_kernels: HashMap<u64, GpuKernel>,
     pub gpu_counter_descriptors: HashMap<u64, InternedCounterDescriptor>,
     /// The tracks of a descriptor's counters, from its first use on.
@@ -146,6 +156,7 @@ impl Parser<'_> {
             (data.categories, &mut known.categories),
             (data.event_names, &mut known.event_names),
             (data.annotation_strings, &mut known.annotation_strings),
+            (data.compute_arg_names, &mut known.compute_arg_names),
         ];
         for (entries, table) in names {
             for entry in entries {
@@ -157,7 +168,8 @@ impl Parser<'_> {
             known.annotation_keys.add(entry.iid(), key);
         }
         for entry in data.gpu_specifications {
-            known.gpu_specifications.insert(entry.iid(), self.builder.intern(entry.name()));
+            let name = self.builder.intern(entry.name());
+            known.gpu_specifications.insert(entry.iid(), Specification { name, kind: kind_of_stage(&entry) });
         }
         known.source_locations.extend(data.source_locations.into_iter().map(|entry| (entry.iid(), entry)));
         known.gpu_contexts.extend(data.gpu_contexts.iter().map(|entry| (entry.iid(), entry.pid())));

@@ -3,10 +3,12 @@
 use super::clocks::ClockId;
 use super::packet::PacketTime;
 use super::{Parser, wire};
+use crate::issues::UNREAD;
 use crate::proto::{self, COUNTER, INSTANT, SLICE_BEGIN, SLICE_END};
 use tracedock_capture::*;
 
 const MAX_EXTRA_COUNTERS: usize = 8;
+const STATE: i32 = 5;
 
 /// The fields that most events have. For the rest, a flag says that the bytes need another look.
 #[derive(Clone, Copy, Default)]
@@ -101,9 +103,17 @@ impl Parser<'_> {
             (COUNTER, ..) => {
                 return self.drop_event("counter values need a value, and a counter descriptor before them");
             }
+            (STATE, ..) => return self.builder.issue_about(UNREAD, "the events of state tracks", 1),
+            (STATE.., ..) => return self.builder.issue_about(UNREAD, "track events of a newer type", 1),
             _ => return self.drop_event("their type is unknown"),
         }
         let label = self.label_of(event);
+        if label.kind.is_gpu_work()
+            && event.event_type != SLICE_END
+            && let Target::Described(entry) = target
+        {
+            self.select_queue(entry, event.bytes, &label);
+        }
         let track = self.track_of(target, ts, &label);
         match event.event_type {
             SLICE_BEGIN => self.builder.begin(track, ts, label),
@@ -132,11 +142,7 @@ impl Parser<'_> {
     #[inline(always)]
     pub(super) fn track_of(&mut self, target: Target, ts: i64, label: &Event) -> TrackId {
         match target {
-            Target::Described(entry) => {
-                let entry = &mut self.tracks.entries[entry];
-                entry.has_gpu_work |= label.kind.is_gpu_work();
-                entry.slice_track(self.builder, ts, label.name)
-            }
+            Target::Described(entry) => self.tracks.entries[entry].slice_track(self.builder, ts, label.name),
             Target::Thread(thread) => self.builder.thread_track(thread, Nesting::InOrder),
             Target::Default => {
                 self.places.slices(self.builder, Owner::Global, "Default Track", Nesting::InOrder)
@@ -163,7 +169,7 @@ impl Parser<'_> {
         let mut label = Event { name, ..Event::default() };
         if event.extras & CATEGORIES != 0 {
             label.category = self.category_of(event.bytes);
-            (label.kind, label.role) = self.meaning_of(label.category, event.bytes);
+            (label.kind, label.role) = self.meaning_of(label.category, name, event.bytes);
         }
         if event.extras & ARGS != 0 {
             label.args = self.args_of(event.bytes, label.kind);

@@ -16,6 +16,9 @@ const CHROME_RENDERER: i32 = 2;
 const CHROME_PROCESSES: [&str; 8] =
     ["Browser", "Renderer", "Utility", "Zygote", "SandboxHelper", "Gpu", "PpapiPlugin", "PpapiBroker"];
 
+/// The track that siblings share: by their parent, what they merge by, and their GPU.
+type Pools = HashMap<(u64, String, Option<i64>), TrackId>;
+
 #[derive(Default)]
 pub struct Entry {
     uuid: u64,
@@ -25,7 +28,6 @@ pub struct Entry {
     slices: Option<TrackId>,
     counter: Option<TrackId>,
     first_named: Option<(i64, StringId)>,
-    pub has_gpu_work: bool,
 }
 
 #[derive(Default)]
@@ -56,6 +58,15 @@ impl Tracks {
             .get(&parent)
             .filter(|parent| self.entries[**parent].descriptor.is_some())
             .map(|parent| Some(*parent))
+    }
+
+    fn stated_name(&self, entry: usize) -> Option<&str> {
+        str::from_utf8(self.entries[entry].descriptor.as_ref()?.name.as_ref()?).ok()
+    }
+
+    fn device_of_parent(&self, entry: usize) -> Option<i64> {
+        let name = self.stated_name(self.parent_of(entry)??)?;
+        rocm::first_number(name.strip_prefix("GPU ")?)
     }
 
     /// `None` where a parent is missing, or they form a loop.
@@ -202,13 +213,49 @@ impl Parser<'_> {
         }
     }
 
+    /// Sends an entry's events to the track of this work's agent, up to the next work. ROCm's profilers write each
+    /// end right after its begin.
+    #[inline(never)]
+    pub(super) fn select_queue(&mut self, index: usize, event: &[u8], label: &Event) {
+        if self.queues.get(&index).is_some_and(|queue| queue.is_settled) {
+            return;
+        }
+        let placement = self.placement_of(event, label);
+        let is_named = self.tracks.stated_name(index).and_then(rocm::device_in).is_some();
+        let is_settled = is_named || self.tracks.device_of_parent(index).is_some();
+        let entry = &mut self.tracks.entries[index];
+        let queue = self.queues.entry(index).or_default();
+        let part = *queue.part_of_agent.entry(placement.agent).or_insert_with(|| {
+            if !queue.parts.is_empty() {
+                entry.slices = None;
+            }
+            let track = entry.slice_track(self.builder, 0, None);
+            queue.parts.push(rocm::Part { track, placement, device: 0 });
+            queue.parts.len() - 1
+        });
+        entry.slices = Some(queue.parts[part].track);
+        queue.is_settled = is_settled;
+    }
+
     pub(super) fn resolve_tracks(&mut self) {
         self.builder.position = Position::Nowhere;
+        let mut queues = std::mem::take(&mut self.queues);
+        for (index, queue) in &mut queues {
+            let entry = &mut self.tracks.entries[*index];
+            entry.slices = queue.parts.first().map(|part| part.track);
+            queue.name = entry.name(self.builder).unwrap_or_default();
+            queue.device_of_parent = self.tracks.device_of_parent(*index);
+        }
+        rocm::find_devices(&mut queues);
         let mut pools = HashMap::default();
         for index in 0..self.tracks.entries.len() {
             let Entry { slices, counter, .. } = self.tracks.entries[index];
+            let parts: Vec<_> = match queues.get(&index) {
+                Some(queue) => queue.parts.iter().map(|part| (part.track, Some(part.device))).collect(),
+                None => slices.into_iter().map(|track| (track, None)).collect(),
+            };
             if self.tracks.owner_of(index).is_none() {
-                for track in slices.into_iter().chain(counter) {
+                for track in parts.iter().map(|(track, _)| *track).chain(counter) {
                     self.builder.discard_track(track);
                     self.builder.issue_about(
                         INVALID,
@@ -222,21 +269,14 @@ impl Parser<'_> {
                 self.place_track(index, track);
                 rocm::place_counter(self.builder, &mut self.places, track);
             }
-            if let Some(track) = slices {
-                self.place_slices(index, track, &mut pools);
+            for (track, device) in parts {
+                self.place_slices(index, track, device, &mut pools);
             }
         }
-        let queues: Vec<_> = self
-            .tracks
-            .entries
-            .iter()
-            .filter(|entry| entry.has_gpu_work)
-            .filter_map(|entry| entry.slices)
-            .collect();
-        rocm::place_queues(self.builder, &mut self.places, &queues);
+        rocm::place_queues(&queues, self.builder, &mut self.places);
     }
 
-    fn place_slices(&mut self, index: usize, track: TrackId, pools: &mut HashMap<(u64, String), TrackId>) {
+    fn place_slices(&mut self, index: usize, track: TrackId, device: Option<i64>, pools: &mut Pools) {
         let entry = &self.tracks.entries[index];
         let descriptor = entry.descriptor.clone().unwrap_or_default();
         if let Some(Owner::Thread(thread)) =
@@ -256,8 +296,8 @@ impl Parser<'_> {
             )),
             _ => name.as_ref().map(|name| format!("name {name}")),
         };
-        let pool =
-            pool_key.map_or(track, |key| *pools.entry((descriptor.parent_uuid(), key)).or_insert(track));
+        let pool_key = pool_key.unwrap_or_else(|| format!("uuid {uuid}"));
+        let pool = *pools.entry((descriptor.parent_uuid(), pool_key, device)).or_insert(track);
         self.builder.merge_track(track, pool, uuid as i64);
         self.builder.track_mut(track).name = name;
         self.place_track(index, track);

@@ -82,10 +82,17 @@ fn beside(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-/// The files that an import of this one also reads, if it is a database and they exist.
-pub fn side_files(path: &Path) -> Vec<PathBuf> {
+/// The files that an import of this one also reads if it is a database, each with what its name adds.
+pub fn side_files(path: &Path) -> Vec<(&'static str, PathBuf)> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    [LOG_SUFFIX, JOURNAL_SUFFIX].map(|suffix| beside(&target, suffix)).into()
+    let mut found: Vec<_> =
+        [LOG_SUFFIX, JOURNAL_SUFFIX].map(|suffix| (suffix, beside(&target, suffix))).into();
+    found.retain(|(_, file)| file.metadata().is_ok_and(|file| file.len() > 0));
+    let is_database = || {
+        let mut head = [0; MAGIC.len()];
+        File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok() && head == MAGIC
+    };
+    if found.is_empty() || is_database() { found } else { Vec::new() }
 }
 
 pub struct Databases {

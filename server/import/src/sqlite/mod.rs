@@ -78,7 +78,10 @@ fn import(database: &Database, context: &mut Context) -> Result<Trace> {
     let (what, advice) = if has(&["KERN"]) || has(&["HIP"]) || has(&["OPS"]) || has(&["A"]) {
         ("the results.db of the first rocprof", "Send the results.json or results.csv that lies beside it.")
     } else if schema.table_names().any(|table| table.starts_with("compute_")) {
-        ("a rocprof-compute analysis database", "Send the workload's pmc_perf.csv.")
+        (
+            "a rocprof-compute analysis database",
+            "Send the pmc_perf.csv that `rocprof-compute analyze` leaves in the workload's folder.",
+        )
     } else if has(&["StringIds"]) {
         return Err(crate::unsupported::nsight_export());
     } else {

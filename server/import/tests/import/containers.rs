@@ -113,3 +113,85 @@ fn a_rank_that_left_an_empty_file_is_missed() {
         ["empty_file|1"]
     );
 }
+
+#[test]
+fn a_member_that_should_be_a_trace_does_not_pass_for_an_attachment() {
+    let cases: [(&str, &[u8], &[&str]); 8] = [
+        ("1.json.gz", b"", &["empty_file|1"]),
+        ("1.json.gz", &gzip(b""), &["empty_file|1"]),
+        ("1.json", br#"{"schemaVersion": 1, "deviceProperties": [{"id"#, &["unreadable_file|1"]),
+        ("1.json", &[0; 4096], &["unreadable_file|1"]),
+        ("1.pftrace", b"Killed", &["unreadable_file|1"]),
+        ("1.json", br#"{"traceEvents": []}"#, &["no_events|1"]),
+        ("config.json", br#"{"batch": 8}"#, &[]),
+        ("._0.json", b"\0\x05\x16\x07", &[]),
+    ];
+    for (name, bytes, issues) in cases {
+        assert_eq!(import(tar(&[("0.json", JSON), (name, bytes)])).rows(ISSUES), issues, "{name}");
+    }
+}
+
+fn keys(capture: &Imported) -> Vec<String> {
+    capture.0.capture().manifest().tracks.iter().map(|track| track.key.clone()).collect()
+}
+
+#[test]
+fn linked_folders_are_read_once_and_a_link_to_nothing_is_missed() {
+    let [folder, elsewhere] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    for place in [&folder, &elsewhere] {
+        std::fs::write(place.path().join("trace.json"), JSON).unwrap();
+    }
+    let alone = Imported::from(indexed_path(folder.path()).unwrap());
+    let links = [
+        ("node", elsewhere.path()),
+        ("same", elsewhere.path()),
+        ("loop", folder.path()),
+        ("2.json", "gone".as_ref()),
+    ];
+    for (name, target) in links {
+        std::os::unix::fs::symlink(target, folder.path().join(name)).unwrap();
+    }
+
+    let capture = Imported::from(indexed_path(folder.path()).unwrap());
+
+    assert_eq!(capture.rows("SELECT path FROM source"), ["2.json", "node/trace.json", "trace.json"]);
+    assert_eq!(capture.rows(ISSUES), ["empty_file|1"]);
+    assert_eq!(keys(&capture)[1], keys(&alone)[0]);
+}
+
+#[test]
+fn both_zip_members_of_one_name_are_read() {
+    let other = String::from_utf8_lossy(JSON).replace(r#""a""#, r#""b""#);
+    let mut archive = zip(&[("rank0.json", other.as_bytes()), ("rank1.json", JSON)]);
+    for start in memchr::memmem::find_iter(&archive.clone(), b"rank0") {
+        archive[start + 4] = b'1';
+    }
+
+    let capture = import(archive);
+
+    assert_eq!(capture.rows("SELECT name FROM slice ORDER BY 1"), ["a", "b"]);
+    assert_eq!(capture.rows("SELECT path FROM source"), ["rank1.json", "(1)/rank1.json"]);
+    assert_eq!(capture.rows(ISSUES), [""; 0]);
+    assert_eq!(keys(&capture)[0], keys(&import(JSON))[0]);
+}
+
+#[test]
+fn a_run_that_is_there_twice_is_read_once() {
+    let events = String::from_utf8_lossy(JSON);
+    let jax = format!(r#"{{"metadata":{{}},"traceEvents":{}}}"#, events.replace(' ', ""));
+    let jax_copy = format!(r#"{{"traceEvents": {events}}}"#);
+    let pairs: [[(&str, &[u8]); 2]; 3] = [
+        [("k.json", JSON), ("k.json.gz", &gzip(JSON))],
+        [("k.json", JSON), ("run.zip", &zip(&[("k.json", JSON)]))],
+        [("perfetto_trace.json.gz", &gzip(jax_copy.as_bytes())), ("vm.trace.json.gz", &gzip(jax.as_bytes()))],
+    ];
+    for pair in pairs {
+        let capture = import(tar(&pair));
+        assert_eq!(capture.rows("SELECT count(*) FROM slice"), ["1"]);
+        assert_eq!(capture.rows(ISSUES), ["duplicate_file|1"]);
+
+        let both_read = import(tar(&[pair[0], ("other.json", JSON)]));
+        assert_eq!(both_read.rows("SELECT count(*) FROM slice"), ["2"]);
+        assert_eq!(keys(&capture)[0], keys(&both_read)[0]);
+    }
+}

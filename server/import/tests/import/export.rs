@@ -2,7 +2,7 @@ use crate::{FLOWS, Imported, import};
 use proptest::prelude::*;
 use tracedock_analysis::timeline::all_titles;
 use tracedock_import::export::{write_csv, write_perfetto};
-use tracedock_testkit::{indexed, rocpd};
+use tracedock_testkit::{adreno, indexed, rocpd};
 
 const EVENTS: &str = "SELECT name, kind, ts, dur FROM slice ORDER BY 3, 4, 1";
 
@@ -28,6 +28,19 @@ fn a_database_becomes_a_perfetto_trace_with_its_launches_threads_and_counters() 
         on_threads,
         "SELECT name, ts, value FROM counter JOIN counter_track t ON t.id = track_id",
     ] {
+        assert_eq!(exported.rows(sql), original.rows(sql), "{sql}");
+    }
+}
+
+#[test]
+fn a_drivers_counters_and_render_stages_stay_what_they_are() {
+    let original = import(adreno(true));
+    let exported = through_perfetto(&original);
+    let counters = "SELECT name, unit, gpu_id, ts, value FROM counter JOIN gpu_counter_track t ON t.id = track_id ORDER BY 1, 4";
+    let stages = "SELECT s.name, t.name, ts, dur, extract_arg(arg_set_id, 'submission_id') \
+                  FROM slice s JOIN track t ON t.id = track_id WHERE kind = 'render_stage' ORDER BY 3, 1";
+    for sql in [counters, stages] {
+        assert!(!original.rows(sql).is_empty());
         assert_eq!(exported.rows(sql), original.rows(sql), "{sql}");
     }
 }

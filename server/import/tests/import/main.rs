@@ -10,6 +10,7 @@ mod json;
 mod json_writers;
 mod parallel_decode;
 mod perfetto;
+mod perfetto_gpus;
 mod perfetto_kernel;
 mod radeon;
 mod rocpd;

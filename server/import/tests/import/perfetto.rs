@@ -243,3 +243,21 @@ proptest! {
         prop_assert_eq!(import(shuffled).rows(SLICES), expected);
     }
 }
+
+#[test]
+fn the_events_of_a_state_track_are_unread_and_no_damage() {
+    let capture = import(trace(|trace| {
+        trace.slice(1, 10, 20, "work", "");
+        trace.event(2, 10, 5, named("Buffering"));
+    }));
+    assert_eq!(capture.rows(ISSUES), ["unread|1"]);
+}
+
+#[test]
+fn a_deep_stack_stays_one_stack() {
+    let capture = import(trace(|trace| {
+        (0..1000).for_each(|ts| trace.begin(1, ts, "recurse", "marker_api"));
+        (1000..2000).for_each(|ts| trace.end(1, ts));
+    }));
+    assert_eq!(capture.rows("SELECT max(depth), max(dur), sum(depth = 0) FROM slice"), ["999|1999|1"]);
+}

@@ -125,3 +125,53 @@ fn a_surface_frame_flows_to_its_display_frame() {
         ["App Deadline Missed"]
     );
 }
+
+fn marks(times: &[u64]) -> Vec<Vec<u8>> {
+    let mark =
+        |ts: &u64| FtraceEvent { timestamp: Some(*ts), tid: Some(7), ..print("I|7|mark") }.encode_to_vec();
+    times.iter().map(mark).collect()
+}
+
+#[test]
+fn tracing_starts_by_the_boot_clock_whatever_the_traces_clock() {
+    let clocks = [(6, 1000), (3, 400)].map(|(id, ns)| Clock {
+        id: Some(id),
+        timestamp: Some(ns),
+        ..Default::default()
+    });
+    let capture = import(trace(|trace| {
+        let service_event = Some(ServiceEvent { tracing_started: Some(true) });
+        trace.packet(1010, TracePacket { service_event, ..Default::default() });
+        let clock_snapshot = Some(ClockSnapshot { clocks: clocks.into(), primary_trace_clock: Some(3) });
+        trace.untimed(TracePacket { clock_snapshot, ..Default::default() });
+        trace.untimed(bundle(FtraceBundle { events: marks(&[1005, 1020]), ..Default::default() }));
+    }));
+    assert_eq!(capture.rows("SELECT ts FROM slice"), ["420"]);
+}
+
+#[test]
+fn events_on_the_kernels_own_clock_go_by_the_last_snapshot_before_them() {
+    let capture = import(trace(|trace| {
+        for (times, own, boot) in [([90], 100, 1100), ([190], 200, 1215), ([290], 300, 1330)] {
+            trace.untimed(bundle(FtraceBundle {
+                events: marks(&times),
+                clock: Some(3),
+                ftrace_timestamp: Some(own),
+                boot_timestamp: Some(boot),
+                ..Default::default()
+            }));
+        }
+    }));
+    assert_eq!(capture.rows("SELECT ts FROM slice ORDER BY ts"), ["1090", "1190", "1305"]);
+}
+
+#[test]
+fn leaving_idle_is_no_idle_level() {
+    let idle = |state| FtraceEvent {
+        cpu_idle: Some(StateAndId { state: Some(state), id: Some(0) }),
+        ..Default::default()
+    };
+    let capture = events([(10, 0, idle(2)), (20, 0, idle(u32::MAX))]);
+    assert_eq!(capture.rows("SELECT max_value FROM counter_summary"), ["2.0"]);
+    assert_eq!(capture.rows("SELECT value FROM counter ORDER BY ts"), ["2.0", "4294967295.0"]);
+}

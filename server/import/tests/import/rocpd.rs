@@ -125,6 +125,20 @@ fn machines_whose_clocks_are_far_apart_are_lined_up_and_that_is_said() {
 }
 
 #[test]
+fn two_machines_have_two_clocks_however_near_they_lie() {
+    let folder = tempfile::tempdir().unwrap();
+    for (pid, host, start) in [(1, "a", 100), (2, "b", 5000), (3, "b", 5007)] {
+        write_rank(&folder.path().join(format!("{pid}.db")), pid, host, start);
+    }
+    let capture = Imported::from(indexed_path(folder.path()).unwrap());
+    assert_eq!(
+        capture.rows("SELECT ts FROM slice WHERE kind = 'kernel' ORDER BY name"),
+        ["110", "110", "117"]
+    );
+    assert_eq!(capture.rows(ISSUES), ["clocks_assumed|2"]);
+}
+
+#[test]
 fn the_environment_is_reported_and_never_reaches_the_index() {
     let folder = tempfile::tempdir().unwrap();
     let (path, index) = (folder.path().join("results.db"), folder.path().join("index"));

@@ -130,3 +130,56 @@ fn ranks_that_differ_by_a_suffix_keep_their_own_launches() {
         files.as_flattened().iter().map(|(name, text)| (name.as_str(), text.as_bytes())).collect();
     assert_eq!(import(tar(&files)).rows(FLOWS), ["0|0", "1|1"]);
 }
+
+#[test]
+fn times_that_were_averaged_over_passes_are_rounded() {
+    let capture = import(
+        "Dispatch_ID,Kernel_Name,Start_Timestamp,End_Timestamp\n0,k,73100200300400.25,73100200305400.75\n",
+    );
+    assert_eq!(capture.rows("SELECT ts, dur FROM slice"), ["73100200300400|5001"]);
+}
+
+#[test]
+fn a_kernel_does_not_begin_before_its_dispatch() {
+    let rows =
+        ["0,stale,9000000,1000,9000400", "1,sound,9001000,9001030,9001400", "2,other pass,9002000,2000,2400"];
+    let capture = import(format!("Index,KernelName,DispatchNs,BeginNs,EndNs\n{}\n", rows.join("\n")));
+    assert_eq!(
+        capture.rows("SELECT name, dur FROM slice ORDER BY 1"),
+        ["other pass|400", "sound|370", "stale|400"]
+    );
+    assert_eq!(capture.rows(ISSUES), ["before_dispatch|1"]);
+}
+
+#[test]
+fn a_converted_database_has_its_launches_its_gpus_name_and_no_invented_thread() {
+    let files = [
+        (
+            "kernel_test_agent_info.csv",
+            "Node_Id,Logical_Node_Id,Agent_Type,Name,Product_Name\n0,0,CPU,x86,A CPU\n2,1,GPU,gfx942,A GPU\n",
+        ),
+        (
+            "kernel_test_kernel_trace.csv",
+            "Kind,Agent_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp\nKERNEL_DISPATCH,Agent 1,gemm,5,30,40\n",
+        ),
+        (
+            "kernel_test_memory_allocation_trace.csv",
+            "Kind,Operation,Agent_Id,Start_Timestamp,End_Timestamp\nMEMORY_ALLOCATION,MEMORY_ALLOCATION_FREE,Agent 0,1,2\n",
+        ),
+        (
+            "kernel_test_regions_trace.csv",
+            "Domain,Function,Process_Id,Thread_Id,Correlation_Id,Start_Timestamp,End_Timestamp\nHIP_RUNTIME_API,hipLaunchKernel,7,8,5,10,20\n",
+        ),
+    ];
+
+    let capture = import(tar(&files.map(|(name, text)| (name, text.as_bytes()))));
+
+    assert_eq!(capture.rows(FLOWS), ["hipLaunchKernel|gemm"]);
+    assert_eq!(capture.rows("SELECT gpu_id, name FROM gpu"), ["1|A GPU"]);
+    assert_eq!(capture.rows("SELECT tid FROM thread"), ["8"]);
+    assert_eq!(
+        capture
+            .rows("SELECT s.name, t.name FROM slice s JOIN track t ON t.id = track_id WHERE kind = 'other'"),
+        ["MEMORY_ALLOCATION_FREE|Memory allocations"]
+    );
+}
