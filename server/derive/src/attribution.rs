@@ -1,7 +1,8 @@
 //! Says which call launched a piece of GPU work, and which rank and step it counts for.
 
 use crate::steps::{Steps, Totals};
-use tracedock_capture::{Capture, FlowReader, Result, Slice, SliceReader};
+use std::collections::BTreeSet;
+use tracedock_capture::{Capture, FlowReader, Result, Slice, SliceReader, TrackId};
 
 /// Indexes into `Steps::ranks` and into that rank's steps.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,7 +25,7 @@ pub struct Attributor<'a> {
     steps: &'a Steps,
     slices: SliceReader<'a>,
     flows: FlowReader,
-    linked_from: Option<i64>,
+    links: Option<Links>,
     /// That of the last work that had a launch.
     last_step: Option<StepRef>,
 }
@@ -37,9 +38,23 @@ impl Steps {
     }
 }
 
-/// Where launches were recorded, the start of the first work that has one. They count as recorded if half of the work from
-/// there on is linked, and a tenth of all work: a file may link its last copy and nothing else.
-fn linked_from(capture: &Capture, lanes: &[usize]) -> Result<Option<i64>> {
+/// Where a GPU's work has launches.
+struct Links {
+    first_ts: i64,
+    queues: BTreeSet<TrackId>,
+}
+
+impl Links {
+    /// On a queue with no link at all, a missing one says nothing about when the work was launched.
+    fn began_after(&self, work: &Slice, queue: TrackId) -> bool {
+        work.ts < self.first_ts && self.queues.contains(&queue)
+    }
+}
+
+/// Launches count as recorded if half of the work from the first link on is linked, and a tenth of all work: a file may
+/// link its last copy and nothing else.
+fn recorded_links(capture: &Capture, lanes: &[usize]) -> Result<Option<Links>> {
+    let mut queues = BTreeSet::new();
     let mut slices = capture.slices();
     let mut flows = capture.flows();
     let mut first = i64::MAX;
@@ -50,6 +65,7 @@ fn linked_from(capture: &Capture, lanes: &[usize]) -> Result<Option<i64>> {
         linked += flows.count_entering(ids.clone())?;
         if let Some(id) = flows.next_target(ids.start)?.filter(|id| ids.contains(id)) {
             first = first.min(slices.ts(index, id - ids.start)?);
+            queues.insert(lane.track);
         }
     }
     let mut all = 0;
@@ -59,13 +75,13 @@ fn linked_from(capture: &Capture, lanes: &[usize]) -> Result<Option<i64>> {
         earlier += slices.first_row_from(index, first)?;
     }
     let are_recorded = linked > 0 && 2 * linked >= all - earlier && 10 * linked >= all;
-    Ok(if are_recorded { Some(first) } else { None })
+    Ok(if are_recorded { Some(Links { first_ts: first, queues }) } else { None })
 }
 
 impl<'a> Attributor<'a> {
     pub fn new(capture: &'a Capture, steps: &'a Steps, lanes: &[usize]) -> Result<Self> {
-        let linked_from = linked_from(capture, lanes)?;
-        Ok(Self { steps, slices: capture.slices(), flows: capture.flows(), linked_from, last_step: None })
+        let links = recorded_links(capture, lanes)?;
+        Ok(Self { steps, slices: capture.slices(), flows: capture.flows(), links, last_step: None })
     }
 
     /// Work counts for the step that launched it, however late it runs. Work that has lost its link goes with the
@@ -73,7 +89,9 @@ impl<'a> Attributor<'a> {
     pub fn attribute(&mut self, work: &Slice) -> Result<Attribution> {
         let capture = self.slices.capture();
         let launch = self.flows.launch_of(work, &mut self.slices)?;
-        if launch.is_none() && self.linked_from.is_some_and(|first| work.ts < first) {
+        if launch.is_none()
+            && self.links.as_ref().is_some_and(|links| links.began_after(work, capture.track_of(work)))
+        {
             let rank = self.steps.rank_of(capture.track_of(work));
             return Ok(Attribution { launch, rank, step: None, is_leftover: true });
         }
@@ -82,7 +100,7 @@ impl<'a> Attributor<'a> {
                 self.last_step = self.steps.step_of(capture, launch);
                 self.last_step
             }
-            None if self.linked_from.is_some() => self.last_step,
+            None if self.links.is_some() => self.last_step,
             None => self.steps.step_of(capture, work),
         };
         let rank = step.map(|step| step.rank).or(self.steps.rank_of(capture.track_of(work)));

@@ -290,3 +290,13 @@ fn the_only_listed_device_of_a_rocm_trace_is_the_one_that_works() {
     let tracks = "SELECT gpu.name, count(*) FROM gpu JOIN track USING (ugpu) GROUP BY ugpu";
     assert_eq!(rows(&sql_over(trace), tracks), ["AMD Instinct MI300X|2"]);
 }
+
+#[test]
+fn early_work_on_a_queue_without_launches_is_no_leftover() {
+    use crate::captures::{launch, pytorch};
+    let copy =
+        r#"{"ph":"X","cat":"gpu_memcpy","name":"Memcpy HtoD","pid":0,"tid":99,"ts":0,"dur":30}"#.to_owned();
+    let sql = sql_over(pytorch([copy, launch(10, 500, 200), launch(20, 700, 200)]));
+
+    assert_eq!(rows(&sql, "SELECT busy_dur, leftover_dur FROM gpu_summary"), ["430000|0"]);
+}
