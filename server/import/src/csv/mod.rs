@@ -1,6 +1,7 @@
 //! Counter and kernel tables: GPA, RenderDoc, RCP, rocprof in all its versions, and tables like theirs.
 
 mod agents;
+mod cells;
 mod columns;
 mod counters;
 mod known;

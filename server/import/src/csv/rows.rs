@@ -1,5 +1,6 @@
 //! The rows under a header, with what is not data left out and counted.
 
+use super::cells::{cells_of, reader};
 use super::columns::Role;
 use super::shape::Shape;
 use crate::issues::TRUNCATED;
@@ -20,18 +21,6 @@ const NO_LINE_END: IssueKind =
     IssueKind::info("no_final_line_end", "The last row has no line end, so its last value may be cut off");
 
 const SUMMARY_ROW: IssueKind = IssueKind::info("summary_row", "Rows that sum up the others were left out");
-
-pub fn reader<R: Read>(source: R, delimiter: u8) -> csv::Reader<R> {
-    csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(source)
-}
-
-/// Trimmed. What is not UTF-8 comes from Windows, which writes `µ` as one byte.
-pub fn cells_of(record: &ByteRecord) -> impl Iterator<Item = Cow<'_, str>> {
-    record.iter().map(|cell| match str::from_utf8(cell) {
-        Ok(text) => text.trim().into(),
-        Err(_) => encoding_rs::WINDOWS_1252.decode_without_bom_handling(cell.trim_ascii()).0,
-    })
-}
 
 pub struct Row<'a> {
     pub shape: &'a Shape,

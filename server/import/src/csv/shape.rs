@@ -1,9 +1,9 @@
 //! Finds a table's header, delimiter, layout and decimal mark from the start of the file.
 
+use super::cells::{cells_of, reader};
 use super::columns::{Role, name_and_unit, role_of, squeezed};
 use super::known::known_counter;
 use super::numbers::{self, DecimalMark, Hint};
-use super::rows::{cells_of, reader};
 use crate::error::{Error, Result};
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];

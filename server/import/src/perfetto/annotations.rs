@@ -1,6 +1,7 @@
 //! Debug annotations and source locations, as arguments.
 
 use super::Parser;
+use super::annotation_keys::{PREFIX, escaped, key_of};
 use super::rocm::{Placement, first_number};
 use super::sequence::Interned;
 use super::wire::{self, Field};
@@ -10,18 +11,8 @@ use crate::vocabulary::AttributeKeys;
 use prost::Message;
 use tracedock_capture::{ArgsId, CaptureBuilder, Event, IssueKind, SliceKind, StringId};
 
-const PREFIX: &[u8] = b"debug.";
-
 const TOO_DEEP: IssueKind =
     IssueKind::warning("annotation_too_deep", "Annotations that nest too deeply were left out");
-
-fn escaped(name: &[u8]) -> impl Iterator<Item = u8> {
-    name.iter().map(|byte| if matches!(byte, b'.' | b'[' | b']') { b'_' } else { *byte })
-}
-
-pub fn key_of(name: &[u8]) -> Vec<u8> {
-    PREFIX.iter().copied().chain(escaped(name)).collect()
-}
 
 struct Writer<'a> {
     builder: &'a mut CaptureBuilder,

@@ -8,6 +8,13 @@ use std::fmt;
 
 pub const BOOTTIME_ID: u32 = 6;
 
+#[derive(Clone, Copy)]
+pub struct PacketTime {
+    /// For a packet with no time of its own, the greatest so far.
+    pub ts: i64,
+    pub is_stated: bool,
+}
+
 /// Global clocks sort first, so a search meets the trace's clock before those of thousands of sequences.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClockId {

@@ -1,7 +1,7 @@
 //! What a GPU's driver samples: its counters, frequency and memory.
 
 use super::Parser;
-use super::packet::PacketTime;
+use super::clocks::PacketTime;
 use crate::proto::*;
 use crate::track_registry::TrackRegistry;
 use foldhash::HashMap;

@@ -3,6 +3,7 @@
 //! The first pass goes in file order: sequences, clocks, descriptors, track and GPU events. What depends on
 //! the order in time across the whole trace (ftrace, process trees, frames) waits for the second.
 
+mod annotation_keys;
 mod annotations;
 mod atrace;
 mod categories;

@@ -1,6 +1,6 @@
 //! A packet's envelope: its sequence, its time, and who reads its payload.
 
-use super::clocks::{BOOTTIME_ID, ClockId};
+use super::clocks::{BOOTTIME_ID, ClockId, PacketTime};
 use super::track_event::TrackEvent;
 use super::{MALFORMED, Parser, wire};
 use crate::error::Result;
@@ -39,13 +39,6 @@ pub struct Envelope<'a> {
     pub defaults: Option<&'a [u8]>,
     pub kind: u32,
     pub payload: &'a [u8],
-}
-
-#[derive(Clone, Copy)]
-pub struct PacketTime {
-    /// For a packet with no time of its own, the greatest so far.
-    pub ts: i64,
-    pub is_stated: bool,
 }
 
 /// A packet whose clock could not be converted yet.

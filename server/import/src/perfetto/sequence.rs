@@ -164,7 +164,7 @@ impl Parser<'_> {
             }
         }
         for entry in data.annotation_names {
-            let key = || self.builder.intern(super::annotations::key_of(entry.name()));
+            let key = || self.builder.intern(super::annotation_keys::key_of(entry.name()));
             known.annotation_keys.add(entry.iid(), key);
         }
         for entry in data.gpu_specifications {

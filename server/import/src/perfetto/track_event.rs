@@ -1,7 +1,7 @@
 //! Track events: slices, instants and counter values, with their flows.
 
 use super::clocks::ClockId;
-use super::packet::PacketTime;
+use super::clocks::PacketTime;
 use super::{Parser, wire};
 use crate::issues::UNREAD;
 use crate::proto::{self, COUNTER, INSTANT, SLICE_BEGIN, SLICE_END};
