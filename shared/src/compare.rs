@@ -1,4 +1,4 @@
-//! What changed between captures, and how a figure went over many. Times are nanoseconds per step.
+//! What changed between captures, and how a metric went over many. Times are nanoseconds per step.
 
 use crate::report::Evidence;
 use crate::{Timestamp, units};
@@ -310,7 +310,7 @@ pub struct StepTimes {
 /// What is kept of each capture, for trends.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Figure {
+pub struct MetricValue {
     /// Names it in a link: its kind, metric and name.
     pub key: String,
     pub title: String,
@@ -345,7 +345,7 @@ pub struct Trends {
     /// The oldest first.
     pub points: Vec<TrendPoint>,
     pub trends: Vec<Trend>,
-    /// The key and title of each figure that can be asked for.
+    /// The key and title of each metric that can be asked for.
     pub others: Vec<(String, String)>,
     /// How many captures are still being measured.
     pub pending: usize,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 use tracedock_analysis::Sql;
-use tracedock_analysis::compare::{self, Profile, StepChoice};
+use tracedock_analysis::compare::{self, RunSummary, StepChoice};
 use tracedock_analysis::insight;
 use tracedock_analysis::rules::{self, CheckError, Selection};
 use tracedock_analysis::timeline::all_titles;
@@ -39,16 +39,16 @@ fn integrity_error(sql: &Sql) -> Result<Option<String>, CheckError> {
     Ok(error.map(|result| result.message))
 }
 
-pub fn profile(sql: &Sql, choice: &StepChoice) -> Result<Profile, CheckError> {
-    Ok(Profile { fault: integrity_error(sql)?, ..compare::profile(sql.capture(), choice)? })
+pub fn summarise(sql: &Sql, choice: &StepChoice) -> Result<RunSummary, CheckError> {
+    Ok(RunSummary { integrity_error: integrity_error(sql)?, ..compare::summarise(sql.capture(), choice)? })
 }
 
 fn summary(sql: &Sql) -> Result<Summary, CheckError> {
     if integrity_error(sql)?.is_some() {
         return Ok(Summary { metrics: Vec::new(), fails_integrity: true });
     }
-    let profile = compare::profile(sql.capture(), &StepChoice { step: None, skips_calls: true })?;
-    Ok(Summary { metrics: compare::figures(sql.capture(), &profile)?, fails_integrity: false })
+    let summary = compare::summarise(sql.capture(), &StepChoice { step: None, skips_calls: true })?;
+    Ok(Summary { metrics: compare::trend_metrics(sql.capture(), &summary)?, fails_integrity: false })
 }
 
 pub fn serve_parent() -> anyhow::Result<()> {
@@ -104,8 +104,8 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
         Task::Panel { index, request } => {
             answer(|| Ok(insight::reply(&Capture::open(index, INDEX_VERSION)?, request)?))
         }
-        Task::Profile { index, choice } => {
-            answer(|| Ok(profile(&sql_over(Capture::open(index, INDEX_VERSION)?)?, choice)?))
+        Task::RunSummary { index, choice } => {
+            answer(|| Ok(summarise(&sql_over(Capture::open(index, INDEX_VERSION)?)?, choice)?))
         }
         Task::Metrics { index } => answer(|| Ok(summary(&sql_over(Capture::open(index, INDEX_VERSION)?)?)?)),
         Task::IndexResult { index, sql, destination } => answer(|| {

@@ -2,7 +2,10 @@
 
 use proptest::prelude::*;
 use tempfile::TempDir;
-use tracedock_capture::*;
+use tracedock_capture::{
+    Capture, CaptureBuilder, Content, CounterSpec, Event, IndexError, Nesting, Owner, Result, Slice,
+    SliceKind, StringId, TileLabels, TrackId,
+};
 use tracedock_shared::tile::{SliceItem, Tile, TileKey};
 use tracedock_shared::timeline::LaneId;
 

@@ -1,7 +1,10 @@
 //! The synthetic demo: a small game on an Android phone, as Perfetto would record it.
 
 use crate::export::TraceWriter;
-use crate::proto::*;
+use crate::proto::{
+    GpuCounterDescriptor, GpuCounterEvent, GpuCounterSpec, GpuCounterValue, NameAndValue, RenderStageEvent,
+    StageSpecifications, TracePacket, VulkanApiEvent, VulkanQueueSubmit,
+};
 
 pub const DEMO_NAME: &str = "Demo (synthetic): a GPU whose counters read zero";
 

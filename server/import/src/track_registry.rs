@@ -2,7 +2,10 @@
 
 use foldhash::HashMap;
 use std::hash::{BuildHasher, Hash};
-use tracedock_capture::*;
+use tracedock_capture::{
+    CaptureBuilder, Content, CounterSpec, Event, GpuId, Nesting, Owner, ProcessId, StringId, ThreadId,
+    TrackId,
+};
 
 #[derive(Default)]
 pub struct TrackRegistry {

@@ -6,7 +6,7 @@ use crate::library::Library;
 use crate::listing::CaptureFilter;
 use crate::worker::Requester;
 use futures_util::future::try_join_all;
-use tracedock_analysis::compare::{self, Options, Profile, StepChoice};
+use tracedock_analysis::compare::{self, Options, RunSummary, StepChoice};
 use tracedock_shared::api::{Capture, CaptureStatus};
 use tracedock_shared::compare::Comparison;
 use tracedock_shared::report::Verdict;
@@ -63,20 +63,21 @@ impl Library {
             .collect())
     }
 
-    async fn profiles(
+    async fn summaries(
         &self,
         requester: &Requester,
         ids: &[&str],
         step: Option<&String>,
-    ) -> Result<Vec<Profile>> {
-        let profile = async |id: &&str| {
-            let mut profile =
-                self.profile(requester, id, StepChoice { step: step.cloned(), skips_calls: false }).await?;
-            profile.run.name = self.capture(id).await?.name;
-            profile.run.id = Some((*id).to_owned());
-            Ok::<_, Error>(profile)
+    ) -> Result<Vec<RunSummary>> {
+        let summary = async |id: &&str| {
+            let mut summary = self
+                .run_summary(requester, id, StepChoice { step: step.cloned(), skips_calls: false })
+                .await?;
+            summary.run.name = self.capture(id).await?.name;
+            summary.run.id = Some((*id).to_owned());
+            Ok::<_, Error>(summary)
         };
-        try_join_all(ids.iter().map(profile)).await
+        try_join_all(ids.iter().map(summary)).await
     }
 
     /// The first `baselines` of the captures against the rest.
@@ -88,11 +89,11 @@ impl Library {
         step: Option<&String>,
         options: Options,
     ) -> Result<Comparison> {
-        let mut profiles = self.profiles(requester, ids, step).await?;
-        if let Some(common) = compare::other_step(&profiles, step).map_err(Error::Invalid)? {
-            profiles = self.profiles(requester, ids, Some(&common)).await?;
+        let mut summaries = self.summaries(requester, ids, step).await?;
+        if let Some(common) = compare::other_step(&summaries, step).map_err(Error::Invalid)? {
+            summaries = self.summaries(requester, ids, Some(&common)).await?;
         }
-        let work = move || compare::compare(&profiles[..baselines], &profiles[baselines..], options);
+        let work = move || compare::compare(&summaries[..baselines], &summaries[baselines..], options);
         Ok(tokio::task::spawn_blocking(work).await.map_err(std::io::Error::other)?)
     }
 }

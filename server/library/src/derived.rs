@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::library::Library;
 use crate::worker::{Failure, Requester, Task};
 use std::io::Read;
-use tracedock_analysis::compare::{Profile, StepChoice};
+use tracedock_analysis::compare::{RunSummary, StepChoice};
 use tracedock_analysis::timeline::Timeline;
 use tracedock_capture::IndexError;
 use tracedock_import::Packing;
@@ -46,21 +46,21 @@ impl Library {
         Ok(answer)
     }
 
-    pub(crate) async fn profile(
+    pub(crate) async fn run_summary(
         &self,
         requester: &Requester,
         id: &str,
         choice: StepChoice,
-    ) -> Result<Profile> {
+    ) -> Result<RunSummary> {
         let key = self.key_for(id, &serde_json::to_string(&choice)?).await?;
-        if let Some(profile) = self.answers.get(key) {
-            return Ok(serde_json::from_str(&profile)?);
+        if let Some(summary) = self.answers.get(key) {
+            return Ok(serde_json::from_str(&summary)?);
         }
-        let task = || Task::Profile { index: self.indexes.path(id), choice: choice.clone() };
-        let profile: Profile =
+        let task = || Task::RunSummary { index: self.indexes.path(id), choice: choice.clone() };
+        let summary: RunSummary =
             self.with_index(id, async |_| Ok(self.workers.query(requester, task()).await?)).await?;
-        self.answers.add(key, &serde_json::to_string(&profile)?);
-        Ok(profile)
+        self.answers.add(key, &serde_json::to_string(&summary)?);
+        Ok(summary)
     }
 
     pub async fn result_track(&self, requester: &Requester, id: &str, sql: &str) -> Result<ResultTrack> {

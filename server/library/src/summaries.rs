@@ -7,13 +7,13 @@ use crate::library::Library;
 use crate::worker::{Failure, Summary, Task};
 use std::collections::HashMap;
 use tracedock_shared::api::Capture;
-use tracedock_shared::compare::Figure;
+use tracedock_shared::compare::MetricValue;
 use tracedock_shared::report::Report;
 
 /// What the key of a rule's value starts with.
 pub const RULE: &str = "rule:value:";
 
-fn metrics_of_rules(report: &Report) -> Vec<Figure> {
+fn metrics_of_rules(report: &Report) -> Vec<MetricValue> {
     let mut occurrences = HashMap::<String, usize>::new();
     let mut metrics = Vec::new();
     for result in &report.results {
@@ -27,7 +27,7 @@ fn metrics_of_rules(report: &Report) -> Vec<Figure> {
             title += &format!(" ({occurrence})");
         }
         if let Some(value) = result.value.filter(|value| value.is_finite()) {
-            metrics.push(Figure { key: format!("{RULE}{title}"), title, unit: String::new(), value });
+            metrics.push(MetricValue { key: format!("{RULE}{title}"), title, unit: String::new(), value });
         }
     }
     metrics
@@ -65,7 +65,7 @@ impl Library {
     }
 
     /// The values that the packs of the stored report give now. That report stays as it is.
-    async fn measure_rules_again(&self, capture: &Capture) -> Result<Vec<Figure>> {
+    async fn measure_rules_again(&self, capture: &Capture) -> Result<Vec<MetricValue>> {
         let Some(report) = self.stored_report(&capture.id, None).await? else { return Ok(Vec::new()) };
         if !capture.is_verdict_outdated {
             return Ok(metrics_of_rules(&report));

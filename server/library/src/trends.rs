@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashSet};
 use tracedock_analysis::compare::change_points;
 use tracedock_analysis::rules::builtin;
 use tracedock_shared::api::Capture;
-use tracedock_shared::compare::{Figure, Trend, TrendPoint, Trends};
+use tracedock_shared::compare::{MetricValue, Trend, TrendPoint, Trends};
 
 const MAX_POINTS: usize = 500;
 const MAX_OTHERS: usize = 2000;
@@ -57,13 +57,13 @@ fn rank(key: &str, asked: &[String]) -> usize {
 }
 
 /// `measured` has the oldest capture first.
-fn chart(measured: Vec<(Capture, Vec<Figure>)>, asked: &[String]) -> Trends {
+fn chart(measured: Vec<(Capture, Vec<MetricValue>)>, asked: &[String]) -> Trends {
     let count = measured.len();
     let mut points = Vec::new();
     let mut trends = BTreeMap::new();
     let mut others = BTreeMap::new();
     for (index, (capture, metrics)) in measured.into_iter().enumerate() {
-        for Figure { key, title, unit, value } in metrics {
+        for MetricValue { key, title, unit, value } in metrics {
             if asked.contains(&key) || is_shown_by_default(&key) {
                 let entry = trends.entry((rank(&key, asked), key.clone()));
                 let empty =
@@ -103,7 +103,7 @@ impl Library {
         &self,
         project: &str,
         filter: TrendFilter,
-    ) -> Result<Vec<(Capture, Vec<Figure>)>> {
+    ) -> Result<Vec<(Capture, Vec<MetricValue>)>> {
         let mut seen = HashSet::new();
         let mut latest = Vec::new();
         for capture in self.latest_captures(project, filter).await? {

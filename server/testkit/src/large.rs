@@ -58,12 +58,12 @@ impl LargeTrace {
         let (mut trace, mut random, mut totals) =
             (TraceWriter::default(), Random(0x9e37_79b9_7f4a_7c15), Totals::default());
         (0..self.threads).for_each(|thread| self.declare(&mut trace, thread));
-        let mut turns: Vec<_> = (0..self.slices / CHUNK_SLICES).collect();
-        for index in (1..turns.len()).filter(|_| self.is_shuffled) {
-            turns.swap(index, random.below(index as u64 + 1) as usize);
+        let mut chunks: Vec<_> = (0..self.slices / CHUNK_SLICES).collect();
+        for index in (1..chunks.len()).filter(|_| self.is_shuffled) {
+            chunks.swap(index, random.below(index as u64 + 1) as usize);
         }
-        for turn in turns {
-            totals.total_dur += self.chunk(&mut trace, turn, &mut random);
+        for chunk in chunks {
+            totals.total_dur += self.chunk(&mut trace, chunk, &mut random);
             totals.slices += CHUNK_SLICES;
             trace.drain_into(out)?;
         }
@@ -93,8 +93,8 @@ impl LargeTrace {
     }
 
     /// Returns the total duration of its slices.
-    fn chunk(self, trace: &mut TraceWriter, turn: u64, random: &mut Random) -> u64 {
-        let (thread, mut ts) = (turn % self.threads, START + turn / self.threads * CHUNK_NS);
+    fn chunk(self, trace: &mut TraceWriter, chunk: u64, random: &mut Random) -> u64 {
+        let (thread, mut ts) = (chunk % self.threads, START + chunk / self.threads * CHUNK_NS);
         let (mut begun, mut open, mut total) = (0, Vec::new(), 0);
         while begun < CHUNK_SLICES || !open.is_empty() {
             ts += 1 + (random.below(CHUNK_NS / CHUNK_SLICES / 3) >> random.below(4));
@@ -113,7 +113,7 @@ impl LargeTrace {
                 event.flow_ids.extend(
                     self.flow_interval
                         .filter(|interval| begun % interval == 0)
-                        .map(|_| turn / 2 * CHUNK_SLICES + begun + 1),
+                        .map(|_| chunk / 2 * CHUNK_SLICES + begun + 1),
                 );
                 open.push(ts);
                 begun += 1;

@@ -1,7 +1,7 @@
 //! Matches what the runs have, and gives each difference its interval and its verdict.
 
 use super::noise::{Difference, Spread, assumed_noise, mean, median, robust_sd, spaced};
-use super::profile::{Profile, Series};
+use super::run_summary::{RunSummary, Series};
 use std::collections::BTreeMap;
 use tracedock_shared::compare::{Change, Metric, Outcome, Presence, Side, Subject};
 
@@ -27,27 +27,28 @@ const SHOWN_STEPS: usize = 21;
 /// For each side, each run's.
 type Matched<'a> = [Vec<Option<&'a Series>>; 2];
 
-fn matched<'a>(sides: [&[&'a Profile]; 2]) -> BTreeMap<&'a Subject, Matched<'a>> {
+fn matched<'a>(sides: [&[&'a RunSummary]; 2]) -> BTreeMap<&'a Subject, Matched<'a>> {
     let mut all = BTreeMap::<_, Matched>::new();
-    for (side, profiles) in sides.into_iter().enumerate() {
-        for (run, series) in profiles
+    for (side, summaries) in sides.into_iter().enumerate() {
+        for (run, series) in summaries
             .iter()
             .enumerate()
-            .flat_map(|(run, profile)| profile.series.iter().map(move |series| (run, series)))
+            .flat_map(|(run, summary)| summary.series.iter().map(move |series| (run, series)))
         {
-            all.entry(&series.subject).or_insert_with(|| sides.map(|profiles| vec![None; profiles.len()]))
-                [side][run] = Some(series);
+            all.entry(&series.subject)
+                .or_insert_with(|| sides.map(|summaries| vec![None; summaries.len()]))[side][run] =
+                Some(series);
         }
     }
     all
 }
 
 /// A kernel that is absent took no time, but a counter or a total that is absent was not measured.
-fn spreads(subject: &Subject, matched: &Matched, sides: [&[&Profile]; 2]) -> [Vec<Spread>; 2] {
+fn spreads(subject: &Subject, matched: &Matched, sides: [&[&RunSummary]; 2]) -> [Vec<Spread>; 2] {
     [0, 1].map(|side| {
-        let or_none = |(series, profile): (&Option<&Series>, &&Profile)| {
+        let or_none = |(series, summary): (&Option<&Series>, &&RunSummary)| {
             let none = (subject.metric != Metric::Value && !subject.is_total())
-                .then(|| Spread::absent(profile.run.step_count));
+                .then(|| Spread::absent(summary.run.step_count));
             series.map(|series| series.spread.clone()).or(none)
         };
         matched[side].iter().zip(sides[side]).filter_map(or_none).collect()
@@ -150,8 +151,8 @@ fn outcome(metric: Metric, effect: f64, [low, high]: [f64; 2], matters: f64) -> 
 
 /// Whether GPU time is unchanged once collectives are left out. How long those wait is too noisy ever to be `unchanged`,
 /// and shows in the step time.
-pub fn is_compute_unchanged(sides: [&[&Profile]; 2], threshold: f64) -> bool {
-    let spreads = sides.map(|side| side.iter().map(|profile| profile.compute.clone()).collect());
+pub fn is_compute_unchanged(sides: [&[&RunSummary]; 2], threshold: f64) -> bool {
+    let spreads = sides.map(|side| side.iter().map(|summary| summary.compute.clone()).collect());
     let difference = Difference::new(&spreads, assumed_noise(Metric::GpuTime, true));
     let interval = difference.interval(CHANCE_OF_TOTAL);
     outcome(Metric::GpuTime, difference.effect(), interval, threshold * difference.means[0])
@@ -176,7 +177,7 @@ fn change(
     subject: &Subject,
     matched: &Matched,
     family: &Family,
-    sides: [&[&Profile]; 2],
+    sides: [&[&RunSummary]; 2],
     host_drift: f64,
     threshold: f64,
 ) -> Option<Change> {
@@ -245,7 +246,7 @@ fn change(
 }
 
 /// `threshold` is the smallest effect that matters, as a share of a row's own value.
-pub fn changes(sides: [&[&Profile]; 2], threshold: f64) -> Vec<Change> {
+pub fn changes(sides: [&[&RunSummary]; 2], threshold: f64) -> Vec<Change> {
     let all = matched(sides);
     let mut families = BTreeMap::new();
     let host_drift =

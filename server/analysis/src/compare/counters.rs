@@ -1,7 +1,7 @@
 //! What counters read in each step: those sampled over time, and those measured per draw or dispatch.
 
 use super::noise::Spread;
-use super::profile::Series;
+use super::run_summary::Series;
 use super::tally::Tally;
 use crate::timeline::{Labels, Titles};
 use std::collections::BTreeMap;

@@ -3,7 +3,7 @@
 use super::changes::{has_stall, least_share};
 use super::facts;
 use super::noise::mean;
-use super::profile::{Note, Profile};
+use super::run_summary::{Note, RunSummary};
 use std::collections::{BTreeMap, BTreeSet};
 use tracedock_shared::compare::{Change, Metric, NoteCode, Outcome, Presence};
 use tracedock_shared::text::shortened;
@@ -19,26 +19,26 @@ const CUT_STEPS: f64 = 2.0;
 /// Start-up varies this much from run to run.
 const START_UP_NOISE: f64 = 0.25;
 
-pub type Sides<'a> = [&'a [&'a Profile]; 2];
+pub type Sides<'a> = [&'a [&'a RunSummary]; 2];
 
 pub fn total(changes: &[Change], metric: Metric) -> Option<&Change> {
     changes.iter().find(|change| change.subject.is_total() && change.subject.metric == metric)
 }
 
 /// Why no verdict can be given, whatever the times are.
-pub fn obstacles(all: &[&Profile], changes: &[Change]) -> Vec<Note> {
+pub fn obstacles(all: &[&RunSummary], changes: &[Change]) -> Vec<Note> {
     let mut notes: Vec<_> =
         facts::differences(all).into_iter().map(|text| (NoteCode::SetupDiffers, text)).collect();
-    for profile in all {
-        if let Some(fault) = &profile.fault {
+    for summary in all {
+        if let Some(error) = &summary.integrity_error {
             notes.push((
                 NoteCode::FailedIntegrity,
-                format!("{} failed the integrity check: {fault}", profile.run.name),
+                format!("{} failed the integrity check: {error}", summary.run.name),
             ));
         }
     }
     let steps: BTreeSet<_> =
-        all.iter().map(|profile| profile.run.step.as_deref().map(|step| shortened(step, 60))).collect();
+        all.iter().map(|summary| summary.run.step.as_deref().map(|step| shortened(step, 60))).collect();
     if steps.len() > 1 {
         let names: Vec<_> = steps.iter().map(|step| step.as_deref().unwrap_or("nothing")).collect();
         let text = format!(
@@ -89,13 +89,13 @@ pub fn stall(change: &Change, sides: Sides) -> Option<Note> {
         return None;
     }
     let runs = sides[usize::from(change.effect() > 0.0)].iter();
-    let stalled = runs.filter_map(|profile| Some((profile, profile.total(change.subject.metric)?)));
-    let (profile, total) = stalled
+    let stalled = runs.filter_map(|summary| Some((summary, summary.total(change.subject.metric)?)));
+    let (summary, total) = stalled
         .filter(|(_, total)| has_stall(total))
         .max_by(|a, b| a.1.highest().total_cmp(&b.1.highest()))?;
     let text = format!(
         "{} has a stall: {} reaches {} in one step, where {} is usual. A longer recording would show whether it recurs.",
-        profile.run.name,
+        summary.run.name,
         change.label,
         duration(total.highest()),
         duration(total.level)
@@ -103,12 +103,12 @@ pub fn stall(change: &Change, sides: Sides) -> Option<Note> {
     Some((NoteCode::Stall, text))
 }
 
-fn mean_of(side: &[&Profile], value: impl Fn(&Profile) -> f64) -> f64 {
-    mean(side.iter().map(|profile| value(profile)))
+fn mean_of(side: &[&RunSummary], value: impl Fn(&RunSummary) -> f64) -> f64 {
+    mean(side.iter().map(|summary| value(summary)))
 }
 
-fn per_step(profile: &Profile, metric: Metric) -> f64 {
-    profile.total(metric).map_or(0.0, |total| total.per_step())
+fn per_step(summary: &RunSummary, metric: Metric) -> f64 {
+    summary.total(metric).map_or(0.0, |total| total.per_step())
 }
 
 /// The total that grew too much for `verdict`, which is `unchanged` or `improved`, to be said.
@@ -129,9 +129,9 @@ pub fn growing_total(changes: &[Change], verdict: Outcome, threshold: f64) -> Op
 /// Time that grew where no step holds it.
 pub fn growth_outside_steps(sides: Sides, threshold: f64) -> Vec<Note> {
     let mut notes = Vec::new();
-    let [before, after] = sides.map(|side| mean_of(side, |profile| profile.pause));
+    let [before, after] = sides.map(|side| mean_of(side, |summary| summary.pause));
     let [step_before, step_after] =
-        sides.map(|side| mean_of(side, |profile| per_step(profile, Metric::StepTime)));
+        sides.map(|side| mean_of(side, |summary| per_step(summary, Metric::StepTime)));
     let period = before + step_before;
     if after - before > least_share(Metric::StepTime, threshold) * period
         && after + step_after > (1.0 + NOTABLE_GROWTH) * period
@@ -143,9 +143,9 @@ pub fn growth_outside_steps(sides: Sides, threshold: f64) -> Vec<Note> {
         );
         notes.push((NoteCode::PausesGrew, text));
     }
-    let [before, after] = sides.map(|side| mean_of(side, |profile| profile.outside_gpu_time));
-    let step = mean_of(sides[0], |profile| per_step(profile, Metric::GpuTime));
-    let inside = step * mean_of(sides[0], |profile| profile.run.step_count as f64);
+    let [before, after] = sides.map(|side| mean_of(side, |summary| summary.outside_gpu_time));
+    let step = mean_of(sides[0], |summary| per_step(summary, Metric::GpuTime));
+    let inside = step * mean_of(sides[0], |summary| summary.run.step_count as f64);
     if after - before > (CUT_STEPS * step).max(threshold * inside).max(START_UP_NOISE * before) {
         let text = format!(
             "GPU time outside the steps grew from {} to {}, and is not compared.",
@@ -174,7 +174,7 @@ pub fn remarks(sides: Sides, changes: &[Change], verdict: Outcome, threshold: f6
         notes.push((NoteCode::StepTimeGrew, text));
     }
     if changes.iter().any(|change| change.subject.is_total())
-        && all.iter().all(|profile| profile.run.step.is_none())
+        && all.iter().all(|summary| summary.run.step.is_none())
     {
         let text = "No repeating step was found, so whole captures are compared, and must be of the same length. Name one with --step.";
         notes.push((NoteCode::NoSteps, text.to_owned()));
@@ -194,24 +194,24 @@ pub fn remarks(sides: Sides, changes: &[Change], verdict: Outcome, threshold: f6
     notes
 }
 
-fn outside_share(profile: &Profile) -> f64 {
-    let inside = per_step(profile, Metric::GpuTime) * profile.run.step_count as f64;
-    profile.outside_gpu_time / (inside + profile.outside_gpu_time).max(1.0)
+fn outside_share(summary: &RunSummary) -> f64 {
+    let inside = per_step(summary, Metric::GpuTime) * summary.run.step_count as f64;
+    summary.outside_gpu_time / (inside + summary.outside_gpu_time).max(1.0)
 }
 
-pub fn share_outside_steps(all: &[&Profile]) -> Option<Note> {
-    let most = all.iter().map(|profile| outside_share(profile)).fold(0.0, f64::max);
+pub fn share_outside_steps(all: &[&RunSummary]) -> Option<Note> {
+    let most = all.iter().map(|summary| outside_share(summary)).fold(0.0, f64::max);
     let text = format!("Up to {:.0}% of GPU time is outside the steps, and is not compared.", 100.0 * most);
     if most >= NOTED_OUTSIDE_SHARE { Some((NoteCode::WorkOutsideSteps, text)) } else { None }
 }
 
 /// Work that runs long after its step cannot be counted for that step without its launch.
-pub fn unmatched_work(all: &[&Profile]) -> Option<Note> {
-    let profile =
-        all.iter().find(|profile| !profile.is_linked && outside_share(profile) >= NOTED_OUTSIDE_SHARE)?;
+pub fn unmatched_work(all: &[&RunSummary]) -> Option<Note> {
+    let summary =
+        all.iter().find(|summary| !summary.is_linked && outside_share(summary) >= NOTED_OUTSIDE_SHARE)?;
     let text = format!(
         "{} links no launches to its GPU work, so that work cannot be matched with the steps. Record the API calls too.",
-        profile.run.name
+        summary.run.name
     );
     Some((NoteCode::WorkOutsideSteps, text))
 }

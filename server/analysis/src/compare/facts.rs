@@ -1,6 +1,6 @@
 //! What must be the same in two captures for a difference to be the program's.
 
-use super::profile::Profile;
+use super::run_summary::RunSummary;
 use std::collections::{BTreeMap, BTreeSet};
 use tracedock_capture::{Capture, CounterRole};
 
@@ -40,11 +40,11 @@ pub fn of(capture: &Capture) -> BTreeMap<String, String> {
 }
 
 /// A sentence for each fact that two of the captures state differently.
-pub fn differences(profiles: &[&Profile]) -> Vec<String> {
-    let names: BTreeSet<_> = profiles.iter().flat_map(|profile| profile.facts.keys()).collect();
+pub fn differences(summaries: &[&RunSummary]) -> Vec<String> {
+    let names: BTreeSet<_> = summaries.iter().flat_map(|summary| summary.facts.keys()).collect();
     let difference = |name: &String| {
         let mut stated =
-            profiles.iter().filter_map(|profile| Some((&profile.run.name, profile.facts.get(name)?)));
+            summaries.iter().filter_map(|summary| Some((&summary.run.name, summary.facts.get(name)?)));
         let (first, expected) = stated.next()?;
         let differs = |value: &String| match (value.parse::<f64>(), expected.parse::<f64>()) {
             (Ok(a), Ok(b)) if name.starts_with(PEAK) => (a - b).abs() > CLOCK_TOLERANCE * b,

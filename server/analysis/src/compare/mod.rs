@@ -1,4 +1,4 @@
-//! Compares captures step by step. Each is reduced to a [`Profile`], and only profiles meet.
+//! Compares captures step by step. Each is reduced to a [`RunSummary`], and only summaries meet.
 
 mod changes;
 mod counters;
@@ -6,16 +6,16 @@ mod doubts;
 mod facts;
 mod headline;
 mod noise;
-mod profile;
 mod reduce;
+mod run_summary;
 mod runs;
 mod tally;
 mod trend;
 mod verdict;
 
-pub use profile::{Profile, Series, StepChoice, other_step};
-pub use reduce::profile;
-pub use trend::{change_points, figures};
+pub use reduce::summarise;
+pub use run_summary::{RunSummary, Series, StepChoice, other_step};
+pub use trend::{change_points, trend_metrics};
 pub use verdict::{Options, compare};
 
 /// Raise this when a metric of the same index comes out differently. Servers then compute their stored ones again.

@@ -1,7 +1,7 @@
-//! Reduces a capture to its profile. The steps and their totals come from `derive`; the rows are added up here.
+//! Reduces a capture to its summary. The steps and their totals come from `derive`; the rows are added up here.
 
 use super::noise::{Spread, mean};
-use super::profile::{Profile, Series, StepChoice};
+use super::run_summary::{RunSummary, Series, StepChoice};
 use super::tally::{Place, Tally};
 use super::{counters, facts};
 use std::collections::BTreeSet;
@@ -178,7 +178,7 @@ fn fingerprint(capture: &Capture, series: &[Series]) -> u64 {
     hasher.finish()
 }
 
-pub fn profile(capture: &Capture, choice: &StepChoice) -> Result<Profile> {
+pub fn summarise(capture: &Capture, choice: &StepChoice) -> Result<RunSummary> {
     let derived = Derived::of(capture)?;
     let mut steps = match choice.step.as_deref() {
         Some(name) if Some(name) != derived.step_name() => steps_by(capture, name)?,
@@ -204,7 +204,7 @@ pub fn profile(capture: &Capture, choice: &StepChoice) -> Result<Profile> {
         Some(frames) if steps.name.is_none() => frames,
         _ => steps.ranks.iter().map(|rank| rank.steps.len()).max().unwrap_or(0),
     };
-    Ok(Profile {
+    Ok(RunSummary {
         compute: compute(&steps),
         run: Run {
             step: steps.name.clone().or(frames.map(|_| counters::FRAME.to_owned())),
@@ -215,7 +215,7 @@ pub fn profile(capture: &Capture, choice: &StepChoice) -> Result<Profile> {
         },
         repeated: derived.step_candidates,
         facts: facts::of(capture),
-        fault: None,
+        integrity_error: None,
         outside_gpu_time: most(outside_gpu_time),
         // Between frames an app waits for the display or the user.
         pause: if steps.is_frames { 0.0 } else { most(mean_pause) },

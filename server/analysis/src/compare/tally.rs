@@ -1,7 +1,7 @@
 //! Adds things up by rank, by step, and by their position among the ranges.
 
 use super::noise::Spread;
-use super::profile::Series;
+use super::run_summary::Series;
 use crate::timeline::Labels;
 use foldhash::HashMap;
 use tracedock_capture::{Capture, Result, Slice, SliceKind, StringId};

@@ -1,14 +1,14 @@
-//! The figures that are kept of each capture, and where a series of them changes its level.
+//! The metrics that are kept of each capture, and where a series of them changes its level.
 
 use super::noise::{mean, median, robust_sd};
-use super::profile::Profile;
+use super::run_summary::RunSummary;
 use std::collections::BTreeMap;
 use tracedock_capture::{Capture, Result};
 use tracedock_derive::{Activity, Derived};
-use tracedock_shared::compare::{Figure, Metric};
+use tracedock_shared::compare::{Metric, MetricValue};
 use tracedock_shared::text::shortened;
 
-const MAX_FIGURES: usize = 600;
+const MAX_METRICS: usize = 600;
 const MIN_POINTS: usize = 4;
 /// A new level must be this many standard errors from the old one, and this share of it.
 const MIN_ERRORS: f64 = 5.0;
@@ -17,12 +17,12 @@ const MIN_SHARE: f64 = 0.02;
 type TimeOf = fn(&Activity) -> Option<i64>;
 
 /// Totals, ranges by their position, kernels by their name, and counters.
-pub fn figures(capture: &Capture, profile: &Profile) -> Result<Vec<Figure>> {
-    let mut figures = Vec::new();
+pub fn trend_metrics(capture: &Capture, summary: &RunSummary) -> Result<Vec<MetricValue>> {
+    let mut metrics = Vec::new();
     let activities: Vec<_> =
         Derived::of(capture)?.devices.into_iter().filter_map(|device| device.activity).collect();
     let mut by_kind = BTreeMap::<_, usize>::new();
-    for series in &profile.series {
+    for series in &summary.series {
         let (subject, label) = (&series.subject, shortened(&series.label, 200));
         let metric = format!("{:?}", subject.metric).to_lowercase().replace("time", "_time");
         let (name, title) = match (subject.kind.as_str(), subject.metric, subject.path.is_empty()) {
@@ -45,7 +45,7 @@ pub fn figures(capture: &Capture, profile: &Profile) -> Result<Vec<Figure>> {
         };
         let key = format!("{}:{metric}:{}{hash}", subject.kind, shortened(&name, 200));
         let kept = by_kind.entry((&subject.kind, subject.metric)).and_modify(|kept| *kept += 1).or_insert(1);
-        figures.extend((*kept <= MAX_FIGURES / 3).then(|| Figure {
+        metrics.extend((*kept <= MAX_METRICS / 3).then(|| MetricValue {
             key,
             title,
             unit: series.unit.clone(),
@@ -63,7 +63,7 @@ pub fn figures(capture: &Capture, profile: &Profile) -> Result<Vec<Figure>> {
         };
         let shares: Vec<_> = activities.iter().filter_map(share).collect();
         if !shares.is_empty() {
-            figures.push(Figure {
+            metrics.push(MetricValue {
                 key: key.to_owned(),
                 title: title.to_owned(),
                 unit: "%".to_owned(),
@@ -71,8 +71,8 @@ pub fn figures(capture: &Capture, profile: &Profile) -> Result<Vec<Figure>> {
             });
         }
     }
-    figures.retain(|figure| figure.value.is_finite());
-    Ok(figures)
+    metrics.retain(|metric| metric.value.is_finite());
+    Ok(metrics)
 }
 
 fn split(values: &[f64], first: usize, noise: f64, found: &mut Vec<usize>) {

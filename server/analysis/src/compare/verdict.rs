@@ -4,7 +4,7 @@ use super::changes::{SHARE_OF_THRESHOLD, changes, is_compute_unchanged, is_leaf}
 use super::doubts::{self, NOTABLE_GROWTH, Sides, total};
 use super::headline::{MOSTLY, headline};
 use super::noise::mean;
-use super::profile::{Note, Profile};
+use super::run_summary::{Note, RunSummary};
 use super::runs;
 use std::collections::BTreeMap;
 use tracedock_shared::compare::{Change, Comparison, Metric, NoteCode, Outcome, Presence};
@@ -73,7 +73,7 @@ fn gpu_outcome(sides: Sides, total: &Change, changes: &[Change], threshold: f64)
     let has_collectives = sides
         .concat()
         .iter()
-        .filter_map(|profile| profile.total(Metric::GpuTime))
+        .filter_map(|summary| summary.total(Metric::GpuTime))
         .any(|gpu| gpu.collective_share > 0.0);
     if interval[1] > 0.0 && has_moved(1.0) {
         Outcome::Regressed
@@ -137,7 +137,7 @@ fn decisive<'a>(sides: Sides, changes: &'a [Change]) -> Option<&'a Change> {
     let [before, after] = sides.map(|side| {
         mean(
             side.iter()
-                .filter_map(|profile| profile.total(Metric::GpuTime))
+                .filter_map(|summary| summary.total(Metric::GpuTime))
                 .map(|gpu| gpu.per_step() * gpu.collective_share),
         )
     });
@@ -193,11 +193,11 @@ fn judge(sides: Sides, changes: &[Change], threshold: f64, notes: &mut Vec<Note>
         verdict = Outcome::Inconclusive;
     }
     notes.extend(unmatched);
-    let is_wait = |name: &String| sides.iter().copied().flatten().any(|profile| profile.waits.contains(name));
+    let is_wait = |name: &String| sides.iter().copied().flatten().any(|summary| summary.waits.contains(name));
     (verdict, headline(decisive, changes, is_wait))
 }
 
-pub fn compare(baseline: &[Profile], candidate: &[Profile], options: Options) -> Comparison {
+pub fn compare(baseline: &[RunSummary], candidate: &[RunSummary], options: Options) -> Comparison {
     let threshold = options.threshold / 100.0;
     let mut left_out = Vec::new();
     let baseline = runs::without_duplicates(baseline, &mut left_out);
@@ -230,6 +230,6 @@ pub fn compare(baseline: &[Profile], candidate: &[Profile], options: Options) ->
 
     let (note_codes, notes) = notes.into_iter().unzip();
     let (changes, omitted) = listed(changes);
-    let [baseline, candidate] = sides.map(|side| side.iter().map(|profile| profile.run.clone()).collect());
+    let [baseline, candidate] = sides.map(|side| side.iter().map(|summary| summary.run.clone()).collect());
     Comparison { verdict, headline, notes, note_codes, changes, omitted, baseline, candidate, url: None }
 }

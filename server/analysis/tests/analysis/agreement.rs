@@ -26,10 +26,10 @@ fn every_reader_gives_the_same_steps_and_totals_on_every_sample() {
     for (name, bytes) in samples() {
         let sql = sql_over(bytes);
         let capture = sql.capture();
-        let profiles = [compare::profile(capture, &StepChoice::default()).unwrap()];
-        let comparison = compare::compare(&profiles, &profiles, Options::default());
-        let for_trends = compare::profile(capture, &StepChoice { step: None, skips_calls: true }).unwrap();
-        let metrics = compare::figures(capture, &for_trends).unwrap();
+        let summaries = [compare::summarise(capture, &StepChoice::default()).unwrap()];
+        let comparison = compare::compare(&summaries, &summaries, Options::default());
+        let for_trends = compare::summarise(capture, &StepChoice { step: None, skips_calls: true }).unwrap();
+        let metrics = compare::trend_metrics(capture, &for_trends).unwrap();
         let in_trend = |key: &str| metrics.iter().find(|metric| metric.key == key).map(|metric| metric.value);
         let compared = |metric| {
             let mut totals = comparison.changes.iter().filter(|change| change.subject.is_total());

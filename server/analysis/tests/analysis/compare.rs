@@ -1,13 +1,13 @@
-use tracedock_analysis::compare::{self, Options, Profile, StepChoice, change_points};
+use tracedock_analysis::compare::{self, Options, RunSummary, StepChoice, change_points};
 use tracedock_shared::compare::{Change, Comparison, Metric, Outcome};
 use tracedock_testkit::{Run, indexed, training};
 
-fn profile(bytes: impl AsRef<[u8]>) -> Profile {
-    compare::profile(&indexed(bytes).unwrap(), &StepChoice::default()).unwrap()
+fn summarise(bytes: impl AsRef<[u8]>) -> RunSummary {
+    compare::summarise(&indexed(bytes).unwrap(), &StepChoice::default()).unwrap()
 }
 
 fn between(baseline: impl AsRef<[u8]>, candidate: impl AsRef<[u8]>) -> Comparison {
-    compare::compare(&[profile(baseline)], &[profile(candidate)], Options::default())
+    compare::compare(&[summarise(baseline)], &[summarise(candidate)], Options::default())
 }
 
 fn against_default(candidate: Run) -> Comparison {
@@ -81,11 +81,11 @@ fn without_markers_a_kernel_that_comes_once_a_round_is_the_step() {
 
 #[test]
 fn captures_that_find_different_steps_are_measured_by_one_that_they_share() {
-    let profiles =
-        [Run::default(), Run { has_markers: false, ..Run::default() }].map(|run| profile(run.to_json()));
-    assert_eq!(compare::other_step(&profiles, None), Ok(Some("softmax".to_owned())));
+    let summaries =
+        [Run::default(), Run { has_markers: false, ..Run::default() }].map(|run| summarise(run.to_json()));
+    assert_eq!(compare::other_step(&summaries, None), Ok(Some("softmax".to_owned())));
     assert!(
-        compare::other_step(&profiles, Some(&"epoch".to_owned()))
+        compare::other_step(&summaries, Some(&"epoch".to_owned()))
             .unwrap_err()
             .contains("It does repeat \"ProfilerStep\"")
     );
@@ -93,7 +93,7 @@ fn captures_that_find_different_steps_are_measured_by_one_that_they_share() {
 
 #[test]
 fn backward_kernels_count_for_their_forward_range() {
-    let paths: Vec<_> = profile(training()).series.into_iter().map(|series| series.subject.path).collect();
+    let paths: Vec<_> = summarise(training()).series.into_iter().map(|series| series.subject.path).collect();
     assert!(paths.contains(&vec!["mlp".to_owned(), "gemm_backward".to_owned()]));
 }
 
@@ -116,7 +116,7 @@ fn what_cannot_be_decided_says_what_would_decide_it() {
         );
     }
     let [baseline, candidate] =
-        [Run::default(), Run { device: "Another GPU", ..Run::slow() }].map(|run| [profile(run.to_json())]);
+        [Run::default(), Run { device: "Another GPU", ..Run::slow() }].map(|run| [summarise(run.to_json())]);
     assert_eq!(
         compare::compare(&baseline, &candidate, Options { ignores_differences: true, ..Options::default() })
             .verdict,
@@ -153,8 +153,8 @@ fn a_change_point_is_a_lasting_level_and_not_an_outlier() {
 
 #[test]
 fn one_slow_run_among_the_baselines_does_not_hide_a_regression() {
-    let slow = profile(Run::slow().to_json());
-    let [first, second] = [11, 12].map(|process| profile(Run { process, ..Run::default() }.to_json()));
+    let slow = summarise(Run::slow().to_json());
+    let [first, second] = [11, 12].map(|process| summarise(Run { process, ..Run::default() }.to_json()));
     let comparison = compare::compare(&[slow.clone(), first, second], &[slow], Options::default());
     assert_eq!((comparison.verdict, comparison.baseline.len()), (Outcome::Regressed, 2));
     assert!(

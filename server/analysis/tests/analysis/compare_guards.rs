@@ -1,15 +1,15 @@
 //! The ways in which a comparison could hide a slowdown, or claim more than it knows.
 
-use tracedock_analysis::compare::{self, Options, Profile, StepChoice};
+use tracedock_analysis::compare::{self, Options, RunSummary, StepChoice};
 use tracedock_shared::compare::{Change, Comparison, Metric, NoteCode, Outcome};
 use tracedock_testkit::{Recorder, Run, data_parallel, indexed, job};
 
-fn profile(bytes: impl AsRef<[u8]>) -> Profile {
-    compare::profile(&indexed(bytes).unwrap(), &StepChoice::default()).unwrap()
+fn summarise(bytes: impl AsRef<[u8]>) -> RunSummary {
+    compare::summarise(&indexed(bytes).unwrap(), &StepChoice::default()).unwrap()
 }
 
 fn between(baseline: impl AsRef<[u8]>, candidate: impl AsRef<[u8]>) -> Comparison {
-    compare::compare(&[profile(baseline)], &[profile(candidate)], Options::default())
+    compare::compare(&[summarise(baseline)], &[summarise(candidate)], Options::default())
 }
 
 fn total(comparison: &Comparison, metric: Metric) -> &Change {
@@ -239,8 +239,8 @@ fn a_total_has_the_verdict_that_its_kernels_gave_the_whole() {
 
 #[test]
 fn the_same_file_twice_counts_once() {
-    let baseline = profile(alone(6, |_| USUAL));
-    let candidate = [profile(alone(6, |_| (1000.0, 10_100.0)))];
+    let baseline = summarise(alone(6, |_| USUAL));
+    let candidate = [summarise(alone(6, |_| (1000.0, 10_100.0)))];
     let once = compare::compare(std::slice::from_ref(&baseline), &candidate, Options::default());
     let twice = compare::compare(&[baseline.clone(), baseline], &candidate, Options::default());
 
@@ -288,7 +288,7 @@ fn micro_batches_are_not_compared_with_whole_steps() {
             }
             run.range("Optimizer.step#AdamW.step", |run| run.launch("adam", 100.0));
         }
-        profile(run.to_json())
+        summarise(run.to_json())
     };
     let shared = compare::other_step(&[training(1), training(4)], None).unwrap();
     assert_eq!(shared.as_deref(), Some("Optimizer.step#AdamW.step"));

@@ -6,7 +6,7 @@
 
 use fastrand::Rng;
 use std::sync::LazyLock;
-use tracedock_analysis::compare::{self, Options, Profile, StepChoice};
+use tracedock_analysis::compare::{self, Options, RunSummary, StepChoice};
 use tracedock_shared::compare::Outcome;
 use tracedock_testkit::{Recorder, indexed};
 
@@ -73,7 +73,7 @@ fn factors(rng: &mut Rng, (between, within): (f64, f64)) -> [f64; STEPS] {
     })
 }
 
-fn record(program: &Program, rng: &mut Rng, slowdown: f64) -> Profile {
+fn record(program: &Program, rng: &mut Rng, slowdown: f64) -> RunSummary {
     let kernels = SHARES.map(|_| factors(rng, program.kernel_noise));
     let host = factors(rng, program.host_noise);
     let run = Recorder::default().steps(STEPS, |run, step| {
@@ -93,11 +93,11 @@ fn record(program: &Program, rng: &mut Rng, slowdown: f64) -> Profile {
             run.synchronise();
         }
     });
-    compare::profile(&indexed(run.to_json()).unwrap(), &StepChoice::default()).unwrap()
+    compare::summarise(&indexed(run.to_json()).unwrap(), &StepChoice::default()).unwrap()
 }
 
 /// For each program, runs as they are and runs in which one kernel is 5% slower.
-static RECORDED: LazyLock<[[Vec<Profile>; 2]; 3]> = LazyLock::new(|| {
+static RECORDED: LazyLock<[[Vec<RunSummary>; 2]; 3]> = LazyLock::new(|| {
     let mut rng = Rng::with_seed(7);
     PROGRAMS.each_ref().map(|program| {
         [1.0, 1.05].map(|slowdown| (0..RUNS).map(|_| record(program, &mut rng, slowdown)).collect())

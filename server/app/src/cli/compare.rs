@@ -9,7 +9,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use tracedock_analysis::Sql;
-use tracedock_analysis::compare::{self, Options, Profile, StepChoice};
+use tracedock_analysis::compare::{self, Options, RunSummary, StepChoice};
 use tracedock_shared::compare::{Comparison, Outcome};
 
 pub const INCONCLUSIVE: u8 = 3;
@@ -71,26 +71,28 @@ pub fn status(comparison: &Comparison) -> u8 {
 }
 
 impl Compare {
-    fn profiles(&self, step: Option<&String>) -> Result<Vec<Profile>> {
-        let profile = |file: &PathBuf| {
+    fn summaries(&self, step: Option<&String>) -> Result<Vec<RunSummary>> {
+        let summary = |file: &PathBuf| {
             with_capture(file, self.import_limits.get(), |opened| {
                 let sql = Sql::new(opened.capture, self.limits.get())?;
-                let mut profile =
-                    crate::worker::profile(&sql, &StepChoice { step: step.cloned(), skips_calls: false })?;
-                opened.input.name.clone_into(&mut profile.run.name);
-                Ok(profile)
+                let mut summary =
+                    crate::worker::summarise(&sql, &StepChoice { step: step.cloned(), skips_calls: false })?;
+                opened.input.name.clone_into(&mut summary.run.name);
+                Ok(summary)
             })
         };
-        self.baseline.iter().chain(&self.candidate).map(profile).collect()
+        self.baseline.iter().chain(&self.candidate).map(summary).collect()
     }
 
     pub fn run(self) -> Result<ExitCode> {
         let Method { step, threshold, ignore_differences } = &self.method;
-        let mut profiles = self.profiles(step.as_ref())?;
-        if let Some(common) = compare::other_step(&profiles, step.as_ref()).map_err(|cause| anyhow!(cause))? {
-            profiles = self.profiles(Some(&common))?;
+        let mut summaries = self.summaries(step.as_ref())?;
+        if let Some(common) =
+            compare::other_step(&summaries, step.as_ref()).map_err(|cause| anyhow!(cause))?
+        {
+            summaries = self.summaries(Some(&common))?;
         }
-        let (baseline, candidate) = profiles.split_at(self.baseline.len());
+        let (baseline, candidate) = summaries.split_at(self.baseline.len());
         let comparison = compare::compare(
             baseline,
             candidate,

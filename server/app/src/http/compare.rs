@@ -182,15 +182,15 @@ pub async fn metrics(
     for (capture, metrics) in library.latest_metrics(&project, filter).await? {
         let [branch, device] =
             ["branch", "device"].map(|label| capture.labels.get(label).cloned().unwrap_or_default());
-        for figure in metrics {
-            let (unit, value) = if figure.unit == "ns" {
-                ("seconds", figure.value / 1e9)
+        for metric in metrics {
+            let (unit, value) = if metric.unit == "ns" {
+                ("seconds", metric.value / 1e9)
             } else {
-                (figure.unit.as_str(), figure.value)
+                (metric.unit.as_str(), metric.value)
             };
             let labels: Vec<_> = [project.as_str(), &branch, &device]
                 .into_iter()
-                .chain(figure.key.splitn(3, ':'))
+                .chain(metric.key.splitn(3, ':'))
                 .chain([unit])
                 .map(one_line)
                 .collect();

@@ -3,7 +3,7 @@
 use crate::json::CallTimes;
 use crate::lines::{self, Lines, number_after};
 use crate::track_registry::TrackRegistry;
-use tracedock_capture::*;
+use tracedock_capture::{CaptureBuilder, Event, IssueKind, Nesting, Position, SliceKind};
 
 /// Beyond this many, the oldest are taken for calls whose return is not logged.
 const MAX_OPEN_CALLS: usize = 1024;
@@ -69,7 +69,7 @@ struct OpenCall {
 struct Reader {
     timing: Timing,
     traced: CallTimes,
-    places: TrackRegistry,
+    registry: TrackRegistry,
     open: Vec<OpenCall>,
     now: Option<i64>,
     is_about_device: bool,
@@ -85,8 +85,8 @@ pub fn import(lines: Lines, mut traced: CallTimes, has_other_times: bool, builde
         Some(_) => Timing::LineNumbers,
     };
     traced.rewind();
-    let (places, open, now, is_about_device, has_shut_down) = Default::default();
-    let mut reader = Reader { timing, traced, places, open, now, is_about_device, has_shut_down };
+    let (registry, open, now, is_about_device, has_shut_down) = Default::default();
+    let mut reader = Reader { timing, traced, registry, open, now, is_about_device, has_shut_down };
     lines.for_each(builder, |number, text, builder| reader.line(number, unindented(text), builder));
     reader.end_run(builder);
     if timing == Timing::LineNumbers {
@@ -167,7 +167,7 @@ impl Reader {
     fn write(&mut self, call: &OpenCall, end: Option<i64>, result: &str, builder: &mut CaptureBuilder) {
         let Some(start) = call.start.filter(|_| self.timing != Timing::Trace) else { return };
         let (process, thread) =
-            (self.places.process(builder, -1), self.places.thread(builder, -1, call.thread));
+            (self.registry.process(builder, -1), self.registry.thread(builder, -1, call.thread));
         builder.process_mut(process).name.get_or_insert_with(|| "OpenCL calls in the log".to_owned());
         let title = if self.timing == Timing::Own { "Host Thread" } else { "Calls (1 ms = 1 line)" };
         builder.thread_mut(thread).name.get_or_insert_with(|| title.to_owned());

@@ -8,7 +8,7 @@ use super::shape::{Layout, Shape};
 use super::timed::Timeline;
 use crate::track_registry::TrackRegistry;
 use foldhash::{HashMap, HashSet};
-use tracedock_capture::*;
+use tracedock_capture::{CaptureBuilder, Content, CounterSpec, IssueKind, StringId, TrackId};
 
 const NOT_A_NUMBER: IssueKind =
     IssueKind::warning("not_a_number", "Cells that hold no number were left empty, in the column");

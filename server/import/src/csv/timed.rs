@@ -44,7 +44,7 @@ const TABLES: [&str; 9] = [
 struct Run {
     /// Whether its tables say `GPU 0` where others say `Agent 2`.
     counts_gpus_alone: bool,
-    places: TrackRegistry,
+    registry: TrackRegistry,
     /// The file that each kernel was first seen in, by queue and start: a run that also collects counters
     /// lists its kernels twice.
     kernels: HashMap<(TrackId, i64), SourceId>,
@@ -92,7 +92,7 @@ impl SharedState {
         for (key, run) in &self.runs {
             let of_folder = || self.agents.iter().find(|(other, _)| folder_of(other) == folder_of(key));
             let Some((_, listed)) = self.agents.get_key_value(key).or_else(of_folder) else { continue };
-            let mut gpus: Vec<_> = run.places.gpus().collect();
+            let mut gpus: Vec<_> = run.registry.gpus().collect();
             gpus.sort();
             for gpu in gpus {
                 if let Some(agent) = agents::find(listed, builder.gpu_mut(gpu).number, run.counts_gpus_alone)
@@ -138,7 +138,7 @@ impl Timeline<'_> {
         let start = self.start_after_dispatch(row, start, end, builder);
         self.run.counts_gpus_alone |= row.text(Role::Gpu).starts_with("GPU");
         let queue = format!("Queue {}", row.int(Role::Queue).unwrap_or(0));
-        let track = self.run.places.queue(builder, row.int(Role::Gpu).unwrap_or(0), &queue);
+        let track = self.run.registry.queue(builder, row.int(Role::Gpu).unwrap_or(0), &queue);
         if *self.run.kernels.entry((track, start)).or_insert(builder.source()) != builder.source() {
             return sample.into_iter().for_each(|sample| builder.sample_at(track, start, sample));
         }
@@ -171,7 +171,7 @@ impl Timeline<'_> {
         let track = if kind == SliceKind::Copy {
             let queue = copy_track_name(row.text(Role::Name));
             let gpu = row.int(if queue.ends_with("to host") { Role::SourceAgent } else { Role::Gpu });
-            self.run.places.queue(builder, gpu.unwrap_or(0), queue)
+            self.run.registry.queue(builder, gpu.unwrap_or(0), queue)
         } else if kind == SliceKind::Other && row.shape.column(Role::Process).is_none() {
             // Such a table names no thread, and its agent may be a CPU.
             if !row.text(Role::Gpu).is_empty() {
@@ -182,9 +182,9 @@ impl Timeline<'_> {
                 "SCRATCH_MEMORY" => "Scratch memory",
                 other => other,
             };
-            self.run.places.slices(builder, Owner::Global, name, Nesting::Flat)
+            self.run.registry.slices(builder, Owner::Global, name, Nesting::Flat)
         } else {
-            self.run.places.thread_track(
+            self.run.registry.thread_track(
                 builder,
                 row.int(Role::Process).unwrap_or(0),
                 row.int(Role::Thread).unwrap_or(0),

@@ -1,7 +1,7 @@
 //! A capture as one long table: a row for each slice, counter sample and measurement.
 
 use std::io::{self, Write};
-use tracedock_capture::*;
+use tracedock_capture::{Capture, Content, Owner, Result};
 use tracedock_shared::text::spreadsheet_safe;
 use tracedock_shared::timeline::TitleList;
 

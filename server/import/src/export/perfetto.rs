@@ -3,10 +3,13 @@
 
 use super::driver_packets::{DriverPackets, is_stage};
 use super::trace_writer::TraceWriter;
-use crate::proto::*;
+use crate::proto::{DebugAnnotation, GpuCorrelation, SLICE_BEGIN, TrackEvent};
 use std::io::Write;
 use std::ops::Range;
-use tracedock_capture::*;
+use tracedock_capture::{
+    Arg, ArgValue, Capture, Content, CounterSpec, FlowReader, Owner, ProcessId, Result, Slice, SliceKind,
+    SliceReader, TrackId,
+};
 use tracedock_shared::timeline::TitleList;
 
 struct Exporter<'a> {

@@ -1,4 +1,7 @@
-use crate::proto::*;
+use crate::proto::{
+    COUNTER, CounterDescriptor, ProcessDescriptor, SLICE_BEGIN, SLICE_END, ThreadDescriptor, TracePacket,
+    TrackDescriptor, TrackEvent,
+};
 use prost::Message;
 
 /// Frames Perfetto packets, all on one sequence unless they name their own.

@@ -4,7 +4,7 @@ use super::Parser;
 use crate::proto::ZeroEvent;
 use crate::track_registry::scope_of;
 use foldhash::HashSet;
-use tracedock_capture::*;
+use tracedock_capture::{CounterSpec, Event, Nesting, Owner, TrackId};
 
 #[derive(Default)]
 pub struct Atrace {
@@ -71,7 +71,7 @@ impl Atrace {
             _ => return None,
         };
         let owner = Owner::Process(trace.threads.process(trace.builder, pid));
-        let track = trace.places.slices(trace.builder, owner, first, Nesting::InOrder);
+        let track = trace.registry.slices(trace.builder, owner, first, Nesting::InOrder);
         let event = Event { scope: scope_of((cookie, phase == b'N')), ..Event::default() };
         let named = Event { name: Some(trace.builder.intern(name)), ..event };
         match phase {
@@ -106,6 +106,6 @@ fn counter(trace: &mut Parser, ts: i64, pid: i64, name: &[u8], value: i64) {
     let is_global = name == b"ScreenState" || name.starts_with(b"battery_stats.");
     let owner =
         if is_global { Owner::Global } else { Owner::Process(trace.threads.process(trace.builder, pid)) };
-    let track = trace.places.counter(trace.builder, owner, name, CounterSpec::default);
+    let track = trace.registry.counter(trace.builder, owner, name, CounterSpec::default);
     trace.builder.counter(track, ts, value as f64);
 }

@@ -3,7 +3,7 @@
 use super::Parser;
 use crate::proto::{DisplayFrame, FrameTimelineEvent, SurfaceFrame};
 use foldhash::{HashMap, HashSet};
-use tracedock_capture::*;
+use tracedock_capture::{CaptureBuilder, Event, FlowRole, Nesting, Owner, SliceKind, TrackId};
 
 const EXPECTED: &str = "Expected Timeline";
 const ACTUAL: &str = "Actual Timeline";
@@ -99,7 +99,7 @@ impl Frames {
     fn begin(&mut self, trace: &mut Parser, ts: i64, track: &str, (pid, cookie, token): (i32, i64, i64)) {
         let owner = Owner::Process(trace.threads.process(trace.builder, pid.into()));
         let (name, args) = (trace.builder.intern(token.to_string()), trace.builder.args.finish());
-        let track = trace.places.slices(trace.builder, owner, track, Nesting::InOrder);
+        let track = trace.registry.slices(trace.builder, owner, track, Nesting::InOrder);
         trace.builder.begin(track, ts, Event { args, scope: cookie, ..Event::new(name, SliceKind::Other) });
         self.open.insert(cookie, track);
     }

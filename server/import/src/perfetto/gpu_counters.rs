@@ -2,10 +2,12 @@
 
 use super::Parser;
 use super::clocks::PacketTime;
-use crate::proto::*;
+use crate::proto::{
+    GpuCounterDescriptor, GpuCounterEvent, GpuCounterSpec, GpuFrequency, GpuMemory, optional_text,
+};
 use crate::track_registry::TrackRegistry;
 use foldhash::HashMap;
-use tracedock_capture::*;
+use tracedock_capture::{CaptureBuilder, CounterSpec, Owner, TrackId};
 
 const FORWARDS_LOOKING: i32 = 2;
 const UNITS: [&str; 41] = [
@@ -92,11 +94,11 @@ fn unit_of(spec: &GpuCounterSpec) -> Option<String> {
 fn track_of(
     spec: &GpuCounterSpec,
     gpu: i32,
-    places: &mut TrackRegistry,
+    registry: &mut TrackRegistry,
     builder: &mut CaptureBuilder,
 ) -> TrackId {
-    let owner = Owner::Gpu(places.gpu(builder, gpu.into()));
-    places.counter(builder, owner, spec.name(), || CounterSpec {
+    let owner = Owner::Gpu(registry.gpu(builder, gpu.into()));
+    registry.counter(builder, owner, spec.name(), || CounterSpec {
         unit: unit_of(spec),
         description: optional_text(&spec.description).filter(|text| !text.is_empty()),
         looks_backwards: spec.value_direction() != FORWARDS_LOOKING,
@@ -154,7 +156,7 @@ impl Parser<'_> {
         if let Some(gpu) = gpu
             && let Some((spec, track)) = counters.by_gpu.get_mut(&(gpu, id))
         {
-            return Some(*track.get_or_insert_with(|| track_of(spec, gpu, &mut self.places, self.builder)));
+            return Some(*track.get_or_insert_with(|| track_of(spec, gpu, &mut self.registry, self.builder)));
         }
         counters.first.get(&id).copied()
     }
@@ -165,7 +167,7 @@ impl Parser<'_> {
                 self.drop_event("GPU counters are declared without an id or a name");
                 continue;
             };
-            tracks.entry(id).or_insert_with(|| track_of(spec, gpu, &mut self.places, self.builder));
+            tracks.entry(id).or_insert_with(|| track_of(spec, gpu, &mut self.registry, self.builder));
         }
     }
 
@@ -174,18 +176,19 @@ impl Parser<'_> {
     }
 
     pub(super) fn record_gpu_frequency(&mut self, gpu: u32, khz: f64, ts: i64) {
-        let owner = Owner::Gpu(self.places.gpu(self.builder, gpu.into()));
-        let track = self.places.counter(self.builder, owner, "gpufreq", || CounterSpec::in_unit("kHz"));
+        let owner = Owner::Gpu(self.registry.gpu(self.builder, gpu.into()));
+        let track = self.registry.counter(self.builder, owner, "gpufreq", || CounterSpec::in_unit("kHz"));
         self.builder.counter(track, ts, khz);
     }
 
     pub(super) fn gpu_memory(&mut self, event: GpuMemory, ts: i64) {
-        let gpu = self.places.gpu(self.builder, event.gpu_id().into());
+        let gpu = self.registry.gpu(self.builder, event.gpu_id().into());
         let process = Some(event.pid())
             .filter(|pid| *pid != 0)
             .map(|pid| self.threads.process(self.builder, pid.into()));
         let owner = process.map_or(Owner::Gpu(gpu), |process| Owner::ProcessOnGpu(process, gpu));
-        let track = self.places.counter(self.builder, owner, "GPU Memory", || CounterSpec::in_unit("bytes"));
+        let track =
+            self.registry.counter(self.builder, owner, "GPU Memory", || CounterSpec::in_unit("bytes"));
         self.builder.counter(track, ts, event.size() as f64);
     }
 }

@@ -2,9 +2,11 @@
 
 use super::Parser;
 use super::sequence::Interned;
-use crate::proto::*;
+use crate::proto::{ComputeArg, GpuInfo, GpuLog, RenderStageEvent, VulkanApiEvent, optional_text, text};
 use foldhash::HashMap;
-use tracedock_capture::*;
+use tracedock_capture::{
+    ArgsId, CaptureBuilder, Event, FlowId, FlowKind, FlowRole, Nesting, Owner, SliceKind, StringId, TrackId,
+};
 
 const COMMAND_BUFFER: i32 = 6;
 const RENDER_PASS: i32 = 18;
@@ -65,8 +67,8 @@ impl Parser<'_> {
         let Some(queue) = self.queue_name(&stage) else {
             return self.drop_event("render stages name an unknown queue");
         };
-        let owner = Owner::Gpu(self.places.gpu(self.builder, stage.gpu_id().into()));
-        let track = self.places.slices(self.builder, owner, &queue, Nesting::Flat);
+        let owner = Owner::Gpu(self.registry.gpu(self.builder, stage.gpu_id().into()));
+        let track = self.registry.slices(self.builder, owner, &queue, Nesting::Flat);
         let specifications = &self.sequences.current().interned.gpu_specifications;
         let kind = match stage.stage_iid.and_then(|iid| specifications.get(&iid)) {
             _ if stage.kernel_iid.is_some() => SliceKind::Kernel,
@@ -198,12 +200,12 @@ impl Parser<'_> {
 
     /// These events do not say which GPU they are of.
     fn gpu_track(&mut self, name: &str) -> TrackId {
-        self.places.slices(self.builder, Owner::Global, name, Nesting::InOrder)
+        self.registry.slices(self.builder, Owner::Global, name, Nesting::InOrder)
     }
 
     pub(super) fn gpu_info(&mut self, info: GpuInfo) {
         for (number, gpu) in (0..).zip(info.gpus) {
-            let id = self.places.gpu(self.builder, number);
+            let id = self.registry.gpu(self.builder, number);
             self.builder.gpu_mut(id).name = optional_text(&gpu.name);
             let facts = [
                 ("name", gpu.name),

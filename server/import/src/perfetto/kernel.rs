@@ -8,9 +8,9 @@ use super::ftrace::queued;
 use super::threads::{ProcessRank, ThreadRank};
 use crate::error::Result;
 use crate::issues::UNREAD;
-use crate::proto::*;
+use crate::proto::{FtraceEvent, NewTask, ProcessTree, StateAndId};
 use foldhash::{HashMap, HashSet};
-use tracedock_capture::*;
+use tracedock_capture::{Content, CounterSpec, IssueKind, Owner, Position, StringId, ThreadId, TrackId};
 
 const CLONE_THREAD: u64 = 0x10000;
 const KERNEL_THREADS_PARENT: i32 = 2;
@@ -22,9 +22,9 @@ const EARLY: IssueKind = IssueKind::info(
     "Kernel events from before every CPU was being traced were left out",
 );
 
-/// A thread's turn on a CPU that has not ended yet.
+/// A thread's time slice on a CPU that has not ended yet.
 #[derive(Clone, Copy)]
-struct Turn {
+struct TimeSlice {
     start: i64,
     tid: i64,
     thread: ThreadId,
@@ -32,7 +32,7 @@ struct Turn {
 
 #[derive(Default)]
 struct Cpu {
-    running: Option<Turn>,
+    running: Option<TimeSlice>,
     has_switched: bool,
     /// For threads, and for idling.
     tracks: [Option<TrackId>; 2],
@@ -116,13 +116,13 @@ impl Replay<'_> {
                 .cpus
                 .get(&cpu)
                 .and_then(|cpu| cpu.running)
-                .is_some_and(|turn| turn.tid == i64::from(switch.prev_pid()));
+                .is_some_and(|time_slice| time_slice.tid == i64::from(switch.prev_pid()));
             self.named_thread(switch.prev_pid().into(), switch.prev_comm());
             self.end_turn(cpu, ts, is_expected.then_some(switch.prev_state()));
             let thread = self.named_thread(switch.next_pid().into(), switch.next_comm());
             let cpu = self.cpus.entry(cpu).or_default();
             (cpu.running, cpu.has_switched) =
-                (Some(Turn { start: ts, tid: switch.next_pid().into(), thread }), true);
+                (Some(TimeSlice { start: ts, tid: switch.next_pid().into(), thread }), true);
         } else if let Some(waking) = event.sched_waking {
             self.named_thread(waking.pid().into(), waking.comm());
         } else if let Some(change) = event.cpu_frequency {
@@ -150,7 +150,7 @@ impl Replay<'_> {
     fn cpu_counter(&mut self, name: &str, unit: &str, no_value: Option<u32>, ts: i64, change: &StateAndId) {
         let trace = &mut self.trace;
         let spec = || CounterSpec { no_value: no_value.map(f64::from), ..CounterSpec::in_unit(unit) };
-        let track = trace.places.counter(trace.builder, Owner::Cpu(change.id()), name, spec);
+        let track = trace.registry.counter(trace.builder, Owner::Cpu(change.id()), name, spec);
         let value = if no_value == Some(change.state()) { f64::NAN } else { change.state().into() };
         trace.builder.counter(track, ts, value);
     }
@@ -170,27 +170,27 @@ impl Replay<'_> {
         }
     }
 
-    /// The first on each CPU opens no turn, as in Perfetto.
+    /// The first on each CPU opens no time slice, as in Perfetto.
     fn compact_switch(&mut self, cpu: u32, ts: i64, tid: i64, name: Option<StringId>, prev_state: i64) {
         self.end_turn(cpu, ts, Some(prev_state));
         let thread = self.thread_with_interned_name(tid, name);
         let cpu = self.cpus.entry(cpu).or_default();
         cpu.running =
-            std::mem::replace(&mut cpu.has_switched, true).then_some(Turn { start: ts, tid, thread });
+            std::mem::replace(&mut cpu.has_switched, true).then_some(TimeSlice { start: ts, tid, thread });
     }
 
-    /// With no state, the turn's own end was never seen.
+    /// With no state, the time slice's own end was never seen.
     fn end_turn(&mut self, number: u32, ts: i64, state: Option<i64>) {
         let Some(cpu) = self.cpus.get_mut(&number) else { return };
-        let Some(turn) = cpu.running.take() else { return };
-        let (builder, idle) = (&mut *self.trace.builder, turn.tid == 0);
+        let Some(time_slice) = cpu.running.take() else { return };
+        let (builder, idle) = (&mut *self.trace.builder, time_slice.tid == 0);
         let track = *cpu.tracks[usize::from(idle)]
             .get_or_insert_with(|| builder.add_track(None, Owner::Cpu(number), Content::Sched { idle }));
         let version = self.trace.system.kernel_version.unwrap_or((4, 4));
         let state = state.map(|bits| {
             *self.end_states.entry(bits).or_insert_with(|| builder.intern(end_state(bits, version)))
         });
-        builder.sched(track, turn.start, ts, turn.thread, state);
+        builder.sched(track, time_slice.start, ts, time_slice.thread, state);
     }
 
     fn new_task(&mut self, parent_tid: i64, task: &NewTask) {

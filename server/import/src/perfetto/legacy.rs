@@ -4,7 +4,7 @@ use super::threads::{ProcessRank, ThreadRank};
 use super::track_event::{Target, TrackEvent};
 use super::{Parser, wire};
 use crate::proto::LegacyEvent;
-use tracedock_capture::*;
+use tracedock_capture::{Binding, Event, FlowId, FlowRole, Nesting, Owner};
 
 const NO_THREAD: &str = "thread events are on a track that is no thread's";
 
@@ -40,7 +40,7 @@ impl Parser<'_> {
             (b'i' | b'I', scope @ (1 | 2)) => {
                 let (label, owner) =
                     (self.label_of(event), process.filter(|_| scope == 2).unwrap_or(Owner::Global));
-                let track = self.places.slices(self.builder, owner, "Instants", Nesting::InOrder);
+                let track = self.registry.slices(self.builder, owner, "Instants", Nesting::InOrder);
                 self.builder.instant(track, ts, label);
             }
             (b'B' | b'E' | b'X' | b'i' | b'I', _) if !may_be_thread => return self.drop_event(NO_THREAD),
@@ -88,7 +88,8 @@ impl Parser<'_> {
         let (mut label, phase) = (self.label_of(event), legacy.phase() as u8);
         let group = if matches!(phase, b'b' | b'e' | b'n') { label.category } else { label.name };
         let key = (id, group, legacy.id_scope(), process.filter(|_| legacy.local_id.is_some()));
-        let track = self.places.async_track(self.builder, process.unwrap_or(Owner::Global), key, &mut label);
+        let track =
+            self.registry.async_track(self.builder, process.unwrap_or(Owner::Global), key, &mut label);
         match phase {
             b'b' | b'S' => self.builder.begin(track, ts, label),
             b'e' | b'F' => self.builder.end(track, ts, label),

@@ -44,7 +44,7 @@ const INVALID: IssueKind = IssueKind::warning("invalid_event", "Events were drop
 
 struct Parser<'a> {
     builder: &'a mut CaptureBuilder,
-    places: TrackRegistry,
+    registry: TrackRegistry,
     threads: threads::Threads,
     sequences: sequence::Sequences,
     clocks: clocks::Clocks,
@@ -101,7 +101,7 @@ impl<'a> Parser<'a> {
     fn new(machine: u32, context: &'a mut Context) -> Result<Self> {
         let builder = &mut context.builder;
         Ok(Self {
-            places: TrackRegistry::default(),
+            registry: TrackRegistry::default(),
             threads: threads::Threads::new(builder),
             sequences: Default::default(),
             clocks: Default::default(),

@@ -120,12 +120,12 @@ pub fn find_devices(queues: &mut Queues) {
 }
 
 /// Puts the tracks under their GPUs. Their keys stay those of the places that the file lists them in.
-pub fn place_queues(queues: &Queues, builder: &mut CaptureBuilder, places: &mut TrackRegistry) {
+pub fn place_queues(queues: &Queues, builder: &mut CaptureBuilder, registry: &mut TrackRegistry) {
     let listed = queues.values().filter(|queue| queue.is_listed_under_a_gpu());
     let lowest = listed.filter_map(Queue::number_in_file).min().unwrap_or(0);
     for queue in queues.values() {
         for part in &queue.parts {
-            let gpu = places.gpu(builder, part.device);
+            let gpu = registry.gpu(builder, part.device);
             let track = builder.track_mut(part.track);
             if queue.is_listed_under_a_gpu() {
                 track.gpu_in_file = Some(queue.number_in_file().unwrap_or(lowest));
@@ -141,14 +141,14 @@ pub fn place_queues(queues: &Queues, builder: &mut CaptureBuilder, places: &mut 
 }
 
 /// rocprofiler-systems names its amd-smi counters like `GPU Power [0] (S)`.
-pub fn place_counter(builder: &mut CaptureBuilder, places: &mut TrackRegistry, track: TrackId) {
+pub fn place_counter(builder: &mut CaptureBuilder, registry: &mut TrackRegistry, track: TrackId) {
     let name = builder
         .track_mut(track)
         .name
         .as_deref()
         .filter(|name| name.starts_with("GPU ") && name.ends_with("(S)"));
     let Some(number) = name.and_then(first_number) else { return };
-    let gpu = places.gpu(builder, number);
+    let gpu = registry.gpu(builder, number);
     let track = builder.track_mut(track);
     track.owner = Owner::Gpu(gpu);
     if let Content::Counter(spec) = &mut track.content {

@@ -2,7 +2,9 @@
 
 use super::Parser;
 use super::categories::kind_of_stage;
-use crate::proto::*;
+use crate::proto::{
+    GpuKernel, InternedCounterDescriptor, InternedData, PacketDefaults, SourceLocation, TrackEventDefaults,
+};
 use foldhash::HashMap;
 use tracedock_capture::{SliceKind, StringId, TrackId};
 

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::issues::UNREAD;
-use crate::proto::*;
+use crate::proto::{BufferStats, FtraceStats, ServiceEvent, SystemInfo, TraceStats, text};
 use foldhash::HashMap;
 use tracedock_capture::{IssueKind, Position};
 use tracedock_shared::units;

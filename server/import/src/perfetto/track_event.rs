@@ -5,7 +5,7 @@ use super::clocks::PacketTime;
 use super::{Parser, wire};
 use crate::issues::UNREAD;
 use crate::proto::{self, COUNTER, INSTANT, SLICE_BEGIN, SLICE_END};
-use tracedock_capture::*;
+use tracedock_capture::{CounterSpec, Event, FlowRole, Nesting, Owner, StringId, ThreadId, TrackId};
 
 const MAX_EXTRA_COUNTERS: usize = 8;
 const STATE: i32 = 5;
@@ -145,7 +145,7 @@ impl Parser<'_> {
             Target::Described(entry) => self.tracks.entries[entry].slice_track(self.builder, ts, label.name),
             Target::Thread(thread) => self.builder.thread_track(thread, Nesting::InOrder),
             Target::Default => {
-                self.places.slices(self.builder, Owner::Global, "Default Track", Nesting::InOrder)
+                self.registry.slices(self.builder, Owner::Global, "Default Track", Nesting::InOrder)
             }
         }
     }
@@ -250,7 +250,7 @@ impl Parser<'_> {
             && let Some(owner @ Owner::Thread(_)) = self.owner_of(target)
         {
             let track =
-                self.places.counter(self.builder, owner, "thread_time", || CounterSpec::in_unit("ns"));
+                self.registry.counter(self.builder, owner, "thread_time", || CounterSpec::in_unit("ns"));
             self.builder.counter(track, ts, ns as f64);
         }
     }

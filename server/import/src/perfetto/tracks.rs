@@ -3,9 +3,15 @@
 
 use super::threads::{ProcessRank, ThreadRank};
 use super::{INVALID, Parser, rocm};
-use crate::proto::*;
+use crate::proto::{
+    ChromeProcess, CounterDescriptor, ProcessDescriptor, ThreadDescriptor, TrackDescriptor, optional_text,
+    text,
+};
 use foldhash::HashMap;
-use tracedock_capture::*;
+use tracedock_capture::{
+    CaptureBuilder, Content, CounterSpec, Event, Nesting, Owner, Position, ProcessId, StringId, ThreadId,
+    TrackId,
+};
 
 const MAX_ANCESTORS: usize = 100;
 const NEVER_MERGE: i32 = 2;
@@ -267,13 +273,13 @@ impl Parser<'_> {
             }
             if let Some(track) = counter {
                 self.place_track(index, track);
-                rocm::place_counter(self.builder, &mut self.places, track);
+                rocm::place_counter(self.builder, &mut self.registry, track);
             }
             for (track, device) in parts {
                 self.place_slices(index, track, device, &mut pools);
             }
         }
-        rocm::place_queues(&queues, self.builder, &mut self.places);
+        rocm::place_queues(&queues, self.builder, &mut self.registry);
     }
 
     fn place_slices(&mut self, index: usize, track: TrackId, device: Option<i64>, pools: &mut Pools) {

@@ -3,7 +3,7 @@
 use super::panel_line::{Line, News};
 use crate::lines::{self, Lines};
 use foldhash::HashMap;
-use tracedock_capture::*;
+use tracedock_capture::{CaptureBuilder, Content, Event, Nesting, Owner};
 
 const DAY_NS: i64 = 86_400_000_000_000;
 /// Threads write a little out of order. A longer step back is the next day.

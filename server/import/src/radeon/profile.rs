@@ -4,7 +4,7 @@ use crate::issues::UNREAD;
 use crate::track_registry::TrackRegistry;
 use foldhash::HashMap;
 use std::collections::BTreeMap;
-use tracedock_capture::*;
+use tracedock_capture::{CaptureBuilder, Event, IssueKind, Position, SliceKind};
 use tracedock_shared::units;
 
 const MAX_CHUNK_NAMES: usize = 100;
@@ -84,9 +84,9 @@ impl Profile {
         if self.devices.is_empty() {
             builder.issue_about(NO_DEVICE, "the profile describes no GPU", 1);
         }
-        let mut places = TrackRegistry::default();
+        let mut registry = TrackRegistry::default();
         for (number, device) in (0..).zip(&self.devices) {
-            let gpu = places.gpu(builder, number);
+            let gpu = registry.gpu(builder, number);
             builder.gpu_mut(gpu).name = Some(device.name.clone());
             device.describe(builder);
         }
@@ -95,10 +95,10 @@ impl Profile {
         for (name, (count, bytes)) in &self.chunks {
             builder.add_metadata("chunk", format!("{name} × {count}, {}", units::size(*bytes as f64)));
         }
-        self.events.iter().for_each(|event| self.write_event(event, &mut places, builder));
+        self.events.iter().for_each(|event| self.write_event(event, &mut registry, builder));
     }
 
-    fn write_event(&self, event: &QueueEvent, places: &mut TrackRegistry, builder: &mut CaptureBuilder) {
+    fn write_event(&self, event: &QueueEvent, registry: &mut TrackRegistry, builder: &mut CaptureBuilder) {
         let gpu = self.devices.iter().position(|device| device.pci_id == event.queue.0).unwrap_or(0);
         let Some(device) = self.devices.get(gpu).filter(|device| device.timestamp_hz > 0) else { return };
         let [start, end] = event.ticks.map(|ticks| device.ns_from_ticks(ticks));
@@ -118,7 +118,7 @@ impl Profile {
             DMA_QUEUE => "DMA queue",
             _ => "Queue",
         };
-        let track = places.queue(builder, gpu as i64, &format!("{title} {number}"));
+        let track = registry.queue(builder, gpu as i64, &format!("{title} {number}"));
         builder.int_arg("frame", event.frame as i64);
         let label = Event { args: builder.args.finish(), ..Event::new(builder.intern(name), kind) };
         builder.slice(track, start, end, label);

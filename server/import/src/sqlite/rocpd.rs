@@ -9,7 +9,7 @@ use crate::track_registry::TrackRegistry;
 use crate::vocabulary::AttributeKeys;
 use foldhash::HashMap;
 use rusqlite::Connection;
-use tracedock_capture::*;
+use tracedock_capture::{CaptureBuilder, FlowId, HostId, IssueKind, Position, ProcessId, ThreadId};
 
 const ENVIRONMENT: IssueKind = IssueKind::warning(
     "environment_stored",
@@ -61,7 +61,7 @@ pub fn import(
             measured,
             rows: &context.rows,
             attribute_keys: AttributeKeys::default(),
-            places: TrackRegistry::default(),
+            registry: TrackRegistry::default(),
             strings: HashMap::default(),
             gpus: HashMap::default(),
             threads,

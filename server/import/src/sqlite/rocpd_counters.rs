@@ -6,7 +6,7 @@ use crate::csv::known_counter;
 use crate::error::Result;
 use crate::issues::UNREAD;
 use foldhash::HashMap;
-use tracedock_capture::*;
+use tracedock_capture::{Content, CounterSpec, Owner, Position, TrackId};
 
 struct Counter {
     name: String,

@@ -6,7 +6,9 @@ use crate::error::Result;
 use crate::issues::NO_TIME;
 use crate::track_registry::copy_track_name;
 use foldhash::HashMap;
-use tracedock_capture::*;
+use tracedock_capture::{
+    CaptureBuilder, Event, FlowRole, IssueKind, Nesting, Owner, Position, SliceKind, StringId, TrackId,
+};
 
 const REPEATED: IssueKind =
     IssueKind::info("repeated_rows", "Regions that only repeat a kernel, copy or allocation were left out");
@@ -202,9 +204,12 @@ impl Reader<'_> {
             let event = self.event(row, categories, self.string(row.int(OWN + 1)), OWN + 2);
             let track = match row.int(OWN).and_then(|thread| self.threads.get(&thread)) {
                 Some(thread) => self.builder.thread_track(*thread, Nesting::ByTime),
-                None => {
-                    self.places.slices(self.builder, Owner::Process(self.process), "Samples", Nesting::ByTime)
-                }
+                None => self.registry.slices(
+                    self.builder,
+                    Owner::Process(self.process),
+                    "Samples",
+                    Nesting::ByTime,
+                ),
             };
             self.slice(row, track, event, None);
         })
@@ -270,7 +275,7 @@ impl Reader<'_> {
 
     pub fn read_allocations(&mut self, categories: &Categories) -> Result<()> {
         let keys = self.keys(&["level", "address", "size"]);
-        let track = self.places.slices(
+        let track = self.registry.slices(
             self.builder,
             Owner::Process(self.process),
             "Memory allocations",

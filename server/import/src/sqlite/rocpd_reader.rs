@@ -16,7 +16,7 @@ pub struct Reader<'a> {
     pub measured: &'a mut TrackRegistry,
     pub rows: &'a Progress,
     pub attribute_keys: AttributeKeys,
-    pub places: TrackRegistry,
+    pub registry: TrackRegistry,
     pub strings: HashMap<i64, StringId>,
     pub gpus: HashMap<i64, GpuId>,
     pub threads: HashMap<i64, ThreadId>,
@@ -53,6 +53,6 @@ impl Reader<'_> {
     pub fn queue(&mut self, agents: [Option<i64>; 2], name: &str) -> TrackId {
         let known = agents.into_iter().find_map(|agent| self.gpus.get(&agent?).copied());
         let gpu = known.unwrap_or_else(|| self.machine.gpu(self.builder, 0));
-        self.places.slices(self.builder, Owner::Gpu(gpu), format!("{name}{}", self.label), Nesting::Flat)
+        self.registry.slices(self.builder, Owner::Gpu(gpu), format!("{name}{}", self.label), Nesting::Flat)
     }
 }

@@ -9,7 +9,9 @@ use crate::track_registry::TrackRegistry;
 use crate::vocabulary::AttributeKeys;
 use rusqlite::Connection;
 use std::collections::BTreeMap;
-use tracedock_capture::*;
+use tracedock_capture::{
+    CaptureBuilder, CounterSpec, Event, FlowId, FlowRole, GpuId, Nesting, Owner, Position, SliceKind, TrackId,
+};
 
 const KERNEL_ARGS: [&str; 9] = [
     "stream",
@@ -27,7 +29,7 @@ const COPY_ARGS: [&str; 6] = ["stream", "size", "srcDevice", "dstDevice", "sync"
 struct Reader<'a> {
     tables: Tables<'a>,
     builder: &'a mut CaptureBuilder,
-    places: TrackRegistry,
+    registry: TrackRegistry,
     launches: FlowId,
     attribute_keys: AttributeKeys,
 }
@@ -41,7 +43,7 @@ pub fn import(connection: &Connection, schema: &Schema, context: &mut Context) -
         tables,
         launches: FlowId::new(builder.source(), 0),
         builder,
-        places: TrackRegistry::default(),
+        registry: TrackRegistry::default(),
         attribute_keys: AttributeKeys::default(),
     };
     reader.read_calls()?;
@@ -95,7 +97,7 @@ impl Reader<'_> {
         let (tables, args_key) = (self.tables, self.builder.intern("args"));
         tables.select("api", &["id", "start", "end", "pid", "tid", &name, &args], "", |row| {
             let track =
-                self.places.thread_track(self.builder, row.int(3).unwrap_or(0), row.int(4).unwrap_or(0));
+                self.registry.thread_track(self.builder, row.int(3).unwrap_or(0), row.int(4).unwrap_or(0));
             let (name, args, kind) = (row.text(5), row.text(6), call_kind(&row.text(5)));
             if kind == SliceKind::Marker {
                 self.slice(row, track, &args, kind);
@@ -124,7 +126,7 @@ impl Reader<'_> {
         })?;
         let offset = rpd_devices::node_offset(&nodes, &peak_clocks);
         let gpu = |node: i64| match offset {
-            Some(offset) => (node, self.places.gpu(self.builder, node - offset)),
+            Some(offset) => (node, self.registry.gpu(self.builder, node - offset)),
             None => (node, self.builder.add_gpu(node)),
         };
         Ok(nodes.into_iter().map(gpu).collect())
@@ -160,7 +162,7 @@ impl Reader<'_> {
             let queue = format!("Queue {}", row.int(4).unwrap_or(0));
             let node = row.int(3).unwrap_or(0);
             let Some(gpu) = gpus.get(&node) else { return };
-            let track = self.places.slices(self.builder, Owner::Gpu(*gpu), &queue, Nesting::Flat);
+            let track = self.registry.slices(self.builder, Owner::Gpu(*gpu), &queue, Nesting::Flat);
             self.builder.track_mut(track).gpu_in_file = Some(node);
             let (operation, description, kind) = (row.text(5), row.text(6), operation_kind(&row.text(5)));
             let name =
@@ -203,13 +205,13 @@ impl Reader<'_> {
                 };
                 let is_gpu = row.text(3).eq_ignore_ascii_case("gpu");
                 let owner = if is_gpu {
-                    Owner::Gpu(self.places.gpu(self.builder, row.int(4).unwrap_or(0)))
+                    Owner::Gpu(self.registry.gpu(self.builder, row.int(4).unwrap_or(0)))
                 } else {
                     Owner::Global
                 };
                 let name = row.text(5);
                 let spec = || CounterSpec::in_unit(if name.ends_with("clk") { "MHz" } else { "" });
-                let track = self.places.counter(self.builder, owner, &*name, spec);
+                let track = self.registry.counter(self.builder, owner, &*name, spec);
                 self.builder.counter(track, ts, value);
             },
         )

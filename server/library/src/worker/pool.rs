@@ -121,7 +121,7 @@ impl Pool {
             Task::Check { original, .. } => {
                 (format!("Checking {}", original.name), sql_memory, self.import_time, "--import-seconds")
             }
-            Task::Panel { .. } | Task::Export { .. } | Task::Profile { .. } | Task::Metrics { .. } => {
+            Task::Panel { .. } | Task::Export { .. } | Task::RunSummary { .. } | Task::Metrics { .. } => {
                 ("Reading the capture".to_owned(), sql_memory, self.import_time, "--import-seconds")
             }
             _ => ("The query".to_owned(), sql_memory, self.limits.time(), "--sql-seconds"),

@@ -7,7 +7,7 @@ use tracedock_analysis::insight::InsightError;
 use tracedock_analysis::rules::{CheckError, PackError, Selection};
 use tracedock_analysis::{Limits, SqlError};
 use tracedock_capture::IndexError;
-use tracedock_shared::compare::Figure;
+use tracedock_shared::compare::MetricValue;
 use tracedock_shared::query::QueryRequest;
 use tracedock_shared::request::AnyRequest;
 
@@ -31,7 +31,7 @@ pub enum Task {
     /// Gives the reply to a panel's request, as JSON.
     Panel { index: PathBuf, request: AnyRequest },
     /// Gives what a comparison needs.
-    Profile { index: PathBuf, choice: StepChoice },
+    RunSummary { index: PathBuf, choice: StepChoice },
     /// Gives a `Summary`.
     Metrics { index: PathBuf },
     /// Indexes a statement's rows as a track.
@@ -45,7 +45,7 @@ pub enum Task {
 /// What trends keep of a capture.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Summary {
-    pub metrics: Vec<Figure>,
+    pub metrics: Vec<MetricValue>,
     pub fails_integrity: bool,
 }
 

@@ -20,7 +20,7 @@ pub struct Series {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Profile {
+pub struct RunSummary {
     pub run: Run,
     /// What else could be the step.
     pub repeated: Vec<String>,
@@ -30,7 +30,7 @@ pub struct Profile {
     /// Device, driver and clocks.
     pub facts: BTreeMap<String, String>,
     /// Why the capture cannot be trusted.
-    pub fault: Option<String>,
+    pub integrity_error: Option<String>,
     /// The GPU time before the first step and after the last, on the rank that has most.
     pub outside_gpu_time: f64,
     /// The mean time between the end of a step and the start of the next, on the rank that has most.
@@ -43,7 +43,7 @@ pub struct Profile {
     pub fingerprint: u64,
 }
 
-impl Profile {
+impl RunSummary {
     pub fn total(&self, metric: Metric) -> Option<&Spread> {
         let is_wanted = |series: &&Series| series.subject.is_total() && series.subject.metric == metric;
         self.series.iter().find(is_wanted).map(|series| &series.spread)
@@ -60,10 +60,10 @@ pub struct StepChoice {
 
 /// The step to measure all by again, where they have found different ones but share one. It is an error if one lacks
 /// the step that was asked for.
-pub fn other_step(profiles: &[Profile], asked: Option<&String>) -> Result<Option<String>, String> {
+pub fn other_step(summaries: &[RunSummary], asked: Option<&String>) -> Result<Option<String>, String> {
     if let Some(asked) = asked {
-        let Some(Profile { run, repeated, .. }) =
-            profiles.iter().find(|profile| profile.run.step.as_ref() != Some(asked))
+        let Some(RunSummary { run, repeated, .. }) =
+            summaries.iter().find(|summary| summary.run.step.as_ref() != Some(asked))
         else {
             return Ok(None);
         };
@@ -75,9 +75,9 @@ pub fn other_step(profiles: &[Profile], asked: Option<&String>) -> Result<Option
             run.name
         ));
     }
-    let is_shared = |name: &&String| profiles.iter().all(|profile| profile.repeated.contains(name));
-    let shared = profiles.first().and_then(|first| first.repeated.iter().find(is_shared));
+    let is_shared = |name: &&String| summaries.iter().all(|summary| summary.repeated.contains(name));
+    let shared = summaries.first().and_then(|first| first.repeated.iter().find(is_shared));
     Ok(shared
-        .filter(|shared| profiles.iter().any(|profile| profile.run.step.as_ref() != Some(shared)))
+        .filter(|shared| summaries.iter().any(|summary| summary.run.step.as_ref() != Some(shared)))
         .cloned())
 }
