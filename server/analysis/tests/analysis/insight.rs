@@ -224,14 +224,14 @@ fn a_mean_weighs_each_value_by_how_long_it_held() {
         format!(r#"{{"ph": "C", "name": "load", "pid": 1, "ts": {ts}, "args": {{"v": {value}}}}}"#)
     };
     let held = indexed(pytorch([(0, 10), (90, 110), (100, 0)].map(sample))).unwrap();
-    let figures =
+    let statistics =
         |capture, range| insight::counters(capture, &Scope { range, tracks: Vec::new() }).unwrap().remove(0);
-    let area = figures(&held, us(80, 100));
+    let area = statistics(&held, us(80, 100));
     assert_eq!((area.mean, area.overall_mean, area.max), (60.0, 20.0, 110.0));
 
     // A driver's value describes the time before it.
     let backwards = indexed(gpu_counter("busy", 4, |sample| sample as f64)).unwrap();
-    let area = figures(&backwards, Some(TimeRange::new(2_000, 3_000)));
+    let area = statistics(&backwards, Some(TimeRange::new(2_000, 3_000)));
     assert_eq!((area.min, area.mean, area.max), (2.0, 2.0, 2.0));
 }
 
