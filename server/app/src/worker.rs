@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 use tracedock_analysis::Sql;
-use tracedock_analysis::compare::{self, RunSummary, StepChoice};
+use tracedock_analysis::compare::{self, RunSummary, StepChoice, Trust};
 use tracedock_analysis::insight;
 use tracedock_analysis::rules::{self, CheckError, Selection};
 use tracedock_analysis::timeline::all_titles;
@@ -16,7 +16,7 @@ use tracedock_capture::{Capture, CaptureBuilder, IndexError};
 use tracedock_import::INDEX_VERSION;
 use tracedock_import::{Database, ImportError, ImportProgress, Input, Limits};
 use tracedock_library::worker::{Failure, Reply, Request, Summary, Task};
-use tracedock_shared::report::{Report, Status, Verdict};
+use tracedock_shared::report::Report;
 
 /// Runs packs on a capture. The original is only opened if one of them queries it.
 pub fn check(sql: &Sql, packs: &[Selection], original: Input, scratch: &Path) -> Result<Report, CheckError> {
@@ -30,21 +30,13 @@ pub fn check(sql: &Sql, packs: &[Selection], original: Input, scratch: &Path) ->
     })
 }
 
-/// The first error that the pack `integrity` finds.
-fn integrity_error(sql: &Sql) -> Result<Option<String>, CheckError> {
-    let text = rules::builtin("integrity").unwrap_or_default().to_owned();
-    let pack = Selection { name: "integrity".to_owned(), text, version: None, is_named: false };
-    let mut results = rules::check(sql, &[pack], &|| Ok(Vec::new()))?.results.into_iter();
-    let error = results.find(|result| result.status == Status::Fail && result.verdict() == Verdict::Fail);
-    Ok(error.map(|result| result.message))
-}
-
 pub fn summarise(sql: &Sql, choice: &StepChoice) -> Result<RunSummary, CheckError> {
-    Ok(RunSummary { integrity_error: integrity_error(sql)?, ..compare::summarise(sql.capture(), choice)? })
+    let Trust { error, lost_work } = Trust::of(sql)?;
+    Ok(RunSummary { integrity_error: error, lost_work, ..compare::summarise(sql.capture(), choice)? })
 }
 
 fn summary(sql: &Sql) -> Result<Summary, CheckError> {
-    if integrity_error(sql)?.is_some() {
+    if Trust::of(sql)?.error.is_some() {
         return Ok(Summary { metrics: Vec::new(), fails_integrity: true });
     }
     let summary = compare::summarise(sql.capture(), &StepChoice { step: None, skips_calls: true })?;

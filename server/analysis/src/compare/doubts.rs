@@ -37,6 +37,16 @@ pub fn obstacles(all: &[&RunSummary], changes: &[Change]) -> Vec<Note> {
             ));
         }
     }
+    // Runs that all trace the host alone can be compared as such.
+    let is_host_only =
+        all.iter().all(|summary| summary.lost_work.is_some() && per_step(summary, Metric::GpuTime) == 0.0);
+    for summary in all {
+        if let Some(loss) = &summary.lost_work
+            && !is_host_only
+        {
+            notes.push((NoteCode::FailedIntegrity, format!("{} lost GPU work: {loss}", summary.run.name)));
+        }
+    }
     let steps: BTreeSet<_> =
         all.iter().map(|summary| summary.run.step.as_deref().map(|step| shortened(step, 60))).collect();
     if steps.len() > 1 {

@@ -11,12 +11,14 @@ mod run_summary;
 mod runs;
 mod tally;
 mod trend;
+mod trust;
 mod verdict;
 
 pub use reduce::summarise;
 pub use run_summary::{RunSummary, Series, StepChoice, other_step};
 pub use trend::{change_points, trend_metrics};
+pub use trust::Trust;
 pub use verdict::{Options, compare};
 
 /// Raise this when a metric of the same index comes out differently. Servers then compute their stored ones again.
-pub const METRICS_VERSION: u32 = 2;
+pub const METRICS_VERSION: u32 = 3;

@@ -31,6 +31,8 @@ pub struct RunSummary {
     pub facts: BTreeMap<String, String>,
     /// Why the capture cannot be trusted.
     pub integrity_error: Option<String>,
+    /// Why its GPU looks idler than it was.
+    pub lost_work: Option<String>,
     /// The GPU time before the first step and after the last, on the rank that has most.
     pub outside_gpu_time: f64,
     /// The mean time between the end of a step and the start of the next, on the rank that has most.

@@ -2,7 +2,7 @@ use crate::folder::Folder;
 use crate::server::{Server, until};
 use crate::team::{Team, share, token};
 use serde_json::{Value, json};
-use tracedock_testkit::{Run, adreno};
+use tracedock_testkit::{Recorder, Run, adreno};
 
 on_each_set_up!(
     the_gate_compares_with_the_latest_good_captures_of_a_label,
@@ -11,6 +11,50 @@ on_each_set_up!(
 
 fn run_number(number: u64, run: Run) -> Vec<u8> {
     Run { process: 10 + number, ..run }.to_json()
+}
+
+#[test]
+fn a_capture_that_lost_its_kernels_wins_no_comparison() {
+    let keeping = |kernels: usize| {
+        let run = Recorder::default().steps(6, |run, _| {
+            (0..50).for_each(|_| run.launch("gemm", 100.0));
+            run.synchronise();
+        });
+        let mut trace: Value = serde_json::from_slice(&run.to_json()).unwrap();
+        let mut seen = 0;
+        trace["traceEvents"].as_array_mut().unwrap().retain(|event| {
+            seen += usize::from(event["cat"] == "kernel");
+            event["cat"] != "kernel" || seen <= kernels
+        });
+        trace.to_string().into_bytes()
+    };
+    let folder = Folder::with(&[
+        ("all", &keeping(300)),
+        ("most", &keeping(299)),
+        ("half", &keeping(150)),
+        ("none", &keeping(0)),
+    ]);
+    let is_refused = |(baseline, candidate)| {
+        let run = folder.run(&["compare", "--baseline", baseline, "--candidate", candidate]);
+        run.status == 3 && run.stdout.contains("lost GPU work")
+    };
+    let pairs = [("all", "half"), ("all", "none"), ("half", "all"), ("all", "most"), ("none", "none")];
+    assert_eq!(pairs.map(is_refused), [true, true, true, false, false]);
+}
+
+#[test]
+fn a_table_of_dead_counters_wins_no_comparison() {
+    let table = |time: u32| {
+        format!("Name,GPUTime,GPUBusyCycles\nshadow,{time},{time}\nlight,{time},{time}\n").into_bytes()
+    };
+    let folder = Folder::with(&[("alive.csv", &table(5000)), ("dead.csv", &table(0))]);
+    let run = folder.run(&["compare", "--baseline", "alive.csv", "--candidate", "dead.csv"]);
+    assert_eq!(
+        (run.status, run.stdout.contains("dead.csv failed the integrity check")),
+        (3, true),
+        "{}",
+        run.stdout
+    );
 }
 
 #[test]

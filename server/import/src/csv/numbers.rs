@@ -53,7 +53,9 @@ impl DecimalMark {
 
     /// A timestamp to the nearest nanosecond. One that was averaged over passes has a fraction.
     pub fn timestamp(self, cell: &str) -> Option<i64> {
-        self.integer(cell).or_else(|| {
+        // A time that wrapped below zero is written unsigned. It stays far off, so that the rules name it.
+        let wrapped = || cell.parse::<u64>().ok().map(|_| i64::MAX);
+        self.integer(cell).or_else(wrapped).or_else(|| {
             let plain = self.plain(cell)?;
             let (whole, decimals) = plain.split_once('.')?;
             let has_exponent = !decimals.bytes().all(|digit| digit.is_ascii_digit());
@@ -129,6 +131,7 @@ mod tests {
     fn timestamps_stay_exact() {
         assert_eq!(Point.integer("9,007,199,254,740,993"), Some(9_007_199_254_740_993));
         assert_eq!(["8.1097E+14", "7.0", "7.5"].map(|cell| Point.integer(cell)), [None, Some(7), None]);
+        assert_eq!(Point.timestamp("18446744073709551615"), Some(i64::MAX));
         assert_eq!(["8.1097E+14", "7.25", "7.5"].map(|cell| Point.timestamp(cell)), [None, Some(7), Some(8)]);
     }
 }
