@@ -25,6 +25,26 @@ pub fn total(changes: &[Change], metric: Metric) -> Option<&Change> {
     changes.iter().find(|change| change.subject.is_total() && change.subject.metric == metric)
 }
 
+/// Missing work looks like a speed-up. Runs that all trace the host alone can be compared as such.
+fn lost_gpu_work(all: &[&RunSummary]) -> Vec<Note> {
+    let has_gpu_time =
+        |summary: &RunSummary| per_step(summary, Metric::GpuTime) + summary.outside_gpu_time > 0.0;
+    if !all.iter().any(|summary| has_gpu_time(summary)) {
+        return Vec::new();
+    }
+    let note = |summary: &&RunSummary| match &summary.lost_work {
+        Some(loss) => {
+            Some((NoteCode::FailedIntegrity, format!("{} lost GPU work: {loss}", summary.run.name)))
+        }
+        None if has_gpu_time(summary) => None,
+        None => Some((
+            NoteCode::SetupDiffers,
+            format!("{} has no GPU time, and another capture has.", summary.run.name),
+        )),
+    };
+    all.iter().filter_map(note).collect()
+}
+
 /// Why no verdict can be given, whatever the times are.
 pub fn obstacles(all: &[&RunSummary], changes: &[Change]) -> Vec<Note> {
     let mut notes: Vec<_> =
@@ -37,16 +57,7 @@ pub fn obstacles(all: &[&RunSummary], changes: &[Change]) -> Vec<Note> {
             ));
         }
     }
-    // Runs that all trace the host alone can be compared as such.
-    let is_host_only =
-        all.iter().all(|summary| summary.lost_work.is_some() && per_step(summary, Metric::GpuTime) == 0.0);
-    for summary in all {
-        if let Some(loss) = &summary.lost_work
-            && !is_host_only
-        {
-            notes.push((NoteCode::FailedIntegrity, format!("{} lost GPU work: {loss}", summary.run.name)));
-        }
-    }
+    notes.extend(lost_gpu_work(all));
     let steps: BTreeSet<_> =
         all.iter().map(|summary| summary.run.step.as_deref().map(|step| shortened(step, 60))).collect();
     if steps.len() > 1 {

@@ -293,3 +293,14 @@ fn micro_batches_are_not_compared_with_whole_steps() {
     let shared = compare::other_step(&[training(1), training(4)], None).unwrap();
     assert_eq!(shared.as_deref(), Some("Optimizer.step#AdamW.step"));
 }
+
+#[test]
+fn a_run_without_gpu_work_is_no_improvement_on_one_with_it() {
+    let host_only =
+        Recorder::default().steps(6, |run, _| run.range("load", |run| run.host("aten::stack", 1000.0)));
+    let comparison = between(alone(6, |_| USUAL), host_only.to_json());
+    assert_eq!(
+        (comparison.verdict, comparison.note_codes[0]),
+        (Outcome::Inconclusive, NoteCode::SetupDiffers)
+    );
+}
