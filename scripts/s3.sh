@@ -5,6 +5,7 @@ stop_s3() {
   [[ -n ${s3_process:-} ]] || return 0
   { kill -KILL "$s3_process" && wait "$s3_process"; } 2> /dev/null || true
   rm -rf "$s3_folder"
+  s3_process=
 }
 
 # It takes four ports, and another 10,000 above each. All are below those that the system hands out.
