@@ -11,7 +11,7 @@ pub enum Attribute {
     GridThreads(u8),
     /// The threads of a block along an axis.
     Block(u8),
-    /// What a copy or fill moved.
+    /// What a copy or fill moved, a collective's input message, or what an allocation took: negative where it frees.
     Bytes,
     /// The dimensions of an operator's inputs, as JSON lists: `[[8, 512], [512]]`.
     Shapes,
@@ -19,6 +19,20 @@ pub enum Attribute {
     DataType,
     /// The name of a collective's process group.
     Group,
+    /// The number of ranks in that group.
+    GroupSize,
+    /// What a collective does: `allreduce`.
+    Collective,
+    /// The data types of all of an operator's inputs, as a JSON list.
+    InputTypes,
+    /// The values of its inputs that are no tensors, as a JSON list.
+    Scalars,
+    /// The strides of its inputs, listed as their shapes are.
+    Strides,
+    /// Where an allocation's block starts.
+    Address,
+    /// The index of an allocation's GPU.
+    Device,
 }
 
 impl Attribute {
@@ -31,6 +45,13 @@ impl Attribute {
             Self::Shapes => 10,
             Self::DataType => 11,
             Self::Group => 12,
+            Self::GroupSize => 13,
+            Self::Collective => 14,
+            Self::InputTypes => 15,
+            Self::Scalars => 16,
+            Self::Strides => 17,
+            Self::Address => 18,
+            Self::Device => 19,
         }
     }
 
@@ -44,6 +65,13 @@ impl Attribute {
             10 => Self::Shapes,
             11 => Self::DataType,
             12 => Self::Group,
+            13 => Self::GroupSize,
+            14 => Self::Collective,
+            15 => Self::InputTypes,
+            16 => Self::Scalars,
+            17 => Self::Strides,
+            18 => Self::Address,
+            19 => Self::Device,
             _ => return None,
         })
     }
@@ -62,6 +90,13 @@ pub struct Attributes {
     pub shapes: Option<StringId>,
     pub data_type: Option<StringId>,
     pub group: Option<StringId>,
+    pub group_size: Option<i64>,
+    pub collective: Option<StringId>,
+    pub input_types: Option<StringId>,
+    pub scalars: Option<StringId>,
+    pub strides: Option<StringId>,
+    pub address: Option<i64>,
+    pub device: Option<i64>,
 }
 
 impl Attributes {
@@ -75,6 +110,13 @@ impl Attributes {
             Attribute::Shapes => self.shapes = StringId::from_cell(value),
             Attribute::DataType => self.data_type = StringId::from_cell(value),
             Attribute::Group => self.group = StringId::from_cell(value),
+            Attribute::GroupSize => self.group_size = Some(value),
+            Attribute::Collective => self.collective = StringId::from_cell(value),
+            Attribute::InputTypes => self.input_types = StringId::from_cell(value),
+            Attribute::Scalars => self.scalars = StringId::from_cell(value),
+            Attribute::Strides => self.strides = StringId::from_cell(value),
+            Attribute::Address => self.address = Some(value),
+            Attribute::Device => self.device = Some(value),
         }
     }
 }

@@ -111,6 +111,7 @@ pub struct Gpu {
     /// The number that the capture gives it: `gpu_id` in SQL.
     pub number: i64,
     pub name: Option<String>,
+    pub memory_bytes: Option<i64>,
     /// The rank that uses it, where the file says so.
     pub rank: Option<i64>,
     pub host: Option<HostId>,
@@ -159,6 +160,10 @@ pub enum CounterRole {
     Duration,
     /// The frequency of a GPU's clock.
     GpuClock,
+    /// The bytes of device memory that a program has in use.
+    MemoryAllocated,
+    /// The bytes that its allocator holds, in use or not.
+    MemoryReserved,
 }
 
 impl CounterSpec {

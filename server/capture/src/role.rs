@@ -42,10 +42,16 @@ pub enum Role {
     CounterRange,
     /// The profiler's note of when it recorded.
     Recording,
+    /// The host gets the next batch of data.
+    DataLoading,
+    /// The host compiles, tunes or loads code for the GPU.
+    Compile,
+    /// Takes or frees a block of device memory, which its attributes describe.
+    Allocation,
 }
 
 impl Role {
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 22] = [
         Self::None,
         Self::Operator,
         Self::Launch,
@@ -65,6 +71,9 @@ impl Role {
         Self::GraphCaptureEnd,
         Self::CounterRange,
         Self::Recording,
+        Self::DataLoading,
+        Self::Compile,
+        Self::Allocation,
     ];
 
     /// A slice's flags hold its kind and whether it ended, and above those its role.
@@ -93,6 +102,9 @@ impl Role {
             Self::GraphCaptureEnd => "graph_capture_end",
             Self::CounterRange => "counter_range",
             Self::Recording => "recording",
+            Self::DataLoading => "data_loading",
+            Self::Compile => "compile",
+            Self::Allocation => "allocation",
         })
     }
 

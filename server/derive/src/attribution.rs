@@ -1,8 +1,11 @@
 //! Says which call launched a piece of GPU work, and which rank and step it counts for.
 
 use crate::steps::{Steps, Totals};
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
 use std::collections::BTreeSet;
-use tracedock_capture::{Capture, FlowReader, Result, Slice, SliceReader, TrackId};
+use std::hash::BuildHasher;
+use tracedock_capture::{Capture, FlowReader, Result, Slice, SliceKind, SliceReader, TrackId};
 
 /// Indexes into `Steps::ranks` and into that rank's steps.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,6 +21,10 @@ pub struct Attribution {
     pub step: Option<StepRef>,
     /// It was launched before the recording began, and so is no part of what was recorded.
     pub is_leftover: bool,
+    /// It has no launch, although most work of its GPU has.
+    pub has_lost_launch: bool,
+    /// Of its name and its grid, or 0 for a copy.
+    kernel_hash: i64,
 }
 
 /// Takes the work of one GPU in the order of `Work`.
@@ -36,6 +43,15 @@ impl Steps {
         let rank = self.rank_of(capture.track_of(slice))?;
         Some(StepRef { rank, step: self.ranks[rank].step_at(slice.ts)? })
     }
+}
+
+/// The grid tells a prefill from a decode step where both run the same kernels.
+fn kernel_hash(capture: &Capture, work: &Slice) -> Result<i64> {
+    if work.kind == SliceKind::Copy {
+        return Ok(0);
+    }
+    let stated = capture.attributes(work)?;
+    Ok(FixedState::default().hash_one((work.name, stated.grid_blocks, stated.grid_threads)) as i64)
 }
 
 /// Where a GPU's work has launches.
@@ -93,7 +109,14 @@ impl<'a> Attributor<'a> {
             && self.links.as_ref().is_some_and(|links| links.began_after(work, capture.track_of(work)))
         {
             let rank = self.steps.rank_of(capture.track_of(work));
-            return Ok(Attribution { launch, rank, step: None, is_leftover: true });
+            return Ok(Attribution {
+                launch,
+                rank,
+                step: None,
+                is_leftover: true,
+                has_lost_launch: false,
+                kernel_hash: 0,
+            });
         }
         let step = match &launch {
             Some(launch) => {
@@ -104,7 +127,15 @@ impl<'a> Attributor<'a> {
             None => self.steps.step_of(capture, work),
         };
         let rank = step.map(|step| step.rank).or(self.steps.rank_of(capture.track_of(work)));
-        Ok(Attribution { launch, rank, step, is_leftover: false })
+        let has_lost_launch = launch.is_none() && self.links.is_some();
+        Ok(Attribution {
+            launch,
+            rank,
+            step,
+            is_leftover: false,
+            has_lost_launch,
+            kernel_hash: kernel_hash(capture, work)?,
+        })
     }
 }
 
@@ -115,17 +146,25 @@ struct RankEntry {
     leftover_end: Option<i64>,
 }
 
+#[derive(Clone, Copy)]
+struct StepEntry {
+    totals: Totals,
+    /// Of the last work.
+    end: i64,
+    /// Equal for steps that run the same kernels, in whatever order.
+    fingerprint: i64,
+}
+
 /// Adds up attributed work apart from the steps, which attribution is still reading.
 pub struct Ledger {
     of_ranks: Vec<RankEntry>,
-    /// With the end of the last work.
-    of_steps: Vec<Vec<(Totals, i64)>>,
+    of_steps: Vec<Vec<StepEntry>>,
 }
 
 impl Ledger {
     pub fn new(steps: &Steps) -> Self {
-        let of_steps =
-            steps.ranks.iter().map(|rank| vec![(Totals::default(), i64::MIN); rank.steps.len()]).collect();
+        let empty = StepEntry { totals: Totals::default(), end: i64::MIN, fingerprint: 0 };
+        let of_steps = steps.ranks.iter().map(|rank| vec![empty; rank.steps.len()]).collect();
         Self { of_ranks: vec![RankEntry::default(); steps.ranks.len()], of_steps }
     }
 
@@ -141,8 +180,9 @@ impl Ledger {
             None => {}
         }
         if let Some(StepRef { rank, step }) = attribution.step {
-            let (totals, end) = &mut self.of_steps[rank][step];
+            let StepEntry { totals, end, fingerprint } = &mut self.of_steps[rank][step];
             totals.add(work);
+            *fingerprint = fingerprint.wrapping_add(attribution.kernel_hash);
             *end = work.end().max(*end);
         }
     }
@@ -151,7 +191,10 @@ impl Ledger {
         for ((rank, entry), of_steps) in steps.ranks.iter_mut().zip(self.of_ranks).zip(self.of_steps) {
             rank.work = entry.work;
             rank.is_linked = 2 * entry.linked >= entry.work.count;
-            for (step, (totals, end)) in rank.steps.iter_mut().zip(of_steps) {
+            let mut kinds = HashMap::default();
+            for (step, StepEntry { totals, end, fingerprint }) in rank.steps.iter_mut().zip(of_steps) {
+                let next_kind = kinds.len() as i64;
+                step.kind = *kinds.entry(fingerprint).or_insert(next_kind);
                 step.work = totals;
                 step.end = step.end.max(end);
             }

@@ -70,7 +70,9 @@ impl<'a> Names<'a> {
                     Role::Step => &mut names.declared,
                     Role::Frame => &mut names.frames,
                     Role::Present => &mut names.presents,
-                    Role::None | Role::Iteration | Role::Optimizer if summary.kind == SliceKind::Marker => {
+                    Role::None | Role::Iteration | Role::Optimizer | Role::DataLoading
+                        if summary.kind == SliceKind::Marker =>
+                    {
                         &mut names.markers
                     }
                     _ => continue,

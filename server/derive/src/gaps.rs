@@ -11,6 +11,8 @@ use tracedock_capture::{
 /// Shorter gaps are what any launch costs, and so many that the lane of gaps does not explain each.
 pub const SHORT_GAP_NS: i64 = 10_000;
 
+const MOST_SEARCHED_THREADS: usize = 16;
+
 /// A time in which no queue of a GPU had work, and the work that ended it.
 #[derive(Debug, Clone, Copy)]
 pub struct Gap {
@@ -172,6 +174,18 @@ impl<'a> Explainer<'a> {
         };
         let mostly = if lasted { call } else { innermost.unwrap_or(call) };
         Ok(Explanation { cause, host: Some(call), mostly: Some(mostly), ..unexplained })
+    }
+
+    /// What held up a rank's threads for most of a time: the profiler, or else the innermost of their own slices.
+    pub(crate) fn activity_in(&mut self, threads: &[TrackId], times: &Range<i64>) -> Result<Option<Slice>> {
+        let mut found = Vec::new();
+        for thread in threads.iter().take(MOST_SEARCHED_THREADS) {
+            if let profiler @ Some(_) = self.profiler_work(*thread, times)? {
+                return Ok(profiler);
+            }
+            found.extend(self.innermost(*thread, times)?);
+        }
+        Ok(found.into_iter().min_by_key(|slice| slice.dur))
     }
 
     /// Only the profiler of the launching process can have held it up.

@@ -1,10 +1,13 @@
-//! The stage between import and index. It works out ranks, steps, gaps and what launched each piece of GPU work.
+//! The stage between import and index. It works out ranks, steps, gaps, operators, collectives, memory and the critical path.
 //! SQL, rules, panels, comparisons and trends all read its results, so they cannot disagree. It goes by the roles
 //! that importers state, and recognises nothing by name.
 //!
 //! ```
 //! use tracedock_capture::{CaptureBuilder, Event, Nesting, SliceKind};
-//! use tracedock_derive::Steps;
+//! use tracedock_derive::{Knowledge, Steps};
+//!
+//! struct NoNames;
+//! impl Knowledge for NoNames {}
 //!
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let folder = tempfile::tempdir()?;
@@ -16,7 +19,7 @@
 //!     builder.slice(track, start, start + 90, marker);
 //! }
 //!
-//! let capture = tracedock_derive::finish(builder, "example")?;
+//! let capture = tracedock_derive::finish(builder, &NoNames, "example")?;
 //! let steps = Steps::of(&capture)?;
 //! assert_eq!(steps.name.as_deref(), Some("train"));
 //! assert_eq!(steps.ranks[0].steps[2].wall_dur, 90);
@@ -26,11 +29,19 @@
 mod activity;
 mod attribution;
 mod candidates;
+mod collectives;
+mod diagnosis;
 mod gaps;
 mod impossible_times;
+mod knowledge;
+mod memory;
 mod occurrences;
+mod operators;
 mod projection;
 mod ranks;
+mod replay;
+mod rows;
+mod speedups;
 mod stage;
 mod steps;
 mod stored;
@@ -40,8 +51,14 @@ mod work;
 pub use activity::{Activity, activity_in};
 pub use attribution::{Attribution, Attributor, StepRef};
 pub use candidates::family;
+pub use collectives::Collective;
 pub use gaps::{Cause, Explainer, Explanation, Gap, GapNames};
 pub use impossible_times::{Impossibility, ImpossibleTime};
+pub use knowledge::{Category, KernelFacts, Knowledge, OperatorFacts, OperatorInputs, Peaks, Precision};
+pub use memory::{Allocation, MemorySummary};
+pub use operators::{CategoryTotal, KernelName, OperatorCall, OperatorGroup, category_of, operator_around};
+pub use replay::{Gain, HostActivity, PathCause, PathSegment, PathTotal, Repair, range_of};
+pub use rows::Rows;
 pub use stage::{finish, steps_by, whole_capture_as_step};
 pub use steps::{Rank, Step, Steps, Totals};
 pub use stored::{Derived, Device};

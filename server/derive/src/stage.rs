@@ -1,20 +1,23 @@
-//! Runs the passes. Each GPU's work is read once for its steps, its gaps and its activity.
+//! Runs the passes. Each GPU's work is read once for all of them.
 
 use crate::activity::Activity;
 use crate::attribution::{Attributor, Ledger};
 use crate::candidates::candidates;
+use crate::diagnosis::Diagnosis;
 use crate::gaps::{Explainer, Gap, GapNames, SHORT_GAP_NS};
+use crate::knowledge::Knowledge;
 use crate::steps::{Rank, Step, Steps, Totals};
 use crate::stored::{Derived, Device};
 use crate::work::{Work, lanes_by_gpu};
 use crate::{impossible_times, projection, ranks, straggler};
 use foldhash::HashSet;
+use std::path::Path;
 use tracedock_capture::{
     ALL_TIME, Capture, CaptureBuilder, Content, Extension, Manifest, Owner, Result, Track,
 };
 
 /// Writes the index of what the builder was given, with all that is derived from it. `version` is stored in it.
-pub fn finish(mut builder: CaptureBuilder, version: &str) -> Result<Capture> {
+pub fn finish(mut builder: CaptureBuilder, knowledge: &dyn Knowledge, version: &str) -> Result<Capture> {
     let gap_names = GapNames::intern(&mut builder);
     let draft = builder.into_draft()?;
     let mut projections = draft.extension(0)?;
@@ -22,20 +25,28 @@ pub fn finish(mut builder: CaptureBuilder, version: &str) -> Result<Capture> {
     let derived = std::thread::scope(|scope| {
         let projecting =
             scope.spawn(|| projection::write(draft.capture(), &mut projections, draft.scratch()));
-        let derived = derive(draft.capture(), gap_names, &mut tables);
+        let derived = derive(draft.capture(), knowledge, gap_names, &mut tables, draft.scratch());
         projecting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         derived
     })?;
     draft.publish(vec![projections, tables], derived, version)
 }
 
-fn derive(capture: &Capture, gap_names: GapNames, extension: &mut Extension) -> Result<Vec<u8>> {
+fn derive(
+    capture: &Capture,
+    knowledge: &dyn Knowledge,
+    gap_names: GapNames,
+    extension: &mut Extension,
+    scratch: &Path,
+) -> Result<Vec<u8>> {
     let manifest = capture.manifest();
     let lanes_by_gpu = lanes_by_gpu(capture);
     let candidates = candidates(capture)?;
     let mut steps = ranks::find(capture, &lanes_by_gpu, candidates.first().map(String::as_str))?;
     let mut ledger = Ledger::new(&steps);
     let mut explainer = Explainer::new(capture);
+    let mut diagnosis = Diagnosis::new(capture, knowledge, &steps, scratch)?;
+    let peaks: Vec<_> = manifest.gpus.iter().map(|gpu| knowledge.peaks(gpu.name.as_deref()?)).collect();
     let mut devices = Vec::new();
     for (gpu, lanes) in manifest.gpu_ids().zip(&lanes_by_gpu) {
         let mut activity = None;
@@ -55,6 +66,7 @@ fn derive(capture: &Capture, gap_names: GapNames, extension: &mut Extension) -> 
             while let Some(next) = work.next_slice()? {
                 let attribution = attributor.attribute(&next)?;
                 ledger.add(&next, &attribution);
+                diagnosis.add(gpu.index(), &next, &attribution, &steps)?;
                 if let Some(ts) = activity.map(|so_far: Activity| so_far.end()).filter(|end| *end < next.ts) {
                     let gap = Gap { ts, next };
                     let mut cause = None;
@@ -73,14 +85,15 @@ fn derive(capture: &Capture, gap_names: GapNames, extension: &mut Extension) -> 
             Ok(())
         })?;
         let rank = manifest.gpus[gpu.index()].rank.or_else(|| sole_rank(manifest, &steps, lanes));
-        devices.push(Device { gpu, rank, activity, leftover });
+        devices.push(Device { gpu, rank, activity, leftover, peaks: peaks[gpu.index()] });
     }
     ledger.apply(&mut steps);
     let spans = devices.iter().filter_map(|device| device.activity).map(|own| own.end() - own.start);
     straggler::mark(&mut steps, spans.max().unwrap_or(0));
     drop_unused(manifest, &mut devices);
     let impossible_times = impossible_times::find(capture)?;
-    Derived::encode(devices, candidates, gap_names, steps, &impossible_times, extension)
+    let tables = diagnosis.finish(&steps, &peaks, extension)?;
+    Derived::encode(devices, candidates, gap_names, steps, &impossible_times, tables, extension)
 }
 
 fn sole_rank(manifest: &Manifest, steps: &Steps, lanes: &[usize]) -> Option<i64> {

@@ -36,6 +36,8 @@ pub struct Step {
     pub wall_dur: i64,
     /// What it launched.
     pub work: Totals,
+    /// Steps that run the same kernels have the same kind. A rank's kinds are numbered as they first come.
+    pub kind: i64,
 }
 
 /// One process of a job, with the GPUs that it uses.

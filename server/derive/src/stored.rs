@@ -1,14 +1,20 @@
-//! How the results are kept in the index: steps and impossible times as tables, and the rest in the manifest.
+//! How the results are kept in the index: what can be large as tables, and the rest in the manifest.
 
 use crate::activity::Activity;
+use crate::collectives::Collective;
 use crate::gaps::GapNames;
 use crate::impossible_times::{Impossibility, ImpossibleTime};
+use crate::knowledge::Peaks;
+use crate::memory::{Allocation, MemorySummary};
+use crate::operators::{CategoryTotal, KernelName, OperatorCall, OperatorGroup};
+use crate::replay::{Gain, PathSegment, PathTotal};
+use crate::rows::Rows;
 use crate::steps::{Step, Steps, Totals};
 use serde::{Deserialize, Serialize};
 use tracedock_capture::{Capture, Extension, GpuId, IndexError, Result};
 use tracedock_store::TableRef;
 
-const STEP_COLUMNS: usize = 9;
+const STEP_COLUMNS: usize = 10;
 
 /// A GPU that the capture has something of. Devices that a process merely saw are not among them.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -20,6 +26,46 @@ pub struct Device {
     pub activity: Option<Activity>,
     /// The work at the start that was launched before the recording began. `activity` leaves it out.
     pub leftover: Option<Activity>,
+    /// `None` for a model that is not known.
+    pub peaks: Option<Peaks>,
+}
+
+/// Where the tables of a diagnosis are.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Tables {
+    pub operator_calls: TableRef,
+    pub operator_groups: TableRef,
+    pub kernel_names: TableRef,
+    pub category_totals: TableRef,
+    pub collectives: TableRef,
+    pub allocations: TableRef,
+    pub memory_summaries: TableRef,
+    pub path: TableRef,
+    pub path_totals: TableRef,
+    pub gains: TableRef,
+}
+
+macro_rules! readers {
+    ($($row:ty: $table:ident,)*) => {
+        impl Derived {$(
+            pub fn $table(&self, capture: &Capture) -> Rows<$row> {
+                Rows::new(capture.table::<{ <$row>::COLUMNS }>(self.tables.$table))
+            }
+        )*}
+    };
+}
+
+readers! {
+    OperatorCall: operator_calls,
+    OperatorGroup: operator_groups,
+    KernelName: kernel_names,
+    CategoryTotal: category_totals,
+    Collective: collectives,
+    Allocation: allocations,
+    MemorySummary: memory_summaries,
+    PathSegment: path,
+    PathTotal: path_totals,
+    Gain: gains,
 }
 
 /// What is small enough to be read at once.
@@ -33,6 +79,7 @@ pub struct Derived {
     steps: Steps,
     step_table: TableRef,
     impossible_time_table: TableRef,
+    tables: Tables,
 }
 
 impl Derived {
@@ -42,6 +89,7 @@ impl Derived {
         gap_names: GapNames,
         steps: Steps,
         impossible_times: &[ImpossibleTime],
+        tables: Tables,
         extension: &mut Extension,
     ) -> Result<Vec<u8>> {
         let rows = (0..)
@@ -52,7 +100,8 @@ impl Derived {
             let other_slice_id = time.other_slice_id.map_or(-1, u64::cast_signed);
             [time.slice_id.cast_signed(), time.cause as i64, time.is_certain.into(), other_slice_id]
         }));
-        let derived = Self { devices, step_candidates, gap_names, steps, step_table, impossible_time_table };
+        let derived =
+            Self { devices, step_candidates, gap_names, steps, step_table, impossible_time_table, tables };
         Ok(postcard::to_stdvec(&derived).map_err(std::io::Error::other)?)
     }
 
@@ -81,7 +130,7 @@ impl Derived {
 fn row_of(rank: i64, step: &Step) -> [i64; STEP_COLUMNS] {
     let slice_id = step.slice_id.map_or(-1, u64::cast_signed);
     let Totals { count, gpu_dur, comm_dur } = step.work;
-    [rank, slice_id, step.ts, step.dur, step.end, step.wall_dur, count, gpu_dur, comm_dur]
+    [rank, slice_id, step.ts, step.dur, step.end, step.wall_dur, count, gpu_dur, comm_dur, step.kind]
 }
 
 impl ImpossibleTime {
@@ -108,10 +157,10 @@ impl Steps {
         let Derived { mut steps, step_table, .. } = Derived::of(capture)?;
         let mut table = capture.table::<STEP_COLUMNS>(step_table);
         for row in 0..table.rows() {
-            let [rank, slice_id, ts, dur, end, wall_dur, count, gpu_dur, comm_dur] = table.row(row)?;
+            let [rank, slice_id, ts, dur, end, wall_dur, count, gpu_dur, comm_dur, kind] = table.row(row)?;
             let rank = steps.ranks.get_mut(rank as usize).ok_or(IndexError::Damaged("a step has no rank"))?;
             let work = Totals { count, gpu_dur, comm_dur };
-            rank.steps.push(Step { slice_id: slice_id.try_into().ok(), ts, dur, end, wall_dur, work });
+            rank.steps.push(Step { slice_id: slice_id.try_into().ok(), ts, dur, end, wall_dur, work, kind });
         }
         Ok(steps)
     }

@@ -6,7 +6,7 @@ use crate::steps::{Rank, Step, Steps};
 const LEAST_DELAY: f64 = 0.1;
 
 /// Of two values the smaller, so that of two ranks the faster is the usual one.
-fn lower_median(values: impl Iterator<Item = i64>) -> i64 {
+pub fn lower_median(values: impl Iterator<Item = i64>) -> i64 {
     let mut values: Vec<_> = values.collect();
     values.sort_unstable();
     values.get(values.len().saturating_sub(1) / 2).copied().unwrap_or(0)

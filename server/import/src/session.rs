@@ -5,6 +5,7 @@ use crate::duplicates::{Fingerprint, Original, Originals};
 use crate::error::{Error, ImportError, Result};
 use crate::importer::{Context, FileRole, Importer, Trace};
 use crate::issues::{DAMAGED, TRUNCATED};
+use crate::knowledge::Vendors;
 use crate::limits::{Budget, Limits};
 use crate::parallel_decode::ChunkSizes;
 use crate::registry::{Registry, head_of};
@@ -87,7 +88,7 @@ pub fn import_in_chunks(
     if session.files.context.traces.is_empty() {
         return Err(session.files.nothing_read(input));
     }
-    tracedock_derive::finish(session.into_builder(), version).map_err(|error| named(error.into()))
+    tracedock_derive::finish(session.into_builder(), &Vendors, version).map_err(|error| named(error.into()))
 }
 
 struct Session {

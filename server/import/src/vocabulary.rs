@@ -46,6 +46,36 @@ const PROFILER_WORK: [&str; 7] = [
     "(device timing overhead)",
     "(chrome trace flush overhead)",
 ];
+/// The beginnings of the slices in which PyTorch and TensorFlow get the next batch.
+const DATA_LOADERS: [&str; 3] = ["enumerate(DataLoader)#", "enumerate(DataPipe)#", "IteratorGetNext"];
+/// In lower case and without separators: what programs call the range in which they get the next batch.
+const DATA_RANGES: [&str; 10] = [
+    "dataloader",
+    "dataloading",
+    "dataload",
+    "loaddata",
+    "loadbatch",
+    "getbatch",
+    "nextbatch",
+    "fetchbatch",
+    "fetchdata",
+    "batchgenerator",
+];
+/// Slices of `torch.compile` and XLA, and calls that compile or load a GPU's code.
+const COMPILERS: [&str; 12] = [
+    "entire_frame_compile",
+    "entire_backward_compile",
+    "backend_compile",
+    "XlaCompile",
+    "PJRT_Client_Compile",
+    "cuModuleLoad",
+    "cuLibraryLoad",
+    "hipModuleLoad",
+    "nvrtcCompileProgram",
+    "hiprtcCompileProgram",
+    "clBuildProgram",
+    "zeModuleCreate",
+];
 const FRAMES: [&str; 2] = ["Choreographer#doFrame", "DrawFrames"];
 const PRESENTS: [&str; 4] =
     ["vkQueuePresentKHR", "QueuePresentKHR", "eglSwapBuffersWithDamageKHR", "eglSwapBuffers"];
@@ -73,7 +103,11 @@ const DRAW_TIMES: [&str; 4] = ["GPUTime", "GPU Duration", "Time", "gpu__time_dur
 /// In lower case: parts of the names of counters that follow a GPU's clock.
 const GPU_CLOCKS: [&str; 5] = ["gpufreq", "gpu frequency", "clocks / second", "sclk", "gfx clock"];
 
-fn has_any(name: &str, parts: &[&str]) -> bool {
+pub fn starts_with_any(name: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| name.starts_with(start))
+}
+
+pub fn has_any(name: &str, parts: &[&str]) -> bool {
     parts.iter().any(|part| name.contains(part))
 }
 
@@ -136,9 +170,23 @@ fn role_of_range(name: &str, kind: SliceKind) -> Role {
         Role::Recording
     } else if kind == SliceKind::Marker && stem.is_some_and(counts_repeats) {
         Role::Iteration
+    } else if name.ends_with("(dynamo_timed)") || starts_with_any(name, &COMPILERS) {
+        Role::Compile
+    } else if loads_data(name, kind) {
+        Role::DataLoading
     } else {
         Role::None
     }
+}
+
+fn loads_data(name: &str, kind: SliceKind) -> bool {
+    if kind == SliceKind::Marker {
+        let letters = name.replace(|c: char| !c.is_ascii_alphanumeric(), "").to_ascii_lowercase();
+        if DATA_RANGES.contains(&letters.as_str()) {
+            return true;
+        }
+    }
+    starts_with_any(name, &DATA_LOADERS)
 }
 
 /// Whether the last word is one of `COUNTED_WORDS`, as in `train_step` and `TrainStep`.
@@ -169,6 +217,12 @@ pub fn set_counter_roles(builder: &mut CaptureBuilder) {
             }
             Content::Counter(spec) if has_any(&name.to_lowercase(), &GPU_CLOCKS) => {
                 spec.role = Some(CounterRole::GpuClock)
+            }
+            Content::Counter(spec) if ["Memory allocated", "Device memory allocated"].contains(&name) => {
+                spec.role = Some(CounterRole::MemoryAllocated)
+            }
+            Content::Counter(spec) if name == "Memory reserved" => {
+                spec.role = Some(CounterRole::MemoryReserved)
             }
             _ => {}
         }

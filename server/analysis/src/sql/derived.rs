@@ -32,7 +32,7 @@ mod step {
     use super::{Rank, Step, if_recorded, index_of};
 
     pub const TRACK_ID: usize = 1;
-    pub const AROUND_TS: usize = 9;
+    pub const AROUND_TS: usize = 10;
 
     integer_columns! {
         |(rank, number, step, around_ts)| as (&Rank, usize, &Step, Option<i64>),
@@ -45,6 +45,7 @@ mod step {
         wall_dur: step.wall_dur,
         gpu_dur: if_recorded(rank, step.work.gpu_dur),
         comm_dur: if_recorded(rank, step.work.comm_dur),
+        kind: step.kind,
         around_ts HIDDEN: around_ts,
     }
 }

@@ -2,6 +2,7 @@
 
 mod counters;
 mod derived;
+mod diagnosis;
 mod evidence;
 mod gaps;
 mod guard;
@@ -12,6 +13,7 @@ mod relations;
 mod result_track;
 mod slice_summary;
 mod slices;
+mod stored;
 mod virtual_table;
 
 pub use evidence::place_of;
@@ -27,7 +29,7 @@ use tracedock_derive::Derived;
 use tracedock_shared::query::{QueryRequest, QueryResult, TableInfo, Value};
 use virtual_table::Definition;
 
-static VIRTUAL_TABLES: [&Definition; 14] = [
+static VIRTUAL_TABLES: &[&Definition] = &[
     &slices::SLICE,
     &relations::ARGS,
     &relations::FLOW,
@@ -40,6 +42,15 @@ static VIRTUAL_TABLES: [&Definition; 14] = [
     &gaps::GPU_GAP,
     &derived::STEP,
     &derived::RANK_SUMMARY,
+    &diagnosis::OPERATOR,
+    &diagnosis::OPERATOR_SUMMARY,
+    &diagnosis::CATEGORY_SUMMARY,
+    &diagnosis::COLLECTIVE,
+    &diagnosis::CRITICAL_PATH,
+    &diagnosis::CRITICAL_PATH_SUMMARY,
+    &diagnosis::REPAIR,
+    &diagnosis::ALLOCATION,
+    &diagnosis::MEMORY_SUMMARY,
     &impossible_times::IMPOSSIBLE_TIME,
     &relations::LOG_LINE,
 ];

@@ -260,7 +260,14 @@ impl CaptureBuilder {
     }
 
     pub fn add_gpu(&mut self, number: i64) -> GpuId {
-        self.manifest.gpus.push(Gpu { number, name: None, rank: None, host: None, source: self.source });
+        self.manifest.gpus.push(Gpu {
+            number,
+            name: None,
+            memory_bytes: None,
+            rank: None,
+            host: None,
+            source: self.source,
+        });
         GpuId(self.manifest.gpus.len() as u32 - 1)
     }
 

@@ -53,6 +53,11 @@ impl Extension {
         Ok(())
     }
 
+    /// For a table whose rows come from a callback.
+    pub fn segment(&mut self) -> &mut SegmentWriter {
+        &mut self.segment
+    }
+
     /// `Capture::table` reads it.
     pub fn add_table<const N: usize>(&mut self, rows: impl IntoIterator<Item = [i64; N]>) -> TableRef {
         let mut table = TableWriter::default();

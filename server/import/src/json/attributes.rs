@@ -1,6 +1,7 @@
 //! The typed attributes among the arguments of PyTorch's events.
 
 use super::scanner::Raw;
+use crate::pytorch::{element_bytes, has_flops};
 use tracedock_capture::{Attribute, CaptureBuilder};
 
 /// Each as its text. They are picked out while the event is scanned, which happens on all cores.
@@ -10,7 +11,7 @@ pub struct RawAttributes<'a> {
     size: Option<(Size, Raw<'a>)>,
     block: Raw<'a>,
     data_type: Raw<'a>,
-    group: Raw<'a>,
+    is_collective: bool,
     pub memory: MemoryReport,
 }
 
@@ -21,6 +22,9 @@ pub struct MemoryReport {
     pub device: Option<u16>,
     pub allocated: Option<i64>,
     pub reserved: Option<i64>,
+    pub address: Option<i64>,
+    /// Negative where a block is freed.
+    pub bytes: Option<i64>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +51,39 @@ fn write_text(text: &[u8], attribute: Attribute, builder: &mut CaptureBuilder) {
     }
 }
 
+/// Only the operators whose FLOPs depend on them get these, since other operators' scalars are too many to intern.
+fn write_parameters(args: Raw, builder: &mut CaptureBuilder) {
+    for (key, value) in args.members() {
+        match key {
+            b"Concrete Inputs" => write_text(value.0, Attribute::Scalars, builder),
+            b"Input Strides" => write_text(value.0, Attribute::Strides, builder),
+            _ => {}
+        }
+    }
+}
+
+#[cold]
+fn write_collective(args: Raw, builder: &mut CaptureBuilder) {
+    let mut elements = None;
+    let mut element_size = None;
+    for (key, value) in args.members() {
+        match (key, value.integer()) {
+            (b"Collective name", _) => write_text(value.bare(), Attribute::Collective, builder),
+            (b"Process Group Name", _) => write_text(value.bare(), Attribute::Group, builder),
+            (b"Group size", Some(size)) => builder.args.attribute(Attribute::GroupSize, size),
+            (b"In msg nelems", count) => elements = count,
+            (b"dtype", _) => {
+                element_size = element_bytes(&value.string());
+                write_text(value.bare(), Attribute::DataType, builder);
+            }
+            _ => {}
+        }
+    }
+    if let Some((elements, size)) = elements.zip(element_size) {
+        builder.args.attribute(Attribute::Bytes, elements.saturating_mul(size));
+    }
+}
+
 impl<'a> RawAttributes<'a> {
     #[inline(always)]
     pub fn see(&mut self, key: &[u8], value: Raw<'a>) {
@@ -55,18 +92,23 @@ impl<'a> RawAttributes<'a> {
             b"bytes" => self.size = Some((Size::Bytes, value)),
             b"Input Dims" | b"Input dims" => self.size = Some((Size::Shapes, value)),
             b"block" => self.block = value,
-            b"Input type" | b"dtype" => self.data_type = value,
-            b"Process Group Name" => self.group = value,
+            b"Input type" => self.data_type = value,
+            b"Collective name" | b"Process Group Name" => self.is_collective = true,
             b"Device Type" => self.memory.is_on_host = value.integer() == Some(0),
             b"Device Id" => self.memory.device = value.integer().and_then(|id| id.try_into().ok()),
             b"Total Allocated" => self.memory.allocated = value.integer(),
             b"Total Reserved" => self.memory.reserved = value.integer(),
+            b"Addr" => self.memory.address = value.integer(),
+            b"Bytes" => self.memory.bytes = value.integer(),
             _ => {}
         }
     }
 
     #[inline(always)]
-    pub fn write(&self, builder: &mut CaptureBuilder) {
+    pub fn write(&self, name: &[u8], args: Raw, builder: &mut CaptureBuilder) {
+        if self.is_collective {
+            write_collective(args, builder);
+        }
         let Some((kind, size)) = self.size else { return };
         match (kind, size.0) {
             (Size::Grid, _) => {
@@ -79,11 +121,18 @@ impl<'a> RawAttributes<'a> {
                 }
             }
             (Size::Shapes, b"[]") => {}
-            (Size::Shapes, shapes) => write_text(shapes, Attribute::Shapes, builder),
+            (Size::Shapes, shapes) => {
+                write_text(shapes, Attribute::Shapes, builder);
+                write_text(self.data_type.0, Attribute::InputTypes, builder);
+                if has_flops(name) {
+                    write_parameters(args, builder);
+                }
+            }
         }
         // An operator has a list of types, of which the first is taken.
         let first_type = self.data_type.0.split(|byte| *byte == b'"').nth(1);
-        write_text(first_type.unwrap_or_default(), Attribute::DataType, builder);
-        write_text(self.group.bare(), Attribute::Group, builder);
+        if !self.is_collective {
+            write_text(first_type.unwrap_or_default(), Attribute::DataType, builder);
+        }
     }
 }

@@ -80,6 +80,7 @@ fn devices(list: Raw, places: &mut TrackRegistry, builder: &mut CaptureBuilder) 
         if let Some((id, name)) = device["id"].as_i64().zip(device["name"].as_str()) {
             let gpu = places.gpu(builder, id);
             builder.gpu_mut(gpu).name = Some(name.to_owned());
+            builder.gpu_mut(gpu).memory_bytes = device["totalGlobalMem"].as_i64();
             builder.add_metadata("gpu_name", name);
         }
     }

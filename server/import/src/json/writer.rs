@@ -12,8 +12,8 @@ use crate::issues::{NO_TIME, UNREAD};
 use crate::track_registry::{TrackRegistry, scope_of};
 use foldhash::{HashMap, HashSet};
 use tracedock_capture::{
-    Binding, CaptureBuilder, CounterSpec, Event, FlowId, FlowKind, FlowRole, IssueKind, Nesting, Owner,
-    Position, Role, SliceKind, StringId, TrackId,
+    Attribute, Binding, CaptureBuilder, CounterSpec, Event, FlowId, FlowKind, FlowRole, IssueKind, Nesting,
+    Owner, Position, Role, SliceKind, StringId, TrackId,
 };
 
 /// Times beyond this are counted from 1970.
@@ -166,7 +166,7 @@ impl<'a> Writer<'a> {
         } else if event.args.0.len() > "{}".len() {
             self.builder.args.json(self.args_key, event.args.0);
         }
-        event.attributes.write(self.builder);
+        event.attributes.write(event.name(), event.args, self.builder);
         let name = event.name.map(|name| self.builder.intern(name.text()));
         let category = event.category.map(|category| self.category_id(category));
         Event {
@@ -181,7 +181,10 @@ impl<'a> Writer<'a> {
 
     #[inline(always)]
     fn slice(&mut self, event: &RawEvent, ts: i64, is_repaired: bool) {
-        let meaning = self.meaning(event);
+        let mut meaning = self.meaning(event);
+        if event.attributes.memory.address.is_some() && self.write_allocation(event) {
+            meaning.role = Role::Allocation;
+        }
         let label = self.label(event, meaning, is_repaired);
         let place = Place::of(event);
         self.slice_count += 1;
@@ -395,6 +398,22 @@ impl<'a> Writer<'a> {
                 self.places.registry.counter(self.builder, owner, parts.join(&b' '), CounterSpec::default);
             self.builder.counter(track, ts, value);
         }
+    }
+
+    /// Returns whether the event takes or frees device memory.
+    fn write_allocation(&mut self, event: &RawEvent) -> bool {
+        let memory = &event.attributes.memory;
+        let (Some(number), Some(address), Some(bytes)) = (memory.device, memory.address, memory.bytes) else {
+            return false;
+        };
+        if memory.is_on_host || event.name() != b"[memory]" {
+            return false;
+        }
+        let gpu = self.places.gpu(self.builder, event.pid, number.into());
+        self.builder.args.attribute(Attribute::Device, gpu.index() as i64);
+        self.builder.args.attribute(Attribute::Address, address);
+        self.builder.args.attribute(Attribute::Bytes, bytes);
+        true
     }
 
     /// PyTorch reports its allocator's totals with each `[memory]` instant.

@@ -1,0 +1,77 @@
+//! The passes that say why a run is slow. They share the one reading of each GPU's work.
+
+use crate::attribution::Attribution;
+use crate::collectives::Collectives;
+use crate::knowledge::{Knowledge, Peaks};
+use crate::memory;
+use crate::operators::Operators;
+use crate::replay::{self, EventWriter};
+use crate::rows::Row;
+use crate::steps::Steps;
+use crate::stored::Tables;
+use std::path::Path;
+use tracedock_capture::{Capture, Extension, Result, Role, Slice};
+use tracedock_store::TableWriter;
+
+pub struct Diagnosis<'a> {
+    capture: &'a Capture,
+    knowledge: &'a dyn Knowledge,
+    scratch: &'a Path,
+    operators: Operators<'a>,
+    collectives: Collectives<'a>,
+    events: EventWriter<'a>,
+}
+
+impl<'a> Diagnosis<'a> {
+    pub fn new(
+        capture: &'a Capture,
+        knowledge: &'a dyn Knowledge,
+        steps: &Steps,
+        scratch: &'a Path,
+    ) -> Result<Self> {
+        Ok(Self {
+            capture,
+            knowledge,
+            scratch,
+            operators: Operators::new(capture, knowledge, scratch)?,
+            collectives: Collectives::new(capture, knowledge, scratch)?,
+            events: EventWriter::new(capture, steps, scratch)?,
+        })
+    }
+
+    pub fn add(&mut self, gpu: usize, work: &Slice, attribution: &Attribution, steps: &Steps) -> Result<()> {
+        let classified = self.operators.add(gpu, work, attribution.launch.as_ref())?;
+        if work.role == Role::Collective {
+            let operator = classified.operator.map(|(operator, _)| operator);
+            self.collectives.add(gpu, work, operator.as_ref(), attribution, steps)?;
+        }
+        self.events.add_work(gpu, work, attribution, &classified);
+        Ok(())
+    }
+
+    /// `steps` must have their work and their stragglers by now. `peaks` has an entry for each GPU.
+    pub fn finish(self, steps: &Steps, peaks: &[Option<Peaks>], extension: &mut Extension) -> Result<Tables> {
+        let Self { capture, knowledge, scratch, .. } = self;
+        let (operators, groups) = self.operators.finish(peaks, extension)?;
+        let mut collectives = self.collectives.finish(scratch)?;
+        let events = self.events.finish(steps)?;
+        let replayed = replay::run(capture, steps, &events, &groups, &mut collectives, extension, scratch)?;
+        let mut collective_table = TableWriter::default();
+        for collective in collectives.iter() {
+            collective_table.push(collective?.to_cells(), extension.segment());
+        }
+        Ok(Tables {
+            operator_calls: operators.calls,
+            operator_groups: operators.groups,
+            kernel_names: operators.kernel_names,
+            category_totals: operators.categories,
+            collectives: collective_table.finish(extension.segment()),
+            allocations: memory::allocations(capture, knowledge, extension, scratch)?,
+            memory_summaries: extension
+                .add_table(memory::summaries(capture, steps)?.iter().map(Row::to_cells)),
+            path: replayed.path,
+            path_totals: replayed.path_totals,
+            gains: replayed.gains,
+        })
+    }
+}

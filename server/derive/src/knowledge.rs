@@ -1,0 +1,122 @@
+//! What the passes need to know about kernels, operators and devices. It goes by their names, so importers supply it.
+
+use crate::rows::coded_enum;
+use serde::{Deserialize, Serialize};
+
+coded_enum! {
+    /// What a piece of GPU work does.
+    pub enum Category {
+        MatrixProduct = "matrix_product",
+        Attention = "attention",
+        Convolution = "convolution",
+        Elementwise = "elementwise",
+        Reduction = "reduction",
+        Communication = "communication",
+        Copy = "copy",
+        Other = "other",
+    }
+}
+
+impl Category {
+    pub(crate) fn has_flops(self) -> bool {
+        matches!(self, Self::MatrixProduct | Self::Attention | Self::Convolution)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Precision {
+    Fp64,
+    Fp32,
+    Tf32,
+    Fp16,
+    Bf16,
+    Fp8,
+}
+
+/// The most that a device can do: FLOP/s for each type, and the bytes per second of its memory.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Peaks {
+    pub fp64: Option<f64>,
+    pub fp32: Option<f64>,
+    pub tf32: Option<f64>,
+    pub fp16: Option<f64>,
+    pub bf16: Option<f64>,
+    pub fp8: Option<f64>,
+    pub bandwidth: Option<f64>,
+}
+
+impl Peaks {
+    pub fn flops(&self, precision: Precision) -> Option<f64> {
+        match precision {
+            Precision::Fp64 => self.fp64,
+            Precision::Fp32 => self.fp32,
+            Precision::Tf32 => self.tf32,
+            Precision::Fp16 => self.fp16,
+            Precision::Bf16 => self.bf16,
+            Precision::Fp8 => self.fp8,
+        }
+    }
+
+    /// The rate of the 16-bit type that a program would change to.
+    pub fn half_precision(&self) -> Option<f64> {
+        self.bf16.or(self.fp16)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct KernelFacts {
+    pub category: Option<Category>,
+    pub uses_tensor_cores: bool,
+}
+
+/// The texts of an operator's attributes. One that was not recorded is empty.
+pub struct OperatorInputs<'a> {
+    pub shapes: &'a str,
+    pub types: &'a str,
+    pub scalars: &'a str,
+    pub strides: &'a str,
+}
+
+/// Of one call.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct OperatorFacts {
+    pub category: Option<Category>,
+    pub precision: Option<Precision>,
+    pub flops: Option<i64>,
+    /// Inputs and outputs.
+    pub bytes: Option<i64>,
+    /// A dimension that keeps it off the fastest kernels.
+    pub unaligned_size: Option<i64>,
+    /// The size of its largest input, unless it is the result of a fusion itself.
+    pub fusable_elements: Option<i64>,
+}
+
+/// By default nothing is known.
+pub trait Knowledge: Sync {
+    fn kernel(&self, _name: &str) -> KernelFacts {
+        KernelFacts::default()
+    }
+
+    fn operator(&self, _name: &str, _inputs: &OperatorInputs) -> OperatorFacts {
+        OperatorFacts::default()
+    }
+
+    /// Whether an operator takes memory on behalf of the one that calls it.
+    fn only_allocates(&self, _operator: &str) -> bool {
+        false
+    }
+
+    /// Whether a collective, or its kernel, involves a pair of ranks and not its whole group.
+    fn is_point_to_point(&self, _collective: &str) -> bool {
+        false
+    }
+
+    /// The bytes that each rank of a collective must send, for each byte of its input.
+    fn bus_factor(&self, _collective: &str, _ranks: i64) -> Option<f64> {
+        None
+    }
+
+    fn peaks(&self, _device: &str) -> Option<Peaks> {
+        None
+    }
+}

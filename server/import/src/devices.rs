@@ -1,0 +1,56 @@
+//! The peaks of known GPUs.
+
+use serde::Deserialize;
+use std::sync::LazyLock;
+use tracedock_derive::Peaks;
+
+/// Dense rates from the makers' data sheets, each of the fastest unit for its type, in TFLOP/s and GB/s.
+const BUILT_IN: &str = include_str!("devices.csv");
+
+#[derive(Deserialize)]
+struct Device {
+    /// As drivers report them, with `|` between them.
+    names: String,
+    fp64: Option<f64>,
+    fp32: Option<f64>,
+    tf32: Option<f64>,
+    fp16: Option<f64>,
+    bf16: Option<f64>,
+    fp8: Option<f64>,
+    bandwidth: Option<f64>,
+}
+
+fn parse(table: &str) -> csv::Result<Vec<Device>> {
+    csv::Reader::from_reader(table.as_bytes()).deserialize().collect()
+}
+
+static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| parse(BUILT_IN).unwrap_or_default());
+
+/// The whole name must match: an L40 is not an L40S.
+pub fn peaks_of(name: &str) -> Option<Peaks> {
+    let is_named =
+        |device: &&Device| device.names.split('|').any(|known| known.eq_ignore_ascii_case(name.trim()));
+    let device = DEVICES.iter().find(is_named)?;
+    let tera = |rate: Option<f64>| rate.map(|rate| rate * 1e12);
+    Some(Peaks {
+        fp64: tera(device.fp64),
+        fp32: tera(device.fp32),
+        tf32: tera(device.tf32),
+        fp16: tera(device.fp16),
+        bf16: tera(device.bf16),
+        fp8: tera(device.fp8),
+        bandwidth: device.bandwidth.map(|rate| rate * 1e9),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_device_is_known_by_its_whole_name() {
+        assert_eq!(peaks_of("NVIDIA L4").unwrap().bf16, Some(121e12));
+        assert_eq!(peaks_of("NVIDIA L40S").unwrap().bandwidth, Some(864e9));
+        assert_eq!(peaks_of("NVIDIA L40"), None);
+    }
+}
