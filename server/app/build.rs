@@ -15,8 +15,9 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> Result<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    // Relative paths, so that a checkout that was copied with its target folder watches its own files.
     for watched in ["frontend", "shared", "static"] {
-        println!("cargo::rerun-if-changed={}", root.join(watched).display());
+        println!("cargo::rerun-if-changed=../../{watched}");
     }
 
     let (script, module) = bind(&build_viewer(&root, &out)?)?;
