@@ -231,6 +231,59 @@ test("a capture is moved, and its old project is renamed and deleted", async ({ 
   await expect(page.getByRole("listitem")).toHaveText([/default/]);
 });
 
+test("the token list tells an expired token, a lost project and a maker who is gone", async ({ page, browser, serve }) => {
+  const server = await serve("--trust-proxy");
+  await makeFirstAdmin(page, server);
+  const dev = await accept(browser, await invite(page, server, "dev", "admin"));
+  const headers = { Origin: server.url };
+  const tokens = [{ name: "stale", days: 0 }, { name: "laptop" }, { name: "nightly", project: "game", belongs_to_project: true }];
+  for (const token of tokens) await dev.request.post(`${server.url}/api/v1/tokens`, { data: { scope: "read", ...token }, headers });
+  await page.request.delete(`${server.url}/api/v1/projects/game/members/dev`, { headers });
+
+  await dev.goto(`${server.url}/account`);
+  await expect(dev.getByRole("listitem").filter({ hasText: "stale" })).toContainText("expired");
+  await expect(dev.getByText("stale")).toHaveCSS("text-decoration-line", "line-through");
+  await expect(dev.getByText("laptop")).toHaveCSS("text-decoration-line", "none");
+  await expect(dev.getByRole("listitem").filter({ hasText: "laptop" })).toContainText("all projects but game");
+
+  const nightly = page.getByRole("listitem").filter({ hasText: "nightly" });
+  await page.reload();
+  await expect(nightly).toContainText("made by dev");
+  await page.request.delete(`${server.url}/api/v1/accounts/dev`, { headers });
+  await page.reload();
+  await expect(nightly).toContainText("made by an account that is now deleted");
+});
+
+test("keeping a pack names who would lose it, and a moved capture names the pack that it left", async ({ page, serve }) => {
+  const server = await serve("--trust-proxy");
+  await makeFirstAdmin(page, server);
+  const api = `${server.url}/api/v1`;
+  const headers = { Origin: server.url };
+  await page.request.post(`${api}/packs`, { data: "name = 'budget'\n[[rule]]\nid = 'r'\nvalue = 'SELECT 5'\nmax = 4", headers });
+  for (const project of ["default", "game"]) await page.request.put(`${api}/projects/${project}/packs/budget`, { data: { enabled: true }, headers });
+  await page.goto(`${server.url}/rules/budget?project=game`);
+  let question = "";
+  page.once("dialog", (dialog) => {
+    question = dialog.message();
+    void dialog.accept();
+  });
+  await click(page, "Keep to this project");
+  await page.getByRole("button", { name: "Share with all projects" }).waitFor();
+  expect(question).toContain("would lose it: default.");
+
+  const name = "a-capture-with-a-name-that-is-as-long-as-those-that-pipelines-give.json";
+  const data = { traceEvents: [{ ph: "X", name: "work", pid: 1, tid: 1, ts: 1, dur: 5 }] };
+  const upload = await page.request.post(`${api}/captures?project=game&wait=true&name=${name}&label=branch=feature/a-long-name-for-a-branch&label=device=AMD Instinct MI300X`, { data, headers });
+  const { id, url } = (await upload.json()) as { id: string; url: string };
+  await page.request.post(`${api}/captures/${id}/move`, { data: { project: "default" }, headers });
+  await page.setViewportSize({ width: 1000, height: 700 });
+  await page.goto(`${url}?v=2&panel=verdict`);
+  await expect(page.getByText("packs that do not run here: budget.")).toBeVisible();
+  expect(await page.getByRole("banner").evaluate((bar) => [bar.scrollWidth - bar.clientWidth, bar.scrollHeight - bar.clientHeight])).toEqual([0, 0]);
+  await click(page, "Check with this project's packs");
+  await expect(page.getByRole("banner")).toContainText("Pass");
+});
+
 test("single sign-on makes an account with just its group's role, even under the name of an admin", async ({ page, serve }) => {
   const issuer = await listen();
   const client = { client_id: "tracedock", client_secret: "a secret: 100%" };

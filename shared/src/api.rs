@@ -73,6 +73,9 @@ pub struct Capture {
     pub created_at: i64,
     /// The packs asked for by name; empty for those that apply by default.
     pub rules: Vec<String>,
+    /// Packs of its verdict that do not run in the project that it was moved to. The next check must name its packs.
+    #[serde(default)]
+    pub packs_left_behind: Vec<String>,
     /// While importing, the percentage of the file that has been read.
     pub progress: Option<u8>,
     pub labels: Labels,
@@ -262,6 +265,8 @@ pub struct Problem {
 
 /// The `code` of a new pack whose name is taken.
 pub const PACK_EXISTS: &str = "pack_exists";
+/// A capture cannot be checked again until its packs are chosen again.
+pub const PACK_UNAVAILABLE: &str = "pack_unavailable";
 
 /// The `code` of an upload for which its project has no room.
 pub const OVER_QUOTA: &str = "over_quota";

@@ -194,14 +194,14 @@ pub struct Retention {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct QuotaChange {
-    /// Null for no limit.
+    /// In MiB. Null for no limit.
     pub mb: Option<u32>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Quota {
-    /// Null for no limit.
+    /// In MiB. Null for no limit.
     pub mb: Option<u32>,
     /// The project's originals, deleted ones too, and its unfinished uploads.
     pub used_bytes: u64,
@@ -232,6 +232,9 @@ pub struct Token {
     pub belongs_to_project: bool,
     pub scope: TokenScope,
     pub project: Option<String>,
+    /// For a token of all projects, those that its owner has left since. It stays out of them for good.
+    #[serde(default)]
+    pub lost_projects: Vec<String>,
     pub created_at: i64,
     pub expires_at: Option<i64>,
     pub used_at: Option<i64>,

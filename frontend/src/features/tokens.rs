@@ -22,13 +22,20 @@ fn entry(token: Token, mutation: Mutation) -> AnyView {
     };
     let is_expired = token.expires_at.is_some_and(|time| time as f64 <= browser::now_ms());
     let owner = match (token.belongs_to_project, token.account.as_str()) {
-        (true, "") => "the project's".to_owned(),
+        (true, "") => "the project's, made by an account that is now deleted".to_owned(),
         (true, maker) => format!("the project's, made by {maker}"),
         (false, owner) => format!("{owner}'s"),
     };
+    let reach = match token.project {
+        Some(project) => project,
+        None if token.lost_projects.is_empty() => "all projects".to_owned(),
+        None => {
+            format!("all projects but {}, which its owner has left since", token.lost_projects.join(", "))
+        }
+    };
     let facts = [
         owner,
-        token.project.unwrap_or_else(|| "all projects".to_owned()),
+        reach,
         token
             .used_at
             .map_or("never used".to_owned(), |time| format!("last used {}", browser::local_time(time))),

@@ -15,6 +15,14 @@ pub fn exit_when_out_of_memory() {
     EXITS_ON_FAILURE.store(true, Relaxed);
 }
 
+/// Ends a worker as out of memory if it is close to its limit. A thread's stack does not come from the allocator, so
+/// call this where a thread could not be started.
+pub fn exit_if_nearly_out_of_memory() {
+    /// More than the system's allocator serves from memory that it already has.
+    const MARGIN: usize = 64 << 20;
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(MARGIN)));
+}
+
 #[inline]
 fn checked(pointer: *mut u8) -> *mut u8 {
     if pointer.is_null() && EXITS_ON_FAILURE.load(Relaxed) {

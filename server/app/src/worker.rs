@@ -1,5 +1,6 @@
 //! The work that a server hands to its child processes. The offline commands do the same work in their own process.
 
+use crate::allocator::{exit_if_nearly_out_of_memory, exit_when_out_of_memory};
 use serde::Serialize;
 use std::cell::OnceCell;
 use std::io::{self, Write};
@@ -15,7 +16,7 @@ use tracedock_analysis::timeline::all_titles;
 use tracedock_capture::{Capture, CaptureBuilder, IndexError};
 use tracedock_import::INDEX_VERSION;
 use tracedock_import::{Database, ImportError, ImportProgress, Input, Limits};
-use tracedock_library::worker::{Failure, Reply, Request, Summary, Task};
+use tracedock_library::worker::{Failure, PANICKED, Reply, Request, Summary, Task};
 use tracedock_shared::report::Report;
 
 /// Runs packs on a capture. The original is only opened if one of them queries it.
@@ -35,7 +36,7 @@ pub fn summarise(sql: &Sql, choice: &StepChoice) -> Result<RunSummary, CheckErro
     Ok(RunSummary { integrity_error: error, lost_work, ..compare::summarise(sql.capture(), choice)? })
 }
 
-fn summary(sql: &Sql) -> Result<Summary, CheckError> {
+fn trend_metrics(sql: &Sql) -> Result<Summary, CheckError> {
     if Trust::of(sql)?.error.is_some() {
         return Ok(Summary { metrics: Vec::new(), fails_integrity: true });
     }
@@ -43,10 +44,23 @@ fn summary(sql: &Sql) -> Result<Summary, CheckError> {
     Ok(Summary { metrics: compare::trend_metrics(sql.capture(), &summary)?, fails_integrity: false })
 }
 
+/// A panic inside a call from SQLite cannot unwind, and would otherwise end the worker with SIGABRT.
+fn exit_on_panic() {
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        print(panic);
+        if panic.payload_as_str().is_some_and(|message| message.starts_with("failed to spawn thread")) {
+            exit_if_nearly_out_of_memory();
+        }
+        std::process::exit(PANICKED)
+    }));
+}
+
 pub fn serve_parent() -> anyhow::Result<()> {
     // Tiles are served by the parent, and must not wait for an import or a query.
     tracedock_library::background::lower_priority();
-    crate::allocator::exit_when_out_of_memory();
+    exit_when_out_of_memory();
+    exit_on_panic();
     let (sender, requests) = channel();
     // The end of stdin means that the server is gone, and whatever is under way is of no use to anyone.
     std::thread::spawn(move || {
@@ -99,7 +113,9 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
         Task::RunSummary { index, choice } => {
             answer(|| Ok(summarise(&sql_over(Capture::open(index, INDEX_VERSION)?)?, choice)?))
         }
-        Task::Metrics { index } => answer(|| Ok(summary(&sql_over(Capture::open(index, INDEX_VERSION)?)?)?)),
+        Task::Metrics { index } => {
+            answer(|| Ok(trend_metrics(&sql_over(Capture::open(index, INDEX_VERSION)?)?)?))
+        }
         Task::IndexResult { index, sql, destination } => answer(|| {
             Ok(sql_over(Capture::open(index, INDEX_VERSION)?)?
                 .index_result(sql, destination, INDEX_VERSION)
@@ -126,6 +142,9 @@ fn import(limits: Limits, input: Input, index: &Path) -> Result<String, Failure>
     import_reporting(limits, input, index, Duration::from_millis(200), report)
         .map(|capture| capture.manifest().format.clone())
         .map_err(|error| {
+            if error.is_resource_refused() {
+                exit_if_nearly_out_of_memory();
+            }
             if error.is_disk_full() {
                 Failure::DiskFull(input.name.to_owned())
             } else {

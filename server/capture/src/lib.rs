@@ -34,7 +34,7 @@ pub use args::{Arg, ArgValue, ArgsId, ArgsWriter};
 pub use attributes::{Attribute, Attributes, Extent};
 pub use build::{Binding, CaptureBuilder, Draft, Event, Extension, FlowId, FlowRole, StandIns};
 pub use issue::{Issue, IssueKind, IssueSeverity, Position};
-pub use manifest::{CounterSummary, Lane, Manifest, StoredTrack};
+pub use manifest::{CounterSummary, Lane, Manifest, StoredTrack, link_index};
 pub use model::{
     Content, CounterRole, CounterSpec, Gpu, GpuId, Host, HostId, KindSet, MetadataValue, Nesting, Owner,
     Process, ProcessGroup, ProcessId, SliceKind, Source, SourceId, Thread, ThreadId, Track, TrackId,

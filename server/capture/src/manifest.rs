@@ -2,8 +2,8 @@
 
 use crate::issue::Issue;
 use crate::model::{
-    Gpu, GpuId, Host, KindSet, MetadataValue, Owner, Process, ProcessGroup, ProcessId, Source, Thread, Track,
-    TrackId,
+    Gpu, GpuId, Host, KindSet, MetadataValue, Owner, Process, ProcessGroup, ProcessId, Source, SourceId,
+    Thread, Track, TrackId,
 };
 use crate::role::RoleSet;
 use crate::strings::StringsRef;
@@ -117,6 +117,8 @@ pub struct Manifest {
     /// Absent if nothing has a time.
     pub bounds: Option<TimeRange>,
     pub sources: Vec<Source>,
+    /// The source that is the upload itself. Its path is the only place in an index that holds the upload's name.
+    pub(crate) upload: Option<SourceId>,
     pub hosts: Vec<Host>,
     pub groups: Vec<ProcessGroup>,
     pub processes: Vec<Process>,
@@ -135,8 +137,27 @@ pub struct Manifest {
     pub(crate) log: TableRef,
 }
 
+pub(crate) fn new_build() -> Result<String> {
+    let build = getrandom::u64().map_err(|error| std::io::Error::other(error.to_string()))?;
+    Ok(format!("{build:016x}"))
+}
+
+/// Fills the empty folder `to` with an index of the same bytes under the name `name`. The segments are hard links.
+pub fn link_index(from: &Path, to: &Path, version: &str, name: &str) -> Result<()> {
+    let mut manifest = Manifest::read(from, version)?;
+    for number in 0..manifest.segments.len() as u32 {
+        std::fs::hard_link(segment_path(from, number), segment_path(to, number))?;
+    }
+    if let Some(upload) = manifest.upload {
+        name.clone_into(&mut manifest.sources[upload.index()].path);
+    }
+    // Answers are cached by build, and some hold the name.
+    manifest.build = new_build()?;
+    manifest.write(to, version)
+}
+
 impl Manifest {
-    pub(crate) fn write(&self, folder: &Path, version: &str) -> Result<()> {
+    pub fn write(&self, folder: &Path, version: &str) -> Result<()> {
         let mut bytes = postcard::to_stdvec(&(version, self)).map_err(std::io::Error::other)?;
         bytes.extend(xxh3_64(&bytes).to_le_bytes());
         Ok(std::fs::write(folder.join(FILE_NAME), bytes)?)

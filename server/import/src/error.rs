@@ -57,6 +57,12 @@ impl ImportError {
         matches!(&self.error, Error::Io(error) | Error::Index(IndexError::Io(error))
             if matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded))
     }
+
+    /// Whether the system refused a resource, as it does a thread that it has no stack for.
+    pub fn is_resource_refused(&self) -> bool {
+        matches!(&self.error, Error::Io(error) | Error::Index(IndexError::Io(error))
+            if error.kind() == io::ErrorKind::WouldBlock)
+    }
 }
 
 impl std::fmt::Display for ImportError {

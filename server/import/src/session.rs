@@ -188,6 +188,9 @@ impl Files {
     fn add(&mut self, member: Member) {
         self.is_inner |= member.is_inner;
         let source = self.context.builder.add_source(member.path, member.size);
+        if !member.is_inner {
+            self.context.builder.mark_as_upload();
+        }
         if member.is_out_of_sight {
             self.key_counts.uncounted.insert(source);
         }

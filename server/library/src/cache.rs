@@ -5,12 +5,20 @@ use crate::library::Library;
 use std::collections::HashSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
+use tracedock_shared::api::Capture;
 
 /// What was used this lately may be open in a worker.
 const IN_USE: Duration = Duration::from_secs(2);
 
 /// Trimming reads the size of every cached file, so it waits until this share of the cache has been added.
 const TRIM_STEP: u64 = 64;
+
+/// Where to look for an equal upload.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reach {
+    OwnProject,
+    AllProjects,
+}
 
 impl Library {
     /// Call this after adding to what is cached for a capture.
@@ -48,20 +56,23 @@ impl Library {
         Ok(())
     }
 
-    /// The other captures that have the same index. An index holds its file's name, so that must be equal too; and so
-    /// must the project, since a quick import would tell that another project has these bytes.
-    async fn duplicates_of(&self, id: &str) -> Result<Vec<String>> {
+    /// The other captures that have the same bytes, the oldest first.
+    async fn duplicates_of(&self, id: &str, reach: Reach) -> Result<Vec<String>> {
         let find = sqlx::query_scalar(
-            "SELECT other.id FROM capture JOIN capture AS other USING (sha256, name, project_id)
-             WHERE capture.id = $1 AND other.id != $1 AND other.deleted_at IS NULL ORDER BY other.created_at",
+            "SELECT other.id FROM capture JOIN capture AS other USING (sha256)
+             WHERE capture.id = $1 AND other.id != $1 AND other.deleted_at IS NULL
+               AND ($2 = 1 OR other.project_id = capture.project_id)
+             ORDER BY other.created_at",
         );
-        Ok(find.bind(id).fetch_all(&self.database).await?)
+        Ok(find.bind(id).bind(i64::from(reach == Reach::AllProjects)).fetch_all(&self.database).await?)
     }
 
     /// Gives the capture the files of a duplicate's index in place of its own. Returns whether there was one.
-    pub(crate) async fn share_index(&self, id: &str) -> Result<bool> {
-        for other in self.duplicates_of(id).await? {
-            if self.local_build(&other).await.is_ok() && self.indexes.link(&other, id).await.is_ok() {
+    pub(crate) async fn share_index(&self, capture: &Capture, reach: Reach) -> Result<bool> {
+        for other in self.duplicates_of(&capture.id, reach).await? {
+            if self.local_build(&other).await.is_ok()
+                && self.indexes.link(&other, &capture.id, &capture.name).await.is_ok()
+            {
                 return Ok(true);
             }
         }
@@ -70,11 +81,10 @@ impl Library {
 
     /// Before a capture's index is rebuilt: if it is damaged, the indexes that share its files must not be linked again.
     pub(crate) async fn discard_shared_files(&self, id: &str) -> Result<()> {
-        if let Ok(build) = self.local_build(id).await {
-            for other in self.duplicates_of(id).await? {
-                if self.local_build(&other).await.is_ok_and(|own| own == build) {
-                    self.indexes.remove_at(self.indexes.path(&other)).await;
-                }
+        let own = self.indexes.inodes_of(id);
+        for other in self.duplicates_of(id, Reach::AllProjects).await? {
+            if self.indexes.inodes_of(&other).iter().any(|inode| own.contains(inode)) {
+                self.indexes.remove_at(self.indexes.path(&other)).await;
             }
         }
         Ok(())

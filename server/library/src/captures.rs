@@ -1,6 +1,7 @@
 //! Adds, changes and deletes captures.
 
 use crate::admission::{check_imports, check_quota};
+use crate::capture_packs::ids_as_json;
 use crate::clock::now_ms;
 use crate::error::{Error, ORIGINAL_LOST, Result};
 use crate::library::Library;
@@ -123,6 +124,7 @@ impl Library {
             sha256: row.try_get("sha256")?,
             created_at: row.try_get("created_at")?,
             rules: serde_json::from_str(&row.try_get::<String, _>("rules")?)?,
+            packs_left_behind: serde_json::from_str(&row.try_get::<String, _>("packs_left_behind")?)?,
             progress: row.try_get::<Option<i64>, _>("progress")?.map(|percent| percent as u8),
             labels: serde_json::from_str(&row.try_get::<String, _>("labels")?)?,
             is_starred: row.try_get::<i64, _>("is_starred")? == 1,
@@ -203,14 +205,15 @@ impl Library {
     /// Returns the id, or `None` where a capture has the idempotency key already.
     async fn insert_capture(&self, new: &NewCapture, sha256: &str, size: u64) -> Result<Option<String>> {
         let id = random_id();
+        let pack_ids = ids_as_json(&self.named_packs(new.project(), &new.rules).await?)?;
         let mut transaction = begin_exclusive(&self.database).await?;
         let project_id = project_id_on_use(&mut transaction, new.project()).await?;
         let inserted = sqlx::query(
-            "INSERT INTO capture (id, project_id, name, sha256, size, status, rules, created_at, uploader, idempotency_key)
-             VALUES ($1, $2, $3, $4, $5, 'queued', $6, $7, $8, $9) ON CONFLICT (idempotency_key) DO NOTHING",
+            "INSERT INTO capture (id, project_id, name, sha256, size, status, rules, created_at, uploader, idempotency_key, pack_ids)
+             VALUES ($1, $2, $3, $4, $5, 'queued', $6, $7, $8, $9, $10) ON CONFLICT (idempotency_key) DO NOTHING",
         )
         .bind(&id).bind(project_id).bind(&new.name).bind(sha256).bind(size as i64).bind(serde_json::to_string(&new.rules)?)
-        .bind(now_ms()).bind(&new.uploader).bind(&new.idempotency_key)
+        .bind(now_ms()).bind(&new.uploader).bind(&new.idempotency_key).bind(pack_ids)
         .execute(&mut *transaction).await?;
         if inserted.rows_affected() == 0 {
             return Ok(None);

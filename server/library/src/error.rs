@@ -2,7 +2,7 @@
 
 use crate::worker::Failure;
 use std::io::ErrorKind;
-use tracedock_shared::api::{OVER_QUOTA, PACK_EXISTS};
+use tracedock_shared::api::{OVER_QUOTA, PACK_EXISTS, PACK_UNAVAILABLE};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -37,6 +37,8 @@ pub enum Error {
     Conflict(String),
     #[error("There already is a pack named {0}. Save this as its next version, or choose another name.")]
     PackExists(String),
+    #[error("{0}")]
+    PackUnavailable(String),
     #[error("The capture has been imported again. Reload the page.")]
     Gone,
     #[error(transparent)]
@@ -63,6 +65,7 @@ impl Error {
             Self::OriginalLost => Some(ORIGINAL_LOST),
             Self::OverQuota(_) => Some(OVER_QUOTA),
             Self::PackExists(_) => Some(PACK_EXISTS),
+            Self::PackUnavailable(_) => Some(PACK_UNAVAILABLE),
             _ => None,
         }
     }

@@ -1,5 +1,6 @@
 //! The queue of imports and checks, which `runner` works off.
 
+use crate::capture_packs::ids_as_json;
 use crate::clock::now_ms;
 use crate::error::Result;
 use crate::library::Library;
@@ -38,17 +39,30 @@ impl Library {
     /// With `rules`, these replace the packs that the capture asks for.
     pub async fn check_again(&self, id: &str, rules: Option<&[String]>) -> Result<()> {
         let capture = self.capture(id).await?;
-        let rules = rules.unwrap_or(&capture.rules);
-        self.named_packs(&capture.project, rules).await?;
+        let pack_ids = match rules {
+            Some(rules) => Some(ids_as_json(&self.named_packs(&capture.project, rules).await?)?),
+            None => {
+                self.require_own_packs(&capture).await?;
+                None
+            }
+        };
         let mut transaction = self.database.begin().await?;
-        sqlx::query(
-            "UPDATE capture SET rules = $2, error = NULL, error_code = NULL, verdict = NULL,
+        let reset = sqlx::query(
+            "UPDATE capture SET error = NULL, error_code = NULL, verdict = NULL,
                status = CASE WHEN status IN ('ready', 'checking') THEN 'checking' ELSE 'queued' END WHERE id = $1",
-        )
-        .bind(id)
-        .bind(serde_json::to_string(rules)?)
-        .execute(&mut *transaction)
-        .await?;
+        );
+        reset.bind(id).execute(&mut *transaction).await?;
+        if let Some(pack_ids) = pack_ids {
+            let choose = sqlx::query(
+                "UPDATE capture SET rules = $2, pack_ids = $3, packs_left_behind = '[]' WHERE id = $1",
+            );
+            choose
+                .bind(id)
+                .bind(serde_json::to_string(&rules)?)
+                .bind(pack_ids)
+                .execute(&mut *transaction)
+                .await?;
+        }
         enqueue(&mut transaction, id, true).await?;
         transaction.commit().await?;
         self.changes.send_replace(());

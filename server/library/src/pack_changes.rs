@@ -12,21 +12,6 @@ use crate::worker::{Failure, Requester, Task};
 use tracedock_analysis::rules::{BUILTIN_PACKS, Pack};
 use tracedock_shared::text::one_line;
 
-fn require_owner(pack: &Stored, owner: Option<&str>) -> Result<()> {
-    let name = &pack.info.name;
-    if pack.info.builtin {
-        return Err(Error::Conflict(format!(
-            "{name} is built in, and changes only with the program. Save a copy under another name, or disable it for a project."
-        )));
-    }
-    if pack.info.project.as_deref() != owner {
-        return Err(Error::Conflict(format!(
-            "{name} is a pack of the installation. Save a copy under another name."
-        )));
-    }
-    Ok(())
-}
-
 impl Library {
     /// A team's own pack of the same name is left alone.
     pub(crate) async fn seed_builtin_packs(&self) -> Result<()> {
@@ -39,6 +24,15 @@ impl Library {
             }
         }
         Ok(())
+    }
+
+    /// The installation's routes still reach a pack that a project has taken over.
+    async fn owner_meant(&self, owner: Option<&str>, name: &str) -> Result<Option<String>> {
+        if let Some(owner) = owner {
+            return Ok(Some(owner.to_owned()));
+        }
+        let mut taken = self.packs_taken_over().await?.into_iter();
+        Ok(taken.find(|pack| pack.info.name == name && !pack.is_deleted).and_then(|pack| pack.info.project))
     }
 
     /// Makes the pack if it is new. The text that it has already adds no version.
@@ -128,9 +122,11 @@ impl Library {
             )));
         }
         check_name("pack", &own_name)?;
+        let owner = self.owner_meant(owner, &own_name).await?;
+        let owner = owner.as_deref();
         let stored = self.stored_packs(owner.unwrap_or_default()).await?;
         if let Some(known) = stored.iter().find(|pack| pack.info.name == own_name) {
-            require_owner(known, owner)?;
+            known.require_owner(owner)?;
             if !may_replace {
                 return Err(Error::PackExists(own_name));
             }
@@ -140,28 +136,15 @@ impl Library {
     }
 
     pub async fn delete_pack(&self, owner: Option<&str>, name: &str) -> Result<()> {
+        let owner = self.owner_meant(owner, name).await?;
+        let owner = owner.as_deref();
         let pack = self.stored_pack(name, owner.unwrap_or_default()).await?;
-        require_owner(&pack, owner)?;
+        pack.require_owner(owner)?;
         sqlx::query("UPDATE pack SET is_deleted = 1 WHERE id = $1")
             .bind(pack.id)
             .execute(&self.database)
             .await?;
         Ok(())
-    }
-
-    /// Makes a pack of the installation, with all its versions, a project's own.
-    pub async fn move_pack(&self, name: &str, project: &str) -> Result<()> {
-        let pack = self.stored_pack(name, "").await?;
-        require_owner(&pack, None)?;
-        let project_id = project_id(&self.database, project).await?;
-        let update =
-            sqlx::query("UPDATE pack SET project_id = $2 WHERE id = $1").bind(pack.id).bind(project_id);
-        match update.execute(&self.database).await {
-            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => Err(Error::Conflict(
-                format!("{project} already has a pack named {name}. Delete that one first."),
-            )),
-            outcome => Ok(outcome.map(drop)?),
-        }
     }
 
     pub async fn enable_pack(&self, project: &str, name: &str, enabled: bool) -> Result<()> {
@@ -177,6 +160,8 @@ impl Library {
 
     /// Checks the captures again that ask for the pack, by name or by default. Returns how many.
     pub async fn rerun_pack(&self, name: &str, project: Option<&str>) -> Result<u64> {
+        let project = self.owner_meant(project, name).await?;
+        let project = project.as_deref();
         let projects = match project {
             Some(project) => vec![self.project(project).await?],
             None => self.projects().await?,
@@ -201,15 +186,27 @@ impl Library {
         let mut count = 0;
         for (id, rules) in rows {
             let named: Vec<String> = serde_json::from_str(&rules)?;
-            if named.contains(&pack.info.name) || (named.is_empty() && pack.info.enabled) {
-                // A capture that was deleted meanwhile, or asks for a pack that was, keeps its report.
-                match self.check_again(&id, None).await {
-                    Ok(()) => count += 1,
-                    Err(Error::NoSuchCapture | Error::Invalid(_)) => {}
-                    Err(error) => return Err(error),
-                }
+            // A capture that was deleted meanwhile, or has lost one of its packs, keeps its report.
+            match self.rerun_capture(&id, &named, pack).await {
+                Ok(is_rerun) => count += u64::from(is_rerun),
+                Err(Error::NoSuchCapture | Error::PackUnavailable(_)) => {}
+                Err(error) => return Err(error),
             }
         }
         Ok(count)
+    }
+
+    /// Returns whether the capture uses the pack. `named` are the packs that it asks for.
+    async fn rerun_capture(&self, id: &str, named: &[String], pack: &Stored) -> Result<bool> {
+        let name = &pack.info.name;
+        let uses_pack = if named.contains(name) {
+            self.pack_of_capture(id, name, None).await?.is_some_and(|own| own.id == pack.id)
+        } else {
+            named.is_empty() && pack.info.enabled
+        };
+        if uses_pack {
+            self.check_again(id, None).await?;
+        }
+        Ok(uses_pack)
     }
 }

@@ -5,19 +5,19 @@ use crate::library::Library;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 use tracedock_analysis::rules::{BUILTIN_PACKS, Selection};
-use tracedock_shared::api::{Capture, PackDetails, PackInfo, PackVersion};
-use tracedock_shared::report::Report;
+use tracedock_shared::api::{PackDetails, PackInfo, PackVersion};
 use tracedock_shared::text::one_line;
 
-/// The current version of a pack.
+/// One version of a pack.
 pub(crate) struct Stored {
     pub id: String,
     pub info: PackInfo,
     pub text: String,
+    pub is_deleted: bool,
 }
 
 impl Stored {
-    fn of(row: &AnyRow) -> Result<Self> {
+    pub fn of(row: &AnyRow) -> Result<Self> {
         let info = PackInfo {
             name: row.try_get("name")?,
             version: row.try_get("version")?,
@@ -26,10 +26,27 @@ impl Stored {
             project: row.try_get("owner")?,
             enabled: row.try_get::<i64, _>("enabled")? == 1,
         };
-        Ok(Self { id: row.try_get("id")?, info, text: row.try_get("text")? })
+        let is_deleted = row.try_get::<i64, _>("is_deleted")? == 1;
+        Ok(Self { id: row.try_get("id")?, info, text: row.try_get("text")?, is_deleted })
     }
 
-    fn selection(&self, is_named: bool) -> Selection {
+    /// Before a change. `None` is the installation.
+    pub fn require_owner(&self, owner: Option<&str>) -> Result<()> {
+        let name = &self.info.name;
+        if self.info.builtin {
+            return Err(Error::Conflict(format!(
+                "{name} is built in, and changes only with the program. Save a copy under another name, or disable it for a project."
+            )));
+        }
+        if self.info.project.as_deref() != owner {
+            return Err(Error::Conflict(format!(
+                "{name} is a pack of the installation. Save a copy under another name."
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn selection(&self, is_named: bool) -> Selection {
         Selection {
             name: self.info.name.clone(),
             text: self.text.clone(),
@@ -43,11 +60,19 @@ fn no_such_pack(name: &str) -> String {
     format!("There is no rule pack named {name:?}.")
 }
 
+/// Built-in packs in their own order, then the others by name.
+pub(crate) fn sort_packs(packs: &mut [Stored]) {
+    let place = |pack: &Stored| {
+        BUILTIN_PACKS.iter().position(|(name, _)| pack.info.builtin && *name == pack.info.name)
+    };
+    packs.sort_by_cached_key(|pack| (place(pack).unwrap_or(usize::MAX), pack.info.name.clone()));
+}
+
 impl Library {
-    /// Built-in packs in their own order, then the others by name. An empty `project` gives the installation's.
+    /// An empty `project` gives the installation's.
     pub(crate) async fn stored_packs(&self, project: &str) -> Result<Vec<Stored>> {
         let find = sqlx::query(
-            "SELECT pack.id, pack.name, builtin, pack.version, description, text, owner.name AS owner,
+            "SELECT pack.id, pack.name, builtin, pack.version, description, text, is_deleted, owner.name AS owner,
                     coalesce(switch.enabled, builtin) AS enabled
              FROM pack JOIN pack_version ON pack_version.pack_id = pack.id AND pack_version.version = pack.version
              LEFT JOIN project AS owner ON owner.id = pack.project_id
@@ -59,10 +84,7 @@ impl Library {
         let mut packs = rows.iter().map(Stored::of).collect::<Result<Vec<_>>>()?;
         packs.sort_by_cached_key(|pack| (pack.info.name.clone(), pack.info.project.is_none()));
         packs.dedup_by(|later, earlier| later.info.name == earlier.info.name);
-        let place = |pack: &Stored| {
-            BUILTIN_PACKS.iter().position(|(name, _)| pack.info.builtin && *name == pack.info.name)
-        };
-        packs.sort_by_cached_key(|pack| (place(pack).unwrap_or(usize::MAX), pack.info.name.clone()));
+        sort_packs(&mut packs);
         Ok(packs)
     }
 
@@ -83,15 +105,16 @@ impl Library {
         };
         let version = version.or(current.as_ref().map(|pack| pack.info.version)).unwrap_or(0);
         let find = sqlx::query(
-            "SELECT pack.id, pack.name, builtin, pack_version.version, description, text, owner.name AS owner, 0 AS enabled
+            "SELECT pack.id, pack.name, builtin, pack_version.version, description, text, is_deleted, owner.name AS owner, 0 AS enabled
              FROM pack JOIN pack_version ON pack_id = pack.id LEFT JOIN project AS owner ON owner.id = project_id
-             WHERE pack.name = $1 AND pack_version.version = $2 AND (owner.id IS NULL OR owner.name = $3)",
+             WHERE pack.name = $1 AND pack_version.version = $2 AND (owner.id IS NULL OR owner.name = $3)
+             ORDER BY is_deleted, owner.id IS NULL",
         );
         let find = find.bind(&*one_line(name)).bind(version).bind(&*one_line(project));
         let row = find.fetch_optional(&self.database).await?;
         let row =
             row.ok_or_else(|| Error::NotFound(format!("The pack {name:?} has no version {version}.")))?;
-        let Stored { id, mut info, text } = Stored::of(&row)?;
+        let Stored { id, mut info, text, .. } = Stored::of(&row)?;
         info.enabled = current.is_some_and(|current| current.id == id && current.info.enabled);
         let list = sqlx::query_as(
             "SELECT version, created_at FROM pack_version WHERE pack_id = $1 ORDER BY version DESC",
@@ -102,56 +125,17 @@ impl Library {
         Ok(PackDetails { info, text, versions })
     }
 
-    pub(crate) async fn named_packs(&self, project: &str, names: &[String]) -> Result<Vec<Selection>> {
+    /// The packs that the project has under these names now.
+    pub(crate) async fn named_packs(&self, project: &str, names: &[String]) -> Result<Vec<Stored>> {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let stored = self.stored_packs(project).await?;
+        let mut stored = self.stored_packs(project).await?;
         let all = || stored.iter().map(|pack| pack.info.name.as_str()).collect::<Vec<_>>().join(", ");
         if let Some(unknown) = names.iter().find(|name| stored.iter().all(|pack| pack.info.name != **name)) {
             return Err(Error::Invalid(format!("{} These exist: {}.", no_such_pack(unknown), all())));
         }
-        Ok(stored
-            .iter()
-            .filter(|pack| names.contains(&pack.info.name))
-            .map(|pack| pack.selection(true))
-            .collect())
-    }
-
-    pub(crate) async fn packs_for(&self, capture: &Capture) -> Result<Vec<Selection>> {
-        if !capture.rules.is_empty() {
-            return self.named_packs(&capture.project, &capture.rules).await;
-        }
-        Ok(self
-            .stored_packs(&capture.project)
-            .await?
-            .iter()
-            .filter(|pack| pack.info.enabled)
-            .map(|pack| pack.selection(false))
-            .collect())
-    }
-
-    /// A team's packs in the versions that the report names, and the built-in ones as they are now.
-    pub(crate) async fn packs_of_report(&self, capture: &Capture, report: &Report) -> Result<Vec<Selection>> {
-        let stored = self.stored_packs(&capture.project).await?;
-        let is_named = !capture.rules.is_empty();
-        let mut packs = Vec::new();
-        for run in &report.packs {
-            match stored.iter().find(|pack| pack.info.builtin && pack.info.name == run.name) {
-                Some(builtin) => packs.push(builtin.selection(is_named)),
-                None => match self.pack(&run.name, run.version, &capture.project).await {
-                    Ok(pack) => packs.push(Selection {
-                        name: run.name.clone(),
-                        text: pack.text,
-                        version: run.version,
-                        is_named,
-                    }),
-                    // The pack belongs to the project that the capture was moved from.
-                    Err(Error::NotFound(_)) => {}
-                    Err(error) => return Err(error),
-                },
-            }
-        }
-        Ok(packs)
+        stored.retain(|pack| names.contains(&pack.info.name));
+        Ok(stored)
     }
 }

@@ -15,18 +15,20 @@ impl Library {
             return Ok(());
         }
         let project_id = project_id(&self.database, project).await?;
-        // The packs that the project owns stay behind.
-        let packs = self.packs(&capture.project).await?;
-        let mut rules = capture.rules;
-        rules.retain(|name| packs.iter().any(|pack| pack.name == *name && pack.project.is_none()));
+        let left_behind = self.packs_missing_in(&capture, project).await?;
+        if !left_behind.is_empty() && !capture.status.is_settled() {
+            return Err(Error::Conflict(format!(
+                "The capture is being checked with packs that do not run in {project}. Move it once that is done."
+            )));
+        }
         let mut transaction = begin_exclusive(&self.database).await?;
         let update = sqlx::query(
-            "UPDATE capture SET project_id = $2, rules = $3, idempotency_key = NULL WHERE id = $1",
+            "UPDATE capture SET project_id = $2, packs_left_behind = $3, idempotency_key = NULL WHERE id = $1",
         );
         update
             .bind(id)
             .bind(&project_id)
-            .bind(serde_json::to_string(&rules)?)
+            .bind(serde_json::to_string(&left_behind)?)
             .execute(&mut *transaction)
             .await?;
         check_quota(&mut transaction, project, 0).await?;

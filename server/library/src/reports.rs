@@ -84,7 +84,8 @@ impl Library {
     /// What stored packs say of a capture, without changing its verdict.
     pub async fn preview_report(&self, requester: &Requester, id: &str, names: &[String]) -> Result<Report> {
         let project = self.capture(id).await?.project;
-        self.run_packs(requester, id, self.named_packs(&project, names).await?).await
+        let packs = self.named_packs(&project, names).await?;
+        self.run_packs(requester, id, packs.iter().map(|pack| pack.selection(true)).collect()).await
     }
 
     async fn run_packs(&self, requester: &Requester, id: &str, packs: Vec<Selection>) -> Result<Report> {

@@ -1,5 +1,6 @@
 //! Runs imports and checks. A job is leased from the database, so that a restart takes it up again.
 
+use crate::cache::Reach;
 use crate::captures::POLL;
 use crate::clock::now_ms;
 use crate::error::{Error, ORIGINAL_LOST, Result};
@@ -68,14 +69,17 @@ impl Library {
                 tokio::time::sleep(2 * POLL).await;
                 worker_kills += 1;
                 if worker_kills >= MAX_WORKER_KILLS {
-                    return self.fail(job, error).await;
+                    let message = format!(
+                        "{error}\nThat happened {MAX_WORKER_KILLS} times, so the server has stopped trying. Once the cause is gone, choose Import again on the capture's page."
+                    );
+                    return self.fail(job, Failure::Refused(message).into()).await;
                 }
                 0
             }
             Error::Worker(Failure::Interrupted(_)) => POLL.as_millis() as i64,
             // Each attempt fills the disk again, so they come further and further apart.
             _ if error.is_disk_full() => self.lease_ms << (job.attempts - 1).clamp(0, 6),
-            Error::Worker(_) | Error::Invalid(_) => return self.fail(job, error).await,
+            Error::Worker(_) | Error::PackUnavailable(_) => return self.fail(job, error).await,
             _ => self.lease_ms,
         };
         if error.is_disk_full() {
@@ -129,7 +133,7 @@ impl Library {
         let task = Task::Check {
             original: self.original_of(&capture).await?,
             index,
-            packs: self.packs_for(&capture).await?,
+            packs: self.select_packs(&capture).await?,
         };
         let report = self.workers.run(task, |_| {}).await?;
         self.summarise(&capture, Some(&report)).await?;
@@ -138,11 +142,11 @@ impl Library {
 
     async fn build_index(&self, job: &Job, capture: &Capture, progress: &AtomicU8) -> Result<()> {
         self.indexes.remove(&capture.id).await;
-        if !self.share_index(&capture.id).await? {
+        // Another project's index must not save the import, since the speed would tell that it has these bytes.
+        if !self.share_index(capture, Reach::OwnProject).await? {
             self.set_status(job, CaptureStatus::Importing, capture.format.as_deref()).await?;
             self.import(capture, progress).await?;
-            // An equal upload may have been imported beside this one.
-            self.share_index(&capture.id).await?;
+            self.share_index(capture, Reach::AllProjects).await?;
         }
         self.publish_index(&capture.id, &job.token).await?;
         self.count_cached(&capture.id).await

@@ -14,6 +14,11 @@ use tracedock_shared::team::Role;
 pub fn VerdictPanel(viewer: Viewer) -> impl IntoView {
     let pack = viewer.memo(|view| view.pack.as_ref().map(|pack| format!("?rules={}", api::encoded(pack))));
     let full_report = move || format!("/c/{}/report{}", viewer.id(), pack.get().unwrap_or_default());
+    let left_behind = Memo::new(move |_| {
+        viewer.capture.with(|capture| capture.packs_left_behind.clone()).unwrap_or_default()
+    });
+    let is_outdated =
+        Memo::new(move |_| viewer.capture.with(|capture| capture.is_verdict_outdated) == Some(true));
     let headline =
         |report: Report| view! { {verdict_badge(report.verdict)}<strong>{report.headline()}</strong> };
     view! {
@@ -25,7 +30,11 @@ pub fn VerdictPanel(viewer: Viewer) -> impl IntoView {
                 <a href=move || href(&full_report())>"Full report"</a>
             </span>
         </div>
-        <Show when=move || viewer.capture.with(|capture| capture.is_verdict_outdated) == Some(true)>{outdated(viewer)}</Show>
+        {move || match left_behind.get() {
+            names if !names.is_empty() => Some(moved(viewer, &names)),
+            _ if is_outdated.get() => Some(outdated(viewer)),
+            _ => None,
+        }}
         {viewer.report.show(move |report| match report {
             Some(report) => report_view(&report, &viewer.id(), Some(viewer)),
             None => note("The rules are running…"),
@@ -34,18 +43,39 @@ pub fn VerdictPanel(viewer: Viewer) -> impl IntoView {
 }
 
 fn outdated(viewer: Viewer) -> AnyView {
+    let text =
+        "An earlier version of tracedock gave this verdict. The timeline and the panels are from this one.";
+    check_offer(viewer, text.to_owned(), "Check again", String::new())
+}
+
+fn moved(viewer: Viewer, left_behind: &[String]) -> AnyView {
+    let text = format!(
+        "This verdict is from before the capture was moved, and used packs that do not run here: {}.",
+        left_behind.join(", ")
+    );
+    check_offer(
+        viewer,
+        text,
+        "Check with this project's packs",
+        api::json(&CheckRequest { rules: Vec::new() }),
+    )
+}
+
+/// A remark on the verdict, with a button that sends `body` to check the capture again.
+fn check_offer(viewer: Viewer, text: String, label: &'static str, body: String) -> AnyView {
     let mutation = Mutation::new();
     let check_again = move |_| {
         let path = format!("/captures/{}/check?wait=true", viewer.id());
-        mutation.run(async move { api::trigger(&path).await }, move |()| {
+        let body = body.clone();
+        mutation.run(async move { api::post::<Capture>(&path, body).await }, move |_| {
             viewer.report.reload();
             viewer.capture.reload();
         });
     };
     view! {
         <div class="toolbar">
-            {note("An earlier version of tracedock gave this verdict. The timeline and the panels are from this one.")}
-            <button class:absent=!viewer.has_role(Role::Member) disabled=mutation.is_running on:click=check_again>"Check again"</button>
+            {note(text)}
+            <button class:absent=!viewer.has_role(Role::Member) disabled=mutation.is_running on:click=check_again>{label}</button>
         </div>
         {mutation.failure()}
     }

@@ -15,7 +15,7 @@ use crate::{api, browser};
 use gloo_timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
 use std::sync::Arc;
-use tracedock_shared::api::{Capture, CaptureStatus};
+use tracedock_shared::api::{Capture, CaptureStatus, CheckRequest, PACK_UNAVAILABLE, Problem};
 use tracedock_shared::team::Role;
 use tracedock_shared::timeline::Outline;
 use tracedock_shared::units;
@@ -77,6 +77,18 @@ fn heading(capture: Capture) -> AnyView {
     .into_any()
 }
 
+async fn import_again(path: &str) -> api::Result<Capture> {
+    match api::post(path, String::new()).await {
+        Err(Problem { code: Some(code), detail, .. })
+            if code == PACK_UNAVAILABLE
+                && browser::confirm(&format!("{detail}\n\nCheck it with the packs that apply?")) =>
+        {
+            api::post(path, api::json(&CheckRequest { rules: Vec::new() })).await
+        }
+        response => response,
+    }
+}
+
 fn waiting(capture: Remote<Capture>) -> AnyView {
     let failure = RwSignal::new(None);
     let content = move |known: Capture| {
@@ -85,9 +97,7 @@ fn waiting(capture: Remote<Capture>) -> AnyView {
         let try_again = move |_| {
             let path = path.clone();
             spawn_local(async move {
-                failure.try_set(
-                    api::post::<Capture>(&path, String::new()).await.err().map(|problem| problem.detail),
-                );
+                failure.try_set(import_again(&path).await.err().map(|problem| problem.detail));
                 capture.reload();
             });
         };

@@ -57,7 +57,7 @@ pub fn dialog(capture: Capture, mut projects: Vec<String>, on_close: Callback<()
                 <label>"Labels, one KEY=VALUE a line"<textarea rows="5" spellcheck="false" placeholder="device=MI300X" bind:value=labels/></label>
                 <label><input type="checkbox" bind:checked=is_baseline/>" A baseline, which retention spares"</label>
                 {choice}
-                <Show when=is_moved>{note("Its share links stop, and only the people of that project can open it.")}</Show>
+                <Show when=is_moved>{note("Its share links stop, and only the people of that project can open it. It keeps its verdict, even if a pack of that verdict does not run there.")}</Show>
                 {mutation.failure()}
                 <p><button class="primary">"Save"</button></p>
             </form>

@@ -8,7 +8,7 @@ use crate::router::Router;
 use crate::widgets::{error_text, note};
 use crate::{api, browser};
 use leptos::{prelude::*, task::spawn_local};
-use tracedock_shared::api::{PACK_EXISTS, PackDetails, PackInfo, PackVersion, Problem, Rerun};
+use tracedock_shared::api::{List, PACK_EXISTS, PackDetails, PackInfo, PackVersion, Problem, Rerun};
 use tracedock_shared::team::{Move, Role};
 use tracedock_shared::units;
 
@@ -140,19 +140,41 @@ let version = saved.info.version;
         });
     }
 
-    fn make_own(self, name: &str) {
+    fn make_own(self, name: String) {
         let project = self.packs.project.get();
-        let path = format!("/packs/{name}/move");
+        self.act(async move {
+            let mut others = api::get::<List<String>>(&format!("/packs/{name}/projects")).await?.items;
+            others.retain(|other| *other != project);
+            let loss = if others.is_empty() {
+                "No other project uses it.".to_owned()
+            } else {
+                format!("These projects use it, and their checks would lose it: {}.", others.join(", "))
+            };
+            if !browser::confirm(&format!(
+                "Make {name} the own pack of {project}? Other projects can then neither read nor run it.\n\n{loss}"
+            )) {
+                return Ok(String::new());
+            }
+            self.show_stored(api::post(&format!("/packs/{name}/move"), api::json(&Move { project })).await?);
+            Ok("Only this project has the pack now.".to_owned())
+        });
+    }
+
+    fn share(self, name: &str) {
+        let path = format!("{}/{name}/share", packs_path(Some(&self.packs.project.get())));
         if browser::confirm(&format!(
-            "Make {name} the own pack of {project}? Other projects can then neither read nor run it."
+            "Share {name}? Every account and token can then read all its versions, and only an admin of the installation can change it."
         )) {
             self.act(async move {
-                let moved = api::post(&path, api::json(&Move { project })).await?;
-                self.stored.try_set(Some(moved));
-                self.packs.list.reload();
-                Ok("Only this project has the pack now.".to_owned())
+                self.show_stored(api::post(&path, String::new()).await?);
+                Ok("Every project has the pack now.".to_owned())
             });
         }
+    }
+
+    fn show_stored(self, pack: PackDetails) {
+        self.stored.try_set(Some(pack));
+        self.packs.list.reload();
     }
 
     fn delete(self, PackInfo { name, project, .. }: &PackInfo) {
@@ -182,6 +204,7 @@ let version = saved.info.version;
         let info = StoredValue::new(pack.info.clone());
         let may_edit = self.packs.may_edit(&pack.info);
         let may_move = may_edit && pack.info.project.is_none() && CurrentUser::get().has_accounts();
+        let may_share = pack.info.project.is_some() && CurrentUser::get().is_admin();
         let may_rerun = self.packs.role.get() >= Some(Role::Member);
         let option = move |PackVersion { version, created_at }| {
             view! { <option value=version prop:selected=version == shown>{format!("Version {version}, {}", browser::local_time(created_at))}</option> }
@@ -198,7 +221,8 @@ let version = saved.info.version;
             <select aria-label="Version" on:change=open>{pack.versions.into_iter().map(option).collect_view()}</select>
             <span class="actions">
                 <button class:absent=!may_rerun title="Check the project's captures again with the latest version" on:click=move |_| self.rerun(&name.get_value())>"Rerun on old captures"</button>
-                <button class:absent=!may_move on:click=move |_| self.make_own(&name.get_value())>"Keep to this project"</button>
+                <button class:absent=!may_move on:click=move |_| self.make_own(name.get_value())>"Keep to this project"</button>
+                <button class:absent=!may_share on:click=move |_| self.share(&name.get_value())>"Share with all projects"</button>
                 <button class:absent=!may_edit on:click=move |_| self.delete(&info.get_value())>"Delete"</button>
             </span>
         }

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tracedock_library::accounts::Caller;
 use tracedock_library::{Error, Library};
-use tracedock_shared::api::{DEFAULT_PROJECT, List, PackSwitch, Rerun};
+use tracedock_shared::api::{DEFAULT_PROJECT, List, PackDetails, PackSwitch, Rerun};
 use tracedock_shared::team::{Move, Role};
 
 #[derive(Deserialize, JsonSchema)]
@@ -58,9 +58,44 @@ fn visible_project<'a>(caller: &Caller, project: Option<&'a str>) -> &'a str {
     if caller.role_in(project).is_some() { project } else { "" }
 }
 
+/// The project that owns a pack which was the installation's, if the caller is in it.
+async fn new_owner(library: &Library, caller: &Caller, name: &str) -> Result<Option<String>> {
+    let packs = library.readable_packs_taken_over(|project| caller.role_in(project).is_some(), true).await?;
+    Ok(packs.into_iter().find(|pack| pack.name == name).and_then(|pack| pack.project))
+}
+
+async fn find(library: &Library, caller: &Caller, name: &str, query: &PackQuery) -> Result<PackDetails> {
+    let found = library.pack(name, query.version, visible_project(caller, query.project.as_deref())).await;
+    if query.project.is_none()
+        && matches!(found, Err(Error::NotFound(_)))
+        && let Some(owner) = new_owner(library, caller, name).await?
+    {
+        let mut pack = library.pack(name, query.version, &owner).await?;
+        // `enabled` is given for the default project, which does not have this pack.
+        pack.info.enabled = false;
+        return Ok(pack);
+    }
+    Ok(found?)
+}
+
+/// The pack that one of the installation's routes has just stored.
+async fn saved(library: &Library, caller: &Caller, name: &str, project: Option<&str>) -> Result<PackDetails> {
+    let owner = new_owner(library, caller, name).await?;
+    Ok(library.pack(name, None, visible_project(caller, owner.as_deref().or(project))).await?)
+}
+
 pub async fn list(library: Data<Library>, caller: ReqData<Caller>, Query(query): Query<InProject>) -> Result {
-    Ok(HttpResponse::Ok()
-        .json(List { items: library.packs(visible_project(&caller, query.project.as_deref())).await? }))
+    let mut items = library.packs(visible_project(&caller, query.project.as_deref())).await?;
+    if query.project.is_none() {
+        for pack in
+            library.readable_packs_taken_over(|project| caller.role_in(project).is_some(), false).await?
+        {
+            if items.iter().all(|listed| listed.name != pack.name) {
+                items.push(pack);
+            }
+        }
+    }
+    Ok(HttpResponse::Ok().json(List { items }))
 }
 
 pub async fn get(
@@ -69,8 +104,7 @@ pub async fn get(
     caller: ReqData<Caller>,
     Query(query): Query<PackQuery>,
 ) -> Result {
-    Ok(HttpResponse::Ok()
-        .json(library.pack(&name, query.version, visible_project(&caller, query.project.as_deref())).await?))
+    Ok(HttpResponse::Ok().json(find(&library, &caller, &name, &query).await?))
 }
 
 pub async fn text(
@@ -79,7 +113,7 @@ pub async fn text(
     caller: ReqData<Caller>,
     Query(query): Query<PackQuery>,
 ) -> Result {
-    let pack = library.pack(&name, query.version, visible_project(&caller, query.project.as_deref())).await?;
+    let pack = find(&library, &caller, &name, &query).await?;
     let extension = if pack.text.trim_start().starts_with('{') { "json" } else { "toml" };
     let download = attachment(&format!("{name}.{extension}"));
     Ok(HttpResponse::Ok().content_type("text/plain; charset=utf-8").insert_header(download).body(pack.text))
@@ -96,8 +130,7 @@ pub async fn create(
         .save_pack(&caller.requester(None), None, query.name.as_deref().unwrap_or(""), &text, query.replace)
         .await?;
     note(&request, |entry| entry.target = Some(name.clone()));
-    Ok(HttpResponse::Created()
-        .json(library.pack(&name, None, visible_project(&caller, query.project.as_deref())).await?))
+    Ok(HttpResponse::Created().json(saved(&library, &caller, &name, query.project.as_deref()).await?))
 }
 
 pub async fn save(
@@ -108,8 +141,7 @@ pub async fn save(
     text: String,
 ) -> Result {
     library.save_pack(&caller.requester(None), None, &name, &text, true).await?;
-    Ok(HttpResponse::Ok()
-        .json(library.pack(&name, None, visible_project(&caller, query.project.as_deref())).await?))
+    Ok(HttpResponse::Ok().json(saved(&library, &caller, &name, query.project.as_deref()).await?))
 }
 
 pub async fn delete(library: Data<Library>, name: Path<String>) -> Result {
@@ -139,9 +171,17 @@ pub async fn rerun(
         .json(Rerun { captures: library.rerun_pack(&name, query.project.as_deref()).await? }))
 }
 
-pub async fn enable(library: Data<Library>, path: Path<(String, String)>, body: Bytes) -> Result {
+pub async fn enable(
+    library: Data<Library>,
+    request: HttpRequest,
+    path: Path<(String, String)>,
+    body: Bytes,
+) -> Result {
     let switch: PackSwitch = json_body(&body)?;
     library.enable_pack(&path.0, &path.1, switch.enabled).await?;
+    note(&request, |entry| {
+        entry.target = Some(format!("{}: {}", path.1, if switch.enabled { "on" } else { "off" }))
+    });
     Ok(HttpResponse::Ok().json(switch))
 }
 
@@ -155,6 +195,16 @@ pub async fn move_to(
     library.move_pack(&name, &project).await?;
     note(&request, |entry| entry.project = Some(project.clone()));
     Ok(HttpResponse::Ok().json(library.pack(&name, None, &project).await?))
+}
+
+pub async fn share(library: Data<Library>, path: Path<(String, String)>) -> Result {
+    let (project, name) = path.into_inner();
+    library.share_pack(&name, &project).await?;
+    Ok(HttpResponse::Ok().json(library.pack(&name, None, &project).await?))
+}
+
+pub async fn users(library: Data<Library>, name: Path<String>) -> Result {
+    Ok(HttpResponse::Ok().json(List { items: library.projects_using_pack(&name).await? }))
 }
 
 pub async fn create_own(

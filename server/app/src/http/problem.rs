@@ -75,7 +75,7 @@ impl From<Error> for ApiError {
                 );
             }
             Error::Forbidden(_) => (StatusCode::FORBIDDEN, None),
-            Error::Invalid(_) => (StatusCode::BAD_REQUEST, None),
+            Error::Invalid(_) | Error::PackUnavailable(_) => (StatusCode::BAD_REQUEST, None),
             Error::Conflict(_) | Error::PackExists(_) | Error::OriginalLost => (StatusCode::CONFLICT, None),
             Error::Worker(Failure::Interrupted(_) | Failure::Killed(_)) => {
                 (StatusCode::SERVICE_UNAVAILABLE, None)

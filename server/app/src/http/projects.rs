@@ -82,7 +82,7 @@ pub async fn set_quota(
 ) -> Result {
     let QuotaChange { mb } = json_body(&body)?;
     library.set_quota(&name, mb).await?;
-    note(&request, |entry| entry.target = Some(mb.map_or("no limit".to_owned(), |mb| format!("{mb} MB"))));
+    note(&request, |entry| entry.target = Some(mb.map_or("no limit".to_owned(), |mb| format!("{mb} MiB"))));
     quota(library, name).await
 }
 

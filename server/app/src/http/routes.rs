@@ -115,6 +115,8 @@ let switch = json::<api::PackSwitch>();
         on("DELETE packs/{name}", Access::Admin, packs::delete, "Delete a pack").logs("pack.delete"),
         on("GET packs/{name}/text", Known, packs::text, "Download a pack").gives(TEXT),
         on("POST packs/{name}/move", Access::Admin, packs::move_to, "Make a pack of the installation a project's own").takes(json::<team::Move>()).gives(pack).logs("pack.move"),
+        on("GET packs/{name}/projects", Access::Admin, packs::users, "List the projects that use a pack of the installation").gives(json::<List<String>>()),
+        on("POST projects/{project}/packs/{name}/share", Access::Admin, packs::share, "Make a project's own pack the installation's").gives(pack).logs("pack.share"),
         on("POST projects/{project}/packs", Project(team::Role::Admin), packs::create_own, "Store a pack of the project's own").takes(TEXT).answers(201, pack).logs("pack.save"),
         on("PUT projects/{project}/packs/{name}/text", Project(team::Role::Admin), packs::save_own, "Store a new version of a project's own pack").takes(TEXT).gives(pack).logs("pack.save"),
         on("DELETE projects/{project}/packs/{name}", Project(team::Role::Admin), packs::delete_own, "Delete a project's own pack").logs("pack.delete"),

@@ -67,6 +67,7 @@ const ROUTES: &[(&str, &[&str])] = &[
     ]),
     (ADMINS, &[
         "PUT projects/{project}/quota",
+        "GET packs/{name}/projects", "POST projects/{project}/packs/{name}/share",
         "POST packs/{name}/move", "GET accounts/{name}/revocation", "DELETE accounts/{name}", "PATCH projects/{project}", "DELETE projects/{project}",
         "POST packs", "PUT packs/{name}", "DELETE packs/{name}", "GET accounts", "POST accounts", "PATCH accounts/{name}",
         "POST accounts/{name}/invitation", "GET audit", "POST projects",

@@ -160,20 +160,20 @@ fn a_download_below_the_lowest_rate_is_cut_off() {
 fn equal_uploads_share_one_index_and_each_outlives_the_other() {
     let server = Server::start(&[]);
     let files = || {
-        server
-            .files_in("indexes")
-            .iter()
-            .map(|file| file.metadata().unwrap().ino())
-            .collect::<HashSet<_>>()
-            .len()
+        let segments = server.files_in("indexes").into_iter().filter(|file| !file.ends_with("manifest"));
+        segments.map(|file| file.metadata().unwrap().ino()).collect::<HashSet<_>>().len()
     };
+    let imports = || server.log().matches("imported").count();
     let first = server.upload("name=a", adreno(true));
     let of_one = files();
 
-    let second = server.upload("name=a", adreno(true));
-    assert_eq!((files(), server.log().matches("imported").count()), (of_one, 1));
-    server.upload("name=a&project=other", adreno(true));
-    assert_eq!(files(), 2 * of_one);
+    let second = server.upload("name=b", adreno(true));
+    assert_eq!((files(), imports()), (of_one, 1));
+    let foreign = server.upload("name=c&project=other", adreno(true));
+    assert_eq!((files(), imports()), (of_one, 2), "another project waits for an import of its own");
+    for (capture, name) in [(&first, "a"), (&second, "b"), (&foreign, "c")] {
+        assert_eq!(server.query(capture, "SELECT path FROM source").json()["rows"], json!([[name]]));
+    }
 
     let sql = "SELECT count(DISTINCT name), sum(dur) FROM slice";
     let expected = server.query(&first, sql).json();
@@ -187,7 +187,7 @@ fn equal_uploads_share_one_index_and_each_outlives_the_other() {
     assert_eq!(server.query(&first, sql).json(), expected, "shared damage is repaired");
     assert_eq!(server.query(&second, sql).json(), expected);
     server.send("POST", &format!("{first}/purge"), json!({}));
-    assert_eq!((server.query(&second, sql).json(), files()), (expected, 2 * of_one));
+    assert_eq!((server.query(&foreign, sql).json(), files()), (expected, of_one));
 }
 
 #[test]

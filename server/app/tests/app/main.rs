@@ -22,6 +22,7 @@ macro_rules! on_each_set_up {
 
 mod access;
 mod accounts;
+mod capture_packs;
 mod captures;
 mod client;
 mod cluster;

@@ -46,6 +46,15 @@ struct PgBouncer {
 }
 
 impl PgBouncer {
+    /// The setting that turns prepared statements off, in a version that knows them.
+    fn without_statements() -> &'static str {
+        let output =
+            Command::new("sh").args(["-c", "PATH=$PATH:/usr/sbin pgbouncer --version"]).output().unwrap();
+        let minor: u32 =
+            String::from_utf8(output.stdout).unwrap().split('.').nth(1).unwrap().parse().unwrap();
+        if minor >= 21 { "\nmax_prepared_statements = 0" } else { "" }
+    }
+
     /// It listens only on a socket in a folder of its own.
     fn before(database: &str, settings: &str) -> Self {
         let (host, name) = database.split_once("?host=").unwrap().1.split_once("&dbname=").unwrap();
@@ -89,12 +98,21 @@ impl Drop for PgBouncer {
 fn behind_pgbouncer_a_server_runs_or_says_what_to_set() {
     let storage = Storage::shared();
     let database = storage.database.as_ref().unwrap();
-    let bare = PgBouncer::before(database, "");
-    let refused = Folder::with(&[]).run(&["serve", "--listen", "127.0.0.1:0", "--database", &bare.url]);
-    assert!(refused.status == 2 && refused.stderr.contains("ignore_startup_parameters"), "{refused:?}");
+    let start = |settings: &str| {
+        let pooler = PgBouncer::before(database, settings);
+        // No server gets past this store, so the command ends even where the pooler is good enough.
+        Folder::with(&[("file", b"")])
+            .run(&["serve", "--listen", "127.0.0.1:0", "--database", &pooler.url, "--store", "file/store"])
+            .stderr
+    };
+    let parameter = "ignore_startup_parameters = extra_float_digits";
+    assert!(start("").contains(parameter));
+    let refusal = start(&format!("{parameter}\npool_mode = statement"));
+    assert!(refusal.contains("pool_mode = session"), "{refusal}");
+    let refusal = start(&format!("{parameter}\npool_mode = transaction{}", PgBouncer::without_statements()));
+    assert!(refusal.contains("max_prepared_statements"), "{refusal}");
 
-    let pooler =
-        PgBouncer::before(database, "ignore_startup_parameters = extra_float_digits\npool_mode = session");
+    let pooler = PgBouncer::before(database, parameter);
     let mut server = Server::on(&Storage { database: Some(pooler.url.clone()), ..storage.clone() }, &[]);
     let path = server.upload("name=a", TABLE);
     server.crash_and_restart(|_| {});

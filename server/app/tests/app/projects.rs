@@ -14,7 +14,7 @@ on_each_set_up!(
     the_audit_log_names_captures_and_is_filtered,
 );
 
-fn pack(name: &str, limit: u32) -> String {
+pub fn pack(name: &str, limit: u32) -> String {
     format!("name = '{name}'\n[[rule]]\nid = 'r'\nvalue = 'SELECT 5'\nmax = {limit}")
 }
 
@@ -80,8 +80,8 @@ fn a_capture_moves_without_its_share_links(server: Server) {
     let moved = move_it().json();
 
     assert_eq!(
-        json!([moved["project"], moved["rules"], moved["role"]]),
-        json!(["default", ["gpa"], "member"])
+        json!([moved["project"], moved["packs_left_behind"], moved["role"]]),
+        json!(["default", ["own"], "member"])
     );
     assert_eq!(
         [left_behind.api("GET", &capture, "").status, team.server.api("GET", &link, "").status],
@@ -127,6 +127,11 @@ fn a_pack_of_the_installation_can_become_a_projects_own(server: Server) {
     let save = || dev.api("PUT", "/projects/game/packs/budget/text", pack("budget", 4)).status;
     assert_eq!([save(), dev.api("DELETE", "/projects/game/packs/budget", "").status], [409; 2]);
 
+    assert_eq!(team.admin.get("/packs/budget/projects")["items"], json!([]));
+    dev.send("PUT", "/projects/game/packs/budget", json!({"enabled": true}));
+    outsider.upload("rules=budget", TABLE);
+    assert_eq!(team.admin.get("/packs/budget/projects")["items"], json!(["default", "game"]));
+
     team.admin.send("POST", "/packs/budget/move", json!({"project": "game"}));
 
     assert_eq!([save(), outsider.api("GET", "/packs/budget?version=1", "").status], [200, 404]);
@@ -147,5 +152,9 @@ fn the_audit_log_names_captures_and_is_filtered(server: Server) {
     assert_eq!(actions("q=nightly_"), "capture.purge capture.upload");
     assert_eq!(actions("actor=dev"), "capture.purge capture.upload password.set");
     assert_eq!(team.admin.listed("/audit?action=capture.upload", "capture_name"), "other Nightly_run");
+    for enabled in [false, true] {
+        dev.send("PUT", "/projects/game/packs/gpa", json!({ "enabled": enabled }));
+    }
+    assert_eq!(team.admin.listed("/audit?action=pack.switch", "target"), "gpa: on gpa: off");
     assert_eq!([actions("until=1"), actions("since=9000000000000")], ["", ""]);
 }

@@ -20,6 +20,7 @@ on_each_set_up!(
     a_renamed_account_keeps_what_it_has,
     what_the_first_release_left_dormant_stays_dead,
     a_token_stays_out_of_a_project_that_its_owner_left_under_the_first_release,
+    a_password_link_of_the_first_release_ends_with_its_maker,
 );
 
 fn password_link(admin: &Client, name: &str) -> String {
@@ -86,6 +87,7 @@ fn adding_a_person_again_revives_none_of_their_secrets(server: Server) {
     assert_eq!(for_game.api("GET", &here, "").status, 401);
     assert_eq!([&here, &elsewhere].map(|capture| for_all.api("GET", capture, "").status), [404, 200]);
     assert_eq!(links.map(|link| server.api("GET", &link, "").status), [404, 200]);
+    assert_eq!(dev.get("/tokens")["items"][0]["lost_projects"], json!(["game"]));
     assert_eq!(server.with_token(&token(&dev, "read", None)).api("GET", &here, "").status, 200);
 }
 
@@ -236,6 +238,27 @@ fn a_token_stays_out_of_a_project_that_its_owner_left_under_the_first_release(st
     let capture = expected["capture"].as_str().unwrap();
     let callers = [server.with_token("tdk_old"), sign_in(&server, "dev")];
     assert_eq!(callers.map(|caller| caller.api("GET", capture, "").status), [404, 200]);
+}
+
+fn a_password_link_of_the_first_release_ends_with_its_maker(storage: Storage) {
+    // Each link is for an account of its own, and each secret is the name of its maker.
+    let link_by = |maker: &str, is_disabled: u8| {
+        let hash = hex::encode(Sha256::digest(maker));
+        format!(
+            "INSERT INTO account (id, name, is_admin, is_disabled, created_at)
+             VALUES ('{maker}', '{maker}', 1, {is_disabled}, 0), ('{maker}-guest', '{maker}-guest', 0, 0, 0);
+             INSERT INTO audit VALUES ('{maker}-1', 1, 'root', '', 'account.add', NULL, '{maker}-guest'),
+               ('{maker}-2', 2, '{maker} (token x)', '', 'account.invite', NULL, '{maker}-guest');
+             INSERT INTO ticket VALUES ('{hash}', 'password', '{maker}-guest', 9000000000000);"
+        )
+    };
+    let links = [link_by("left", 1), link_by("leaves", 0), link_by("stays", 0)].concat();
+    let (server, expected) = upgraded(&first_release(), &storage, |server| server.execute(&links));
+
+    let admin = server.with_token(expected["token"].as_str().unwrap());
+    admin.send("PATCH", "/accounts/leaves", json!({"is_disabled": true}));
+
+    assert_eq!(["left", "leaves", "stays"].map(|ticket| use_link(&server, ticket)), [403, 403, 200]);
 }
 
 #[test]

@@ -5,6 +5,9 @@ use crate::client::path_of;
 use crate::server::{Server, until};
 use crate::storage::{Storage, execute};
 use serde_json::json;
+use tracedock_capture::Capture;
+use tracedock_import::INDEX_VERSION;
+use tracedock_testkit::adreno;
 
 const ENDLESS: &str = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE (SELECT count(*) FROM source)) SELECT max(i) FROM n";
 
@@ -79,7 +82,35 @@ fn a_worker_that_is_killed_again_and_again_ends_its_job() {
     until(|| server.log().contains("a job will be tried again"));
     signal("KILL", &[&busy_worker(&server)]);
 
-    assert!(server.get(&format!("{path}?wait=true"))["error"].to_string().contains("killed from outside"));
+    let error = server.get(&format!("{path}?wait=true"))["error"].to_string();
+    for part in ["Checking a was killed from outside", "5 times", "Import again"] {
+        assert!(error.contains(part), "{error}");
+    }
+    server.api("PUT", "/packs/slow", "name = 'slow'\n[[rule]]\nid = 'r'\nvalue = 'SELECT 1'\nmax = 1");
+    assert_eq!(server.api("POST", &format!("{path}/check?wait=true"), "").json()["verdict"], "pass");
+}
+
+/// The index gets a right checksum over a wrong reference, as a bug would write it. Its size and time stay the same, so
+/// only a worker reads it again.
+#[test]
+fn a_workers_panic_is_called_a_bug_and_the_capture_can_be_imported_again() {
+    let server = Server::start(&[]);
+    let path = server.upload("name=a", adreno(true));
+    let index = server.data().join(path.replace("/captures", "indexes")).join("index");
+    let file = std::fs::File::open(index.join("manifest")).unwrap();
+    let modified = file.metadata().unwrap().modified().unwrap();
+    let mut manifest = Capture::open(&index, INDEX_VERSION).unwrap().manifest().clone();
+    manifest.tracks.iter_mut().for_each(|track| track.lanes = 126..127);
+    manifest.write(&index, INDEX_VERSION).unwrap();
+    file.set_modified(modified).unwrap();
+    let check = || server.api("POST", &format!("{path}/check?wait=true"), "").json();
+
+    let error = check()["error"].to_string();
+
+    assert!(error.contains("crashed with a panic") && !error.contains("memory"), "{error}");
+    assert!(server.log().contains("panicked at"));
+    std::fs::remove_dir_all(index).unwrap();
+    assert_eq!(check()["status"], "ready");
 }
 
 /// A trigger holds the job up once it has removed its own row.
@@ -104,4 +135,13 @@ fn deleting_a_capture_while_its_job_ends_does_not_deadlock() {
 
     assert_eq!(server.get("/captures?deleted=true")["items"][0]["verdict"], "pass");
     assert!(!server.log().contains("deadlock"));
+}
+
+#[test]
+fn an_import_with_no_memory_for_a_thread_names_the_limit() {
+    for limit in ["1", "8"] {
+        let server = Server::start(&["--import-memory-mb", limit]);
+        let error = server.get(&server.upload("name=a", adreno(true)))["error"].to_string();
+        assert!(error.contains("--import-memory-mb"), "{error}");
+    }
 }

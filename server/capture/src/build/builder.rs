@@ -126,6 +126,11 @@ impl CaptureBuilder {
         self.source
     }
 
+    /// Says that the current source is the upload itself, and no member of it.
+    pub fn mark_as_upload(&mut self) {
+        self.manifest.upload = Some(self.source);
+    }
+
     /// Goes back to a file that was added earlier.
     pub fn select_source(&mut self, source: SourceId) {
         (self.source, self.position) = (source, Position::Nowhere);

@@ -2,7 +2,7 @@
 
 use super::nester::{Nested, Nester};
 use crate::keys;
-use crate::manifest::segment_path;
+use crate::manifest::{new_build, segment_path};
 use crate::model::{Content, Track, TrackId};
 use crate::read::Capture;
 use crate::strings::StringId;
@@ -99,8 +99,7 @@ impl Draft {
         }
         manifest.derived = derived;
         keys::assign(&mut manifest);
-        let build = getrandom::u64().map_err(|error| std::io::Error::other(error.to_string()))?;
-        manifest.build = format!("{build:016x}");
+        manifest.build = new_build()?;
         manifest.write(self.folder.path(), version)?;
         let capture = Capture::from_manifest(self.folder.path(), manifest)?;
         match std::fs::rename(self.folder.path(), &self.destination) {

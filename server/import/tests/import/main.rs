@@ -8,6 +8,7 @@ mod export;
 mod index_version;
 mod json;
 mod json_writers;
+mod linked_index;
 mod parallel_decode;
 mod perfetto;
 mod perfetto_gpus;

@@ -34,6 +34,7 @@ fn token_of(row: &AnyRow) -> Result<Token> {
         belongs_to_project: row.try_get::<Option<String>, _>("account_id")?.is_none(),
         scope: TokenScope::named(&row.try_get::<String, _>("scope")?).unwrap_or(TokenScope::Upload),
         project: row.try_get("project")?,
+        lost_projects: Vec::new(),
         created_at: row.try_get("created_at")?,
         expires_at: row.try_get("expires_at")?,
         used_at: row.try_get("used_at")?,
@@ -85,12 +86,17 @@ impl Accounts {
 
     /// Everyone's, the newest first.
     pub async fn tokens(&self) -> Result<Vec<Token>> {
-        select_tokens!("ORDER BY token.created_at DESC")
-            .fetch_all(&self.database)
-            .await?
-            .iter()
-            .map(token_of)
-            .collect()
+        let rows = select_tokens!("ORDER BY token.created_at DESC").fetch_all(&self.database).await?;
+        let mut tokens = rows.iter().map(token_of).collect::<Result<Vec<_>>>()?;
+        let find = sqlx::query_as::<_, (String, String)>(
+            "SELECT token_id, name FROM token_exclusion JOIN project ON project.id = project_id ORDER BY name",
+        );
+        for (token_id, project) in find.fetch_all(&self.database).await? {
+            if let Some(token) = tokens.iter_mut().find(|token| token.id == token_id) {
+                token.lost_projects.push(project);
+            }
+        }
+        Ok(tokens)
     }
 
     pub async fn revoke_token(&self, token: &Token) -> Result<()> {

@@ -1,5 +1,6 @@
 //! One pool for SQLite and PostgreSQL. Every query is written once, with `$1` parameters, for both.
 
+use super::pooler;
 use anyhow::{Context, Result, bail};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::any::AnyPoolOptions;
@@ -34,7 +35,9 @@ fn migrator(is_sqlite: bool, last_version: i64) -> Migrator {
         "0007_ids",
         "0008_access",
         "0009_quotas",
-        "0010_departures"
+        "0010_departures",
+        "0011_pack_ids",
+        "0012_link_makers"
     ];
     let migration =
         |(version, (name, sqlite, postgres)): (i64, (&'static str, &'static str, &'static str))| {
@@ -53,9 +56,21 @@ pub async fn create_at_version(file: &Path, version: i64) -> Result<AnyPool> {
     Ok(pool)
 }
 
-/// For a database from `create_at_version`.
+/// For SQLite.
 pub async fn upgrade(pool: &AnyPool) -> Result<()> {
     Ok(migrator(true, i64::MAX).run(pool).await?)
+}
+
+/// The migrator's own lock belongs to a session, and a pooler may give that to another client. A transaction's is safe.
+async fn upgrade_postgres(pool: &AnyPool) -> Result<()> {
+    let mut lock = pool.begin().await?;
+    sqlx::query("SELECT 1 FROM pg_advisory_xact_lock(hashtext('tracedock migrations'))")
+        .execute(&mut *lock)
+        .await?;
+    let mut migrator = migrator(false, i64::MAX);
+    migrator.set_locking(false);
+    migrator.run(pool).await?;
+    Ok(lock.commit().await?)
 }
 
 /// A transaction that runs beside no other of its kind, on any server. It is for a check that must still hold when the
@@ -68,18 +83,6 @@ pub async fn begin_exclusive(pool: &AnyPool) -> sqlx::Result<Transaction<'static
 
 fn sqlite_url(file: &Path) -> String {
     format!("sqlite:{}", percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC))
-}
-
-fn connection_remedy(error: &sqlx::Error) -> &'static str {
-    const PROTOCOL_VIOLATION: &str = "08P01";
-    match error.as_database_error().and_then(|error| error.code()).as_deref() {
-        // It is how PgBouncer refuses a parameter that the driver always sends.
-        Some(PROTOCOL_VIOLATION) => {
-            "the database refused the connection. Behind PgBouncer, set `ignore_startup_parameters = extra_float_digits` \
-             and `pool_mode = session` there"
-        }
-        _ => "the database cannot be reached; check --database",
-    }
 }
 
 pub async fn connect(url: Option<&str>, data: &Path) -> Result<AnyPool> {
@@ -108,10 +111,16 @@ pub async fn connect(url: Option<&str>, data: &Path) -> Result<AnyPool> {
     // The URL may hold a password, so it is not repeated.
     let attempt = async || {
         let pool = options.clone().connect(&url).await.map_err(|error| {
-            let remedy = connection_remedy(&error);
+            let remedy =
+                pooler::remedy_for(&error).unwrap_or("the database cannot be reached; check --database");
             anyhow::Error::from(error).context(remedy)
         })?;
-        let outcome = migrator(is_sqlite, i64::MAX).run(&pool).await;
+        let outcome = if is_sqlite {
+            upgrade(&pool).await
+        } else {
+            pooler::require_prepared_statements(&pool).await?;
+            upgrade_postgres(&pool).await
+        };
         outcome.context("the database cannot be brought up to date; was it written by a newer tracedock?")?;
         Ok(pool)
     };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 use tracedock_analysis::timeline::Timeline;
-use tracedock_capture::IndexError;
+use tracedock_capture::{IndexError, link_index};
 
 const KEPT_OPEN: usize = 64;
 
@@ -94,16 +94,17 @@ impl Indexes {
         all
     }
 
-    /// Replaces one capture's index with hard links to the files of another's.
-    pub async fn link(&self, from: &str, to: &str) -> std::io::Result<()> {
+    pub fn inodes_of(&self, id: &str) -> Vec<u64> {
+        files_in(&self.path(id)).iter().map(|file| file.inode).collect()
+    }
+
+    /// Replaces one capture's index with one that shares the files of another's. `name` is that of the capture `to`.
+    pub async fn link(&self, from: &str, to: &str, name: &str) -> Result<(), IndexError> {
         self.touch(to)?;
         let links = tempfile::tempdir_in(self.folder.join(to))?;
-        for file in std::fs::read_dir(self.path(from))? {
-            let file = file?;
-            std::fs::hard_link(file.path(), links.path().join(file.file_name()))?;
-        }
+        link_index(&self.path(from), links.path(), self.version, name)?;
         self.remove_at(self.path(to)).await;
-        std::fs::rename(links.keep(), self.path(to))
+        Ok(std::fs::rename(links.keep(), self.path(to))?)
     }
 
     /// Removes a capture's oldest parts of one kind.

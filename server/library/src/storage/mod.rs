@@ -4,6 +4,7 @@ pub mod database;
 mod folders;
 mod index_cache;
 mod pairing;
+mod pooler;
 mod store;
 
 pub use folders::{fresh_folder, make_data_folder};

@@ -6,5 +6,5 @@ mod protocol;
 mod slots;
 
 pub(crate) use pool::Pool;
-pub use protocol::{Failure, OUT_OF_MEMORY, Original, Reply, Request, Summary, Task};
+pub use protocol::{Failure, OUT_OF_MEMORY, Original, PANICKED, Reply, Request, Summary, Task};
 pub use slots::Requester;

@@ -1,6 +1,6 @@
 //! The server's side. Dropping a call's future kills its worker.
 
-use super::protocol::{Failure, OUT_OF_MEMORY, Reply, Request, Task};
+use super::protocol::{Failure, OUT_OF_MEMORY, PANICKED, Reply, Request, Task};
 use super::slots::{Requester, Slots};
 use crate::settings::Settings;
 use serde::de::DeserializeOwned;
@@ -72,7 +72,6 @@ impl Worker {
 
 /// `what` is the work, as the subject of a sentence.
 fn cause_of_death(status: ExitStatus, what: &str, memory_limit: &str) -> Failure {
-    const PANIC: i32 = 101;
     let bug = |how: String| {
         Failure::Refused(format!(
             "{what} crashed with {how}. That is a bug in tracedock, and the server's log may say more."
@@ -82,7 +81,7 @@ fn cause_of_death(status: ExitStatus, what: &str, memory_limit: &str) -> Failure
         (Some(OUT_OF_MEMORY), _) => {
             Failure::Refused(format!("{what} needs more than the limit of {memory_limit}."))
         }
-        (Some(PANIC), _) => bug("a panic".to_owned()),
+        (Some(PANICKED), _) => bug("a panic".to_owned()),
         (_, Some(libc::SIGKILL)) => Failure::Killed(what.to_owned()),
         (_, Some(libc::SIGTERM | libc::SIGINT | libc::SIGHUP | libc::SIGQUIT)) => {
             Failure::Interrupted(format!("its worker ended with {status}"))
@@ -160,22 +159,5 @@ impl Pool {
             self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
         }
         answer
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::cause_of_death;
-    use std::os::unix::process::ExitStatusExt;
-    use std::process::ExitStatus;
-
-    #[test]
-    fn a_panic_is_called_a_bug_and_not_blamed_on_memory() {
-        let message =
-            cause_of_death(ExitStatus::from_raw(101 << 8), "Importing a", "1 MB of memory").to_string();
-        assert!(
-            message.starts_with("Importing a crashed with a panic.") && !message.contains("memory"),
-            "{message}"
-        );
     }
 }

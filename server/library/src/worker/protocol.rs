@@ -13,6 +13,8 @@ use tracedock_shared::request::AnyRequest;
 
 /// The exit status of a worker that could not allocate memory.
 pub const OUT_OF_MEMORY: i32 = 12;
+/// The exit status of a worker that panicked.
+pub const PANICKED: i32 = 101;
 
 #[derive(Serialize, Deserialize)]
 pub struct Original {
