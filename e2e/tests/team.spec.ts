@@ -11,6 +11,11 @@ async function click(page: Page, name: string): Promise<void> {
   await page.getByRole("button", { name, exact: true }).click();
 }
 
+/** Playwright does not send a request again if the server has just closed an idle connection, so none is kept. */
+function apiHeaders(server: Server): Record<string, string> {
+  return { Origin: server.url, Connection: "close" };
+}
+
 async function makeFirstAdmin(page: Page, server: Server): Promise<void> {
   await expect.poll(server.log).toContain("#ticket=");
   await page.goto(/http:\S+#ticket=\S+/.exec(server.log())?.[0] ?? "");
@@ -135,7 +140,7 @@ test("a person is invited, leaves and comes back, with their old secrets dead an
   await dev.waitForURL(/\/c\//);
   const capture = dev.url().split("?")[0] ?? "";
   const api = capture.replace("/c/", "/api/v1/captures/");
-  await dev.request.post(`${api}/comments`, { data: { text: "The counters are dead", offset: 0 }, headers: { Origin: server.url } });
+  await dev.request.post(`${api}/comments`, { data: { text: "The counters are dead", offset: 0 }, headers: apiHeaders(server) });
   await click(dev, "Share");
   await click(dev, "Make link");
   const link = await dev.getByLabel("Share link").inputValue();
@@ -204,7 +209,7 @@ test("a file and a pack go to the project that the page shows", async ({ page, b
   await page.getByLabel("Run integrity by default").waitFor();
   await expect(page.getByText("my-rules")).toHaveCount(0);
 
-  await page.request.put(`${server.url}/api/v1/projects/default/members/dev`, { data: { role: "viewer" }, headers: { Origin: server.url } });
+  await page.request.put(`${server.url}/api/v1/projects/default/members/dev`, { data: { role: "viewer" }, headers: apiHeaders(server) });
   await dev.goto(`${server.url}/?project=default`, { waitUntil: "networkidle" });
   await expect(dev.getByText("Choose files")).toHaveCount(0);
   await drop(dev, "on-default.csv");
@@ -235,7 +240,7 @@ test("the token list tells an expired token, a lost project and a maker who is g
   const server = await serve("--trust-proxy");
   await makeFirstAdmin(page, server);
   const dev = await accept(browser, await invite(page, server, "dev", "admin"));
-  const headers = { Origin: server.url };
+  const headers = apiHeaders(server);
   const tokens = [{ name: "stale", days: 0 }, { name: "laptop" }, { name: "nightly", project: "game", belongs_to_project: true }];
   for (const token of tokens) await dev.request.post(`${server.url}/api/v1/tokens`, { data: { scope: "read", ...token }, headers });
   await page.request.delete(`${server.url}/api/v1/projects/game/members/dev`, { headers });
@@ -258,7 +263,7 @@ test("keeping a pack names who would lose it, and a moved capture names the pack
   const server = await serve("--trust-proxy");
   await makeFirstAdmin(page, server);
   const api = `${server.url}/api/v1`;
-  const headers = { Origin: server.url };
+  const headers = apiHeaders(server);
   await page.request.post(`${api}/packs`, { data: "name = 'budget'\n[[rule]]\nid = 'r'\nvalue = 'SELECT 5'\nmax = 4", headers });
   for (const project of ["default", "game"]) await page.request.put(`${api}/projects/${project}/packs/budget`, { data: { enabled: true }, headers });
   await page.goto(`${server.url}/rules/budget?project=game`);
@@ -280,6 +285,7 @@ test("keeping a pack names who would lose it, and a moved capture names the pack
   await page.goto(`${url}?v=2&panel=verdict`);
   await expect(page.getByText("packs that do not run here: budget.")).toBeVisible();
   expect(await page.getByRole("banner").evaluate((bar) => [bar.scrollWidth - bar.clientWidth, bar.scrollHeight - bar.clientHeight])).toEqual([0, 0]);
+  expect((await page.getByRole("heading", { name }).boundingBox())?.width).toBeGreaterThanOrEqual(140);
   await click(page, "Check with this project's packs");
   await expect(page.getByRole("banner")).toContainText("Pass");
 });
