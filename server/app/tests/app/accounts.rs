@@ -178,6 +178,7 @@ fn a_share_link_hides_the_id_and_ends(server: Server) {
 
     server.execute("UPDATE share SET expires_at = 1");
     assert!(server.api("GET", &link, "").problem().1.contains("expired"));
+    assert_eq!(admin.get(&format!("{path}/shares"))["items"], json!([]));
     let link = share(&admin, &path, false);
     admin.send("DELETE", &path, json!({}));
     assert_eq!(server.api("GET", &link, "").status, 404);
