@@ -36,6 +36,8 @@ pub enum Metric {
     /// Gaps between a GPU's work.
     IdleTime,
     Count,
+    /// The most device memory that was allocated at once.
+    PeakMemory,
     /// Of a counter or a rule.
     Value,
 }
@@ -52,6 +54,7 @@ impl Metric {
             Self::HostTime => "Host time",
             Self::IdleTime => "GPU idle time",
             Self::Count => "Count",
+            Self::PeakMemory => "Peak memory",
             Self::Value => "Value",
         }
     }
@@ -59,12 +62,14 @@ impl Metric {
 
 /// The `kind` of what covers a whole step.
 pub const TOTAL: &str = "total";
+/// The `kind` of the work that one operator launched. With a `path`, the row is that of one of its shapes.
+pub const OPERATOR: &str = "operator";
 
 /// What is matched between captures.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Subject {
-    /// A slice's kind, or `total`, `counter`, `draw` or `rule`.
+    /// A slice's kind, or `total`, `operator`, `counter`, `draw` or `rule`.
     pub kind: String,
     pub name: String,
     /// The ranges around it within a step, then its own name. Empty for a total, and for a name in all of its ranges.
@@ -75,6 +80,10 @@ pub struct Subject {
 impl Subject {
     pub fn is_total(&self) -> bool {
         self.kind == TOTAL
+    }
+
+    pub fn is_operator(&self) -> bool {
+        self.kind == OPERATOR
     }
 
     pub fn ranges(&self) -> &[String] {
@@ -122,6 +131,8 @@ pub struct Change {
     /// A counter that changed is `inconclusive`, since more may be better or worse.
     pub verdict: Outcome,
     pub presence: Presence,
+    /// For a kernel that only one side has, the operator in whose row it is netted against what replaced it.
+    pub netted_under: Option<String>,
     /// The baseline's, then the candidate's.
     pub sides: [Side; 2],
 }
@@ -153,6 +164,7 @@ impl Change {
     /// Whether a reader should hear of it.
     pub fn is_finding(&self) -> bool {
         match self.verdict {
+            _ if self.netted_under.is_some() => false,
             Outcome::Regressed | Outcome::Improved => true,
             Outcome::Inconclusive => {
                 let has_changed = self.is_beyond_noise() || self.presence != Presence::Both;
@@ -165,6 +177,7 @@ impl Change {
     pub fn word(&self) -> &'static str {
         match (self.verdict, self.is_finding()) {
             _ if self.interval.is_none() => "One side",
+            _ if self.netted_under.is_some() => "Replaced",
             (Outcome::Inconclusive, true) if self.has_stalls => "Stalls",
             (Outcome::Inconclusive, true) => "Changed",
             (Outcome::Inconclusive, false) if self.is_beyond_noise() => "Slight",
@@ -215,7 +228,8 @@ impl Change {
 
     /// Where it is, for beside its name.
     pub fn position(&self) -> String {
-        let is_everywhere = self.subject.path.is_empty() && !self.subject.is_total();
+        let is_everywhere =
+            self.subject.path.is_empty() && !self.subject.is_total() && !self.subject.is_operator();
         if is_everywhere { "in all ranges".to_owned() } else { self.subject.ranges().join(" › ") }
     }
 }

@@ -14,7 +14,7 @@ use tracedock_analysis::insight;
 use tracedock_analysis::rules::{self, CheckError, Selection};
 use tracedock_analysis::timeline::all_titles;
 use tracedock_capture::{Capture, CaptureBuilder, IndexError};
-use tracedock_import::INDEX_VERSION;
+use tracedock_import::index_version;
 use tracedock_import::{Database, ImportError, ImportProgress, Input, Limits};
 use tracedock_library::worker::{Failure, PANICKED, Reply, Request, Summary, Task};
 use tracedock_shared::report::Report;
@@ -102,35 +102,35 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
         }
         Task::Check { original, index, packs } => answer(|| {
             let original = Input { path: &original.path, name: &original.name };
-            Ok(check(&sql_over(Capture::open(index, INDEX_VERSION)?)?, packs, original, scratch)?)
+            Ok(check(&sql_over(Capture::open(index, index_version())?)?, packs, original, scratch)?)
         }),
         Task::Query { index, request } => {
-            answer(|| Ok(sql_over(Capture::open(index, INDEX_VERSION)?)?.query(request)?))
+            answer(|| Ok(sql_over(Capture::open(index, index_version())?)?.query(request)?))
         }
         Task::Panel { index, request } => {
-            answer(|| Ok(insight::reply(&Capture::open(index, INDEX_VERSION)?, request)?))
+            answer(|| Ok(insight::reply(&Capture::open(index, index_version())?, request)?))
         }
         Task::RunSummary { index, choice } => {
-            answer(|| Ok(summarise(&sql_over(Capture::open(index, INDEX_VERSION)?)?, choice)?))
+            answer(|| Ok(summarise(&sql_over(Capture::open(index, index_version())?)?, choice)?))
         }
         Task::Metrics { index } => {
-            answer(|| Ok(trend_metrics(&sql_over(Capture::open(index, INDEX_VERSION)?)?)?))
+            answer(|| Ok(trend_metrics(&sql_over(Capture::open(index, index_version())?)?)?))
         }
         Task::IndexResult { index, sql, destination } => answer(|| {
-            Ok(sql_over(Capture::open(index, INDEX_VERSION)?)?
-                .index_result(sql, destination, INDEX_VERSION)
+            Ok(sql_over(Capture::open(index, index_version())?)?
+                .index_result(sql, destination, index_version())
                 .map(drop)?)
         }),
         Task::Export { index, destination } => answer(|| {
             let mut out = io::BufWriter::new(std::fs::File::create(destination).map_err(IndexError::Io)?);
-            let capture = Capture::open(index, INDEX_VERSION)?;
+            let capture = Capture::open(index, index_version())?;
             tracedock_import::export::write_perfetto(&capture, &all_titles(capture.manifest()), &mut out)?;
             Ok(out.flush().map_err(IndexError::Io)?)
         }),
         Task::Validate { name, text } => answer(|| {
             let folder =
                 tempfile::tempdir_in(scratch).map_err(|error| Failure::Internal(error.to_string()))?;
-            let empty = CaptureBuilder::create(&folder.path().join("index"))?.finish(INDEX_VERSION)?;
+            let empty = CaptureBuilder::create(&folder.path().join("index"))?.finish(index_version())?;
             let pack = rules::validate(&sql_over(empty)?, name, text)?;
             Ok((pack.name, pack.description))
         }),
@@ -169,7 +169,7 @@ pub fn import_reporting(
                 report(progress);
             }
         });
-        let capture = tracedock_import::import_within(limits, input, index, INDEX_VERSION, progress);
+        let capture = tracedock_import::import_within(limits, input, index, index_version(), progress);
         drop(running);
         capture
     })

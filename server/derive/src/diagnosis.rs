@@ -52,17 +52,18 @@ impl<'a> Diagnosis<'a> {
     /// `steps` must have their work and their stragglers by now. `peaks` has an entry for each GPU.
     pub fn finish(self, steps: &Steps, peaks: &[Option<Peaks>], extension: &mut Extension) -> Result<Tables> {
         let Self { capture, knowledge, scratch, .. } = self;
-        let (operators, groups) = self.operators.finish(peaks, extension)?;
+        let (operators, mut groups) = self.operators.finish(peaks, extension)?;
         let mut collectives = self.collectives.finish(scratch)?;
         let events = self.events.finish(steps)?;
-        let replayed = replay::run(capture, steps, &events, &groups, &mut collectives, extension, scratch)?;
+        let replayed =
+            replay::run(capture, steps, &events, &mut groups, &mut collectives, extension, scratch)?;
         let mut collective_table = TableWriter::default();
         for collective in collectives.iter() {
             collective_table.push(collective?.to_cells(), extension.segment());
         }
         Ok(Tables {
             operator_calls: operators.calls,
-            operator_groups: operators.groups,
+            operator_groups: extension.add_table(groups.iter().map(|group| group.row.to_cells())),
             kernel_names: operators.kernel_names,
             category_totals: operators.categories,
             collectives: collective_table.finish(extension.segment()),

@@ -188,6 +188,20 @@ impl<'a> Explainer<'a> {
         Ok(found.into_iter().min_by_key(|slice| slice.dur))
     }
 
+    /// The number of slices that start in `times`, in those lanes of a rank's threads that hold operators.
+    pub(crate) fn operators_in(&mut self, threads: &[TrackId], times: Range<i64>) -> Result<i64> {
+        let manifest = self.capture.manifest();
+        let lanes = threads
+            .iter()
+            .take(MOST_SEARCHED_THREADS)
+            .flat_map(|thread| manifest.track(*thread).lanes.clone());
+        let mut count = 0;
+        for lane in lanes.filter(|lane| manifest.lanes[*lane].roles.contains(Role::Operator)) {
+            count += self.slices.rows_starting(lane, times.clone())?.count() as i64;
+        }
+        Ok(count)
+    }
+
     /// Only the profiler of the launching process can have held it up.
     fn profiler_work(&mut self, thread: TrackId, times: &Range<i64>) -> Result<Option<Slice>> {
         let manifest = self.capture.manifest();

@@ -23,14 +23,16 @@ impl Category {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Precision {
-    Fp64,
-    Fp32,
-    Tf32,
-    Fp16,
-    Bf16,
-    Fp8,
+coded_enum! {
+    /// The type in which an operator computes.
+    pub enum Precision {
+        Fp64 = "fp64",
+        Fp32 = "fp32",
+        Tf32 = "tf32",
+        Fp16 = "fp16",
+        Bf16 = "bf16",
+        Fp8 = "fp8",
+    }
 }
 
 /// The most that a device can do: FLOP/s for each type, and the bytes per second of its memory.

@@ -46,6 +46,9 @@ stored_row! {
         /// The estimates of `gpu_dur` in a 16-bit type, and with aligned dimensions, where either would be shorter.
         pub half_precision_dur: Option<i64>,
         pub aligned_dur: Option<i64>,
+        /// The part of `gpu_dur` that fusing it with the kernels before it would take away.
+        pub fusable_dur: i64,
+        pub precision: Option<Precision>,
     }
 }
 
@@ -122,7 +125,6 @@ pub(crate) struct Operators<'a> {
 
 pub(crate) struct OperatorTables {
     pub calls: TableRef,
-    pub groups: TableRef,
     pub kernel_names: TableRef,
     pub categories: TableRef,
 }
@@ -193,6 +195,8 @@ impl<'a> Operators<'a> {
             unaligned_size: facts.unaligned_size,
             half_precision_dur: None,
             aligned_dur: None,
+            fusable_dur: 0,
+            precision: None,
         };
         self.groups.push(Group { row, facts, longest_work: -1, uses_tensor_cores: false });
         self.group_of_key.insert(key, self.groups.len() - 1);
@@ -230,7 +234,7 @@ impl<'a> Operators<'a> {
         Ok(classified)
     }
 
-    /// `peaks` has an entry for each GPU.
+    /// `peaks` has an entry for each GPU. The groups are not stored yet, as the replay adds to them.
     pub fn finish(
         self,
         peaks: &[Option<Peaks>],
@@ -249,7 +253,6 @@ impl<'a> Operators<'a> {
         names.sort_unstable();
         let tables = OperatorTables {
             calls,
-            groups: extension.add_table(groups.iter().map(|group| group.row.to_cells())),
             kernel_names: extension.add_table(names),
             categories: extension
                 .add_table(self.totals.iter().filter(|total| total.count > 0).map(Row::to_cells)),
@@ -327,13 +330,17 @@ impl Group {
     fn hold_against(&mut self, peaks: Peaks) {
         let precision = self.precision(&peaks);
         let peak_flops = precision.and_then(|precision| peaks.flops(precision));
+        self.row.precision = precision;
         self.row.peak_flops = peak_flops.map(|rate| rate as i64);
         self.row.peak_bandwidth = peaks.bandwidth.map(|rate| rate as i64);
         let Some(measured) = self.measured() else { return };
-        if precision == Some(Precision::Fp32) {
-            self.row.half_precision_dur =
-                peaks.half_precision().and_then(|peak| measured.in_half_precision(peak));
-        } else if self.row.unaligned_size.is_some() {
+        if let (Some(precision @ (Precision::Fp32 | Precision::Tf32)), Some(peak)) =
+            (precision, peaks.half_precision())
+        {
+            self.row.half_precision_dur = measured.in_half_precision(precision, peak);
+        }
+        // Plain fp32 kernels hardly mind.
+        if self.row.unaligned_size.is_some() && precision != Some(Precision::Fp32) {
             self.row.aligned_dur = measured.when_aligned();
         }
     }

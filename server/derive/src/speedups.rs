@@ -1,5 +1,7 @@
 //! How long an operator's kernels would take after a repair.
 
+use crate::knowledge::Precision;
+
 /// The shares of the peaks that good kernels reach.
 const REACHABLE_COMPUTE: f64 = 0.55;
 const REACHABLE_BANDWIDTH: f64 = 0.7;
@@ -35,8 +37,9 @@ impl Measured {
     }
 
     /// A kernel that is far from its peak, since it is small or badly shaped, stays as far from the new one.
-    pub fn in_half_precision(&self, peak: f64) -> Option<i64> {
-        let scaled = self.dur * FP32_EFFICIENCY_LEAD * self.peak_flops / peak;
+    pub fn in_half_precision(&self, from: Precision, peak: f64) -> Option<i64> {
+        let lead = if from == Precision::Fp32 { FP32_EFFICIENCY_LEAD } else { 1.0 };
+        let scaled = self.dur * lead * self.peak_flops / peak;
         self.if_shorter(scaled.max(self.reachable(peak, self.bytes / 2.0)))
     }
 

@@ -1,13 +1,16 @@
 //! The peaks of known GPUs.
 
 use serde::Deserialize;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 use tracedock_derive::Peaks;
 
 /// Dense rates from the makers' data sheets, each of the fastest unit for its type, in TFLOP/s and GB/s.
 const BUILT_IN: &str = include_str!("devices.csv");
 
+const COLUMNS: &str = "names,fp64,fp32,tf32,fp16,bf16,fp8,bandwidth";
+
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Device {
     /// As drivers report them, with `|` between them.
     names: String,
@@ -21,16 +24,53 @@ struct Device {
 }
 
 fn parse(table: &str) -> csv::Result<Vec<Device>> {
-    csv::Reader::from_reader(table.as_bytes()).deserialize().collect()
+    csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(table.as_bytes()).deserialize().collect()
 }
 
 static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| parse(BUILT_IN).unwrap_or_default());
+/// A team's own table, and its rows.
+static ADDED: OnceLock<(String, Vec<Device>)> = OnceLock::new();
+
+#[derive(Debug, thiserror::Error)]
+pub enum DevicesError {
+    #[error(
+        "{0}. The first line must name the columns, as in {COLUMNS}, and each rate must be a plain number"
+    )]
+    Csv(#[from] csv::Error),
+    #[error(
+        "the rates of {0} must be above 0 and below a million, in TFLOP/s and GB/s. Leave a cell empty where its rate is not known"
+    )]
+    Rate(String),
+}
+
+/// Adds a team's devices, which take precedence. Only the first call counts, and it must precede all imports.
+pub fn add_devices(table: String) -> Result<(), DevicesError> {
+    let devices = parse(&table)?;
+    for device in &devices {
+        let Device { fp64, fp32, tf32, fp16, bf16, fp8, bandwidth, .. } = *device;
+        if [fp64, fp32, tf32, fp16, bf16, fp8, bandwidth]
+            .iter()
+            .flatten()
+            .any(|rate| !(1e-6..1e6).contains(rate))
+        {
+            return Err(DevicesError::Rate(device.names.clone()));
+        }
+    }
+    ADDED.get_or_init(|| (table, devices));
+    Ok(())
+}
+
+/// The table that `add_devices` was given, or an empty one.
+pub fn added_devices() -> &'static str {
+    ADDED.get().map_or("", |(table, _)| table)
+}
 
 /// The whole name must match: an L40 is not an L40S.
 pub fn peaks_of(name: &str) -> Option<Peaks> {
-    let is_named =
-        |device: &&Device| device.names.split('|').any(|known| known.eq_ignore_ascii_case(name.trim()));
-    let device = DEVICES.iter().find(is_named)?;
+    let is_named = |device: &&Device| {
+        device.names.split('|').any(|known| known.trim().eq_ignore_ascii_case(name.trim()))
+    };
+    let device = ADDED.get().into_iter().flat_map(|(_, added)| added).chain(&*DEVICES).find(is_named)?;
     let tera = |rate: Option<f64>| rate.map(|rate| rate * 1e12);
     Some(Peaks {
         fp64: tera(device.fp64),

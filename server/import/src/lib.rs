@@ -49,6 +49,7 @@ mod window;
 mod zip_directory;
 
 pub use container::{ImportProgress, Input, Packing};
+pub use devices::{DevicesError, add_devices, added_devices};
 pub use error::ImportError;
 pub use folders::files_read;
 pub use limits::Limits;
@@ -57,5 +58,17 @@ pub use session::{import, import_in_chunks, import_within};
 pub use split::{Part, split};
 pub use sqlite::{Database, databases};
 
-/// Names the code that writes an index. It changes with that code, but not with its comments, layout or tests.
-pub const INDEX_VERSION: &str = env!("INDEX_VERSION");
+use xxhash_rust::xxh3::xxh3_64;
+
+/// Names the code that writes an index, and the devices that it knows. It changes with that code, but not with its
+/// comments, layout or tests.
+pub fn index_version() -> &'static str {
+    static VERSION: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
+        let code = env!("INDEX_VERSION");
+        match added_devices() {
+            "" => code.to_owned(),
+            table => format!("{:016x}", xxh3_64(format!("{code}{table}").as_bytes())),
+        }
+    });
+    &VERSION
+}

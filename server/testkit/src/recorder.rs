@@ -1,4 +1,4 @@
-//! Plays a PyTorch program on a host and one GPU stream, and writes what `torch.profiler` would. The host runs ahead of
+//! Plays a PyTorch program on a host and one GPU, and writes what `torch.profiler` would. The host runs ahead of
 //! the GPU until it waits for it. Times are microseconds.
 
 use std::fmt::Write;
@@ -14,7 +14,14 @@ pub struct Recorder {
     pub repeats_markers: bool,
     /// The rank and the world's size.
     pub rank: Option<(u32, u32)>,
-    gpu_free_at: f64,
+    pub device: &'static str,
+    /// The stream on which it launches.
+    pub stream: i64,
+    /// When that stream's work ends.
+    pub gpu_free_at: f64,
+    /// What its allocator has handed out, and the most that it ever has.
+    pub allocated: i64,
+    pub reserved: i64,
     /// The start of each piece of GPU work.
     work_starts: Vec<f64>,
     events: String,
@@ -27,7 +34,11 @@ impl Default for Recorder {
             pid: 10,
             repeats_markers: true,
             rank: None,
+            device: "Synthetic GPU",
+            stream: 7,
             gpu_free_at: 0.0,
+            allocated: 0,
+            reserved: 0,
             work_starts: Vec::new(),
             events: String::new(),
         }
@@ -77,20 +88,79 @@ impl Recorder {
         self.now += dur;
     }
 
-    pub fn launch(&mut self, kernel: &str, dur: f64) {
+    /// Puts work on the stream. A call that `blocks` returns when the work is done.
+    fn submit(&mut self, call: &str, blocks: bool, (category, name): (&str, &str), dur: f64, args: &str) {
         let correlation = format!(r#""correlation": {}"#, self.work_starts.len() + 1);
-        self.on_host("cuda_runtime", "cudaLaunchKernel", self.now + LAUNCH_US, &correlation);
-        let start = self.now.max(self.gpu_free_at);
+        let launched = self.now + LAUNCH_US;
+        let start = launched.max(self.gpu_free_at);
         self.gpu_free_at = start + dur;
+        self.on_host("cuda_runtime", call, if blocks { start + dur } else { launched }, &correlation);
         self.work_starts.push(start);
-        let args =
-            format!(r#"{correlation}, "device": 0, "stream": 7, "grid": [128, 2, 1], "block": [256, 1, 1]"#);
-        self.write((0, 7), "kernel", kernel, (start, start + dur), &args);
+        let args = format!(r#"{correlation}, "device": 0, "stream": {}, {args}"#, self.stream);
+        self.write((0, self.stream), category, name, (start, start + dur), &args);
+    }
+
+    /// As `launch`, with the kernel's other arguments as members of a JSON object.
+    pub fn launch_with(&mut self, kernel: &str, dur: f64, args: &str) {
+        self.submit("cudaLaunchKernel", false, ("kernel", kernel), dur, args);
+    }
+
+    pub fn launch(&mut self, kernel: &str, dur: f64) {
+        self.launch_with(kernel, dur, r#""grid": [128, 2, 1], "block": [256, 1, 1]"#);
+    }
+
+    /// A copy to the device. One from pageable memory holds the host up.
+    pub fn upload(&mut self, is_pageable: bool, dur: f64) {
+        let name = format!("Memcpy HtoD ({} -> Device)", if is_pageable { "Pageable" } else { "Pinned" });
+        self.submit("cudaMemcpyAsync", is_pageable, ("gpu_memcpy", &name), dur, r#""bytes": 4194304"#);
+    }
+
+    /// A call of an operator, with its arguments as members of a JSON object.
+    pub fn operator_with(&mut self, name: &str, args: &str, inside: impl FnOnce(&mut Self)) {
+        let start = self.now;
+        self.now += 1.0;
+        inside(self);
+        self.now += 1.0;
+        self.write((self.pid.into(), self.pid.into()), "cpu_op", name, (start, self.now), args);
+    }
+
+    /// An operator whose inputs are tensors of one type.
+    pub fn operator(
+        &mut self,
+        name: &str,
+        shapes: &[&[u64]],
+        data_type: &str,
+        inside: impl FnOnce(&mut Self),
+    ) {
+        let types = vec![data_type; shapes.len()];
+        self.operator_with(name, &format!(r#""Input Dims": {shapes:?}, "Input type": {types:?}"#), inside);
+    }
+
+    /// Takes a block of device memory, or frees it if `bytes` is negative.
+    pub fn allocate(&mut self, address: u64, bytes: i64) {
+        self.allocated += bytes;
+        self.reserved = self.reserved.max(self.allocated);
+        self.now += 1.0;
+        let Self { pid, now, allocated, reserved, .. } = *self;
+        let _ = writeln!(
+            self.events,
+            r#"{{"ph": "i", "cat": "cpu_instant_event", "s": "t", "name": "[memory]", "pid": {pid}, "tid": {pid}, "ts": {now:.3},
+            "args": {{"Total Reserved": {reserved}, "Total Allocated": {allocated}, "Bytes": {bytes}, "Addr": {address}, "Device Id": 0, "Device Type": 1}}}},"#
+        );
+        self.now += 1.0;
     }
 
     /// A collective, which ends on all ranks at once.
     pub fn all_reduce(&mut self, end: f64) {
-        self.launch(COLLECTIVE, end - (self.now + LAUNCH_US).max(self.gpu_free_at));
+        self.collective(("allreduce", "0"), self.rank.map_or(1, |(_, size)| size), end);
+    }
+
+    /// A collective of a million floats, by its operation and its group's name.
+    pub fn collective(&mut self, (operation, group): (&str, &str), group_size: u32, end: f64) {
+        let args = format!(
+            r#""Collective name": "{operation}", "In msg nelems": 1000000, "Group size": {group_size}, "dtype": "Float", "Process Group Name": "{group}""#
+        );
+        self.launch_with(COLLECTIVE, end - (self.now + LAUNCH_US).max(self.gpu_free_at), &args);
     }
 
     /// Waits for the GPU in a call of this name.
@@ -102,12 +172,17 @@ impl Recorder {
         self.wait_in("cudaDeviceSynchronize");
     }
 
+    /// A range that ends now.
+    pub fn marker_since(&mut self, name: &str, start: f64) {
+        self.write((self.pid.into(), self.pid.into()), "user_annotation", name, (start, self.now), "");
+    }
+
     /// As `record_function`.
     pub fn range(&mut self, name: &str, inside: impl FnOnce(&mut Self)) {
         let start = self.now;
         let first_work = self.work_starts.len();
         inside(self);
-        self.write((self.pid.into(), self.pid.into()), "user_annotation", name, (start, self.now), "");
+        self.marker_since(name, start);
         if let Some(&first_start) = self.work_starts.get(first_work)
             && self.repeats_markers
         {
@@ -132,8 +207,9 @@ impl Recorder {
                 "pg_config": [{{"pg_name": "0", "pg_desc": "default_pg", "pg_size": {size}, "ranks": {ranks:?}}}]}},"#
             )
         });
-        let devices =
-            r#""deviceProperties": [{"id": 0, "name": "Synthetic GPU"}, {"id": 1, "name": "Synthetic GPU"}]"#;
+        let device =
+            |id| format!(r#"{{"id": {id}, "name": "{}", "totalGlobalMem": {}}}"#, self.device, 80_u64 << 30);
+        let devices = format!(r#""deviceProperties": [{}, {}]"#, device(0), device(1));
         let events = self.events.trim_end().trim_end_matches(',');
         format!("{{\"schemaVersion\": 1, {devices}, {job} \"traceEvents\": [\n{events}]}}").into()
     }

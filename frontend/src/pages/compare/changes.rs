@@ -10,8 +10,9 @@ use tracedock_shared::text::shortened;
 use tracedock_shared::view::{Panel, ViewState};
 
 const PAGE: usize = 100;
-const FILTERS: [(&str, &str); 7] = [
+const FILTERS: [(&str, &str); 8] = [
     ("", "Beyond noise"),
+    ("operator", "Operators"),
     ("gpu", "GPU time"),
     ("host", "Host time"),
     ("idle", "GPU idle time"),
@@ -24,6 +25,7 @@ fn is_listed(change: &Change, filter: &str) -> bool {
     let metric = change.subject.metric;
     match filter {
         _ if change.subject.is_total() => false,
+        "operator" => change.subject.is_operator(),
         "gpu" => metric == Metric::GpuTime,
         "host" => metric == Metric::HostTime,
         "idle" => metric == Metric::IdleTime,

@@ -86,6 +86,7 @@ pub fn view(router: Router, comparison: &Comparison) -> AnyView {
             .changes
             .iter()
             .filter(|change| change.subject.metric == metric && !change.subject.path.is_empty())
+            .filter(|change| !change.subject.is_operator())
             .cloned()
             .collect();
         changes.sort_by_key(|change| change.subject.path.len());

@@ -12,6 +12,7 @@ const CHANCE_OF_ROWS: f64 = 0.002;
 pub const SHARE_OF_THRESHOLD: f64 = 0.125;
 const SMALLEST_WITNESS: f64 = 0.0025;
 const SMALLEST_HOST_EFFECT: f64 = 0.05;
+const SMALLEST_MEMORY_EFFECT: f64 = 0.05;
 /// With this many kernels or calls, most of which a commit leaves alone, their scatter tells how noisy the machine is.
 const MIN_WITNESSES: usize = 8;
 /// A step in which something takes this many times its usual time has a stall.
@@ -69,10 +70,10 @@ fn standard_error(matched: &Matched) -> f64 {
 
 /// Whether no other row of its metric includes it.
 pub fn is_leaf(subject: &Subject) -> bool {
-    !subject.path.is_empty() && subject.kind != "marker"
+    !subject.path.is_empty() && subject.kind != "marker" && !subject.is_operator()
 }
 
-/// What the rows of one metric share.
+/// What the rows of one metric share. Operators are a family of their own, since they hold the kernels' time again.
 struct Family {
     total: f64,
     rows: usize,
@@ -86,7 +87,7 @@ struct Family {
 }
 
 impl Family {
-    fn of(metric: Metric, all: &BTreeMap<&Subject, Matched>) -> Self {
+    fn of(metric: Metric, is_of_operators: bool, all: &BTreeMap<&Subject, Matched>) -> Self {
         let of = |metric| all.iter().filter(move |(subject, _)| subject.metric == metric);
         let total_of =
             |metric| of(metric).find(|(subject, _)| subject.is_total()).map(|(_, matched)| size(matched));
@@ -110,11 +111,12 @@ impl Family {
             .sum();
         let runs = all.values().next().map_or(1.0, standard_error);
         let ratios: Vec<_> = witnesses.filter_map(|(_, matched)| ratio(matched)).collect();
+        let members = || of(metric).filter(|(subject, _)| subject.is_operator() == is_of_operators);
         Self {
             total: total.unwrap_or(0.0),
             concentration: squared_sizes.sqrt() / total.unwrap_or(0.0).max(1.0),
-            rows: of(metric).count(),
-            summed_size: of(metric).map(|(_, matched)| size(matched)).sum(),
+            rows: members().count(),
+            summed_size: members().map(|(_, matched)| size(matched)).sum(),
             scatter: if ratios.len() >= MIN_WITNESSES { robust_sd(&ratios) / runs } else { 0.0 },
             drift: if ratios.len() >= MIN_WITNESSES { median(ratios) } else { 0.0 },
         }
@@ -134,6 +136,7 @@ pub fn least_share(metric: Metric, threshold: f64) -> f64 {
     match metric {
         Metric::GpuTime | Metric::Count | Metric::Value => threshold,
         Metric::StepTime | Metric::HostTime | Metric::IdleTime => threshold.max(SMALLEST_HOST_EFFECT),
+        Metric::PeakMemory => threshold.max(SMALLEST_MEMORY_EFFECT),
     }
 }
 
@@ -207,6 +210,7 @@ fn change(
         candidate,
         interval: None,
         has_stalls: false,
+        netted_under: None,
         verdict: Outcome::Inconclusive,
         presence: match matched.each_ref().map(|runs| runs.iter().any(Option::is_some)) {
             [false, _] => Presence::Appeared,
@@ -249,12 +253,23 @@ fn change(
 pub fn changes(sides: [&[&RunSummary]; 2], threshold: f64) -> Vec<Change> {
     let all = matched(sides);
     let mut families = BTreeMap::new();
-    let host_drift =
-        families.entry(Metric::HostTime).or_insert_with(|| Family::of(Metric::HostTime, &all)).drift;
+    let host_drift = Family::of(Metric::HostTime, false, &all).drift;
+    let have_operators = [0, 1].map(|side| {
+        all.iter()
+            .any(|(subject, matched)| subject.is_operator() && matched[side].iter().any(Option::is_some))
+    });
     let mut changes = Vec::new();
     for (subject, matched) in &all {
-        let family = families.entry(subject.metric).or_insert_with(|| Family::of(subject.metric, &all));
-        changes.extend(change(subject, matched, family, sides, host_drift, threshold));
+        let key = (subject.metric, subject.is_operator());
+        let family = families.entry(key).or_insert_with(|| Family::of(key.0, key.1, &all));
+        let Some(mut change) = change(subject, matched, family, sides, host_drift, threshold) else {
+            continue;
+        };
+        if change.presence != Presence::Both && have_operators == [true; 2] {
+            change.netted_under =
+                matched.iter().flatten().flatten().find_map(|series| series.operator.clone());
+        }
+        changes.push(change);
     }
     changes
 }

@@ -31,6 +31,7 @@ fn series(subject: Subject, unit: &str, sums: &Sums, place: Option<Evidence>) ->
     let values =
         sums.values().map(|(sum, count)| if subject.metric.is_time() { *sum } else { sum / count }).collect();
     Series {
+        operator: None,
         label: subject.name.clone(),
         subject,
         unit: unit.to_owned(),

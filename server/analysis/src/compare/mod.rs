@@ -21,4 +21,4 @@ pub use trust::Trust;
 pub use verdict::{Options, compare};
 
 /// Raise this when a metric of the same index comes out differently. Servers then compute their stored ones again.
-pub const METRICS_VERSION: u32 = 3;
+pub const METRICS_VERSION: u32 = 4;

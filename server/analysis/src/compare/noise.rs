@@ -27,6 +27,7 @@ pub fn assumed_noise(metric: Metric, is_total: bool) -> f64 {
         (Metric::StepTime | Metric::HostTime, false) => 0.12,
         (Metric::IdleTime, _) => 0.5,
         (Metric::Count, _) => 0.0,
+        (Metric::PeakMemory, _) => 0.005,
         (Metric::Value, _) => 0.01,
     }
 }
@@ -135,6 +136,11 @@ impl Spread {
 
     pub fn highest(&self) -> f64 {
         self.values.last().copied().unwrap_or(0.0)
+    }
+
+    /// A value of the whole run, which has no spread over its steps.
+    pub fn exact(value: f64) -> Self {
+        Self { level: value, mean: value, present: 1, steps: 1, values: vec![value], ..Self::default() }
     }
 
     pub fn absent(steps: usize) -> Self {

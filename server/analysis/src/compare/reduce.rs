@@ -8,10 +8,11 @@ use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use tracedock_capture::{ALL_TIME, Capture, Owner, Result, Role, Slice, SliceKind};
 use tracedock_derive::{
-    Attributor, Derived, Rank, StepRef, Steps, Work, lanes_by_gpu, steps_by, whole_capture_as_step,
+    Attributor, Derived, Rank, StepRef, Steps, Work, lanes_by_gpu, operator_around, steps_by,
+    whole_capture_as_step,
 };
 use tracedock_shared::Timestamp;
-use tracedock_shared::compare::{Metric, Run};
+use tracedock_shared::compare::{Metric, Run, Subject, TOTAL};
 
 const LISTED_STEPS: usize = 200;
 const WAITING: [Role; 2] = [Role::Wait, Role::BlockingCopy];
@@ -62,9 +63,19 @@ fn add_gpu_rows(tally: &mut Tally) -> Result<()> {
             let ranges = tally.path(origin.as_ref().map_or(&[], |origin| &origin.markers))?;
             let own = Place::Node(tally.node(ranges.last().copied(), &work));
             let ranges = ranges.iter().map(|node| Place::Node(*node));
-            for place in ranges.clone().chain([own, Place::Everywhere(work.name, work.kind)]) {
+            let operator =
+                attribution.launch.map_or(Ok(None), |launch| operator_around(&launch, &mut slices))?;
+            let operator_name = operator.and_then(|operator| operator.name);
+            let mut of_operator = [None; 2];
+            if let Some(operator) = operator {
+                let shapes = capture.attributes(&operator)?.shapes;
+                of_operator[0] = Some(Place::Operator(operator.name, None));
+                of_operator[1] = shapes.map(|shapes| Place::Operator(operator.name, Some(shapes)));
+            }
+            let of_work = [own, Place::Everywhere(work.name, work.kind)];
+            for place in ranges.clone().chain(of_work).chain(of_operator.into_iter().flatten()) {
                 let sums = tally.add(place, Metric::GpuTime, at, work.dur);
-                sums.saw(Some(work), work.dur);
+                sums.saw_work(work, if of_work.contains(&place) { operator_name } else { None });
                 if work.role == Role::Collective {
                     sums.in_collectives += work.dur as f64;
                 }
@@ -72,7 +83,7 @@ fn add_gpu_rows(tally: &mut Tally) -> Result<()> {
             for place in ranges.chain([Place::Total]) {
                 tally.add(place, Metric::IdleTime, at, idle);
             }
-            tally.add(own, Metric::Count, at, 1).saw(Some(work), work.dur);
+            tally.add(own, Metric::Count, at, 1).saw_work(work, operator_name);
         }
     }
     Ok(())
@@ -132,6 +143,21 @@ fn add_host_rows(tally: &mut Tally, skips_calls: bool) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// On the GPU that holds most.
+fn peak_memory(capture: &Capture, derived: &Derived) -> Result<Option<Series>> {
+    let summaries = derived.memory_summaries(capture).iter().collect::<Result<Vec<_>>>()?;
+    let metric = Metric::PeakMemory;
+    let name = metric.title().to_owned();
+    Ok(summaries.iter().map(|memory| memory.peak_bytes).max().map(|peak| Series {
+        subject: Subject { kind: TOTAL.to_owned(), name: name.clone(), path: Vec::new(), metric },
+        label: name,
+        unit: "bytes".to_owned(),
+        spread: Spread::exact(peak as f64),
+        place: None,
+        operator: None,
+    }))
 }
 
 fn outside_gpu_time(rank: &Rank) -> f64 {
@@ -195,6 +221,7 @@ pub fn summarise(capture: &Capture, choice: &StepChoice) -> Result<RunSummary> {
     let (by_draw, frames) = counters::by_draw(&tally)?;
     series.extend(tally.finish()?);
     series.extend(by_draw);
+    series.extend(peak_memory(capture, &derived)?);
 
     let first_rank =
         steps.ranks.iter().find(|rank| !rank.steps.is_empty() && capture.manifest().bounds.is_some());

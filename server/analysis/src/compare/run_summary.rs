@@ -17,6 +17,8 @@ pub struct Series {
     /// On the rank where it is largest.
     pub spread: Spread,
     pub place: Option<Evidence>,
+    /// For GPU work, the operator that launched its longest instance.
+    pub operator: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use crate::timeline::Labels;
 use foldhash::HashMap;
 use tracedock_capture::{Capture, Result, Slice, SliceKind, StringId};
 use tracedock_derive::{StepRef, Steps, family};
-use tracedock_shared::compare::{Metric, Subject, TOTAL};
+use tracedock_shared::compare::{Metric, OPERATOR, Subject, TOTAL};
 
 /// Longer runs are measured in groups of steps, so that memory stays bounded.
 const MAX_SAMPLES: usize = 1000;
@@ -20,6 +20,8 @@ pub enum Place {
     Node(usize),
     /// One name, in all of its ranges.
     Everywhere(Option<StringId>, SliceKind),
+    /// An operator's name, and its shapes unless it stands for all of them.
+    Operator(Option<StringId>, Option<StringId>),
 }
 
 /// A slice's parent among the nodes, its name and its kind.
@@ -32,6 +34,8 @@ pub struct Sums {
     /// The part of the total that is spent in collectives.
     pub in_collectives: f64,
     largest: Option<(i64, Slice)>,
+    /// For GPU work, the name of the operator that launched the largest.
+    operator: Option<StringId>,
 }
 
 impl Sums {
@@ -39,6 +43,13 @@ impl Sums {
     pub fn saw(&mut self, slice: Option<Slice>, size: i64) {
         if self.largest.is_none_or(|(largest, _)| size > largest) {
             self.largest = slice.map(|slice| (size, slice));
+        }
+    }
+
+    pub fn saw_work(&mut self, work: Slice, operator: Option<StringId>) {
+        self.saw(Some(work), work.dur);
+        if self.largest.is_some_and(|(_, largest)| largest.id == work.id) {
+            self.operator = operator;
         }
     }
 }
@@ -122,6 +133,7 @@ impl<'a> Tally<'a> {
                     name,
                 ));
             }
+            Place::Operator(name, shapes) => return self.operator_subject(name, shapes),
             Place::Node(node) => (self.nodes[node].1, self.nodes[node].2, Some(node)),
             Place::Everywhere(name, kind) => (name, kind, None),
         };
@@ -137,6 +149,28 @@ impl<'a> Tally<'a> {
             metric,
         };
         Ok((subject, self.capture.label(name, kind)?.text))
+    }
+
+    /// The type is left out, so that a change of precision is a change of one row.
+    fn operator_subject(
+        &self,
+        name: Option<StringId>,
+        shapes: Option<StringId>,
+    ) -> Result<(Subject, String)> {
+        let mut label = self.capture.name(name)?.to_owned();
+        let mut subject = Subject {
+            kind: OPERATOR.to_owned(),
+            name: label.clone(),
+            path: Vec::new(),
+            metric: Metric::GpuTime,
+        };
+        if let Some(shapes) = shapes {
+            let shapes = self.capture.string(shapes)?.replace(", []", "");
+            subject.name = format!("{label} {shapes}");
+            subject.path = vec![label, shapes.clone()];
+            label = shapes;
+        }
+        Ok((subject, label))
     }
 
     fn spread(&self, sums: &Sums, rank: usize) -> Spread {
@@ -175,6 +209,10 @@ impl<'a> Tally<'a> {
                     label,
                     unit: if metric.is_time() { "ns" } else { "" }.to_owned(),
                     spread: self.spread(sums, rank),
+                    operator: sums
+                        .operator
+                        .map(|name| self.capture.string(name).map(str::to_owned))
+                        .transpose()?,
                     place: sums.largest.map(|(_, slice)| slices.place(slice)).transpose()?,
                 });
             }

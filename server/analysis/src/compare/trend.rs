@@ -16,7 +16,7 @@ const MIN_SHARE: f64 = 0.02;
 
 type TimeOf = fn(&Activity) -> Option<i64>;
 
-/// Totals, ranges by their position, kernels by their name, and counters.
+/// Totals, ranges by their position, kernels and operators by their name, and counters.
 pub fn trend_metrics(capture: &Capture, summary: &RunSummary) -> Result<Vec<MetricValue>> {
     let mut metrics = Vec::new();
     let activities: Vec<_> =
@@ -24,7 +24,10 @@ pub fn trend_metrics(capture: &Capture, summary: &RunSummary) -> Result<Vec<Metr
     let mut by_kind = BTreeMap::<_, usize>::new();
     for series in &summary.series {
         let (subject, label) = (&series.subject, shortened(&series.label, 200));
-        let metric = format!("{:?}", subject.metric).to_lowercase().replace("time", "_time");
+        let metric = format!("{:?}", subject.metric)
+            .to_lowercase()
+            .replace("time", "_time")
+            .replace("memory", "_memory");
         let (name, title) = match (subject.kind.as_str(), subject.metric, subject.path.is_empty()) {
             _ if subject.is_total() => (String::new(), label.into_owned()),
             ("marker", Metric::GpuTime | Metric::HostTime, _) => (

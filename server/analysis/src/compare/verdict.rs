@@ -62,7 +62,11 @@ fn gpu_outcome(sides: Sides, total: &Change, changes: &[Change], threshold: f64)
         return total.verdict;
     };
     let rows = || {
-        changes.iter().filter(|change| change.subject.metric == Metric::GpuTime && !change.subject.is_total())
+        changes.iter().filter(|change| {
+            change.subject.metric == Metric::GpuTime
+                && !change.subject.is_total()
+                && !change.subject.is_operator()
+        })
     };
     let by_position: Vec<_> = rows().filter(|change| is_leaf(&change.subject)).collect();
     let by_name: Vec<_> = rows().filter(|change| change.subject.path.is_empty()).collect();
@@ -90,7 +94,7 @@ fn gpu_outcome(sides: Sides, total: &Change, changes: &[Change], threshold: f64)
     }
 }
 
-/// Leaves out counts that stayed, and a name's sum over all ranges where that says nothing new.
+/// Leaves out counts that stayed, a name's sum over all ranges where that says nothing new, and an operator's only shape.
 fn listed(mut changes: Vec<Change>) -> (Vec<Change>, usize) {
     let mut positions = BTreeMap::<_, (usize, bool)>::new();
     for change in
@@ -99,8 +103,15 @@ fn listed(mut changes: Vec<Change>) -> (Vec<Change>, usize) {
         let (count, is_reported) = positions.entry(change.subject.name.clone()).or_default();
         (*count, *is_reported) = (*count + 1, *is_reported || change.is_finding());
     }
+    let mut shape_counts = BTreeMap::<_, usize>::new();
+    for change in changes.iter().filter(|change| change.subject.is_operator()) {
+        if let Some(name) = change.subject.ranges().first() {
+            *shape_counts.entry(name.clone()).or_default() += 1;
+        }
+    }
     changes.retain(|Change { subject, baseline, candidate, .. }| match subject.metric {
         Metric::Count => baseline != candidate,
+        _ if subject.is_operator() => subject.ranges().first().is_none_or(|name| shape_counts[name] > 1),
         _ => {
             !subject.path.is_empty()
                 || subject.is_total()
@@ -132,7 +143,7 @@ fn sort(changes: &mut [Change]) {
     });
 }
 
-/// The total that the verdict rests on: one that grew, else one that shrank, else GPU time, or step time without it.
+/// The total that the verdict rests on: a time that grew, else peak memory if it grew, else a time that shrank, else GPU time, or step time without it.
 fn decisive<'a>(sides: Sides, changes: &'a [Change]) -> Option<&'a Change> {
     let [before, after] = sides.map(|side| {
         mean(
@@ -154,7 +165,9 @@ fn decisive<'a>(sides: Sides, changes: &'a [Change]) -> Option<&'a Change> {
             .filter(|change| change.verdict == verdict)
             .min_by_key(|change| is_waiting && change.subject.metric == Metric::GpuTime)
     };
-    with(Outcome::Regressed).or(with(Outcome::Improved)).or(totals().next())
+    let grown_memory =
+        total(changes, Metric::PeakMemory).filter(|memory| memory.verdict == Outcome::Regressed);
+    with(Outcome::Regressed).or(grown_memory).or(with(Outcome::Improved)).or(totals().next())
 }
 
 /// The verdict and its headline. Neither `unchanged` nor `improved` is said where a plain total says otherwise.

@@ -6,7 +6,7 @@ use rusqlite::types::ValueRef;
 use tracedock_capture::Result;
 use tracedock_derive::{
     Allocation, CategoryTotal, Collective, Derived, Gain, HostActivity, MemorySummary, OperatorCall,
-    OperatorGroup, PathSegment, PathTotal, range_of,
+    OperatorGroup, PathSegment, PathTotal, Precision, range_of,
 };
 
 fn integer(value: impl TryInto<i64>) -> ValueRef<'static> {
@@ -41,6 +41,7 @@ stored_table! {
     shapes TEXT: interned(reader.capture, group.shapes)?,
     dtype TEXT: interned(reader.capture, group.data_type)?,
     category TEXT: text(Some(group.category.as_str())),
+    precision TEXT: text(group.precision.map(Precision::as_str)),
     ugpu INT: integer(group.gpu),
     count INT: integer(group.count),
     gpu_dur INT: integer(group.gpu_dur),
@@ -53,6 +54,7 @@ stored_table! {
     half_precision_dur INT: int(group.half_precision_dur),
     unaligned_size INT: int(group.unaligned_size),
     aligned_dur INT: int(group.aligned_dur),
+    fusable_dur INT: integer(group.fusable_dur),
 }
 
 fn half_precision_peak(reader: &Reader, gpu: usize) -> ValueRef<'static> {

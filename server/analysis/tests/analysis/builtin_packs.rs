@@ -18,8 +18,9 @@ pub fn prove(pack: &str, healthy: impl AsRef<[u8]>, cases: Vec<Case>) {
     let report = check(&sql_over(healthy), text, true);
     assert!(report.results.iter().all(|result| result.status == Status::Pass), "{report:#?}");
     for rule in Pack::parse(pack, text).unwrap().rule_ids() {
+        let only_informs = rule == "what-bounds-the-run";
         assert!(
-            cases.iter().any(|case| case.0.split('/').next() == Some(rule)),
+            only_informs || cases.iter().any(|case| case.0.split('/').next() == Some(rule)),
             "{pack}/{rule} has no failing case"
         );
         assert!(DOCS.contains(&format!("`{rule}`")), "{pack}/{rule} is not in the docs");
@@ -308,80 +309,13 @@ fn a_percentage_in_an_unknown_table_may_be_anything() {
 }
 
 #[test]
-fn advice() {
-    let even = || steps(&[2000; 5]);
-    let copy = |name| event("gpu_memcpy", name, 10, 900, 0);
-    let wait_then_launch = |round: u64| {
-        let ts = 1000 * round;
-        [launch(ts, ts + 3, 500), event("cuda_runtime", "hipStreamSynchronize", ts + 5, 500, 0)]
-    };
-    let one_long_step = event("user_annotation", "ProfilerStep#0", 0, 9000, 0);
-    let cases = vec![
-        (
-            "host-keeps-up",
-            pytorch((0..5).map(|round| launch(1000 * round, 1000 * round + 3, 250))),
-            "waited 3 ms for the host",
-        ),
-        (
-            "no-sync-inside-steps",
-            pytorch((0..5).flat_map(wait_then_launch).chain([one_long_step])),
-            "4 times inside its steps",
-        ),
-        (
-            "copies-do-not-block",
-            pytorch(even().into_iter().chain([copy("Memcpy HtoD (Pageable -> Device)")])),
-            "took 900 µs",
-        ),
-        (
-            "no-kernel-storms",
-            pytorch((0..600).map(|round| launch(5 * round, 5 * round + 3, 2))),
-            "599 kernels",
-        ),
-        (
-            "steps-are-even",
-            pytorch(steps(&[2000, 2000, 9000, 2000, 2000])),
-            "ProfilerStep#2 took 9 ms, where the median is 2 ms",
-        ),
-        (
-            "no-straggler",
-            tar(&[pytorch(even()), pytorch(steps(&[3000; 5]))]),
-            "Rank 1 (rank1) is 1 ms behind the usual rank in each step",
-        ),
-    ];
-    let healthy = pytorch(even().into_iter().chain([copy("Memcpy HtoD (Pinned -> Device)")]));
-    prove("advice", tar(&[healthy.clone(), healthy]), cases);
-}
-
-#[test]
 fn a_long_collective_is_a_wait_and_any_other_long_kernel_is_work() {
     let straggler = |kernel| {
         let rank = |dur| pytorch([launch(0, 3, 10_000), event("kernel", kernel, 11_000, dur, 1)]);
-        let report = by_default(tar(&[rank(100), rank(9000)]));
-        let unexplained = report.unexplained();
-        let result = unexplained.iter().find(|result| result.rule == "no-straggler").unwrap();
-        result.message[.."Rank 0".len()].to_owned()
+        let sql = sql_over(tar(&[rank(100), rank(9000)]));
+        crate::steps::rows(&sql, "SELECT rank FROM rank_summary WHERE delay_dur > 0").join(" ")
     };
-    assert_eq!(
-        ["occlusion_cull", "ncclDevKernel", "rcclGenericKernel"].map(straggler),
-        ["Rank 1", "Rank 0", "Rank 0"]
-    );
-}
-
-#[test]
-fn advice_is_ranked_by_the_time_at_stake_and_fails_no_build() {
-    let report = by_default(pytorch(steps(&[2000, 2000, 9000, 2000]).into_iter().chain([event(
-        "gpu_memcpy",
-        "Pageable",
-        10,
-        900,
-        0,
-    )])));
-    let advice: Vec<_> =
-        report.unexplained().iter().map(|result| (result.rule.as_str(), result.at_stake_ns)).collect();
-    assert_eq!(
-        (report.verdict, advice),
-        (Verdict::Pass, vec![("steps-are-even", Some(7_000_000)), ("copies-do-not-block", Some(900_000))])
-    );
+    assert_eq!(["occlusion_cull", "ncclDevKernel", "rcclGenericKernel"].map(straggler), ["1", "0", "0"]);
 }
 
 #[test]

@@ -33,19 +33,6 @@ pub fn pytorch(events: impl IntoIterator<Item = String>) -> Vec<u8> {
     format!(r#"{{"traceEvents": [{}]}}"#, events.into_iter().collect::<Vec<_>>().join(",\n")).into()
 }
 
-/// Steps of these lengths, in each of which the GPU is busy throughout.
-pub fn steps(lengths_us: &[u64]) -> Vec<String> {
-    let step = |(number, dur): (usize, &u64)| {
-        let ts = 10 + lengths_us[..number].iter().sum::<u64>();
-        format!(
-            "{}, {}",
-            event("user_annotation", &format!("ProfilerStep#{number}"), ts, *dur, 0),
-            launch(ts, ts + 3, *dur)
-        )
-    };
-    lengths_us.iter().enumerate().map(step).collect()
-}
-
 /// One GPU counter with `count` samples.
 pub fn gpu_counter(name: &str, count: u64, value: impl Fn(u64) -> f64) -> Vec<u8> {
     let id = name.len() as u32;

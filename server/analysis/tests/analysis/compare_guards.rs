@@ -8,11 +8,11 @@ fn summarise(bytes: impl AsRef<[u8]>) -> RunSummary {
     compare::summarise(&indexed(bytes).unwrap(), &StepChoice::default()).unwrap()
 }
 
-fn between(baseline: impl AsRef<[u8]>, candidate: impl AsRef<[u8]>) -> Comparison {
+pub fn between(baseline: impl AsRef<[u8]>, candidate: impl AsRef<[u8]>) -> Comparison {
     compare::compare(&[summarise(baseline)], &[summarise(candidate)], Options::default())
 }
 
-fn total(comparison: &Comparison, metric: Metric) -> &Change {
+pub fn total(comparison: &Comparison, metric: Metric) -> &Change {
     comparison
         .changes
         .iter()

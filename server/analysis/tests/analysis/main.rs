@@ -1,10 +1,13 @@
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod advice;
 mod agreement;
 mod builtin_packs;
 mod captures;
 mod compare;
 mod compare_guards;
+mod compare_operators;
+mod diagnosis;
 mod engine;
 mod insight;
 mod integrity;

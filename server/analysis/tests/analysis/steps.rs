@@ -7,7 +7,7 @@ use tracedock_shared::report::Status;
 use tracedock_testkit::{Recorder, data_parallel, job, rpd, training};
 
 /// Each row with bars between its cells. NULL is empty.
-fn rows(sql: &Sql, statement: &str) -> Vec<String> {
+pub fn rows(sql: &Sql, statement: &str) -> Vec<String> {
     let row_text = |row: &Vec<_>| row.iter().map(cell_text).collect::<Vec<_>>().join("|");
     sql.rows(statement).unwrap().iter().map(row_text).collect()
 }
@@ -119,8 +119,7 @@ fn the_straggler_is_the_rank_that_the_others_wait_for() {
     );
     let delays: Vec<_> = insight::ranks(sql.capture()).unwrap().into_iter().map(|rank| rank.delay).collect();
     assert_eq!(delays, [None, None, Some(15_000_000), None]);
-    let sentence =
-        "Rank 2 (rank-2.json) is 15 ms behind the usual rank in each step, so the others wait for it.";
+    let sentence = "Ranks 0, 1 and 3 wait 15 ms a step for rank 2, which is in load_batch. Without that, a step would take about 3.51 ms, not 18.5 ms.";
     assert!(advice(&sql).contains(&sentence.to_owned()), "{:?}", advice(&sql));
     assert_eq!(
         rows(&sql_over(data_parallel(&[500.0, 520.0, 480.0])), "SELECT count(delay_dur) FROM rank_summary"),

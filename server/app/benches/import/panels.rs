@@ -12,7 +12,7 @@ use tracedock_shared::request::{AnyRequest, NamesRequest, SearchRequest, SliceSt
 
 pub fn rows(cache: &Path, import_seconds: f64) -> Result<Vec<String>> {
     let index = std::fs::read_dir(cache)?.next().ok_or("the cache is empty")??.path();
-    let open = || Capture::open(&index, tracedock_import::INDEX_VERSION);
+    let open = || Capture::open(&index, tracedock_import::index_version());
     let capture = open()?;
     let event = capture.event_ref(&capture.slice(capture.slice_count() / 2)?.ok_or("there is no slice")?);
     let bounds = capture.manifest().bounds.unwrap_or_default();

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use tracedock_capture::{Capture, CaptureBuilder, IndexError};
-use tracedock_import::INDEX_VERSION;
+use tracedock_import::index_version;
 use tracedock_import::{ImportProgress, Input, Limits};
 use tracedock_shared::text::one_line;
 
@@ -51,7 +51,7 @@ pub fn with_capture<T>(path: &Path, limits: Limits, mut work: impl FnMut(Opened)
     let mut run = |capture| work(Opened { capture: Arc::new(capture), input, scratch: work_scratch });
     if index.exists() {
         let _ = File::open(&index).and_then(|folder| folder.set_modified(SystemTime::now()));
-        match Capture::open(&index, INDEX_VERSION).map(&mut run) {
+        match Capture::open(&index, index_version()).map(&mut run) {
             Ok(outcome) if !outcome.as_ref().is_err_and(needs_rebuild) => return outcome,
             _ => drop(fs::remove_dir_all(&index)),
         }
@@ -86,7 +86,7 @@ fn fingerprint(path: &Path, limits: Limits) -> Result<Option<u64>> {
     if !kind.is_file() && !kind.is_dir() {
         return Ok(None);
     }
-    (INDEX_VERSION, limits, path, path.canonicalize()?).hash(&mut hasher);
+    (index_version(), limits, path, path.canonicalize()?).hash(&mut hasher);
     for (file, name) in tracedock_import::files_read(path)? {
         name.hash(&mut hasher);
         let Ok(metadata) = fs::metadata(file) else { continue };

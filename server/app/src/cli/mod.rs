@@ -7,6 +7,7 @@ mod client;
 mod compare;
 mod comparison;
 mod console;
+mod devices;
 mod export;
 mod junit;
 mod limits;
@@ -68,7 +69,8 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let command = Cli::parse().command;
+    let outcome = devices::load().and_then(|()| match command {
         Command::Serve(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Check(command) => command.run(),
         Command::Query(command) => command.run().map(|()| ExitCode::SUCCESS),
@@ -82,7 +84,7 @@ pub fn run() -> ExitCode {
         Command::Completions { shell } => completions(shell).map(|()| ExitCode::SUCCESS),
         Command::Man { folder } => man_pages(&folder).map(|()| ExitCode::SUCCESS),
         Command::Worker => crate::worker::serve_parent().map(|()| ExitCode::SUCCESS),
-    };
+    });
     outcome.unwrap_or_else(|error| {
         // Some errors repeat their source in their own words.
         let mut causes: Vec<_> = error.chain().map(ToString::to_string).collect();

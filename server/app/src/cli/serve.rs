@@ -10,7 +10,7 @@ use std::net::{SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tokio::io::AsyncReadExt;
-use tracedock_import::INDEX_VERSION;
+use tracedock_import::index_version;
 use tracedock_library::{Library, NewCapture, Settings};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, prelude::*};
@@ -196,7 +196,7 @@ impl Serve {
             data,
             database,
             store,
-            index_version: INDEX_VERSION,
+            index_version: index_version(),
             sql: self.limits.get(),
             import: self.import_limits.get(),
             import_memory_mb: self.import_memory_mb,

@@ -28,6 +28,7 @@ mod client;
 mod cluster;
 mod commands;
 mod compare;
+mod devices;
 mod fairness;
 mod faults;
 mod folder;

@@ -6,7 +6,7 @@ use crate::server::{Server, until};
 use crate::storage::{Storage, execute};
 use serde_json::json;
 use tracedock_capture::Capture;
-use tracedock_import::INDEX_VERSION;
+use tracedock_import::index_version;
 use tracedock_testkit::adreno;
 
 const ENDLESS: &str = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE (SELECT count(*) FROM source)) SELECT max(i) FROM n";
@@ -99,9 +99,9 @@ fn a_workers_panic_is_called_a_bug_and_the_capture_can_be_imported_again() {
     let index = server.data().join(path.replace("/captures", "indexes")).join("index");
     let file = std::fs::File::open(index.join("manifest")).unwrap();
     let modified = file.metadata().unwrap().modified().unwrap();
-    let mut manifest = Capture::open(&index, INDEX_VERSION).unwrap().manifest().clone();
+    let mut manifest = Capture::open(&index, index_version()).unwrap().manifest().clone();
     manifest.tracks.iter_mut().for_each(|track| track.lanes = 126..127);
-    manifest.write(&index, INDEX_VERSION).unwrap();
+    manifest.write(&index, index_version()).unwrap();
     file.set_modified(modified).unwrap();
     let check = || server.api("POST", &format!("{path}/check?wait=true"), "").json();
 

@@ -18,6 +18,7 @@ pub struct Storage {
     pub s3: Option<(String, String)>,
     /// Puts the data folder on a disk of this size, which only the server sees.
     pub disk_mb: Option<u32>,
+    pub other_variables: Vec<(&'static str, String)>,
 }
 
 /// A variable that `scripts/test` sets.
@@ -45,7 +46,7 @@ impl Storage {
         let name = format!("test_{:x}", getrandom::u64().unwrap());
         execute(&server, &format!("CREATE DATABASE {name}"));
         let url = format!("{server}{}dbname={name}", if server.contains('?') { '&' } else { '?' });
-        Self { database: Some(url), s3: Some((provided("TRACEDOCK_TEST_S3"), name)), disk_mb: None }
+        Self { database: Some(url), s3: Some((provided("TRACEDOCK_TEST_S3"), name)), ..Self::default() }
     }
 
     pub fn empty_database(&self) {
@@ -71,7 +72,9 @@ impl Storage {
                 ("NO_PROXY", "127.0.0.1".to_owned()),
             ]
         });
-        s3.chain(self.database.clone().map(|url| ("TRACEDOCK_DATABASE", url))).collect()
+        s3.chain(self.database.clone().map(|url| ("TRACEDOCK_DATABASE", url)))
+            .chain(self.other_variables.clone())
+            .collect()
     }
 
     #[expect(deprecated, reason = "the program's own choice of cipher library")]

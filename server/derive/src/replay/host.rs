@@ -10,6 +10,11 @@ use tracedock_capture::{Result, Role, TrackId};
 /// A framework takes less than this from one launch to the next. A longer pause is the program's own.
 const LONG_PAUSE_NS: i64 = 500_000;
 
+/// Up to this length, a pause that is full of the framework's own work counts as launching, since a graph removes it too.
+const LONGEST_OVERHEAD_NS: i64 = 5_000_000;
+/// A pause is full of that work if an operator starts this often.
+const OPERATOR_INTERVAL_NS: i64 = 50_000;
+
 /// A time in which the host loads data or compiles.
 #[derive(Clone, Copy)]
 pub struct Phase {
@@ -63,20 +68,37 @@ impl<'a> Host<'a> {
             }
         }
         let dur = ts.saturating_sub(self.ts);
+        if dur <= 0 {
+            return Ok(());
+        }
+        let mut activity = HostActivity::Launching;
+        let mut slice_id = call_id;
         if dur >= LONG_PAUSE_NS {
             let slice = context.explainer.activity_in(self.threads, &(self.ts..ts))?;
-            let slice_id = slice.map(|slice| slice.id);
-            if slice.is_some_and(|slice| slice.role == Role::Profiler) {
-                self.spend(ts, HostActivity::Profiler, slice_id, context);
-            } else {
-                self.changes[Repair::HostCode as usize].add(dur, slice_id);
-                self.spend(ts, HostActivity::Other, slice_id, context);
-            }
-        } else if dur > 0 {
-            self.changes[Repair::Launching as usize].add(dur, call_id);
-            self.spend(ts, HostActivity::Launching, call_id, context);
+            slice_id = slice.map(|slice| slice.id);
+            activity = self.activity_of_pause(ts, slice.map(|slice| slice.role), context)?;
         }
+        if activity != HostActivity::Profiler {
+            self.changes[repair_of(activity) as usize].add(dur, slice_id);
+        }
+        self.spend(ts, activity, slice_id, context);
         Ok(())
+    }
+
+    /// `role` is that of the innermost slice that covers most of the pause.
+    fn activity_of_pause(&self, end: i64, role: Option<Role>, context: &mut Context) -> Result<HostActivity> {
+        let dur = end - self.ts;
+        Ok(match role {
+            Some(Role::Profiler) => HostActivity::Profiler,
+            _ if dur > LONGEST_OVERHEAD_NS => HostActivity::Other,
+            Some(Role::Optimizer) => HostActivity::Launching,
+            _ if context.explainer.operators_in(self.threads, self.ts..end)?
+                >= dur / OPERATOR_INTERVAL_NS =>
+            {
+                HostActivity::Launching
+            }
+            _ => HostActivity::Other,
+        })
     }
 
     #[inline]

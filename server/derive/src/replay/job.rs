@@ -38,7 +38,7 @@ pub(crate) fn run(
     capture: &Capture,
     steps: &Steps,
     events: &Events,
-    groups: &[Group],
+    groups: &mut [Group],
     collectives: &mut Rows<Collective>,
     extension: &mut Extension,
     scratch: &Path,

@@ -34,7 +34,7 @@ struct Wait {
 pub struct RankReplay<'a> {
     rank: &'a Rank,
     outline: &'a Outline,
-    groups: &'a [Group],
+    groups: &'a mut [Group],
     /// The run, from the first step's start to the last one's end.
     times: Range<i64>,
     host: Host<'a>,
@@ -46,7 +46,7 @@ pub struct RankReplay<'a> {
 }
 
 impl<'a> RankReplay<'a> {
-    pub fn new(rank: &'a Rank, outline: &'a Outline, groups: &'a [Group], times: Range<i64>) -> Self {
+    pub fn new(rank: &'a Rank, outline: &'a Outline, groups: &'a mut [Group], times: Range<i64>) -> Self {
         Self {
             rank,
             outline,
@@ -229,11 +229,10 @@ impl<'a> RankReplay<'a> {
     fn end_of(&mut self, work: &Event, queue: usize, start: Clocks, peer_wait: i64) -> Clocks {
         let dur = work.dur - peer_wait;
         let mut end = start.plus(dur);
-        let is_inside = work.host_ts >= self.times.start || work.host_ts == i64::MIN;
         let is_compiling = self.host.is_compiling(work.host_ts);
         let changes = &mut self.host.changes;
         let mut shorten = |repair: Repair, saved: i64, slice_id: Option<u64>| {
-            if saved > 0 && is_inside {
+            if saved > 0 {
                 end[repair] -= saved as f64;
                 changes[repair as usize].add(saved, slice_id);
             }
@@ -253,6 +252,9 @@ impl<'a> RankReplay<'a> {
         }
         let fused = self.queues.queue(queue).chain.add(work.operator_id, elements, dur);
         shorten(Repair::Fusion, dur - fused, work.operator_id);
+        if let Some(group) = work.group.map(|group| &mut self.groups[group].row) {
+            group.fusable_dur = group.fusable_dur.saturating_add(dur - fused);
+        }
         if work.category == Category::Communication {
             shorten(Repair::Communication, dur, Some(work.slice_id));
         }

@@ -51,6 +51,19 @@ fn write_text(text: &[u8], attribute: Attribute, builder: &mut CaptureBuilder) {
     }
 }
 
+/// Shapes are matched as text, so a file that was indented or minified gets the spacing that PyTorch writes.
+#[inline]
+fn write_shapes(shapes: &[u8], builder: &mut CaptureBuilder) {
+    let is_indented = shapes.get(1).is_some_and(u8::is_ascii_whitespace);
+    let is_minified = memchr::memchr(b',', shapes).is_some_and(|comma| shapes.get(comma + 1) != Some(&b' '));
+    if is_indented || is_minified {
+        let spaced = String::from_utf8_lossy(shapes).replace(char::is_whitespace, "").replace(',', ", ");
+        write_text(spaced.as_bytes(), Attribute::Shapes, builder);
+    } else {
+        write_text(shapes, Attribute::Shapes, builder);
+    }
+}
+
 /// Only the operators whose FLOPs depend on them get these, since other operators' scalars are too many to intern.
 fn write_parameters(args: Raw, builder: &mut CaptureBuilder) {
     for (key, value) in args.members() {
@@ -122,7 +135,7 @@ impl<'a> RawAttributes<'a> {
             }
             (Size::Shapes, b"[]") => {}
             (Size::Shapes, shapes) => {
-                write_text(shapes, Attribute::Shapes, builder);
+                write_shapes(shapes, builder);
                 write_text(self.data_type.0, Attribute::InputTypes, builder);
                 if has_flops(name) {
                     write_parameters(args, builder);

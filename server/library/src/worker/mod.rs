@@ -6,5 +6,6 @@ mod protocol;
 mod slots;
 
 pub(crate) use pool::Pool;
+pub use pool::WORKER_DEVICES;
 pub use protocol::{Failure, OUT_OF_MEMORY, Original, PANICKED, Reply, Request, Summary, Task};
 pub use slots::Requester;

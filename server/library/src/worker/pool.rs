@@ -19,6 +19,9 @@ const GRACE: Duration = Duration::from_secs(2);
 /// For the worker itself and the answer, beside what SQLite may take.
 const OVERHEAD_MB: u64 = 256;
 
+/// The variable in which a worker gets the team's table of devices.
+pub const WORKER_DEVICES: &str = "TRACEDOCK_WORKER_DEVICES";
+
 struct Worker {
     process: Child,
     requests: ChildStdin,
@@ -42,6 +45,8 @@ impl Worker {
         let mut command = Command::new(program);
         // It has no use for the server's credentials.
         command.arg("worker").env_clear().env("SQLITE_TMPDIR", scratch);
+        // The table itself, since its file may have changed after the server read it.
+        command.env(WORKER_DEVICES, tracedock_import::added_devices());
         // Ctrl+C is for the server, which stops its workers itself. Their death would pass for a bad capture.
         #[cfg(unix)]
         command.process_group(0);

@@ -1,0 +1,183 @@
+//! Each bottleneck is planted in a synthetic program. Its finding must name it, and predict the run of the repaired twin.
+
+use crate::builtin_packs::prove;
+use crate::{check, sql_over};
+use tracedock_analysis::rules;
+use tracedock_shared::report::{RuleResult, Status, Verdict};
+use tracedock_testkit::Bottleneck::{
+    self, Fp32, Fragmented, Leak, OddVocabulary, PageableCopy, Recompile, SlowHost, SlowLoader, SlowStep,
+    Synchronises, TinyKernels, Unfused,
+};
+use tracedock_testkit::{Recorder, job, parallel_program, program};
+
+fn results(bytes: impl AsRef<[u8]>) -> Vec<RuleResult> {
+    let report = check(&sql_over(bytes), rules::builtin("advice").unwrap(), true);
+    assert_eq!(report.verdict, Verdict::Pass, "advice fails no build: {report:#?}");
+    assert_eq!(report.count(Status::Error), 0, "{report:#?}");
+    report.results
+}
+
+fn findings(bytes: impl AsRef<[u8]>) -> Vec<RuleResult> {
+    results(bytes).into_iter().filter(|result| result.status == Status::Fail).collect()
+}
+
+fn rules_that_speak(bytes: impl AsRef<[u8]>) -> Vec<String> {
+    findings(bytes).into_iter().map(|result| result.rule).collect()
+}
+
+const TIMED: [(Bottleneck, &str, &str); 10] = [
+    (
+        Fp32,
+        "tensor-cores-are-used",
+        "in fp32, which leave the tensor cores' speed unused, take 198 ms. The largest, aten::addmm [[50304], [16384, 1024], [1024, 50304]], reaches 51 TFLOP/s",
+    ),
+    (OddVocabulary, "dimensions-are-aligned", "Rows of 50,257 elements are not a multiple of 16 bytes"),
+    (Unfused, "elementwise-work-is-fused", "above all in aten::mul"),
+    (SlowLoader, "data-is-ready", "data loading, which takes 20 ms a batch"),
+    (Recompile, "nothing-is-compiled", "The step ProfilerStep#9 compiles, in entire_frame_compile"),
+    (SlowHost, "host-keeps-up", "which was in tokenize: 6 pauses"),
+    (TinyKernels, "no-kernel-storms", "The run is launch-bound"),
+    (
+        Synchronises,
+        "no-sync-inside-steps",
+        "120 times inside its steps, in calls such as cudaStreamSynchronize by aten::_local_scalar_dense",
+    ),
+    (PageableCopy, "copies-do-not-block", "took 18 ms, in 6 transfers"),
+    (SlowStep, "steps-are-even", "The step ProfilerStep#8 took 17.9 ms"),
+];
+
+#[test]
+fn each_rule_passes_a_sound_job_and_fails_on_its_bottleneck() {
+    let alone = |planted| program(&[planted]).to_json();
+    let mut cases: Vec<_> =
+        TIMED.into_iter().map(|(planted, rule, text)| (rule, alone(planted), text)).collect();
+    cases.extend([
+        (
+            "memory-is-steady",
+            alone(Leak),
+            "grows by 256 MiB in each step, which may be a leak. The most is in blocks of 256 MiB from aten::addmm that \
+             are never freed. At that rate the GPU is full in 310 more steps.",
+        ),
+        ("reserved-memory-is-used", alone(Fragmented), "reserved 30 GiB on GPU 0, but at most 1.25 GiB"),
+        ("communication-is-hidden", parallel_program(&[&[], &[]], 2000.0), "such as allreduce hold the run up for 12 ms"),
+        ("no-straggler", parallel_program(&[&[], &[Fp32]], 50.0), "Rank 0 waits 30 ms a step for rank 1, whose own kernels take longer"),
+    ]);
+    prove("advice", parallel_program(&[&[], &[]], 50.0), cases);
+}
+
+#[test]
+fn one_cause_gives_one_finding_whose_gain_is_that_of_the_repaired_twin() {
+    let sound_end = program(&[]).now;
+    for (planted, rule, _) in TIMED {
+        let run = program(&[planted]);
+        let findings = findings(run.to_json());
+        let [finding] = &findings[..] else { panic!("{planted:?}: {findings:#?}") };
+        let error = finding.at_stake_ns.unwrap() as f64 / (1000.0 * (run.now - sound_end));
+        assert!(
+            finding.rule == rule && (0.9..1.1).contains(&error),
+            "{planted:?} is off by {error}: {finding:#?}"
+        );
+        assert!(finding.evidence[0].ts.is_some(), "{planted:?} leads nowhere");
+    }
+}
+
+#[test]
+fn findings_come_largest_first() {
+    let run = program(&[SlowHost, Fp32, SlowLoader]).to_json();
+    assert_eq!(rules_that_speak(run), ["tensor-cores-are-used", "data-is-ready", "host-keeps-up"]);
+}
+
+#[test]
+fn a_sound_run_is_told_what_bounds_it() {
+    let statement =
+        results(program(&[]).to_json()).into_iter().find(|result| result.rule == "what-bounds-the-run");
+    assert_eq!(
+        statement.unwrap().message,
+        "The run is bound by the GPU's kernels, which is 98% of its critical path. Matrix products take 86% of the GPU's time."
+    );
+}
+
+/// The host never waits, so it loads each batch while the GPU works on the one before.
+fn loads_ahead(loading: f64) -> Recorder {
+    Recorder::default().steps(20, |run, _| {
+        run.range("load_batch", |run| run.host("aten::stack", loading));
+        run.launch("gemm", 10_000.0);
+    })
+}
+
+#[test]
+fn time_that_hides_behind_the_gpu_is_no_gain() {
+    assert_eq!(rules_that_speak(loads_ahead(8000.0).to_json()), [""; 0]);
+
+    // Of 300 ms of loading, 190 ms are hidden.
+    let gain = findings(loads_ahead(15_000.0).to_json())[0].at_stake_ns.unwrap();
+    assert_eq!(gain / 1_000_000, 110);
+}
+
+#[test]
+fn a_faster_gpu_gains_only_until_the_host_is_the_bottleneck() {
+    let mut run = Recorder::default();
+    run.device = "NVIDIA H200";
+    let run = run.steps(10, |run, _| {
+        run.now += 25_000.0;
+        run.operator("aten::mm", &[&[16_384, 1024], &[1024, 50_304]], "float", |run| {
+            run.launch("sgemm", 33_000.0)
+        });
+    });
+    // The kernels would shrink by 300 ms, but the host needs 250 of the 355.
+    let gain = findings(run.to_json())[0].at_stake_ns.unwrap();
+    assert_eq!(gain / 1_000_000, 101);
+}
+
+#[test]
+fn a_stragglers_own_bottleneck_is_reported_once() {
+    let findings = findings(parallel_program(&[&[], &[], &[SlowHost], &[]], 50.0));
+    let messages: Vec<_> = findings.iter().map(|result| result.message.as_str()).collect();
+    assert_eq!(
+        messages,
+        [
+            "Ranks 0, 1 and 3 wait 12 ms a step for rank 2, which is in tokenize. Without that, a step would take about 5.97 ms, not 18 ms."
+        ]
+    );
+}
+
+#[test]
+fn a_bottleneck_that_all_ranks_have_gains_as_much_as_on_one() {
+    let gain_of = |bytes: Vec<u8>| findings(bytes)[0].at_stake_ns.unwrap() / 1_000_000;
+    assert_eq!(gain_of(parallel_program(&[&[SlowLoader], &[SlowLoader], &[SlowLoader]], 50.0)), 120);
+    assert_eq!(gain_of(job([program(&[SlowLoader])])), 120);
+}
+
+#[test]
+fn a_prefill_among_decode_steps_is_no_stall() {
+    let run = Recorder::default().steps(8, |run, step| {
+        let (blocks, dur) = if step == 3 { (2048, 40_000.0) } else { (8, 2000.0) };
+        run.launch_with("attention", dur, &format!(r#""grid": [{blocks}, 1, 1], "block": [128, 1, 1]"#));
+        run.synchronise();
+    });
+    assert_eq!(rules_that_speak(run.to_json()), [""; 0]);
+}
+
+#[test]
+fn a_cache_that_is_replaced_by_a_larger_one_is_no_leak() {
+    let run = Recorder::default().steps(8, |run, step| {
+        let size = |step: usize| (step as i64 + 1) << 24;
+        run.allocate(step as u64 + 1, size(step));
+        if step > 0 {
+            run.allocate(step as u64, -size(step - 1));
+        }
+        run.launch("cat", 2000.0);
+    });
+    assert_eq!(rules_that_speak(run.to_json()), [""; 0]);
+}
+
+#[test]
+fn a_rule_whose_input_is_missing_says_what_to_record() {
+    let results = results(loads_ahead(10.0).to_json());
+    for (rule, flag) in
+        [("tensor-cores-are-used", "record_shapes=True"), ("memory-is-steady", "profile_memory=True")]
+    {
+        let result = results.iter().find(|result| result.rule == rule).unwrap();
+        assert!(result.status == Status::Skip && result.message.contains(flag), "{result:#?}");
+    }
+}
