@@ -49,8 +49,13 @@ impl<'a> Diagnosis<'a> {
         Ok(())
     }
 
-    /// `steps` must have their work and their stragglers by now. `peaks` has an entry for each GPU.
-    pub fn finish(self, steps: &Steps, peaks: &[Option<Peaks>], extension: &mut Extension) -> Result<Tables> {
+    /// `steps` must have their work by now. `peaks` has an entry for each GPU.
+    pub fn finish(
+        self,
+        steps: &mut Steps,
+        peaks: &[Option<Peaks>],
+        extension: &mut Extension,
+    ) -> Result<Tables> {
         let Self { capture, knowledge, scratch, .. } = self;
         let (operators, mut groups) = self.operators.finish(peaks, extension)?;
         let mut collectives = self.collectives.finish(scratch)?;

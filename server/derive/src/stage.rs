@@ -9,7 +9,7 @@ use crate::knowledge::Knowledge;
 use crate::steps::{Rank, Step, Steps, Totals};
 use crate::stored::{Derived, Device};
 use crate::work::{Work, lanes_by_gpu};
-use crate::{impossible_times, projection, ranks, straggler};
+use crate::{impossible_times, projection, ranks};
 use foldhash::HashSet;
 use std::path::Path;
 use tracedock_capture::{
@@ -88,11 +88,9 @@ fn derive(
         devices.push(Device { gpu, rank, activity, leftover, peaks: peaks[gpu.index()] });
     }
     ledger.apply(&mut steps);
-    let spans = devices.iter().filter_map(|device| device.activity).map(|own| own.end() - own.start);
-    straggler::mark(&mut steps, spans.max().unwrap_or(0));
     drop_unused(manifest, &mut devices);
     let impossible_times = impossible_times::find(capture)?;
-    let tables = diagnosis.finish(&steps, &peaks, extension)?;
+    let tables = diagnosis.finish(&mut steps, &peaks, extension)?;
     Derived::encode(devices, candidates, gap_names, steps, &impossible_times, tables, extension)
 }
 

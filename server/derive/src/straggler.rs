@@ -1,6 +1,7 @@
 //! Finds the ranks that hold the others up.
 
 use crate::steps::{Rank, Step, Steps};
+use std::collections::BTreeMap;
 
 /// A rank is a straggler if it is late by this share of a step.
 const LEAST_DELAY: f64 = 0.1;
@@ -18,21 +19,30 @@ fn usual(rank: &Rank, time: fn(&Step) -> i64) -> i64 {
 
 /// For each rank, by how much a time exceeds that of the usual rank.
 fn excesses(ranks: &[&mut Rank], time: impl Fn(&Rank) -> i64) -> Vec<i64> {
-    let times: Vec<_> = ranks.iter().map(|rank| time(rank)).collect();
+    over_usual(ranks.iter().map(|rank| time(rank)).collect())
+}
+
+fn over_usual(times: Vec<i64>) -> Vec<i64> {
     let usual = lower_median(times.iter().copied());
     times.into_iter().map(|time| time.saturating_sub(usual)).collect()
 }
 
 /// Sets `Rank::delay`. `span` is how long the GPUs worked, which stands in for a step where there is none.
-pub fn mark(steps: &mut Steps, span: i64) {
+/// `own_times` has each rank's steps without its waits for the others, where those are known.
+pub fn mark(steps: &mut Steps, span: i64, own_times: Option<&BTreeMap<usize, Vec<i64>>>) {
     let has_steps = steps.name.is_some();
-    let takes_part = |rank: &&mut Rank| if has_steps { !rank.steps.is_empty() } else { rank.work.count > 0 };
-    let ranks: Vec<_> = steps.ranks.iter_mut().filter(takes_part).collect();
+    let takes_part = |rank: &Rank| if has_steps { !rank.steps.is_empty() } else { rank.work.count > 0 };
+    let (indexes, ranks): (Vec<_>, Vec<_>) =
+        steps.ranks.iter_mut().enumerate().filter(|(_, rank)| takes_part(rank)).unzip();
+    let own_times: Option<Vec<_>> =
+        indexes.iter().map(|index| Some(lower_median(own_times?.get(index)?.iter().copied()))).collect();
     let has_collectives = ranks.iter().all(|rank| rank.work.comm_dur > 0);
     let delays = if !has_steps && has_collectives {
         excesses(&ranks, |rank| -rank.work.comm_dur)
     } else if !has_steps {
         excesses(&ranks, |rank| rank.work.gpu_dur - rank.work.comm_dur)
+    } else if let Some(times) = own_times {
+        over_usual(times)
     } else if has_collectives {
         // Collectives make all steps equally long. The rank that the others wait for spends least time in them.
         excesses(&ranks, |rank| usual(rank, |step| step.wall_dur - step.work.comm_dur))

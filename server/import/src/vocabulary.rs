@@ -145,6 +145,8 @@ fn role_of_call(name: &str) -> Role {
         Role::GraphCaptureStart
     } else if name.contains("StreamEndCapture") {
         Role::GraphCaptureEnd
+    } else if name.starts_with("clEnqueue") && name.contains("( blocking") {
+        Role::BlockingCopy
     } else if name.contains("Memcpy") {
         // OpenCL's and SYCL's copies take a flag for that, and graphs only record theirs.
         let is_blocking = !has_any(name, &["Async", "Enqueue", "Graph"]);

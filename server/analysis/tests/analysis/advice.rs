@@ -35,7 +35,7 @@ const TIMED: [(Bottleneck, &str, &str); 10] = [
     (Unfused, "elementwise-work-is-fused", "above all in aten::mul"),
     (SlowLoader, "data-is-ready", "data loading, which takes 20 ms a batch"),
     (Recompile, "nothing-is-compiled", "The step ProfilerStep#9 compiles, in entire_frame_compile"),
-    (SlowHost, "host-keeps-up", "which was in tokenize: 6 pauses"),
+    (SlowHost, "host-keeps-up", "up in tokenize: 6 pauses of 72 ms"),
     (TinyKernels, "no-kernel-storms", "The run is launch-bound"),
     (
         Synchronises,
@@ -180,4 +180,53 @@ fn a_rule_whose_input_is_missing_says_what_to_record() {
         let result = results.iter().find(|result| result.rule == rule).unwrap();
         assert!(result.status == Status::Skip && result.message.contains(flag), "{result:#?}");
     }
+}
+
+#[test]
+fn fetching_a_steps_result_with_a_blocking_copy_is_its_natural_end() {
+    let run = Recorder::default().steps(10, |run, _| {
+        run.host("aten::view", 400.0);
+        run.launch("gemm", 3000.0);
+        run.upload(true, 10.0);
+        run.synchronise();
+    });
+    assert_eq!(rules_that_speak(run.to_json()), [""; 0]);
+}
+
+#[test]
+fn a_long_wait_for_work_that_the_capture_lacks_is_not_blamed_on_the_host() {
+    let run = Recorder::default().steps(5, |run, _| {
+        run.launch("gemm", 1000.0);
+        run.gpu_free_at += 9000.0;
+        run.synchronise();
+    });
+    let results = results(run.to_json());
+    assert!(results.iter().all(|result| result.status != Status::Fail), "{results:#?}");
+    assert!(
+        results.iter().any(|result| result
+            .message
+            .contains("waits for something that the capture lacks, which is 90%"))
+    );
+}
+
+/// Rank 1 waits in one collective after the other, and rank 0 in both at once, which sums to twice the time.
+#[test]
+fn a_rank_whose_collectives_do_not_overlap_is_no_straggler_for_that() {
+    let rank = |number: u32| {
+        Recorder::of_rank(number, 3).steps(4, |run, _| {
+            let start = run.now;
+            run.launch("gemm", if number == 2 { 20_000.0 } else { 5000.0 });
+            let computed = run.gpu_free_at;
+            run.collective(("allreduce", "a"), 3, start + 21_000.0);
+            if number != 1 {
+                run.gpu_free_at = computed;
+            }
+            run.stream = 8;
+            run.collective(("allreduce", "b"), 3, start + 22_000.0);
+            run.stream = 7;
+            run.synchronise();
+        })
+    };
+    let sql = sql_over(job((0..3).map(rank)));
+    assert_eq!(crate::steps::rows(&sql, "SELECT rank FROM rank_summary WHERE delay_dur > 0"), ["2"]);
 }

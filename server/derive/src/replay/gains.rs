@@ -3,6 +3,7 @@
 use super::clocks::{Clocks, REPLAYS, Repair};
 use crate::rows::stored_row;
 use crate::steps::Steps;
+use std::collections::BTreeMap;
 
 stored_row! {
     pub struct Gain {
@@ -50,7 +51,8 @@ pub struct Replayed {
 #[derive(Default)]
 pub struct Gains {
     step_times: Vec<Clocks>,
-    times_without_stragglers: Vec<f64>,
+    /// By rank, the time of each step with nothing repaired.
+    own_times: BTreeMap<usize, Vec<i64>>,
     /// For each repair, the rank that gains most by itself, and how much.
     leaders: [Option<(f64, Gain)>; REPLAYS],
 }
@@ -60,13 +62,10 @@ impl Gains {
         let rank = &steps.ranks[index];
         let count = self.step_times.len().max(replayed.step_times.len());
         self.step_times.resize(count, Clocks::ZERO);
-        self.times_without_stragglers.resize(count, 0.0);
+        self.own_times
+            .insert(index, replayed.step_times.iter().map(|time| time[Repair::Nothing] as i64).collect());
         for (step, own) in replayed.step_times.iter().enumerate() {
             self.step_times[step] = self.step_times[step].max(own);
-            if rank.delay.is_none() {
-                self.times_without_stragglers[step] =
-                    self.times_without_stragglers[step].max(own[Repair::Nothing]);
-            }
         }
         for ((repair, change), leader) in Repair::ALL.iter().zip(&replayed.changes).zip(&mut self.leaders) {
             let own = gain_in(&replayed.step_times, *repair);
@@ -80,6 +79,25 @@ impl Gains {
         }
     }
 
+    /// The times that a rank's steps would take if it never waited for another.
+    pub fn own_times(&self) -> &BTreeMap<usize, Vec<i64>> {
+        &self.own_times
+    }
+
+    fn gain_without_stragglers(&self, steps: &Steps) -> i64 {
+        let mut slowest = vec![0; self.step_times.len()];
+        for (_, times) in self.own_times.iter().filter(|(index, _)| steps.ranks[**index].delay.is_none()) {
+            for (slowest, own) in slowest.iter_mut().zip(times) {
+                *slowest = *own.max(slowest);
+            }
+        }
+        self.step_times
+            .iter()
+            .zip(slowest)
+            .map(|(all, others)| all[Repair::Nothing] - others as f64)
+            .sum::<f64>() as i64
+    }
+
     /// A repair that changes nothing has no row.
     pub fn finish(self, steps: &Steps, are_waits_known: bool) -> Vec<Gain> {
         let of_job = |(_, gain): &(f64, Gain)| Gain {
@@ -90,12 +108,10 @@ impl Gains {
         let stragglers = steps.ranks.iter().filter_map(|rank| Some((rank.delay?, rank)));
         if let Some((delay, rank)) = stragglers.clone().max_by_key(|(delay, _)| *delay) {
             let dur = delay.saturating_mul(rank.steps.len().max(1) as i64);
-            let times = self.step_times.iter().zip(&self.times_without_stragglers);
-            let replayed: f64 = times.map(|(all, others)| all[Repair::Nothing] - others).sum();
             gains.push(Gain {
                 repair: Repair::Straggler,
                 // Where the others wait outside collectives, the replay cannot take their waiting out.
-                gain_dur: if are_waits_known { replayed as i64 } else { dur },
+                gain_dur: if are_waits_known { self.gain_without_stragglers(steps) } else { dur },
                 rank: rank.number,
                 count: stragglers.count() as i64,
                 dur,

@@ -78,7 +78,7 @@ impl<'a> Host<'a> {
             slice_id = slice.map(|slice| slice.id);
             activity = self.activity_of_pause(ts, slice.map(|slice| slice.role), context)?;
         }
-        if activity != HostActivity::Profiler {
+        if repair_of(activity) != Repair::Nothing {
             self.changes[repair_of(activity) as usize].add(dur, slice_id);
         }
         self.spend(ts, activity, slice_id, context);
@@ -90,6 +90,7 @@ impl<'a> Host<'a> {
         let dur = end - self.ts;
         Ok(match role {
             Some(Role::Profiler) => HostActivity::Profiler,
+            Some(Role::Wait | Role::BlockingCopy) => HostActivity::Queued,
             _ if dur > LONGEST_OVERHEAD_NS => HostActivity::Other,
             Some(Role::Optimizer) => HostActivity::Launching,
             _ if context.explainer.operators_in(self.threads, self.ts..end)?

@@ -12,6 +12,7 @@ use crate::knowledge::Category;
 use crate::operators::Group;
 use crate::rows::{Row, Rows, visit_sorted};
 use crate::steps::{Rank, Steps};
+use crate::straggler;
 use foldhash::HashMap;
 use std::ops::Range;
 use std::path::Path;
@@ -34,9 +35,10 @@ fn times_of(steps: &Steps, rank: &Rank, outline: &Outline) -> Option<Range<i64>>
     Some(rank.steps.first()?.ts..rank.steps.iter().map(|step| step.end).max()?)
 }
 
+/// Also marks the stragglers, which show best in the replay.
 pub(crate) fn run(
     capture: &Capture,
-    steps: &Steps,
+    steps: &mut Steps,
     events: &Events,
     groups: &mut [Group],
     collectives: &mut Rows<Collective>,
@@ -68,6 +70,13 @@ pub(crate) fn run(
     }
 
     let are_coupled = !last_kernels.is_empty();
+    let span = events
+        .outlines
+        .iter()
+        .filter_map(|outline| outline.work_times.as_ref())
+        .map(|own| own.end - own.start)
+        .max();
+    straggler::mark(steps, span.unwrap_or(0), if are_coupled { Some(gains.own_times()) } else { None });
     let gains = extension.add_table(gains.finish(steps, are_coupled).iter().map(Row::to_cells));
     // Ranks that share no collective may be runs at different times, of which the longest is the one that matters.
     let decisive = |times: &Range<i64>| if are_coupled { times.end } else { times.end - times.start };

@@ -21,7 +21,7 @@ coded_enum! {
         Profiler = "profiler",
         /// Any other long time without a launch.
         Other = "other",
-        /// The work had been launched, and waited for something that the capture lacks, such as another process.
+        /// Launched work, or the host in a wait, waited for something that the capture lacks, such as another process.
         Queued = "queued",
     }
 }

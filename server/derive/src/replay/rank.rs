@@ -29,6 +29,14 @@ struct Wait {
     /// Whether the call always waits. Otherwise the times must show that it did.
     is_certain: bool,
     skipped_by: Option<Repair>,
+    /// Another thread has launched work since it began.
+    is_interrupted: bool,
+}
+
+impl Wait {
+    fn new(slice_id: u64, times: Range<i64>, is_certain: bool, skipped_by: Option<Repair>) -> Self {
+        Self { slice_id, ts: times.start, end: times.end, is_certain, skipped_by, is_interrupted: false }
+    }
 }
 
 pub struct RankReplay<'a> {
@@ -79,7 +87,7 @@ impl<'a> RankReplay<'a> {
                 return self.add_work(event, peer_wait, context).map(Some);
             }
             // A call within a wait is part of it.
-            _ if self.wait.is_some() => {}
+            _ if self.wait.is_some_and(|wait| !wait.is_interrupted) => {}
             EventKind::DataLoading => {
                 self.host.enter(phase(HostActivity::DataLoading), event.host_ts, context)?
             }
@@ -87,23 +95,29 @@ impl<'a> RankReplay<'a> {
             EventKind::Wait | EventKind::SlowCall => {
                 let is_certain = event.kind == EventKind::Wait;
                 let skipped_by = if is_certain { self.repair_of_wait(event.host_ts) } else { None };
-                self.wait =
-                    Some(Wait { slice_id: event.slice_id, ts: event.host_ts, end, is_certain, skipped_by });
+                self.wait = Some(Wait::new(event.slice_id, event.host_ts..end, is_certain, skipped_by));
             }
         }
         Ok(None)
     }
 
-    /// A framework follows a blocking copy with a wait. A wait after a step's last kernel is the step's natural end.
+    /// Whether the step's last kernel has been launched. A wait for its result is then the step's natural end.
+    fn ends_step(&self, ts: i64) -> bool {
+        self.rank.step_at(ts).is_some_and(|step| ts >= self.outline.last_launches[step])
+    }
+
+    /// A framework follows a blocking copy with a wait, which is part of that copy.
     fn repair_of_wait(&mut self, ts: i64) -> Option<Repair> {
+        let follows_blocking_copy = std::mem::take(&mut self.follows_blocking_copy);
         if self.host.is_compiling(ts) {
-            return Some(Repair::Compiling);
+            Some(Repair::Compiling)
+        } else if self.ends_step(ts) {
+            None
+        } else if follows_blocking_copy {
+            Some(Repair::BlockingCopy)
+        } else {
+            self.rank.step_at(ts).map(|_| Repair::Synchronisation)
         }
-        if std::mem::take(&mut self.follows_blocking_copy) {
-            return Some(Repair::BlockingCopy);
-        }
-        let is_inside = ts < self.outline.last_launches[self.rank.step_at(ts)?];
-        if is_inside { Some(Repair::Synchronisation) } else { None }
     }
 
     fn finish_wait(&mut self, context: &mut Context) -> Result<()> {
@@ -129,19 +143,17 @@ impl<'a> RankReplay<'a> {
     fn launch(&mut self, work: &Event, call_id: u64, context: &mut Context) -> Result<i64> {
         let call_end = work.host_ts + work.call_dur;
         if work.kind == EventKind::BlockingCopy {
-            let skipped_by = Some(Repair::BlockingCopy);
-            self.wait = Some(Wait {
-                slice_id: call_id,
-                ts: work.host_ts,
-                end: call_end,
-                is_certain: true,
-                skipped_by,
-            });
+            let skipped_by = if self.ends_step(work.host_ts) { None } else { Some(Repair::BlockingCopy) };
+            self.wait = Some(Wait::new(call_id, work.host_ts..call_end, true, skipped_by));
         }
         let mut ready = call_end.min(work.ts).max(work.host_ts);
         match self.wait {
-            // Another thread launches meanwhile, so the wait holds nothing up.
-            Some(wait) if wait.slice_id != call_id && wait.ts < work.host_ts => self.wait = None,
+            // Another thread launches meanwhile, so only the rest of the wait can hold anything up.
+            Some(wait) if wait.slice_id != call_id && (wait.is_interrupted || wait.ts < work.host_ts) => {
+                let goes_on = wait.is_certain && ready < wait.end;
+                self.wait =
+                    if goes_on { Some(Wait { ts: ready, is_interrupted: true, ..wait }) } else { None };
+            }
             Some(wait) if wait.is_certain && work.kind == EventKind::BlockingCopy => ready = work.host_ts,
             Some(wait) if work.ts >= wait.end => self.finish_wait(context)?,
             // The work ran during its call, after other work for which the call therefore waited too.
