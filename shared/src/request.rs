@@ -44,6 +44,7 @@ requests! {
     Steps(StepsRequest) -> Vec<Rank>;
     Ranges(RangesRequest) -> Tree;
     Stacks(StacksRequest) -> Tree;
+    StackSamples(StackSamplesRequest) -> Tree;
     Names(NamesRequest) -> NameTable;
     SliceStats(SliceStatsRequest) -> Option<SliceStats>;
     Search(SearchRequest) -> Matches;
@@ -80,6 +81,14 @@ pub struct RangesRequest {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct StacksRequest {
     pub scope: Scope,
+}
+
+/// A tree of the functions in stack samples, whose nodes have only a count.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StackSamplesRequest {
+    pub scope: Scope,
+    /// Whether the roots are the functions that ran, and not the threads.
+    pub is_bottom_up: bool,
 }
 
 /// Durations by name, for the `limit` names with the largest totals.

@@ -40,6 +40,10 @@ impl Outline {
         self.groups.iter().flat_map(|group| &group.tracks)
     }
 
+    pub fn has_stack_samples(&self) -> bool {
+        self.timed_tracks().any(|track| track.shows_stacks)
+    }
+
     pub fn track(&self, key: &str) -> Option<&Track> {
         self.timed_tracks().chain(&self.measured).find(|track| track.key == key)
     }
@@ -69,6 +73,9 @@ pub struct Track {
     /// Its slices are the times in which a GPU did nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub shows_gaps: bool,
+    /// Its instants are samples of a call stack.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shows_stacks: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counter: Option<CounterInfo>,
 }
@@ -152,6 +159,9 @@ impl EventDetails {
     }
 }
 
+/// The `kind` in the details of a stack sample.
+pub const STACK_SAMPLE: &str = "stack sample";
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SpanDetails {
     /// For a slice that never ended, the end of what is drawn.
@@ -163,6 +173,9 @@ pub struct SpanDetails {
     pub self_dur: i64,
     /// What is worth picking out of the arguments, such as a kernel's grid and block.
     pub facts: Vec<(String, String)>,
+    /// For a stack sample, each frame's function and module, the innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<(Label, String)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -122,7 +122,7 @@ impl Table {
     }
 }
 
-pub const TABLES: [Table; 7] = [
+pub const TABLES: [Table; 9] = [
     Table {
         name: "slice",
         columns: "id int, ts int, dur int, self_dur int, name text, category text, kind text, track_id int, depth int, parent_id int",
@@ -148,6 +148,12 @@ pub const TABLES: [Table; 7] = [
         name: "measurement",
         columns: "sample int, sample_name text, counter text, value real, unit text, slice_id int",
         fill: measurements,
+    },
+    Table { name: "stack_sample", columns: "ts int, pid int, tid int, stack_id int", fill: stack_samples },
+    Table {
+        name: "stack_frame",
+        columns: "stack_id int, depth int, function text, module text",
+        fill: stack_frames,
     },
     Table { name: "metadata", columns: "name text, int_value int, str_value text", fill: metadata },
 ];
@@ -231,6 +237,42 @@ fn flows(capture: &Capture, out: &mut Writer) -> Result<()> {
     })
 }
 
+fn pid_and_tid(capture: &Capture, owner: Owner) -> (Option<i64>, Option<i64>) {
+    let manifest = capture.manifest();
+    let pid = manifest.process_of(owner).map(|process| manifest.processes[process.index()].pid);
+    let tid =
+        if let Owner::Thread(thread) = owner { Some(manifest.threads[thread.index()].tid) } else { None };
+    (pid, tid)
+}
+
+fn stack_samples(capture: &Capture, out: &mut Writer) -> Result<()> {
+    let manifest = capture.manifest();
+    let mut slices = capture.slices();
+    for track in capture.stack_tracks().map(|id| manifest.track(id)) {
+        let (pid, tid) = pid_and_tid(capture, track.owner);
+        for lane in track.lanes.clone() {
+            for row in 0..manifest.lanes[lane].rows() {
+                let sample = slices.at(lane, row)?;
+                let stack = sample.sampled_stack().map(|id| id.index() as i64);
+                out.row([Some(sample.ts), pid, tid, stack].map(Int))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn stack_frames(capture: &Capture, out: &mut Writer) -> Result<()> {
+    let mut stacks = capture.stacks();
+    for id in (0..).map_while(|index| capture.stack_id(index)) {
+        for (depth, own) in (0..).zip(stacks.read(id)?.frames) {
+            let [function, module] =
+                [own.frame.function, own.frame.module].map(|id| id.map(|id| capture.string(id)).transpose());
+            out.row([Int(Some(id.index() as i64)), Int(Some(depth)), Text(function?), Text(module?)])?;
+        }
+    }
+    Ok(())
+}
+
 fn tracks(capture: &Capture, out: &mut Writer) -> Result<()> {
     let manifest = capture.manifest();
     for id in manifest
@@ -238,12 +280,7 @@ fn tracks(capture: &Capture, out: &mut Writer) -> Result<()> {
         .filter(|id| matches!(manifest.track(*id).content, Content::Slices(_) | Content::Counter(_)))
     {
         let (track, title) = (manifest.track(id), manifest.track_title(id));
-        let pid = manifest.process_of(track.owner).map(|process| manifest.processes[process.index()].pid);
-        let tid = if let Owner::Thread(thread) = track.owner {
-            Some(manifest.threads[thread.index()].tid)
-        } else {
-            None
-        };
+        let (pid, tid) = pid_and_tid(capture, track.owner);
         let unit = track.content.counter().and_then(|spec| spec.unit.as_deref());
         out.row([
             Int(Some(id.index() as i64)),

@@ -56,6 +56,7 @@ fn identity(manifest: &Manifest, id: TrackId) -> String {
         Content::Measurement(_) => "measurement",
         Content::Sched { idle: false } => "sched",
         Content::Sched { idle: true } => "idle",
+        Content::StackSamples => "stack samples",
         Content::Idle => "gaps",
         Content::Ranges(original) => return format!("ranges of {}", manifest.track(original).key),
         Content::Projection(queue) => return format!("projection on {}", manifest.track(queue).key),

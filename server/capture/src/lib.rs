@@ -28,6 +28,7 @@ mod progress;
 mod read;
 mod role;
 mod secrets;
+mod stacks;
 mod strings;
 
 pub use args::{Arg, ArgValue, ArgsId, ArgsWriter};
@@ -42,9 +43,10 @@ pub use model::{
 pub use progress::{Counts, Progress};
 pub use read::{
     Capture, CounterReader, Flow, FlowReader, LogLine, NameSet, NameSummary, Origin, Sample, Slice,
-    SliceReader, TileLabels,
+    SliceReader, Stack, StackFrame, StackReader, TileLabels,
 };
 pub use role::{FlowKind, Role, RoleOfName, RoleSet, without_number};
+pub use stacks::{CallSiteId, Frame, StackId, Unwinding};
 pub use strings::StringId;
 pub use tracedock_store::{BlobReader, BlobWriter, IndexError, Result, Sorted, Sorter};
 

@@ -109,6 +109,14 @@ pub(crate) struct FlowTables {
     pub backwards: TableRef,
 }
 
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct StackTables {
+    /// The caller's row or -1, function, module, whether the function is an address, and the name shown.
+    pub call_sites: TableRef,
+    /// The row of the innermost call site, and whether the stack was unwound.
+    pub stacks: TableRef,
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Manifest {
     /// Random, and new with every import.
@@ -131,6 +139,7 @@ pub struct Manifest {
     pub(crate) segments: Vec<SegmentInfo>,
     pub(crate) strings: StringsRef,
     pub(crate) flows: FlowTables,
+    pub(crate) stacks: StackTables,
     /// What the stage `derive` worked out, in its own encoding.
     pub derived: Vec<u8>,
     pub(crate) samples: TableRef,

@@ -187,6 +187,8 @@ pub enum Content {
     Sched {
         idle: bool,
     },
+    /// Instants at which a thread's call stack was sampled, each named after the function that ran. They are no slices.
+    StackSamples,
     /// The markers of another track, repeated without what lies between them. Only the viewer sees it.
     Ranges(TrackId),
     /// The GPU work of one queue, spanned by the markers that launched it. Only the viewer sees it.

@@ -7,3 +7,4 @@ pub const TRUNCATED: IssueKind =
 pub const DAMAGED: IssueKind = IssueKind::loss("damaged", "The file is damaged");
 pub const UNREAD: IssueKind = IssueKind::info("unread", "Not read");
 pub const NO_TIME: IssueKind = IssueKind::loss("malformed_event", "Events with no usable time were skipped");
+pub const RECORDS_DROPPED: IssueKind = IssueKind::loss("records_dropped", "The profiler lost records");

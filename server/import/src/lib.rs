@@ -39,6 +39,7 @@ pub mod proto;
 mod pytorch;
 mod radeon;
 mod registry;
+mod sampled_frames;
 mod session;
 mod split;
 mod sqlite;

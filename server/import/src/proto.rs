@@ -48,6 +48,7 @@ messages! {
         50 compressed_packets: text, 52 gpu_counter_event: GpuCounterEvent, 53 render_stage: RenderStageEvent,
         76 frame_timeline_event: FrameTimelineEvent,
         60 track_descriptor: TrackDescriptor, 65 vulkan_api_event: VulkanApiEvent, 128 gpu_info: GpuInfo,
+        66 perf_sample: PerfSample, 135 stack_sample: StackSample,
     }
     TrackEvent {
         9 event_type: i32, 11 track_uuid: u64, 10 name_iid: u64, 23 name: text, 22 categories: [text],
@@ -71,7 +72,8 @@ messages! {
         29 annotation_strings: [InternedName], 4 source_locations: [SourceLocation],
         23 gpu_contexts: [GpuContext], 24 gpu_specifications: [GpuSpecification],
         47 gpu_counter_descriptors: [InternedCounterDescriptor], 1000 gpu_kernels: [GpuKernel],
-        1001 compute_arg_names: [InternedName],
+        1001 compute_arg_names: [InternedName], 5 function_names: [InternedName], 17 mapping_paths: [InternedName],
+        6 frames: [InternedFrame], 7 callstacks: [Callstack], 19 mappings: [Mapping], 48 tasks: [Task],
     }
     InternedName { 1 iid: u64, 2 name: text, }
     SourceLocation { 1 iid: u64, 2 file: text, 3 function: text, 4 line: u32, }
@@ -146,6 +148,21 @@ messages! {
     GpuFrequency { 1 gpu_id: u32, 2 khz: u32, }
     GpuInfo { 1 gpus: [GpuDescription], }
     GpuDescription { 1 name: text, 2 vendor: text, 3 model: text, 4 architecture: text, }
+}
+
+// Stack samples.
+messages! {
+    PerfSample {
+        1 cpu: u32, 2 pid: u32, 3 tid: u32, 4 callstack_iid: u64, 17 records_lost: u64, 18 skipped_reason: i32,
+        19 producer_event: text,
+    }
+    StackSample { 1 task: Task, 2 task_iid: u64, 5 callstack: InlineCallstack, 6 callstack_iid: u64, }
+    Task { 1 iid: u64, 2 pid: u32, 3 tid: u32, }
+    InlineCallstack { 1 frames: [InlineFrame], }
+    InlineFrame { 1 function: text, }
+    InternedFrame { 1 iid: u64, 2 function_name_id: u64, 3 mapping_id: u64, }
+    Callstack { 1 iid: u64, 2 frame_ids: [u64], }
+    Mapping { 1 iid: u64, 7 path_string_ids: [u64], }
 }
 
 // The kernel and the system.

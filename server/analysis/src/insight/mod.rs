@@ -12,6 +12,7 @@ mod ranges;
 mod scoped;
 mod search;
 mod slice_stats;
+mod stack_samples;
 mod stacks;
 mod steps;
 mod tree;
@@ -25,6 +26,7 @@ pub use overview::overview;
 pub use ranges::ranges;
 pub use search::{find_match, matches};
 pub use slice_stats::slice_stats;
+pub use stack_samples::stack_samples;
 pub use stacks::stacks;
 pub use steps::ranks;
 
@@ -50,6 +52,9 @@ pub fn reply(capture: &Capture, request: &AnyRequest) -> Result<String, InsightE
         AnyRequest::Steps(request) => encode(request, ranks(capture)?),
         AnyRequest::Ranges(request) => encode(request, ranges(capture, &request.scope)?),
         AnyRequest::Stacks(request) => encode(request, stacks(capture, &request.scope)?),
+        AnyRequest::StackSamples(request) => {
+            encode(request, stack_samples(capture, &request.scope, request.is_bottom_up)?)
+        }
         AnyRequest::Names(request) => {
             let pattern = Pattern::new(&request.pattern)?;
             let kind = request.kind.as_deref();

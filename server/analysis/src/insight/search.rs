@@ -23,8 +23,10 @@ impl<'a> Search<'a> {
         let names = pattern.names_in(capture)?;
         let mut lanes = Vec::new();
         for id in manifest.track_ids() {
-            let is_original =
-                matches!(manifest.track(id).content, Content::Slices(_) | Content::Sched { .. });
+            let is_original = matches!(
+                manifest.track(id).content,
+                Content::Slices(_) | Content::Sched { .. } | Content::StackSamples
+            );
             if is_original && capture.may_hold(id, &names)? {
                 lanes.extend(manifest.track(id).lanes.clone());
             }

@@ -13,6 +13,7 @@ mod relations;
 mod result_track;
 mod slice_summary;
 mod slices;
+mod stacks;
 mod stored;
 mod virtual_table;
 
@@ -37,6 +38,8 @@ static VIRTUAL_TABLES: &[&Definition] = &[
     &counters::COUNTER_SAMPLE,
     &counters::MEASUREMENT,
     &slices::SCHED,
+    &stacks::STACK_SAMPLE,
+    &stacks::STACK_FRAME,
     &slice_summary::SLICE_SUMMARY,
     &derived::GPU_SUMMARY,
     &gaps::GPU_GAP,

@@ -6,7 +6,8 @@ use super::titles::Titles;
 use tracedock_capture::{Capture, Content, CounterSpec, Extent, Result, Slice, SliceKind, TrackId};
 use tracedock_shared::EventRef;
 use tracedock_shared::Timestamp;
-use tracedock_shared::timeline::{EventDetails, SpanDetails};
+use tracedock_shared::insight::Label;
+use tracedock_shared::timeline::{EventDetails, STACK_SAMPLE, SpanDetails};
 use tracedock_shared::units;
 
 /// The slice's typed attributes, each with its title.
@@ -100,6 +101,7 @@ pub fn slice_details(capture: &Capture, shown: Slice) -> Result<EventDetails> {
     let category = slice.category.map(|id| capture.string(id).map(str::to_owned)).transpose()?;
     let (kind, args, category) = match capture.manifest().track(capture.track_of(&slice)).content {
         Content::Sched { .. } => ("sched", sched_args(capture, &slice, category), None),
+        Content::StackSamples => (STACK_SAMPLE, Vec::new(), None),
         Content::Idle => ("gap", Vec::new(), None),
         _ => {
             let args = capture.args(&slice)?.into_iter().map(|arg| (arg.key, arg.value.to_string()));
@@ -116,6 +118,7 @@ pub fn slice_details(capture: &Capture, shown: Slice) -> Result<EventDetails> {
         category,
         self_dur: if shown.ts == slice.ts && shown.dur == slice.dur { slice.self_dur } else { shown.dur },
         facts,
+        stack: if kind == STACK_SAMPLE { stack_of(capture, &slice)? } else { Vec::new() },
     };
     Ok(EventDetails {
         at: capture.event_ref(&shown),
@@ -127,6 +130,19 @@ pub fn slice_details(capture: &Capture, shown: Slice) -> Result<EventDetails> {
         args,
         related: related(capture, &shown, &slice)?,
     })
+}
+
+/// As written, so an address stays an address.
+fn stack_of(capture: &Capture, sample: &Slice) -> Result<Vec<(Label, String)>> {
+    let Some(id) = sample.sampled_stack() else { return Ok(Vec::new()) };
+    let mut rows = Vec::new();
+    for own in capture.stacks().read(id)?.frames.iter().rev() {
+        rows.push((
+            capture.function_label(own.frame.function, true)?,
+            capture.name(own.frame.module)?.to_owned(),
+        ));
+    }
+    Ok(rows)
 }
 
 fn sched_args(capture: &Capture, slice: &Slice, end_state: Option<String>) -> Vec<(String, String)> {

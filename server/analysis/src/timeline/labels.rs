@@ -14,6 +14,8 @@ pub trait Labels {
     fn label(&self, name: Option<StringId>, kind: SliceKind) -> Result<Label>;
     /// The label of a slice in a lane of gaps, whose name is a code.
     fn gap_label(&self, name: Option<StringId>) -> Result<Label>;
+    /// Of a frame of a stack. `name` is that of its module if it has no symbol.
+    fn function_label(&self, name: Option<StringId>, has_symbol: bool) -> Result<Label>;
     /// Of a slice on any track.
     fn slice_label(&self, slice: &Slice) -> Result<Label>;
 }
@@ -25,6 +27,15 @@ impl Labels for Capture {
 
     fn gap_label(&self, name: Option<StringId>) -> Result<Label> {
         Ok(label(gap_title(Derived::of(self)?.gap_names.cause(name)), SliceKind::Other))
+    }
+
+    fn function_label(&self, name: Option<StringId>, has_symbol: bool) -> Result<Label> {
+        let label = self.label(name, SliceKind::Other)?;
+        Ok(match name {
+            None => Label { text: "(unknown)".to_owned(), ..label },
+            Some(_) if has_symbol => label,
+            Some(_) => Label { text: format!("[{}]", label.text), ..label },
+        })
     }
 
     fn slice_label(&self, slice: &Slice) -> Result<Label> {

@@ -1,6 +1,7 @@
 //! Groups and orders the tracks for the viewer: markers, then GPUs, then the busiest processes.
 
 use super::titles::Titles;
+use foldhash::HashMap;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use tracedock_capture::keys::{Keys, owner_identity, path_in_keys};
@@ -126,7 +127,7 @@ fn load_of(capture: &Capture, id: TrackId) -> [u64; 2] {
 fn is_quiet(capture: &Capture, id: TrackId, busiest: [u64; 2]) -> bool {
     let track = capture.manifest().track(id);
     match (&track.content, track.owner) {
-        (_, Owner::Gpu(_)) | (Content::Sched { .. }, _) => false,
+        (_, Owner::Gpu(_)) | (Content::Sched { .. } | Content::StackSamples, _) => false,
         (Content::Counter(_), _) => track.samples.min == track.samples.max,
         _ => load_of(capture, id).into_iter().zip(busiest).all(|(own, most)| own < most / QUIET_PART),
     }
@@ -147,7 +148,8 @@ fn groups(capture: &Capture, sections: BTreeMap<Section, Vec<TrackId>>) -> Vec<G
     let (mut keys, mut processes, mut gpus) = (Keys::default(), 0, 0);
     let is_small = capture.manifest().tracks.len() <= CROWDED_GROUP;
     let group = |(number, (section, mut tracks)): (usize, (Section, Vec<TrackId>))| {
-        tracks.sort_by_cached_key(|id| track_order(capture, *id));
+        let thread_tracks = thread_tracks(capture, &tracks);
+        tracks.sort_by_cached_key(|id| track_order(capture, *id, &thread_tracks));
         let is_idle = tracks.iter().all(|id| slices_on(capture, *id) == 0);
         let folded = match section {
             Section::Process(_) => {
@@ -182,17 +184,27 @@ fn groups(capture: &Capture, sections: BTreeMap<Section, Vec<TrackId>>) -> Vec<G
     sections.into_iter().enumerate().map(group).collect()
 }
 
+/// Each thread's own track of slices.
+fn thread_tracks(capture: &Capture, tracks: &[TrackId]) -> HashMap<Owner, TrackId> {
+    let is_own = |id: &&TrackId| {
+        let track = capture.manifest().track(**id);
+        matches!((&track.content, track.owner, &track.name), (Content::Slices(_), Owner::Thread(_), None))
+    };
+    tracks.iter().filter(is_own).map(|id| (capture.manifest().track(*id).owner, *id)).collect()
+}
+
 /// Slices before counters, busy threads before quiet ones, kernels before copies,
-/// children after parents.
-fn track_order(capture: &Capture, id: TrackId) -> impl Ord + use<> {
+/// children after parents, and a thread's samples after its slices.
+fn track_order(capture: &Capture, id: TrackId, thread_tracks: &HashMap<Owner, TrackId>) -> impl Ord + use<> {
     let manifest = capture.manifest();
     let track = manifest.track(id);
     let (placed_as, is_after) = match track.content {
         Content::Projection(queue) => (queue, true),
+        Content::StackSamples => (thread_tracks.get(&track.owner).copied().unwrap_or(id), true),
         _ => (id, false),
     };
     let (activity, number) = match track.owner {
-        Owner::Thread(_) if track.content.counter().is_none() => (slices_on(capture, id), 0),
+        Owner::Thread(_) if track.content.counter().is_none() => (slices_on(capture, placed_as), 0),
         Owner::Gpu(_) if track.content == Content::Idle => (2, 0),
         Owner::Gpu(_) => (manifest.lanes_of(placed_as).iter().any(|lane| lane.kinds.has_kernels()).into(), 0),
         Owner::Cpu(cpu) => (0, cpu),
@@ -257,6 +269,7 @@ fn outline_track(capture: &Capture, id: TrackId) -> timeline::Track {
         count: capture.manifest().rows_of(id),
         quiet: false,
         shows_gaps: track.content == Content::Idle,
+        shows_stacks: track.content == Content::StackSamples,
         counter,
     }
 }

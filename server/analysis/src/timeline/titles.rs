@@ -12,6 +12,13 @@ pub fn all_titles(manifest: &Manifest) -> TitleList {
     }
 }
 
+fn thread_title(Thread { tid, name, .. }: &Thread) -> String {
+    let name = name.as_deref().unwrap_or("Thread");
+    let number = format!(" {tid}");
+    // A negative number only stands in for one that the file lacks.
+    if *tid < 0 || name.ends_with(&number) { name.to_owned() } else { format!("{name}{number}") }
+}
+
 pub trait Titles {
     /// An issue's message, with its file where there are several.
     fn issue_message(&self, issue: &Issue) -> String;
@@ -19,6 +26,8 @@ pub trait Titles {
     fn source_label(&self, source: SourceId) -> String;
     fn gpu_title(&self, id: GpuId) -> String;
     fn rank_title(&self, rank: &Rank) -> String;
+    /// The thread or process whose stacks were sampled.
+    fn owner_title(&self, owner: Owner) -> String;
     fn track_title(&self, id: TrackId) -> String;
     /// With its GPU, for where the track is named apart from its group.
     fn full_track_title(&self, id: TrackId) -> String;
@@ -66,18 +75,22 @@ impl Titles for Manifest {
         }
     }
 
+    fn owner_title(&self, owner: Owner) -> String {
+        match owner {
+            Owner::Thread(thread) => thread_title(&self.threads[thread.index()]),
+            Owner::Process(process) => format!("Process {}", self.processes[process.index()].pid),
+            _ => "Unknown thread".to_owned(),
+        }
+    }
+
     fn track_title(&self, id: TrackId) -> String {
         let track = self.track(id);
-        let thread = |thread: ThreadId| {
-            let Thread { tid, name, .. } = &self.threads[thread.index()];
-            let name = name.as_deref().unwrap_or("Thread");
-            let number = format!(" {tid}");
-            // A negative number only stands in for one that the file lacks.
-            if *tid < 0 || name.ends_with(&number) { name.to_owned() } else { format!("{name}{number}") }
-        };
+        let thread = |thread: ThreadId| thread_title(&self.threads[thread.index()]);
         match (&track.content, track.owner, &track.name) {
             (Content::Ranges(original), ..) => self.track_title(*original),
             (Content::Projection(queue), ..) => format!("{} ranges", self.track_title(*queue)),
+            (Content::StackSamples, Owner::Thread(owner), _) => format!("{} · samples", thread(owner)),
+            (Content::StackSamples, ..) => "Stack samples".to_owned(),
             (_, Owner::Thread(owner), Some(name)) if track.parent.is_none() => {
                 format!("{} · {name}", thread(owner))
             }

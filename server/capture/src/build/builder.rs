@@ -1,6 +1,7 @@
 //! What importers add things to. Each call returns a handle that later calls require.
 
 use super::rows;
+use super::stacks::Stacks;
 use crate::args::ArgsWriter;
 use crate::issue::{IssueKind, Issues, Position};
 use crate::manifest::{COMMON_SEGMENT, Manifest, segment_path};
@@ -11,6 +12,7 @@ use crate::model::{
 use crate::progress::{Counts, Progress};
 use crate::role::{Role, RoleOfName};
 use crate::secrets::{LEFT_OUT, may_hold_secrets};
+use crate::stacks::{CallSiteId, Frame};
 use crate::strings::{Interner, StringId};
 use foldhash::{HashMap, HashSet};
 use std::fs::File;
@@ -53,6 +55,8 @@ pub struct CaptureBuilder {
     pub(super) dispositions: Vec<Disposition>,
     pub(super) states: Vec<TrackState>,
     thread_tracks: HashMap<ThreadId, TrackId>,
+    stack_tracks: HashMap<Owner, TrackId>,
+    pub(super) stacks: Stacks,
     pub(super) events: Sorter<{ rows::COLUMNS }>,
     /// The track and sort key of the last slice event, which its links repeat in order to stay behind it.
     pub(super) last_slice: Option<(TrackId, i64, i64)>,
@@ -90,6 +94,8 @@ impl CaptureBuilder {
             dispositions: Vec::new(),
             states: Vec::new(),
             thread_tracks: HashMap::default(),
+            stack_tracks: HashMap::default(),
+            stacks: Stacks::default(),
             last_slice: None,
             link_count: 0,
             other_times: HashMap::default(),
@@ -112,6 +118,7 @@ impl CaptureBuilder {
 
     /// What is added from here on belongs to this file.
     pub fn add_source(&mut self, path: &str, size: u64) -> SourceId {
+        self.stack_tracks.remove(&Owner::Global);
         self.source = SourceId(self.manifest.sources.len() as u32);
         self.position = Position::Nowhere;
         self.manifest.sources.push(Source {
@@ -307,6 +314,24 @@ impl CaptureBuilder {
         let track = self.add_track(None, Owner::Thread(thread), Content::Slices(nesting));
         self.thread_tracks.insert(thread, track);
         track
+    }
+
+    /// The track of a thread's stack samples, made on first use. Samples with no thread go to a process, or to none.
+    pub fn stack_track(&mut self, owner: Owner) -> TrackId {
+        if let Some(track) = self.stack_tracks.get(&owner) {
+            return *track;
+        }
+        let track = self.add_track(None, owner, Content::StackSamples);
+        self.stack_tracks.insert(owner, track);
+        track
+    }
+
+    /// Extends a stack inwards by one frame. An empty name counts as none.
+    pub fn call_site(&mut self, caller: Option<CallSiteId>, frame: Frame) -> CallSiteId {
+        let [function, module] =
+            [frame.function, frame.module].map(|id| id.filter(|id| !self.strings.get(*id).is_empty()));
+        let frame = Frame { function, module, ..frame };
+        self.stacks.call_site(caller, frame, &mut self.strings, &mut self.args.segment)
     }
 
     /// Moves all events of `track`, past and future, to `into`, which must not be merged itself. A format

@@ -8,6 +8,7 @@ use crate::issue::{IssueKind, Position};
 use crate::manifest::slice_column::UNENDED;
 use crate::model::{SliceKind, ThreadId, TrackId};
 use crate::role::Role;
+use crate::stacks::{CallSiteId, Unwinding};
 use crate::strings::StringId;
 use tracedock_shared::Timestamp;
 use tracedock_shared::text::shortened;
@@ -99,6 +100,15 @@ impl CaptureBuilder {
         if self.is_storable(end) {
             self.push_slice_event(track, start, COMPLETE, flags, end.saturating_sub(start).max(0), event);
         }
+    }
+
+    /// `site` is the innermost frame. With none, the profiler took the sample and could not read its stack.
+    pub fn stack_sample(&mut self, track: TrackId, ts: i64, site: Option<CallSiteId>, unwinding: Unwinding) {
+        let stack = site.map(|site| self.stacks.stack(site, unwinding, &mut self.args.segment));
+        // The stack takes the place of the arguments, which a sample does not have.
+        let args = ArgsId(stack.map_or(0, |stack| i64::from(stack.0) + 1));
+        let name = site.and_then(|site| self.stacks.name(site));
+        self.instant(track, ts, Event { name, args, ..Event::default() });
     }
 
     #[inline(always)]

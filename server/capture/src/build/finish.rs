@@ -94,6 +94,7 @@ impl CaptureBuilder {
         )?;
         manifest.flows = flows;
         manifest.samples = TableWriter::write_all(&samples, &mut common);
+        manifest.stacks = self.stacks.finish(&mut common);
         manifest.log = self.log.finish(&mut common);
         manifest.strings = self.strings.write(&mut common);
         manifest.issues = issues.into_list();
@@ -205,7 +206,10 @@ fn write_track(id: TrackId, plan: &Plan, context: &Context, segment: &mut Segmen
         Content::Counter(_) => write_counter::<false>(id, plan, events, shift, origin, segment),
         Content::Measurement(_) => write_measurements(id, plan, events, segment),
         content => {
-            let is_flat = matches!(content, Content::Slices(Nesting::Flat) | Content::Sched { .. });
+            let is_flat = matches!(
+                content,
+                Content::Slices(Nesting::Flat) | Content::Sched { .. } | Content::StackSamples
+            );
             let mut links = Vec::new();
             let hand_over = |links: &mut Vec<_>| {
                 let mut all = context.links.lock().unwrap_or_else(PoisonError::into_inner);

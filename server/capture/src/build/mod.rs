@@ -8,6 +8,7 @@ mod flows;
 mod lanes;
 mod nester;
 mod rows;
+mod stacks;
 
 pub use builder::CaptureBuilder;
 pub use draft::{Draft, Extension, StandIns};

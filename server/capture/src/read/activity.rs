@@ -43,7 +43,7 @@ impl Capture {
         let weight = |lane: &Lane| match content(lane) {
             _ if lane.kinds.has_gpu_work() => 4,
             Content::Slices(_) | Content::Sched { .. } => 3,
-            Content::Ranges(_) => 2,
+            Content::Ranges(_) | Content::StackSamples => 2,
             Content::Counter(_) => 1,
             _ => 0,
         };

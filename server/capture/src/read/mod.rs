@@ -6,6 +6,7 @@ mod flows;
 mod name_set;
 mod slice;
 mod slices;
+mod stacks;
 mod tiles;
 
 pub use capture::{Capture, CounterReader, LogLine, NameSummary, Sample};
@@ -13,4 +14,5 @@ pub use flows::{Flow, FlowReader, Origin};
 pub use name_set::NameSet;
 pub use slice::Slice;
 pub use slices::SliceReader;
+pub use stacks::{Stack, StackFrame, StackReader};
 pub use tiles::TileLabels;

@@ -25,7 +25,7 @@ impl Capture {
                 false
             }
             Content::Ranges(_) | Content::Projection(_) => true,
-            Content::Slices(_) | Content::Sched { idle: false } => {
+            Content::Slices(_) | Content::Sched { idle: false } | Content::StackSamples => {
                 self.manifest.lanes_of(track).iter().any(|lane| lane.unended > 0)
                     || self.name_summaries(track)?.iter().any(|summary| names.contains(summary.name))
             }

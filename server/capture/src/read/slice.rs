@@ -1,6 +1,7 @@
 use crate::args::ArgsId;
 use crate::model::{SliceKind, ThreadId};
 use crate::role::Role;
+use crate::stacks::StackId;
 use crate::strings::StringId;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,6 +30,11 @@ impl Slice {
 
     pub fn has_args(&self) -> bool {
         self.args.iter().any(|args| !args.is_empty())
+    }
+
+    /// In a lane of `Content::StackSamples`, the stack, if the sample has one.
+    pub fn sampled_stack(&self) -> Option<StackId> {
+        u32::try_from(self.args[0].0 - 1).ok().map(StackId)
     }
 
     /// In a lane of `Content::Sched`, the thread that ran.

@@ -14,12 +14,14 @@ mod framing;
 mod ftrace;
 mod gpu_counters;
 mod gpu_events;
+mod interned_stacks;
 mod kernel;
 mod legacy;
 mod machines;
 mod packet;
 mod rocm;
 mod sequence;
+mod stack_samples;
 mod system;
 mod threads;
 mod track_event;
@@ -53,6 +55,7 @@ struct Parser<'a> {
     gpu_counters: gpu_counters::InlineCounters,
     categories: categories::Categories,
     queues: rocm::Queues,
+    sampled: stack_samples::SampledTracks,
     attribute_keys: AttributeKeys,
     later: ftrace::TimeOrdered,
     system: system::SystemState,
@@ -110,6 +113,7 @@ impl<'a> Parser<'a> {
             gpu_counters: Default::default(),
             categories: categories::Categories::new(builder),
             queues: rocm::Queues::default(),
+            sampled: stack_samples::SampledTracks::new(builder),
             attribute_keys: AttributeKeys::default(),
             later: ftrace::TimeOrdered::new(builder.scratch())?,
             system: Default::default(),
@@ -127,6 +131,7 @@ impl<'a> Parser<'a> {
     fn finish(mut self) -> Result<Option<i64>> {
         self.retry_deferred()?;
         self.resolve_tracks();
+        self.place_sampled_frames();
         self.report_totals();
         let unix_offset = self.clocks.unix_offset();
         kernel::replay(self)?;

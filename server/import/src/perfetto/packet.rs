@@ -234,11 +234,13 @@ impl Parser<'_> {
             60 => self.with(bytes, Self::track_descriptor),
             63 => self.with(bytes, |this, event| this.gpu_log(event, ts)),
             65 => self.with(bytes, |this, event| this.vulkan_event(event, ts)),
+            66 => self.with(bytes, |this, sample| this.perf_sample(sample, ts)),
             SERVICE_EVENT => self.with(bytes, |this, event| this.service_event(event, ts)),
             71 => self.with(bytes, |this, event| this.gpu_memory(event, ts)),
             76 => self.later.push_frame(ts, bytes),
             128 => self.with(bytes, Self::gpu_info),
             129 => self.with(bytes, |this, event| this.gpu_frequency(event, ts)),
+            135 => self.with(bytes, |this, sample| this.stack_sample(sample, ts)),
             _ => self.packets.unread.entry(kind).or_insert((0, self.builder.position)).0 += 1,
         }
     }

@@ -2,6 +2,7 @@
 
 use super::Parser;
 use super::categories::kind_of_stage;
+use super::interned_stacks::InternedStacks;
 use crate::proto::{
     GpuKernel, InternedCounterDescriptor, InternedData, PacketDefaults, SourceLocation, TrackEventDefaults,
 };
@@ -51,6 +52,7 @@ pub struct Interned {
     pub annotation_keys: Names,
     pub annotation_strings: Names,
     pub source_locations: HashMap<u64, SourceLocation>,
+    pub stacks: InternedStacks,
     pub gpu_contexts: HashMap<u64, i32>,
     pub gpu_specifications: HashMap<u64, Specification>,
     pub compute_arg_names: Names,
@@ -152,8 +154,9 @@ impl Sequences {
 impl Parser<'_> {
     #[inline(never)]
     pub(super) fn intern(&mut self, bytes: &[u8]) {
-        let Some(data) = self.decode::<InternedData>(bytes) else { return };
+        let Some(mut data) = self.decode::<InternedData>(bytes) else { return };
         let known = &mut self.sequences.current_mut().interned;
+        known.stacks.add(&mut data, self.builder);
         let names = [
             (data.categories, &mut known.categories),
             (data.event_names, &mut known.event_names),

@@ -114,6 +114,11 @@ impl Parser<'_> {
         {
             self.select_queue(entry, event.bytes, &label);
         }
+        if self.sampled.may_concern(&label)
+            && let Target::Described(entry) = target
+        {
+            self.sampled_frame(entry, event, &label, ts);
+        }
         let track = self.track_of(target, ts, &label);
         match event.event_type {
             SLICE_BEGIN => self.builder.begin(track, ts, label),

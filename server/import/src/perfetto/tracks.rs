@@ -66,7 +66,7 @@ impl Tracks {
             .map(|parent| Some(*parent))
     }
 
-    fn stated_name(&self, entry: usize) -> Option<&str> {
+    pub fn stated_name(&self, entry: usize) -> Option<&str> {
         str::from_utf8(self.entries[entry].descriptor.as_ref()?.name.as_ref()?).ok()
     }
 

@@ -6,6 +6,7 @@ mod rocpd;
 mod rocpd_counters;
 mod rocpd_events;
 mod rocpd_reader;
+mod rocpd_stacks;
 mod rpd;
 mod rpd_devices;
 mod schema;

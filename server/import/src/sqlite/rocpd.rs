@@ -159,6 +159,7 @@ impl Reader<'_> {
         self.strings = self.names("string", "string")?;
         let categories = self.categories()?;
         self.read_regions(&categories)?;
+        self.read_stack_samples(&categories)?;
         self.read_marks(&categories)?;
         self.read_kernels(&categories)?;
         self.read_copies(&categories)?;
