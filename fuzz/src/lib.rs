@@ -1,9 +1,11 @@
 //! What the fuzzer and the mutation test run. A target takes any bytes, and panics where it finds a fault.
 #![expect(clippy::unwrap_used, reason = "a target fails by panicking")]
 
-mod rocpd;
+mod databases;
 mod seeds;
 
+use databases::{NSYS, ROCPD};
+use tracedock_analysis::insight::stack_samples;
 use tracedock_analysis::timeline::{Timeline, slice_details};
 use tracedock_shared::tile::{MAX_LEVEL, TileBatch, TileKey};
 use tracedock_shared::timeline::LaneId;
@@ -18,14 +20,15 @@ pub struct Target {
 }
 
 /// Content decides the format, so those of files differ only in their seeds.
-pub const TARGETS: [Target; 9] = [
+pub const TARGETS: [Target; 10] = [
     Target { name: "perfetto", run: file, seeds: seeds::perfetto },
     Target { name: "json", run: file, seeds: seeds::json },
     Target { name: "table", run: file, seeds: seeds::tables },
     Target { name: "log", run: file, seeds: seeds::logs },
     Target { name: "rgp", run: file, seeds: seeds::rgp },
     Target { name: "container", run: file, seeds: seeds::containers },
-    Target { name: "rocpd", run: |changes| file(&rocpd::changed_by(changes)), seeds: rocpd::seeds },
+    Target { name: "rocpd", run: |changes| file(&ROCPD.changed_by(changes)), seeds: || ROCPD.seeds() },
+    Target { name: "nsys", run: |changes| file(&NSYS.changed_by(changes)), seeds: || NSYS.seeds() },
     Target { name: "tile", run: tile, seeds: seeds::tiles },
     Target { name: "link", run: link, seeds: seeds::links },
 ];
@@ -55,6 +58,7 @@ fn read_back(timeline: &Timeline) {
     for id in (0..count).step_by(1 + count as usize / 16) {
         slice_details(timeline, timeline.slice(id).unwrap().unwrap()).unwrap();
     }
+    stack_samples(timeline, &Default::default(), count.is_multiple_of(2)).unwrap();
     for level in [0, 12, 24, MAX_LEVEL] {
         let batch = first_tiles(timeline, level);
         assert_eq!(TileBatch::decode(&batch.encode()).unwrap().tiles.len(), batch.tiles.len());

@@ -3,6 +3,7 @@
 mod badge;
 pub mod chart;
 mod dialog;
+pub mod flame;
 pub mod flame_layout;
 mod form;
 mod message;

@@ -1,7 +1,8 @@
 use std::io;
 use tracedock_capture::IndexError;
 
-pub const FORMATS_READ: &str = "tracedock reads Perfetto traces, rocpd and .rpd databases, Chrome trace JSON, \
+pub const FORMATS_READ: &str = "tracedock reads Perfetto traces, rocpd and .rpd databases, Nsight Systems' SQLite export, \
+    Chrome trace JSON, \
     counter or kernel CSV files (GPA, RenderDoc, RCP, rocprof), .rgp files, and the logs of the Radeon Developer Panel \
     and CLIntercept, bare or in gzip, zstd, xz, zip, tar or a folder.";
 
@@ -24,6 +25,10 @@ pub enum Error {
     Damaged(String),
     #[error("is ambiguous: {0}")]
     Ambiguous(String),
+    #[error(
+        "cannot be exported: {0}. The nsys on the PATH must be no older than the one that recorded the report."
+    )]
+    NotExported(String),
     #[error("is past the limit of {limit}. If it is sound, raise {flag}.")]
     PastLimit { limit: String, flag: &'static str },
     #[error("cannot be read: {0}.")]
@@ -68,7 +73,7 @@ impl ImportError {
 impl std::fmt::Display for ImportError {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "{} {}", self.file, self.error)?;
-        if self.error.is_fatal() || matches!(self.error, Error::Ambiguous(_)) {
+        if self.error.is_fatal() || matches!(self.error, Error::Ambiguous(_) | Error::NotExported(_)) {
             return Ok(());
         }
         write!(out, "\n{FORMATS_READ}")

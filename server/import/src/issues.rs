@@ -8,3 +8,10 @@ pub const DAMAGED: IssueKind = IssueKind::loss("damaged", "The file is damaged")
 pub const UNREAD: IssueKind = IssueKind::info("unread", "Not read");
 pub const NO_TIME: IssueKind = IssueKind::loss("malformed_event", "Events with no usable time were skipped");
 pub const RECORDS_DROPPED: IssueKind = IssueKind::loss("records_dropped", "The profiler lost records");
+pub const ENVIRONMENT: IssueKind = IssueKind::warning(
+    "environment_stored",
+    "The original file holds the process's environment variables, which may include secrets. tracedock does not \
+     read them, but whoever downloads the original gets them",
+);
+pub const MISSING_NAME: IssueKind =
+    IssueKind::warning("missing_name", "Events point to a name that the database lacks");

@@ -33,6 +33,7 @@ mod knowledge;
 mod limits;
 mod lines;
 mod lost_files;
+pub mod nsys_report;
 mod parallel_decode;
 mod perfetto;
 pub mod proto;

@@ -25,7 +25,7 @@ const DUPLICATE_FILE: IssueKind =
     IssueKind::info("duplicate_file", "The file was left as an attachment, since another holds the same run");
 const NO_EVENTS: IssueKind = IssueKind::warning("no_events", "The trace holds no events");
 /// A file of one of these is a whole trace. A table may rightly be empty beside the others of its run.
-const TRACE_FORMATS: [&str; 4] = ["perfetto", "chrome-json", "rocpd", "rpd"];
+const TRACE_FORMATS: [&str; 5] = ["perfetto", "chrome-json", "rocpd", "rpd", "nsys"];
 const LONG_NAME: IssueKind = IssueKind::warning("long_name", "Names were cut");
 
 /// Builds the index of `input` in the folder `index`, which must not exist. `version` is stored in it.

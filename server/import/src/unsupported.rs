@@ -1,13 +1,14 @@
 //! Formats that are recognised and not read, with what to send in their place.
 
 use crate::error::{Error, Result};
+use crate::nsys_report;
 
-const NSIGHT_SYSTEMS: &str = "Profile with the PyTorch profiler or another tool that writes Chrome JSON. \
-    To convert, run `nsys export --type sqlite` and turn the result into Chrome JSON with nsys2json.";
+const NSIGHT_SYSTEMS: &str = "Run `nsys export --type sqlite REPORT.nsys-rep`, and send the .sqlite file that it \
+    writes. Where nsys is on the PATH, the offline commands and `upload` do that for a report that is not packed.";
 
 /// Formats that are known by their first bytes, and not read.
 const UNSUPPORTED: [(&[u8], &str, &str); 8] = [
-    (b"NVIDIA Tegra Profiler Report", "an Nsight Systems report (.nsys-rep)", NSIGHT_SYSTEMS),
+    (nsys_report::MAGIC, "an Nsight Systems report (.nsys-rep)", NSIGHT_SYSTEMS),
     (
         b"NVR\0",
         "an Nsight Compute report (.ncu-rep)",
@@ -28,13 +29,6 @@ const UNSUPPORTED: [(&[u8], &str, &str); 8] = [
     (b"\xd0\xcf\x11\xe0", "an Excel workbook", "Save the sheet as CSV."),
     (b"version https://git-lfs", "a Git LFS pointer", "Run `git lfs pull` to get the file itself."),
 ];
-
-pub fn nsight_export() -> Error {
-    Error::UnsupportedFormat {
-        what: "a database exported from Nsight Systems",
-        advice: "Turn it into Chrome JSON with nsys2json, and send that.",
-    }
-}
 
 pub fn refuse(head: &[u8]) -> Result<()> {
     let is_web_page =

@@ -4,7 +4,7 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 use tracedock_testkit::{
-    LargeTrace, Run, adreno, hostile, opencl, radeon, rocpd, samples, scheduling, tar, training,
+    LargeTrace, Run, adreno, hostile, nsys_run, opencl, radeon, rocpd, samples, scheduling, tar, training,
 };
 
 const GPA_CSV: &str =
@@ -45,6 +45,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     fs::write(folder.join("panel.txt"), radeon::PANEL_2_FAILED)?;
     fs::write(folder.join("hostile.tar"), hostile(300))?;
     fs::write(folder.join("hostile-slower.tar"), hostile(600))?;
+    fs::write(folder.join("report.sqlite"), nsys_run())?;
     fs::write(folder.join("gpa.csv"), GPA_CSV)?;
     LargeTrace::of(3_000_000).write(&mut File::create(folder.join("large.pftrace"))?)?;
     Ok(fs::write(folder.join("ranges.db"), rocpd(|database| database.steps(4).map(drop))?)?)

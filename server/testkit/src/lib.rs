@@ -3,6 +3,7 @@
 mod archive;
 mod hostile;
 mod large;
+mod nsys;
 pub mod opencl;
 mod program;
 pub mod radeon;
@@ -17,6 +18,7 @@ mod training;
 pub use archive::tar;
 pub use hostile::{HOSTILE_TEXT, hostile};
 pub use large::{LargeTrace, Totals, write_large_json};
+pub use nsys::{NSYS_SECRET, Nsys, NsysProcess, nsys, nsys_run};
 pub use program::{Bottleneck, parallel_program, program};
 pub use recorder::{Recorder, data_parallel, job};
 pub use rocpd::{Rocpd, rocpd};

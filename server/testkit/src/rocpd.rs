@@ -13,7 +13,7 @@ const TABLES: [(&str, &str); 15] = [
     ("info_agent", "type, type_index, name, product_name"),
     ("info_kernel_symbol", "display_name UNIQUE"),
     ("info_pmc", "name UNIQUE, agent_id, units"),
-    ("event", "category_id, stack_id, extdata"),
+    ("event", "category_id, stack_id, extdata, call_stack"),
     ("arg", "event_id, position, name, value"),
     ("region", "tid, start, end, name_id, event_id"),
     ("sample", "track_id, timestamp, event_id"),
@@ -70,7 +70,7 @@ impl Rocpd {
 
     fn event(&self, category: &str, stack: i64, extdata: &str) -> Result<i64> {
         self.execute(
-            "INSERT INTO rocpd_event# VALUES (NULL, ?, ?, ?)",
+            "INSERT INTO rocpd_event# VALUES (NULL, ?, ?, ?, NULL)",
             (self.id_of("string", "string", category)?, stack, extdata),
         )
     }
@@ -177,7 +177,7 @@ impl Rocpd {
         })?;
         let each = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1)";
         let event = format!(
-            "{each} INSERT INTO rocpd_event# SELECT NULL, iif(i % 2, ?2, ?3), (i + 1) / 2, '{{}}' FROM n"
+            "{each} INSERT INTO rocpd_event# SELECT NULL, iif(i % 2, ?2, ?3), (i + 1) / 2, '{{}}', NULL FROM n"
         );
         self.execute(&event, [2 * count, api?, dispatch?])?;
         let (start, dur) = ("1000000000000 + 20000 * i", "17000 + i * 7919 % 2000");

@@ -1,6 +1,7 @@
 //! One small capture of each format and shape, for the tests that must hold for all of them.
 
 use crate::archive::tar;
+use crate::nsys::nsys_run;
 use crate::recorder::{Recorder, data_parallel};
 use crate::rocpd::rocpd;
 use crate::rpd::rpd;
@@ -70,6 +71,7 @@ fn alone() -> Vec<(&'static str, Vec<u8>)> {
         ("opencl.txt", opencl::log("CallLogging", &[opencl::CALLS, opencl::SHUTDOWN]).into()),
         ("results.db", database),
         ("trace.rpd", rpd(&[1615, 133, 134])),
+        ("report.sqlite", nsys_run()),
         ("counters.csv", COUNTER_TABLE.into()),
         ("kernel_trace.csv", KERNEL_TABLE.into()),
         ("frame.rgp", radeon::Rgp::default().chunked()),

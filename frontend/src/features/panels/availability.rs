@@ -19,7 +19,8 @@ pub fn is_offered(viewer: Viewer, panel: Panel) -> bool {
         Panel::Idle => outline.timed_tracks().any(|track| track.shows_gaps),
         Panel::Ranges => outline.has_kind("marker"),
         Panel::Steps => outline.has_kind("marker") || outline.has_kind("kernel"),
-        Panel::Names | Panel::Flame => outline.timed_tracks().any(|track| track.counter.is_none()),
+        Panel::Names => outline.timed_tracks().any(|track| track.counter.is_none() && !track.shows_stacks),
+        Panel::Flame => outline.timed_tracks().any(|track| track.counter.is_none()),
         Panel::Charts => {
             !outline.measured.is_empty() || outline.timed_tracks().any(|track| track.counter.is_some())
         }

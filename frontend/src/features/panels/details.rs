@@ -1,15 +1,15 @@
 //! The selected event.
 
-use super::slice_stats;
+use super::{flame, slice_stats};
 use crate::browser;
 use crate::features::findings::evidence_link;
 use crate::features::viewer::Viewer;
 use crate::widgets::note;
 use leptos::prelude::*;
-use tracedock_shared::insight::Scope;
+use tracedock_shared::insight::{Label, Scope};
 use tracedock_shared::team::Role;
 use tracedock_shared::text::shortened;
-use tracedock_shared::timeline::{EventDetails, RelatedEvent, Relation};
+use tracedock_shared::timeline::{EventDetails, RelatedEvent, Relation, STACK_SAMPLE};
 use tracedock_shared::units;
 use tracedock_shared::view::Panel;
 
@@ -95,6 +95,24 @@ fn related_row(other: &RelatedEvent, own_ts: i64, viewer: Viewer) -> Option<AnyV
     Some(row.into_any())
 }
 
+fn stack_table(event: &EventDetails) -> Option<AnyView> {
+    let stack = &event.span.as_ref()?.stack;
+    let row = |(function, module): &(Label, String)| {
+        let file = module.rsplit('/').next().unwrap_or_default().to_owned();
+        view! {
+            <tr>
+                <td title=function.whole().to_owned()>{shortened(&function.text, 90).into_owned()}</td>
+                <td class="note" title=module.clone()>{file}</td>
+            </tr>
+        }
+    };
+    let rows: Vec<_> = stack.iter().map(row).collect();
+    (!rows.is_empty()).then(|| {
+        view! { <section><h3>"Stack, innermost first"</h3><table class="facts">{rows}</table></section> }
+            .into_any()
+    })
+}
+
 fn heading(event: &EventDetails, viewer: Viewer) -> AnyView {
     let label = StoredValue::new(event.label.clone());
     let range = event.range();
@@ -112,6 +130,7 @@ fn heading(event: &EventDetails, viewer: Viewer) -> AnyView {
         browser::focus("#comment");
     };
     let is_slice = event.span.as_ref().is_some_and(|span| span.kind != "gap");
+    let offers_samples = range.duration_ns() > 0 && viewer.outline().has_stack_samples();
     view! {
         <div class="event-heading">
             <h2 class="event-name" tabindex="0">{name}</h2>
@@ -120,6 +139,7 @@ fn heading(event: &EventDetails, viewer: Viewer) -> AnyView {
                     <button aria-pressed=move || is_whole.get().to_string() on:click=move |_| is_whole.update(|is_whole| *is_whole = !*is_whole)>"Whole name"</button>
                 })}
                 {(range.duration_ns() > 0).then(|| view! { <button title="Make it the area that the panels describe (R)" on:click=analyse>"Analyse this span"</button> })}
+                {offers_samples.then(|| view! { <button title="A flame graph of the stack samples in this span" on:click=move |_| flame::show_samples(viewer, range)>"What the CPU ran"</button> })}
                 {is_slice.then(|| view! { <button title="Light all of this name" on:click=find_all>"Find all"</button> })}
                 {(viewer.has_timeline() && viewer.has_role(Role::Member)).then(|| view! { <button title="Comment (C)" on:click=comment>"Comment"</button> })}
             </span>
@@ -139,11 +159,12 @@ pub fn Details(viewer: Viewer) -> impl IntoView {
         let related: Vec<_> =
             event.related.iter().filter(|other| !is_repeat(other)).filter_map(|other| related_row(other, event.at.ts.0, viewer)).collect();
         let related = (!related.is_empty()).then(|| view! { <section><h3>"Related"</h3><table class="facts">{related}</table></section> });
-        let has_peers = event.span.as_ref().is_some_and(|span| span.kind != "gap");
+        let has_peers = event.span.as_ref().is_some_and(|span| span.kind != "gap" && span.kind != STACK_SAMPLE);
         view! {
             {heading(&event, viewer)}
             <div class="columns">
                 {facts_table("Event", facts(&event, viewer))}
+                {stack_table(&event)}
                 <div class="stack">{related}{has_peers.then(|| slice_stats::sections(viewer, &event))}</div>
                 {facts_table("Arguments", event.args.iter().map(|(key, value)| (key.clone(), value.clone(), None)).collect())}
             </div>

@@ -2,7 +2,8 @@
 
 use super::labels::key_of;
 use crate::router::{Router, href};
-use crate::widgets::flame_layout::{ROW_PX, blocks};
+use crate::widgets::flame::{Face, flame_graph};
+use crate::widgets::flame_layout::blocks;
 use crate::widgets::{choices, note};
 use leptos::prelude::*;
 use std::collections::BTreeMap;
@@ -43,26 +44,22 @@ fn tree(changes: &[Change]) -> Vec<(Option<usize>, f64)> {
 fn graph(router: Router, changes: &[Change], focus: Option<String>) -> AnyView {
     let focus = changes.iter().position(|change| Some(key_of(change)) == focus);
     let blocks = blocks(&tree(changes), focus);
-    let block = |&(index, row, left, width): &(usize, usize, f64, f64)| {
+    let face = |index: usize| {
         let change = &changes[index];
-        let key = key_of(&changes[index]);
         // Above 45%, the text would lose its contrast in the dark scheme.
         let strength =
             if change.is_beyond_noise() { 12.0 + 33.0 * change.effect().abs() / change.scale() } else { 0.0 };
-        view! {
-            <button
-                title=describe(change)
-                aria-label=describe(change)
-                style:top=format!("{}px", row * ROW_PX)
-                style:left=format!("{}%", 100.0 * left)
-                style:width=format!("{}%", 100.0 * width)
-                style:background=format!("color-mix(in srgb, var({}) {strength:.0}%, var(--grid))", if change.effect() > 0.0 { "--fail" } else { "--accent" })
-                on:click=move |_| router.navigate(&router.with(&[("at", &key), ("t", "")]))
-            >
-                {(width > 0.015).then(|| format!("{} {}", if change.is_finding() { change.relative() } else { String::new() }, shortened(&change.label, 200)))}
-            </button>
+        let hue = if change.effect() > 0.0 { "--fail" } else { "--accent" };
+        let relative = if change.is_finding() { change.relative() } else { String::new() };
+        Face {
+            text: format!("{relative} {}", change.label),
+            description: describe(change),
+            background: format!("color-mix(in srgb, var({hue}) {strength:.0}%, var(--grid))"),
         }
     };
+    let keys: Vec<_> = changes.iter().map(key_of).collect();
+    let choose =
+        Callback::new(move |index: usize| router.navigate(&router.with(&[("at", &keys[index]), ("t", "")])));
     let chosen = match focus {
         None => note("Red is slower, blue faster, and grey within noise. Click a block to zoom to it."),
         Some(index) => view! {
@@ -72,10 +69,9 @@ fn graph(router: Router, changes: &[Change], focus: Option<String>) -> AnyView {
         }
         .into_any(),
     };
-    let height = format!("{}px", ROW_PX * blocks.iter().map(|block| block.1 + 1).max().unwrap_or(0));
     view! {
         <div class="toolbar flame-focus">{chosen}</div>
-        <div class="flame differential" role="group" aria-label="Differential flame graph" style:height=height>{blocks.iter().map(block).collect_view()}</div>
+        {flame_graph("Differential flame graph", "flame differential", &blocks, face, choose)}
     }
     .into_any()
 }

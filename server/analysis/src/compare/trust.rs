@@ -6,7 +6,8 @@ use tracedock_shared::report::{RuleResult, Status, Verdict};
 
 /// A table's times are counters, so these rules of the pack `gpa` are about its times.
 const RULES_ON_MEASURED_TIMES: [&str; 2] = ["counters-alive", "gpu-time-plausible"];
-const RULES_ON_LOST_WORK: [&str; 3] = ["gpu-work-recorded", "gpu-activity-recorded", "few-kernels-lost"];
+const RULES_ON_LOST_WORK: [&str; 4] =
+    ["buffers-flushed", "gpu-work-recorded", "gpu-activity-recorded", "few-kernels-lost"];
 
 /// It runs with the views of `integrity`, which warns of a single lost kernel. That is too little to stop a comparison.
 const FEW_KERNELS_LOST: &str = r#"

@@ -4,8 +4,8 @@ use crate::captures::*;
 use crate::{check, integrity, selection, sql_over};
 use tracedock_analysis::rules::{self, BUILTIN_PACKS, Pack, builtin};
 use tracedock_shared::report::{Report, Severity, Status, Verdict};
-use tracedock_testkit::adreno;
 use tracedock_testkit::proto::{BufferStats, TracePacket};
+use tracedock_testkit::{adreno, nsys};
 
 const DOCS: &str = include_str!("../../../../docs/packs.md");
 
@@ -70,6 +70,17 @@ fn integrity() {
             with_buffer_stats(BufferStats { bytes_overwritten: Some(2048), ..Default::default() }),
             "overwritten: 2 KiB",
         ),
+        (
+            "no-dropped-records",
+            nsys(|_, process| process.diagnostic(2, "CUPTI dropped 3 records.")),
+            "CUPTI dropped 3 records",
+        ),
+        (
+            "buffers-flushed",
+            nsys(|_, process| process.diagnostic(2, "Not all CUDA events might have been collected.")),
+            "no kernel or copy, since the program was killed",
+        ),
+        ("no-profiler-errors", nsys(|_, process| process.diagnostic(3, "No permission.")), "No permission"),
         ("slices-end", trace(|trace| trace.begin(1, 5, "load", "")), "load began at 0 ns and never ended"),
         (
             "ends-follow-starts",
@@ -96,7 +107,13 @@ fn integrity() {
         ),
     ];
     let cases = [cases, integrity::failing_cases()].concat();
-    prove("integrity", tar(&[adreno(true), database(|database| database.steps(2))]), cases);
+    let without_environment = nsys(|export, process| {
+        process.steps(2)?;
+        export.execute("DELETE FROM META_DATA_CAPTURE", [])?;
+        export.execute("DELETE FROM TARGET_INFO_SYSTEM_ENV", [])
+    });
+    let sound = tar(&[adreno(true), database(|database| database.steps(2)), without_environment]);
+    prove("integrity", sound, cases);
 }
 
 fn stage_cases() -> Vec<Case> {

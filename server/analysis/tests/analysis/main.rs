@@ -15,6 +15,7 @@ mod missing_captures;
 mod rocpd_rules;
 mod simulation;
 mod sql;
+mod stack_samples;
 mod steps;
 mod timeline;
 mod track_keys;

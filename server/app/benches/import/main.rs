@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tracedock_testkit::{LargeTrace, Rocpd, Totals, write_large_json};
+use tracedock_testkit::{LargeTrace, Nsys, Rocpd, Totals, write_large_json};
 
 const MB: f64 = 1e6;
 const TOTALS: &str = "SELECT count(*), sum(dur) FROM slice";
@@ -16,6 +16,8 @@ const LAUNCHES: &str = "SELECT count(*), sum(k.ts - l.ts) FROM slice k JOIN flow
     JOIN slice l ON l.id = slice_out WHERE k.kind = 'kernel'";
 const ROCPD_TABLES: &str =
     "SELECT * FROM rocpd_event; SELECT * FROM rocpd_region; SELECT * FROM rocpd_kernel_dispatch";
+const NSYS_TABLES: &str =
+    "SELECT * FROM CUPTI_ACTIVITY_KIND_KERNEL; SELECT * FROM CUPTI_ACTIVITY_KIND_RUNTIME";
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -24,9 +26,10 @@ enum Case {
     Perfetto(LargeTrace),
     Json { steps: u64 },
     Rocpd { launches: i64 },
+    Nsys { launches: i64 },
 }
 
-fn cases() -> [(&'static str, Case); 9] {
+fn cases() -> [(&'static str, Case); 10] {
     let usual = LargeTrace::of(10_000_000);
     [
         ("Perfetto, 10 million slices", Case::Perfetto(usual)),
@@ -41,6 +44,7 @@ fn cases() -> [(&'static str, Case); 9] {
         ("Chrome JSON, 2.1 million slices", Case::Json { steps: 700 }),
         ("rocpd, half a million events", Case::Rocpd { launches: 250_000 }),
         ("rocpd, 5 million events", Case::Rocpd { launches: 2_500_000 }),
+        ("Nsight Systems, 1.8 million events", Case::Nsys { launches: 600_000 }),
     ]
 }
 
@@ -53,6 +57,12 @@ impl Case {
             Self::Rocpd { launches } => {
                 let database = Rocpd::create(file, 1, "node")?;
                 database.launches(launches).and_then(|totals| database.finish().map(|()| totals))?
+            }
+            Self::Nsys { launches } => {
+                let export = Nsys::create(file)?;
+                let totals = export.process(500, 0)?.launches(launches)?;
+                export.finish()?;
+                totals
             }
         };
         // Otherwise the kernel would write it out while the import is timed.
@@ -89,15 +99,33 @@ impl Bench {
         )))
     }
 
+    /// Whether it is an export of Nsight Systems that `sqlite3` can read, so not a packed one.
+    fn is_nsys_export(&self) -> bool {
+        let mut probe = Command::new("sqlite3");
+        probe.arg("-readonly").arg(&self.file).arg(NSYS_TABLES.replace(';', " LIMIT 0;") + " LIMIT 0");
+        probe.output().is_ok_and(|output| output.status.success())
+    }
+
+    fn with_empty_cache(&self, command: &str, rest: &[&str]) -> Result<measure::Cost> {
+        measure::median(|| {
+            let _ = fs::remove_dir_all(&self.cache);
+            measure::command(&mut self.tracedock(command, rest))
+        })
+    }
+
     /// Prints the import's row, and returns those for the second table.
     fn run(&self, name: &str, known: Option<(Case, Totals)>) -> Result<Vec<String>> {
         let is_database = matches!(known, Some((Case::Rocpd { .. }, _)));
-        let (program, rest) = if is_database { ("sqlite3", Some(ROCPD_TABLES)) } else { ("md5sum", None) };
+        let is_nsys = self.is_nsys_export();
+        let (program, rest) = if is_database {
+            ("sqlite3", Some(ROCPD_TABLES))
+        } else if is_nsys {
+            ("sqlite3", Some(NSYS_TABLES))
+        } else {
+            ("md5sum", None)
+        };
         let baseline = Self::seconds(Command::new(program).arg(&self.file).args(rest))?;
-        let import = measure::median(|| {
-            let _ = fs::remove_dir_all(&self.cache);
-            measure::command(&mut self.tracedock("query", &[TOTALS]))
-        })?;
+        let import = self.with_empty_cache("query", &[TOTALS])?;
         let answer =
             String::from_utf8(self.tracedock("query", &[TOTALS, "--format", "csv"]).output()?.stdout)?;
         if known
@@ -117,6 +145,13 @@ impl Bench {
             import.bytes / MB,
             100.0 * rules / seconds
         );
+        if is_nsys {
+            let whole = self.with_empty_cache("check", &[])?.seconds;
+            return Ok(vec![format!(
+                "| Imported and checked: {name} | {whole:.2} s | {:.2} × `sqlite3` |",
+                whole / baseline
+            )]);
+        }
         if is_database {
             let join = Self::seconds(&mut self.tracedock("query", &[LAUNCHES]))?;
             return Ok(vec![format!(

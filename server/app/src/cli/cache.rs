@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use tracedock_capture::{Capture, CaptureBuilder, IndexError};
 use tracedock_import::index_version;
+use tracedock_import::nsys_report::{self, Exported};
 use tracedock_import::{ImportProgress, Input, Limits};
 use tracedock_shared::text::one_line;
 
@@ -57,7 +58,17 @@ pub fn with_capture<T>(path: &Path, limits: Limits, mut work: impl FnMut(Opened)
         }
     }
     evict(&scratch);
-    run(import_with_progress(limits, input, &index)?)
+    let exported = export_reports(input, work_scratch)?;
+    let path = exported.as_ref().map_or(path, |exported| &exported.path);
+    let capture = import_with_progress(limits, Input { path, ..input }, &index)?;
+    drop(exported);
+    run(capture)
+}
+
+/// Says what it does, since a large report takes minutes.
+pub fn export_reports(input: Input, scratch: &Path) -> Result<Option<Exported>> {
+    let announce = |name: &str| eprintln!("Running `nsys export` on {}.", one_line(name));
+    Ok(nsys_report::export_reports(input, scratch, announce)?)
 }
 
 /// Each command holds a shared lock on the cache. One that finds no other there removes what interrupted ones left.
@@ -87,6 +98,8 @@ fn fingerprint(path: &Path, limits: Limits) -> Result<Option<u64>> {
         return Ok(None);
     }
     (index_version(), limits, path, path.canonicalize()?).hash(&mut hasher);
+    // Without it, the reports in a folder are only attachments.
+    nsys_report::find_nsys().is_some().hash(&mut hasher);
     for (file, name) in tracedock_import::files_read(path)? {
         name.hash(&mut hasher);
         let Ok(metadata) = fs::metadata(file) else { continue };

@@ -37,6 +37,7 @@ mod library;
 mod limits;
 mod manual;
 mod neighbours;
+mod nsys_report;
 mod operation;
 mod originals;
 mod packs;

@@ -1,7 +1,8 @@
-//! AMD's SQLite traces. A database is somebody else's file: it is opened read-only, and only its tables are
+//! AMD's and NVIDIA's SQLite traces. A database is somebody else's file: it is opened read-only, and only its tables are
 //! read, never its views.
 
 mod files;
+mod nsys;
 mod rocpd;
 mod rocpd_counters;
 mod rocpd_events;
@@ -17,6 +18,7 @@ use crate::container::Member;
 use crate::error::{Error, Result};
 use crate::importer::{Context, FileRole, Head, Importer, Trace};
 use crate::window::Window;
+use rusqlite::Connection;
 use schema::Schema;
 use std::collections::VecDeque;
 
@@ -63,10 +65,16 @@ impl Importer for Sqlite {
     }
 }
 
-fn import(database: &Database, context: &mut Context) -> Result<Trace> {
+/// Its queries end once the import is past a limit.
+fn open(database: &Database, context: &Context) -> Result<Connection> {
     let mut connection = database.open()?;
     let budget = context.budget.clone();
     connection.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || budget.check().is_err()))?;
+    Ok(connection)
+}
+
+fn import(database: &Database, context: &mut Context) -> Result<Trace> {
+    let connection = open(database, context)?;
     let schema = Schema::read(&connection)?;
     let has = |tables: &[&str]| tables.iter().all(|table| schema.has_table(table));
     let suffixes = schema.rocpd_suffixes();
@@ -75,6 +83,9 @@ fn import(database: &Database, context: &mut Context) -> Result<Trace> {
     } else if !suffixes.is_empty() {
         return rocpd::import(&connection, &schema, &suffixes, context)
             .map(|clock| Trace { format: "rocpd", clock });
+    } else if nsys::is_export(&schema) {
+        return nsys::import(&connection, open(database, context)?, &schema, context)
+            .map(|clock| Trace { format: "nsys", clock });
     }
     let (what, advice) = if has(&["KERN"]) || has(&["HIP"]) || has(&["OPS"]) || has(&["A"]) {
         ("the results.db of the first rocprof", "Send the results.json or results.csv that lies beside it.")
@@ -83,12 +94,10 @@ fn import(database: &Database, context: &mut Context) -> Result<Trace> {
             "a rocprof-compute analysis database",
             "Send the pmc_perf.csv that `rocprof-compute analyze` leaves in the workload's folder.",
         )
-    } else if has(&["StringIds"]) {
-        return Err(crate::unsupported::nsight_export());
     } else {
         (
             "an SQLite database of another program",
-            "It has neither the tables of rocpd nor those of rocmProfileData.",
+            "It lacks the tables of rocpd, of rocmProfileData and of Nsight Systems.",
         )
     };
     Err(Error::UnsupportedFormat { what, advice })

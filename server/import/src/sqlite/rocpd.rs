@@ -4,18 +4,12 @@ use super::rocpd_reader::Reader;
 use super::schema::{Schema, Tables};
 use crate::error::Result;
 use crate::importer::{ClockDomain, Context};
-use crate::issues::UNREAD;
+use crate::issues::{ENVIRONMENT, UNREAD};
 use crate::track_registry::TrackRegistry;
 use crate::vocabulary::AttributeKeys;
 use foldhash::HashMap;
 use rusqlite::Connection;
 use tracedock_capture::{CaptureBuilder, FlowId, HostId, IssueKind, Position, ProcessId, ThreadId};
-
-const ENVIRONMENT: IssueKind = IssueKind::warning(
-    "environment_stored",
-    "The original file holds the process's environment variables, which may include secrets. tracedock does not \
-     read them, but whoever downloads the original gets them",
-);
 
 const UNKNOWN_VERSION: IssueKind = IssueKind::warning(
     "unknown_version",

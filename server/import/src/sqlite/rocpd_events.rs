@@ -3,7 +3,7 @@
 use super::rocpd_reader::Reader;
 use super::schema::{Cells, Tables};
 use crate::error::Result;
-use crate::issues::NO_TIME;
+use crate::issues::{MISSING_NAME, NO_TIME};
 use crate::track_registry::copy_track_name;
 use foldhash::HashMap;
 use tracedock_capture::{
@@ -12,8 +12,6 @@ use tracedock_capture::{
 
 const REPEATED: IssueKind =
     IssueKind::info("repeated_rows", "Regions that only repeat a kernel, copy or allocation were left out");
-const MISSING_NAME: IssueKind =
-    IssueKind::warning("missing_name", "Events point to a name that the database lacks");
 const REPEATED_CATEGORIES: [&str; 3] = ["rocm_kernel_dispatch", "rocm_memory_copy", "rocm_memory_allocate"];
 
 /// Every query here starts with these columns.

@@ -116,7 +116,7 @@ impl Tables<'_> {
     }
 }
 
-fn each_row(connection: &Connection, sql: &str, mut visit: impl FnMut(Cells)) -> Result<()> {
+pub fn each_row(connection: &Connection, sql: &str, mut visit: impl FnMut(Cells)) -> Result<()> {
     let mut statement = connection.prepare(sql)?;
     let mut rows = statement.query([])?;
     while let Some(row) = rows.next()? {
@@ -130,10 +130,12 @@ fn each_row(connection: &Connection, sql: &str, mut visit: impl FnMut(Cells)) ->
 pub struct Cells<'a>(pub &'a Row<'a>);
 
 impl<'a> Cells<'a> {
+    #[inline]
     pub fn raw(self, index: usize) -> ValueRef<'a> {
         self.0.get_ref(index).unwrap_or(ValueRef::Null)
     }
 
+    #[inline]
     pub fn int(self, index: usize) -> Option<i64> {
         match self.raw(index) {
             ValueRef::Integer(value) => Some(value),

@@ -1,6 +1,6 @@
 use crate::{ISSUES, Imported, gzip, import, refusal, tar};
 use std::io::{Cursor, Write};
-use tracedock_testkit::{adreno, indexed_path, rocpd};
+use tracedock_testkit::{adreno, indexed_path, nsys_run, rocpd};
 
 const JSON: &[u8] = br#"[{"ph": "X", "name": "a", "pid": 1, "tid": 1, "ts": 1000000, "dur": 2}]"#;
 const EVERYTHING: &str = "SELECT count(*), total(dur), (SELECT total(value) FROM counter), (SELECT total(value) FROM measurement) FROM slice";
@@ -23,6 +23,7 @@ fn every_format_reads_the_same_in_every_container_under_any_name() {
     let samples = [
         adreno(true),
         rocpd(|database| database.steps(2).map(drop)).unwrap(),
+        nsys_run(),
         JSON.into(),
         b"Frame,GPUTime\n0,5\n".into(),
     ];

@@ -2,7 +2,7 @@ use crate::containers::{xz, zip};
 use crate::perfetto::trace;
 use crate::{ISSUES, Imported, gzip, import, refusal, tar};
 use proptest::prelude::*;
-use tracedock_testkit::{adreno, indexed, proto, rocpd};
+use tracedock_testkit::{adreno, indexed, nsys_run, proto, rocpd};
 
 const EVENTS: u64 = 40;
 const STARTS: &str = "SELECT ts FROM slice ORDER BY ts";
@@ -106,12 +106,13 @@ proptest! {
 
     #[test]
     fn changed_bytes_give_a_capture_that_can_be_read_or_a_message(
-        format in 0..5_usize,
+        format in 0..6_usize,
         changes in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..6),
     ) {
         let mut bytes = match format {
             3 => adreno(true)[..6000].to_vec(),
             4 => rocpd(|database| database.steps(9).map(drop)).unwrap(),
+            5 => nsys_run(),
             _ => whole(format),
         };
         changes.into_iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = byte);

@@ -9,12 +9,14 @@ mod index_version;
 mod json;
 mod json_writers;
 mod linked_index;
+mod nsys;
 mod parallel_decode;
 mod perfetto;
 mod perfetto_gpus;
 mod perfetto_kernel;
 mod radeon;
 mod rocpd;
+mod stack_samples;
 mod tables;
 
 use std::io::Write;

@@ -208,7 +208,7 @@ fn rpd_markers_take_their_label_from_args_and_a_graph_owns_its_tasks() {
 #[test]
 fn other_and_cut_databases_are_refused_by_name() {
     assert!(refusal(database_of("CREATE TABLE KERN (x)")).contains("first rocprof"));
-    assert!(refusal(database_of("CREATE TABLE StringIds (x)")).contains("Nsight Systems"));
+    assert!(refusal(database_of("CREATE TABLE StringIds (x)")).contains("another program"));
     assert!(refusal(database_of("CREATE TABLE recipes (x)")).contains("SQLite database of another program"));
     let whole = rocpd(|database| database.steps(2).map(drop)).unwrap();
     for length in [20, whole.len() / 2, whole.len() - 1] {

@@ -6,6 +6,7 @@ mod pipeline;
 
 pub use packing::as_one_file;
 
+use crate::cli::cache::export_reports;
 use crate::cli::client::{Client, Failure};
 use crate::cli::compare::{self, Method};
 use crate::cli::console::{SERVER_FAILED, UNREADABLE};
@@ -84,6 +85,8 @@ impl Upload {
         let mut files = Vec::new();
         for path in &self.files {
             let name = path.display().to_string();
+            let exported = export_reports(Input { path, name: &name }, &scratch)?;
+            let path = exported.as_ref().map_or(path, |exported| &exported.path);
             if self.split {
                 for part in
                     tracedock_import::split(self.import_limits.get(), Input { path, name: &name }, &scratch)?
