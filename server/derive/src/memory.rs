@@ -65,7 +65,9 @@ stored_row! {
 
 fn taker_of(event: &Slice, slices: &mut SliceReader, knowledge: &dyn Knowledge) -> Result<Option<u64>> {
     let capture = slices.capture();
-    let mut taker = if event.kind == SliceKind::Api { Some(event.id) } else { None };
+    let call =
+        [Some(*event), slices.parent(event)?].into_iter().flatten().find(|own| own.kind == SliceKind::Api);
+    let mut taker = call.map(|call| call.id);
     let mut inner = Some(*event);
     while let Some(slice) = inner
         && let Some(operator) = operator_around(&slice, slices)?

@@ -43,7 +43,7 @@ const TABLES: [(&str, &str); 21] = [
     ("GPU_METRICS", "timestamp, typeId, metricId, value"),
     (
         "CUDA_GPU_MEMORY_USAGE_EVENTS",
-        "start, globalPid, deviceId, address, bytes, memKind, memoryOperationType",
+        "start, globalPid, deviceId, address, bytes, memKind, memoryOperationType, correlationId",
     ),
     ("COMPOSITE_EVENTS", "id INTEGER PRIMARY KEY, start, globalTid, cpuCycles"),
     ("SAMPLING_CALLCHAINS", "id, symbol, module, unresolved, stackDepth, PRIMARY KEY (id, stackDepth)"),
@@ -209,8 +209,8 @@ impl NsysProcess<'_> {
             INSERT INTO PROFILER_OVERHEAD VALUES (40000, 45000, {tid}, {flush});
             INSERT INTO TARGET_INFO_GPU_METRICS VALUES (1 << 48, 0, 'GPC Clock Frequency [MHz]'), (1 << 48, 1, 'SMs Active [Throughput %]');
             INSERT INTO GPU_METRICS VALUES (0, 1 << 48, 0, 1980000000), (0, 1 << 48, 1, 0), (520000, 1 << 48, 1, 97);
-            INSERT INTO CUDA_GPU_MEMORY_USAGE_EVENTS VALUES (9000, {pid}, 0, 16, 100, 2, 1), (5000, {pid}, 0, 16, 100, 2, 0),
-              (6000, {pid}, 0, 32, 50, 2, 0), (7000, {pid}, 0, 48, 999, 1, 0), (8000, {pid}, 0, 64, 777, 2, 1);
+            INSERT INTO CUDA_GPU_MEMORY_USAGE_EVENTS VALUES (9000, {pid}, 0, 16, 100, 2, 1, 0), (5000, {pid}, 0, 16, 100, 2, 0, 0),
+              (6000, {pid}, 0, 32, 50, 2, 0, 0), (7000, {pid}, 0, 48, 999, 1, 0, 0), (8000, {pid}, 0, 64, 777, 2, 1, 0);
             INSERT INTO SCHED_EVENTS VALUES (10000, 3, 0, {tid}, 2), (1000, 3, 1, {tid}, 0), (20000, 4, 1, {tid}, 0);"
         ))
     }

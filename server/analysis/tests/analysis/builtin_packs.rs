@@ -78,7 +78,7 @@ fn integrity() {
         (
             "buffers-flushed",
             nsys(|_, process| process.diagnostic(2, "Not all CUDA events might have been collected.")),
-            "no kernel or copy, since the program was killed",
+            "never flushed: process 500 was killed",
         ),
         ("no-profiler-errors", nsys(|_, process| process.diagnostic(3, "No permission.")), "No permission"),
         ("slices-end", trace(|trace| trace.begin(1, 5, "load", "")), "load began at 0 ns and never ended"),

@@ -22,7 +22,9 @@ fn each_table_gives_its_kind_and_role() {
             "CUDA graph 3|kernel||1",
             "gemm(float *, int)|kernel||4",
             "step|marker||4",
+            "Allocate device memory|other|allocation|2",
             "CUPTI Buffer flush|other|profiler|1",
+            "Free device memory|other|allocation|1",
             "poll|other||1",
         ]
     );
@@ -67,6 +69,20 @@ fn counters_have_units_and_memory_adds_up_in_time_order() {
             "SMs Active [Throughput %]|%|520000|97.0",
         ]
     );
+}
+
+#[test]
+fn an_allocation_belongs_to_its_call_and_a_gpu_has_its_size() {
+    let capture = import(nsys(|export, process| {
+        process.call("cudaMalloc_v3020", 0..10, 4)?;
+        export.execute(
+            "INSERT INTO CUDA_GPU_MEMORY_USAGE_EVENTS VALUES (5, ?1, 0, 16, 100, 2, 0, 4), (50, ?1, 0, 16, 100, 2, 1, 9)",
+            [process.global_pid()],
+        )
+    }));
+    let sql = "SELECT a.ts, a.dur, bytes, name FROM allocation a JOIN slice s ON s.id = slice_id";
+    assert_eq!(capture.rows(sql), ["5|45|100|cudaMalloc"]);
+    assert_eq!(capture.0.capture().manifest().gpus[0].memory_bytes, Some(1 << 30));
 }
 
 #[test]
@@ -157,7 +173,7 @@ fn only_real_loss_is_loss() {
         ["records_dropped|The profiler lost records: CUPTI dropped 3 records."]
     );
     assert!(losses(&[UNFINISHED], false)[0].starts_with("nothing_flushed|The capture has no kernel"));
-    assert!(losses(&[UNFINISHED], true)[0].starts_with("not_flushed|A process was killed"));
+    assert!(losses(&[UNFINISHED], true)[0].starts_with("not_flushed|The last GPU work may be missing"));
 }
 
 #[test]

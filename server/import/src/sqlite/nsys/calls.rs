@@ -1,6 +1,7 @@
 //! What the host's threads called, and the profiler's own work on them.
 
 use super::ids::{GlobalPid, GlobalTid};
+use super::memory::MemoryCalls;
 use super::reader::Reader;
 use super::tables::Scanner;
 use super::work::Launches;
@@ -31,8 +32,13 @@ fn without_version(name: &str) -> &str {
 }
 
 impl Reader<'_> {
-    pub fn read_calls(&mut self, scanner: &mut Scanner, launches: &Launches) -> Result<()> {
-        self.read_cuda_calls(scanner, launches)?;
+    pub fn read_calls(
+        &mut self,
+        scanner: &mut Scanner,
+        launches: &Launches,
+        memory_calls: &mut MemoryCalls,
+    ) -> Result<()> {
+        self.read_cuda_calls(scanner, launches, memory_calls)?;
         for (table, category) in LIBRARIES {
             self.read_library_calls(scanner, table, category)?;
         }
@@ -45,7 +51,12 @@ impl Reader<'_> {
         Some(self.builder.intern(name))
     }
 
-    fn read_cuda_calls(&mut self, scanner: &mut Scanner, launches: &Launches) -> Result<()> {
+    fn read_cuda_calls(
+        &mut self,
+        scanner: &mut Scanner,
+        launches: &Launches,
+        memory_calls: &mut MemoryCalls,
+    ) -> Result<()> {
         let [correlation_key, result_key] =
             ["correlationId", "returnValue"].map(|key| self.builder.intern(key));
         let mut names = HashMap::default();
@@ -59,6 +70,9 @@ impl Reader<'_> {
             let track = self.thread_track(thread);
             let name = *names.entry(row.or_zero(3)).or_insert_with(|| self.call_name(row.get(3)));
             let id = row.or_zero(4);
+            if let Some(caller) = memory_calls.get_mut(&(thread.process(), id)) {
+                *caller = Some(track);
+            }
             let flow = if id > 0 { launches.flow_of(correlations, id) } else { None };
             if id > 0 {
                 self.builder.args.int(correlation_key, id);

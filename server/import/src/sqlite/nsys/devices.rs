@@ -97,13 +97,11 @@ impl Devices {
 impl Description {
     fn state(&self, gpu: GpuId, builder: &mut CaptureBuilder) {
         builder.gpu_mut(gpu).name.clone_from(&self.name);
+        builder.gpu_mut(gpu).memory_bytes = self.memory_bytes;
         for (key, text) in [("gpu_name", &self.name), ("gpu_architecture", &self.chip)] {
             if let Some(text) = text {
                 builder.add_metadata(key, text.as_str());
             }
-        }
-        if let Some(bytes) = self.memory_bytes {
-            builder.add_metadata("gpu_memory_bytes", bytes);
         }
     }
 }

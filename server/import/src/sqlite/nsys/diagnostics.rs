@@ -16,11 +16,11 @@ use tracedock_shared::text::{one_line, shortened};
 const PROFILER_ERROR: IssueKind = IssueKind::warning("profiler_error", "Nsight Systems reports an error");
 const NOTHING_FLUSHED: IssueKind = IssueKind::loss(
     "nothing_flushed",
-    "The capture has no kernel or copy, since the program was killed or crashed before CUDA's trace buffers were flushed",
+    "The capture has no kernel or copy, since CUDA's trace buffers were never flushed",
 );
 const NOT_FLUSHED: IssueKind = IssueKind::loss(
     "not_flushed",
-    "A process was killed or crashed before CUDA's trace buffers were flushed, so its last GPU work may be missing",
+    "The last GPU work may be missing, since CUDA's trace buffers were not flushed",
 );
 
 const ERROR: i64 = 3;
@@ -58,7 +58,11 @@ impl Reader<'_> {
         let kind = if self.processes_with_work.is_empty() { NOTHING_FLUSHED } else { NOT_FLUSHED };
         for process in unfinished.difference(&flushed) {
             if with_context.contains(&process.pid()) || self.processes_with_work.contains(process) {
-                self.builder.issue_about(kind, &format!("process {}", process.pid()), 1);
+                self.builder.issue_about(
+                    kind,
+                    &format!("process {} was killed or crashed", process.pid()),
+                    1,
+                );
             }
         }
         Ok(())

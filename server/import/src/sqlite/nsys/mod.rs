@@ -4,12 +4,13 @@
 //! copied by name, and a string is read only when an event uses it.
 
 mod calls;
-mod counters;
 mod cpu;
 mod devices;
 mod diagnostics;
 mod ids;
+mod memory;
 mod metadata;
+mod metrics;
 mod nvtx;
 mod reader;
 mod strings;
@@ -37,7 +38,7 @@ pub fn import(
 ) -> Result<ClockDomain> {
     let tables = Tables { connection, schema };
     let scanner = &mut Scanner::new(second_connection, schema, &context.rows);
-    for table in [work::KERNELS, calls::RUNTIME, counters::METRICS] {
+    for table in [work::KERNELS, calls::RUNTIME, metrics::METRICS] {
         context.rows.expect(tables.count(table)?);
     }
     let clock = metadata::read(tables, &mut context.builder)?;
@@ -45,9 +46,11 @@ pub fn import(
     // Names come first, and work before its calls, so that only the calls which launched something are linked.
     let domains = reader.read_nvtx_names()?;
     let launches = reader.read_work(scanner)?;
-    reader.read_calls(scanner, &launches)?;
+    let mut memory_calls = reader.memory_calls()?;
+    reader.read_calls(scanner, &launches, &mut memory_calls)?;
+    reader.read_memory(scanner, &memory_calls)?;
     reader.read_nvtx(&domains)?;
-    reader.read_counters(scanner)?;
+    reader.read_metrics(scanner)?;
     reader.read_stack_samples(scanner)?;
     reader.read_scheduling(scanner)?;
     reader.builder.position = Position::Nowhere;

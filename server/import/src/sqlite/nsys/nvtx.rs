@@ -43,11 +43,16 @@ fn split_at_key(text: &str) -> (&str, Option<(&'static str, &str)>) {
     (text, None)
 }
 
+/// As opposed to a program's `record_function`, which is numbered alike.
+fn is_pytorchs_own(name: &str) -> bool {
+    name.contains("::") || name.starts_with("nccl:") || name == "record_param_comms"
+}
+
 /// PyTorch numbers each call in its label, as in `aten::mm, seq = 4, op_id = 17`. The numbers become arguments, or no
 /// two calls would have one name.
 fn marker(label: &str, builder: &mut CaptureBuilder) -> Event {
     let (name, mut next) = split_at_key(label);
-    let is_operator = next.is_some_and(|(key, _)| key.ends_with("seq") || name.contains("::"));
+    let is_operator = next.is_some_and(|(key, _)| key.ends_with("seq") || is_pytorchs_own(name));
     while let Some((key, rest)) = next {
         let (value, after) = split_at_key(rest);
         match value.parse() {
