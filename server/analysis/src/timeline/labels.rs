@@ -33,7 +33,7 @@ impl Labels for Capture {
         let label = self.label(name, SliceKind::Other)?;
         Ok(match name {
             None => Label { text: "(unknown)".to_owned(), ..label },
-            Some(_) if has_symbol => label,
+            Some(_) if has_symbol || label.text.starts_with('[') => label,
             Some(_) => Label { text: format!("[{}]", label.text), ..label },
         })
     }

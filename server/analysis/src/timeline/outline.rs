@@ -135,6 +135,12 @@ fn is_quiet(capture: &Capture, id: TrackId, busiest: [u64; 2]) -> bool {
 
 fn groups(capture: &Capture, sections: BTreeMap<Section, Vec<TrackId>>) -> Vec<Group> {
     let mut sections: Vec<_> = sections.into_iter().collect();
+    // A file may name its GPUs in the order in which they began to work.
+    sections.sort_by_key(|(section, _)| {
+        let Section::Gpu(id) = section else { return None };
+        let gpu = &capture.manifest().gpus[id.index()];
+        Some((gpu.source, gpu.rank, gpu.host, gpu.number))
+    });
     sections.sort_by_cached_key(|(section, tracks)| {
         let slices: u64 = tracks.iter().map(|id| slices_on(capture, *id)).sum();
         match section {

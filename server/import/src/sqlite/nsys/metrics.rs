@@ -37,6 +37,8 @@ impl Reader<'_> {
             let Some(name) = row.filled(2) else { return };
             let gpu = self.devices.of_metric(self.builder, row.int(0).unwrap_or(0) & 0xff);
             let track = self.registry.counter(self.builder, Owner::Gpu(gpu), &name, || spec_of(&name));
+            // The order of the metrics has related ones side by side, which that of their names has not.
+            self.builder.track_mut(track).order = row.int(1).unwrap_or(0);
             tracks.insert((row.int(0), row.int(1)), track);
         })?;
         scanner.scan(METRICS, &["typeId", "metricId", "timestamp", "value"], "", |row| {
