@@ -23,17 +23,19 @@ pub struct Diagnosis<'a> {
 }
 
 impl<'a> Diagnosis<'a> {
+    /// `peaks` has an entry for each GPU.
     pub fn new(
         capture: &'a Capture,
         knowledge: &'a dyn Knowledge,
         steps: &Steps,
+        peaks: &'a [Option<Peaks>],
         scratch: &'a Path,
     ) -> Result<Self> {
         Ok(Self {
             capture,
             knowledge,
             scratch,
-            operators: Operators::new(capture, knowledge, scratch)?,
+            operators: Operators::new(capture, knowledge, peaks, scratch)?,
             collectives: Collectives::new(capture, knowledge, scratch)?,
             events: EventWriter::new(capture, steps, scratch)?,
         })
@@ -49,15 +51,10 @@ impl<'a> Diagnosis<'a> {
         Ok(())
     }
 
-    /// `steps` must have their work by now. `peaks` has an entry for each GPU.
-    pub fn finish(
-        self,
-        steps: &mut Steps,
-        peaks: &[Option<Peaks>],
-        extension: &mut Extension,
-    ) -> Result<Tables> {
+    /// `steps` must have their work by now.
+    pub fn finish(self, steps: &mut Steps, extension: &mut Extension) -> Result<Tables> {
         let Self { capture, knowledge, scratch, .. } = self;
-        let (operators, mut groups) = self.operators.finish(peaks, extension)?;
+        let (operators, mut groups) = self.operators.finish(extension)?;
         let mut collectives = self.collectives.finish(scratch)?;
         let events = self.events.finish(steps)?;
         let replayed =

@@ -69,6 +69,8 @@ impl Peaks {
 pub struct KernelFacts {
     pub category: Option<Category>,
     pub uses_tensor_cores: bool,
+    /// A matrix product or a convolution in plain fp32.
+    pub is_fp32_product: bool,
 }
 
 /// The texts of an operator's attributes. One that was not recorded is empty.

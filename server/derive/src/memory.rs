@@ -65,9 +65,7 @@ stored_row! {
 
 fn taker_of(event: &Slice, slices: &mut SliceReader, knowledge: &dyn Knowledge) -> Result<Option<u64>> {
     let capture = slices.capture();
-    let call =
-        [Some(*event), slices.parent(event)?].into_iter().flatten().find(|own| own.kind == SliceKind::Api);
-    let mut taker = call.map(|call| call.id);
+    let mut taker = None;
     let mut inner = Some(*event);
     while let Some(slice) = inner
         && let Some(operator) = operator_around(&slice, slices)?
@@ -78,7 +76,12 @@ fn taker_of(event: &Slice, slices: &mut SliceReader, knowledge: &dyn Knowledge) 
         }
         inner = slices.parent(&operator)?;
     }
-    Ok(taker)
+    if taker.is_some() {
+        return Ok(taker);
+    }
+    // An event with a duration is the call itself.
+    let call = if event.dur > 0 { Some(*event) } else { slices.parent(event)? };
+    Ok(call.filter(|call| call.id == event.id || call.kind == SliceKind::Api).map(|call| call.id))
 }
 
 fn changes(

@@ -2,7 +2,7 @@
 
 use crate::knowledge::{Category, KernelFacts, Knowledge, OperatorFacts, OperatorInputs, Peaks, Precision};
 use crate::rows::{Row, stored_row, visit_sorted};
-use crate::speedups::Measured;
+use crate::speedups::{Measured, saved_without_shapes};
 use foldhash::HashMap;
 use std::path::Path;
 use tracedock_capture::{Capture, Extension, Result, Role, Slice, SliceKind, SliceReader, Sorter, StringId};
@@ -107,12 +107,16 @@ pub(crate) struct Classified {
     pub category: Category,
     /// The operator's slice, and the index of its group.
     pub operator: Option<(Slice, usize)>,
+    /// What a 16-bit type would save, where only the kernel's name says that it computes in fp32.
+    pub precision_saving: Option<i64>,
 }
 
 pub(crate) struct Operators<'a> {
     capture: &'a Capture,
     knowledge: &'a dyn Knowledge,
     slices: SliceReader<'a>,
+    /// For each GPU.
+    peaks: &'a [Option<Peaks>],
     /// For each GPU, the first with its name.
     models: Vec<usize>,
     kernels: HashMap<Option<StringId>, KernelFacts>,
@@ -130,7 +134,12 @@ pub(crate) struct OperatorTables {
 }
 
 impl<'a> Operators<'a> {
-    pub fn new(capture: &'a Capture, knowledge: &'a dyn Knowledge, scratch: &Path) -> Result<Self> {
+    pub fn new(
+        capture: &'a Capture,
+        knowledge: &'a dyn Knowledge,
+        peaks: &'a [Option<Peaks>],
+        scratch: &Path,
+    ) -> Result<Self> {
         let gpus = &capture.manifest().gpus;
         let mut first_of_name = HashMap::default();
         let models =
@@ -147,6 +156,7 @@ impl<'a> Operators<'a> {
             capture,
             knowledge,
             slices: capture.slices(),
+            peaks,
             models: models.collect(),
             kernels: HashMap::default(),
             groups: Vec::new(),
@@ -205,8 +215,11 @@ impl<'a> Operators<'a> {
 
     pub fn add(&mut self, gpu: usize, work: &Slice, launch: Option<&Slice>) -> Result<Classified> {
         let kernel = self.kernel_facts(work.name)?;
-        let mut classified =
-            Classified { category: category_of(work, kernel.category, None), operator: None };
+        let mut classified = Classified {
+            category: category_of(work, kernel.category, None),
+            operator: None,
+            precision_saving: None,
+        };
         if let Some(launch) = launch
             && let Some(operator) = operator_around(launch, &mut self.slices)?
         {
@@ -226,7 +239,12 @@ impl<'a> Operators<'a> {
                 work_slice_id: work.id,
             };
             self.parts.push(0, part.to_cells());
-            classified = Classified { category, operator: Some((operator, index)) };
+            classified = Classified { category, operator: Some((operator, index)), ..classified };
+        }
+        let has_flops = classified.operator.is_some_and(|(_, index)| self.groups[index].row.flops.is_some());
+        if kernel.is_fp32_product && !has_flops {
+            classified.precision_saving =
+                self.peaks[gpu].and_then(|peaks| saved_without_shapes(work.dur, &peaks));
         }
         let total = &mut self.totals[gpu * Category::ALL.len() + classified.category as usize];
         total.count += 1;
@@ -234,16 +252,12 @@ impl<'a> Operators<'a> {
         Ok(classified)
     }
 
-    /// `peaks` has an entry for each GPU. The groups are not stored yet, as the replay adds to them.
-    pub fn finish(
-        self,
-        peaks: &[Option<Peaks>],
-        extension: &mut Extension,
-    ) -> Result<(OperatorTables, Vec<Group>)> {
+    /// The groups are not stored yet, as the replay adds to them.
+    pub fn finish(self, extension: &mut Extension) -> Result<(OperatorTables, Vec<Group>)> {
         let mut groups = self.groups;
         let calls = join_parts(self.parts, &mut groups, extension)?;
         for group in &mut groups {
-            group.hold_against(peaks[group.row.gpu].unwrap_or_default());
+            group.hold_against(self.peaks[group.row.gpu].unwrap_or_default());
         }
         let mut names: Vec<_> = self
             .kernels

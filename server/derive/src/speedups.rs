@@ -1,6 +1,6 @@
 //! How long an operator's kernels would take after a repair.
 
-use crate::knowledge::Precision;
+use crate::knowledge::{Peaks, Precision};
 
 /// The shares of the peaks that good kernels reach.
 const REACHABLE_COMPUTE: f64 = 0.55;
@@ -50,6 +50,17 @@ impl Measured {
         }
         self.if_shorter(reachable.max(self.dur / MOST_FROM_ALIGNMENT))
     }
+}
+
+/// What a 16-bit type would save of a kernel in plain fp32 whose shapes are not known. A short kernel may be bound by
+/// memory or by latency, so that it would gain no more than its bytes shrink.
+pub(crate) fn saved_without_shapes(dur: i64, peaks: &Peaks) -> Option<i64> {
+    const COMPUTE_BOUND_FROM_NS: i64 = 100_000;
+    let mut share = FP32_EFFICIENCY_LEAD * peaks.fp32? / peaks.half_precision()?;
+    if dur < COMPUTE_BOUND_FROM_NS {
+        share = share.max(0.5);
+    }
+    Some(dur - (dur as f64 * share).max(SHORTEST_CALL_NS).min(dur as f64) as i64)
 }
 
 /// Follows a run of elementwise kernels and reductions over tensors of one size. Fused, the run would read and write

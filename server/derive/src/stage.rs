@@ -45,8 +45,8 @@ fn derive(
     let mut steps = ranks::find(capture, &lanes_by_gpu, candidates.first().map(String::as_str))?;
     let mut ledger = Ledger::new(&steps);
     let mut explainer = Explainer::new(capture);
-    let mut diagnosis = Diagnosis::new(capture, knowledge, &steps, scratch)?;
     let peaks: Vec<_> = manifest.gpus.iter().map(|gpu| knowledge.peaks(gpu.name.as_deref()?)).collect();
+    let mut diagnosis = Diagnosis::new(capture, knowledge, &steps, &peaks, scratch)?;
     let mut devices = Vec::new();
     for (gpu, lanes) in manifest.gpu_ids().zip(&lanes_by_gpu) {
         let mut activity = None;
@@ -90,7 +90,7 @@ fn derive(
     ledger.apply(&mut steps);
     drop_unused(manifest, &mut devices);
     let impossible_times = impossible_times::find(capture)?;
-    let tables = diagnosis.finish(&mut steps, &peaks, extension)?;
+    let tables = diagnosis.finish(&mut steps, extension)?;
     Derived::encode(devices, candidates, gap_names, steps, &impossible_times, tables, extension)
 }
 

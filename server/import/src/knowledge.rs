@@ -34,6 +34,14 @@ const TRITON_KINDS: [&str; 4] = ["triton_poi_", "triton_red_", "triton_per_", "t
 /// In lower case: parts of the names of kernels that use tensor cores, whatever the type of their inputs.
 const TENSOR_CORES: [&str; 6] = ["tf32", "tensorop", "s1688", "nvjet", "xf32", "_mx_"];
 
+/// In lower case: parts of the names of cuBLAS's and cuDNN's products in plain fp32.
+const FP32_PRODUCTS: [&str; 3] = ["sgemm", "gemm_f32f32_f32f32_f32", "scudnn"];
+
+/// rocBLAS and hipBLASLt write the type after the three lists of indices, as in `Cijk_Ailk_Bljk_SB_`.
+fn is_tensile_fp32(name: &str) -> bool {
+    name.starts_with("cijk_") && matches!(name.split('_').nth(3), Some("s" | "sb")) && !name.contains("_mx_")
+}
+
 pub struct Vendors;
 
 impl Knowledge for Vendors {
@@ -46,6 +54,7 @@ impl Knowledge for Vendors {
         KernelFacts {
             category: category_of(outer).or_else(|| category_of(telling)).map(|(category, _)| *category),
             uses_tensor_cores: has_any(&name, &TENSOR_CORES),
+            is_fp32_product: has_any(&name, &FP32_PRODUCTS) || is_tensile_fp32(&name),
         }
     }
 

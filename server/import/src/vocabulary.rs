@@ -174,6 +174,9 @@ fn role_of_range(name: &str, kind: SliceKind) -> Role {
         Role::Iteration
     } else if name.ends_with("(dynamo_timed)") || starts_with_any(name, &COMPILERS) {
         Role::Compile
+    } else if kind == SliceKind::Marker && name.starts_with("aten::") && !name.contains(", ") {
+        // PyTorch's ranges for other profilers. With an id after its name, each call would be an operator of its own.
+        Role::Operator
     } else if loads_data(name, kind) {
         Role::DataLoading
     } else {

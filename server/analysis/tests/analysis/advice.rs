@@ -29,7 +29,7 @@ const TIMED: [(Bottleneck, &str, &str); 10] = [
     (
         Fp32,
         "tensor-cores-are-used",
-        "in fp32, which leave the tensor cores' speed unused, take 198 ms. The largest, aten::addmm [[50304], [16384, 1024], [1024, 50304]], reaches 51 TFLOP/s",
+        "in fp32, which leaves the speed of the tensor cores unused. The largest, aten::addmm [[50304], [16384, 1024], [1024, 50304]], reaches 51 TFLOP/s",
     ),
     (OddVocabulary, "dimensions-are-aligned", "Rows of 50,257 elements are not a multiple of 16 bytes"),
     (Unfused, "elementwise-work-is-fused", "above all in aten::mul"),
@@ -229,4 +229,37 @@ fn a_rank_whose_collectives_do_not_overlap_is_no_straggler_for_that() {
     };
     let sql = sql_over(job((0..3).map(rank)));
     assert_eq!(crate::steps::rows(&sql, "SELECT rank FROM rank_summary WHERE delay_dur > 0"), ["2"]);
+}
+
+#[test]
+fn without_shapes_a_kernels_name_shows_that_it_computes_in_fp32() {
+    let gain = |device, kernel| {
+        let mut run = Recorder::default();
+        run.device = device;
+        let findings = findings(run.steps(4, |run, _| run.launch(kernel, 10_000.0)).to_json());
+        assert!(
+            findings
+                .iter()
+                .all(|finding| finding.message.contains(kernel) && finding.message.contains("fp32"))
+        );
+        findings.first().map(|finding| finding.at_stake_ns.unwrap() / 1_000_000)
+    };
+    assert_eq!(gain("NVIDIA H200", "ampere_sgemm_128x64_nn"), Some(36));
+    assert_eq!(gain("AMD Instinct MI300X", "Cijk_Ailk_Bljk_SB_MT128x64x16"), Some(33));
+    assert_eq!(gain("AMD Instinct MI300X", "Cijk_Ailk_Bljk_BBS_BH_MT128x64x16"), None);
+    assert_eq!(gain("Synthetic GPU", "ampere_sgemm_128x64_nn"), None);
+}
+
+#[test]
+fn tf32_is_told_from_fp32_by_a_rate_that_fp32_cannot_reach() {
+    let mut run = Recorder::default();
+    run.device = "NVIDIA H200";
+    let run = run.steps(4, |run, _| {
+        run.operator("aten::mm", &[&[16_384, 1024], &[1024, 50_304]], "float", |run| {
+            run.launch("gemm", 8000.0)
+        });
+    });
+    let finding = findings(run.to_json()).remove(0);
+    assert!(finding.message.starts_with("Heavy operators compute in TF32"), "{finding:#?}");
+    assert_eq!(finding.at_stake_ns, Some(16_000_000));
 }

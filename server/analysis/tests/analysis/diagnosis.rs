@@ -242,3 +242,14 @@ fn shapes_read_the_same_however_the_file_is_spaced() {
         assert_eq!(shapes, ["[[16384, 1024]]"]);
     }
 }
+
+#[test]
+fn pytorchs_ranges_in_another_profilers_capture_are_operators() {
+    let database = crate::captures::database(|database| {
+        database.range("aten::mm", 10..100)?;
+        database.call("hipLaunchKernel", 20..30, 1)?;
+        database.kernel("Cijk_Ailk_Bljk_BBS", 50..450, 1)
+    });
+    let operators = rows(&sql_over(database), "SELECT name, shapes, gpu_dur, flops, category FROM operator");
+    assert_eq!(operators, ["aten::mm||400||matrix_product"]);
+}

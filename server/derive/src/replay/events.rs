@@ -43,6 +43,7 @@ stored_row! {
         pub call_dur: i64,
         pub operator_id: Option<u64>,
         pub group: Option<usize>,
+        pub precision_saving: Option<i64>,
     }
 }
 
@@ -61,6 +62,7 @@ impl Event {
             call_dur: 0,
             operator_id: None,
             group: None,
+            precision_saving: None,
         }
     }
 }
@@ -146,6 +148,7 @@ impl<'a> EventWriter<'a> {
             call_dur: attribution.launch.map_or(0, |launch| launch.dur),
             operator_id: classified.operator.map(|(operator, _)| operator.id),
             group: classified.operator.map(|(_, group)| group),
+            precision_saving: classified.precision_saving,
         };
         self.events.push(rank, event.to_cells());
     }

@@ -249,6 +249,7 @@ impl<'a> RankReplay<'a> {
                 changes[repair as usize].add(saved, slice_id);
             }
         };
+        shorten(Repair::Precision, work.precision_saving.unwrap_or(0), Some(work.slice_id));
         let mut elements = None;
         if let (Some(group), EventKind::Kernel) = (work.group.map(|group| &self.groups[group]), work.kind) {
             let saved_by = |repaired: Option<i64>| {

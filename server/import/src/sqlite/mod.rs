@@ -6,6 +6,7 @@ mod nsys;
 mod rocpd;
 mod rocpd_counters;
 mod rocpd_events;
+mod rocpd_memory;
 mod rocpd_reader;
 mod rocpd_stacks;
 mod rpd;

@@ -1,5 +1,6 @@
 //! rocpd's timed rows: calls and ranges on threads, kernels and copies on GPUs.
 
+use super::rocpd_memory::DeviceMemory;
 use super::rocpd_reader::Reader;
 use super::schema::{Cells, Tables};
 use crate::error::Result;
@@ -7,7 +8,7 @@ use crate::issues::{MISSING_NAME, NO_TIME};
 use crate::track_registry::copy_track_name;
 use foldhash::HashMap;
 use tracedock_capture::{
-    CaptureBuilder, Event, FlowRole, IssueKind, Nesting, Owner, Position, SliceKind, StringId, TrackId,
+    CaptureBuilder, Event, FlowRole, IssueKind, Nesting, Owner, Position, Role, SliceKind, StringId, TrackId,
 };
 
 const REPEATED: IssueKind =
@@ -279,11 +280,32 @@ impl Reader<'_> {
             "Memory allocations",
             Nesting::Flat,
         );
-        select_events(self.tables, "memory_allocate", &["type", "level", "address", "size"], "", |row| {
-            row.write_args(OWN + 1, &keys, &mut self.attribute_keys, self.builder);
-            let name = Some(self.builder.intern(&*row.text(OWN)));
-            let event = Event { kind: SliceKind::Other, ..self.event(row, categories, name, usize::MAX) };
-            self.slice(row, track, event, None);
-        })
+        let mut memory = DeviceMemory::default();
+        select_events(
+            self.tables,
+            "memory_allocate",
+            &["type", "level", "address", "size", "agent_id"],
+            "",
+            |row| {
+                row.write_args(OWN + 1, &keys, &mut self.attribute_keys, self.builder);
+                let name = Some(self.builder.intern(&*row.text(OWN)));
+                let change = match (&*row.text(OWN + 1), &*row.text(OWN), row.int(OWN + 2)) {
+                    ("REAL", "ALLOC", Some(address)) => {
+                        let gpu = row.int(OWN + 4).and_then(|agent| self.gpus.get(&agent));
+                        gpu.zip(row.int(OWN + 3)).map(|(gpu, bytes)| memory.take(*gpu, address, bytes))
+                    }
+                    ("REAL", "FREE", Some(address)) => memory.free(address),
+                    _ => None,
+                };
+                let mut role = Role::None;
+                if let (Some(change), Some(ts)) = (change, row.int(1)) {
+                    change.write(ts, self.process, &mut self.registry, self.builder);
+                    role = Role::Allocation;
+                }
+                let event =
+                    Event { kind: SliceKind::Other, role, ..self.event(row, categories, name, usize::MAX) };
+                self.slice(row, track, event, None);
+            },
+        )
     }
 }

@@ -229,3 +229,23 @@ fn what_a_killed_writer_had_not_committed_is_rolled_back() {
     let capture = Imported::from(indexed_path(&path).unwrap());
     assert_eq!(capture.rows("SELECT dur FROM slice WHERE kind = 'kernel'"), ["10"]);
 }
+
+#[test]
+fn blocks_of_device_memory_are_followed_to_their_frees() {
+    let capture = filled(|database| {
+        database.execute("CREATE TABLE rocpd_memory_allocate# (id INTEGER PRIMARY KEY, agent_id, type, level, start, end, address, size, event_id)", [])?;
+        database.execute("CREATE VIEW rocpd_memory_allocate AS SELECT * FROM rocpd_memory_allocate#", [])?;
+        // Agent 5 is the CPU.
+        database.execute(
+            "INSERT INTO rocpd_memory_allocate# VALUES (1, 0, 'ALLOC', 'REAL', 10, 15, 4096, 300, NULL),
+             (2, 0, 'ALLOC', 'REAL', 20, 25, 8192, 50, NULL), (3, 5, 'ALLOC', 'REAL', 30, 35, 64, 999, NULL),
+             (4, NULL, 'FREE', 'REAL', 40, 45, 4096, 0, NULL), (5, NULL, 'FREE', 'REAL', 50, 55, 64, 0, NULL)",
+            [],
+        )
+    });
+    assert_eq!(
+        capture.rows("SELECT ts, dur, bytes, slice_id IS NOT NULL FROM allocation"),
+        ["10|30|300|1", "20|-1|50|1"]
+    );
+    assert_eq!(capture.rows("SELECT peak_bytes, peak_ts FROM memory_summary"), ["350|20"]);
+}
