@@ -186,8 +186,8 @@ pub struct List<T> {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct CheckRequest {
-    #[serde(default)]
-    pub rules: Vec<String>,
+    /// Absent to keep the capture's packs, and empty for the default ones.
+    pub rules: Option<Vec<String>>,
 }
 
 /// A remark at a time, over a span, or on one event.

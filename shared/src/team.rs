@@ -195,6 +195,8 @@ pub struct Retention {
 #[serde(deny_unknown_fields)]
 pub struct QuotaChange {
     /// In MiB. Null for no limit.
+    // Without this, an empty body would lift the limit.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub mb: Option<u32>,
 }
 

@@ -57,7 +57,7 @@ fn moved(viewer: Viewer, left_behind: &[String]) -> AnyView {
         viewer,
         text,
         "Check with this project's packs",
-        api::json(&CheckRequest { rules: Vec::new() }),
+        api::json(&CheckRequest { rules: Some(Vec::new()) }),
     )
 }
 
@@ -123,7 +123,7 @@ fn PackPicker(viewer: Viewer) -> impl IntoView {
         let path = format!("/captures/{}/check?wait=true", viewer.id());
         let rules = chosen.get().into_iter().collect();
         spawn_local(async move {
-            let response = api::post::<Capture>(&path, api::json(&CheckRequest { rules })).await;
+            let response = api::post::<Capture>(&path, api::json(&CheckRequest { rules: Some(rules) })).await;
             failure.try_set(response.err().map(|problem| problem.detail));
             viewer.view.try_update(|view| view.pack = None);
             viewer.capture.reload();

@@ -83,7 +83,7 @@ async fn import_again(path: &str) -> api::Result<Capture> {
             if code == PACK_UNAVAILABLE
                 && browser::confirm(&format!("{detail}\n\nCheck it with the packs that apply?")) =>
         {
-            api::post(path, api::json(&CheckRequest { rules: Vec::new() })).await
+            api::post(path, api::json(&CheckRequest { rules: Some(Vec::new()) })).await
         }
         response => response,
     }

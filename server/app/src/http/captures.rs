@@ -198,8 +198,8 @@ pub async fn check(
     Query(Wait { wait }): Query<Wait>,
     body: Bytes,
 ) -> Result {
-    let wanted: Option<CheckRequest> = if body.is_empty() { None } else { Some(json_body(&body)?) };
-    library.check_again(&id, wanted.as_ref().map(|wanted| &wanted.rules[..])).await?;
+    let rules = if body.is_empty() { None } else { json_body::<CheckRequest>(&body)?.rules };
+    library.check_again(&id, rules.as_deref()).await?;
     respond_with(&library, &request, &id, wait, StatusCode::OK).await
 }
 

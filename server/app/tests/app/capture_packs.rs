@@ -32,7 +32,7 @@ fn a_new_pack_with_an_old_name_checks_no_old_capture(server: Server) {
 
     server.api("POST", "/packs", pack("budget", PASSING));
 
-    assert_eq!(check(&server, &capture, ""), "pack_unavailable");
+    assert_eq!(["", "{}"].map(|body| check(&server, &capture, body)), ["pack_unavailable"; 2]);
     assert_eq!(server.send("POST", "/packs/budget/rerun", json!({}))["captures"], 0);
     assert_eq!(server.get(&capture)["verdict"], "fail");
     assert_eq!([r#"{"rules": ["budget"]}"#, ""].map(|body| check(&server, &capture, body)), ["pass"; 2]);
