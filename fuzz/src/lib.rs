@@ -20,10 +20,12 @@ pub struct Target {
 }
 
 /// Content decides the format, so those of files differ only in their seeds.
-pub const TARGETS: [Target; 10] = [
+pub const TARGETS: [Target; 12] = [
     Target { name: "perfetto", run: file, seeds: seeds::perfetto },
     Target { name: "json", run: file, seeds: seeds::json },
     Target { name: "table", run: file, seeds: seeds::tables },
+    Target { name: "ncu", run: file, seeds: seeds::nsight_compute },
+    Target { name: "xplane", run: file, seeds: seeds::xplane },
     Target { name: "log", run: file, seeds: seeds::logs },
     Target { name: "rgp", run: file, seeds: seeds::rgp },
     Target { name: "container", run: file, seeds: seeds::containers },

@@ -1,7 +1,7 @@
 //! Small synthetic inputs for each target.
 
 use std::io::Write;
-use tracedock_testkit::{LargeTrace, opencl, radeon, tar};
+use tracedock_testkit::{LargeTrace, nsight_compute, opencl, radeon, tar, xplane};
 
 const TABLES: [&str; 3] = [
     "Device Name: Synthetic GPU\nFrame,Sample,GPUTime,GPUBusy\n0,0,1000,99\n0,1,4000,98.5\n",
@@ -29,6 +29,14 @@ pub fn json() -> Vec<Vec<u8>> {
 
 pub fn tables() -> Vec<Vec<u8>> {
     TABLES.map(Vec::from).into()
+}
+
+pub fn nsight_compute() -> Vec<Vec<u8>> {
+    vec![nsight_compute::raw_page().into(), nsight_compute::stdout().into()]
+}
+
+pub fn xplane() -> Vec<Vec<u8>> {
+    vec![xplane::jax(2), [xplane::jax_host(1), xplane::warning("3 events dropped")].concat()]
 }
 
 pub fn logs() -> Vec<Vec<u8>> {

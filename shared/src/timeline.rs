@@ -145,6 +145,8 @@ pub struct EventDetails {
     pub unit: Option<String>,
     /// Values are text, so that 64-bit integers stay exact.
     pub args: Vec<(String, String)>,
+    /// What the profiler itself recommends for a dispatch, each with its title.
+    pub advice: Vec<(String, String)>,
     pub related: Vec<RelatedEvent>,
 }
 

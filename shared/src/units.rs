@@ -29,7 +29,7 @@ pub fn quantity(value: f64, unit: Option<&str>) -> String {
         "ns" => duration(value),
         "us" | "µs" => duration(value * 1e3),
         "bytes" | "B" => size(value),
-        "B/s" => format!("{}/s", size(value)),
+        "B/s" | "bytes/s" => format!("{}/s", size(value)),
         "kHz" | "KHz" => quantity(value * 1e3, Some("Hz")),
         "Hz" => format!("{number} {magnitude}Hz"),
         // These have a prefix already, or read oddly with one.

@@ -24,6 +24,7 @@ mod issue;
 pub mod keys;
 mod manifest;
 mod model;
+mod notes;
 mod progress;
 mod read;
 mod role;
@@ -40,6 +41,7 @@ pub use model::{
     Content, CounterRole, CounterSpec, Gpu, GpuId, Host, HostId, KindSet, MetadataValue, Nesting, Owner,
     Process, ProcessGroup, ProcessId, SliceKind, Source, SourceId, Thread, ThreadId, Track, TrackId,
 };
+pub use notes::{Note, NoteKind};
 pub use progress::{Counts, Progress};
 pub use read::{
     Capture, CounterReader, Flow, FlowReader, LogLine, NameSet, NameSummary, Origin, Sample, Slice,

@@ -8,7 +8,7 @@ use tracedock_shared::Timestamp;
 /// Traces that start closer than this are taken to share a clock, unless they name different machines.
 const PLAUSIBLE_SKEW_NS: u64 = 600_000_000_000;
 /// The year 2001 in Unix time, which machines share. None has been up for as long.
-const EARLIEST_UNIX_TIME_NS: i64 = 1_000_000_000_000_000_000;
+pub const EARLIEST_UNIX_TIME_NS: i64 = 1_000_000_000_000_000_000;
 
 const CLOCKS_ASSUMED: IssueKind = IssueKind::warning(
     "clocks_assumed",

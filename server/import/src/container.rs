@@ -21,8 +21,8 @@ const UNUSUAL_ZIP: Error = Error::UnsupportedFormat {
     advice: "Unpack it, and pack it with plain zip or tar.",
 };
 
-const CAPTURE_ENDINGS: [&str; 8] =
-    [".rgp", ".db", ".sqlite", ".rpd", ".pftrace", ".perfetto-trace", ".proto", ".json"];
+const CAPTURE_ENDINGS: [&str; 9] =
+    [".rgp", ".db", ".sqlite", ".xplane.pb", ".rpd", ".pftrace", ".perfetto-trace", ".proto", ".json"];
 const COMPRESSION_ENDINGS: [&str; 4] = [".gz", ".zst", ".zstd", ".xz"];
 const ARCHIVE_ENDINGS: [&str; 3] = [".zip", ".tar", ".tgz"];
 

@@ -2,8 +2,8 @@ use std::io;
 use tracedock_capture::IndexError;
 
 pub const FORMATS_READ: &str = "tracedock reads Perfetto traces, rocpd and .rpd databases, Nsight Systems' SQLite export, \
-    Chrome trace JSON, \
-    counter or kernel CSV files (GPA, RenderDoc, RCP, rocprof), .rgp files, and the logs of the Radeon Developer Panel \
+    Chrome trace JSON, XPlane profiles, counter or kernel CSV files (Nsight Compute, GPA, RenderDoc, RCP, rocprof), \
+    .rgp files, and the logs of the Radeon Developer Panel \
     and CLIntercept, bare or in gzip, zstd, xz, zip, tar or a folder.";
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -19,6 +19,8 @@ pub enum Error {
     NothingInside(String),
     #[error("is {what}, which tracedock does not read. {advice}")]
     UnsupportedFormat { what: &'static str, advice: &'static str },
+    #[error("is the output of a profiler that recorded nothing: {0}")]
+    NothingRecorded(String),
     #[error("is cut short: {0}. Copy it again once the profiler has exited.")]
     CutShort(String),
     #[error("is damaged: {0}. Copy or record it again.")]
@@ -73,7 +75,7 @@ impl ImportError {
 impl std::fmt::Display for ImportError {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "{} {}", self.file, self.error)?;
-        if self.error.is_fatal() || matches!(self.error, Error::Ambiguous(_) | Error::NotExported(_)) {
+        if self.error.is_fatal() || matches!(self.error, Error::Ambiguous(_) | Error::NotExported(_) | Error::NothingRecorded(_)) {
             return Ok(());
         }
         write!(out, "\n{FORMATS_READ}")

@@ -15,3 +15,9 @@ pub const ENVIRONMENT: IssueKind = IssueKind::warning(
 );
 pub const MISSING_NAME: IssueKind =
     IssueKind::warning("missing_name", "Events point to a name that the database lacks");
+pub const BUFFER_FULL: IssueKind =
+    IssueKind::loss("buffer_full", "The profiler's buffer was full, and events were dropped");
+pub const PROFILER_ERROR: IssueKind = IssueKind::warning("profiler_error", "The profiler reported an error");
+pub const PROFILER_NOTE: IssueKind = IssueKind::info("profiler_note", "The profiler noted");
+pub const NO_GPU_ACTIVITY: IssueKind =
+    IssueKind::warning("no_gpu_activity", "The trace has no GPU activity, although the program used a GPU");

@@ -6,9 +6,10 @@ use foldhash::HashSet;
 use tracedock_capture::{CaptureBuilder, SourceId};
 
 /// A file of one of these formats has no path in its keys if it is the only one. A file of any other format has no
-/// effect on the rest, and always has its path in an upload of several files. Never add to this list.
-const COUNTED_FORMATS: [&str; 8] =
-    ["perfetto", "chrome-json", "rocpd", "rpd", "counter-csv", "kernel-csv", "rgp", "clintercept"];
+/// effect on the rest, and always has its path in an upload of several files. Never add a format whose files were
+/// attachments before. Nsight Compute's tables were first read as `counter-csv`.
+const COUNTED_FORMATS: [&str; 9] =
+    ["perfetto", "chrome-json", "rocpd", "rpd", "counter-csv", "ncu-csv", "kernel-csv", "rgp", "clintercept"];
 
 /// Keys were first made from every file in plain sight, duplicates included, and from no other.
 #[derive(Default)]

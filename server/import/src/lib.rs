@@ -48,6 +48,9 @@ mod track_registry;
 mod unsupported;
 mod vocabulary;
 mod window;
+mod wire;
+mod xla;
+mod xplane;
 mod zip_directory;
 
 pub use container::{ImportProgress, Input, Packing};

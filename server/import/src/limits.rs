@@ -22,7 +22,7 @@ pub struct Limits {
     pub names: u64,
     /// Of JSON and of Perfetto's annotations.
     pub nesting: u64,
-    /// One value of a JSON trace.
+    /// One value of a JSON trace, or one event or entry of an XPlane.
     pub event_mb: u64,
     /// A name, a line of a log, or a row of a table.
     pub text_kb: u64,
@@ -110,6 +110,11 @@ impl Budget {
     }
 
     pub fn check(&self) -> Result<()> {
+        self.check_with_pending(0, 0)
+    }
+
+    /// Also counts the tracks and names that an importer holds, and has not yet added.
+    pub fn check_with_pending(&self, tracks: u64, names: u64) -> Result<()> {
         let (limits, unpacked) = (self.limits, self.unpacked_bytes.load(Relaxed));
         let ratio =
             if unpacked > RATIO_APPLIES_FROM { unpacked / self.upload_bytes.load(Relaxed).max(1) } else { 0 };
@@ -119,8 +124,8 @@ impl Budget {
             (ratio, limits.unpacked_ratio, "times its own size when unpacked", "--max-unpacked-ratio"),
             (self.members.load(Relaxed), limits.archive_members, "files", "--max-archive-members"),
             (self.depth.load(Relaxed), depth, "layers of archives and compression", "--max-archive-depth"),
-            (self.counts.tracks.load(Relaxed), limits.tracks, "tracks", "--max-tracks"),
-            (self.counts.names.load(Relaxed), limits.names, "distinct names", "--max-names"),
+            (self.counts.tracks.load(Relaxed) + tracks, limits.tracks, "tracks", "--max-tracks"),
+            (self.counts.names.load(Relaxed) + names, limits.names, "distinct names", "--max-names"),
         ];
         if let Some((_, limit, unit, flag)) = uses.into_iter().find(|(used, limit, ..)| used > limit) {
             self.passed.get_or_init(|| (format!("{limit} {unit}"), flag));

@@ -6,7 +6,7 @@ use crate::importer::Head;
 use serde::de::IgnoredAny;
 
 /// Nothing but a trace has one of these.
-const TRACE_ENDINGS: [&str; 5] = [".pftrace", ".perfetto-trace", ".rgp", ".rpd", ".trace.json"];
+const TRACE_ENDINGS: [&str; 6] = [".xplane.pb", ".pftrace", ".perfetto-trace", ".rgp", ".rpd", ".trace.json"];
 
 /// What is wrong with the member, or `None` for an attachment.
 pub fn error_of(path: &str, head: Head) -> Option<Error> {

@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::importer::{FileRole, Head, Importer};
 use crate::window::Window;
-use crate::{clintercept, csv, json, perfetto, radeon, sqlite, unsupported};
+use crate::{clintercept, csv, json, perfetto, radeon, sqlite, unsupported, xplane};
 
 /// Room for a large first packet, or for the keys before `traceEvents`.
 const HEAD_SIZE: usize = 4 << 20;
@@ -21,8 +21,10 @@ impl Registry {
         Self(vec![
             Box::new(sqlite::Sqlite::default()),
             Box::new(radeon::Rgp),
+            Box::new(xplane::XPlane),
             Box::new(perfetto::Perfetto),
             Box::new(json::ChromeJson::default()),
+            Box::new(csv::NsightCompute),
             Box::new(clintercept::ClIntercept::default()),
             Box::new(radeon::PanelLog::default()),
             Box::new(csv::Tables::default()),

@@ -12,7 +12,8 @@ const UNSUPPORTED: [(&[u8], &str, &str); 8] = [
     (
         b"NVR\0",
         "an Nsight Compute report (.ncu-rep)",
-        "Run `ncu --import REPORT --csv --page raw`, and send that table to have its metrics charted.",
+        "Run `ncu --import REPORT --csv --page raw --print-units base > metrics.csv`, and send that table. \
+         Without `--page raw`, it has fewer metrics and NVIDIA's advice.",
     ),
     (
         b"PERFILE2",
@@ -42,10 +43,6 @@ pub fn refuse(head: &[u8]) -> Result<()> {
             "rocprofv3's own JSON (--output-format json)",
             "Record with `rocprofv3 --output-format rocpd`, `pftrace` or `csv` instead.",
         ),
-        None if is_xplane(head) => (
-            "an XPlane profile of TensorFlow or JAX (.xplane.pb)",
-            "Send the .trace.json.gz that lies beside it, or record with `create_perfetto_trace=True`.",
-        ),
         None => return Ok(()),
     };
     Err(Error::UnsupportedFormat { what, advice })
@@ -54,13 +51,4 @@ pub fn refuse(head: &[u8]) -> Result<()> {
 fn is_rocprofv3_json(head: &[u8]) -> bool {
     let members = head.trim_ascii_start().strip_prefix(b"{");
     members.is_some_and(|members| members.trim_ascii_start().starts_with(b"\"rocprofiler-sdk-tool\""))
-}
-
-/// Like a Perfetto trace it is a repeated field 1, but each opens with a plane's name.
-fn is_xplane(head: &[u8]) -> bool {
-    let start = &head[..head.len().min(48)];
-    let names: [&[u8]; 3] = [b"/host:", b"/device:", b"Task Environment"];
-    let is_field_2 = |at: usize| at >= 2 && start[at - 2] == 0x12;
-    start.first() == Some(&0x0a)
-        && names.iter().any(|name| memchr::memmem::find(start, name).is_some_and(is_field_2))
 }

@@ -3,6 +3,7 @@
 mod archive;
 mod hostile;
 mod large;
+pub mod nsight_compute;
 mod nsys;
 pub mod opencl;
 mod program;
@@ -14,6 +15,7 @@ mod run;
 mod samples;
 mod scheduling;
 mod training;
+pub mod xplane;
 
 pub use archive::tar;
 pub use hostile::{HOSTILE_TEXT, hostile};

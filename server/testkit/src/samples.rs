@@ -8,7 +8,7 @@ use crate::rpd::rpd;
 use crate::run::Run;
 use crate::scheduling::scheduling;
 use crate::training::training;
-use crate::{opencl, radeon};
+use crate::{nsight_compute, opencl, radeon, xplane};
 use tracedock_import::demo::adreno;
 use tracedock_import::export::TraceWriter;
 
@@ -20,8 +20,8 @@ const FIRST_ROCPROF: &str = r#"{"traceEvents": [{"ph": "M", "name": "process_nam
 {"ph": "M", "name": "process_name", "pid": 6, "args": {"name": "GPU1"}},
 {"ph": "X", "name": "hipLaunchKernel", "pid": "2", "tid": "5", "ts": "10", "dur": "1", "args": {"BeginNs": "10900", "EndNs": "10950"}},
 {"ph": "X", "name": "gemm", "pid": "6", "tid": "0", "ts": "20", "dur": "3", "args": {"BeginNs": "20400", "EndNs": "23500"}}]}"#;
-/// The start of an XPlane file, which lies beside JAX's trace.
-const XPLANE: &[u8] = b"\x0a\x0b\x12\x09/host:CPU";
+/// The start of a report of Nsight Compute, which is recognised and not read.
+const ATTACHMENT: &[u8] = b"NVR\0";
 
 fn rocm_perfetto() -> Vec<u8> {
     let mut trace = TraceWriter::default();
@@ -79,6 +79,15 @@ fn alone() -> Vec<(&'static str, Vec<u8>)> {
     ]
 }
 
+/// These stay out of `all.tar`, whose tracks are compared with those of release 0.1.0.
+fn added_since_first_release() -> Vec<(&'static str, Vec<u8>)> {
+    vec![
+        ("host.xplane.pb", xplane::jax(4)),
+        ("ncu-raw.csv", nsight_compute::raw_page().into()),
+        ("ncu-stdout.txt", nsight_compute::stdout().into()),
+    ]
+}
+
 /// By name: each format alone, each beside an attachment in an archive, all of them in one archive, and a job.
 pub fn samples() -> Vec<(String, Vec<u8>)> {
     let alone = alone();
@@ -88,10 +97,11 @@ pub fn samples() -> Vec<(String, Vec<u8>)> {
         samples.push((name.to_owned(), bytes.to_vec()));
         samples.push((
             format!("{name}.tar"),
-            tar(&[("run/host.xplane.pb", XPLANE), (&format!("run/{name}"), bytes)]),
+            tar(&[("run/report.ncu-rep", ATTACHMENT), (&format!("run/{name}"), bytes)]),
         ));
     }
     samples.push(("all.tar".to_owned(), tar(&members)));
+    samples.extend(added_since_first_release().into_iter().map(|(name, bytes)| (name.to_owned(), bytes)));
     samples.push(("job.tar".to_owned(), data_parallel(&[500.0, 500.0, 15_500.0, 500.0])));
     samples
 }

@@ -148,6 +148,18 @@ fn heading(event: &EventDetails, viewer: Viewer) -> AnyView {
     .into_any()
 }
 
+fn advice(event: &EventDetails) -> Option<AnyView> {
+    if event.advice.is_empty() {
+        return None;
+    }
+    let item = |(title, text): (String, String)| view! { <dt>{title}</dt><dd>{text}</dd> };
+    let items = event.advice.iter().cloned().map(item).collect_view();
+    Some(
+        view! { <section class="profiler-advice"><h3>"The profiler's advice"</h3><dl>{items}</dl></section> }
+            .into_any(),
+    )
+}
+
 #[component]
 pub fn Details(viewer: Viewer) -> impl IntoView {
     viewer.selected.show(move |event| {
@@ -163,6 +175,7 @@ pub fn Details(viewer: Viewer) -> impl IntoView {
         view! {
             {heading(&event, viewer)}
             <div class="columns">
+                {advice(&event)}
                 {facts_table("Event", facts(&event, viewer))}
                 {stack_table(&event)}
                 <div class="stack">{related}{has_peers.then(|| slice_stats::sections(viewer, &event))}</div>

@@ -70,7 +70,10 @@ pub fn obstacles(all: &[&RunSummary], changes: &[Change]) -> Vec<Note> {
     }
     let mut is_shared = BTreeMap::<_, bool>::new();
     for change in changes.iter().filter(|change| !change.subject.is_total()) {
-        *is_shared.entry(&change.subject.name).or_default() |= change.presence == Presence::Both;
+        // A draw's counters depend on what was collected, and say nothing about the program.
+        let subject = &change.subject;
+        let name = if subject.kind == "draw" { subject.path.first() } else { None };
+        *is_shared.entry(name.unwrap_or(&subject.name)).or_default() |= change.presence == Presence::Both;
     }
     let shared = is_shared.values().filter(|is_shared| **is_shared).count();
     if (shared as f64) < MIN_LIKENESS * is_shared.len() as f64 {

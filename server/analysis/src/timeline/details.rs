@@ -3,7 +3,7 @@
 use super::labels::{self, Labels};
 use super::relatives::related;
 use super::titles::Titles;
-use tracedock_capture::{Capture, Content, CounterSpec, Extent, Result, Slice, SliceKind, TrackId};
+use tracedock_capture::{Capture, Content, CounterSpec, Extent, NoteKind, Result, Slice, SliceKind, TrackId};
 use tracedock_shared::EventRef;
 use tracedock_shared::Timestamp;
 use tracedock_shared::insight::Label;
@@ -81,6 +81,11 @@ fn sample_details(
     let (track, title) = (capture.manifest().track(id), capture.manifest().full_track_title(id));
     let is_measured = matches!(track.content, Content::Measurement(_));
     let sample_name = if is_measured { capture.sample(ts as u64)?.name } else { None };
+    let notes = if is_measured { capture.notes(ts as u64)? } else { Vec::new() };
+    let notes_of = |kind| {
+        notes.iter().filter(move |note| note.kind == kind).map(|note| (note.title.clone(), note.text.clone()))
+    };
+    let description = spec.description.iter().map(|text| ("description".to_owned(), text.clone()));
     Ok(Some(EventDetails {
         at: EventRef { track: track.key.clone(), lane: 0, ts: Timestamp(ts) },
         label: match sample_name {
@@ -91,7 +96,8 @@ fn sample_details(
         span: None,
         value: Some(value).filter(|value| value.is_finite()),
         unit: spec.unit.clone(),
-        args: spec.description.iter().map(|text| ("description".to_owned(), text.clone())).collect(),
+        args: description.chain(notes_of(NoteKind::Fact)).collect(),
+        advice: notes_of(NoteKind::Advice).collect(),
         related: Vec::new(),
     }))
 }
@@ -128,6 +134,7 @@ pub fn slice_details(capture: &Capture, shown: Slice) -> Result<EventDetails> {
         value: None,
         unit: None,
         args,
+        advice: Vec::new(),
         related: related(capture, &shown, &slice)?,
     })
 }

@@ -54,11 +54,12 @@ pub fn outline(capture: &Capture) -> Outline {
     let (mut sections, mut measured) = (BTreeMap::<Section, Vec<TrackId>>::new(), Vec::new());
     for id in manifest.track_ids().filter(|id| !manifest.track(*id).lanes.is_empty()) {
         match manifest.track(id).content {
-            Content::Measurement(_) => measured.push(outline_track(capture, id)),
+            Content::Measurement(_) => measured.push(id),
             Content::Sched { idle: true } => {}
             _ => sections.entry(section(capture, id)).or_default().push(id),
         }
     }
+    measured.sort_by_key(|id| manifest.track(*id).order);
     let issue = |issue: &Issue| ImportIssue {
         code: issue.code.clone(),
         severity: issue.severity.as_str().to_owned(),
@@ -75,7 +76,7 @@ pub fn outline(capture: &Capture) -> Outline {
         bounds: manifest.bounds,
         groups: groups(capture, sections),
         activity: [0, 1].map(|number| activity_lane(manifest, number)),
-        measured,
+        measured: measured.into_iter().map(|id| outline_track(capture, id)).collect(),
         sample_count: capture.sample_count(),
         slice_count: capture.slice_count(),
         log_line_count: capture.log_line_count(),

@@ -6,7 +6,7 @@ use crate::{check, sql_over};
 use std::ops::Range;
 use tracedock_analysis::rules::builtin;
 use tracedock_shared::report::Status;
-use tracedock_testkit::{Recorder, job, tar};
+use tracedock_testkit::{Recorder, job, nsight_compute, tar, xplane};
 
 /// Two hours after boot, in microseconds.
 const START: u64 = 7_200_000_000;
@@ -69,6 +69,12 @@ pub fn failing_cases() -> Vec<Case> {
         ("work-fits-the-run", kernels_and([launch(START + 900, 3 * START, 40)]), "starts hours away"),
         ("queues-run-in-order", pytorch(kernels(&[40, 3_200_000, 40, 40])), "gemm lasts 3.2"),
         ("calls-end-with-callers", python_calls(|_| 10_000), "outlives its caller, step"),
+        ("no-profiler-errors", [xplane::jax(1), xplane::error("No CUPTI.")].concat(), "an error: No CUPTI."),
+        (
+            "buffer-large-enough",
+            [xplane::jax(1), xplane::warning("5 events dropped")].concat(),
+            "5 events dropped",
+        ),
         ("all-ranks-present", ranks(&[0, 1, 3], 4), "3 of the job's 4 ranks. Missing: 2."),
         ("all-ranks-present", ranks(&[0, 9], 64), "Missing: 1, 2, 3, 4, 5, 6, 7, 8 and more."),
         (
@@ -170,4 +176,13 @@ fn a_trace_has_the_same_findings_alone_and_beside_a_sound_one() {
         assert_eq!(findings(&trace), [finding]);
         assert_eq!(findings(tar(&[("a.json", &kernels_and([])), ("b.json", &trace)])), [finding]);
     }
+}
+
+#[test]
+fn a_percentage_of_nsight_compute_may_exceed_100_beside_a_table_that_gpa_checks() {
+    let page = nsight_compute::raw_page();
+let files = [("ncu.csv", page.as_bytes()), ("gpa.csv", b"Frame,GPUBusy\n0,99\n")];
+    let report = check(&sql_over(tar(&files)), builtin("gpa").unwrap(), true);
+    let result = report.results.iter().find(|result| result.rule == "percentages-in-range").unwrap();
+    assert_eq!(result.status, Status::Pass);
 }

@@ -9,6 +9,7 @@ use crate::model::{
     Content, Gpu, GpuId, Host, HostId, MetadataValue, Nesting, Owner, Process, ProcessGroup, ProcessId,
     SliceKind, Source, SourceId, Thread, ThreadId, Track, TrackId,
 };
+use crate::notes::{LastNote, Note};
 use crate::progress::{Counts, Progress};
 use crate::role::{Role, RoleOfName};
 use crate::secrets::{LEFT_OUT, may_hold_secrets};
@@ -62,7 +63,7 @@ pub struct CaptureBuilder {
     pub(super) last_slice: Option<(TrackId, i64, i64)>,
     pub(super) link_count: i64,
     pub(super) other_times: HashMap<SourceId, (i64, i64)>,
-    pub(super) sample_names: Vec<Option<StringId>>,
+    pub(super) samples: Vec<(Option<StringId>, LastNote)>,
     pub(super) log: TableWriter<4>,
     pub(super) role_of_name: RoleOfName,
     /// For each name, what `role_of_name` last said, and for which kind.
@@ -99,7 +100,7 @@ impl CaptureBuilder {
             last_slice: None,
             link_count: 0,
             other_times: HashMap::default(),
-            sample_names: Vec::new(),
+            samples: Vec::new(),
             log: TableWriter::default(),
             role_of_name: |_, _| Role::None,
             implied_roles: Vec::new(),
@@ -356,13 +357,18 @@ impl CaptureBuilder {
 
     /// A draw or dispatch. Returns its number.
     pub fn add_sample(&mut self, name: Option<StringId>) -> u64 {
-        let number = self.sample_names.len() as u64;
-        self.sample_names.push(name);
+        let number = self.samples.len() as u64;
+        self.samples.push((name, LastNote::default()));
         if let Some(source) = self.manifest.sources.get_mut(self.source.index()) {
             let first = if source.samples.is_empty() { number } else { source.samples.start };
             source.samples = first..number + 1;
         }
         number
+    }
+
+    /// `sample` is what `add_sample` returned.
+    pub fn add_note(&mut self, sample: u64, note: &Note) {
+        self.samples[sample as usize].1.append(note, &mut self.args.segment);
     }
 
     pub fn add_log_line(&mut self, line: u64, ts: Option<i64>, text: &str) {

@@ -81,8 +81,11 @@ impl CaptureBuilder {
             record_nesting_issues(written.nested.issues, plan.track.source, &mut issues);
         }
         let layer_starts = add_tracks(&mut manifest, plans, written);
-        let mut samples: Vec<_> =
-            self.sample_names.iter().map(|name| [StringId::to_cell(*name), -1]).collect();
+        let mut samples: Vec<_> = self
+            .samples
+            .iter()
+            .map(|(name, last_note)| [StringId::to_cell(*name), -1, last_note.0])
+            .collect();
         let first_id = |track: usize, layer: usize, depth: usize| {
             manifest.lanes[manifest.tracks[track].lanes.start + layer_starts[track][layer] + depth].first_id
         };

@@ -5,6 +5,7 @@ use crate::args::{self, Arg};
 use crate::attributes::Attributes;
 use crate::manifest::{COMMON_SEGMENT, Manifest, segment_path};
 use crate::model::{Content, SliceKind, TrackId};
+use crate::notes::{LastNote, Note};
 use crate::role::Role;
 use crate::strings::StringId;
 use foldhash::HashMap;
@@ -191,8 +192,13 @@ impl Capture {
     }
 
     pub fn sample(&self, sample: u64) -> Result<Sample> {
-        let [name, slice] = self.table(self.manifest.samples).row(sample)?;
+        let [name, slice, _] = self.table(self.manifest.samples).row(sample)?;
         Ok(Sample { name: StringId::from_cell(name), slice_id: u64::try_from(slice).ok() })
+    }
+
+    pub fn notes(&self, sample: u64) -> Result<Vec<Note>> {
+        let [_, _, last_note] = self.table(self.manifest.samples).row(sample)?;
+        LastNote(last_note).read_all(self.common())
     }
 
     pub fn log_line_count(&self) -> u64 {

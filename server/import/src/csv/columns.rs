@@ -73,6 +73,28 @@ pub fn role_of(heading: &str) -> Role {
     find(heading).unwrap_or(if heading.is_empty() || is_repeat() { Role::Ignored } else { Role::Counter })
 }
 
+/// On the raw page, each column that does not describe the launch is a metric, even one that holds words.
+pub fn nsight_compute_roles(headings: &[String]) -> Vec<Role> {
+    let is_raw_page = !headings.iter().any(|heading| squeezed(heading) == "metricvalue");
+    let role = |heading: &String| match &*squeezed(heading) {
+        "" => Role::Ignored,
+        "id" => Role::Dispatch,
+        "processid" => Role::Process,
+        "kernelname" => Role::Name,
+        "metricname" => Role::CounterName,
+        "metricvalue" => Role::CounterValue,
+        "processname" | "hostname" | "kerneltime" | "context" | "stream" | "blocksize" | "gridsize"
+        | "device" | "cc" => Role::Detail,
+        _ if is_raw_page && !is_nvtx_heading(heading) => Role::Counter,
+        _ => Role::Detail,
+    };
+    headings.iter().map(role).collect()
+}
+
+pub fn is_nvtx_heading(heading: &str) -> bool {
+    squeezed(heading).contains("range:pltype")
+}
+
 /// `GPU Duration (ms)` is the counter `GPU Duration`. `Instructions (Full)` is a name as it stands.
 pub fn name_and_unit(heading: &str) -> (&str, Option<&'static str>) {
     let split = heading.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));

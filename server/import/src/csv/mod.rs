@@ -5,12 +5,16 @@ mod cells;
 mod columns;
 mod counters;
 mod known;
+mod ncu_log;
+mod ncu_units;
+mod nsight_compute;
 mod numbers;
 mod rows;
 mod shape;
 mod timed;
 
 pub use known::known_counter;
+pub use nsight_compute::NsightCompute;
 
 use crate::container::Member;
 use crate::error::{Error, Result};

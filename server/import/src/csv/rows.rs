@@ -2,7 +2,8 @@
 
 use super::cells::{cells_of, reader};
 use super::columns::Role;
-use super::shape::Shape;
+use super::ncu_log;
+use super::shape::{Layout, Shape};
 use crate::issues::TRUNCATED;
 use crate::limits::Limits;
 use crate::window::Window;
@@ -67,6 +68,7 @@ impl Row<'_> {
 struct Source<'a, 'b> {
     window: &'a mut Window<'b>,
     last_byte: u8,
+    quotes: usize,
     /// How many more bytes the row being read may take.
     room: usize,
 }
@@ -78,6 +80,7 @@ impl Read for Source<'_, '_> {
         }
         let length = self.window.read(out)?;
         self.last_byte = out[..length].last().copied().unwrap_or(self.last_byte);
+        self.quotes += memchr::memchr_iter(b'"', &out[..length]).count();
         self.room = self.room.saturating_sub(length);
         Ok(length)
     }
@@ -92,7 +95,7 @@ pub fn each(
 ) {
     window.peek(shape.offset);
     window.advance(shape.offset);
-    let mut reader = reader(Source { window, last_byte: b'\n', room: 0 }, shape.delimiter);
+    let mut reader = reader(Source { window, last_byte: b'\n', quotes: 0, room: 0 }, shape.delimiter);
     let (mut record, mut next) = (ByteRecord::new(), ByteRecord::new());
     // A window never fails, and a flexible reader refuses nothing, so an error is a row that is too long.
     let read = |reader: &mut csv::Reader<Source>, record: &mut ByteRecord, builder: &mut CaptureBuilder| {
@@ -107,18 +110,25 @@ pub fn each(
         builder.position =
             Position::Line(shape.first_line + record.position().map_or(1, csv::Position::line) - 1);
         let row = Row { shape, cells: cells_of(&record).collect() };
-        let (width, Source { window, last_byte, .. }) = (shape.headings.len(), reader.get_ref());
+        let width = shape.headings.len();
+        let is_short = row.cells.len() < shape.required_cells();
+        let Source { window, last_byte, quotes, .. } = reader.get_ref();
         let is_open = following == Ok(false) && !matches!(last_byte, b'\n' | b'\r');
         let has_cut_end = || {
+            if shape.layout == Layout::NsightCompute {
+                let lacks_value = *last_byte == shape.delimiter && row.cells.len() == shape.required_cells();
+                return quotes % 2 == 1 || (*quotes > 0 && lacks_value);
+            }
             let times = row.cells.len() >= width && shape.column(Role::End) == Some(width - 1);
             times && row.int(Role::End) < row.int(Role::Start)
         };
-        if row.is_blank() || row.cells.iter().take(width).eq(&shape.headings) {
+        if shape.layout == Layout::NsightCompute && row.cells[0].starts_with("==") {
+            ncu_log::note_message(row.cells.join(",").trim_end_matches(','), builder);
+        } else if row.is_blank() || row.cells.iter().take(width).eq(&shape.headings) {
             continue;
-        } else if (row.cells.len() < width && !has_next) || (is_open && (window.has_error() || has_cut_end()))
-        {
+        } else if (is_short && !has_next) || (is_open && (window.has_error() || has_cut_end())) {
             builder.issue_about(TRUNCATED, "its last row is incomplete", 1);
-        } else if row.cells.len() < width || row.cells[width..].iter().any(|cell| !cell.is_empty()) {
+        } else if is_short || row.cells.iter().skip(width).any(|cell| !cell.is_empty()) {
             builder.issue(MISFIT);
         } else if row.is_summary() {
             builder.issue_about(SUMMARY_ROW, &row.cells[0], 1);

@@ -1,7 +1,7 @@
 //! Finds a table's header, delimiter, layout and decimal mark from the start of the file.
 
 use super::cells::{cells_of, reader};
-use super::columns::{Role, name_and_unit, role_of, squeezed};
+use super::columns::{Role, name_and_unit, nsight_compute_roles, role_of, squeezed};
 use super::known::known_counter;
 use super::numbers::{self, DecimalMark, Hint};
 use crate::error::{Error, Result};
@@ -21,6 +21,8 @@ pub enum Layout {
     Long,
     /// A row for each call, kernel, copy or marker.
     Trace,
+    /// Nsight Compute's: a row for each launch, or for each launch and metric.
+    NsightCompute,
     /// Totals by name.
     Totals,
     /// What `tracedock export` writes.
@@ -55,9 +57,30 @@ impl Shape {
         self.headings.iter().position(|own| squeezed(own) == heading)
     }
 
+    /// Nsight Compute's rows of metrics end before the columns of its advice.
+    pub fn required_cells(&self) -> usize {
+        match (self.layout, self.column(Role::CounterValue)) {
+            (Layout::NsightCompute, Some(value)) => value + 1,
+            _ => self.headings.len(),
+        }
+    }
+
     pub fn counter_columns(&self) -> impl Iterator<Item = usize> {
         (0..self.roles.len()).filter(|index| self.roles[*index] == Role::Counter)
     }
+}
+
+fn is_of_nsight_compute(headings: &[String]) -> bool {
+    let has_all = |names: &[&str]| names.iter().all(|name| headings.iter().any(|own| squeezed(own) == *name));
+    has_all(&["id", "kernelname", "processname", "hostname"])
+        || has_all(&["id", "kernelname", "metricname", "metricunit", "metricvalue"])
+}
+
+pub fn is_nsight_compute_header(line: &[u8]) -> bool {
+    let is_header =
+        |delimiter| records(line, delimiter).next().is_some_and(|cells| is_of_nsight_compute(&cells));
+    memchr::memmem::find(&line.to_ascii_lowercase(), b"kernel").is_some()
+        && DELIMITERS.into_iter().any(is_header)
 }
 
 fn layout_of(headings: &[String]) -> Option<Layout> {
@@ -69,6 +92,7 @@ fn layout_of(headings: &[String]) -> Option<Layout> {
         0 => return None,
         1 => known_counter(&headings[0]).map(|_| Layout::Graphics)?,
         _ if headings.iter().eq(crate::export::CSV_HEADER) => Layout::Export,
+        _ if is_of_nsight_compute(headings) => Layout::NsightCompute,
         _ if has("calls") && has("totaldurationns") => Layout::Totals,
         _ if has_role(Role::CounterName) && has_role(Role::CounterValue) => Layout::Long,
         _ if has_role(Role::Domain) && has_role(Role::Start) && has_role(Role::End) => Layout::Trace,
@@ -165,6 +189,9 @@ pub fn shape_of(head: &[u8]) -> Result<Option<Shape>> {
 }
 
 fn roles_of(layout: Layout, headings: &[String], rows: &[Vec<String>]) -> Vec<Role> {
+    if layout == Layout::NsightCompute {
+        return nsight_compute_roles(headings);
+    }
     let mut roles = Vec::new();
     for (index, heading) in headings.iter().enumerate() {
         let mut cells =

@@ -1,12 +1,11 @@
 //! Notices a PyTorch trace that has no GPU activity although the program used a GPU.
 
 use super::dialects::Meaning;
+use crate::issues::NO_GPU_ACTIVITY;
 use crate::vocabulary::implies_gpu_work;
 use foldhash::HashSet;
 use tracedock_capture::{CaptureBuilder, IssueKind, Role, SliceKind, StringId};
 
-const MISSING: IssueKind =
-    IssueKind::warning("no_gpu_activity", "The trace has no GPU activity, although the program used a GPU");
 const PERHAPS_MISSING: IssueKind = IssueKind::info(
     "no_gpu_activity",
     "The trace has no GPU activity, although the profiler had loaded its GPU tracer",
@@ -44,7 +43,7 @@ impl GpuUse {
             return;
         }
         if let Some(sign) = &self.sign {
-            builder.issue_about(MISSING, sign, 1);
+            builder.issue_about(NO_GPU_ACTIVITY, sign, 1);
         } else if self.has_tracer && !self.checked_names.is_empty() {
             builder.issue(PERHAPS_MISSING);
         }

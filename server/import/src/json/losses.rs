@@ -2,6 +2,7 @@
 
 use super::gpu_use::GpuUse;
 use super::scanner::Raw;
+use crate::issues::BUFFER_FULL;
 use tracedock_capture::{CaptureBuilder, IssueKind};
 use tracedock_shared::text::shortened;
 
@@ -9,8 +10,6 @@ const OVERWRITTEN: IssueKind = IssueKind::loss(
     "buffer_overwritten",
     "The tracer's buffer overflowed, and the earliest events were overwritten",
 );
-pub const BUFFER_FULL: IssueKind =
-    IssueKind::loss("buffer_full", "The profiler's buffer was full, and events were dropped");
 
 /// In lower case: parts of the lines that Kineto logs when it loses records.
 const LOGGED_LOSSES: [&str; 5] =

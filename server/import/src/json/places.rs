@@ -6,6 +6,7 @@ use super::header::Header;
 use super::merged_ranks::{MergedRanks, numbers_in, without_label};
 use super::scanner::Raw;
 use crate::track_registry::{TrackRegistry, scope_of};
+use crate::xla::Device;
 use foldhash::HashMap;
 use tracedock_capture::{CaptureBuilder, GpuId, Nesting, Owner, ProcessId, SliceKind, ThreadId, TrackId};
 
@@ -152,7 +153,7 @@ impl Places {
         let number = match self.dialect {
             Dialect::ClIntercept => None,
             Dialect::Rocprof => last_number(process_name),
-            Dialect::Xla => process_name.split_once("/device:").and_then(|(_, rest)| numbers_in(rest).next()),
+            Dialect::Xla => Device::of_plane(process_name).map(|device| device.number),
             Dialect::Unitrace => return self.unitrace_gpu(builder, event),
             // ONNX Runtime writes -1 for every device.
             Dialect::General => event.pid.integer().map(|pid| pid.max(0)).or_else(|| {

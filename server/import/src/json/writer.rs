@@ -6,9 +6,9 @@ use super::event::RawEvent;
 use super::header::Header;
 use super::places::{Place, Places};
 use super::scanner::{Raw, key_text};
-use super::{losses, xla};
+use super::xla::{self, XlaEvents};
 use crate::importer::ClockDomain;
-use crate::issues::{NO_TIME, UNREAD};
+use crate::issues::{BUFFER_FULL, NO_TIME, UNREAD};
 use crate::track_registry::{TrackRegistry, scope_of};
 use foldhash::{HashMap, HashSet};
 use tracedock_capture::{
@@ -48,6 +48,7 @@ pub struct Writer<'a> {
     pub call_times: CallTimes,
     measured: &'a mut TrackRegistry,
     dialect: Dialect,
+    xla: XlaEvents,
     launches: FlowId,
     /// Where `args.correlation` links the slices, so that Kineto's flows add nothing.
     correlated: HashSet<Place>,
@@ -76,6 +77,7 @@ impl<'a> Writer<'a> {
             places: Places::new(dialect),
             header: Header::default(),
             dialect,
+            xla: XlaEvents::default(),
             correlated: HashSet::default(),
             launch_flows: Vec::new(),
             slice_count: 0,
@@ -120,16 +122,16 @@ impl<'a> Writer<'a> {
         match (event.name(), event.args.member("name").map(Raw::string)) {
             (b"process_name", Some(name)) => self.places.name_process(event, name),
             (b"thread_name", Some(name)) => self.places.name_thread(event, name),
-            (b"trace_buffer_overflowed", _) => self.builder.issue(losses::BUFFER_FULL),
+            (b"trace_buffer_overflowed", _) => self.builder.issue(BUFFER_FULL),
             _ => {}
         }
     }
 
     #[inline(always)]
-    fn meaning(&self, event: &RawEvent) -> Meaning {
+    fn meaning(&mut self, event: &RawEvent) -> Meaning {
         match self.dialect {
             Dialect::Xla if event.category.is_none() => {
-                xla::meaning(event, self.places.process_name(event), self.places.thread_name(event))
+                self.xla.meaning(event, self.places.process_name(event), self.places.thread_name(event))
             }
             Dialect::General | Dialect::Xla => dialects::kineto_meaning(event),
             Dialect::Unitrace => dialects::unitrace_meaning(event),
@@ -167,6 +169,7 @@ impl<'a> Writer<'a> {
             self.builder.args.json(self.args_key, event.args.0);
         }
         event.attributes.write(event.name(), event.args, self.builder);
+        self.xla.write_attributes(self.builder);
         let name = event.name.map(|name| self.builder.intern(name.text()));
         let category = event.category.map(|category| self.category_id(category));
         Event {

@@ -2,55 +2,71 @@
 
 use super::dialects::{Lane, Meaning};
 use super::event::RawEvent;
-use memchr::memmem::find;
-use tracedock_capture::{IssueKind, Role, SliceKind};
+use super::places::Place;
+use crate::xla::{Details, Device, HostThread, Signs, is_tensorflow_operator};
+use foldhash::HashMap;
+use tracedock_capture::{CaptureBuilder, IssueKind};
 
 /// The exporter keeps this many events by default, and does not say that it dropped the rest.
 pub const EVENT_LIMIT: u64 = 1_000_000;
 pub const AT_EVENT_LIMIT: IssueKind = IssueKind::loss(
     "buffer_full",
     "The trace has exactly the million events that XLA exports by default, so later ones were dropped. \
-     Raise TF_PROFILER_TRACE_VIEWER_MAX_EVENTS",
+     Send the .xplane.pb beside it, or raise TF_PROFILER_TRACE_VIEWER_MAX_EVENTS",
 );
 
-fn has_argument(event: &RawEvent, key_ending: &[u8]) -> bool {
-    find(event.args.0, key_ending).is_some()
+#[derive(Default)]
+pub struct XlaEvents {
+    threads: HashMap<Place, HostThread>,
+    /// Those of the last event, if it was work on a device.
+    details: Option<Details>,
 }
 
-fn is_copy(event: &RawEvent) -> bool {
-    !has_argument(event, b"\"kernel_details\"")
-        && (has_argument(event, b"emcpy_details\"")
-            || has_argument(event, b"emset_details\"")
-            || event.name().starts_with(b"Memcpy")
-            || event.name().starts_with(b"Memset"))
-}
-
-pub fn meaning(event: &RawEvent, plane: &str, line: &str) -> Meaning {
-    let is_tpu = plane.contains("/device:TPU:");
-    if !is_tpu && !plane.contains("/device:GPU:") {
-        host_meaning(event)
-    } else if is_tpu && line == "XLA Ops" {
-        Meaning { lane: Some(Lane::NestedWork), ..Meaning::of(SliceKind::Kernel) }
-    } else if line.starts_with("Stream") {
-        Meaning::of(if is_copy(event) { SliceKind::Copy } else { SliceKind::Kernel })
-    } else {
-        // The device's other lines repeat its work by operation, module or step.
-        Meaning { kind: SliceKind::Other, role: Role::Annotation, lane: Some(Lane::Annotations) }
+fn signs_of(event: &RawEvent) -> Signs {
+    let mut signs = Signs { has_correlation: event.correlation.is_some(), ..Signs::default() };
+    for (key, value) in event.args.members() {
+        match key {
+            b"step_num" => signs.has_step_number = true,
+            b"_src" => signs.is_internal = true,
+            b"hlo_op" => signs.is_operator = true,
+            b"long_name" => signs.is_operator |= is_tensorflow_operator(value.bare(), event.name()),
+            _ => {
+                if let Some(kind) = Details::kind_of_stat(key) {
+                    signs.details = Details::parse(kind, value.bare());
+                }
+            }
+        }
     }
+    signs
 }
 
-fn host_meaning(event: &RawEvent) -> Meaning {
-    let name = event.name();
-    if event.correlation.is_some() {
-        // A call may bear the name of its copy, which does not say that the call blocks.
-        let role = if is_copy(event) { Role::Copy } else { Role::None };
-        Meaning { role, ..Meaning::of(SliceKind::Api) }
-    } else if has_argument(event, b"\"step_num\"") {
-        Meaning { role: Role::Step, ..Meaning::of(SliceKind::Marker) }
-    } else if name.starts_with(b"$") || find(name, b"::").is_some() || has_argument(event, b"\"_src\"") {
-        // A Python frame, or one of XLA's own ranges.
-        Meaning::of(SliceKind::Other)
-    } else {
-        Meaning::of(SliceKind::Marker)
+impl XlaEvents {
+    pub fn meaning(&mut self, event: &RawEvent, plane: &str, line: &str) -> Meaning {
+        let signs = signs_of(event);
+        let Some(device) = Device::of_plane(plane) else {
+            let start = event.ts_ns.unwrap_or(0);
+            let span = start..start.saturating_add(event.dur_ns.unwrap_or(0));
+            let thread = self.threads.entry(Place::of(event)).or_default();
+            let (kind, role) = thread.meaning(event.name(), span, signs);
+            self.details = None;
+            return Meaning { kind, role, lane: None };
+        };
+        let (kind, role) = device.meaning(line, event.name(), signs);
+        self.details = Some(signs.details);
+        let lane = if !device.works_on(line) {
+            Lane::Annotations
+        } else if device.is_tpu {
+            Lane::NestedWork
+        } else {
+            Lane::Work
+        };
+        Meaning { kind, role, lane: Some(lane) }
+    }
+
+    /// For the event whose meaning was asked last.
+    pub fn write_attributes(&mut self, builder: &mut CaptureBuilder) {
+        if let Some(details) = self.details.take() {
+            details.write_attributes(builder);
+        }
     }
 }

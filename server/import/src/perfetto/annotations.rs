@@ -4,10 +4,10 @@ use super::Parser;
 use super::annotation_keys::{PREFIX, escaped, key_of};
 use super::rocm::{Placement, first_number};
 use super::sequence::Interned;
-use super::wire::{self, Field};
 use crate::limits::Limits;
 use crate::proto::SourceLocation;
 use crate::vocabulary::AttributeKeys;
+use crate::wire::{self, Field};
 use prost::Message;
 use tracedock_capture::{ArgsId, CaptureBuilder, Event, IssueKind, SliceKind, StringId};
 

@@ -1,10 +1,11 @@
 //! Finds the packets in a file, and the next sound one after damage.
 
+use super::Parser;
 use super::fast_packet::{FastPacket, Span};
-use super::{Parser, wire};
 use crate::issues::{DAMAGED, TRUNCATED};
 use crate::parallel_decode::decode_in_order;
 use crate::window::Window;
+use crate::wire;
 use tracedock_capture::{IssueKind, Position};
 use tracedock_shared::varint;
 

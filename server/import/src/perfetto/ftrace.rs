@@ -1,10 +1,11 @@
 //! The first pass over ftrace bundles, and the queue of all that must be read in time order.
 
+use super::Parser;
 use super::clocks::{BOOTTIME_ID, ClockId};
 use super::system::KERNEL_EVENTS_LOST;
-use super::{Parser, wire};
 use crate::error::Result;
 use crate::proto::{Clock, ClockSnapshot, CompactSched, FtraceBundle};
+use crate::wire;
 use foldhash::{HashMap, HashSet};
 use std::path::Path;
 use tracedock_capture::{BlobWriter, Sorter, StringId};

@@ -1,9 +1,10 @@
 //! Track events that carry a phase of Chrome's older JSON format.
 
+use super::Parser;
 use super::threads::{ProcessRank, ThreadRank};
 use super::track_event::{Target, TrackEvent};
-use super::{Parser, wire};
 use crate::proto::LegacyEvent;
+use crate::wire;
 use tracedock_capture::{Binding, Event, FlowId, FlowRole, Nesting, Owner};
 
 const NO_THREAD: &str = "thread events are on a track that is no thread's";

@@ -26,7 +26,6 @@ mod system;
 mod threads;
 mod track_event;
 mod tracks;
-mod wire;
 
 pub use gpu_counters::unit_numbers;
 

@@ -2,11 +2,12 @@
 
 use super::clocks::{BOOTTIME_ID, ClockId, PacketTime};
 use super::track_event::TrackEvent;
-use super::{MALFORMED, Parser, wire};
+use super::{MALFORMED, Parser};
 use crate::error::Result;
 use crate::issues::DAMAGED;
 use crate::proto::ServiceEvent;
 use crate::window::Window;
+use crate::wire;
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;

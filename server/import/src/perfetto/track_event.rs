@@ -1,10 +1,11 @@
 //! Track events: slices, instants and counter values, with their flows.
 
+use super::Parser;
 use super::clocks::ClockId;
 use super::clocks::PacketTime;
-use super::{Parser, wire};
 use crate::issues::UNREAD;
 use crate::proto::{self, COUNTER, INSTANT, SLICE_BEGIN, SLICE_END};
+use crate::wire;
 use tracedock_capture::{CounterSpec, Event, FlowRole, Nesting, Owner, StringId, ThreadId, TrackId};
 
 const MAX_EXTRA_COUNTERS: usize = 8;

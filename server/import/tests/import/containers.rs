@@ -26,6 +26,8 @@ fn every_format_reads_the_same_in_every_container_under_any_name() {
         nsys_run(),
         JSON.into(),
         b"Frame,GPUTime\n0,5\n".into(),
+        tracedock_testkit::xplane::jax(2),
+        tracedock_testkit::nsight_compute::stdout().into(),
     ];
     for bytes in samples {
         let bare = import(&bytes);
@@ -89,7 +91,7 @@ fn what_cannot_be_read_is_named_with_what_can() {
         (br#"{"name": "config"}"#, "upload is in no format"),
         (b"NVIDIA Tegra Profiler Report 2024", "nsys export"),
         (b"NVR\0\x01", "ncu --import"),
-        (b"\x0a\x0d\x08\x01\x12\x09/host:CPU", "XPlane"),
+        (b"\x0a\x4d\x08\x01\x12\x09/host:CPU", "upload is cut short"),
         (&zip(&[("readme.md", b"hello")]), "holds no capture among its 1 file, such as readme.md"),
     ];
     for (bytes, expected) in cases {

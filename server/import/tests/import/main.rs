@@ -9,6 +9,7 @@ mod index_version;
 mod json;
 mod json_writers;
 mod linked_index;
+mod nsight_compute;
 mod nsys;
 mod parallel_decode;
 mod perfetto;
@@ -18,6 +19,7 @@ mod radeon;
 mod rocpd;
 mod stack_samples;
 mod tables;
+mod xplane;
 
 use std::io::Write;
 use std::sync::Arc;
@@ -64,6 +66,8 @@ fn import(bytes: impl AsRef<[u8]>) -> Imported {
             _ if imported.0.capture().log_line_count() > 0 => "log",
             "perfetto" => "perfetto",
             "rgp" => "rgp",
+            "ncu-csv" => "ncu",
+            "xplane" => "xplane",
             "counter-csv" | "kernel-csv" => "table",
             _ => "json",
         };
