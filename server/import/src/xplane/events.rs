@@ -35,6 +35,8 @@ pub struct Decoded {
     pub shapes: Option<StringId>,
     pub allocator: Option<StringId>,
     pub bytes_allocated: Option<i64>,
+    pub block_address: Option<i64>,
+    pub block_bytes: Option<i64>,
 }
 
 /// The arguments are left in the builder, to be finished by the caller.
@@ -108,6 +110,8 @@ impl Decoded {
             StatUse::GraphNode => self.origin.graph_node = value.int(),
             StatUse::Shapes => self.shapes = value.string_id(builder),
             StatUse::Allocator => self.allocator = value.string_id(builder),
+            StatUse::BlockAddress => self.block_address = value.int(),
+            StatUse::BlockBytes => self.block_bytes = value.int(),
             StatUse::BytesAllocated => self.bytes_allocated = value.int(),
         }
     }

@@ -1,6 +1,7 @@
 //! XPlane, the profile that JAX and TensorFlow write: one protobuf message, with a plane for each device and host.
 
 mod events;
+mod memory;
 mod plane;
 mod scopes;
 mod stats;

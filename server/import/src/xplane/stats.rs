@@ -92,6 +92,8 @@ pub enum StatUse {
     Shapes,
     Allocator,
     BytesAllocated,
+    BlockAddress,
+    BlockBytes,
 }
 
 impl StatUse {
@@ -107,6 +109,8 @@ impl StatUse {
             "cuda_graph_node_id" => Self::GraphNode,
             "shape" => Self::Shapes,
             "allocator_name" => Self::Allocator,
+            "addr" => Self::BlockAddress,
+            "allocation_bytes" => Self::BlockBytes,
             "bytes_allocated" => Self::BytesAllocated,
             _ => Details::kind_of_stat(name.as_bytes()).map_or(Self::None, Self::Details),
         }

@@ -1,6 +1,7 @@
 //! Puts the planes of one file on their tracks.
 
 use super::events::{Decoded, decode};
+use super::memory;
 use super::plane::{Line, Plane, Spool};
 use super::scopes::Scopes;
 use super::stats::StatValue;
@@ -13,8 +14,8 @@ use crate::track_registry::TrackRegistry;
 use crate::xla::{Device, GPU_MODULE, HostThread, is_tensorflow_operator};
 use foldhash::HashMap;
 use tracedock_capture::{
-    CaptureBuilder, CounterSpec, Event, FlowId, FlowRole, HostId, Nesting, Owner, Position, ProcessId, Role,
-    SliceKind, StringId, TrackId,
+    CaptureBuilder, Event, FlowId, FlowRole, HostId, Nesting, Owner, Position, Role, SliceKind, StringId,
+    TrackId,
 };
 
 /// A longer value is no label.
@@ -44,6 +45,7 @@ pub struct Writer<'a> {
 struct Facts {
     pid: i64,
     device_name: Option<String>,
+    memory_bytes: Option<i64>,
 }
 
 fn text_of(name: Option<StringId>, builder: &CaptureBuilder) -> &str {
@@ -107,7 +109,7 @@ impl<'a> Writer<'a> {
         let has_scopes = lines.iter().any(|line| line.name.ends_with("Name Scope"));
         for line in lines {
             if let Some(device) = Device::of_plane(&plane.name) {
-                self.name_device(device, &facts);
+                self.describe_device(device, &facts);
                 self.device_line(device, &line, &mut plane, has_scopes)?;
             } else if plane.name.starts_with("/host:") {
                 self.host_line(facts.pid, &line, &mut plane)?;
@@ -118,9 +120,11 @@ impl<'a> Writer<'a> {
         Ok(self.spool.clear()?)
     }
 
-    fn name_device(&mut self, device: Device, facts: &Facts) {
+    fn describe_device(&mut self, device: Device, facts: &Facts) {
         let gpu = self.registry.gpu(self.builder, device.number);
-        let name = &mut self.builder.gpu_mut(gpu).name;
+        let gpu = self.builder.gpu_mut(gpu);
+        gpu.memory_bytes = facts.memory_bytes.or(gpu.memory_bytes);
+        let name = &mut gpu.name;
         if facts.device_name.is_some() {
             name.clone_from(&facts.device_name);
         } else if device.is_tpu {
@@ -142,6 +146,8 @@ impl<'a> Writer<'a> {
                 (_, StatValue::Int(value)) => {
                     if name == "profile_start_time" {
                         self.profile_start = Some(value);
+                    } else if name == "memory_size" {
+                        facts.memory_bytes = Some(value);
                     }
                     self.builder.add_metadata(&name, value);
                 }
@@ -234,15 +240,17 @@ impl<'a> Writer<'a> {
             if gpu_module.is_none() && name.ends_with(GPU_MODULE) {
                 *gpu_module = event.name;
             }
-            let (kind, role) = thread.meaning(name.as_bytes(), event.span.clone(), event.signs);
+            let (kind, mut role) = thread.meaning(name.as_bytes(), event.span.clone(), event.signs);
             if role == Role::Operator {
                 event.write_shapes(builder);
+            }
+            if memory::write(&event, process, registry, builder) {
+                role = Role::Allocation;
             }
             write_slice(track, &event, (kind, role), builder);
             if let Some(id) = event.correlation {
                 builder.link_last(launches.plus(id as u64), FlowRole::Launch);
             }
-            write_memory(&event, process, registry, builder);
             budget.check()
         })
     }
@@ -282,23 +290,4 @@ fn write_slice(
 ) {
     let label = Event { name: event.name, kind, role, args: builder.args.finish(), ..Event::default() };
     builder.slice(track, event.span.start, event.span.end, label);
-}
-
-/// An allocator reports its total with each allocation and deallocation. A GPU's is named `GPU_0_bfc`.
-fn write_memory(
-    event: &Decoded,
-    process: ProcessId,
-    registry: &mut TrackRegistry,
-    builder: &mut CaptureBuilder,
-) {
-    let Some((allocator, bytes)) = event.allocator.zip(event.bytes_allocated) else { return };
-    let name = builder.string(allocator).to_owned();
-    let gpu = name.strip_prefix("GPU_").and_then(|rest| rest.split('_').next()?.parse().ok());
-    let owner = gpu.map_or(Owner::Process(process), |gpu| Owner::Gpu(registry.gpu(builder, gpu)));
-    let spec = || CounterSpec {
-        description: Some("Memory that this allocator has handed out".to_owned()),
-        ..CounterSpec::in_unit("bytes")
-    };
-    let track = registry.counter(builder, owner, name, spec);
-    builder.counter(track, event.span.start, bytes as f64);
 }

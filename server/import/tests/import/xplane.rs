@@ -290,3 +290,29 @@ fn a_trace_keeps_its_keys_beside_an_xplane_that_was_once_an_attachment() {
     };
     assert_eq!(keys(&jax(1)), keys(b"NVR\0"));
 }
+
+#[test]
+fn a_gpus_blocks_are_allocations_and_operators_have_their_work() {
+    let mut host = Plane::new("/host:CPU");
+    host.line(2, "worker", 0);
+    let changes = [
+        ("MemoryAllocation", "GPU_0_bfc", 10, 4096, 256),
+        ("MemoryAllocation", "gpu_host_bfc", 20, 8192, 256),
+        ("MemoryDeallocation", "GPU_0_bfc", 50, 4096, 0),
+    ];
+    for (name, allocator, ts, address, total) in changes {
+        let stats = [
+            ("allocator_name", Reference(allocator)),
+            ("bytes_allocated", Int(total)),
+            ("allocation_bytes", Int(256)),
+            ("addr", Int(address)),
+        ];
+        host.event(name, ts, 0, &stats);
+    }
+    let capture = import([jax(1), host.to_bytes()].concat());
+    assert_eq!(capture.rows("SELECT ts, dur, bytes FROM allocation"), ["10|40|256"]);
+    assert_eq!(
+        capture.rows("SELECT name, gpu_dur FROM operator ORDER BY 1"),
+        ["custom-call.1|15000", "loop_add.2|15000"]
+    );
+}
