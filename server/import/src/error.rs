@@ -75,7 +75,9 @@ impl ImportError {
 impl std::fmt::Display for ImportError {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "{} {}", self.file, self.error)?;
-        if self.error.is_fatal() || matches!(self.error, Error::Ambiguous(_) | Error::NotExported(_) | Error::NothingRecorded(_)) {
+        if self.error.is_fatal()
+            || matches!(self.error, Error::Ambiguous(_) | Error::NotExported(_) | Error::NothingRecorded(_))
+        {
             return Ok(());
         }
         write!(out, "\n{FORMATS_READ}")

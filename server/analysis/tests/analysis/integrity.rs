@@ -181,7 +181,7 @@ fn a_trace_has_the_same_findings_alone_and_beside_a_sound_one() {
 #[test]
 fn a_percentage_of_nsight_compute_may_exceed_100_beside_a_table_that_gpa_checks() {
     let page = nsight_compute::raw_page();
-let files = [("ncu.csv", page.as_bytes()), ("gpa.csv", b"Frame,GPUBusy\n0,99\n")];
+    let files = [("ncu.csv", page.as_bytes()), ("gpa.csv", b"Frame,GPUBusy\n0,99\n")];
     let report = check(&sql_over(tar(&files)), builtin("gpa").unwrap(), true);
     let result = report.results.iter().find(|result| result.rule == "percentages-in-range").unwrap();
     assert_eq!(result.status, Status::Pass);

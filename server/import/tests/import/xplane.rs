@@ -101,7 +101,7 @@ fn calls_that_build_a_graph_are_no_launches() {
     assert_eq!(
         import(host).rows(ON_HOST),
         [
-            "data::load|marker|",
+            "data::load|marker|data_loading",
             "command_buffer::update|other|",
             "gemm|api|",
             "cuGraphLaunch (CudaGraph:2)|api|",
