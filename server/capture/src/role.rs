@@ -48,10 +48,14 @@ pub enum Role {
     Compile,
     /// Takes or frees a block of device memory, which its attributes describe.
     Allocation,
+    /// A library's range around one of its own calls, which says nothing about the program's steps.
+    LibraryCall,
+    /// A thread waits for another thread.
+    ThreadWait,
 }
 
 impl Role {
-    pub const ALL: [Self; 22] = [
+    pub const ALL: [Self; 24] = [
         Self::None,
         Self::Operator,
         Self::Launch,
@@ -74,6 +78,8 @@ impl Role {
         Self::DataLoading,
         Self::Compile,
         Self::Allocation,
+        Self::LibraryCall,
+        Self::ThreadWait,
     ];
 
     /// A slice's flags hold its kind and whether it ended, and above those its role.
@@ -105,6 +111,8 @@ impl Role {
             Self::DataLoading => "data_loading",
             Self::Compile => "compile",
             Self::Allocation => "allocation",
+            Self::LibraryCall => "library_call",
+            Self::ThreadWait => "thread_wait",
         })
     }
 

@@ -183,7 +183,13 @@ impl<'a> Explainer<'a> {
             if let profiler @ Some(_) = self.profiler_work(*thread, times)? {
                 return Ok(profiler);
             }
-            found.extend(self.innermost(*thread, times)?);
+            let mut innermost = self.innermost(*thread, times)?;
+            // A main thread waits so while the backward thread works, which is no cause.
+            if let Some(wait) = innermost.filter(|slice| slice.role == Role::ThreadWait && threads.len() > 1)
+            {
+                innermost = self.slices.parent(&wait)?;
+            }
+            found.extend(innermost);
         }
         Ok(found.into_iter().min_by_key(|slice| slice.dur))
     }

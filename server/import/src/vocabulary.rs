@@ -76,6 +76,10 @@ const COMPILERS: [&str; 12] = [
     "clBuildProgram",
     "zeModuleCreate",
 ];
+/// Libraries that put ranges around their own calls.
+const LIBRARIES: [&str; 4] = ["nccl", "gloo", "cublas", "cudnn"];
+const THREAD_WAITS: [&str; 5] =
+    ["pthread_cond_wait", "pthread_cond_timedwait", "pthread_join", "sem_wait", "futex"];
 const FRAMES: [&str; 2] = ["Choreographer#doFrame", "DrawFrames"];
 const PRESENTS: [&str; 4] =
     ["vkQueuePresentKHR", "QueuePresentKHR", "eglSwapBuffersWithDamageKHR", "eglSwapBuffers"];
@@ -177,11 +181,21 @@ fn role_of_range(name: &str, kind: SliceKind) -> Role {
     } else if kind == SliceKind::Marker && name.starts_with("aten::") && !name.contains(", ") {
         // PyTorch's ranges for other profilers. With an id after its name, each call would be an operator of its own.
         Role::Operator
+    } else if kind == SliceKind::Marker && is_library_call(name) {
+        Role::LibraryCall
+    } else if kind == SliceKind::Other && starts_with_any(name, &THREAD_WAITS) {
+        Role::ThreadWait
     } else if loads_data(name, kind) {
         Role::DataLoading
     } else {
         Role::None
     }
+}
+
+/// As in `ncclGroupEnd`, `nccl:all_reduce` and `cublasLtMatmul`, but not in a program's own `nccl_benchmark`.
+fn is_library_call(name: &str) -> bool {
+    let rest = LIBRARIES.iter().find_map(|library| name.strip_prefix(library));
+    rest.is_some_and(|rest| rest.starts_with(|next: char| next == ':' || next.is_ascii_uppercase()))
 }
 
 fn loads_data(name: &str, kind: SliceKind) -> bool {

@@ -31,7 +31,7 @@ pub use scheduling::scheduling;
 pub use tracedock_import::demo::adreno;
 pub use tracedock_import::export::TraceWriter;
 pub use tracedock_import::proto;
-pub use training::training;
+pub use training::{Trace, training};
 
 use std::path::Path;
 use tracedock_capture::Capture;

@@ -8,7 +8,7 @@ use tracedock_testkit::Bottleneck::{
     self, Fp32, Fragmented, Leak, OddVocabulary, PageableCopy, Recompile, SlowHost, SlowLoader, SlowStep,
     Synchronises, TinyKernels, Unfused,
 };
-use tracedock_testkit::{Recorder, job, parallel_program, program};
+use tracedock_testkit::{Recorder, Trace, job, parallel_program, program};
 
 fn results(bytes: impl AsRef<[u8]>) -> Vec<RuleResult> {
     let report = check(&sql_over(bytes), rules::builtin("advice").unwrap(), true);
@@ -42,7 +42,7 @@ const TIMED: [(Bottleneck, &str, &str); 10] = [
         "no-sync-inside-steps",
         "120 times inside its steps, in calls such as cudaStreamSynchronize by aten::_local_scalar_dense",
     ),
-    (PageableCopy, "copies-do-not-block", "took 18 ms, in 6 transfers"),
+    (PageableCopy, "copies-do-not-block", "6 times, and take 18 ms themselves"),
     (SlowStep, "steps-are-even", "The step ProfilerStep#8 took 17.9 ms"),
 ];
 
@@ -262,4 +262,19 @@ fn tf32_is_told_from_fp32_by_a_rate_that_fp32_cannot_reach() {
     let finding = findings(run.to_json()).remove(0);
     assert!(finding.message.starts_with("Heavy operators compute in TF32"), "{finding:#?}");
     assert_eq!(finding.at_stake_ns, Some(16_000_000));
+}
+
+#[test]
+fn a_thread_that_waits_for_the_backward_thread_is_not_the_cause_of_a_pause() {
+    let mut trace = Trace::default();
+    for step in 0..4 {
+        let at = |us: u64| 10_000 * step + us;
+        trace.slice(1, "user_annotation", &format!("ProfilerStep#{step}"), at(0), 10_000);
+        trace.launch(1, "forward", at(10), at(20), 100);
+        trace.slice(1, "user_annotation", "backward", at(100), 9800);
+        trace.slice(1, "os_runtime", "pthread_cond_wait", at(110), 9700);
+        trace.launch(2, "gradient", at(9700), at(9710), 100);
+    }
+    let finding = findings(serde_json::to_vec(&trace.0).unwrap()).remove(0);
+    assert!(finding.message.starts_with("The host holds the GPU up in backward: 4 pauses"), "{finding:#?}");
 }

@@ -299,3 +299,16 @@ fn early_work_on_a_queue_without_launches_is_no_leftover() {
 
     assert_eq!(rows(&sql, "SELECT busy_dur, leftover_dur FROM gpu_summary"), ["430000|0"]);
 }
+
+#[test]
+fn a_librarys_own_ranges_are_no_steps() {
+    let mut run = Recorder::default();
+    for _ in 0..4 {
+        run.range("sample", |run| run.launch("gemm", 100.0));
+        for _ in 0..3 {
+            run.range("ncclGroupEnd", |run| run.now += 500.0);
+        }
+    }
+    let names = rows(&sql_over(run.to_json()), "SELECT DISTINCT name FROM step JOIN slice ON id = slice_id");
+    assert_eq!(names, ["sample"]);
+}

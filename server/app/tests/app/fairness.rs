@@ -102,6 +102,7 @@ fn uploads_at_one_time_cannot_race_past_the_limit_of_imports(mut server: Server)
 fn a_project_stays_within_its_quota(server: Server) {
     let [first, second] = [b'a', b'b'].map(|byte| vec![byte; 600 << 10]);
     server.send("PUT", "/projects/default/quota", json!({"mb": 1}));
+    assert_eq!(server.api("PUT", "/projects/default/quota", "{}").status, 400);
     let stored = server.upload("name=first", &first);
     let elsewhere = server.upload("name=second&project=other", &second);
     assert_eq!(server.get("/projects/default/quota"), json!({"mb": 1, "used_bytes": first.len()}));
