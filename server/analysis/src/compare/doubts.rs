@@ -45,6 +45,23 @@ fn lost_gpu_work(all: &[&RunSummary]) -> Vec<Note> {
     all.iter().filter_map(note).collect()
 }
 
+/// One kernel can begin each round of an inner loop in one capture, and each replay of a graph in another.
+fn other_loop(all: &[&RunSummary]) -> Option<Note> {
+    const FACTOR: f64 = 2.0;
+    let sizes = || all.iter().filter_map(|summary| Some((summary.unmarked_step_size?, &summary.run)));
+    let (small_size, small) = sizes().min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let (large_size, large) = sizes().max_by(|a, b| a.0.total_cmp(&b.0))?;
+    if large_size < FACTOR * small_size || (small.step_count as f64) < FACTOR * large.step_count as f64 {
+        return None;
+    }
+    let text = format!(
+        "No range marks the steps, and those that were found are of different loops: {} of {small_size:.0} kernels in {}, \
+         but {} of {large_size:.0} in {}. Put a range around each step, or call the profiler's `step()`.",
+        small.step_count, small.name, large.step_count, large.name
+    );
+    Some((NoteCode::StepsDiffer, text))
+}
+
 /// Why no verdict can be given, whatever the times are.
 pub fn obstacles(all: &[&RunSummary], changes: &[Change]) -> Vec<Note> {
     let mut notes: Vec<_> =
@@ -68,6 +85,7 @@ pub fn obstacles(all: &[&RunSummary], changes: &[Change]) -> Vec<Note> {
         );
         notes.push((NoteCode::StepsDiffer, text));
     }
+    notes.extend(other_loop(all));
     let mut is_shared = BTreeMap::<_, bool>::new();
     for change in changes.iter().filter(|change| !change.subject.is_total()) {
         // A draw's counters depend on what was collected, and say nothing about the program.

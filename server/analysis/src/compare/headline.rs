@@ -2,7 +2,7 @@
 
 use super::changes::is_leaf;
 use super::doubts::total;
-use tracedock_shared::compare::{Change, Metric};
+use tracedock_shared::compare::{Change, Metric, Presence};
 use tracedock_shared::text::shortened;
 
 /// A part that holds this share of a change is most of it.
@@ -19,8 +19,16 @@ fn named(change: &Change) -> String {
 fn by_operator(changes: &[Change]) -> Option<String> {
     let findings =
         || changes.iter().filter(|change| change.subject.metric == Metric::GpuTime && change.is_finding());
-    let operators =
-        || findings().filter(|change| change.subject.is_operator() && change.subject.path.is_empty());
+    // Kernels that move into a graph lose their operator, which then seems to be gone.
+    let is_real = |operator: &&Change| {
+        let is_its_kernel = |change: &Change| change.netted_under.as_ref() == Some(&operator.subject.name);
+        operator.presence == Presence::Both || changes.iter().any(is_its_kernel)
+    };
+    let operators = || {
+        findings()
+            .filter(|change| change.subject.is_operator() && change.subject.path.is_empty())
+            .filter(is_real)
+    };
     let largest = operators().next()?;
     let largest_kernel = findings().find(|change| is_leaf(&change.subject)).map_or(0.0, Change::effect);
     if largest.effect().abs() < MOSTLY * largest_kernel.abs() {

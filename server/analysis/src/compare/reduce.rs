@@ -164,6 +164,13 @@ fn outside_gpu_time(rank: &Rank) -> f64 {
     rank.work.gpu_dur as f64 - rank.steps.iter().map(|step| step.work.gpu_dur as f64).sum::<f64>()
 }
 
+fn unmarked_step_size(steps: &Steps) -> Option<f64> {
+    if steps.name.is_none() || steps.is_marked || steps.is_frames {
+        return None;
+    }
+    Some(mean(steps.ranks.iter().flat_map(|rank| &rank.steps).map(|step| step.work.count as f64)))
+}
+
 fn mean_pause(rank: &Rank) -> f64 {
     let pauses = rank.steps.windows(2).map(|pair| (pair[1].ts - pair[0].end).max(0) as f64);
     mean(pauses)
@@ -248,6 +255,7 @@ pub fn summarise(capture: &Capture, choice: &StepChoice) -> Result<RunSummary> {
         // Between frames an app waits for the display or the user.
         pause: if steps.is_frames { 0.0 } else { most(mean_pause) },
         is_linked: steps.ranks.iter().all(|rank| rank.is_linked),
+        unmarked_step_size: unmarked_step_size(&steps),
         waits: waits(capture)?,
         fingerprint: fingerprint(capture, &series),
         series,

@@ -43,6 +43,8 @@ pub struct RunSummary {
     pub is_linked: bool,
     /// The names of the calls in which the host only waits for the GPU.
     pub waits: BTreeSet<String>,
+    /// Where no range marks the steps, how many kernels and copies are in one.
+    pub unmarked_step_size: Option<f64>,
     /// Equal for two copies of one recording.
     pub fingerprint: u64,
 }

@@ -278,3 +278,70 @@ fn a_thread_that_waits_for_the_backward_thread_is_not_the_cause_of_a_pause() {
     let finding = findings(serde_json::to_vec(&trace.0).unwrap()).remove(0);
     assert!(finding.message.starts_with("The host holds the GPU up in backward: 4 pauses"), "{finding:#?}");
 }
+
+#[test]
+fn a_run_whose_steps_no_range_marks_gains_no_more_than_those_steps_hold() {
+    let mut run = Recorder::default();
+    for _ in 0..6 {
+        run.launch("gemm", 1000.0);
+        run.launch("gemm", 1000.0);
+        run.upload(true, 50_000.0);
+    }
+    let sql = sql_over(run.to_json());
+    let query = "SELECT count, gain_dur < (SELECT sum(dur) FROM critical_path) FROM repair WHERE name = 'blocking_copy'";
+    assert_eq!(crate::steps::rows(&sql, query), ["5|1"]);
+}
+
+#[test]
+fn a_launch_bound_inner_loop_is_found_although_each_round_has_few_launches() {
+    let mut run = Recorder::default();
+    for _ in 0..300 {
+        for kernel in ["gemv", "tanh"] {
+            run.host("aten::view", 20.0);
+            run.launch(kernel, 2.0);
+        }
+    }
+    assert_eq!(rules_that_speak(run.to_json()), ["no-kernel-storms"]);
+}
+
+#[test]
+fn kernels_that_take_turns_on_two_streams_wait_for_nothing_unknown() {
+    let mut run = Recorder::default();
+    run.device = "NVIDIA H200";
+    let run = run.steps(1, |run, _| {
+        for turn in 0..20 {
+            run.stream = 7 + turn % 2;
+            run.gpu_free_at -= 700.0;
+            run.launch("ampere_sgemm_128x64_nn", 3000.0);
+        }
+        run.synchronise();
+    });
+    let sql = sql_over(run.to_json());
+    assert_eq!(
+        crate::steps::rows(&sql, "SELECT count(*) FROM critical_path WHERE activity = 'queued'"),
+        ["0"]
+    );
+    // The run takes 47 ms, and each kernel would shrink by 91%.
+    assert_eq!(findings(run.to_json())[0].at_stake_ns.unwrap() / 1_000_000, 42);
+}
+
+#[test]
+fn many_pauses_in_one_step_are_not_spread_over_all() {
+    let run = Recorder::default().steps(6, |run, step| {
+        run.launch("gemm", 5000.0);
+        run.synchronise();
+        if step == 2 {
+            run.range("save", |run| {
+                for _ in 0..8 {
+                    run.now += 6000.0;
+                    run.upload(false, 10.0);
+                }
+            });
+        }
+    });
+    let message = findings(run.to_json()).remove(0).message;
+    assert!(
+        message.contains("mostly in the step ProfilerStep#8. Without that, the run would take about 30"),
+        "{message}"
+    );
+}

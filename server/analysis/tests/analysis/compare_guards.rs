@@ -304,3 +304,24 @@ fn a_run_without_gpu_work_is_no_improvement_on_one_with_it() {
         (Outcome::Inconclusive, NoteCode::SetupDiffers)
     );
 }
+
+#[test]
+fn steps_that_no_range_marks_are_not_compared_if_they_are_of_different_loops() {
+    let rounds = |count, inner| {
+        let mut run = Recorder::default();
+        for _ in 0..count {
+            run.launch("embed", 100.0);
+            for _ in 0..inner {
+                run.launch("gemm", 100.0);
+            }
+        }
+        run.to_json()
+    };
+    let comparison = between(rounds(6, 40), rounds(60, 3));
+    assert_eq!(
+        (comparison.verdict, comparison.note_codes[0]),
+        (Outcome::Inconclusive, NoteCode::StepsDiffer)
+    );
+    let notes = between(rounds(6, 40), rounds(6, 3)).note_codes;
+    assert!(!notes.contains(&NoteCode::StepsDiffer), "{notes:?}");
+}

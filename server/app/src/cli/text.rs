@@ -98,7 +98,14 @@ pub fn render(checked: &Checked, is_verbose: bool) -> String {
         );
         out += &remedy(result.remedy.as_ref());
     }
-    if is_verbose {
+    if !is_verbose {
+        // Advice that measures, such as what bounds the run, is worth reading when it passes too.
+        let informs =
+            |result: &&RuleResult| result.severity == Severity::Advice && result.status == Status::Pass;
+        for result in report.results.iter().filter(informs).filter(|result| result.value.is_some()) {
+            out += &format!("\n{}", wrapped(&result.message, 9));
+        }
+    } else {
         out.push('\n');
         for result in report.results.iter().filter(|result| !result.is_finding()) {
             out += &format!(

@@ -131,3 +131,10 @@ fn the_cache_notices_a_journal() {
     std::fs::write(folder.0.path().join("results.db-journal"), [0; 512]).unwrap();
     assert_eq!(indexes(), 2);
 }
+
+#[test]
+fn check_says_what_bounds_a_sound_run() {
+    let folder = Folder::with(&[("trace", &tracedock_testkit::program(&[]).to_json())]);
+    let Outcome { status, stdout, .. } = folder.run(&["check", "trace"]);
+    assert!(status == 0 && stdout.contains("The run is bound by the GPU's kernels"), "{stdout}");
+}

@@ -58,6 +58,13 @@ impl Clocks {
         self
     }
 
+    pub fn towards(mut self, later: &Self, share: f64) -> Self {
+        for (time, later) in self.0.iter_mut().zip(&later.0) {
+            *time += share * (later - *time);
+        }
+        self
+    }
+
     pub fn since(mut self, earlier: &Self) -> Self {
         for (time, earlier) in self.0.iter_mut().zip(&earlier.0) {
             *time -= earlier;

@@ -19,6 +19,13 @@ pub struct Done {
     pub clocks: Clocks,
 }
 
+pub struct InFlight {
+    /// Its start as recorded, and under each repair.
+    pub ts: i64,
+    pub start: Clocks,
+    pub done: Done,
+}
+
 /// Both: the later as recorded, and the later under each repair.
 #[inline(always)]
 fn join(known: &mut Option<Done>, other: &Done) {
@@ -36,7 +43,7 @@ fn join(known: &mut Option<Done>, other: &Done) {
 
 #[derive(Default)]
 pub struct Queue {
-    in_flight: VecDeque<Done>,
+    in_flight: VecDeque<InFlight>,
     pub last: Option<Done>,
     pub chain: Chain,
 }
@@ -68,8 +75,8 @@ impl Queues {
     pub fn settle(&mut self, host_ts: i64) {
         self.busy.retain(|index| {
             let in_flight = &mut self.queues[*index].in_flight;
-            while let Some(done) = in_flight.front().filter(|done| done.end <= host_ts) {
-                join(&mut self.settled, done);
+            while let Some(work) = in_flight.front().filter(|work| work.done.end <= host_ts) {
+                join(&mut self.settled, &work.done);
                 in_flight.pop_front();
             }
             !in_flight.is_empty()
@@ -82,17 +89,34 @@ impl Queues {
         for index in &self.busy {
             let in_flight = &self.queues[*index].in_flight;
             let ended = match in_flight.back() {
-                Some(last) if last.end <= ts => in_flight.len(),
-                _ => in_flight.partition_point(|done| done.end <= ts),
+                Some(last) if last.done.end <= ts => in_flight.len(),
+                _ => in_flight.partition_point(|work| work.done.end <= ts),
             };
             if let Some(last) = ended.checked_sub(1) {
-                join(&mut all, &in_flight[last]);
+                join(&mut all, &in_flight[last].done);
             }
         }
         all
     }
 
-    pub fn push(&mut self, index: usize, done: Done) {
+    /// Of the work that runs at a time, that which ends first, as far as it has got by then.
+    pub fn running_at(&self, ts: i64) -> Option<Done> {
+        let next_of = |index: &usize| {
+            let in_flight = &self.queues[*index].in_flight;
+            in_flight.get(in_flight.partition_point(|work| work.done.end <= ts))
+        };
+        let work = self
+            .busy
+            .iter()
+            .filter_map(next_of)
+            .filter(|work| work.ts < ts)
+            .min_by_key(|work| work.done.end)?;
+        let share = (ts - work.ts) as f64 / (work.done.end - work.ts) as f64;
+        Some(Done { end: ts, node: work.done.node, clocks: work.start.towards(&work.done.clocks, share) })
+    }
+
+    pub fn push(&mut self, index: usize, work: InFlight) {
+        let done = work.done;
         join(&mut self.all, &done);
         let queue = &mut self.queues[index];
         queue.last = Some(done);
@@ -104,6 +128,6 @@ impl Queues {
         } else if queue.in_flight.len() == MOST_IN_FLIGHT {
             queue.in_flight.pop_front();
         }
-        queue.in_flight.push_back(done);
+        queue.in_flight.push_back(work);
     }
 }

@@ -5,7 +5,7 @@ use super::events::{Event, EventKind, Outline};
 use super::gains::Replayed;
 use super::host::{Context, Host, Phase};
 use super::nodes::{HostActivity, Node, PathCause};
-use super::queues::{Done, Queues};
+use super::queues::{Done, InFlight, Queues};
 use crate::gaps::SHORT_GAP_NS;
 use crate::knowledge::Category;
 use crate::operators::Group;
@@ -19,6 +19,9 @@ const QUEUE_LATENCY_NS: i64 = 1500;
 const LAUNCH_LATENCY_NS: i64 = 5000;
 /// The GPU's clock is converted to the host's, so work can seem to end a little after the wait for it.
 const CLOCK_SLACK_NS: i64 = 20_000;
+
+/// Work that starts this long after all that it is known to depend on has waited for something else.
+const UNEXPLAINED_GAP_NS: i64 = 50_000;
 
 /// A call in which the host may be waiting. It is replayed when the work that it launched itself is known.
 #[derive(Clone, Copy)]
@@ -72,8 +75,8 @@ impl<'a> RankReplay<'a> {
     /// Returns the node of a piece of work. `peer_wait` is the part of a collective in which it waited for other ranks.
     pub fn add(&mut self, event: &Event, peer_wait: i64, context: &mut Context) -> Result<Option<u64>> {
         let is_work = matches!(event.kind, EventKind::Kernel | EventKind::Copy | EventKind::BlockingCopy);
-        let limit = if self.rank.steps.is_empty() { self.times.end } else { self.rank.limit };
-        if event.host_ts > limit || (!is_work && event.host_ts + event.dur <= self.times.start) {
+        let limit = if self.rank.steps.is_empty() { self.times.end + 1 } else { self.rank.limit };
+        if event.host_ts >= limit || (!is_work && event.host_ts + event.dur <= self.times.start) {
             return Ok(None);
         }
         if self.wait.is_some_and(|wait| wait.end <= event.host_ts) {
@@ -188,6 +191,16 @@ impl<'a> RankReplay<'a> {
             });
         }
 
+        // Kernels of two queues take turns on a full GPU: the next starts when the running one has placed its last blocks.
+        let waited_since = before.map_or(i64::MIN, |before| before.end).max(ready.unwrap_or(i64::MIN));
+        if ready.is_some()
+            && work.ts.saturating_sub(waited_since) >= UNEXPLAINED_GAP_NS
+            && let Some(running) = self.queues.running_at(work.ts)
+        {
+            let all = before.map_or(Clocks::NEVER, |before| before.clocks);
+            before = Some(Done { clocks: all.max(&running.clocks), ..running });
+        }
+
         let (start, previous, waited_since) = self.start_of(work, ready, before);
         let cause = match work.category {
             Category::Communication => PathCause::Communication,
@@ -202,7 +215,7 @@ impl<'a> RankReplay<'a> {
             activity: None,
             previous,
         };
-        if work.ts - waited_since >= 5 * SHORT_GAP_NS {
+        if work.ts - waited_since >= UNEXPLAINED_GAP_NS {
             // Without a launch, nothing says what the GPU waited for. Most often it is the host.
             let (cause, activity) =
                 if ready.is_some() { (cause, Some(HostActivity::Queued)) } else { (PathCause::Host, None) };
@@ -211,7 +224,7 @@ impl<'a> RankReplay<'a> {
         }
         let clocks = self.end_of(work, queue, start, peer_wait);
         let done = Done { end: node.end, node: context.nodes.push(&node), clocks };
-        self.queues.push(queue, done);
+        self.queues.push(queue, InFlight { ts: work.ts, start, done });
         Ok(done.node)
     }
 
