@@ -54,6 +54,18 @@ pub enum Severity {
     Advice,
 }
 
+/// Which failures of a rule leave a comparison without a verdict.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Stop {
+    OnError,
+    /// A warning too, if any of the captures has GPU time.
+    OnWarning,
+    /// A warning too, unless all the captures have the same one, which is then the user's choice.
+    UnlessShared,
+}
+
 /// A row of the table `log_line`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -117,6 +129,12 @@ pub struct RuleResult {
     pub message: String,
     pub remedy: Option<String>,
     pub evidence: Vec<Evidence>,
+    /// How many violations a rule that failed has, up to 100,001.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub violations: Option<u64>,
+    /// Set where this failure bears on a comparison.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stops_comparison: Option<Stop>,
     /// What a `value` rule measured.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub value: Option<f64>,
@@ -152,6 +170,8 @@ impl RuleResult {
             message: String::new(),
             remedy: None,
             evidence: Vec::new(),
+            violations: None,
+            stops_comparison: None,
             value: None,
             at_stake_ns: None,
             line: None,

@@ -10,9 +10,14 @@ const SIZE_UNITS: [(f64, &str); 5] = [
 ];
 const MAGNITUDES: [(f64, &str); 5] = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, "")];
 
-/// `1.24 ms`
+/// `1.24 ms`, and from ten hours on `11.5 h` or `40 days`.
 pub fn duration(ns: f64) -> String {
-    let (number, unit) = scaled(ns, &TIME_UNITS);
+    const HOUR: f64 = 3.6e12;
+    let (number, unit) = match ns.abs() / HOUR {
+        48.0.. => scaled(ns, &[(24.0 * HOUR, "days")]),
+        10.0.. => scaled(ns, &[(HOUR, "h")]),
+        _ => scaled(ns, &TIME_UNITS),
+    };
     format!("{number} {unit}")
 }
 

@@ -32,12 +32,11 @@ pub fn check(sql: &Sql, packs: &[Selection], original: Input, scratch: &Path) ->
 }
 
 pub fn summarise(sql: &Sql, choice: &StepChoice) -> Result<RunSummary, CheckError> {
-    let Trust { error, lost_work } = Trust::of(sql)?;
-    Ok(RunSummary { integrity_error: error, lost_work, ..compare::summarise(sql.capture(), choice)? })
+    Ok(RunSummary { trust: Trust::of(sql)?, ..compare::summarise(sql.capture(), choice)? })
 }
 
-fn trend_metrics(sql: &Sql) -> Result<Summary, CheckError> {
-    if Trust::of(sql)?.error.is_some() {
+fn trend_metrics(sql: &Sql, trust: Option<Trust>) -> Result<Summary, CheckError> {
+    if trust.map_or_else(|| Trust::of(sql), Ok)?.error.is_some() {
         return Ok(Summary { metrics: Vec::new(), fails_integrity: true });
     }
     let summary = compare::summarise(sql.capture(), &StepChoice { step: None, skips_calls: true })?;
@@ -113,8 +112,8 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
         Task::RunSummary { index, choice } => {
             answer(|| Ok(summarise(&sql_over(Capture::open(index, index_version())?)?, choice)?))
         }
-        Task::Metrics { index } => {
-            answer(|| Ok(trend_metrics(&sql_over(Capture::open(index, index_version())?)?)?))
+        Task::Metrics { index, trust } => {
+            answer(|| Ok(trend_metrics(&sql_over(Capture::open(index, index_version())?)?, trust.clone())?))
         }
         Task::IndexResult { index, sql, destination } => answer(|| {
             Ok(sql_over(Capture::open(index, index_version())?)?

@@ -1,6 +1,7 @@
 //! Finds the slices whose recorded times cannot be true. The ends of each lane and the totals by name say where to
 //! look, so a sound capture's slices are hardly read.
 
+use crate::work::Work;
 use foldhash::{HashMap, HashSet};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -13,6 +14,9 @@ const MICROSECOND: i64 = 1_000;
 const MILLISECOND: i64 = 1_000_000;
 const SECOND: i64 = 1_000_000_000;
 const HOUR: i64 = 3_600 * SECOND;
+const DAY: i64 = 24 * HOUR;
+/// What a difference of 32-bit timestamps is off by when it wraps.
+const WRAP: i64 = 1 << 32;
 /// For each cause. A report stops counting before this.
 const MAX_KEPT: usize = 100_001;
 /// For each thread. Finding a call's caller reads all the thread's lanes.
@@ -24,13 +28,13 @@ pub enum Impossibility {
     NoStart,
     /// A kernel takes no time, and rounding does not explain it.
     NoLength,
-    /// GPU work lasts many times as long as all else that its file records.
+    /// A slice lasts many times as long as all else that its file records, or GPU work ends long after it.
     LongerThanRun,
-    /// GPU work starts hours away from all the calls of its file.
+    /// GPU work starts long before all the calls of its file, or long after the host and the GPUs fell silent.
     OutsideRun,
     /// GPU work goes on while later kernels of its queue start and end.
     AcrossSuccessors,
-    /// A call goes on after its caller returned, until the recording stops.
+    /// A call goes on long after its caller returned.
     OutlivesCaller,
 }
 
@@ -62,7 +66,7 @@ pub struct ImpossibleTime {
     pub cause: Impossibility,
     /// False where a sound capture could look the same, or too few slices are affected to change a total.
     pub is_certain: bool,
-    /// The successor or caller that contradicts the slice.
+    /// The successor, caller or wait that contradicts the slice.
     pub other_slice_id: Option<u64>,
 }
 
@@ -90,6 +94,8 @@ struct Run {
     /// Where the file's time 0 lies on the capture's clock.
     zero: i64,
     span: Option<Span>,
+    /// The span of the slices' starts, in which no false end has a part.
+    starts: Option<Span>,
     /// The span of the lanes that hold API calls.
     calls: Option<Span>,
     kernel_count: i64,
@@ -115,24 +121,34 @@ pub fn find(capture: &Capture) -> Result<Vec<ImpossibleTime>> {
         found_ids: HashSet::default(),
         counts: Default::default(),
     };
+    let mut gpu_lanes = BTreeMap::<_, Vec<_>>::new();
     for id in manifest.track_ids() {
         let track = manifest.track(id);
         let Some(run) = runs.get(&track.source) else { continue };
         match (track.owner, &track.content) {
-            (Owner::Thread(_), Content::Slices(_)) => finder.calls_that_outlive_callers(id)?,
+            (Owner::Thread(_), Content::Slices(_)) => {
+                finder.long_host_slices(id, run)?;
+                finder.calls_that_outlive_callers(id)?;
+            }
             (Owner::Gpu(_), Content::Slices(nesting)) => {
                 let mut names = capture.name_summaries(id)?;
                 names.retain(|name| name.kind.is_gpu_work());
                 finder.work_without_start(id, run)?;
                 finder.kernels_without_length(id, run, &names)?;
                 finder.work_outside_run(id, run)?;
+                finder.work_of_hours(id, run, &names)?;
                 if *nesting == Nesting::Flat {
                     finder.work_across_successors(id, &names)?;
                 }
-                finder.work_longer_than_run(id, run, &names)?;
+                finder.work_that_outlasts_run(id, run, &names)?;
+                let lanes = manifest.track(id).lanes.clone();
+                gpu_lanes.entry(track.source).or_default().extend(lanes);
             }
             _ => {}
         }
+    }
+    for (source, lanes) in &gpu_lanes {
+        finder.work_after_silence(lanes, &runs[source])?;
     }
     Ok(finder.found)
 }
@@ -152,7 +168,12 @@ fn runs(capture: &Capture) -> Result<HashMap<SourceId, Run>> {
         for index in track.lanes.clone() {
             let lane = &manifest.lanes[index];
             let at_zero = slices.rows_starting(index, run.zero..run.zero + 1)?;
-            let first_row = if is_on_gpu && at_zero.start == 0 { at_zero.end } else { 0 };
+            let first_timed_row = if at_zero.start == 0 { at_zero.end } else { 0 };
+            if first_timed_row < lane.rows() {
+                let first_start = slices.ts(index, first_timed_row)?;
+                Span::widen(&mut run.starts, first_start, slices.ts(index, lane.rows() - 1)?);
+            }
+            let first_row = if is_on_gpu { first_timed_row } else { 0 };
             if first_row == lane.rows() {
                 continue;
             }
@@ -171,7 +192,32 @@ fn runs(capture: &Capture) -> Result<HashMap<SourceId, Run>> {
             }
         }
     }
+    add_calls_of_other_files(capture, &mut runs)?;
     Ok(runs)
+}
+
+/// The tables of one run have the kernels in one file, and the calls that launched them in another.
+fn add_calls_of_other_files(capture: &Capture, runs: &mut HashMap<SourceId, Run>) -> Result<()> {
+    let manifest = capture.manifest();
+    let mut slices = capture.slices();
+    let mut flows = capture.flows();
+    for lane in capture.slice_lanes().iter().map(|index| &manifest.lanes[*index]) {
+        let source = manifest.track(lane.track).source;
+        if lane.kinds.has_gpu_work()
+            && runs.get(&source).is_some_and(|run| run.calls.is_none())
+            && let Some(id) = flows.next_target(lane.first_id)?
+            && id < lane.first_id + lane.rows()
+            && let Some(work) = slices.by_id(id)?
+            && let Some(launch) = flows.launch_of(&work, &mut slices)?
+            && let Some(Run { calls: Some(calls), .. }) =
+                runs.get(&manifest.track(capture.track_of(&launch)).source).copied()
+            && let Some(run) = runs.get_mut(&source)
+        {
+            run.calls = Some(calls);
+            Span::widen(&mut run.span, calls.start, calls.end);
+        }
+    }
+    Ok(())
 }
 
 /// The shortest time that work of this name took, if the queue has the name more than once.
@@ -278,21 +324,117 @@ impl Finder<'_> {
         Ok(())
     }
 
-    /// Without the host's calls, nothing contradicts a last kernel of some seconds.
-    fn work_longer_than_run(&mut self, track: TrackId, run: &Run, names: &[NameSummary]) -> Result<()> {
-        let length = run.span.map_or(0, Span::length);
-        let mut limit = length.saturating_mul(10).max(HOUR);
-        if run.calls.is_some() {
-            limit = limit.min(length.saturating_mul(100).max(SECOND));
+    /// The GPU may go on long after the last call, but it does not stand idle while launched work waits.
+    fn work_after_silence(&mut self, lanes: &[usize], run: &Run) -> Result<()> {
+        let Some(calls) = run.calls else { return Ok(()) };
+        let mut flows = self.capture.flows();
+        let mut tail = Work::new(self.capture, lanes, calls.end..i64::MAX)?;
+        let mut busy_until = calls.end;
+        while let Some(work) = tail.next_slice()? {
+            let silence = work.ts.saturating_sub(busy_until);
+            let mut is_late = silence >= SECOND && work.kind != SliceKind::RenderStage;
+            if is_late
+                && flows
+                    .launch_of(&work, &mut self.slices)?
+                    .is_none_or(|launch| launch.kind != SliceKind::Api)
+            {
+                // A launch that was not recorded may have come later, but hardly long after all those that were.
+                let lane = &self.capture.manifest().lanes[work.lane];
+                is_late = silence >= calls.length().max(SECOND).saturating_mul(10)
+                    && flows.count_entering(lane.first_id..lane.first_id + lane.rows())? > 0;
+            }
+            if is_late {
+                self.add(&work, Impossibility::OutsideRun, silence >= 10 * SECOND, None);
+            } else {
+                busy_until = busy_until.max(work.end());
+            }
         }
+        Ok(())
+    }
+
+    /// Such work also lies across its successors, which says less about it.
+    fn work_of_hours(&mut self, track: TrackId, run: &Run, names: &[NameSummary]) -> Result<()> {
+        let limit = run.span.map_or(0, Span::length).saturating_mul(10).max(HOUR);
         if names.iter().all(|name| name.max_dur < limit) {
             return Ok(());
         }
         self.for_each_work(track, i64::MIN..i64::MAX, limit..i64::MAX, |finder, work| {
-            let is_unlike_its_name = shortest_of_name(&work, names).is_some_and(|dur| work.dur / dur >= 1000);
-            finder.add(&work, Impossibility::LongerThanRun, work.dur >= HOUR || is_unlike_its_name, None);
+            finder.add(&work, Impossibility::LongerThanRun, true, None);
             Ok(())
         })
+    }
+
+    /// Without the host's calls, nothing contradicts a last kernel of some seconds.
+    fn work_that_outlasts_run(&mut self, track: TrackId, run: &Run, names: &[NameSummary]) -> Result<()> {
+        const LEAST_OVERSHOOT: i64 = 100 * MILLISECOND;
+        let (Some(span), Some(_)) = (run.span, run.calls) else { return Ok(()) };
+        if names.iter().all(|name| name.max_dur < LEAST_OVERSHOOT) {
+            return Ok(());
+        }
+        self.for_each_work(track, i64::MIN..i64::MAX, LEAST_OVERSHOOT..i64::MAX, |finder, work| {
+            let overshoot = work.end().saturating_sub(span.end);
+            if overshoot < LEAST_OVERSHOOT {
+                return Ok(());
+            }
+            // A collective waits for other ranks, so no length is unusual for it.
+            let is_unusual = work.role != Role::Collective
+                && (shortest_of_name(&work, names).is_some_and(|dur| work.dur / dur >= 1000)
+                    || (work.dur - WRAP).abs() < 10 * MILLISECOND);
+            let wait = finder.wait_after_launch(&work)?;
+            let is_far_longer = work.dur >= span.length().saturating_mul(100).max(SECOND);
+            let is_contradicted =
+                if overshoot >= SECOND { is_unusual || wait.is_some() } else { is_unusual && wait.is_some() };
+            if is_far_longer || is_contradicted {
+                finder.add(&work, Impossibility::LongerThanRun, is_unusual, wait.as_ref());
+            }
+            Ok(())
+        })
+    }
+
+    /// A call in which the launching thread waited for the GPU after it had launched the work.
+    fn wait_after_launch(&mut self, work: &Slice) -> Result<Option<Slice>> {
+        let Some(launch) = self.capture.flows().launch_of(work, &mut self.slices)? else { return Ok(None) };
+        for lane in self.lanes(self.capture.track_of(&launch)) {
+            if !self.capture.manifest().lanes[lane].roles.contains(Role::Wait) {
+                continue;
+            }
+            for row in self.slices.rows_starting(lane, launch.end()..i64::MAX)?.rev().take(MAX_CALLS_TRIED) {
+                let call = self.slices.at(lane, row)?;
+                if call.role == Role::Wait && !call.unended {
+                    return Ok(Some(call));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// A program may hang in a call, or sleep in a range, for hours. Only a day, or a caller that returned, rules
+    /// that out.
+    fn long_host_slices(&mut self, track: TrackId, run: &Run) -> Result<()> {
+        if self.capture.name_summaries(track)?.iter().all(|name| name.max_dur < SECOND) {
+            return Ok(());
+        }
+        let limit = run.starts.map_or(i64::MAX, |starts| starts.length().saturating_mul(10).max(HOUR));
+        for lane in self.lanes(track) {
+            let mut rows = 0..self.capture.manifest().lanes[lane].rows();
+            while let Some(row) = self.slices.find_dur(lane, &mut rows, &(SECOND..i64::MAX))? {
+                let slice = self.slices.at(lane, row)?;
+                let is_call = slice.kind == SliceKind::Api;
+                if slice.unended || (!is_call && slice.dur < limit) {
+                    continue;
+                }
+                let is_caller = |other: &Slice| other.kind == SliceKind::Api || other.role == Role::Operator;
+                let caller = self.innermost_around(track, &slice, is_caller)?;
+                let outlived = caller.filter(|caller| slice.end() - caller.end() >= SECOND.max(caller.dur));
+                let is_certain = slice.dur >= DAY || (is_call && outlived.is_some());
+                if slice.dur >= limit && (is_certain || is_call) {
+                    self.add(&slice, Impossibility::LongerThanRun, is_certain, None);
+                } else if is_call && outlived.is_some() {
+                    self.add(&slice, Impossibility::OutlivesCaller, true, outlived.as_ref());
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Neighbours overlap a little in sound captures, and so do the branches of a graph, or streams that share a
@@ -357,7 +499,8 @@ impl Finder<'_> {
         calls.sort_by_key(|call| call.ts);
         let mut outliving = Vec::new();
         for call in calls.iter().take(MAX_CALLS_TRIED) {
-            if let Some(caller) = self.caller_of(track, call)?
+            let is_alike = |other: &Slice| (other.kind, other.category) == (call.kind, call.category);
+            if let Some(caller) = self.innermost_around(track, call, is_alike)?
                 && call.end() - caller.end() > caller.dur
             {
                 outliving.push((call, caller));
@@ -372,13 +515,18 @@ impl Finder<'_> {
         Ok(())
     }
 
-    /// The innermost slice of the same category in which the call starts.
-    fn caller_of(&mut self, track: TrackId, call: &Slice) -> Result<Option<Slice>> {
+    /// The innermost of the wanted slices in which the call starts.
+    fn innermost_around(
+        &mut self,
+        track: TrackId,
+        call: &Slice,
+        is_wanted: impl Fn(&Slice) -> bool,
+    ) -> Result<Option<Slice>> {
         let mut caller: Option<Slice> = None;
         for lane in self.lanes(track) {
             if let Some(other) = self.slices.last_from(lane, call.ts - 1)?
                 && other.end() > call.ts
-                && (other.kind, other.category) == (call.kind, call.category)
+                && is_wanted(&other)
                 && caller.is_none_or(|caller| other.ts > caller.ts)
             {
                 caller = Some(other);

@@ -2,8 +2,9 @@
 //!
 //! A member's name is only ever a label. Nothing is unpacked under it.
 
+use crate::archive_links::ArchiveLinks;
 use crate::error::{Error, Result};
-use crate::folders::{FolderFile, walk_folder};
+use crate::folders::{FolderFile, Link, walk_folder};
 use crate::limits::Budget;
 use crate::window::Window;
 use crate::zip_directory::hidden_members;
@@ -16,6 +17,7 @@ use tracedock_capture::Progress;
 use zip::result::ZipError;
 
 const TAR_BLOCK: usize = 512;
+const MAX_LINK_BYTES: u64 = 4096;
 const UNUSUAL_ZIP: Error = Error::UnsupportedFormat {
     what: "zipped with a password or an unusual compression",
     advice: "Unpack it, and pack it with plain zip or tar.",
@@ -112,6 +114,9 @@ pub struct Member<'a> {
 pub trait Visitor {
     fn file(&mut self, member: Member, content: &mut Window) -> Result<()>;
 
+    /// A link leads to another member, which is visited in its place.
+    fn duplicate(&mut self, _member: Member, _original: &str) {}
+
     /// A stream ended early or an archive cannot be read; what came before has been visited.
     fn error(&mut self, member: Member, error: Error) -> Result<()>;
 }
@@ -128,11 +133,7 @@ impl Walker<'_> {
         let files = if is_folder {
             walk_folder(input.path, || self.budget.add_member())?
         } else {
-            vec![FolderFile {
-                path: input.path.to_owned(),
-                name: input.name.into(),
-                is_in_linked_folder: false,
-            }]
+            vec![FolderFile::plain(input.path.to_owned(), input.name.into())]
         };
         let size_of = |file: &FolderFile| file.path.metadata().map_or(0, |metadata| metadata.len());
         let size = files.iter().map(size_of).sum();
@@ -146,14 +147,34 @@ impl Walker<'_> {
                 on_disk: if file.path.is_file() { Some(&file.path) } else { None },
                 is_out_of_sight: file.is_in_linked_folder,
             };
-            if file.path.exists() {
+            if let Some(link) = &file.link {
+                self.link(member, link)?;
+            } else {
                 let is_pipe = member.on_disk.is_none();
                 let mut source = self.budget.reading(Counted(File::open(&file.path)?, progress), is_pipe);
                 self.stream(member, &mut source, "file", 0)?;
-            } else {
-                // A link that leads nowhere counts as an empty file.
-                self.stream(member, &mut io::empty(), "file", 0)?;
             }
+        }
+        Ok(())
+    }
+
+    fn link(&mut self, member: Member, link: &Link) -> Result<()> {
+        let member = Member { size: 0, on_disk: None, is_out_of_sight: true, ..member };
+        match link {
+            Link::Duplicate(original) => {
+                self.visitor.duplicate(member, &original.to_string_lossy());
+                Ok(())
+            }
+            Link::Broken(target) if is_named_like_a_capture(member.path) => {
+                self.visitor.error(member, Error::BrokenLink(target.to_string_lossy().into_owned()))
+            }
+            Link::Broken(_) => self.stream(member, &mut io::empty(), "file", 0),
+        }
+    }
+
+    fn links(&mut self, archive: Member, links: &ArchiveLinks) -> Result<()> {
+        for (name, link) in links.resolve() {
+            self.link(Member { path: &path_within(archive, name), is_inner: true, ..archive }, &link)?;
         }
         Ok(())
     }
@@ -217,8 +238,7 @@ impl Walker<'_> {
         source: &mut dyn Read,
         depth: usize,
     ) -> Result<()> {
-        let name = name.trim_start_matches("./");
-        let path = if archive.is_inner { format!("{}/{name}", archive.path) } else { name.to_owned() };
+        let path = path_within(archive, name);
         let member = Member { path: &path, size, is_inner: true, on_disk: None, ..archive };
         self.stream(member, source, "archive entry", depth)
     }
@@ -226,16 +246,25 @@ impl Walker<'_> {
     fn tar(&mut self, member: Member, window: &mut Window, depth: usize) -> Result<()> {
         let mut end = 0;
         let mut error = None;
+        let mut links = ArchiveLinks::default();
         for entry in tar::Archive::new(&mut *window).entries()? {
             let Ok(mut entry) = entry.map_err(|cause| error = Some(cause)) else { break };
             self.budget.add_member()?;
             let padded = entry.size().checked_next_multiple_of(TAR_BLOCK as u64).unwrap_or(u64::MAX);
             end = entry.raw_file_position().saturating_add(padded);
-            if entry.header().entry_type().is_file() {
-                let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-                self.inner(member, &name, entry.size(), &mut entry, depth)?;
+            let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+            let target = String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
+            match entry.header().entry_type() {
+                tar::EntryType::Regular => {
+                    links.add_file(&name);
+                    self.inner(member, &name, entry.size(), &mut entry, depth)?;
+                }
+                tar::EntryType::Link => links.add_hard_link(name, target),
+                tar::EntryType::Symlink => links.add_symbolic_link(name, target),
+                _ => {}
             }
         }
+        self.links(member, &links)?;
         // A whole archive ends with blocks of zeros. Reading on lets a decompressor check its checksum.
         let has_more = !window.peek(1).is_empty();
         window.skip_to_end();
@@ -268,12 +297,20 @@ impl Walker<'_> {
                 Error::UnsupportedFormat { what: "an Excel workbook", advice: "Save the sheet as CSV." },
             );
         }
+        let mut links = ArchiveLinks::default();
         for index in 0..archive.len() {
             self.budget.add_member()?;
             match archive.by_index(index) {
                 Ok(entry) if entry.is_file() => {
                     let name = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
+                    links.add_file(&name);
                     self.inner(member, &name, entry.size(), &mut self.budget.unpacking(entry), depth)?;
+                }
+                Ok(entry) if entry.is_symlink() => {
+                    let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
+                    // A target that cannot be unpacked names no member, and so the link counts as broken.
+                    let target = io::read_to_string(entry.take(MAX_LINK_BYTES)).unwrap_or_default();
+                    links.add_symbolic_link(name, target);
                 }
                 Ok(_) => {}
                 Err(ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_)) => {
@@ -284,6 +321,7 @@ impl Walker<'_> {
                     .error(member, Error::Damaged(format!("an entry of its zip archive says: {error}")))?,
             }
         }
+        self.links(member, &links)?;
         if archive.has_duplicate_names() { self.hidden_zip_members(member, archive, depth) } else { Ok(()) }
     }
 
@@ -321,6 +359,11 @@ impl Walker<'_> {
         }
         Ok(())
     }
+}
+
+fn path_within(archive: Member, name: &str) -> String {
+    let name = name.trim_start_matches("./");
+    if archive.is_inner { format!("{}/{name}", archive.path) } else { name.to_owned() }
 }
 
 fn error_of(layer: &str, error: &io::Error) -> Error {

@@ -25,6 +25,8 @@ pub enum Error {
     CutShort(String),
     #[error("is damaged: {0}. Copy or record it again.")]
     Damaged(String),
+    #[error("is a link to {0}, which is missing. Put the file itself in its place.")]
+    BrokenLink(String),
     #[error("is ambiguous: {0}")]
     Ambiguous(String),
     #[error(

@@ -4,12 +4,14 @@ use crate::container::Member;
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::parallel_decode::ChunkSizes;
+use crate::pid_ranks::PidRanks;
 use crate::track_registry::TrackRegistry;
 use crate::window::Window;
+use foldhash::HashMap;
 use std::fs::File;
 use std::io::Seek;
 use std::sync::Arc;
-use tracedock_capture::{CaptureBuilder, HostId, Progress, SourceId};
+use tracedock_capture::{CaptureBuilder, HostId, ProcessId, Progress, SourceId};
 
 /// Reads the files of one format. Each upload gets a fresh one, which may carry state from file to file.
 pub trait Importer {
@@ -73,6 +75,21 @@ impl Trace {
     }
 }
 
+/// A file whose events another file holds in another format.
+#[derive(Debug, Clone)]
+pub struct Repeat {
+    pub original: String,
+    /// It has counters per dispatch, and the other file has none.
+    pub adds_counters: bool,
+}
+
+/// What shows only when all of an upload was read. If there is any, the upload is read again with it.
+#[derive(Default)]
+pub struct Hindsight {
+    pub repeats: HashMap<SourceId, Repeat>,
+    pub merged_ranks: HashMap<SourceId, PidRanks>,
+}
+
 pub struct Context {
     pub builder: CaptureBuilder,
     pub chunk_sizes: ChunkSizes,
@@ -83,6 +100,14 @@ pub struct Context {
     pub measured: TrackRegistry,
     /// The files that were read so far.
     pub traces: Vec<(SourceId, Trace)>,
+    /// From an earlier reading.
+    pub known: Hindsight,
+    /// The files that this reading finds to be several ranks.
+    pub merged_ranks: HashMap<SourceId, PidRanks>,
+    /// For each table, the name of the run that it is a part of.
+    pub run_of_table: HashMap<SourceId, String>,
+    /// The `pid` of each process's parent, where a file says.
+    pub parent_pids: HashMap<ProcessId, i64>,
 }
 
 impl Context {

@@ -15,6 +15,7 @@
 //! # Ok(()) }
 //! ```
 
+mod archive_links;
 mod clintercept;
 mod clocks;
 mod container;
@@ -22,6 +23,7 @@ mod csv;
 pub mod demo;
 mod devices;
 mod duplicates;
+mod empty_traces;
 mod error;
 pub mod export;
 mod folders;
@@ -33,13 +35,16 @@ mod knowledge;
 mod limits;
 mod lines;
 mod lost_files;
+mod names;
 pub mod nsys_report;
 mod parallel_decode;
 mod perfetto;
+mod pid_ranks;
 pub mod proto;
 mod pytorch;
 mod radeon;
 mod registry;
+mod repeated_runs;
 mod sampled_frames;
 mod session;
 mod split;
@@ -56,7 +61,7 @@ mod zip_directory;
 pub use container::{ImportProgress, Input, Packing};
 pub use devices::{DevicesError, add_devices, added_devices};
 pub use error::ImportError;
-pub use folders::files_read;
+pub use folders::{FolderFile, Link, files_read};
 pub use limits::Limits;
 pub use parallel_decode::ChunkSizes;
 pub use session::{import, import_in_chunks, import_within};

@@ -3,6 +3,7 @@
 use crate::container::{is_named_like_a_capture, without_compression};
 use crate::error::Error;
 use crate::importer::Head;
+use crate::names::without_numbers;
 use serde::de::IgnoredAny;
 
 /// Nothing but a trace has one of these.
@@ -11,8 +12,7 @@ const TRACE_ENDINGS: [&str; 6] = [".xplane.pb", ".pftrace", ".perfetto-trace", "
 /// What is wrong with the member, or `None` for an attachment.
 pub fn error_of(path: &str, head: Head) -> Option<Error> {
     let name = without_compression(path);
-    // macOS packs a file's attributes under its name with this in front.
-    if name.rsplit('/').next().is_some_and(|file| file.starts_with("._")) {
+    if is_file_attributes(name) {
         return None;
     }
     let is_json = name.ends_with(".json");
@@ -27,6 +27,16 @@ pub fn error_of(path: &str, head: Head) -> Option<Error> {
     } else {
         None
     }
+}
+
+/// macOS packs a file's attributes under its name with this in front.
+fn is_file_attributes(path: &str) -> bool {
+    path.rsplit('/').next().is_some_and(|file| file.starts_with("._"))
+}
+
+/// Equal for the files of a job's ranks, whose paths differ only in their numbers.
+pub fn pattern_of(path: &str) -> Vec<&str> {
+    without_numbers(without_compression(path))
 }
 
 fn is_unfinished_json(head: Head) -> bool {

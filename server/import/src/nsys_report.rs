@@ -3,7 +3,7 @@
 
 use crate::container::Input;
 use crate::error::{Error, ImportError, Result};
-use crate::folders::files_read;
+use crate::folders::{FolderFile, files_read};
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -46,24 +46,24 @@ pub fn export_reports(
     let Some(nsys) = find_nsys() else { return Ok(None) };
     // The caller says why a path cannot be read.
     let Ok(files) = files_read(input.path) else { return Ok(None) };
-    let names: HashSet<_> = files.iter().map(|(_, name)| name).collect();
-    let is_due = |file: &Path, name: &Path| {
-        let export = name.with_extension("sqlite");
-        is_report(file) && (export == name || !names.contains(&export))
+    let names: HashSet<_> = files.iter().map(|file| &file.name).collect();
+    let is_due = |file: &FolderFile| {
+        let export = file.name.with_extension("sqlite");
+        file.link.is_none() && is_report(&file.path) && (export == file.name || !names.contains(&export))
     };
-    if !files.iter().any(|(file, name)| is_due(file, name)) {
+    if !files.iter().any(is_due) {
         return Ok(None);
     }
     let named = |file: &str, error| ImportError { file: file.to_owned(), error };
     let (folder, root) = new_root(input.path, scratch).map_err(|error| named(input.name, error.into()))?;
     let mut path = root.clone();
-    for (file, name) in &files {
+    for member @ FolderFile { path: file, name, .. } in &files {
         let shown = if input.path.is_dir() {
             format!("{} in {}", name.display(), input.name)
         } else {
             input.name.to_owned()
         };
-        if is_due(file, name) {
+        if is_due(member) {
             on_start(&shown);
             let target = root.join(name).with_extension("sqlite");
             export(&nsys, file, &target, scratch).map_err(|error| named(&shown, error))?;

@@ -3,7 +3,7 @@
 use crate::container::{ImportProgress, Input, Member, Visitor, Walker, is_named_like_a_capture};
 use crate::duplicates::{Fingerprint, Original, Originals};
 use crate::error::{Error, ImportError, Result};
-use crate::importer::{Context, FileRole, Importer, Trace};
+use crate::importer::{Context, FileRole, Hindsight, Importer, Repeat, Trace};
 use crate::issues::{DAMAGED, TRUNCATED};
 use crate::knowledge::Vendors;
 use crate::limits::{Budget, Limits};
@@ -11,10 +11,11 @@ use crate::parallel_decode::ChunkSizes;
 use crate::registry::{Registry, head_of};
 use crate::track_registry::TrackRegistry;
 use crate::window::Window;
-use crate::{clocks, key_scopes, lost_files, vocabulary};
+use crate::{clocks, empty_traces, key_scopes, lost_files, repeated_runs, unsupported, vocabulary};
+use foldhash::HashMap;
 use std::path::Path;
 use std::sync::Arc;
-use tracedock_capture::{Capture, CaptureBuilder, IssueKind, Position};
+use tracedock_capture::{Capture, CaptureBuilder, IssueKind, Position, SourceId};
 use tracedock_shared::units;
 
 const EMPTY_FILE: IssueKind =
@@ -23,9 +24,14 @@ const SKIPPED_FILE: IssueKind = IssueKind::info("skipped_file", "The file was le
 const UNREADABLE_FILE: IssueKind = IssueKind::loss("unreadable_file", "The file was left out");
 const DUPLICATE_FILE: IssueKind =
     IssueKind::info("duplicate_file", "The file was left as an attachment, since another holds the same run");
-const NO_EVENTS: IssueKind = IssueKind::warning("no_events", "The trace holds no events");
-/// A file of one of these is a whole trace. A table may rightly be empty beside the others of its run.
-const TRACE_FORMATS: [&str; 5] = ["perfetto", "chrome-json", "rocpd", "rpd", "nsys"];
+const REPEATED_TIMES: IssueKind = IssueKind::info(
+    "duplicate_file",
+    "Only the file's counters were read, since another holds the same kernels",
+);
+const LOST_RANK: IssueKind =
+    IssueKind::loss("unreadable_file", "The file holds no trace, although it is named like one that does");
+const READ_TWICE: &str = "it holds merged ranks, or one run in several formats, and must be read twice to tell them \
+    apart. A pipe cannot be, so save it as a file.";
 const LONG_NAME: IssueKind = IssueKind::warning("long_name", "Names were cut");
 
 /// Builds the index of `input` in the folder `index`, which must not exist. `version` is stored in it.
@@ -59,34 +65,22 @@ pub fn import_in_chunks(
     progress: &ImportProgress,
 ) -> Result<Capture, ImportError> {
     let named = |error| ImportError { file: input.name.to_owned(), error };
-    let mut builder = CaptureBuilder::create(index).map_err(|error| named(error.into()))?;
-    builder.progress = progress.index.clone();
-    builder.cut_names_at(limits.text_bytes());
-    builder.read_roles_with(vocabulary::role_of_name);
-    let scratch = builder.scratch().to_owned();
-    let budget = Arc::new(Budget::new(limits, builder.counts()));
-    let context = Context {
-        builder,
-        chunk_sizes,
-        budget: budget.clone(),
-        rows: progress.rows.clone(),
-        measured: TrackRegistry::default(),
-        traces: Vec::new(),
-    };
-    let files = Files {
-        context,
-        is_inner: false,
-        first_error: None,
-        originals: Originals::default(),
-        key_counts: key_scopes::Exceptions::default(),
-    };
-    let mut session = Session { registry: Registry::new(), files };
-    Walker { visitor: &mut session, scratch: &scratch, budget: &budget }
-        .walk(input, progress)
-        .map_err(named)?;
-    session.read_deferred().map_err(named)?;
+    let read = |known| Session::read(chunk_sizes, limits, input, index, progress, known).map_err(named);
+    let mut session = read(Hindsight::default())?;
     if session.files.context.traces.is_empty() {
         return Err(session.files.nothing_read(input));
+    }
+    let context = &mut session.files.context;
+    let known = Hindsight {
+        repeats: repeated_runs::find(context),
+        merged_ranks: std::mem::take(&mut context.merged_ranks),
+    };
+    if !known.repeats.is_empty() || !known.merged_ranks.is_empty() {
+        if !input.path.is_file() && !input.path.is_dir() {
+            return Err(named(Error::Ambiguous(READ_TWICE.to_owned())));
+        }
+        drop(session);
+        session = read(known)?;
     }
     tracedock_derive::finish(session.into_builder(), &Vendors, version).map_err(|error| named(error.into()))
 }
@@ -104,12 +98,15 @@ struct Files {
     /// Why the first file that looked like a capture was not read.
     first_error: Option<(String, Error)>,
     originals: Originals,
+    /// The members that no importer knows, and whether each is empty.
+    unknown: Vec<(SourceId, bool)>,
     key_counts: key_scopes::Exceptions,
 }
 
 impl Visitor for Session {
     fn file(&mut self, member: Member, content: &mut Window) -> Result<()> {
         self.files.add(member);
+        let source = self.files.context.builder.source();
         let outcome = match self.registry.detect(content) {
             Ok((importer, FileRole::Trace | FileRole::Database)) if member.is_inner => {
                 self.files.read_once(importer, member, content)
@@ -120,15 +117,39 @@ impl Visitor for Session {
                 self.files.context.builder.issue(EMPTY_FILE);
                 Ok(None)
             }
-            Err(Error::Empty) if member.is_inner => Ok(None),
+            Err(Error::Empty) if member.is_inner => {
+                self.files.unknown.push((source, true));
+                Ok(None)
+            }
+            Err(error @ Error::UnsupportedFormat { .. })
+                if member.is_inner && unsupported::is_placeholder(head_of(content).bytes) =>
+            {
+                if is_named_like_a_capture(member.path) {
+                    self.files.leave_out(UNREADABLE_FILE, error);
+                    return Ok(());
+                }
+                self.files.unknown.push((source, false));
+                Err(error)
+            }
             // The walker reports a stream that broke off.
             Err(Error::Unknown) if member.is_inner && content.has_error() => Ok(None),
             Err(Error::Unknown) if member.is_inner => {
-                lost_files::error_of(member.path, head_of(content)).map_or(Ok(None), Err)
+                match lost_files::error_of(member.path, head_of(content)) {
+                    Some(error) => Err(error),
+                    None => {
+                        self.files.unknown.push((source, false));
+                        Ok(None)
+                    }
+                }
             }
             Err(error) => Err(error),
         };
         outcome.transpose().map_or(Ok(()), |outcome| self.files.conclude(outcome))
+    }
+
+    fn duplicate(&mut self, member: Member, original: &str) {
+        self.files.add(member);
+        self.files.skip_duplicate(member, original);
     }
 
     fn error(&mut self, member: Member, error: Error) -> Result<()> {
@@ -150,6 +171,46 @@ impl Visitor for Session {
 }
 
 impl Session {
+    fn read(
+        chunk_sizes: ChunkSizes,
+        limits: Limits,
+        input: Input,
+        index: &Path,
+        progress: &ImportProgress,
+        known: Hindsight,
+    ) -> Result<Self> {
+        let mut builder = CaptureBuilder::create(index)?;
+        builder.progress = progress.index.clone();
+        builder.cut_names_at(limits.text_bytes());
+        builder.read_roles_with(vocabulary::role_of_name);
+        let scratch = builder.scratch().to_owned();
+        let budget = Arc::new(Budget::new(limits, builder.counts()));
+        let context = Context {
+            builder,
+            chunk_sizes,
+            budget: budget.clone(),
+            rows: progress.rows.clone(),
+            measured: TrackRegistry::default(),
+            traces: Vec::new(),
+            known,
+            merged_ranks: HashMap::default(),
+            run_of_table: HashMap::default(),
+            parent_pids: HashMap::default(),
+        };
+        let files = Files {
+            context,
+            is_inner: false,
+            first_error: None,
+            originals: Originals::default(),
+            unknown: Vec::new(),
+            key_counts: key_scopes::Exceptions::default(),
+        };
+        let mut session = Self { registry: Registry::new(), files };
+        Walker { visitor: &mut session, scratch: &scratch, budget: &budget }.walk(input, progress)?;
+        session.read_deferred()?;
+        Ok(session)
+    }
+
     fn read_deferred(&mut self) -> Result<()> {
         for importer in self.registry.importers() {
             while let Some(outcome) = importer.read_deferred(&mut self.files.context)? {
@@ -160,17 +221,9 @@ impl Session {
     }
 
     fn into_builder(mut self) -> CaptureBuilder {
+        self.files.report_lost_ranks();
+        empty_traces::report(&mut self.files.context);
         let Context { mut builder, traces, .. } = self.files.context;
-        // Alone, such a trace is an empty capture.
-        for (source, trace) in &traces {
-            if traces.len() > 1
-                && TRACE_FORMATS.contains(&trace.format)
-                && builder.earliest(*source).is_none()
-            {
-                builder.select_source(*source);
-                builder.issue(NO_EVENTS);
-            }
-        }
         clocks::align(&mut builder, &traces);
         for importer in self.registry.importers() {
             importer.finish(&mut builder);
@@ -203,6 +256,7 @@ impl Files {
         member: Member,
         content: &mut Window,
     ) -> Result<Option<Trace>> {
+        let repeat = self.context.known.repeats.get(&self.context.builder.source()).cloned();
         let head = head_of(content);
         let fingerprint = Fingerprint::of(member.path, head);
         let jax_fingerprint = Fingerprint::of_jax_file(member.path, head);
@@ -218,9 +272,10 @@ impl Files {
                 return Ok(self.skip_duplicate(member, &original.path.clone()));
             }
             let budget = self.context.budget.clone();
-            importer.read(member, &mut Window::new(&mut budget.reading(copy, false)), &mut self.context)
+            let mut copy = budget.reading(copy, false);
+            self.read_unless_repeated(importer, member, &mut Window::new(&mut copy), repeat)
         } else {
-            importer.read(member, content, &mut self.context)
+            self.read_unless_repeated(importer, member, content, repeat)
         };
         if outcome.is_ok() {
             let length = if member.on_disk.is_some() { member.size } else { content.offset() };
@@ -229,6 +284,25 @@ impl Files {
             }
         }
         outcome
+    }
+
+    fn read_unless_repeated(
+        &mut self,
+        importer: &mut dyn Importer,
+        member: Member,
+        content: &mut Window,
+        repeat: Option<Repeat>,
+    ) -> Result<Option<Trace>> {
+        match repeat {
+            Some(Repeat { original, adds_counters: false }) => {
+                // Its length tells a copy of it.
+                content.skip_to_end();
+                return Ok(self.skip_duplicate(member, &original));
+            }
+            Some(Repeat { original, .. }) => self.context.builder.issue_about(REPEATED_TIMES, &original, 1),
+            None => {}
+        }
+        importer.read(member, content, &mut self.context)
     }
 
     fn skip_duplicate(&mut self, member: Member, original: &str) -> Option<Trace> {
@@ -258,11 +332,38 @@ impl Files {
                 } else {
                     UNREADABLE_FILE
                 };
-                builder.issue_about(kind, format!("it {error}").trim_end_matches('.'), 1);
-                self.first_error.get_or_insert((builder.source_mut(source).path.clone(), error));
+                self.leave_out(kind, error);
             }
         }
         Ok(())
+    }
+
+    fn leave_out(&mut self, kind: IssueKind, error: Error) {
+        self.context.builder.issue_about(kind, format!("it {error}").trim_end_matches('.'), 1);
+        let path = self.context.path_of(self.context.builder.source());
+        self.first_error.get_or_insert((path.to_owned(), error));
+    }
+
+    /// A member whose name differs from a trace's only in its numbers was meant to be one, whatever it holds.
+    fn report_lost_ranks(&mut self) {
+        let context = &self.context;
+        let read: HashMap<_, _> = context
+            .traces
+            .iter()
+            .map(|(source, _)| (lost_files::pattern_of(context.path_of(*source)), *source))
+            .collect();
+        let mut lost = Vec::new();
+        for &(source, is_empty) in &self.unknown {
+            let Some(sibling) = read.get(&lost_files::pattern_of(context.path_of(source))) else { continue };
+            let is_empty_table = is_empty && context.run_of_table.contains_key(sibling);
+            if !is_empty_table && !context.builder.manifest().sources[sibling.index()].is_log {
+                lost.push((source, context.path_of(*sibling).to_owned()));
+            }
+        }
+        for (source, sibling) in lost {
+            self.context.builder.select_source(source);
+            self.context.builder.issue_about(LOST_RANK, &sibling, 1);
+        }
     }
 
     fn nothing_read(self, input: Input) -> ImportError {

@@ -6,6 +6,8 @@ use crate::nsys_report;
 const NSIGHT_SYSTEMS: &str = "Run `nsys export --type sqlite REPORT.nsys-rep`, and send the .sqlite file that it \
     writes. Where nsys is on the PATH, the offline commands and `upload` do that for a report that is not packed.";
 
+const LFS_POINTER: &[u8] = b"version https://git-lfs";
+
 /// Formats that are known by their first bytes, and not read.
 const UNSUPPORTED: [(&[u8], &str, &str); 8] = [
     (nsys_report::MAGIC, "an Nsight Systems report (.nsys-rep)", NSIGHT_SYSTEMS),
@@ -28,15 +30,26 @@ const UNSUPPORTED: [(&[u8], &str, &str); 8] = [
     (b"BZh", "packed with bzip2", "Unpack it, or pack it with gzip, zstd or xz."),
     (b"7z\xbc\xaf\x27\x1c", "a 7-Zip archive", "Unpack it, or pack it as zip or tar."),
     (b"\xd0\xcf\x11\xe0", "an Excel workbook", "Save the sheet as CSV."),
-    (b"version https://git-lfs", "a Git LFS pointer", "Run `git lfs pull` to get the file itself."),
+    (LFS_POINTER, "a Git LFS pointer", "Run `git lfs pull` to get the file itself."),
 ];
 
+fn is_web_page(head: &[u8]) -> bool {
+    let openings: [&[u8]; 2] = [b"<!doctype", b"<html"];
+    let text = head.trim_ascii_start();
+    openings
+        .iter()
+        .any(|opening| text.get(..opening.len()).is_some_and(|start| start.eq_ignore_ascii_case(opening)))
+}
+
+/// Whether this is what a download or a checkout leaves in place of a file.
+pub fn is_placeholder(head: &[u8]) -> bool {
+    is_web_page(head) || head.starts_with(LFS_POINTER)
+}
+
 pub fn refuse(head: &[u8]) -> Result<()> {
-    let is_web_page =
-        head.trim_ascii_start().get(..9).is_some_and(|start| start.eq_ignore_ascii_case(b"<!doctype"));
     let (what, advice) = match UNSUPPORTED.into_iter().find(|(magic, ..)| head.starts_with(magic)) {
         Some((_, what, advice)) => (what, advice),
-        None if is_web_page => {
+        None if is_web_page(head) => {
             ("a web page", "If it was downloaded, check that the download did not end at a login.")
         }
         None if is_rocprofv3_json(head) => (

@@ -5,8 +5,9 @@ use tracedock_capture::{
 };
 
 /// Parts of the names of calls in which the host waits for the GPU.
-const WAITS: [&str; 12] = [
+const WAITS: [&str; 13] = [
     "Synchronize",
+    "synchronizeStream",
     "clFinish",
     "clWaitForEvents",
     "hsa_signal_wait",

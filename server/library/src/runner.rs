@@ -12,6 +12,7 @@ use futures_util::future::{join, join_all};
 use sqlx::{Any, Transaction};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::time::Instant;
+use tracedock_analysis::compare::Trust;
 use tracedock_shared::api::{Capture, CaptureStatus};
 use tracedock_shared::report::Report;
 
@@ -128,15 +129,12 @@ impl Library {
         let format = self.indexes.read_at(index.clone(), |index| Ok(index.manifest().format.clone())).await?;
         self.set_status(job, CaptureStatus::Checking, Some(&format)).await?;
         if !job.runs_rules {
-            return self.summarise(&capture, None).await.map(|()| None);
+            return self.summarise(&capture, None, None).await.map(|()| None);
         }
-        let task = Task::Check {
-            original: self.original_of(&capture).await?,
-            index,
-            packs: self.select_packs(&capture).await?,
-        };
+        let packs = self.select_packs(&capture).await?;
+        let task = Task::Check { original: self.original_of(&capture).await?, index, packs: packs.clone() };
         let report = self.workers.run(task, |_| {}).await?;
-        self.summarise(&capture, Some(&report)).await?;
+        self.summarise(&capture, Some(&report), Trust::of_report(&report, &packs)).await?;
         Ok(Some(report))
     }
 

@@ -6,6 +6,7 @@ use crate::jobs;
 use crate::library::Library;
 use crate::worker::{Failure, Summary, Task};
 use std::collections::HashMap;
+use tracedock_analysis::compare::Trust;
 use tracedock_shared::api::Capture;
 use tracedock_shared::compare::MetricValue;
 use tracedock_shared::report::Report;
@@ -35,11 +36,16 @@ fn metrics_of_rules(report: &Report) -> Vec<MetricValue> {
 
 impl Library {
     /// Part of a capture's job. A capture that is too large to measure keeps its verdict, and has only its rules' values.
-    pub(crate) async fn summarise(&self, capture: &Capture, new_report: Option<&Report>) -> Result<()> {
+    pub(crate) async fn summarise(
+        &self,
+        capture: &Capture,
+        new_report: Option<&Report>,
+        trust: Option<Trust>,
+    ) -> Result<()> {
         if new_report.is_none() && self.current_summary(&capture.id).await?.is_some() {
             return Ok(());
         }
-        let task = Task::Metrics { index: self.indexes.path(&capture.id) };
+        let task = Task::Metrics { index: self.indexes.path(&capture.id), trust };
         let mut summary = match self.workers.run(task, |_| {}).await {
             Err(Failure::Refused(cause)) => {
                 tracing::warn!(capture = capture.id, cause, "the capture is left out of trends");

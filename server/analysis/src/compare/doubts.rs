@@ -26,16 +26,17 @@ pub fn total(changes: &[Change], metric: Metric) -> Option<&Change> {
 }
 
 /// Missing work looks like a speed-up. Runs that all trace the host alone can be compared as such.
-fn lost_gpu_work(all: &[&RunSummary]) -> Vec<Note> {
+fn doubtful_gpu_time(all: &[&RunSummary]) -> Vec<Note> {
     let has_gpu_time =
         |summary: &RunSummary| per_step(summary, Metric::GpuTime) + summary.outside_gpu_time > 0.0;
     if !all.iter().any(|summary| has_gpu_time(summary)) {
         return Vec::new();
     }
-    let note = |summary: &&RunSummary| match &summary.lost_work {
-        Some(loss) => {
-            Some((NoteCode::FailedIntegrity, format!("{} lost GPU work: {loss}", summary.run.name)))
-        }
+    let note = |summary: &&RunSummary| match &summary.trust.doubt {
+        Some(doubt) => Some((
+            NoteCode::FailedIntegrity,
+            format!("The GPU time of {} is in doubt: {doubt}", summary.run.name),
+        )),
         None if has_gpu_time(summary) => None,
         None => Some((
             NoteCode::SetupDiffers,
@@ -62,19 +63,32 @@ fn other_loop(all: &[&RunSummary]) -> Option<Note> {
     Some((NoteCode::StepsDiffer, text))
 }
 
+/// A missing rank may be the slowest. Runs that all leave out the same ranks can be compared as such.
+fn unequal_omissions(all: &[&RunSummary]) -> Vec<Note> {
+    if all.windows(2).all(|pair| pair[0].trust.omission == pair[1].trust.omission) {
+        return Vec::new();
+    }
+    let note = |summary: &&RunSummary| {
+        let omission = summary.trust.omission.as_ref()?;
+        Some((NoteCode::FailedIntegrity, format!("{} is incomplete: {omission}", summary.run.name)))
+    };
+    all.iter().filter_map(note).collect()
+}
+
 /// Why no verdict can be given, whatever the times are.
 pub fn obstacles(all: &[&RunSummary], changes: &[Change]) -> Vec<Note> {
     let mut notes: Vec<_> =
         facts::differences(all).into_iter().map(|text| (NoteCode::SetupDiffers, text)).collect();
     for summary in all {
-        if let Some(error) = &summary.integrity_error {
+        if let Some(error) = &summary.trust.error {
             notes.push((
                 NoteCode::FailedIntegrity,
                 format!("{} failed the integrity check: {error}", summary.run.name),
             ));
         }
     }
-    notes.extend(lost_gpu_work(all));
+    notes.extend(doubtful_gpu_time(all));
+    notes.extend(unequal_omissions(all));
     let steps: BTreeSet<_> =
         all.iter().map(|summary| summary.run.step.as_deref().map(|step| shortened(step, 60))).collect();
     if steps.len() > 1 {

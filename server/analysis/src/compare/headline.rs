@@ -50,7 +50,10 @@ pub fn headline(moved: &Change, changes: &[Change], is_wait: impl Fn(&String) ->
     if moved.interval.is_none() {
         return format!("{} is {before} in the baseline, and {after} in the candidate.", moved.label);
     }
-    let lead = format!("{} went from {before} to {after} ({}).", moved.label, moved.relative());
+    let lead = match moved.relative().as_str() {
+        "" => format!("{} went from {before} to {after}.", moved.label),
+        relative => format!("{} went from {before} to {after} ({relative}).", moved.label),
+    };
     if !moved.subject.metric.is_time() {
         let gpu_time = total(changes, Metric::GpuTime).map(|gpu_time| headline(gpu_time, changes, is_wait));
         return format!("{lead} {}", gpu_time.unwrap_or_default()).trim_end().to_owned();

@@ -249,8 +249,7 @@ pub fn summarise(capture: &Capture, choice: &StepChoice) -> Result<RunSummary> {
         },
         repeated: derived.step_candidates,
         facts: facts::of(capture),
-        integrity_error: None,
-        lost_work: None,
+        trust: Default::default(),
         outside_gpu_time: most(outside_gpu_time),
         // Between frames an app waits for the display or the user.
         pause: if steps.is_frames { 0.0 } else { most(mean_pause) },

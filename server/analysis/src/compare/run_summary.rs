@@ -1,6 +1,7 @@
 //! What a capture is reduced to for a comparison: what each thing in it takes per step.
 
 use super::noise::Spread;
+use super::trust::Trust;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use tracedock_shared::compare::{Metric, NoteCode, Run, Subject};
@@ -31,10 +32,7 @@ pub struct RunSummary {
     pub compute: Spread,
     /// Device, driver and clocks.
     pub facts: BTreeMap<String, String>,
-    /// Why the capture cannot be trusted.
-    pub integrity_error: Option<String>,
-    /// Why its GPU looks idler than it was.
-    pub lost_work: Option<String>,
+    pub trust: Trust,
     /// The GPU time before the first step and after the last, on the rank that has most.
     pub outside_gpu_time: f64,
     /// The mean time between the end of a step and the start of the next, on the rank that has most.

@@ -1,53 +1,58 @@
 //! What the built-in rules say of a capture's times, whichever packs gave its verdict.
 
-use crate::rules::{self, CheckError, Selection};
+use crate::rules::{self, BUILTIN_PACKS, CheckError, Pack, Selection};
 use crate::sql::Sql;
-use tracedock_shared::report::{RuleResult, Status, Verdict};
+use serde::{Deserialize, Serialize};
+use std::sync::LazyLock;
+use tracedock_shared::report::{Report, RuleResult, Severity, Stop};
 
-/// A table's times are counters, so these rules of the pack `gpa` are about its times.
-const RULES_ON_MEASURED_TIMES: [&str; 2] = ["counters-alive", "gpu-time-plausible"];
-const RULES_ON_LOST_WORK: [&str; 4] =
-    ["buffers-flushed", "gpu-work-recorded", "gpu-activity-recorded", "few-kernels-lost"];
+/// The built-in packs that have a rule which stops a comparison.
+static DECIDING_PACKS: LazyLock<Vec<Selection>> = LazyLock::new(|| {
+    let decides =
+        |(name, text): &(&str, &str)| Pack::parse(name, text).is_ok_and(|pack| pack.can_stop_a_comparison());
+    let selection = |(name, text): (&str, &str)| Selection {
+        name: name.to_owned(),
+        text: text.to_owned(),
+        version: None,
+        is_named: false,
+    };
+    BUILTIN_PACKS.into_iter().filter(decides).map(selection).collect()
+});
 
-/// It runs with the views of `integrity`, which warns of a single lost kernel. That is too little to stop a comparison.
-const FEW_KERNELS_LOST: &str = r#"
-[[rule]]
-id = "few-kernels-lost"
-description = "At most 1% of the kernels were lost."
-severity = "warning"
-needs = "SELECT 1 FROM slice WHERE kind = 'kernel' AND EXISTS (SELECT 1 FROM flow WHERE slice_in = slice.id)"
-violations = """
-SELECT lost FROM (SELECT count(*) AS lost FROM lone_launch)
-WHERE 100 * lost > (SELECT sum(count) FROM slice_summary WHERE kind = 'kernel')"""
-message = "The kernels of {lost:#call} are missing."
-"#;
-
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Trust {
-    /// Why its times cannot be trusted.
+    /// Why the capture's times cannot be trusted.
     pub error: Option<String>,
-    /// Why its GPU looks idler than it was.
-    pub lost_work: Option<String>,
-}
-
-fn builtin(name: &str, more_rules: &str) -> Selection {
-    let text = [rules::builtin(name).unwrap_or_default(), more_rules].concat();
-    Selection { name: name.to_owned(), text, version: None, is_named: false }
+    /// Why its GPU time may be wrong.
+    pub doubt: Option<String>,
+    /// What it lacks, which matters unless the other captures lack the same.
+    pub omission: Option<String>,
 }
 
 impl Trust {
     pub fn of(sql: &Sql) -> Result<Self, CheckError> {
-        let packs = [builtin("integrity", FEW_KERNELS_LOST), builtin("gpa", "")];
-        let results = rules::check(sql, &packs, &|| Ok(Vec::new()))?.results;
-        let first = |verdict: Verdict, concerns: fn(&RuleResult) -> bool| {
-            let mut failures =
-                results.iter().filter(|result| result.status == Status::Fail && result.verdict() == verdict);
-            failures.find(|result| concerns(result)).map(|result| result.message.clone())
-        };
-        Ok(Self {
-            error: first(Verdict::Fail, |result| {
-                result.pack == "integrity" || RULES_ON_MEASURED_TIMES.contains(&&*result.rule)
-            }),
-            lost_work: first(Verdict::Warn, |result| RULES_ON_LOST_WORK.contains(&&*result.rule)),
-        })
+        Ok(Self::from_results(&rules::check(sql, &DECIDING_PACKS, &|| Ok(Vec::new()))?.results))
+    }
+
+    /// Spares running the rules again. `None` if the report was made without some of them.
+    pub fn of_report(report: &Report, selections: &[Selection]) -> Option<Self> {
+        let was_selected = |pack: &Selection| selections.iter().any(|selected| selected.text == pack.text);
+        if DECIDING_PACKS.iter().all(was_selected) { Some(Self::from_results(&report.results)) } else { None }
+    }
+
+    fn from_results(results: &[RuleResult]) -> Self {
+        let mut trust = Self::default();
+        for result in
+            results.iter().filter(|result| DECIDING_PACKS.iter().any(|pack| pack.name == result.pack))
+        {
+            let reason = match (result.stops_comparison, result.severity) {
+                (None, _) => continue,
+                (Some(_), Severity::Error) => &mut trust.error,
+                (Some(Stop::UnlessShared), _) => &mut trust.omission,
+                (Some(_), _) => &mut trust.doubt,
+            };
+            reason.get_or_insert_with(|| result.message.clone());
+        }
+        trust
     }
 }

@@ -230,12 +230,16 @@ pub fn compare(baseline: &[RunSummary], candidate: &[RunSummary], options: Optio
     let mut notes = doubts::obstacles(&sides.concat(), &changes);
     let is_blocked = !notes.is_empty() && !options.ignores_differences;
     let mut reasons = Vec::new();
-    let (mut verdict, headline) = judge(sides, &changes, threshold, &mut reasons);
+    let (mut verdict, mut headline) = judge(sides, &changes, threshold, &mut reasons);
     if is_blocked {
         let text = "So a change need not be the program's. Record again in the same way, or add --ignore-differences.";
         notes.push((NoteCode::Blocked, text.to_owned()));
         reasons.retain(|(code, _)| *code != NoteCode::Undecided);
         verdict = Outcome::Inconclusive;
+        if let Some(broken) = sides.concat().iter().find(|summary| summary.trust.error.is_some()) {
+            headline = format!("The times of {} cannot be trusted.", broken.run.name);
+            reasons.clear();
+        }
     }
     notes.extend(reasons);
     notes.extend(doubts::remarks(sides, &changes, verdict, threshold));

@@ -8,7 +8,7 @@ use crate::sql::{Row, Sql, SqlError, place_of};
 use rusqlite::types::Value;
 use std::ops::ControlFlow;
 use tracedock_capture::IndexError;
-use tracedock_shared::report::{Cause, Evidence, RuleResult, Severity, Status};
+use tracedock_shared::report::{Cause, Evidence, RuleResult, Severity, Status, Stop};
 use tracedock_shared::units;
 
 const MAX_EVIDENCE: usize = 50;
@@ -227,9 +227,31 @@ impl Run<'_> {
                 (Ok(Some(_)), _, Some(query)) => self.value(rule, query, blank.clone(), &each),
                 (Ok(_), ..) => Ok(self.absent(rule, blank.clone(), &each)),
             };
-            outcome.or_else(|broken| self.broken(blank, broken))
+            let with_stop = |result: RuleResult| {
+                Ok(RuleResult { stops_comparison: self.stop(rule, &result, &each)?, ..result })
+            };
+            outcome.and_then(with_stop).or_else(|broken| self.broken(blank, broken))
         };
         rows.into_iter().zip(1..).map(one).collect()
+    }
+
+    fn stop(&self, rule: &Rule, result: &RuleResult, each: &Row) -> Result<Option<Stop>, QueryError> {
+        let stop =
+            match (result.status, result.severity, rule.stops_comparison.or(self.rules.stops_comparison)) {
+                (Status::Fail, Severity::Error, Some(stop))
+                | (Status::Fail, Severity::Warning, Some(stop @ (Stop::OnWarning | Stop::UnlessShared))) => {
+                    stop
+                }
+                _ => return Ok(None),
+            };
+        if let Some(query) = &rule.tolerated
+            && let Some(row) = self.first_row(query, each)?
+            && let Value::Integer(tolerated) = row.first()
+            && result.violations.is_some_and(|count| count <= MAX_VIOLATIONS && count as i64 <= *tolerated)
+        {
+            return Ok(None);
+        }
+        Ok(Some(stop))
     }
 
     fn absent(&self, rule: &Rule, result: RuleResult, row: &Row) -> RuleResult {
@@ -284,6 +306,7 @@ impl Run<'_> {
                 ..result
             });
         };
+        result.violations = Some(count);
         let lead = result.evidence[0].message.clone().unwrap_or_default();
         result.message = match count - 1 {
             0 => lead,

@@ -4,7 +4,7 @@ use super::error::PackError;
 use super::rocpd::RuleFile;
 use serde::Deserialize;
 use toml::Spanned;
-use tracedock_shared::report::Severity;
+use tracedock_shared::report::{Severity, Stop};
 
 const MAX_NAME: usize = 100;
 
@@ -28,6 +28,8 @@ pub struct Rules {
     #[serde(default)]
     description: String,
     pub applies: Option<Query>,
+    /// For the rules that do not say.
+    pub stops_comparison: Option<Stop>,
     #[serde(default, rename = "view")]
     pub views: Vec<View>,
     #[serde(default, rename = "rule")]
@@ -60,6 +62,9 @@ pub struct Rule {
     #[serde(default)]
     pub severity: Severity,
     pub unnamed_severity: Option<Severity>,
+    pub stops_comparison: Option<Stop>,
+    /// Gives the number of violations that do not yet stop a comparison.
+    pub tolerated: Option<Query>,
     pub needs: Option<Query>,
     #[serde(default)]
     pub if_absent: IfAbsent,
@@ -106,6 +111,11 @@ impl Pack {
 
     pub fn needs_database(&self) -> bool {
         matches!(self.body, Body::Rocpd(_))
+    }
+
+    pub fn can_stop_a_comparison(&self) -> bool {
+        let Body::Toml(rules) = &self.body else { return false };
+        rules.stops_comparison.is_some() || rules.rules.iter().any(|rule| rule.stops_comparison.is_some())
     }
 
     pub fn rule_ids(&self) -> Vec<&str> {
@@ -157,8 +167,10 @@ impl Rules {
     }
 
     pub fn queries(&self) -> impl Iterator<Item = &Query> {
-        let of_rules =
-            self.rules.iter().flat_map(|rule| [&rule.needs, &rule.for_each, &rule.violations, &rule.value]);
+        let of_rules = self
+            .rules
+            .iter()
+            .flat_map(|rule| [&rule.needs, &rule.tolerated, &rule.for_each, &rule.violations, &rule.value]);
         [&self.applies]
             .into_iter()
             .chain(of_rules)

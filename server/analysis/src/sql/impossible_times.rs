@@ -9,7 +9,7 @@ use tracedock_derive::ImpossibleTime;
 pub static IMPOSSIBLE_TIME: Definition = Definition {
     name: "impossible_time",
     columns: "slice_id INT, cause TEXT, is_certain INT, other_slice_id INT",
-    description: "Slices whose recorded times cannot be true. other_slice_id is the successor or caller that shows it.",
+    description: "Slices whose recorded times cannot be true. other_slice_id is the successor, caller or wait that shows it.",
     indexed: &[],
     rows: |capture| capture.slice_count().min(8),
     open: |capture| Box::new(TimeScan { capture, times: None, left: 0..0 }),

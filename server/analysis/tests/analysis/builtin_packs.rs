@@ -245,6 +245,21 @@ fn gpa() {
         ("counters-alive", b"EID,GPU Duration (ms),PS Invocations\n1,0,7\n".into(), "GPU Duration is 0"),
         ("counters-alive", table("SQ_WAVES,SQ_WAVE_CYCLES_sum 2,0 "), "SQ_WAVE_CYCLES_sum is 0"),
         ("counters-alive", tar(&[table("GPUTime 5 "), table("GPUTime 0 ")]), "its 1 sample in rank1"),
+        (
+            "counters-have-values",
+            table("Frame,GPUTime,CSBusy 0,nan,5 "),
+            "GPUTime has no value in any sample",
+        ),
+        (
+            "counters-have-values",
+            tar(&[table("GPUTime 5 "), table("Frame,CSBusy 0,nan ")]),
+            "any sample in rank1",
+        ),
+        (
+            "cycles-possible",
+            table("Index,KernelName,BeginNs,EndNs,GRBM_GUI_ACTIVE 0,k,10,10010,1e13 "),
+            "which took 10 µs. No GPU counts so many cycles",
+        ),
         ("every-dispatch-has-waves", table("Frame,SQ_WAVES_sum,GPUTime 0,2,5 1,0,5 "), "is 0 in Frame 1"),
         (
             "caches-counted",
@@ -318,6 +333,22 @@ fn a_sound_trace_beside_it_does_not_soften_an_error() {
         assert!(!alone.is_empty());
         assert_eq!(errors(by_default(tar(&[sound, broken]))), alone);
     }
+}
+
+#[test]
+fn only_a_table_without_any_value_is_an_error_for_that() {
+    let verdict = |row| by_default(format!("Frame,GPUTime,CSBusy\n{row}\n")).verdict;
+    assert_eq!(
+        ["0,5,nan", "0,nan,5", "0,nan,nan"].map(verdict),
+        [Verdict::Pass, Verdict::Warn, Verdict::Fail]
+    );
+}
+
+#[test]
+fn cycles_may_be_summed_over_dies_and_counted_around_a_short_dispatch() {
+    let table = "Index,KernelName,BeginNs,EndNs,GRBM_GUI_ACTIVE,SQ_WAVE_CYCLES\n\
+                 0,short,10,1010,400000,900000\n1,long,2000,1000002000,17e9,2e13\n";
+    assert_eq!(by_default(table).verdict, Verdict::Pass);
 }
 
 #[test]

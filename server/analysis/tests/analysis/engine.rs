@@ -1,9 +1,10 @@
 use crate::captures::{gpu_counter, launch, pytorch};
-use crate::{check, limited_sql_over, sql_over};
+use crate::{check, limited_sql_over, selection, sql_over};
+use tracedock_analysis::compare::Trust;
 use tracedock_analysis::rules::{self, PackError};
 use tracedock_analysis::{Limits, Sql};
 use tracedock_shared::Timestamp;
-use tracedock_shared::report::{Report, RuleResult, Severity, Status, Verdict};
+use tracedock_shared::report::{Report, RuleResult, Severity, Status, Stop, Verdict};
 
 fn kernels() -> Sql {
     sql_over(pytorch([launch(0, 10, 7000), launch(5, 8000, 6000), launch(8, 15000, 1)]))
@@ -196,4 +197,34 @@ fn a_message_that_the_rule_lacks_or_rounding_would_hide_is_supplied() {
             .message
             .ends_with("at most 5 ms. (Without rounding, it is 5000001.)")
     );
+}
+
+#[test]
+fn a_failure_counts_its_violations_and_says_whether_it_stops_a_comparison() {
+    let stop = |keys: &str| {
+        let result = result(
+            &kernels(),
+            &format!("violations = \"SELECT id FROM slice WHERE kind = 'kernel'\"\n{keys}"),
+        );
+        assert_eq!(result.violations, Some(3));
+        result.stops_comparison
+    };
+    assert_eq!(stop(""), None);
+    assert_eq!(stop("stops_comparison = 'on-error'"), Some(Stop::OnError));
+    assert_eq!(stop("stops_comparison = 'on-error'\nseverity = 'warning'"), None);
+    assert_eq!(stop("stops_comparison = 'on-warning'\nseverity = 'warning'"), Some(Stop::OnWarning));
+    assert_eq!(stop("stops_comparison = 'on-error'\ntolerated = 'SELECT 3'"), None);
+    assert_eq!(stop("stops_comparison = 'on-error'\ntolerated = 'SELECT 2'"), Some(Stop::OnError));
+}
+
+#[test]
+fn a_report_gives_the_trust_in_a_capture_only_if_all_deciding_packs_were_selected() {
+    let sql = sql_over(pytorch([]));
+    let trust = |packs: &[(&str, &str)]| {
+        let selections: Vec<_> = packs.iter().map(|(_, text)| selection(text, false)).collect();
+        let report = rules::check(&sql, &selections, &|| Ok(Vec::new())).unwrap();
+        Trust::of_report(&report, &selections).map(|trust| trust.error)
+    };
+    assert_eq!(trust(&rules::BUILTIN_PACKS), Some(Some("The capture holds no events.".to_owned())));
+    assert_eq!(trust(&rules::BUILTIN_PACKS[..1]), None);
 }

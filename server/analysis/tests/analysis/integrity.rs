@@ -54,9 +54,15 @@ fn operator(name: &str) -> String {
     event("cpu_op", name, START, 30, 0)
 }
 
+/// PyTorch on a machine with a GPU, of which nothing was recorded.
+fn host_alone() -> Vec<u8> {
+    with_member(r#""cupti_version": 26"#, [operator("aten::mm")])
+}
+
 pub fn failing_cases() -> Vec<Case> {
     let full =
         r#""WARNING": ["WARNING:2026-01-05 10:00:00 1:1 Api.cpp:1] Exceeded max GPU buffer count (9 > 8)"]"#;
+    let on_gpu_0 = |rank| Recorder::of_rank(rank, 2).steps(2, |rank, _| rank.launch("gemm", 50.0)).to_json();
     let overflow = r#""viztracer_metadata": {"overflow": true}"#;
     vec![
         ("work-has-times", kernels_and([launch(START + 900, 0, 0)]), "gemm has no start"),
@@ -64,9 +70,13 @@ pub fn failing_cases() -> Vec<Case> {
         (
             "work-fits-the-run",
             pytorch(kernels(&[40, 40, 3_456_000_000_000])),
-            "far longer than the rest of the run",
+            "of 40 days, lasts far beyond the rest of the run",
         ),
-        ("work-fits-the-run", kernels_and([launch(START + 900, 3 * START, 40)]), "starts hours away"),
+        (
+            "work-fits-the-run",
+            kernels_and([launch(START + 900, 3 * START, 40)]),
+            "starts far from every call",
+        ),
         ("queues-run-in-order", pytorch(kernels(&[40, 3_200_000, 40, 40])), "gemm lasts 3.2"),
         ("calls-end-with-callers", python_calls(|_| 10_000), "outlives its caller, step"),
         ("no-profiler-errors", [xplane::jax(1), xplane::error("No CUPTI.")].concat(), "an error: No CUPTI."),
@@ -82,6 +92,12 @@ pub fn failing_cases() -> Vec<Case> {
             pytorch([operator("aten::cudnn_convolution")]),
             "it called aten::cudnn_convolution",
         ),
+        (
+            "all-ranks-use-gpus",
+            tar(&[("0.json", &kernels_and([])), ("1.json", &host_alone())]),
+            "1.json has no GPU",
+        ),
+        ("ranks-told-apart", [0, 1].map(on_gpu_0).concat(), "cannot be told apart"),
         ("buffer-large-enough", with_member(full, kernels(&[40])), "dropped: Exceeded max GPU buffer count"),
         ("buffer-large-enough", with_member(overflow, kernels(&[40])), "overflowed"),
     ]
@@ -185,4 +201,103 @@ fn a_percentage_of_nsight_compute_may_exceed_100_beside_a_table_that_gpa_checks(
     let report = check(&sql_over(tar(&files)), builtin("gpa").unwrap(), true);
     let result = report.results.iter().find(|result| result.rule == "percentages-in-range").unwrap();
     assert_eq!(result.status, Status::Pass);
+}
+
+#[test]
+fn a_trace_without_gpu_activity_keeps_its_advice_in_a_job_that_is_warned_of_it() {
+    let job = tar(&[("0.json", &kernels_and([])), ("1.json", &host_alone())]);
+    assert_eq!(findings(job), ["all-ranks-use-gpus warning", "gpu-activity-recorded advice"]);
+    let on_cpus = tar(&[("0.json", &host_alone()), ("1.json", &host_alone())]);
+    assert_eq!(findings(on_cpus), ["gpu-activity-recorded advice"]);
+}
+
+#[test]
+fn launched_work_does_not_start_long_after_host_and_gpu_fell_silent() {
+    let late_by = |delay| kernels_and([launch(START + 900, START + delay, 40)]);
+    assert_eq!(findings(late_by(600_000_000)), ["work-fits-the-run error"]);
+    assert_eq!(findings(late_by(2_000_000)), ["work-fits-the-run warning"]);
+    assert_eq!(findings(late_by(200_000)), [""; 0]);
+    let unlinked = |delay| kernels_and([event("kernel", "gemm", START + delay, 40, 1)]);
+    assert_eq!(findings(unlinked(600_000_000)), ["work-fits-the-run error"]);
+    assert_eq!(findings(unlinked(2_000_000)), [""; 0]);
+    let backlog = (0..2000).map(|number| launch(START + number * 10, START + 10 + number * 20_000, 20_000));
+    assert_eq!(findings(pytorch(backlog)), [""; 0]);
+}
+
+#[test]
+fn the_kernels_of_a_table_are_held_to_the_calls_of_its_run() {
+    let run = |last_start: u64| {
+        let calls = "Domain,Function,Process_Id,Thread_Id,Correlation_Id,Start_Timestamp,End_Timestamp\n\
+            HIP_RUNTIME_API,hipLaunchKernel,5,5,1,7001,7002\nHIP_RUNTIME_API,hipLaunchKernel,5,5,2,7003,7004\n";
+        let kernels = format!(
+            "Kind,Agent_Id,Queue_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp\n\
+             KERNEL_DISPATCH,1,1,gemm,1,7010,7020\nKERNEL_DISPATCH,1,1,gemm,2,{last_start},{}\n",
+            last_start + 10
+        );
+        tar(&[("5_hip_api_trace.csv", calls.as_bytes()), ("5_kernel_trace.csv", kernels.as_bytes())])
+    };
+    assert_eq!(findings(run(7030)), [""; 0]);
+    assert_eq!(findings(run(60_000_007_030)), ["work-fits-the-run error"]);
+}
+
+#[test]
+fn a_last_kernel_does_not_outlast_the_wait_for_it() {
+    let ending_in = |name, dur| {
+        let start = START + 10_000_000;
+        let wait = event("cuda_runtime", "cudaDeviceSynchronize", start + 5, 100, 0);
+        let call = event("cuda_runtime", "cudaLaunchKernel", start, 2, 1);
+        kernels_and([call, event("kernel", name, start + 10, dur, 1), wait])
+    };
+    assert_eq!(findings(ending_in("gemm", 40)), [""; 0]);
+    assert_eq!(findings(ending_in("gemm", 500_000)), ["work-fits-the-run error"]);
+    assert_eq!(findings(ending_in("once", 4_294_967 + 40)), ["work-fits-the-run error"]);
+    assert_eq!(findings(ending_in("once", 2_000_000)), ["work-fits-the-run warning"]);
+    assert_eq!(findings(ending_in("once", 500_000)), [""; 0]);
+}
+
+#[test]
+fn days_are_too_long_for_the_run_wherever_they_lie() {
+    let days = 3_456_000_000_000;
+    assert_eq!(findings(pytorch(kernels(&[40, days, 40, 40]))), ["work-fits-the-run error"]);
+    for category in ["cuda_runtime", "cpu_op", "user_annotation"] {
+        let slice = event(category, "long", START + 50, days, 0);
+        assert_eq!(findings(kernels_and([slice])), ["work-fits-the-run error"], "{category}");
+    }
+}
+
+#[test]
+fn a_call_may_hang_for_hours_but_not_beyond_its_caller() {
+    let wait = |dur| event("cuda_runtime", "cudaDeviceSynchronize", START + 510, dur, 0);
+    let caller = |dur| event("cpu_op", "aten::item", START + 500, dur, 0);
+    assert_eq!(findings(kernels_and([wait(7_200_000_000)])), ["work-fits-the-run warning"]);
+    assert_eq!(findings(kernels_and([caller(30), wait(5_000_000)])), ["calls-end-with-callers error"]);
+    assert_eq!(findings(kernels_and([caller(5_000_020), wait(5_000_000)])), [""; 0]);
+}
+
+#[test]
+fn work_long_before_its_launch_is_more_than_drift() {
+    let early_by = |lead| pytorch([launch(START, START - lead, 40)]);
+    assert_eq!(findings(early_by(3000)), ["work-follows-launch warning"]);
+    assert_eq!(findings(early_by(10_000_000)), ["work-follows-launch error"]);
+}
+
+#[test]
+fn an_empty_database_is_a_lost_rank_unless_its_process_is_a_helper() {
+    let process = |pid: i64, parent: i64, command: &str, steps| {
+        database(|database| {
+            database.execute("ALTER TABLE rocpd_info_process# ADD ppid", [])?;
+            database.execute(
+                "UPDATE rocpd_info_process# SET pid = ?, ppid = ?, command = ?",
+                (pid, parent, command),
+            )?;
+            database.steps(steps)
+        })
+    };
+    let beside_a_rank = |pid, parent, command| {
+        findings(tar(&[("a.db", &process(20, 10, "python", 2)), ("b.db", &process(pid, parent, command, 0))]))
+    };
+    assert_eq!(beside_a_rank(10, 1, "python"), [""; 0]);
+    assert_eq!(beside_a_rank(30, 20, "python"), [""; 0]);
+    assert_eq!(beside_a_rank(11, 10, "rocminfo"), [""; 0]);
+    assert_eq!(beside_a_rank(21, 10, "python"), ["not-empty error"]);
 }

@@ -17,6 +17,8 @@ use tracedock_shared::text::one_line;
 const PREFIX: &str = "index-";
 const MAX_BYTES: u64 = 20 << 30;
 const MAX_INDEXES: usize = 500;
+/// Release 0.1.0 names its scratch folders so, and takes no lock. Only their age says that they were left behind.
+const ANY_UNFINISHED_PREFIX: &str = "unfinished-";
 /// For a cache that cannot be locked, or is never left alone.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);
 
@@ -100,9 +102,9 @@ fn fingerprint(path: &Path, limits: Limits) -> Result<Option<u64>> {
     (index_version(), limits, path, path.canonicalize()?).hash(&mut hasher);
     // Without it, the reports in a folder are only attachments.
     nsys_report::find_nsys().is_some().hash(&mut hasher);
-    for (file, name) in tracedock_import::files_read(path)? {
-        name.hash(&mut hasher);
-        let Ok(metadata) = fs::metadata(file) else { continue };
+    for file in tracedock_import::files_read(path)? {
+        (&file.name, &file.link).hash(&mut hasher);
+        let Ok(metadata) = fs::metadata(file.path) else { continue };
         (metadata.len(), metadata.modified().ok()).hash(&mut hasher);
         // Archives restore modification times, but nothing restores these.
         #[cfg(unix)]
@@ -138,7 +140,7 @@ fn evict(cache: &Path) {
             .and_then(|metadata| metadata.modified())
             .ok()
             .and_then(|time| time.elapsed().ok());
-        if name.starts_with(CaptureBuilder::UNFINISHED_PREFIX) && age > Some(ABANDONED_AFTER) {
+        if name.starts_with(ANY_UNFINISHED_PREFIX) && age > Some(ABANDONED_AFTER) {
             let _ = fs::remove_dir_all(entry.path());
         } else if name
             .strip_prefix(PREFIX)

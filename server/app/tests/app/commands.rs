@@ -106,10 +106,14 @@ fn the_cache_notices_a_log_beside_the_target_of_a_link() {
 
 #[test]
 fn the_next_command_removes_what_an_interrupted_one_left_unless_another_runs() {
-    let folder = Folder::with(&[("gpa.csv", b"Frame,GPUTime\n0,5\n"), ("cache/unfinished-a/segment-0", b"")]);
+    let folder = Folder::with(&[
+        ("gpa.csv", b"Frame,GPUTime\n0,5\n"),
+        ("cache/unfinished-index-a/segment-0", b""),
+        ("cache/unfinished-0f1old/segment-0", b""),
+    ]);
     let is_left = || {
         assert_eq!(folder.run(&["check", "gpa.csv"]).status, 0);
-        folder.0.path().join("cache/unfinished-a").exists()
+        folder.0.path().join("cache/unfinished-index-a").exists()
     };
     let running = std::fs::File::open(folder.0.path().join("cache")).unwrap();
     running.lock_shared().unwrap();
@@ -117,6 +121,8 @@ fn the_next_command_removes_what_an_interrupted_one_left_unless_another_runs() {
 
     running.unlock().unwrap();
     assert!(!is_left());
+    // Release 0.1.0 takes no lock, so it may still be filling this one.
+    assert!(folder.0.path().join("cache/unfinished-0f1old").exists());
 }
 
 #[test]

@@ -2,7 +2,7 @@ use crate::folder::Folder;
 use crate::server::{Server, until};
 use crate::team::{Team, share, token};
 use serde_json::{Value, json};
-use tracedock_testkit::{Recorder, Run, adreno};
+use tracedock_testkit::{Recorder, Run, adreno, job};
 
 on_each_set_up!(
     the_gate_compares_with_the_latest_good_captures_of_a_label,
@@ -36,10 +36,30 @@ fn a_capture_that_lost_its_kernels_wins_no_comparison() {
     ]);
     let is_refused = |(baseline, candidate)| {
         let run = folder.run(&["compare", "--baseline", baseline, "--candidate", candidate]);
-        run.status == 3 && run.stdout.contains("lost GPU work")
+        run.status == 3 && run.stdout.contains("is in doubt")
     };
     let pairs = [("all", "half"), ("all", "none"), ("half", "all"), ("all", "most"), ("none", "none")];
     assert_eq!(pairs.map(is_refused), [true, true, true, false, false]);
+}
+
+#[test]
+fn a_missing_rank_stops_a_comparison_unless_all_runs_leave_it_out() {
+    let run = |ranks: &[u32], kernel_us: f64| {
+        job(ranks
+            .iter()
+            .map(|rank| Recorder::of_rank(*rank, 3).steps(8, |rank, _| rank.launch("gemm", kernel_us))))
+    };
+    let folder = Folder::with(&[
+        ("all", &run(&[0, 1, 2], 5000.0)),
+        ("first-two", &run(&[0, 1], 5001.0)),
+        ("first-two-again", &run(&[0, 1], 5002.0)),
+        ("last-two", &run(&[1, 2], 5003.0)),
+    ]);
+    let outcome = |baseline| {
+        let run = folder.run(&["compare", "--baseline", baseline, "--candidate", "first-two"]);
+        (run.status, run.stdout.contains("first-two is incomplete"))
+    };
+    assert_eq!(["all", "last-two", "first-two-again"].map(outcome), [(3, true), (3, true), (0, false)]);
 }
 
 #[test]
@@ -49,6 +69,7 @@ fn a_table_of_dead_counters_wins_no_comparison() {
     };
     let folder = Folder::with(&[("alive.csv", &table(5000)), ("dead.csv", &table(0))]);
     let run = folder.run(&["compare", "--baseline", "alive.csv", "--candidate", "dead.csv"]);
+    assert!(run.stdout.contains("The times of dead.csv cannot be trusted."), "{}", run.stdout);
     assert_eq!(
         (run.status, run.stdout.contains("dead.csv failed the integrity check")),
         (3, true),

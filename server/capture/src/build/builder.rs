@@ -110,7 +110,7 @@ impl CaptureBuilder {
     }
 
     /// Starts the name of a folder that an import is filling, or that a killed one left.
-    pub const UNFINISHED_PREFIX: &str = "unfinished-";
+    pub const UNFINISHED_PREFIX: &str = "unfinished-index-";
 
     /// A folder for temporary files that have no name, on the disk of the index.
     pub fn scratch(&self) -> &Path {
@@ -156,6 +156,21 @@ impl CaptureBuilder {
     pub fn earliest(&self, source: SourceId) -> Option<i64> {
         let of_source = self.tracks.iter().zip(&self.states).filter(|(track, _)| track.source == source);
         of_source.map(|(_, state)| state.earliest).min().filter(|ts| *ts != i64::MAX)
+    }
+
+    /// Each track of slices that has any so far, with its first and last time before any shift.
+    pub fn slice_spans(&self) -> impl Iterator<Item = (&Track, i64, i64)> {
+        self.states.iter().zip(&self.dispositions).zip(&self.tracks).filter_map(
+            |((state, disposition), own)| {
+                let track = match disposition {
+                    Disposition::Kept => own,
+                    Disposition::Merged { into, .. } => &self.tracks[into.index()],
+                    Disposition::Discarded => return None,
+                };
+                let has_slices = matches!(track.content, Content::Slices(_)) && state.earliest != i64::MAX;
+                has_slices.then_some((track, state.earliest, state.latest))
+            },
+        )
     }
 
     /// The processes, GPUs and files that have been added so far. It has no tracks yet.

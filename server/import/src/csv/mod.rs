@@ -89,8 +89,10 @@ fn import(window: &mut Window, shape: &Shape, runs: &mut SharedState, context: &
     if shape.is_unknown() {
         context.builder.issue(UNKNOWN_TABLE);
     }
-    let Context { builder, measured, budget, .. } = context;
+    let Context { builder, measured, budget, known, run_of_table, .. } = context;
     let mut timeline = runs.timeline(shape, &path, builder);
+    timeline.is_repeated = known.repeats.contains_key(&builder.source());
+    run_of_table.insert(builder.source(), timeline.run_name.clone());
     match shape.layout {
         Layout::Trace => {
             rows::each(window, shape, budget.limits, builder, |row, builder| timeline.trace_row(row, builder))

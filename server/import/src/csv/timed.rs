@@ -28,10 +28,14 @@ const BEFORE_DISPATCH: IssueKind = IssueKind::warning(
 const CLOCK_SKEW_NS: i64 = 1_000_000;
 
 /// What rocprofv3 and `rocpd convert` call their tables, in the names of files.
-const TABLES: [&str; 9] = [
+const TABLES: [&str; 13] = [
     "counter_collection",
     "kernel",
     "memory_copy",
+    "memory_allocation",
+    "scratch_memory",
+    "rocdecode_api",
+    "rocjpeg_api",
     "hip_api",
     "hsa_api",
     "marker_api",
@@ -58,6 +62,9 @@ pub struct SharedState {
 }
 
 pub struct Timeline<'a> {
+    pub run_name: String,
+    /// Another file has the table's kernels, so only its counters are read.
+    pub is_repeated: bool,
     run: &'a mut Run,
     launches: FlowId,
     attribute_keys: AttributeKeys,
@@ -113,6 +120,8 @@ impl SharedState {
             .filter(is_detail)
             .map(|index| (index, builder.intern(&shape.headings[index])));
         Timeline {
+            run_name: run.clone(),
+            is_repeated: false,
             launches: FlowId::new(&run, 0),
             attribute_keys: AttributeKeys::default(),
             details: details.collect(),
@@ -129,7 +138,7 @@ fn times(row: &Row) -> Option<(i64, i64)> {
 
 impl Timeline<'_> {
     pub fn dispatch(&mut self, row: &Row, sample: Option<u64>, builder: &mut CaptureBuilder) {
-        if row.shape.column(Role::Start).is_none() {
+        if self.is_repeated || row.shape.column(Role::Start).is_none() {
             return;
         }
         // A spreadsheet may also write its six digits out in full.

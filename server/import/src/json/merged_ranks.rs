@@ -1,7 +1,9 @@
-//! Ranks that a script merged into one file. Their GPU numbers and flow ids repeat, and only a label in `pid` tells
-//! them apart: `[TP00-DP01] 410` from SGLang, or `rank1_410`.
+//! Ranks that a script merged into one file. Their GPU numbers and flow ids repeat, and only `pid` tells them apart: by
+//! a label, as in SGLang's `[TP00-DP01] 410` or `rank1_410`, or by what an earlier reading of the file found.
 
 use super::scanner::Raw;
+use crate::names::first_number;
+use crate::pid_ranks::{PidRank, PidRanks};
 use foldhash::{HashMap, HashSet};
 use std::ops::Range;
 use tracedock_capture::{CaptureBuilder, GpuId};
@@ -15,6 +17,7 @@ pub struct MergedRanks {
     /// The first number in each label.
     stated_numbers: Vec<Option<i64>>,
     by_pid: HashMap<Vec<u8>, Option<RankIndex>>,
+    by_number: PidRanks,
     gpus: HashMap<(RankIndex, i64), GpuId>,
 }
 
@@ -35,13 +38,22 @@ pub fn without_label(pid: &str) -> String {
     [&pid[..label.start], &pid[label.end..]].concat()
 }
 
-pub fn numbers_in(text: &str) -> impl DoubleEndedIterator<Item = i64> {
-    text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok())
-}
-
 impl MergedRanks {
+    pub fn new(by_number: PidRanks) -> Self {
+        let count = by_number.values().map(|known| known.rank + 1).max().unwrap_or(0);
+        Self { stated_numbers: vec![None; count], by_number, ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub fn numbered(&self, pid: Raw) -> Option<PidRank> {
+        if self.by_number.is_empty() { None } else { self.by_number.get(&pid.integer()?).copied() }
+    }
+
     #[inline(always)]
     pub fn rank_of(&mut self, pid: Raw) -> Option<RankIndex> {
+        if let Some(known) = self.numbered(pid) {
+            return Some(known.rank);
+        }
         if pid.0.starts_with(b"\"") { self.look_up(pid) } else { None }
     }
 
@@ -53,7 +65,7 @@ impl MergedRanks {
         let rank = label_in(&text).map(|label| {
             let label = &text[label];
             *self.labels.entry(label.to_owned()).or_insert_with(|| {
-                self.stated_numbers.push(numbers_in(label).next());
+                self.stated_numbers.push(first_number(label));
                 self.stated_numbers.len() - 1
             })
         });
@@ -82,6 +94,6 @@ impl MergedRanks {
     }
 
     pub fn known_rank_of(&self, pid: &[u8]) -> Option<RankIndex> {
-        self.by_pid.get(pid).copied().flatten()
+        self.numbered(Raw(pid)).map(|known| known.rank).or_else(|| *self.by_pid.get(pid)?)
     }
 }

@@ -68,7 +68,9 @@ impl Importer for ChromeJson {
 
 /// Only a CLIntercept trace gives call times.
 pub fn import(window: &mut Window, dialect: Dialect, context: &mut Context) -> (ClockDomain, CallTimes) {
-    let mut writer = Writer::new(&mut context.builder, &mut context.measured, dialect);
+    let source = context.builder.source();
+    let ranks = context.known.merged_ranks.get(&source).cloned().unwrap_or_default();
+    let mut writer = Writer::new(&mut context.builder, &mut context.measured, dialect, ranks);
     let limits = context.budget.limits;
     let mut state = State::Start;
     let mut wanted = 1;
@@ -99,6 +101,12 @@ pub fn import(window: &mut Window, dialect: Dialect, context: &mut Context) -> (
                     writer.builder.issue_about(TRUNCATED, "it ends inside an event", 1)
                 }
                 _ => writer.builder.issue_about(TRUNCATED, "it ends before its closing brace", 1),
+            }
+            writer.builder.position = Position::Nowhere;
+            if dialect == Dialect::General
+                && let Some(ranks) = std::mem::take(&mut writer.merge_signs).finish(writer.builder)
+            {
+                context.merged_ranks.insert(source, ranks);
             }
             let call_times = std::mem::take(&mut writer.call_times);
             return (writer.finish(), call_times);

@@ -3,8 +3,10 @@
 use super::dialects::{self, Dialect, Lane, Meaning};
 use super::event::RawEvent;
 use super::header::Header;
-use super::merged_ranks::{MergedRanks, numbers_in, without_label};
+use super::merged_ranks::{MergedRanks, without_label};
 use super::scanner::Raw;
+use crate::names::numbers_in;
+use crate::pid_ranks::PidRanks;
 use crate::track_registry::{TrackRegistry, scope_of};
 use crate::xla::Device;
 use foldhash::HashMap;
@@ -49,10 +51,10 @@ fn last_number(text: &str) -> Option<i64> {
 }
 
 impl Places {
-    pub fn new(dialect: Dialect) -> Self {
+    pub fn new(dialect: Dialect, ranks: PidRanks) -> Self {
         Self {
             registry: TrackRegistry::default(),
-            ranks: MergedRanks::default(),
+            ranks: MergedRanks::new(ranks),
             dialect,
             process_names: HashMap::default(),
             thread_names: HashMap::default(),
@@ -150,11 +152,13 @@ impl Places {
     /// The GPU that an event's `pid` stands for.
     pub fn gpu_of(&mut self, builder: &mut CaptureBuilder, event: &RawEvent) -> GpuId {
         let process_name = self.process_name(event);
+        let merged_device = self.ranks.numbered(event.pid).and_then(|known| known.device);
         let number = match self.dialect {
             Dialect::ClIntercept => None,
             Dialect::Rocprof => last_number(process_name),
             Dialect::Xla => Device::of_plane(process_name).map(|device| device.number),
             Dialect::Unitrace => return self.unitrace_gpu(builder, event),
+            Dialect::General if merged_device.is_some() => merged_device,
             // ONNX Runtime writes -1 for every device.
             Dialect::General => event.pid.integer().map(|pid| pid.max(0)).or_else(|| {
                 let pid = without_label(&event.pid.string());

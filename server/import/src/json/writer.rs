@@ -9,6 +9,7 @@ use super::scanner::{Raw, key_text};
 use super::xla::{self, XlaEvents};
 use crate::importer::ClockDomain;
 use crate::issues::{BUFFER_FULL, NO_TIME, UNREAD};
+use crate::pid_ranks::{MergeSigns, PidRanks};
 use crate::track_registry::{TrackRegistry, scope_of};
 use foldhash::{HashMap, HashSet};
 use tracedock_capture::{
@@ -46,6 +47,7 @@ pub struct Writer<'a> {
     pub places: Places,
     pub header: Header,
     pub call_times: CallTimes,
+    pub merge_signs: MergeSigns,
     measured: &'a mut TrackRegistry,
     dialect: Dialect,
     xla: XlaEvents,
@@ -63,7 +65,12 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(builder: &'a mut CaptureBuilder, measured: &'a mut TrackRegistry, dialect: Dialect) -> Self {
+    pub fn new(
+        builder: &'a mut CaptureBuilder,
+        measured: &'a mut TrackRegistry,
+        dialect: Dialect,
+        ranks: PidRanks,
+    ) -> Self {
         Self {
             launches: FlowId::new(builder.source(), 0),
             args_key: builder.intern("args"),
@@ -72,9 +79,10 @@ impl<'a> Writer<'a> {
             rounded_spans: HashMap::default(),
             rounded_flows: Vec::new(),
             call_times: CallTimes::default(),
+            merge_signs: MergeSigns::default(),
             builder,
             measured,
-            places: Places::new(dialect),
+            places: Places::new(dialect, ranks),
             header: Header::default(),
             dialect,
             xla: XlaEvents::default(),
@@ -248,6 +256,11 @@ impl<'a> Writer<'a> {
             if let Some(role) = role {
                 let flow = self.launch_id(event, id);
                 self.builder.link_last(flow, role);
+                match event.pid.integer() {
+                    Some(pid) if role == FlowRole::Launch => self.merge_signs.see_launch(pid, id),
+                    Some(pid) => self.merge_signs.see_work(pid, || event.args.member("device")?.integer()),
+                    None => {}
+                }
             }
         }
         if let Some(id) = event.bind_id.filter(|_| event.flow_in || event.flow_out) {

@@ -2,9 +2,10 @@
 
 use super::Parser;
 use super::annotation_keys::{PREFIX, escaped, key_of};
-use super::rocm::{Placement, first_number};
+use super::rocm::Placement;
 use super::sequence::Interned;
 use crate::limits::Limits;
+use crate::names::first_number;
 use crate::proto::SourceLocation;
 use crate::vocabulary::AttributeKeys;
 use crate::wire::{self, Field};

@@ -4,6 +4,7 @@
 //! there the annotations of each event decide. They name an *agent*, and the CPUs are agents too. rocprofv3 numbers
 //! its GPUs as agents throughout; rocprofiler-systems numbers them from 0.
 
+use crate::names::first_number;
 use crate::track_registry::TrackRegistry;
 use foldhash::HashMap;
 use std::collections::BTreeSet;
@@ -40,12 +41,8 @@ pub struct Queue {
 /// By the index of their entry among the tracks.
 pub type Queues = std::collections::BTreeMap<usize, Queue>;
 
-/// The first number in a name such as `GPU Kernel Dispatch [0] Queue 1` or `HIP Activity Device 0, Queue 2`.
-pub fn first_number(name: &str) -> Option<i64> {
-    name.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok())
-}
-
 const SYSTEMS_STREAM: &str = "HIP Activity Stream";
+const OMNITRACE_QUEUE: &str = "HIP Activity Device";
 const SYSTEMS_COPIES: &str = "GPU Memory Copy to Agent";
 
 /// The number in a track's name, unless it is that of a CPU.
@@ -119,6 +116,21 @@ pub fn find_devices(queues: &mut Queues) {
     }
 }
 
+/// Omnitrace numbers work by the driver's node, which counts CPUs too, and sensors from 0. Where one GPU has sensors
+/// and all work is on one device, they are the same.
+pub fn match_the_only_device(queues: &mut Queues, monitored: &BTreeSet<i64>) {
+    let working: BTreeSet<_> =
+        queues.values().flat_map(|queue| &queue.parts).map(|part| part.device).collect();
+    if let Some(device) = monitored.first()
+        && (monitored.len(), working.len()) == (1, 1)
+        && queues.values().all(|queue| queue.name.starts_with(OMNITRACE_QUEUE))
+    {
+        for part in queues.values_mut().flat_map(|queue| &mut queue.parts) {
+            part.device = *device;
+        }
+    }
+}
+
 /// Puts the tracks under their GPUs. Their keys stay those of the places that the file lists them in.
 pub fn place_queues(queues: &Queues, builder: &mut CaptureBuilder, registry: &mut TrackRegistry) {
     let listed = queues.values().filter(|queue| queue.is_listed_under_a_gpu());
@@ -141,13 +153,12 @@ pub fn place_queues(queues: &Queues, builder: &mut CaptureBuilder, registry: &mu
 }
 
 /// rocprofiler-systems names its amd-smi counters like `GPU Power [0] (S)`.
+pub fn monitored_device(counter: &str) -> Option<i64> {
+    if counter.starts_with("GPU ") && counter.ends_with("(S)") { first_number(counter) } else { None }
+}
+
 pub fn place_counter(builder: &mut CaptureBuilder, registry: &mut TrackRegistry, track: TrackId) {
-    let name = builder
-        .track_mut(track)
-        .name
-        .as_deref()
-        .filter(|name| name.starts_with("GPU ") && name.ends_with("(S)"));
-    let Some(number) = name.and_then(first_number) else { return };
+    let Some(number) = builder.track_mut(track).name.as_deref().and_then(monitored_device) else { return };
     let gpu = registry.gpu(builder, number);
     let track = builder.track_mut(track);
     track.owner = Owner::Gpu(gpu);

@@ -3,6 +3,7 @@
 
 use super::threads::{ProcessRank, ThreadRank};
 use super::{INVALID, Parser, rocm};
+use crate::names::first_number;
 use crate::proto::{
     ChromeProcess, CounterDescriptor, ProcessDescriptor, ThreadDescriptor, TrackDescriptor, optional_text,
     text,
@@ -72,7 +73,7 @@ impl Tracks {
 
     fn device_of_parent(&self, entry: usize) -> Option<i64> {
         let name = self.stated_name(self.parent_of(entry)??)?;
-        rocm::first_number(name.strip_prefix("GPU ")?)
+        first_number(name.strip_prefix("GPU ")?)
     }
 
     /// `None` where a parent is missing, or they form a loop.
@@ -253,6 +254,10 @@ impl Parser<'_> {
             queue.device_of_parent = self.tracks.device_of_parent(*index);
         }
         rocm::find_devices(&mut queues);
+        let counters = self.tracks.entries.iter().filter(|entry| entry.counter.is_some());
+        let monitored =
+            counters.filter_map(|entry| rocm::monitored_device(&entry.name(self.builder)?)).collect();
+        rocm::match_the_only_device(&mut queues, &monitored);
         let mut pools = HashMap::default();
         for index in 0..self.tracks.entries.len() {
             let Entry { slices, counter, .. } = self.tracks.entries[index];

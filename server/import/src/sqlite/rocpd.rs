@@ -40,7 +40,7 @@ pub fn import(
     let mut machines = HashMap::<_, TrackRegistry>::default();
     for (tables, host) in all.into_iter().zip(&hosts) {
         let builder = &mut context.builder;
-        let (process, threads) = read_processes(tables, *host, builder)?;
+        let (process, threads) = read_processes(tables, *host, &mut context.parent_pids, builder)?;
         let label = if suffixes.len() > 1 {
             format!(" (pid {})", builder.process_mut(process).pid)
         } else {
@@ -100,18 +100,20 @@ fn read_node(tables: Tables, builder: &mut CaptureBuilder) -> Result<Option<Host
 fn read_processes(
     tables: Tables,
     host: Option<HostId>,
+    parent_pids: &mut HashMap<ProcessId, i64>,
     builder: &mut CaptureBuilder,
 ) -> Result<(ProcessId, HashMap<i64, ThreadId>)> {
     let (mut processes, mut first) = (HashMap::default(), None);
     let has_environment =
         format!("=length({}) > length('{{}}')", tables.column("info_process", "environment"));
-    tables.select("info_process", &["id", "pid", "command", &has_environment], "", |row| {
+    tables.select("info_process", &["id", "pid", "command", &has_environment, "ppid"], "", |row| {
         let process = builder.add_process(row.int(1).unwrap_or(0));
         // The arguments are left out: like the environment, they may hold secrets.
         let program =
             row.text(2).split_whitespace().next().and_then(|path| path.rsplit('/').next()).map(str::to_owned);
         builder.process_mut(process).name = program;
         builder.process_mut(process).host = host;
+        parent_pids.extend(row.int(4).map(|parent| (process, parent)));
         first.get_or_insert(process);
         processes.insert(row.int(0), process);
         if row.int(3) == Some(1) {

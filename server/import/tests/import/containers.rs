@@ -119,13 +119,19 @@ fn a_rank_that_left_an_empty_file_is_missed() {
 
 #[test]
 fn a_member_that_should_be_a_trace_does_not_pass_for_an_attachment() {
-    let cases: [(&str, &[u8], &[&str]); 8] = [
+    let cases: [(&str, &[u8], &[&str]); 14] = [
         ("1.json.gz", b"", &["empty_file|1"]),
         ("1.json.gz", &gzip(b""), &["empty_file|1"]),
         ("1.json", br#"{"schemaVersion": 1, "deviceProperties": [{"id"#, &["unreadable_file|1"]),
         ("1.json", &[0; 4096], &["unreadable_file|1"]),
         ("1.pftrace", b"Killed", &["unreadable_file|1"]),
         ("1.json", br#"{"traceEvents": []}"#, &["no_events|1"]),
+        ("1.json", b"{}", &["unreadable_file|1"]),
+        ("12.json.gz", &gzip(br#"{"error": "denied"}"#), &["unreadable_file|1"]),
+        ("other.json", b"<html>403</html>", &["unreadable_file|1"]),
+        ("other.db", b"version https://git-lfs.github.com/spec/v1", &["unreadable_file|1"]),
+        ("index.html", b"<html>Results</html>", &["skipped_file|1"]),
+        ("config.json", b"{}", &[]),
         ("config.json", br#"{"batch": 8}"#, &[]),
         ("._0.json", b"\0\x05\x16\x07", &[]),
     ];
@@ -158,7 +164,8 @@ fn linked_folders_are_read_once_and_a_link_to_nothing_is_missed() {
     let capture = Imported::from(indexed_path(folder.path()).unwrap());
 
     assert_eq!(capture.rows("SELECT path FROM source"), ["2.json", "node/trace.json", "trace.json"]);
-    assert_eq!(capture.rows(ISSUES), ["empty_file|1"]);
+    assert_eq!(capture.rows(ISSUES), ["unreadable_file|1"]);
+    assert!(capture.rows("SELECT message FROM import_issue")[0].contains("a link to gone, which is missing"));
     assert_eq!(keys(&capture)[1], keys(&alone)[0]);
 }
 
@@ -196,5 +203,37 @@ fn a_run_that_is_there_twice_is_read_once() {
         let both_read = import(tar(&[pair[0], ("other.json", JSON)]));
         assert_eq!(both_read.rows("SELECT count(*) FROM slice"), ["2"]);
         assert_eq!(keys(&capture)[0], keys(&both_read)[0]);
+    }
+}
+
+#[test]
+fn a_link_to_another_member_is_not_read_again_and_one_to_nothing_is_missed() {
+    let links = [
+        ("latest.json", "./ranks/0.json"),
+        ("ranks/newest.json", "../latest.json"),
+        ("ranks/1.json", "gone"),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("ranks")).unwrap();
+    std::fs::write(folder.path().join("ranks/0.json"), JSON).unwrap();
+    let options = zip::write::SimpleFileOptions::default();
+    let mut zipped = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    zipped.start_file("ranks/0.json", options).unwrap();
+    zipped.write_all(JSON).unwrap();
+    for (name, target) in links {
+        std::os::unix::fs::symlink(target, folder.path().join(name)).unwrap();
+        zipped.add_symlink(name, target, options).unwrap();
+    }
+    let mut packed = ::tar::Builder::new(Vec::new());
+    packed.follow_symlinks(false);
+    packed.append_dir_all(".", folder.path()).unwrap();
+
+    for capture in [
+        Imported::from(indexed_path(folder.path()).unwrap()),
+        import(packed.into_inner().unwrap()),
+        import(zipped.finish().unwrap().into_inner()),
+    ] {
+        assert_eq!(capture.rows("SELECT path FROM source WHERE format IS NOT NULL"), ["ranks/0.json"]);
+        assert_eq!(capture.rows(ISSUES), ["duplicate_file|2", "unreadable_file|1"]);
     }
 }

@@ -1,6 +1,7 @@
 //! Chrome JSON as each writer shapes it, and as scripts and locales change it.
 
 use crate::{FLOWS, ISSUES, SLICES, import, refusal};
+use std::fmt::Write;
 
 const PLACES: &str =
     "SELECT s.name, kind, gpu_id, t.name FROM slice s JOIN track t ON t.id = track_id ORDER BY ts, s.name";
@@ -183,4 +184,68 @@ fn a_stream_that_was_once_read_as_a_thread_keeps_that_key() {
     let as_streams = keys(JAX);
     assert_eq!(as_threads.len(), 3);
     assert!(as_threads.iter().all(|key| as_streams.contains(key)));
+}
+
+/// Each rank's events: two launches and their kernels. The `pid`s are those of its process and its GPU.
+fn ranks_with_pids(pids: [(i64, i64); 2], id_offset: usize) -> Vec<String> {
+    let mut events = Vec::new();
+    for (rank, (process, gpu)) in pids.into_iter().enumerate() {
+        for launch in 1..=2 {
+            let id = launch + rank * id_offset;
+            for (category, pid, delay) in [("cuda_runtime", process, 0), ("kernel", gpu, 5)] {
+                events.push(format!(
+                    r#"{{"ts": {}, "ph": "X", "cat": "{category}", "name": "of {rank}", "pid": {pid}, "tid": 7, "dur": 1, "args": {{"correlation": {id}, "device": {rank}}}}}"#,
+                    10 * launch + delay + rank
+                ));
+            }
+        }
+    }
+    events
+}
+
+#[test]
+fn ranks_merged_without_labels_keep_their_own_gpus_and_launches() {
+    let with_offset = ranks_with_pids([(410, 0), (100_000_411, 100_000_001)], 0);
+    let mut by_time = with_offset.clone();
+    by_time.sort();
+    let with_offset_ids = ranks_with_pids([(410, 0), (10_411, 10_001)], 1000);
+    let joined = ranks_with_pids([(410, 0), (411, 1)], 0);
+    for events in [with_offset, by_time, with_offset_ids, joined] {
+        let capture = import(format!(
+            r#"{{"distributedInfo": {{"rank": 0}}, "deviceProperties": [{{"id": 0, "name": "A"}}, {{"id": 1, "name": "B"}}], "traceEvents": [{}]}}"#,
+            events.join(",")
+        ));
+        assert_eq!(capture.rows(FLOWS), ["of 0|of 0", "of 1|of 1", "of 0|of 0", "of 1|of 1"]);
+        assert_eq!(capture.rows("SELECT rank, gpu_id, name FROM gpu ORDER BY 1"), ["0|0|A", "1|1|B"]);
+        assert_eq!(capture.rows("SELECT rank, gpu_dur FROM rank_summary ORDER BY 1"), ["0|2000", "1|2000"]);
+    }
+}
+
+#[test]
+fn processes_that_share_a_gpu_and_no_id_are_no_merged_ranks() {
+    let mut events = ranks_with_pids([(410, 0), (411, 0)], 1000);
+    events.sort();
+    let capture = import(format!("[{}]", events.join(",")));
+    assert_eq!(capture.rows(FLOWS).len(), 4);
+    assert_eq!(capture.rows("SELECT gpu_id FROM gpu"), ["0"]);
+}
+
+#[test]
+fn chrome_says_that_its_buffer_overflowed() {
+    let capture = import(
+        r#"[{"ph": "X", "name": "task", "pid": 1, "tid": 1, "ts": 1, "dur": 1},
+        {"ph": "M", "name": "trace_buffer_overflowed", "pid": 1, "tid": 1, "args": {"overflowed_at_ts": 2}}]"#,
+    );
+    assert_eq!(capture.rows(ISSUES), ["buffer_full|1"]);
+}
+
+#[test]
+fn a_jax_trace_of_exactly_a_million_events_was_cut_by_its_exporter() {
+    let plane = r#"{"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "/host:CPU"}}"#;
+    let mut trace = format!("[{plane}");
+    for ts in 0..1_000_000 {
+        write!(trace, r#",{{"ph":"X","ts":{ts},"dur":1}}"#).unwrap();
+    }
+    assert_eq!(import(trace + "]").rows(ISSUES), ["buffer_full|1"]);
+    assert_eq!(import(JAX).rows(ISSUES), [""; 0]);
 }

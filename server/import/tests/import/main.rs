@@ -16,6 +16,7 @@ mod perfetto;
 mod perfetto_gpus;
 mod perfetto_kernel;
 mod radeon;
+mod repeated_runs;
 mod rocpd;
 mod stack_samples;
 mod tables;

@@ -78,6 +78,23 @@ fn rocprofiler_systems_counts_cpus_among_its_agents_and_not_among_its_devices() 
 }
 
 #[test]
+fn omnitraces_work_is_on_the_only_gpu_that_has_sensors() {
+    let gpus = |sensors: &[&str]| {
+        let capture = import(trace(|trace| {
+            trace.track(1, None, "HIP Activity Device 1, Queue 0");
+            work(trace, 1, 10, ["a", "device_hip"], &[("op", "DISPATCH")]);
+            for (track, name) in (2..).zip(sensors) {
+                trace.counter_track(track, None, name, None);
+                trace.counter(track, 10, 54.0);
+            }
+        }));
+        capture.rows("SELECT gpu_id, count FROM gpu LEFT JOIN gpu_summary USING (ugpu) ORDER BY 1")
+    };
+    assert_eq!(gpus(&["GPU Busy [0] (S)", "GPU Power [0] (S)"]), ["0|1"]);
+    assert_eq!(gpus(&["GPU Busy [0] (S)", "GPU Busy [1] (S)"]), ["0|", "1|1"]);
+}
+
+#[test]
 fn a_stream_keeps_its_key_when_it_moves_to_its_gpu() {
     let key = |track: &str, category: &str, agents: &[(&str, &str)]| {
         key_of_only_track(&import(trace(|trace| {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
-use tracedock_analysis::compare::StepChoice;
+use tracedock_analysis::compare::{StepChoice, Trust};
 use tracedock_analysis::insight::InsightError;
 use tracedock_analysis::rules::{CheckError, PackError, Selection};
 use tracedock_analysis::{Limits, SqlError};
@@ -34,8 +34,8 @@ pub enum Task {
     Panel { index: PathBuf, request: AnyRequest },
     /// Gives what a comparison needs.
     RunSummary { index: PathBuf, choice: StepChoice },
-    /// Gives a `Summary`.
-    Metrics { index: PathBuf },
+    /// Gives a `Summary`. Without `trust`, it runs the rules that decide that.
+    Metrics { index: PathBuf, trust: Option<Trust> },
     /// Indexes a statement's rows as a track.
     IndexResult { index: PathBuf, sql: String, destination: PathBuf },
     /// Writes a Perfetto trace.

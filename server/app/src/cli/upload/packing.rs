@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Seek};
 use std::path::Path;
+use tracedock_import::Link;
 
 /// With its name. A folder becomes a tar archive, the same each time, and so does a database with a log beside it.
 /// A pipe is read to its end.
@@ -21,15 +22,19 @@ pub fn as_one_file(path: &Path, scratch: &Path) -> io::Result<(String, File)> {
         }
         let mut archive = tar::Builder::new(&file);
         archive.mode(tar::HeaderMode::Deterministic);
-        for (member, name) in members {
-            if member.exists() {
-                archive.append_path_with_name(member, name)?;
-            } else {
-                // A link that leads nowhere counts as an empty file.
-                let mut header = tar::Header::new_gnu();
-                header.set_size(0);
-                archive.append_data(&mut header, name, io::empty())?;
-            }
+        for member in members {
+            let (kind, target) = match member.link {
+                Some(Link::Duplicate(original)) => (tar::EntryType::Link, original),
+                Some(Link::Broken(target)) => (tar::EntryType::Symlink, target),
+                None => {
+                    archive.append_path_with_name(member.path, member.name)?;
+                    continue;
+                }
+            };
+            let mut header = tar::Header::new_gnu();
+            header.set_entry_type(kind);
+            header.set_size(0);
+            archive.append_link(&mut header, member.name, target)?;
         }
         archive.finish()?;
         name += ".tar";
@@ -44,6 +49,22 @@ pub fn as_one_file(path: &Path, scratch: &Path) -> io::Result<(String, File)> {
 mod tests {
     use super::as_one_file;
     use std::io::Read;
+
+    #[cfg(unix)]
+    #[test]
+    fn a_link_is_sent_as_a_link() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("rank-0.json"), "[]").unwrap();
+        for (name, target) in [("latest.json", "rank-0.json"), ("rank-1.json", "gone")] {
+            std::os::unix::fs::symlink(target, folder.path().join(name)).unwrap();
+        }
+
+        let mut archive = tar::Archive::new(as_one_file(folder.path(), &std::env::temp_dir()).unwrap().1);
+
+        let target = |entry: tar::Entry<_>| entry.link_name().unwrap().map(|name| name.display().to_string());
+        let targets: Vec<_> = archive.entries().unwrap().map(|entry| target(entry.unwrap())).collect();
+        assert_eq!(targets, [Some("rank-0.json".to_owned()), None, Some("gone".to_owned())]);
+    }
 
     #[test]
     fn a_database_is_sent_with_its_log() {
