@@ -33,6 +33,14 @@ fn file_name(path: &str) -> &str {
     without_compression(path.rsplit('/').next().unwrap_or(path))
 }
 
+/// Whether XLA would give this path to the JSON that it makes of that XPlane.
+pub fn is_named_like_export_of(json: &str, xplane: &str) -> bool {
+    let name = file_name(json);
+    let host = file_name(xplane).strip_suffix(".xplane.pb");
+    let is_of_host = host.is_some() && name.strip_suffix(JAX_ORIGINAL_ENDING) == host;
+    folder_of(json) == folder_of(xplane) && (is_of_host || name == JAX_COPY)
+}
+
 /// The letters of the first events. JAX's two files spell their numbers differently, exponents included.
 fn first_letters(json: &[u8]) -> Option<Vec<u8>> {
     let events = &json[memchr::memmem::find(json, b"\"traceEvents\"")?..];

@@ -10,7 +10,7 @@ const HELPER_PROCESS: IssueKind = IssueKind::info(
     "The file holds no events, and is that of a launcher or a helper of the processes that have some",
 );
 /// A file of one of these is a whole trace. A table may rightly be empty beside the others of its run.
-const TRACE_FORMATS: [&str; 5] = ["perfetto", "chrome-json", "rocpd", "rpd", "nsys"];
+const TRACE_FORMATS: [&str; 6] = ["perfetto", "chrome-json", "rocpd", "rpd", "nsys", "xplane"];
 /// A longer line of parents is taken for a loop.
 const MAX_ANCESTORS: usize = 64;
 

@@ -1,14 +1,15 @@
 //! Finds a run that a profiler wrote in several formats. The files agree to the nanosecond on when each GPU's work, or
 //! without any each process's, starts and ends. Two runs never do, and neither do two ranks.
 
+use crate::duplicates::is_named_like_export_of;
 use crate::importer::{Context, Repeat};
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 use tracedock_capture::{GpuId, Owner, ProcessId, SourceId};
 
 /// The formats that one profiler may write side by side, the one that holds the most first.
-const PREFERENCE: [&[&str]; 5] =
-    [&["rocpd"], &["rpd"], &["chrome-json"], &["perfetto"], &["kernel-csv", "counter-csv"]];
+const PREFERENCE: [&[&str]; 6] =
+    [&["rocpd"], &["rpd"], &["xplane"], &["chrome-json"], &["perfetto"], &["kernel-csv", "counter-csv"]];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Actor {
@@ -55,6 +56,14 @@ impl<'a> Kept<'a> {
             self.by_start.extend(recording.readings(start).map(|ts| ((actor.is_gpu(), ts), recording)));
             self.by_end.extend(recording.readings(end).map(|ts| ((actor.is_gpu(), ts), recording)));
         }
+    }
+
+    /// XLA's JSON stops at a million events, so its name and a start must do in place of its ends.
+    fn xplane_of(&self, recording: &Recording, context: &Context) -> Option<&'a Recording> {
+        let path_of = |recording: &Recording| context.path_of(recording.sources[0]);
+        let starts = recording.tracks.iter().map(|(actor, start, _)| (actor.is_gpu(), *start));
+        let mut originals = starts.filter_map(|start| self.by_start.get(&start).copied());
+        originals.find(|original| is_named_like_export_of(path_of(recording), path_of(original)))
     }
 
     /// Formats divide a GPU's work into tracks differently, by queue or by stream, so only its whole span is compared.
@@ -117,8 +126,12 @@ pub fn find(context: &Context) -> HashMap<SourceId, Repeat> {
     let recordings = recordings(context);
     let mut kept = Kept::default();
     for of_format in &recordings {
-        let judged: Vec<_> =
-            of_format.values().map(|recording| (recording, kept.original_of(recording))).collect();
+        let judged: Vec<_> = of_format
+            .values()
+            .map(|recording| {
+                (recording, kept.original_of(recording).or_else(|| kept.xplane_of(recording, context)))
+            })
+            .collect();
         for (recording, original) in judged {
             let Some(original) = original else {
                 kept.add(recording);

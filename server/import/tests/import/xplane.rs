@@ -281,6 +281,26 @@ fn the_json_of_a_gpu_has_operators_launches_and_grids() {
     assert_eq!(attributes.block, [Some(128), Some(1), Some(1)]);
 }
 
+/// The JSON here lacks the later events, as it does where XLA reached its limit.
+#[test]
+fn a_folder_of_jax_is_read_from_its_xplane_alone() {
+    let xplane = jax(3);
+    let files = [
+        ("run/perfetto_trace.json", JSON.as_bytes()),
+        ("run/vm.trace.json", JSON.as_bytes()),
+        ("run/vm.xplane.pb", &xplane[..]),
+    ];
+    let read = "SELECT path FROM source WHERE format IS NOT NULL ORDER BY 1";
+    for files in [files, [files[2], files[1], files[0]]] {
+        let capture = import(tar(&files));
+        assert_eq!(capture.format(), "xplane");
+        assert_eq!(capture.rows(read), ["run/vm.xplane.pb"]);
+        assert_eq!(capture.rows(ISSUES), ["duplicate_file|2"]);
+    }
+    let other_host = import(tar(&[("run/other.trace.json", JSON.as_bytes()), files[2]]));
+    assert_eq!(other_host.rows(read), ["run/other.trace.json", "run/vm.xplane.pb"]);
+}
+
 #[test]
 fn a_trace_keeps_its_keys_beside_an_xplane_that_was_once_an_attachment() {
     let keys = |second: &[u8]| -> Vec<_> {
