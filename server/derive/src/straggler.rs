@@ -27,6 +27,13 @@ fn over_usual(times: Vec<i64>) -> Vec<i64> {
     times.into_iter().map(|time| time.saturating_sub(usual)).collect()
 }
 
+/// Whether one rank's steps all end before another's begin. They are then separate runs, which wait for nothing.
+fn run_apart(ranks: &[&mut Rank]) -> bool {
+    let last_start = ranks.iter().filter_map(|rank| rank.steps.first()).map(|step| step.ts).max();
+    let first_end = ranks.iter().filter_map(|rank| rank.steps.last()).map(|step| step.end).min();
+    first_end < last_start
+}
+
 /// Sets `Rank::delay`. `span` is how long the GPUs worked, which stands in for a step where there is none.
 /// `own_times` has each rank's steps without its waits for the others, where those are known.
 pub fn mark(steps: &mut Steps, span: i64, own_times: Option<&BTreeMap<usize, Vec<i64>>>) {
@@ -37,6 +44,9 @@ pub fn mark(steps: &mut Steps, span: i64, own_times: Option<&BTreeMap<usize, Vec
     let own_times: Option<Vec<_>> =
         indexes.iter().map(|index| Some(lower_median(own_times?.get(index)?.iter().copied()))).collect();
     let has_collectives = ranks.iter().all(|rank| rank.work.comm_dur > 0);
+    if !has_collectives && run_apart(&ranks) {
+        return;
+    }
     let delays = if !has_steps && has_collectives {
         excesses(&ranks, |rank| -rank.work.comm_dur)
     } else if !has_steps {
@@ -57,8 +67,10 @@ pub fn mark(steps: &mut Steps, span: i64, own_times: Option<&BTreeMap<usize, Vec
     } else {
         span
     };
+    // One rank can have the longest step and another the most work, but some rank is the one that waits.
+    let least_late = delays.iter().copied().min().unwrap_or(0).max(0);
     for (rank, delay) in ranks.into_iter().zip(delays) {
-        if delay > 0 && delay as f64 >= LEAST_DELAY * step_time as f64 {
+        if delay > least_late && delay as f64 >= LEAST_DELAY * step_time as f64 {
             rank.delay = Some(delay);
         }
     }

@@ -12,7 +12,8 @@ fn is_telling(name: &str) -> bool {
     let is_clock = name.contains("clock") && name != "clock_alignment";
     is_clock
         || name.contains("driver")
-        || ["gpu_name", "device_name", "device_id", "android_build_fingerprint"].contains(&name.as_str())
+        || ["gpu_name", "device_name", "device_id", "android_build_fingerprint", "cuda_graph_trace"]
+            .contains(&name.as_str())
 }
 
 pub fn of(capture: &Capture) -> BTreeMap<String, String> {

@@ -345,3 +345,29 @@ fn many_pauses_in_one_step_are_not_spread_over_all() {
         "{message}"
     );
 }
+
+#[test]
+fn a_pause_that_ends_with_the_gpus_work_is_a_wait_although_no_call_shows_it() {
+    let run = Recorder::default().steps(6, |run, step| {
+        run.launch("fusion", 3000.0);
+        if step == 5 {
+            run.now = run.gpu_free_at + 100.0;
+        }
+    });
+    let longest = "SELECT cause, sum(dur) / 1000000 FROM critical_path GROUP BY 1 ORDER BY 2 DESC";
+    assert_eq!(crate::steps::rows(&sql_over(run.to_json()), longest), ["compute|18", "host|0"]);
+}
+
+#[test]
+fn separate_runs_in_one_upload_do_not_wait_for_each_other() {
+    let run = |start, dur| {
+        let mut run = Recorder::default();
+        run.now = start;
+        run.steps(4, |run, _| {
+            run.launch("gemm", dur);
+            run.synchronise();
+        })
+    };
+    assert_eq!(rules_that_speak(job([run(1000.0, 2000.0), run(1000.0, 9000.0)])), ["no-straggler"]);
+    assert_eq!(rules_that_speak(job([run(1000.0, 2000.0), run(36e6, 9000.0)])), [""; 0]);
+}

@@ -301,3 +301,13 @@ fn an_empty_database_is_a_lost_rank_unless_its_process_is_a_helper() {
     assert_eq!(beside_a_rank(11, 10, "rocminfo"), [""; 0]);
     assert_eq!(beside_a_rank(21, 10, "python"), ["not-empty error"]);
 }
+
+#[test]
+fn a_launch_that_the_end_of_the_recording_cut_off_has_lost_no_kernel() {
+    let with_lone_launch_at = |ts| {
+        let lone = event("cuda_runtime", "cudaLaunchKernel", ts, 2, ts);
+        findings(pytorch([launch(10, 15, 40_000), launch(50_000, 50_005, 50_000), lone]))
+    };
+    assert_eq!(with_lone_launch_at(45_000), ["launches-have-kernels warning"]);
+    assert_eq!(with_lone_launch_at(99_950), [""; 0]);
+}

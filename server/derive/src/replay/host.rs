@@ -8,7 +8,7 @@ use crate::gaps::Explainer;
 use tracedock_capture::{Result, Role, TrackId};
 
 /// A framework takes less than this from one launch to the next. A longer pause is the program's own.
-const LONG_PAUSE_NS: i64 = 500_000;
+pub const LONG_PAUSE_NS: i64 = 500_000;
 
 /// Up to this length, a pause that is full of the framework's own work counts as launching, since a graph removes it too.
 const LONGEST_OVERHEAD_NS: i64 = 5_000_000;
@@ -42,6 +42,11 @@ pub struct Host<'a> {
 impl<'a> Host<'a> {
     pub fn new(threads: &'a [TrackId], ts: i64) -> Self {
         Self { threads, ts, clocks: Clocks::ZERO, node: None, phase: None, changes: Default::default() }
+    }
+
+    /// Whether it is loading data or compiling.
+    pub fn is_in_phase(&self) -> bool {
+        self.phase.is_some_and(|phase| phase.end > self.ts + LONG_PAUSE_NS)
     }
 
     pub fn is_compiling(&self, ts: i64) -> bool {

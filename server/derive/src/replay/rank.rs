@@ -3,7 +3,7 @@
 use super::clocks::{Clocks, Repair};
 use super::events::{Event, EventKind, Outline};
 use super::gains::Replayed;
-use super::host::{Context, Host, Phase};
+use super::host::{Context, Host, LONG_PAUSE_NS, Phase};
 use super::nodes::{HostActivity, Node, PathCause};
 use super::queues::{Done, InFlight, Queues};
 use crate::gaps::SHORT_GAP_NS;
@@ -22,6 +22,9 @@ const CLOCK_SLACK_NS: i64 = 20_000;
 
 /// Work that starts this long after all that it is known to depend on has waited for something else.
 const UNEXPLAINED_GAP_NS: i64 = 50_000;
+
+/// A shorter pause can end with the GPU's work by chance.
+const UNTRACED_WAIT_NS: i64 = 2_000_000;
 
 /// A call in which the host may be waiting. It is replayed when the work that it launched itself is known.
 #[derive(Clone, Copy)]
@@ -83,6 +86,7 @@ impl<'a> RankReplay<'a> {
             self.finish_wait(context)?;
         }
         self.close_steps_before(event.host_ts, context)?;
+        self.notice_untraced_wait(event.host_ts);
         let end = event.host_ts.saturating_add(event.dur).min(self.times.end);
         let phase = |activity| Phase { activity, slice_id: event.slice_id, end };
         match event.kind {
@@ -140,6 +144,20 @@ impl<'a> RankReplay<'a> {
             self.host.changes[Repair::Synchronisation as usize].add(dur, Some(wait.slice_id));
         }
         Ok(())
+    }
+
+    /// Some frameworks wait for the GPU in no call that is traced, as JAX does. A long pause that began far ahead of the
+    /// GPU, and ends just after the GPU has run dry, is such a wait.
+    fn notice_untraced_wait(&mut self, until: i64) {
+        let pause = until.saturating_sub(self.host.ts);
+        if pause >= UNTRACED_WAIT_NS
+            && self.wait.is_none()
+            && !self.host.is_in_phase()
+            && let Some(all) = self.queues.all
+            && (until - LONG_PAUSE_NS.min(pause / 20)..=until).contains(&all.end)
+        {
+            self.host.wait_for(&all, until, None);
+        }
     }
 
     /// Replays the host up to the launch. Returns the recorded time from which the work could have run.
@@ -308,6 +326,7 @@ impl<'a> RankReplay<'a> {
     fn close_step(&mut self, host_end: i64, context: &mut Context) -> Result<()> {
         let mut end = self.queues.all.map_or(Clocks::ZERO, |all| all.clocks);
         if self.rank.is_linked {
+            self.notice_untraced_wait(host_end);
             self.host.advance(host_end, None, context)?;
             end = end.max(&self.host.clocks);
         }

@@ -29,6 +29,7 @@ fn each_table_gives_its_kind_and_role() {
         ]
     );
     assert_eq!(capture.rows("SELECT count(*) FROM flow WHERE kind = 'launch'"), ["7"]);
+    assert_eq!(capture.rows("SELECT str_value FROM metadata WHERE name = 'cuda_graph_trace'"), ["graph"]);
     assert_eq!(
         capture.rows("SELECT pid, process.name, thread.name FROM process JOIN thread USING (upid)"),
         ["500|python3|main"]

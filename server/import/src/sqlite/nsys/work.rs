@@ -124,8 +124,11 @@ impl Reader<'_> {
     pub fn read_work(&mut self, scanner: &mut Scanner) -> Result<Launches> {
         let launches = Launches { source: self.builder.source(), bits: vec![0; Launches::WORDS] };
         let mut work = WorkReader { reader: self, scanner, launches, streams: HashMap::default() };
-        work.read(KERNELS, SliceKind::Kernel, &["demangledName"], &KERNEL_ARGS, |reader, row| {
-            reader.strings.get(row.get(OWN), reader.builder)
+        let mut has_graph_nodes = false;
+        let columns = ["demangledName", "shortName", "graphNodeId"];
+        work.read(KERNELS, SliceKind::Kernel, &columns, &KERNEL_ARGS, |reader, row| {
+            has_graph_nodes |= row.or_zero(OWN + 2) != 0;
+            reader.strings.get(row.get(OWN).or(row.get(OWN + 1)), reader.builder)
         })?;
         let mut names = HashMap::default();
         let columns = ["copyKind", "srcKind", "dstKind"];
@@ -145,6 +148,12 @@ impl Reader<'_> {
             let graph = row.or_zero(OWN);
             Some(*names.entry(graph).or_insert_with(|| reader.builder.intern(format!("CUDA graph {graph}"))))
         })?;
+        // A whole graph's time has the gaps between its nodes in it, so the two ways cannot be compared.
+        if !names.is_empty() || has_graph_nodes {
+            work.reader
+                .builder
+                .add_metadata("cuda_graph_trace", if has_graph_nodes { "node" } else { "graph" });
+        }
         name_shared_streams(&work.streams, work.reader.builder);
         Ok(work.launches)
     }
