@@ -18,6 +18,7 @@ for (const colorScheme of ["light", "dark"] as const) {
   });
 
   test(`no panel or dialog has a serious fault of accessibility in ${colorScheme}`, async ({ page, upload }) => {
+    test.slow();
     await page.emulateMedia({ colorScheme });
     await page.goto(await upload("training.json"));
     await clickSlice(page, "main 1", 0);

@@ -36,7 +36,7 @@ test("two fingers zoom", async ({ page, upload, context }) => {
   await expect.poll(async () => Math.round(CAPTURE_NS / (await range(page)).span)).toBe(4);
 });
 
-test("keys follow a kernel to its launch and its range and back, and frame both ends", async ({ page, upload }) => {
+test("keys follow a kernel to its launch, its operator and its range and back, and frame both ends", async ({ page, upload }) => {
   await page.goto(await upload("training.json"));
   const name = page.locator(".event-name");
   await clickSlice(page, QUEUE, 1);
@@ -44,8 +44,10 @@ test("keys follow a kernel to its launch and its range and back, and frame both 
   await press(page, "[");
   await expect(name).toHaveText("cudaLaunchKernel");
   await press(page, "[");
+  await expect(name).toHaveText("aten::mm");
+  await press(page, "[");
   await expect(name).toHaveText("mlp");
-  await press(page, "]", "]");
+  await press(page, "]", "]", "]");
   await expect(name).toContainText("gemm_fp32");
 
   await press(page, "Shift+F");

@@ -13,6 +13,7 @@ pub mod api;
 pub mod arrangement;
 pub mod color;
 pub mod compare;
+pub mod diagnosis;
 pub mod envelope;
 mod event;
 pub mod insight;

@@ -1,6 +1,7 @@
 //! What the viewer's panels request from a capture. Each request's type names the type of its reply.
 
 use crate::compare::Rank;
+use crate::diagnosis::{CriticalPath, Memory, Operators, PathMarks, PathPart, RankReport};
 use crate::event::EventRef;
 use crate::insight::{
     CounterMetrics, Draws, Idleness, LogPage, LogTarget, Match, Matches, NameTable, Overview, Point, Scope,
@@ -53,6 +54,12 @@ requests! {
     Draws(DrawsRequest) -> Draws;
     Scatter(ScatterRequest) -> Vec<Point>;
     Log(LogRequest) -> LogPage;
+    Operators(OperatorsRequest) -> Operators;
+    Ranks(RanksRequest) -> RankReport;
+    Memory(MemoryRequest) -> Memory;
+    CriticalPath(CriticalPathRequest) -> CriticalPath;
+    PathParts(PathPartsRequest) -> Vec<PathPart>;
+    PathMarks(PathMarksRequest) -> PathMarks;
 }
 
 /// How busy each GPU was, and with what.
@@ -151,4 +158,45 @@ pub struct LogRequest {
     pub pattern: String,
     pub target: Option<LogTarget>,
     pub page: Option<u64>,
+}
+
+/// GPU time by category and by operator.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct OperatorsRequest {
+    pub range: Option<TimeRange>,
+    /// Whether the calls of one name are one row, whatever their shapes and types.
+    pub is_by_name: bool,
+}
+
+/// The time of each rank, the collectives, and who came last to them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RanksRequest {
+    pub range: Option<TimeRange>,
+}
+
+/// The memory of each device, and the blocks on one of them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct MemoryRequest {
+    pub range: Option<TimeRange>,
+    /// The key of that device. If none has it, the device that grows most, or else the one with the highest peak.
+    pub device: String,
+}
+
+/// The critical path by cause and by range, and its longest segments.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CriticalPathRequest {
+    pub range: Option<TimeRange>,
+}
+
+/// The critical path by cause alone. For the whole capture, that reads no segment.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PathPartsRequest {
+    pub range: Option<TimeRange>,
+}
+
+/// Where the critical path lies on the tracks. A segment shorter than `resolution` stands for those just after it too.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PathMarksRequest {
+    pub range: TimeRange,
+    pub resolution: i64,
 }

@@ -187,6 +187,10 @@ pub enum Relation {
     Launch,
     FlowFrom,
     FlowTo,
+    /// The innermost operator around this slice, or around its launch.
+    Operator,
+    /// The kernel of the rank that came last to this collective.
+    LastRank,
     /// The innermost marker around this slice, or around its launch.
     Range,
     /// The forward operator whose backward pass this is a part of.

@@ -21,6 +21,10 @@ pub enum Panel {
     Overview,
     Verdict,
     Selection,
+    CriticalPath,
+    Operators,
+    Ranks,
+    Memory,
     Idle,
     Ranges,
     Steps,
@@ -34,10 +38,14 @@ pub enum Panel {
 }
 
 impl Panel {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 17] = [
         Self::Overview,
         Self::Verdict,
         Self::Selection,
+        Self::CriticalPath,
+        Self::Operators,
+        Self::Ranks,
+        Self::Memory,
         Self::Idle,
         Self::Ranges,
         Self::Steps,
@@ -55,6 +63,10 @@ impl Panel {
             Self::Overview => "overview",
             Self::Verdict => "verdict",
             Self::Selection => "selection",
+            Self::CriticalPath => "path",
+            Self::Operators => "operators",
+            Self::Ranks => "ranks",
+            Self::Memory => "memory",
             Self::Idle => "idle",
             Self::Ranges => "ranges",
             Self::Steps => "steps",
@@ -73,6 +85,10 @@ impl Panel {
             Self::Overview => "Overview",
             Self::Verdict => "Verdict",
             Self::Selection => "Selection",
+            Self::CriticalPath => "Critical path",
+            Self::Operators => "Operators",
+            Self::Ranks => "Ranks",
+            Self::Memory => "Memory",
             Self::Idle => "GPU idle",
             Self::Ranges => "Ranges",
             Self::Steps => "Steps",
@@ -88,7 +104,19 @@ impl Panel {
 
     /// Whether the panel describes the area, where there is one.
     pub fn follows_area(self) -> bool {
-        matches!(self, Self::Overview | Self::Idle | Self::Ranges | Self::Names | Self::Flame | Self::Charts)
+        matches!(
+            self,
+            Self::Overview
+                | Self::CriticalPath
+                | Self::Operators
+                | Self::Ranks
+                | Self::Memory
+                | Self::Idle
+                | Self::Ranges
+                | Self::Names
+                | Self::Flame
+                | Self::Charts
+        )
     }
 }
 
@@ -110,6 +138,8 @@ pub struct ViewState {
     pub area: Scope,
     pub tracks: Arrangement,
     pub search: String,
+    /// Whether the critical path is lit on the timeline.
+    pub shows_path: bool,
     /// A pack whose report is shown in place of the capture's own.
     pub pack: Option<String>,
     pub panel: Panel,
@@ -198,6 +228,7 @@ impl ViewState {
             ("size", numbered(&self.tracks.heights)),
             ("filter", unless_empty(self.tracks.filter.clone())),
             ("find", unless_empty(self.search.clone())),
+            ("path", if self.shows_path { Some("1".to_owned()) } else { None }),
             ("pack", self.pack.clone()),
             ("panel", (self.panel != Panel::default()).then(|| self.panel.as_str().to_owned())),
             ("height", self.panel_percent.map(|percent| percent.to_string())),
@@ -284,6 +315,7 @@ impl ViewState {
             "filter" => self.tracks.filter = value.to_owned(),
             "result" => self.tracks.sql.push(value.to_owned()),
             "find" => self.search = value.to_owned(),
+            "path" => self.shows_path = value.parse::<u8>().ok()? != 0,
             "show" => self.panel_choice = value.to_owned(),
             "as" => self.chart_mode = value.to_owned(),
             "plot" => self.chosen_counters = keys(),
@@ -423,7 +455,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn whatever_is_accepted_round_trips(query in "((t|top|sel|mark|sample|panel|charts|area|pin|size)=[-_.0-9a]{0,12}&){0,3}") {
+        fn whatever_is_accepted_round_trips(query in "((t|top|sel|mark|sample|panel|charts|area|pin|size|path)=[-_.0-9a]{0,12}&){0,3}") {
             if let Ok(view) = ViewState::from_query(&query) {
                 prop_assert_eq!(ViewState::from_query(&view.to_query()), Ok(view));
             }

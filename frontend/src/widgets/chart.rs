@@ -20,7 +20,7 @@ pub fn Chart(
     let theme = Theme::current();
     let names = Memo::new(move |_| {
         plot.with(|plot| {
-            plot.iter().flat_map(|plot| &plot.layers).map(|layer| layer.name.clone()).collect::<Vec<_>>()
+            plot.iter().flat_map(Plot::legend).map(|layer| layer.name.clone()).collect::<Vec<_>>()
         })
     });
     browser::effect(move || {

@@ -20,6 +20,11 @@ pub fn note(text: impl Into<String>) -> AnyView {
     view! { <p class="note">{text.into()}</p> }.into_any()
 }
 
+/// A note in which what stands between backticks is code.
+pub fn note_with_code(text: &str) -> AnyView {
+    view! { <p class="note">{with_code(text)}</p> }.into_any()
+}
+
 /// What stands between backticks is shown as code.
 pub fn with_code(text: &str) -> AnyView {
     let part = |(index, part): (usize, &str)| match index % 2 {

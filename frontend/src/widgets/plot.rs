@@ -4,6 +4,7 @@ use super::theme::Theme;
 use leptos::prelude::window;
 use plotters::coord::Shift;
 use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 use plotters_canvas::CanvasBackend;
 use std::ops::Range;
 use tracedock_shared::color::Rgb;
@@ -26,6 +27,8 @@ pub enum Scale {
     /// Whole numbers only.
     Count,
     Unit(Option<String>),
+    /// Each value is the decimal logarithm of what it stands for.
+    Logarithmic,
 }
 
 #[derive(Clone, PartialEq)]
@@ -42,6 +45,10 @@ pub enum Shape {
     Area,
     Bars,
     Dots,
+    /// Dots whose radius, in pixels, is the extent's last number.
+    Bubbles,
+    /// A faint line with its name at its end, and not in the legend. It must come after the other layers.
+    Guide,
 }
 
 /// From, to, lowest and highest.
@@ -82,13 +89,23 @@ impl Axis {
 
     fn label(&self, value: f64) -> String {
         match &self.scale {
-            Scale::Count if (value - value.round()).abs() > 1e-6 => String::new(),
+            Scale::Count | Scale::Logarithmic if (value - value.round()).abs() > 1e-6 => String::new(),
             Scale::Count => units::grouped(value.round() as i64),
+            Scale::Logarithmic => units::quantity(10_f64.powf(value.round()), None),
             Scale::Time => {
                 let step = tick_step((self.range.end - self.range.start) / 50.0);
                 units::exact_time((value / step as f64).round() as i64 * step, self.range.end as i64)
             }
             Scale::Unit(unit) => units::quantity(value, unit.as_deref()),
+        }
+    }
+
+    /// How many labels to ask for, where `room` would fit.
+    fn label_count(&self, room: usize) -> usize {
+        match self.scale {
+            Scale::Count => room.min(self.range.end as usize + 2),
+            Scale::Logarithmic => (self.range.end - self.range.start) as usize + 1,
+            Scale::Time | Scale::Unit(_) => room,
         }
     }
 
@@ -106,6 +123,10 @@ pub fn layer_color(theme: &Theme, layer: usize) -> Rgb {
 }
 
 impl Plot {
+    pub fn legend(&self) -> impl Iterator<Item = &Layer> {
+        self.layers.iter().filter(|layer| layer.shape != Shape::Guide)
+    }
+
     /// The values at a place on the canvas, if that is within the axes.
     pub fn at(&self, canvas: &HtmlCanvasElement, x: f64, y: f64) -> Option<(f64, f64)> {
         let across = (x - LEFT) / (f64::from(canvas.client_width()) - LEFT - RIGHT);
@@ -122,13 +143,13 @@ impl Plot {
 
     pub fn to_svg(&self, theme: &Theme) -> Option<String> {
         let mut svg = String::new();
-        let legend_height = LEGEND_LINE * self.layers.len() as u32 + 8;
+        let legend_height = LEGEND_LINE * self.legend().count() as u32 + 8;
         {
             let whole = SVGBackend::with_string(&mut svg, (SVG_SIZE.0, SVG_SIZE.1 + legend_height))
                 .into_drawing_area();
             whole.fill(&color(theme.background)).ok()?;
             let (legend, chart) = whole.split_vertically(legend_height);
-            for (index, layer) in self.layers.iter().enumerate() {
+            for (index, layer) in self.legend().enumerate() {
                 let style = ("sans-serif", 13).into_font().color(&color(layer_color(theme, index)));
                 let at = (LEFT as i32, (8 + LEGEND_LINE * index as u32) as i32);
                 legend.draw_text(&one_line(&shortened(&layer.name, 120)), &style, at).ok()?;
@@ -156,16 +177,12 @@ impl Plot {
         let y_label = |y: &f64| self.y.label(*y);
         let x_labels = (f64::from(area.dim_in_pixel().0) / scale / 90.0) as usize;
         let mut mesh = chart.configure_mesh();
-        mesh.x_labels(if self.x.scale == Scale::Count {
-            x_labels.min(self.x.range.end as usize + 2)
-        } else {
-            x_labels
-        });
-        mesh.y_labels(4).disable_x_mesh().max_light_lines(0);
+        mesh.x_labels(self.x.label_count(x_labels));
+        mesh.y_labels(self.y.label_count(4)).disable_x_mesh().max_light_lines(0);
         mesh.x_label_formatter(&x_label)
             .y_label_formatter(&y_label)
             .label_style(font.clone())
-            .axis_desc_style(font);
+            .axis_desc_style(font.clone());
         mesh.x_desc(one_line(&self.x.title)).y_desc(one_line(&self.y.title));
         mesh.axis_style(color(theme.line)).bold_line_style(color(theme.grid)).draw().ok()?;
         let divider = |x: &f64| {
@@ -175,7 +192,7 @@ impl Plot {
             )
         };
         chart.draw_series(self.dividers.iter().map(divider)).ok()?;
-        for (index, Layer { shape, extents, .. }) in self.layers.iter().enumerate() {
+        for (index, Layer { name, shape, extents }) in self.layers.iter().enumerate() {
             let stroke = color(layer_color(theme, index));
             let color_of = |&(from, to, low, _): &Extent| {
                 let is_marked =
@@ -191,6 +208,19 @@ impl Plot {
                         .iter()
                         .map(|dot| Circle::new((dot.0, dot.2), px(3.0), color_of(dot).mix(0.7).filled())),
                 ),
+                Shape::Bubbles => chart.draw_series(
+                    extents
+                        .iter()
+                        .map(|dot| Circle::new((dot.0, dot.2), px(dot.3), color_of(dot).mix(0.6).filled())),
+                ),
+                Shape::Guide => {
+                    let above_end = font.pos(Pos::new(HPos::Right, VPos::Bottom));
+                    let title =
+                        |end: &Extent| Text::new(one_line(name).into_owned(), (end.0, end.2), &above_end);
+                    chart.draw_series(extents.last().map(title)).ok()?;
+                    let points = extents.iter().map(|point| (point.0, point.2));
+                    chart.draw_series(LineSeries::new(points, color(theme.faint_text).stroke_width(px(1.0))))
+                }
                 Shape::Bars => {
                     // The outline keeps bars of no height or width visible.
                     let styles = |bar| {

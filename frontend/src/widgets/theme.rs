@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use tracedock_shared::color::{Rgb, SLICE_TEXT, palette};
+use tracedock_shared::diagnosis::PathKind;
 use wasm_bindgen::prelude::*;
 
 #[derive(Clone, PartialEq)]
@@ -20,6 +21,8 @@ pub struct Theme {
     pub gap: Rgb,
     /// For counters that are charted together.
     pub series: Vec<Rgb>,
+    /// In the order of `PathKind`.
+    pub path: Vec<Rgb>,
     pub slices: Vec<Rgb>,
     /// On any of `slices`.
     pub slice_text: Rgb,
@@ -27,6 +30,21 @@ pub struct Theme {
 
 pub fn css([r, g, b]: Rgb, opacity: f64) -> String {
     format!("rgb({r} {g} {b} / {opacity})")
+}
+
+/// A variable of the style sheet. The GPU's kinds have cool colours, and the host's have warm ones.
+pub fn path_color(kind: PathKind) -> &'static str {
+    match kind {
+        PathKind::Compute => "--counter",
+        PathKind::Communication => "--series-5",
+        PathKind::Copy => "--series-3",
+        PathKind::Queued => "--line",
+        PathKind::Launching => "--series-2",
+        PathKind::DataLoading => "--series-4",
+        PathKind::Compiling => "--fail",
+        PathKind::HostCode => "--found",
+        PathKind::Profiler => "--series-6",
+    }
 }
 
 thread_local! {
@@ -80,6 +98,7 @@ impl Theme {
             series: ["--counter", "--series-2", "--series-3", "--series-4", "--series-5", "--series-6"]
                 .map(color)
                 .into(),
+            path: PathKind::ALL.map(path_color).map(color).into(),
             slices: palette(is_dark),
             slice_text: SLICE_TEXT,
         }

@@ -19,6 +19,7 @@
 
 pub mod compare;
 pub mod insight;
+mod rates;
 pub mod rules;
 mod sql;
 pub mod timeline;

@@ -73,6 +73,7 @@ impl<'a> Diagnosis<'a> {
             memory_summaries: extension
                 .add_table(memory::summaries(capture, steps)?.iter().map(Row::to_cells)),
             path: replayed.path,
+            path_stretches: replayed.path_stretches,
             path_totals: replayed.path_totals,
             gains: replayed.gains,
         })

@@ -30,6 +30,8 @@ stored_row! {
         pub data_type: Option<StringId>,
         /// That of its longest kernel.
         pub category: Category,
+        /// What the operator's own name says.
+        pub own_category: Option<Category>,
         /// The first GPU of that model.
         pub gpu: usize,
         pub count: i64,
@@ -194,6 +196,7 @@ impl<'a> Operators<'a> {
             shapes: own.shapes,
             data_type: own.data_type,
             category: Category::Other,
+            own_category: facts.category,
             gpu: self.models[gpu],
             count: 0,
             gpu_dur: 0,

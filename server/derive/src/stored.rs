@@ -7,9 +7,9 @@ use crate::impossible_times::{Impossibility, ImpossibleTime};
 use crate::knowledge::Peaks;
 use crate::memory::{Allocation, MemorySummary};
 use crate::operators::{CategoryTotal, KernelName, OperatorCall, OperatorGroup};
-use crate::replay::{Gain, PathSegment, PathTotal};
+use crate::replay::{Gain, PathSegment, PathStretch, PathTotal};
 use crate::rows::Rows;
-use crate::steps::{Step, Steps, Totals};
+use crate::steps::{Rank, Step, Steps, Totals};
 use serde::{Deserialize, Serialize};
 use tracedock_capture::{Capture, Extension, GpuId, IndexError, Result};
 use tracedock_store::TableRef;
@@ -41,6 +41,7 @@ pub(crate) struct Tables {
     pub allocations: TableRef,
     pub memory_summaries: TableRef,
     pub path: TableRef,
+    pub path_stretches: TableRef,
     pub path_totals: TableRef,
     pub gains: TableRef,
 }
@@ -64,6 +65,7 @@ readers! {
     Allocation: allocations,
     MemorySummary: memory_summaries,
     PathSegment: path,
+    PathStretch: path_stretches,
     PathTotal: path_totals,
     Gain: gains,
 }
@@ -120,6 +122,11 @@ impl Derived {
 
     pub fn step_count(&self) -> u64 {
         self.step_table.rows
+    }
+
+    /// Without their steps.
+    pub fn ranks(&self) -> &[Rank] {
+        &self.steps.ranks
     }
 
     pub fn rank_count(&self) -> u64 {

@@ -4,7 +4,8 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 use tracedock_testkit::{
-    LargeTrace, Run, adreno, hostile, nsys_run, opencl, radeon, rocpd, samples, scheduling, tar, training,
+    Bottleneck, LargeTrace, Run, adreno, data_parallel, hostile, nsys_run, opencl, program, radeon, rocpd,
+    samples, scheduling, tar, training,
 };
 
 const GPA_CSV: &str =
@@ -25,6 +26,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     fs::write(folder.join("zero-counters.pftrace"), adreno(false))?;
     fs::write(folder.join("healthy.pftrace"), adreno(true))?;
     fs::write(folder.join("training.json"), training())?;
+    let planted = [Bottleneck::Fp32, Bottleneck::SlowLoader, Bottleneck::Leak];
+    fs::write(folder.join("slow.json"), program(&planted).to_json())?;
+    let mut loading = [100.0; 24];
+    loading[17] = 5100.0;
+    fs::write(folder.join("straggler.tar"), data_parallel(&loading))?;
     fs::write(folder.join("scheduling.pftrace"), scheduling())?;
     fs::write(folder.join("before.json"), Run::default().to_json())?;
     fs::write(folder.join("after.json"), Run { steps: 6, ..Run::slow() }.to_json())?;

@@ -16,6 +16,8 @@ pub fn is_offered(viewer: Viewer, panel: Panel) -> bool {
         Panel::Log => outline.log_line_count > 0 && !is_log_on_top(viewer),
         // Without a timeline, the counters have its place.
         _ if !viewer.has_timeline() => false,
+        // These say what to record where their input is missing.
+        Panel::CriticalPath | Panel::Operators | Panel::Ranks | Panel::Memory => outline.has_kind("kernel"),
         Panel::Idle => outline.timed_tracks().any(|track| track.shows_gaps),
         Panel::Ranges => outline.has_kind("marker"),
         Panel::Steps => outline.has_kind("marker") || outline.has_kind("kernel"),

@@ -1,5 +1,6 @@
 //! What a table's cell holds, and how that is sorted and downloaded.
 
+use crate::widgets::parts::{Part, describe};
 use std::cmp::Ordering;
 use tracedock_shared::insight::{Label, Named};
 use tracedock_shared::query::Value;
@@ -10,6 +11,12 @@ pub enum Cell {
     Empty,
     Name(Label, Option<Evidence>),
     Text(String, Option<Evidence>),
+    /// A text that gives way to the numbers beside it, and is whole in its tooltip.
+    Long(String),
+    /// Stands among names for what has none.
+    Remainder(&'static str, Option<Evidence>),
+    /// A text after a swatch, whose colour is a variable of the style sheet.
+    Keyed(&'static str, String, Option<Evidence>),
     /// A counter's key and name, with a box to choose it.
     Counter(String, String),
     Count(u64),
@@ -21,6 +28,7 @@ pub enum Cell {
     Quantity(f64, Option<String>),
     /// With the shortest and the longest duration.
     Histogram(Vec<u64>, i64, i64),
+    Parts(Vec<Part>),
 }
 
 impl Cell {
@@ -30,6 +38,10 @@ impl Cell {
 
     pub fn quantity(value: Option<f64>, unit: Option<&str>) -> Self {
         value.map_or(Self::Empty, |value| Self::Quantity(value, unit.map(str::to_owned)))
+    }
+
+    pub fn size(bytes: Option<i64>) -> Self {
+        Self::quantity(bytes.map(|bytes| bytes as f64), Some("bytes"))
     }
 
     pub fn unless_zero(ns: i64) -> Self {
@@ -51,7 +63,10 @@ impl Cell {
     pub fn text(&self) -> Option<&str> {
         match self {
             Self::Name(label, _) => Some(&label.text),
-            Self::Text(text, _) | Self::Counter(_, text) => Some(text),
+            Self::Remainder(text, _) => Some(text),
+            Self::Text(text, _) | Self::Long(text) | Self::Keyed(_, text, _) | Self::Counter(_, text) => {
+                Some(text)
+            }
             _ => None,
         }
     }
@@ -72,6 +87,7 @@ impl Cell {
             Self::Histogram(counts, ..) => {
                 counts.iter().map(u64::to_string).collect::<Vec<_>>().join(" ").into()
             }
+            Self::Parts(parts) => describe(parts).into(),
             other => other.number().map_or_else(|| other.text().into(), Value::from),
         }
     }

@@ -76,6 +76,8 @@ fn related_row(other: &RelatedEvent, own_ts: i64, viewer: Viewer) -> Option<AnyV
         Relation::FlowFrom => ("From", earlier),
         Relation::FlowTo => ("To", later),
         Relation::Forward => ("Backward of", earlier),
+        Relation::Operator => ("Operator", None),
+        Relation::LastRank => ("Waited for", None),
         Relation::Range => ("In range", None),
         Relation::FirstLaunch => ("First launch", later),
         Relation::Meanwhile => ("Host was in", None),
@@ -164,9 +166,9 @@ fn advice(event: &EventDetails) -> Option<AnyView> {
 pub fn Details(viewer: Viewer) -> impl IntoView {
     viewer.selected.show(move |event| {
         let Some(event) = event else { return note("Click a slice or a counter to see it here.") };
-        let range = event.relative(&[Relation::Range]);
+        let around = [Relation::Range, Relation::Operator].map(|relation| event.relative(&[relation]));
         let is_repeat = |other: &&RelatedEvent| {
-            other.relation == Relation::Parent && range.is_some_and(|range| (&range.label, range.range()) == (&other.label, other.range()))
+            other.relation == Relation::Parent && around.iter().flatten().any(|outer| (&outer.label, outer.range()) == (&other.label, other.range()))
         };
         let related: Vec<_> =
             event.related.iter().filter(|other| !is_repeat(other)).filter_map(|other| related_row(other, event.at.ts.0, viewer)).collect();

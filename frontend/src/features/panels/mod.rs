@@ -6,16 +6,23 @@ mod charts;
 mod comments;
 mod console;
 mod counters;
+mod critical_path;
 mod details;
 mod draws;
+mod first_findings;
 mod flame;
 mod idle;
 mod info;
 mod log;
+mod memory;
+mod modes;
 mod names;
+mod operators;
 mod overview;
 mod ranges;
+mod ranks;
 mod results;
+mod roofline;
 mod slice_stats;
 mod steps;
 mod table;
@@ -111,14 +118,20 @@ pub fn BottomPanel(viewer: Viewer) -> impl IntoView {
                 on:pointermove=drag
                 on:keydown=nudge
             />
-            <div class="tabs" role="tablist">{offered.get_value().into_iter().map(tab).collect_view()}</div>
-            {viewer.has_timeline().then(|| view! { <span class="key-hints">"W S zoom · A D pan · drag to analyse · ? keys"</span> })}
+            <div class="tab-row">
+                <div class="tabs" role="tablist">{offered.get_value().into_iter().map(tab).collect_view()}</div>
+                {viewer.has_timeline().then(|| view! { <span class="key-hints"><span>"W S zoom · A D pan · drag to analyse · ? keys"</span></span> })}
+            </div>
             {move || (has_area.get() && percent.get() > 0).then(|| area_bar(viewer, current))}
             <div class="panel-body" class:absent=move || percent.get() == 0 role="tabpanel" tabindex="0" aria-label=move || current.get().title()>
                 {move || { let panel = current.get(); untrack(|| match panel {
                     Panel::Overview => overview::panel(viewer),
                     Panel::Verdict => view! { <verdict::VerdictPanel viewer/> }.into_any(),
                     Panel::Selection => view! { <details::Details viewer/> }.into_any(),
+                    Panel::CriticalPath => critical_path::panel(viewer),
+                    Panel::Operators => operators::panel(viewer),
+                    Panel::Ranks => ranks::panel(viewer),
+                    Panel::Memory => memory::panel(viewer),
                     Panel::Idle => idle::panel(viewer),
                     Panel::Ranges => ranges::panel(viewer),
                     Panel::Steps => steps::panel(viewer),

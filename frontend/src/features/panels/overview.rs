@@ -1,17 +1,21 @@
-//! The first panel: whether the capture can be trusted, how busy its GPUs were, and with what.
+//! The first panel: whether the capture can be trusted, what slows the run down, how busy its GPUs were, and with what.
 
 use super::availability::is_offered;
+use super::critical_path::colored;
+use super::first_findings::first_findings;
 use super::table::{Cell, Column, Table, TableRow};
 use crate::features::viewer::Viewer;
-use crate::widgets::{note, verdict_badge, with_code};
+use crate::widgets::{note, parts, verdict_badge};
 use leptos::prelude::*;
 use tracedock_shared::insight::{GpuUse, Overview, Total};
-use tracedock_shared::report::Report;
-use tracedock_shared::request::OverviewRequest;
+use tracedock_shared::report::{Report, RuleResult, Status};
+use tracedock_shared::request::{OverviewRequest, PathPartsRequest};
 use tracedock_shared::units;
 use tracedock_shared::view::Panel;
 
-const FINDINGS: usize = 2;
+const BOUND_RULE: &str = "advice/what-bounds-the-run";
+/// The Ranks panel has the others.
+const LISTED_GPUS: usize = 8;
 
 fn shortcut(viewer: Viewer, panel: Panel, text: &'static str) -> Option<AnyView> {
     let open = move |_| viewer.view.update(|view| view.open(panel));
@@ -20,23 +24,42 @@ fn shortcut(viewer: Viewer, panel: Panel, text: &'static str) -> Option<AnyView>
 
 fn verdict(viewer: Viewer, report: Option<Report>) -> AnyView {
     let Some(report) = report else { return note("The rules are running…") };
-    let causes = report.causes.iter().map(|cause| (&cause.message, &cause.remedy));
-    let findings: Vec<_> = causes
-        .chain(report.unexplained().into_iter().map(|result| (&result.message, &result.remedy)))
-        .collect();
-    let finding = |(index, (message, remedy)): (usize, &(&String, &Option<String>))| {
-        let remedy = remedy
-            .as_ref()
-            .filter(|_| index == 0)
-            .map(|text| view! { <p class="note">"Try: "{with_code(text)}</p> });
-        view! { <p>{(*message).clone()}</p>{remedy} }
-    };
     view! {
         <p class="toolbar">{verdict_badge(report.verdict)}<span>{report.headline()}</span>{shortcut(viewer, Panel::Verdict, "Details")}</p>
-        {findings.iter().take(FINDINGS).enumerate().map(finding).collect_view()}
-        {(findings.len() > FINDINGS).then(|| note(format!("And {} more.", findings.len() - FINDINGS)))}
+        {first_findings(viewer, &report)}
     }
     .into_any()
+}
+
+/// What bounds the run, and the critical path by cause. The rule's statement is of the whole run, so an area has none.
+fn bound(viewer: Viewer) -> AnyView {
+    let path = viewer.query(|view| PathPartsRequest { range: view.area.range });
+    let has_area = viewer.memo(|view| view.area.range.is_some());
+    let statement = move || {
+        if has_area.get() {
+            return Some("The critical path in this area:".to_owned());
+        }
+        let stated = viewer.report.with(|report| {
+            let is_statement =
+                |result: &&RuleResult| result.status == Status::Pass && result.full_id() == BOUND_RULE;
+            Some(report.as_ref()?.results.iter().find(is_statement)?.message.clone())
+        });
+        stated.flatten()
+    };
+    path.show_fading(move |path| {
+        if path.is_empty() {
+            return ().into_any();
+        }
+        let parts = colored(&path);
+        view! {
+            <section class="bound" aria-label="What bounds the run">
+                <p>{statement}" "{shortcut(viewer, Panel::CriticalPath, "Critical path")}</p>
+                {parts::bar(&parts)}
+                {parts::legend(&parts)}
+            </section>
+        }
+        .into_any()
+    })
 }
 
 fn device(gpu: &GpuUse) -> AnyView {
@@ -97,6 +120,7 @@ fn summary(viewer: Viewer, overview: &Overview) -> AnyView {
         .filter(is_device)
         .filter(|(_, name)| overview.gpus.iter().all(|gpu| !gpu.title.contains(name)));
     let (gpus, idle): (Vec<_>, Vec<_>) = overview.gpus.iter().partition(|gpu| gpu.has_worked);
+    let listed = if is_offered(viewer, Panel::Ranks) { LISTED_GPUS } else { gpus.len() };
     view! {
         <p class="toolbar">
             <strong class="figure">{extent}</strong>
@@ -105,7 +129,10 @@ fn summary(viewer: Viewer, overview: &Overview) -> AnyView {
             {shortcut(viewer, Panel::Charts, "Counters")}
         </p>
         {devices.map(|(_, name)| view! { <p>{name.clone()}</p> }).collect_view()}
-        {gpus.iter().map(|gpu| device(gpu)).collect_view()}
+        {gpus.iter().take(listed).map(|gpu| device(gpu)).collect_view()}
+        {(gpus.len() > listed).then(|| view! {
+            <p class="device note">{format!("And {}. ", units::counted((gpus.len() - listed) as u64, "more GPU"))}{shortcut(viewer, Panel::Ranks, "All ranks")}</p>
+        })}
         {idle_devices(&idle, !gpus.is_empty())}
     }
     .into_any()
@@ -141,7 +168,7 @@ pub fn panel(viewer: Viewer) -> AnyView {
                 <section aria-label="Verdict">{viewer.report.show(move |report| verdict(viewer, report))}</section>
                 <section aria-label="Devices">{overview.show_fading(move |overview| summary(viewer, &overview))}</section>
             </div>
-            <div>{move || overview.get().and_then(|overview| top(viewer, &overview))}</div>
+            <div>{is_offered(viewer, Panel::CriticalPath).then(|| bound(viewer))}{move || overview.get().and_then(|overview| top(viewer, &overview))}</div>
         </div>
     }
     .into_any()

@@ -5,6 +5,7 @@ pub use super::cell::Cell;
 use crate::browser;
 use crate::features::findings::evidence_link;
 use crate::features::viewer::Viewer;
+use crate::widgets::parts;
 use crate::widgets::theme::{Theme, css};
 use leptos::prelude::*;
 use std::collections::HashSet;
@@ -53,15 +54,22 @@ pub struct Column {
     title: String,
     explanation: Option<&'static str>,
     has_bar: bool,
+    is_hidden: bool,
+    color: Option<&'static str>,
 }
 
 impl Column {
     pub fn new(title: &str) -> Self {
-        Self { title: title.to_owned(), explanation: None, has_bar: false }
+        Self { title: title.to_owned(), explanation: None, has_bar: false, is_hidden: false, color: None }
     }
 
     pub fn with_bar(self) -> Self {
         Self { has_bar: true, ..self }
+    }
+
+    /// Puts a swatch before the title. `color` is a variable of the style sheet.
+    pub fn keyed(self, color: &'static str) -> Self {
+        Self { color: Some(color), ..self }
     }
 
     pub fn explained(self, explanation: &'static str) -> Self {
@@ -109,6 +117,14 @@ impl Table {
             children[row.parent.unwrap_or(rows.len())].push(index);
         }
         Self { viewer, name, columns, rows, sorting, children, omitted: (0, None), choice: None }
+    }
+
+    /// Hides the columns in which no row has anything.
+    pub fn without_empty_columns(mut self) -> Self {
+        for (index, column) in self.columns.iter_mut().enumerate() {
+            column.is_hidden = self.rows.iter().all(|row| matches!(row.cells[index], Cell::Empty));
+        }
+        self
     }
 
     /// How many rows the server left off, and how to get them.
@@ -191,12 +207,15 @@ impl Table {
     fn heading(&self, index: usize) -> AnyView {
         let column = &self.columns[index];
         let sorting = self.sorting;
-        let is_text = self.rows.iter().any(|row| row.cells[index].text().is_some());
+        let is_text = self
+            .rows
+            .iter()
+            .any(|row| row.cells[index].text().is_some() || matches!(row.cells[index], Cell::Parts(_)));
         let direction =
             move || sorting.get().filter(|(column, _)| *column == index).map(|(_, descends)| descends);
         view! {
             <th scope="col" class:number=!is_text title=column.explanation aria-sort=move || direction().map(|descends| if descends { "descending" } else { "ascending" })>
-                <button class="quiet" on:click=move |_| sorting.set(Some((index, direction().map_or(!is_text, |descends| !descends))))>{column.title.clone()}</button>
+                <button class="quiet" on:click=move |_| sorting.set(Some((index, direction().map_or(!is_text, |descends| !descends))))>{column.color.map(parts::swatch)}{column.title.clone()}</button>
             </th>
         }
         .into_any()
@@ -225,6 +244,13 @@ impl Table {
                 )
             }
             Cell::Text(text, place) => (link(text, place), None),
+            Cell::Long(text) => (
+                shortened(text, MAX_NAME).into_owned().into_any(),
+                Some(shortened(text, MAX_TOOLTIP).into_owned()),
+            ),
+            Cell::Keyed(color, text, place) => ((parts::swatch(color), link(text, place)).into_any(), None),
+            Cell::Remainder(text, place) => ((parts::swatch("--line"), link(text, place)).into_any(), None),
+            Cell::Parts(all) => (parts::bar(all), None),
             Cell::Counter(key, name) => {
                 let own = key.clone();
                 let key = key.clone();
@@ -249,9 +275,10 @@ impl Table {
             }
             Cell::Histogram(counts, min, max) => (histogram(counts, *min, *max, None), None),
         };
-        let is_name = matches!(cell, Cell::Name(..) | Cell::Counter(..));
+        let is_name =
+            matches!(cell, Cell::Name(..) | Cell::Remainder(..) | Cell::Long(_) | Cell::Counter(..));
         let bar = bar.map(|share| format!("{:.1}%", 100.0 * share));
-        view! { <td class:name=is_name class:number=cell.number().is_some() class:bar=bar.is_some() style=("--share", bar) title=title>{prefix}{content}</td> }.into_any()
+        view! { <td class:name=is_name class:long=matches!(cell, Cell::Long(_)) class:number=cell.number().is_some() class:bar=bar.is_some() style=("--share", bar) title=title>{prefix}{content}</td> }.into_any()
     }
 
     pub fn view(self) -> AnyView {
@@ -261,7 +288,8 @@ impl Table {
                 .filter(|most| column.has_bar && *most > 0.0)
         };
         let largest: Vec<_> = self.columns.iter().enumerate().map(largest).collect();
-        let headings: Vec<_> = (0..self.columns.len()).map(|index| self.heading(index)).collect();
+        let shown = (0..self.columns.len()).filter(|index| !self.columns[*index].is_hidden);
+        let headings: Vec<_> = shown.map(|index| self.heading(index)).collect();
         let name = self.name;
         let (omitted, fetch) = self.omitted;
         let choice = self.choice;
@@ -282,9 +310,10 @@ impl Table {
                     .then(|| view! { <button aria-label="Ranges inside" aria-expanded=move || is_open(index, depth).to_string() on:click=flip/> });
                 view! { <span class="fold" style:margin-left=format!("{}px", 14 * depth)>{fold}</span> }.into_any()
             });
-            let cells = table.rows[index].cells.iter().zip(&largest);
+            let cells = table.rows[index].cells.iter().zip(&largest).zip(&table.columns);
             let cells: Vec<_> = cells
-                .map(|(cell, most)| {
+                .filter(|(_, column)| !column.is_hidden)
+                .map(|((cell, most), _)| {
                     table.cell(
                         cell,
                         cell.number().zip(*most).map(|(own, most)| own.abs() / most),

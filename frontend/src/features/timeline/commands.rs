@@ -36,7 +36,7 @@ pub static COMMANDS: &[Command] = &[
     command("Frame both ends of the selection's flow", &["Shift+F"], |timeline| {
         timeline.with_selection(frame_flow)
     }),
-    command("Follow back: kernel, launch, range", &["["], |timeline| {
+    command("Follow back: kernel, launch, operator, range", &["["], |timeline| {
         timeline.with_selection(follow_backwards)
     }),
     command("Follow on: range, launch, kernel", &["]"], |timeline| timeline.with_selection(follow_forwards)),
@@ -52,6 +52,7 @@ pub static COMMANDS: &[Command] = &[
     command("Select the first child, or scroll", &["↓"], |timeline| {
         arrow(timeline, Relation::FirstChild, 0.0, 1.0)
     }),
+    command("Light the critical path", &["K"], |timeline| timeline.viewer.toggle_path()),
     command("Mark the selection or the area", &["M"], mark),
     command("Make the selection the area", &["R"], |timeline| {
         timeline.with_selection(|timeline, event| {

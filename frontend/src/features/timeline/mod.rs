@@ -11,6 +11,7 @@ mod minimap;
 mod navigation;
 mod paint;
 mod palette;
+mod path;
 mod pointer;
 mod queue;
 mod state;
@@ -44,6 +45,7 @@ fn redraw_on_change(timeline: TimelineState, canvas: NodeRef<html::Canvas>) {
         timeline.viewer.selected.with(|_| ());
         timeline.viewer.comments.with(|_| ());
         timeline.matches.with(|_| ());
+        timeline.path.with(|_| ());
         timeline.layout.track();
         timeline.dragged.track();
         timeline.size.track();
@@ -126,6 +128,7 @@ pub fn Timeline(viewer: Viewer, #[prop(optional)] is_active: Option<Signal<bool>
             </div>
             {move || is_empty.get().then(|| view! { <p class="note no-tracks">"Every track is filtered out or hidden."</p> })}
             {move || pointer.hovered.get().map(|hovered| hover::hover(timeline, hovered))}
+            {move || timeline.path.failure()}
             {move || timeline.tiles.failure.get().map(|problem| alert(problem.detail, move || timeline.tiles.retry()))}
         </section>
         {move || timeline.modal.get().map(|modal| match modal {

@@ -10,9 +10,10 @@ use tracedock_shared::timeline::{EventDetails, Relation};
 use tracedock_shared::view::{Panel, ViewState, surroundings};
 use tracedock_shared::{EventRef, TimeRange};
 
-const BACKWARDS: [Relation; 6] = [
+const BACKWARDS: [Relation; 7] = [
     Relation::Launch,
     Relation::FlowFrom,
+    Relation::Operator,
     Relation::Forward,
     Relation::Meanwhile,
     Relation::Range,

@@ -1,11 +1,13 @@
 //! What the parts of the timeline share.
 
+use super::path::path_marks;
 use super::queue::NavigationQueue;
 use super::tiles::{ClippedTile, Source, Tiles};
 use crate::features::viewer::Viewer;
 use crate::widgets::Remote;
 use leptos::prelude::*;
 use tracedock_shared::TimeRange;
+use tracedock_shared::diagnosis::PathMarks;
 use tracedock_shared::insight::{Matches, Scope};
 use tracedock_shared::layout::{ForcedTracks, Item, Layout, Row, TRACK_PADDING};
 use tracedock_shared::request::SearchRequest;
@@ -32,6 +34,8 @@ pub struct TimelineState {
     pub tiles: Tiles,
     /// The pattern of the latest search that has a reply, and that reply.
     pub matches: Remote<Option<(String, Matches)>>,
+    /// `None` while the critical path is not lit.
+    pub path: Remote<Option<PathMarks>>,
     /// The area that is being dragged out.
     pub dragged: RwSignal<Option<Scope>>,
     pub drag_pans: RwSignal<bool>,
@@ -88,6 +92,7 @@ impl TimelineState {
             scroll,
             tiles: Tiles::new(),
             matches,
+            path: path_marks(viewer, size),
             dragged: RwSignal::default(),
             drag_pans: RwSignal::default(),
             modal: RwSignal::default(),

@@ -218,6 +218,10 @@ impl Viewer {
         });
     }
 
+    pub fn toggle_path(self) {
+        self.view.update(|view| view.shows_path = !view.shows_path);
+    }
+
     /// Converts offsets from the start of the capture. Shows a notice if `start` is past its end.
     pub fn span_of(self, start: i64, end: i64) -> Option<TimeRange> {
         let origin = self.bounds.start.0;

@@ -1,14 +1,20 @@
 //! Replies to the requests of the viewer's panels. Each reply is exact. Its memory grows with the number of
-//! names in the capture, not with the number of events.
+//! names, shapes and collectives in the capture, not with the number of events.
 
+mod collectives;
 mod counters;
+mod critical_path;
 mod draws;
 mod idle;
 mod log;
+mod memory;
 mod names;
+mod operators;
 mod overview;
+mod path_reader;
 mod quantile;
 mod ranges;
+mod ranks;
 mod scoped;
 mod search;
 mod slice_stats;
@@ -18,12 +24,16 @@ mod steps;
 mod tree;
 
 pub use counters::counters;
+pub use critical_path::{critical_path, path_marks, path_parts};
 pub use draws::{draws, scatter};
 pub use idle::idleness;
 pub use log::log_page;
+pub use memory::memory;
 pub use names::name_table;
+pub use operators::operators;
 pub use overview::overview;
 pub use ranges::ranges;
+pub use ranks::rank_report;
 pub use search::{find_match, matches};
 pub use slice_stats::slice_stats;
 pub use stack_samples::stack_samples;
@@ -72,6 +82,16 @@ pub fn reply(capture: &Capture, request: &AnyRequest) -> Result<String, InsightE
             encode(request, draws(capture, &request.counters, request.sort, request.descends, request.limit)?)
         }
         AnyRequest::Scatter(request) => encode(request, scatter(capture, &request.x, &request.y)?),
+        AnyRequest::Operators(request) => {
+            encode(request, operators(capture, request.range, request.is_by_name)?)
+        }
+        AnyRequest::Ranks(request) => encode(request, rank_report(capture, request.range)?),
+        AnyRequest::Memory(request) => encode(request, memory(capture, request.range, &request.device)?),
+        AnyRequest::CriticalPath(request) => encode(request, critical_path(capture, request.range)?),
+        AnyRequest::PathParts(request) => encode(request, path_parts(capture, request.range)?),
+        AnyRequest::PathMarks(request) => {
+            encode(request, path_marks(capture, request.range, request.resolution)?)
+        }
         AnyRequest::Log(request) => {
             let pattern = Pattern::new(&request.pattern)?;
             encode(request, log_page(capture, &pattern, request.target.as_ref(), request.page)?)

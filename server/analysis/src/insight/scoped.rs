@@ -3,16 +3,34 @@
 use crate::timeline::tracks_named;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use tracedock_capture::{ALL_TIME, Capture, Content, KindSet, Result, Slice, SliceKind, StringId, TrackId};
+use tracedock_capture::{
+    ALL_TIME, Capture, Content, KindSet, Result, Slice, SliceKind, SliceReader, StringId, TrackId,
+};
 use tracedock_shared::TimeRange;
 use tracedock_shared::insight::Scope;
+use tracedock_shared::report::Evidence;
 
 pub fn times_of(range: Option<TimeRange>) -> Range<i64> {
     range.map_or(ALL_TIME, |range| range.start.0..range.end.0.max(range.start.0))
 }
 
 pub fn overlap(slice: &Slice, times: &Range<i64>) -> i64 {
-    slice.end().min(times.end).saturating_sub(slice.ts.max(times.start)).max(0)
+    overlap_of(slice.ts..slice.end(), times)
+}
+
+pub fn overlap_of(span: Range<i64>, times: &Range<i64>) -> i64 {
+    span.end.min(times.end).saturating_sub(span.start.max(times.start)).max(0)
+}
+
+pub fn place_of(slice_id: u64, slices: &mut SliceReader) -> Result<Option<Evidence>> {
+    slices.by_id(slice_id)?.map(|slice| slices.place(slice)).transpose()
+}
+
+/// Keeps the first `limit` items, and returns how many are left off.
+pub fn keep_first<T>(items: &mut Vec<T>, limit: usize) -> usize {
+    let omitted = items.len().saturating_sub(limit);
+    items.truncate(limit);
+    omitted
 }
 
 pub struct ScopedSlices<'a> {

@@ -3,6 +3,7 @@
 use super::labels::{self, Labels};
 use super::relatives::related;
 use super::titles::Titles;
+use super::work_facts::work_facts;
 use tracedock_capture::{Capture, Content, CounterSpec, Extent, NoteKind, Result, Slice, SliceKind, TrackId};
 use tracedock_shared::EventRef;
 use tracedock_shared::Timestamp;
@@ -10,7 +11,7 @@ use tracedock_shared::insight::Label;
 use tracedock_shared::timeline::{EventDetails, STACK_SAMPLE, SpanDetails};
 use tracedock_shared::units;
 
-/// The slice's typed attributes, each with its title.
+/// The slice's typed attributes and what is derived for it, each with its title.
 fn facts(capture: &Capture, slice: &Slice) -> Result<Vec<(String, String)>> {
     let attributes = capture.attributes(slice)?;
     let extent = |extent: Extent, unit: &str| {
@@ -29,7 +30,14 @@ fn facts(capture: &Capture, slice: &Slice) -> Result<Vec<(String, String)>> {
         ("Type", text(attributes.data_type)?),
         ("Process group", text(attributes.group)?),
     ];
-    Ok(facts.into_iter().filter_map(|(title, value)| Some((title.to_owned(), value?))).collect())
+    let mut known = Vec::<(String, String)>::new();
+    for (title, value) in facts.into_iter().chain(work_facts(capture, slice)?) {
+        // What the slice states itself goes before what its operator does.
+        if known.iter().all(|(other, _)| other != title) {
+            known.extend(value.map(|value| (title.to_owned(), value)));
+        }
+    }
+    Ok(known)
 }
 
 /// The event of the lane that is at `at.ts`, or else the nearest within `slack_ns`.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use tracedock_capture::{Capture, Content, Result, Slice, SliceKind, StringId};
-use tracedock_derive::{Cause, Derived};
+use tracedock_derive::{Category, Cause, Derived};
 use tracedock_shared::color::color_of_name;
 use tracedock_shared::insight::Label;
 
@@ -58,6 +58,19 @@ pub fn gap_title(cause: Option<Cause>) -> &'static str {
         Some(Cause::Profiler) => "The profiler's own work",
         Some(Cause::LateAfterSynchronisation) => "Late launch after a synchronisation",
         Some(Cause::LateAfterCopy) => "Late launch after a blocking copy",
+    }
+}
+
+pub fn category_title(category: Category) -> &'static str {
+    match category {
+        Category::MatrixProduct => "Matrix products",
+        Category::Attention => "Attention",
+        Category::Convolution => "Convolutions",
+        Category::Elementwise => "Elementwise",
+        Category::Reduction => "Reductions",
+        Category::Communication => "Communication",
+        Category::Copy => "Copies",
+        Category::Other => "Other",
     }
 }
 

@@ -7,10 +7,11 @@ mod pattern;
 mod relatives;
 mod tiles;
 mod titles;
+mod work_facts;
 
 pub use details::{event_near, slice_at, slice_details};
-pub use labels::{Labels, gap_title};
+pub use labels::{Labels, category_title, gap_title};
 pub use outline::{outline, tracks_named};
 pub use pattern::{Pattern, PatternError};
 pub use tiles::Timeline;
-pub use titles::{Titles, all_titles};
+pub use titles::{Titles, all_titles, device_titles};

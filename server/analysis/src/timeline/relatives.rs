@@ -1,8 +1,8 @@
 //! The events that one slice leads to: through flows, through nesting, and along its lane.
 
 use super::labels::Labels;
-use tracedock_capture::{Capture, Content, Result, Slice, SliceKind};
-use tracedock_derive::{Explainer, Gap};
+use tracedock_capture::{Capture, Content, Result, Role, Slice, SliceKind};
+use tracedock_derive::{Derived, Explainer, Gap, operator_around};
 use tracedock_shared::Timestamp;
 use tracedock_shared::timeline::{RelatedEvent, Relation};
 
@@ -41,6 +41,16 @@ fn through_flows(capture: &Capture, slice: &Slice) -> Result<Vec<(Relation, Slic
     }
     for flow in flows.leaving(slice.id)?.take(MAX_FLOWS) {
         found.extend(slices.by_id(flows.by_id(flow)?.slice_in)?.map(|target| (Relation::FlowTo, target)));
+    }
+    let inside = if launch.is_some() { launch } else { slices.parent(slice)? };
+    if let Some(inside) = inside {
+        found.extend(operator_around(&inside, &mut slices)?.map(|operator| (Relation::Operator, operator)));
+    }
+    if slice.role == Role::Collective
+        && let Some(collective) = Derived::of(capture)?.collectives(capture).by_slice_id(slice.id)?
+        && let Some(last) = collective.last_slice_id.filter(|last| *last != slice.id)
+    {
+        found.extend(slices.by_id(last)?.map(|kernel| (Relation::LastRank, kernel)));
     }
     let origin = flows.origin_of(&launch.unwrap_or(*slice), &mut slices)?;
     found.extend(origin.forward.map(|operator| (Relation::Forward, operator)));

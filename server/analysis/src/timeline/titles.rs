@@ -1,7 +1,8 @@
 //! What the viewer, reports and exports call tracks, GPUs, ranks and files.
 
+use foldhash::HashMap;
 use tracedock_capture::{Content, Gpu, GpuId, Issue, Manifest, Owner, SourceId, Thread, ThreadId, TrackId};
-use tracedock_derive::Rank;
+use tracedock_derive::{Device, Rank};
 use tracedock_shared::timeline::TitleList;
 
 /// For a crate that cannot ask for them one by one.
@@ -17,6 +18,26 @@ fn thread_title(Thread { tid, name, .. }: &Thread) -> String {
     let number = format!(" {tid}");
     // A negative number only stands in for one that the file lacks.
     if *tid < 0 || name.ends_with(&number) { name.to_owned() } else { format!("{name}{number}") }
+}
+
+/// The devices in the order of their ranks, each with a title that is short enough for a table's row.
+pub fn device_titles(manifest: &Manifest, devices: &[Device]) -> Vec<(Device, String)> {
+    let mut gpus_of_rank = HashMap::<_, usize>::default();
+    for device in devices {
+        *gpus_of_rank.entry(device.rank).or_default() += 1;
+    }
+    let titled = |device: &Device| {
+        let gpu = &manifest.gpus[device.gpu.index()];
+        let title = match device.rank {
+            Some(rank) if gpus_of_rank[&device.rank] == 1 => format!("Rank {rank}"),
+            Some(rank) => format!("Rank {rank} · GPU {}", gpu.number),
+            None => format!("GPU {}{}", gpu.number, manifest.source_label(gpu.source)),
+        };
+        (*device, title)
+    };
+    let mut titles: Vec<_> = devices.iter().map(titled).collect();
+    titles.sort_by_key(|(device, _)| device.rank);
+    titles
 }
 
 pub trait Titles {

@@ -125,7 +125,10 @@ fn a_backward_kernel_leads_to_its_launch_its_forward_operator_and_its_range() {
         ["cudaLaunchKernel", "aten::mm", "mlp"]
     );
     let facts = &kernel.span.as_ref().unwrap().facts;
-    assert_eq!(facts.iter().map(|(_, size)| size).collect::<Vec<_>>(), ["128 × 2 × 1", "256 × 1 × 1"]);
+    assert_eq!(
+        facts.iter().map(|(_, value)| value).collect::<Vec<_>>(),
+        ["128 × 2 × 1", "256 × 1 × 1", "Matrix products"]
+    );
 
     let range =
         insight::slice_stats(&capture, &kernel.relative(&[Relation::Range]).unwrap().at).unwrap().unwrap();

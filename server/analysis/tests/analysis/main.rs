@@ -14,6 +14,7 @@ mod integrity;
 mod missing_captures;
 mod rocpd_rules;
 mod simulation;
+mod slow_panels;
 mod sql;
 mod stack_samples;
 mod steps;

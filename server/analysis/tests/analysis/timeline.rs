@@ -69,12 +69,18 @@ fn attributes_are_typed_alike_in_every_format() {
     recorder.host("aten::mul", 10.0);
     recorder.launch("gemm", 10.0);
     let pytorch = indexed(recorder.to_json()).unwrap();
-    assert_eq!(facts_of(&pytorch, "gemm"), ["Grid: 128 × 2 × 1", "Block: 256 × 1 × 1"]);
+    assert_eq!(
+        facts_of(&pytorch, "gemm"),
+        ["Grid: 128 × 2 × 1", "Block: 256 × 1 × 1", "Category: Matrix products"]
+    );
     assert_eq!(facts_of(&pytorch, "aten::mul"), ["Shapes: [[8, 512], []]", "Type: float"]);
 
     let table = "Kind,Agent_Id,Queue_Id,Kernel_Name,Start_Timestamp,End_Timestamp,Workgroup_Size_X,Workgroup_Size_Y,Grid_Size_X,Grid_Size_Y\n\
                  KERNEL_DISPATCH,1,1,gemm,1001,2001,64,2,1024,8\n";
-    assert_eq!(facts_of(&indexed(table).unwrap(), "gemm"), ["Grid: 1024 × 8 work-items", "Block: 64 × 2"]);
+    assert_eq!(
+        facts_of(&indexed(table).unwrap(), "gemm"),
+        ["Grid: 1024 × 8 work-items", "Block: 64 × 2", "Category: Matrix products"]
+    );
 
     let database = rocpd(|database| {
         database.kernel("gemm", 10..20, 1)?;

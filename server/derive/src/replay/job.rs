@@ -22,6 +22,7 @@ use tracedock_store::TableRef;
 #[derive(Default)]
 pub(crate) struct ReplayTables {
     pub path: TableRef,
+    pub path_stretches: TableRef,
     pub path_totals: TableRef,
     pub gains: TableRef,
 }
@@ -88,6 +89,6 @@ pub(crate) fn run(
         times.start = overlapping.map(|(own, _)| own.start).min().unwrap_or(times.start);
     }
     let graph = Graph { capture, steps, nodes: context.nodes.finish()?, collectives, last_kernels };
-    let (path, path_totals) = graph.write_path(last, times, extension, scratch)?;
-    Ok(ReplayTables { path, path_totals, gains })
+    let (path, path_stretches, path_totals) = graph.write_path(last, times, extension, scratch)?;
+    Ok(ReplayTables { path, path_stretches, path_totals, gains })
 }

@@ -16,4 +16,4 @@ pub(crate) use events::EventWriter;
 pub use gains::Gain;
 pub(crate) use job::run;
 pub use nodes::{HostActivity, PathCause};
-pub use path::{PathSegment, PathTotal, range_of};
+pub use path::{PathSegment, PathStretch, PathTotal, range_of};

@@ -30,6 +30,15 @@ stored_row! {
 }
 
 stored_row! {
+    /// Segments in a row that have the same shift. With these, a time on any rank's clock is found on the path.
+    pub struct PathStretch {
+        pub ts: i64,
+        pub dur: i64,
+        pub shift: i64,
+    }
+}
+
+stored_row! {
     pub struct PathTotal {
         pub rank: Option<i64>,
         pub cause: PathCause,
@@ -142,14 +151,14 @@ impl Graph<'_> {
         Ok(())
     }
 
-    /// Returns the tables of the segments and of their totals.
+    /// Returns the tables of the segments, of their stretches and of their totals.
     pub fn write_path(
         mut self,
         last: RankNode,
         times: Range<i64>,
         extension: &mut Extension,
         scratch: &Path,
-    ) -> Result<(TableRef, TableRef)> {
+    ) -> Result<(TableRef, TableRef, TableRef)> {
         let mut backwards = ScratchTable::new(scratch)?;
         let mut totals = BTreeMap::new();
         self.walk(last, times, |segment| {
@@ -167,9 +176,19 @@ impl Graph<'_> {
         })?;
         let mut backwards: Rows<PathSegment> = backwards.finish()?;
         let mut table = TableWriter::default();
+        let mut stretches = Vec::<PathStretch>::new();
         for row in (0..backwards.count()).rev() {
-            table.push(backwards.get(row)?.to_cells(), extension.segment());
+            let segment = backwards.get(row)?;
+            match stretches.last_mut() {
+                Some(stretch) if stretch.shift == segment.shift => stretch.dur += segment.dur,
+                _ => stretches.push(PathStretch { ts: segment.ts, dur: segment.dur, shift: segment.shift }),
+            }
+            table.push(segment.to_cells(), extension.segment());
         }
-        Ok((table.finish(extension.segment()), extension.add_table(totals.values().map(Row::to_cells))))
+        Ok((
+            table.finish(extension.segment()),
+            extension.add_table(stretches.iter().map(Row::to_cells)),
+            extension.add_table(totals.values().map(Row::to_cells)),
+        ))
     }
 }

@@ -5,6 +5,7 @@ mod counters;
 mod flows;
 mod marks;
 mod painter;
+mod path;
 mod slices;
 
 pub use painter::Painter;
@@ -111,6 +112,9 @@ impl Frame<'_> {
             }
             painter.slices(&found_strips);
         }
+        timeline
+            .path
+            .with(|marks| marks.as_ref().map(|marks| painter.path_on_tracks(self.layout, rows, marks)));
         timeline.viewer.marks.with(|marks| painter.evidence_on_tracks(self.layout, rows, marks));
         painter.area_on_tracks(
             self.layout,
@@ -158,6 +162,7 @@ pub fn draw(timeline: TimelineState, canvas: &HtmlCanvasElement, theme: &Theme) 
     let painter = &frame.painter;
     viewer.selected.with(|event| event.as_ref().map(|event| painter.flows(&layout, event)));
     painter.axis();
+    timeline.path.with(|marks| marks.as_ref().map(|marks| painter.path_on_axis(marks)));
     viewer.comments.with(|comments| painter.comments(comments));
     viewer.marks.with(|marks| painter.evidence_on_axis(marks));
     if let Some(span) = &view.marked {
