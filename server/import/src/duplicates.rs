@@ -1,4 +1,4 @@
-//! Finds a run that an upload holds twice: packed and unpacked, or as both of the files that JAX writes.
+//! Finds a run that an upload holds twice: packed and unpacked, beside its copy, or as both of the files that JAX writes.
 //!
 //! Equal content is not enough. Files with names of their own are taken for ranks, however alike they are.
 
@@ -33,6 +33,15 @@ fn file_name(path: &str) -> &str {
     without_compression(path.rsplit('/').next().unwrap_or(path))
 }
 
+/// `a.json` for what browsers and file managers call its copies: `a (1).json`, `a copy 2.json` and `a - Copy.json`.
+fn without_copy_mark(name: &str) -> String {
+    let Some(start) = [" - Copy", " copy", " ("].into_iter().find_map(|mark| name.find(mark)) else {
+        return name.to_owned();
+    };
+    let ending = name[start..].find('.').map_or("", |dot| &name[start + dot..]);
+    format!("{}{ending}", &name[..start])
+}
+
 /// Whether XLA would give this path to the JSON that it makes of that XPlane.
 pub fn is_named_like_export_of(json: &str, xplane: &str) -> bool {
     let name = file_name(json);
@@ -50,7 +59,7 @@ fn first_letters(json: &[u8]) -> Option<Vec<u8>> {
 
 impl Fingerprint {
     pub fn of(path: &str, head: Head) -> Self {
-        Self { name: file_name(path).to_owned(), content: scope_of(head.bytes) }
+        Self { name: without_copy_mark(file_name(path)), content: scope_of(head.bytes) }
     }
 
     /// Equal for the two files of a JAX profile. `None` for any other name.

@@ -108,10 +108,12 @@ fn export(nsys: &Path, report: &Path, target: &Path, scratch: &Path) -> Result<(
     if !outcome.status.success() || !written.is_file() {
         let output = if outcome.stderr.trim_ascii().is_empty() { &outcome.stdout } else { &outcome.stderr };
         let said = one_line(&shortened(String::from_utf8_lossy(output).trim(), MAX_QUOTED_CHARS)).to_string();
-        return Err(Error::NotExported(format!(
-            "`nsys export` ended with {}, and said \"{said}\"",
-            outcome.status
-        )));
+        let result = if outcome.status.success() {
+            "wrote no file".to_owned()
+        } else {
+            format!("ended with {}", outcome.status)
+        };
+        return Err(Error::NotExported(format!("`nsys export` {result}, and said \"{said}\"")));
     }
     fs::create_dir_all(target.parent().unwrap_or(target))?;
     Ok(fs::rename(written, target)?)

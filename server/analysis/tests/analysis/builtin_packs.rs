@@ -91,6 +91,11 @@ fn integrity() {
         ("work-follows-launch", pytorch([launch(10, 4, 1)]), "gemm starts 6 µs before its launch"),
         ("gpu-work-recorded", pytorch([lone_launch.clone()]), "by 1 call, but the capture holds no kernel"),
         ("launches-have-kernels", pytorch([launch(10, 20, 1), lone_launch]), "at 40 µs has no kernel"),
+        (
+            "graphs-have-work",
+            pytorch([graph(), event("cuda_runtime", "cudaGraphLaunch", 15, 2, 2)]),
+            "at 5 µs has no kernel",
+        ),
         ("read-as-written", "Frame,GPUTime\n0,oops\n".into(), "no number"),
         ("not-empty", tar(&[adreno(true), database(|_| Ok(0))]), "rank1 holds no events"),
         (
@@ -112,8 +117,14 @@ fn integrity() {
         export.execute("DELETE FROM META_DATA_CAPTURE", [])?;
         export.execute("DELETE FROM TARGET_INFO_SYSTEM_ENV", [])
     });
-    let sound = tar(&[adreno(true), database(|database| database.steps(2)), without_environment]);
+    let sound =
+        tar(&[adreno(true), database(|database| database.steps(2)), without_environment, pytorch([graph()])]);
     prove("integrity", sound, cases);
+}
+
+/// A graph's launch, and its kernel.
+fn graph() -> String {
+    [event("cuda_runtime", "cudaGraphLaunch", 10, 2, 1), event("kernel", "gemm", 20, 50, 1)].join(", ")
 }
 
 fn stage_cases() -> Vec<Case> {

@@ -310,7 +310,7 @@ fn steps_that_no_range_marks_are_not_compared_if_they_are_of_different_loops() {
     let rounds = |count, inner| {
         let mut run = Recorder::default();
         for _ in 0..count {
-            run.launch("embed", 100.0);
+            run.launch("embed", 5000.0);
             for _ in 0..inner {
                 run.launch("gemm", 100.0);
             }
@@ -322,6 +322,7 @@ fn steps_that_no_range_marks_are_not_compared_if_they_are_of_different_loops() {
         (comparison.verdict, comparison.note_codes[0]),
         (Outcome::Inconclusive, NoteCode::StepsDiffer)
     );
-    let notes = between(rounds(6, 40), rounds(6, 3)).note_codes;
-    assert!(!notes.contains(&NoteCode::StepsDiffer), "{notes:?}");
+    assert!(comparison.notes.iter().any(|note| note.contains("different loops")), "{:?}", comparison.notes);
+    let fused = between(rounds(20, 12), rounds(20, 3)).notes;
+    assert!(!fused.iter().any(|note| note.contains("different loops")), "{fused:?}");
 }

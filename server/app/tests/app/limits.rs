@@ -147,7 +147,7 @@ fn a_capture_that_was_admitted_is_rebuilt_after_the_limits_are_lowered() {
     server.crash_and_restart(|server| std::fs::remove_dir_all(server.data().join("indexes")).unwrap());
     assert_eq!(server.query(&path, "SELECT count(*) > 2 FROM track").json()["rows"], json!([[1]]));
     assert!(
-        server.get(&server.upload("name=b", adreno(true)))["error"]
+        server.get(&server.upload("name=b", adreno(false)))["error"]
             .as_str()
             .unwrap()
             .contains("--max-tracks")

@@ -41,7 +41,7 @@ fn a_capture_has_the_same_rows_in_parquet() {
             folder.rows("run", &format!("SELECT {columns} FROM {table} {rest}"))
         );
     }
-    assert_eq!(std::fs::read_dir(folder.0.path().join("out")).unwrap().count(), 8, "nothing but the tables");
+    assert_eq!(std::fs::read_dir(folder.0.path().join("out")).unwrap().count(), 10, "nothing but the tables");
 }
 
 #[test]

@@ -73,6 +73,7 @@ impl Shape {
 fn is_of_nsight_compute(headings: &[String]) -> bool {
     let has_all = |names: &[&str]| names.iter().all(|name| headings.iter().any(|own| squeezed(own) == *name));
     has_all(&["id", "kernelname", "processname", "hostname"])
+        || has_all(&["id", "kernelname", "context", "stream", "blocksize", "gridsize"])
         || has_all(&["id", "kernelname", "metricname", "metricunit", "metricvalue"])
 }
 

@@ -190,8 +190,10 @@ fn a_run_that_is_there_twice_is_read_once() {
     let events = String::from_utf8_lossy(JSON);
     let jax = format!(r#"{{"metadata":{{}},"traceEvents":{}}}"#, events.replace(' ', ""));
     let jax_copy = format!(r#"{{"traceEvents": {events}}}"#);
-    let pairs: [[(&str, &[u8]); 2]; 3] = [
+    let pairs: [[(&str, &[u8]); 2]; 5] = [
         [("k.json", JSON), ("k.json.gz", &gzip(JSON))],
+        [("k (1).json", JSON), ("k.json", JSON)],
+        [("k.json", JSON), ("k - Copy.json", JSON)],
         [("k.json", JSON), ("run.zip", &zip(&[("k.json", JSON)]))],
         [("perfetto_trace.json.gz", &gzip(jax_copy.as_bytes())), ("vm.trace.json.gz", &gzip(jax.as_bytes()))],
     ];

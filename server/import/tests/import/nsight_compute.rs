@@ -125,3 +125,12 @@ fn a_table_keeps_the_keys_that_it_had_as_a_counter_table() {
     let page = raw_page();
     assert_eq!(keys(&tar(&[("a.csv", page.as_bytes()), ("notes.txt", b"hello")])), keys(page.as_bytes()));
 }
+
+#[test]
+fn a_raw_page_is_known_without_the_columns_that_name_the_machine() {
+    let page = "ID,Kernel Name,Context,Stream,Block Size,Grid Size,lts__t_sector_hit_rate.pct\n,,,,,,%\n\
+                0,add,1,7,\"(256, 1, 1)\",\"(8, 1, 1)\",130.25\n";
+    let capture = import(page);
+    assert_eq!(capture.format(), "ncu-csv");
+    assert_eq!(capture.rows(VALUES), ["0|lts__t_sector_hit_rate.pct|13025|%"]);
+}
