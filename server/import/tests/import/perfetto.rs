@@ -256,7 +256,7 @@ fn the_events_of_a_state_track_are_unread_and_no_damage() {
 #[test]
 fn packets_that_are_not_read_are_counted_by_name() {
     let mut bytes = trace(|trace| trace.slice(1, 10, 20, "work", ""));
-    for field in [39_u32, 39, 104, 135, 777] {
+    for field in [39_u32, 39, 104, 777] {
         // A packet whose one field is an empty message.
         let tag = field << 3 | 2;
         bytes.extend([0x0a, 3, tag as u8 | 0x80, (tag >> 7) as u8, 0]);
@@ -264,12 +264,7 @@ fn packets_that_are_not_read_are_counted_by_name() {
     let unread = "SELECT substr(message, 11, instr(message, ' (') - 11), count FROM import_issue ORDER BY 1";
     assert_eq!(
         import(bytes).rows(unread),
-        [
-            "android_log packets|2",
-            "packets with field 777|1",
-            "protolog_message packets|1",
-            "stack_sample packets|1"
-        ]
+        ["android_log packets|2", "packets with field 777|1", "protolog_message packets|1"]
     );
 }
 
