@@ -18,6 +18,7 @@ test("a drag over a GPU's gap shows what the CPU ran, top-down and bottom-up", a
   await expect(graph.getByRole("button", { name: /cudaDeviceSynchronize/ })).toHaveCount(0);
 
   await page.getByRole("button", { name: "Samples, bottom-up" }).click();
+  await expect(page).toHaveURL(/callers/);
   await page.reload();
   const decoding = graph.getByRole("button", { name: /^decode_jpeg .*: 3 samples/ });
   expect((await box(decoding)).y).toBe((await box(graph)).y);
