@@ -3,7 +3,7 @@
 use crate::knowledge::Knowledge;
 use crate::operators::operator_around;
 use crate::rows::{Row, stored_row, visit_sorted};
-use crate::steps::{Step, Steps};
+use crate::steps::{Rank, Step, Steps};
 use crate::straggler::lower_median;
 use foldhash::HashMap;
 use std::path::Path;
@@ -177,6 +177,12 @@ fn first_time_at(counter: &mut CounterReader, value: f64) -> Result<i64> {
     Ok(0)
 }
 
+/// Steps that hold a small part of the work are an inner loop, in which memory rightly builds up.
+fn whole_steps(rank: &Rank) -> &[Step] {
+    let inside = rank.steps.iter().fold(0_i64, |sum, step| sum.saturating_add(step.work.gpu_dur));
+    if inside >= rank.work.gpu_dur / 2 { &rank.steps } else { &[] }
+}
+
 pub(crate) fn summaries(capture: &Capture, steps: &Steps) -> Result<Vec<MemorySummary>> {
     let manifest = capture.manifest();
     let with_role = |role| {
@@ -193,7 +199,7 @@ pub(crate) fn summaries(capture: &Capture, steps: &Steps) -> Result<Vec<MemorySu
         let track = manifest.track(id);
         let (Owner::Gpu(gpu) | Owner::ProcessOnGpu(_, gpu)) = track.owner else { continue };
         let mut counter = capture.counter(id);
-        let own_steps = steps.rank_of(id).map_or(&[][..], |rank| &steps.ranks[rank].steps);
+        let own_steps = steps.rank_of(id).map_or(&[][..], |rank| whole_steps(&steps.ranks[rank]));
         summaries.push(MemorySummary {
             gpu: gpu.index(),
             track: id.index(),

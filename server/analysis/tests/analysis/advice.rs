@@ -371,3 +371,20 @@ fn separate_runs_in_one_upload_do_not_wait_for_each_other() {
     assert_eq!(rules_that_speak(job([run(1000.0, 2000.0), run(1000.0, 9000.0)])), ["no-straggler"]);
     assert_eq!(rules_that_speak(job([run(1000.0, 2000.0), run(36e6, 9000.0)])), [""; 0]);
 }
+
+#[test]
+fn memory_that_builds_up_in_a_loop_within_one_step_is_no_leak() {
+    let mut run = Recorder::default();
+    for layer in 0..8 {
+        run.range("layer", |run| {
+            run.allocate(layer + 1, 1 << 24);
+            run.launch("forward", 100.0);
+        });
+    }
+    let is_accused =
+        |run: &Recorder| rules_that_speak(run.to_json()).contains(&"memory-is-steady".to_owned());
+    assert!(is_accused(&run));
+    run.now += 100.0;
+    run.launch("backward", 9000.0);
+    assert!(!is_accused(&run));
+}
