@@ -253,7 +253,9 @@ fn change(
 pub fn changes(sides: [&[&RunSummary]; 2], threshold: f64) -> Vec<Change> {
     let all = matched(sides);
     let mut families = BTreeMap::new();
-    let host_drift = Family::of(Metric::HostTime, false, &all).drift;
+    let on_host = Family::of(Metric::HostTime, false, &all);
+    let host_drift = on_host.drift;
+    families.insert((Metric::HostTime, false), on_host);
     let have_operators = [0, 1].map(|side| {
         all.iter()
             .any(|(subject, matched)| subject.is_operator() && matched[side].iter().any(Option::is_some))

@@ -2,7 +2,7 @@
 
 use super::noise::{Spread, mean};
 use super::run_summary::{RunSummary, Series, StepChoice};
-use super::tally::{Place, Tally};
+use super::tally::{Place, Tally, total_subject};
 use super::{counters, facts};
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
@@ -12,7 +12,7 @@ use tracedock_derive::{
     whole_capture_as_step,
 };
 use tracedock_shared::Timestamp;
-use tracedock_shared::compare::{Metric, Run, Subject, TOTAL};
+use tracedock_shared::compare::{Metric, Run};
 
 const LISTED_STEPS: usize = 200;
 const WAITING: [Role; 2] = [Role::Wait, Role::BlockingCopy];
@@ -148,11 +148,10 @@ fn add_host_rows(tally: &mut Tally, skips_calls: bool) -> Result<()> {
 /// On the GPU that holds most.
 fn peak_memory(capture: &Capture, derived: &Derived) -> Result<Option<Series>> {
     let summaries = derived.memory_summaries(capture).iter().collect::<Result<Vec<_>>>()?;
-    let metric = Metric::PeakMemory;
-    let name = metric.title().to_owned();
+    let (subject, label) = total_subject(Metric::PeakMemory);
     Ok(summaries.iter().map(|memory| memory.peak_bytes).max().map(|peak| Series {
-        subject: Subject { kind: TOTAL.to_owned(), name: name.clone(), path: Vec::new(), metric },
-        label: name,
+        subject,
+        label,
         unit: "bytes".to_owned(),
         spread: Spread::exact(peak as f64),
         place: None,

@@ -54,6 +54,12 @@ impl Sums {
     }
 }
 
+/// With its label.
+pub fn total_subject(metric: Metric) -> (Subject, String) {
+    let name = metric.title().to_owned();
+    (Subject { kind: TOTAL.to_owned(), name: name.clone(), path: Vec::new(), metric }, name)
+}
+
 pub struct Tally<'a> {
     pub capture: &'a Capture,
     pub steps: &'a Steps,
@@ -126,13 +132,7 @@ impl<'a> Tally<'a> {
     /// With its label.
     fn subject(&self, place: Place, metric: Metric) -> Result<(Subject, String)> {
         let (name, kind, node) = match place {
-            Place::Total => {
-                let name = metric.title().to_owned();
-                return Ok((
-                    Subject { kind: TOTAL.to_owned(), name: name.clone(), path: Vec::new(), metric },
-                    name,
-                ));
-            }
+            Place::Total => return Ok(total_subject(metric)),
             Place::Operator(name, shapes) => return self.operator_subject(name, shapes),
             Place::Node(node) => (self.nodes[node].1, self.nodes[node].2, Some(node)),
             Place::Everywhere(name, kind) => (name, kind, None),

@@ -16,6 +16,19 @@ const MIN_SHARE: f64 = 0.02;
 
 type TimeOf = fn(&Activity) -> Option<i64>;
 
+/// As links and Prometheus have it.
+fn key_of(metric: Metric) -> &'static str {
+    match metric {
+        Metric::GpuTime => "gpu_time",
+        Metric::StepTime => "step_time",
+        Metric::HostTime => "host_time",
+        Metric::IdleTime => "idle_time",
+        Metric::Count => "count",
+        Metric::PeakMemory => "peak_memory",
+        Metric::Value => "value",
+    }
+}
+
 /// Totals, ranges by their position, kernels and operators by their name, and counters.
 pub fn trend_metrics(capture: &Capture, summary: &RunSummary) -> Result<Vec<MetricValue>> {
     let mut metrics = Vec::new();
@@ -24,10 +37,7 @@ pub fn trend_metrics(capture: &Capture, summary: &RunSummary) -> Result<Vec<Metr
     let mut by_kind = BTreeMap::<_, usize>::new();
     for series in &summary.series {
         let (subject, label) = (&series.subject, shortened(&series.label, 200));
-        let metric = format!("{:?}", subject.metric)
-            .to_lowercase()
-            .replace("time", "_time")
-            .replace("memory", "_memory");
+        let metric = key_of(subject.metric);
         let (name, title) = match (subject.kind.as_str(), subject.metric, subject.path.is_empty()) {
             _ if subject.is_total() => (String::new(), label.into_owned()),
             ("marker", Metric::GpuTime | Metric::HostTime, _) => (
