@@ -40,6 +40,18 @@ need_program() {
   micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "$2" > /dev/null
 }
 
+# need_python_tools NAME: installs python/requirements/NAME.txt into an environment of its own, first on the PATH.
+need_python_tools() {
+  local folder=${CARGO_TARGET_DIR:-$PWD/target}/programs/python-$1 list=python/requirements/$1.txt
+  if ! cmp --silent "$list" "$folder/installed.txt"; then
+    python3 -c 'import ensurepip' 2> /dev/null || apt_install python3-venv
+    python3 -m venv --clear "$folder"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check --no-compile --requirement "$list"
+    cp "$list" "$folder/installed.txt"
+  fi
+  PATH=$folder/bin:$PATH
+}
+
 need_node() {
   has npm || apt_install nodejs npm
   [[ e2e/node_modules/.package-lock.json -nt e2e/package-lock.json ]] || npm --prefix e2e ci --no-audit --no-fund
