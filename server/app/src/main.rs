@@ -7,6 +7,8 @@ mod network;
 mod oidc;
 mod parquet;
 mod preview;
+mod summary;
+mod wording;
 mod worker;
 
 fn main() -> std::process::ExitCode {

@@ -1,5 +1,6 @@
 //! The indexes that the offline commands keep, so that a second query need not import again.
 
+use super::source::Source;
 use crate::worker::import_reporting;
 use anyhow::{Context, Result};
 use std::fs::{self, File};
@@ -29,12 +30,18 @@ pub struct Opened<'a> {
 }
 
 /// Runs `work` on the capture's index. If that turns out to be damaged, it is rebuilt and `work` runs again.
-pub fn with_capture<T>(path: &Path, limits: Limits, mut work: impl FnMut(Opened) -> Result<T>) -> Result<T> {
-    let name = path.display().to_string();
-    let (input, key) = (
-        Input { path, name: &name },
-        fingerprint(path, limits).with_context(|| format!("{name} cannot be read"))?,
-    );
+pub fn with_capture<T>(
+    source: &Source,
+    limits: Limits,
+    mut work: impl FnMut(Opened) -> Result<T>,
+) -> Result<T> {
+    let input = source.input();
+    let path = input.path;
+    let key = if source.is_stdin() {
+        None
+    } else {
+        fingerprint(path, limits).with_context(|| format!("{} cannot be read", input.name))?
+    };
     let kept = std::env::var_os("TRACEDOCK_CACHE")
         .map(PathBuf::from)
         .or_else(|| Some(dirs::cache_dir()?.join("tracedock")));

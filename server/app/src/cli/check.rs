@@ -2,6 +2,7 @@ use super::cache::with_capture;
 use super::checked::{Checked, Format};
 use super::console::{print, unless_closed};
 use super::limits::{ImportLimits, SqlLimits};
+use super::source::Source;
 use super::{junit, markdown, text};
 use anyhow::{Context, Result, bail};
 use clap::Args;
@@ -14,7 +15,7 @@ use tracedock_shared::report::Verdict;
 
 #[derive(Args)]
 pub struct Check {
-    /// A capture, bare or in gzip, zstd, xz, zip or tar, or a folder
+    /// A capture, bare or in gzip, zstd, xz, zip or tar; a folder; or - for stdin
     file: PathBuf,
     /// Run just these: a built-in pack, a TOML pack, or rocprofiler-systems' rule JSON [default: the built-in packs that apply]
     #[arg(long, value_name = "PACK_OR_FILE")]
@@ -47,21 +48,26 @@ fn selection(argument: &str) -> Result<(Selection, Pack)> {
     Ok((Selection { name, text, version: None, is_named: true }, pack))
 }
 
+/// Each runs only if it applies to the capture.
+pub fn default_packs() -> Vec<Selection> {
+    let selection = |(name, text): (&str, &str)| Selection {
+        name: name.into(),
+        text: text.into(),
+        version: None,
+        is_named: false,
+    };
+    BUILTIN_PACKS.map(selection).into()
+}
+
 impl Check {
     pub fn run(self) -> Result<ExitCode> {
         let named: Vec<_> = self.rules.iter().map(|argument| selection(argument)).collect::<Result<_>>()?;
-        let by_default = |(name, text): (&str, &str)| Selection {
-            name: name.into(),
-            text: text.into(),
-            version: None,
-            is_named: false,
-        };
         let mut selections: Vec<_> = named.iter().map(|(selection, _)| selection.clone()).collect();
         selections.dedup();
         if selections.is_empty() {
-            selections.extend(BUILTIN_PACKS.map(by_default));
+            selections = default_packs();
         }
-        let checked = with_capture(&self.file, self.import_limits.get(), |opened| {
+        let checked = with_capture(&Source::open(&self.file)?, self.import_limits.get(), |opened| {
             let manifest = opened.capture.manifest();
             let name = opened.input.name.to_owned();
             let has_database = manifest

@@ -139,6 +139,10 @@ impl Client {
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
+        serde_json::from_str(&self.get_text(path).await?).map_err(|_| not_tracedock())
+    }
+
+    pub async fn get_text(&self, path: &str) -> Result<String, Failure> {
         let mut failures = 0;
         loop {
             let attempt = async {
@@ -149,7 +153,7 @@ impl Client {
                     .map_err(|error| self.unreachable(&error))
             };
             match attempt.await {
-                Ok(bytes) => return serde_json::from_slice(&bytes).map_err(|_| not_tracedock()),
+                Ok(bytes) => return String::from_utf8(bytes.into()).map_err(|_| not_tracedock()),
                 Err(failure) => self.pause(&mut failures, failure).await?,
             }
         }

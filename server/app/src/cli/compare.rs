@@ -2,6 +2,7 @@ use super::cache::with_capture;
 use super::checked::Format;
 use super::console::{print, unless_closed};
 use super::limits::{ImportLimits, SqlLimits};
+use super::source::Source;
 use super::{comparison, junit};
 use anyhow::{Result, anyhow};
 use clap::Args;
@@ -71,9 +72,9 @@ pub fn status(comparison: &Comparison) -> u8 {
 }
 
 impl Compare {
-    fn summaries(&self, step: Option<&String>) -> Result<Vec<RunSummary>> {
-        let summary = |file: &PathBuf| {
-            with_capture(file, self.import_limits.get(), |opened| {
+    fn summaries(&self, sources: &[Source], step: Option<&String>) -> Result<Vec<RunSummary>> {
+        let summary = |source: &Source| {
+            with_capture(source, self.import_limits.get(), |opened| {
                 let sql = Sql::new(opened.capture, self.limits.get())?;
                 let mut summary =
                     crate::worker::summarise(&sql, &StepChoice { step: step.cloned(), skips_calls: false })?;
@@ -81,16 +82,17 @@ impl Compare {
                 Ok(summary)
             })
         };
-        self.baseline.iter().chain(&self.candidate).map(summary).collect()
+        sources.iter().map(summary).collect()
     }
 
     pub fn run(self) -> Result<ExitCode> {
         let Method { step, threshold, ignore_differences } = &self.method;
-        let mut summaries = self.summaries(step.as_ref())?;
+        let sources = Source::open_all(self.baseline.iter().chain(&self.candidate))?;
+        let mut summaries = self.summaries(&sources, step.as_ref())?;
         if let Some(common) =
             compare::other_step(&summaries, step.as_ref()).map_err(|cause| anyhow!(cause))?
         {
-            summaries = self.summaries(Some(&common))?;
+            summaries = self.summaries(&sources, Some(&common))?;
         }
         let (baseline, candidate) = summaries.split_at(self.baseline.len());
         let comparison = compare::compare(

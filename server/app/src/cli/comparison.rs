@@ -1,13 +1,22 @@
 //! A comparison for a terminal, or for a job summary.
 
-use super::markdown::{escaped, linked};
-use super::text::{BOLD, DIM, GREEN, RED, YELLOW, styled, wrapped};
+use crate::wording::markdown::{escaped, linked};
+use crate::wording::terminal::{BOLD, DIM, GREEN, RED, YELLOW, styled, wrapped};
 use tracedock_shared::compare::{Change, Comparison, Metric, Outcome, Run};
 use tracedock_shared::text::{one_line, shortened};
 use tracedock_shared::units::counted;
 
-/// Of times, and of counts and counters.
-const SHOWN: [usize; 2] = [15, 5];
+/// The groups of rows, in the order in which they are shown.
+#[derive(Clone, Copy, PartialEq)]
+enum Group {
+    /// These are the user's own words for their program.
+    OperatorsAndRanges,
+    KernelsAndCalls,
+    CountsAndCounters,
+}
+
+const SHOWN: [(Group, usize); 3] =
+    [(Group::OperatorsAndRanges, 10), (Group::KernelsAndCalls, 6), (Group::CountsAndCounters, 5)];
 const HEADINGS: [&str; 6] = ["Per step", "Baseline", "Candidate", "Change", "", "Verdict"];
 
 pub fn names(runs: &[Run]) -> String {
@@ -17,25 +26,36 @@ pub fn names(runs: &[Run]) -> String {
     }
 }
 
+fn group_of(change: &Change) -> Group {
+    let subject = &change.subject;
+    if !subject.metric.is_time() {
+        Group::CountsAndCounters
+    } else if subject.is_operator() || subject.kind == "marker" {
+        Group::OperatorsAndRanges
+    } else {
+        Group::KernelsAndCalls
+    }
+}
+
 /// The totals and then the largest findings, and how many findings are left out.
 fn shown(comparison: &Comparison, is_verbose: bool) -> (Vec<&Change>, usize) {
     let (mut totals, mut parts): (Vec<_>, Vec<_>) =
         comparison.changes.iter().partition(|change| change.subject.is_total());
     totals.sort_by_key(|change| change.subject.metric);
     parts.retain(|change| is_verbose || change.is_finding());
-    let of = |is_time: bool| {
-        parts.iter().filter(move |change| change.subject.metric.is_time() == is_time).take(if is_verbose {
-            usize::MAX
-        } else {
-            SHOWN[usize::from(!is_time)]
-        })
+    let of = |(group, limit): (Group, usize)| {
+        let rows = parts.iter().filter(move |change| group_of(change) == group);
+        rows.take(if is_verbose { usize::MAX } else { limit })
     };
-    let kept: Vec<_> = of(true).chain(of(false)).copied().collect();
+    let kept: Vec<_> = SHOWN.into_iter().flat_map(of).copied().collect();
     let left = parts.len() - kept.len();
     (totals.into_iter().chain(kept).collect(), left)
 }
 
 fn title(change: &Change) -> String {
+    if change.subject.is_total() {
+        return "Total".to_owned();
+    }
     let (label, position) = (shortened(&change.label, 70), change.position());
     if change.subject.ranges().is_empty() {
         format!("{label} {position}")

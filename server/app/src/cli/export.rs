@@ -2,6 +2,7 @@ use super::cache::with_capture;
 use super::console::{stdout, unless_closed};
 use super::limits::ImportLimits;
 use super::parquet;
+use super::source::Source;
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -13,7 +14,7 @@ use tracedock_shared::text::one_line;
 
 #[derive(Args)]
 pub struct Export {
-    /// A capture, bare or in gzip, zstd, xz, zip or tar, or a folder
+    /// A capture, bare or in gzip, zstd, xz, zip or tar; a folder; or - for stdin
     #[arg(required_unless_present = "project")]
     file: Option<PathBuf>,
     /// For parquet: all captures of this project on --server, in place of FILE. The token is taken from TRACEDOCK_TOKEN
@@ -69,7 +70,7 @@ impl Export {
             }
             _ => {}
         }
-        with_capture(file, limits, |opened| {
+        with_capture(&Source::open(file)?, limits, |opened| {
             // What has reached stdout cannot be taken back, so damage must show before the first byte.
             opened.capture.verify()?;
             if self.format == Format::Perfetto && opened.capture.sample_count() > 0 {

@@ -1,47 +1,9 @@
 //! A report for a job summary or a pull request.
 
 use super::checked::Checked;
-use tracedock_shared::report::Verdict;
-use tracedock_shared::text::one_line;
+use crate::wording::markdown::{escaped, linked, verdict, with_commands};
 
 const SHOWN_EVIDENCE: usize = 3;
-
-pub fn escaped(text: &str) -> String {
-    let mut out = String::new();
-    for c in one_line(text).chars() {
-        match c {
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '!' | '$' => out.extend(['\\', c]),
-            '<' | '>' | '&' | '@' => out += &format!("&#{};", u32::from(c)),
-            _ => out.push(c),
-        }
-    }
-    // Hosts turn bare addresses into links.
-    out.replace("://", "&#58;//").replace("www.", "www&#46;")
-}
-
-/// Keeps a remedy's commands as code. Nothing inside a code span is markup.
-fn with_commands(text: &str) -> String {
-    if text.matches('`').count() % 2 == 1 || text.contains("``") {
-        return escaped(text);
-    }
-    let part = |(index, part): (usize, &str)| {
-        if index % 2 == 1 { format!("`{}`", one_line(part)) } else { escaped(part) }
-    };
-    text.split('`').enumerate().map(part).collect()
-}
-
-/// `text` is escaped here.
-pub fn linked(text: &str, url: Option<&String>) -> String {
-    let address = |url: &String| {
-        one_line(url)
-            .replace('<', "%3C")
-            .replace('>', "%3E")
-            .replace(' ', "%20")
-            .replace(')', "%29")
-            .replace('(', "%28")
-    };
-    url.map_or_else(|| escaped(text), |url| format!("[{}]({})", escaped(text), address(url)))
-}
 
 fn remedy(remedy: Option<&String>) -> String {
     remedy.map_or(String::new(), |remedy| format!("\n**Try:** {}\n", with_commands(remedy)))
@@ -49,12 +11,7 @@ fn remedy(remedy: Option<&String>) -> String {
 
 pub fn render(checked: &Checked) -> String {
     let report = &checked.report;
-    let verdict = match report.verdict {
-        _ if checked.is_unchecked => "❔ Not checked",
-        Verdict::Pass => "✅ Pass",
-        Verdict::Warn => "⚠️ Warning",
-        Verdict::Fail => "❌ Fail",
-    };
+    let verdict = if checked.is_unchecked { "❔ Not checked" } else { verdict(report.verdict) };
     let mut out = format!(
         "## {verdict}: {}\n\n{} ({}).\n",
         linked(&checked.name, checked.url.as_ref()),
@@ -62,6 +19,13 @@ pub fn render(checked: &Checked) -> String {
         report.format
     );
     out.extend(report.notes.iter().map(|note| format!("\n> Note: {}\n", escaped(note))));
+    out + &results(checked)
+}
+
+/// Every cause and result, with no heading over them.
+pub fn results(checked: &Checked) -> String {
+    let report = &checked.report;
+    let mut out = String::new();
     for cause in &report.causes {
         out += &format!("\n### {}\n{}\n", escaped(&cause.message), remedy(cause.remedy.as_ref()));
         let explained = report.results.iter().filter(|result| cause.explains(result));

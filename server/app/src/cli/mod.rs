@@ -15,7 +15,9 @@ mod markdown;
 mod parquet;
 mod query;
 mod serve;
+mod source;
 mod storage;
+mod summary;
 mod text;
 mod upload;
 
@@ -40,6 +42,8 @@ struct Cli {
 enum Command {
     /// Run the dashboard
     Serve(Box<serve::Serve>),
+    /// Say on one screen whether a capture can be trusted, and where its time goes
+    Summary(summary::Summary),
     /// Validate a capture, with no server
     Check(check::Check),
     /// Run one read-only SQL statement over a capture
@@ -72,6 +76,7 @@ pub fn run() -> ExitCode {
     let command = Cli::parse().command;
     let outcome = devices::load().and_then(|()| match command {
         Command::Serve(command) => command.run().map(|()| ExitCode::SUCCESS),
+        Command::Summary(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Check(command) => command.run(),
         Command::Query(command) => command.run().map(|()| ExitCode::SUCCESS),
         Command::Compare(command) => command.run(),

@@ -3,6 +3,7 @@
 use super::cache::{import_with_progress, with_capture};
 use super::client::Client;
 use super::console::print;
+use super::source::Source;
 use super::upload;
 use crate::parquet::{TABLES, write_description};
 use anyhow::{Context, Result};
@@ -65,9 +66,9 @@ impl Drop for Destination {
 /// Its id comes from its bytes, so that exporting it again replaces it.
 pub fn export_file(path: &Path, output: &Path, limits: Limits) -> Result<()> {
     let system = actix_web::rt::System::new();
-    with_capture(path, limits, |opened| {
+    with_capture(&Source::open(path)?, limits, |opened| {
         let destination = Destination::open(output)?;
-        let (name, mut file) = upload::as_one_file(path, destination.scratch.path())?;
+        let (name, mut file) = upload::as_one_file(opened.input.path, destination.scratch.path())?;
         let (id, format) = (
             tracedock_library::hash_rest(Sha256::new(), &mut file)?[..24].to_owned(),
             Some(opened.capture.manifest().format.clone()),

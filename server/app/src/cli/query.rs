@@ -1,6 +1,7 @@
 use super::cache::with_capture;
 use super::console::print;
 use super::limits::{ImportLimits, SqlLimits};
+use super::source::Source;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
@@ -13,7 +14,7 @@ const MAX_CELL_WIDTH: usize = 160;
 #[derive(Args)]
 #[command(after_help = tables_help())]
 pub struct Query {
-    /// A capture, bare or in gzip, zstd, xz, zip or tar, or a folder
+    /// A capture, bare or in gzip, zstd, xz, zip or tar; a folder; or - for stdin
     file: PathBuf,
     /// One SELECT statement, in SQLite's dialect
     #[arg(allow_hyphen_values = true)]
@@ -43,7 +44,7 @@ fn tables_help() -> String {
 impl Query {
     pub fn run(self) -> Result<()> {
         let request = QueryRequest { sql: self.sql, ..QueryRequest::default() };
-        let result = with_capture(&self.file, self.import_limits.get(), |opened| {
+        let result = with_capture(&Source::open(&self.file)?, self.import_limits.get(), |opened| {
             self.limits.get().cap_process_memory();
             Sql::new(opened.capture, self.limits.get())?
                 .query(&request)

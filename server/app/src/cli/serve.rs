@@ -1,7 +1,7 @@
 use super::console::print;
 use super::limits::{CallerLimits, ImportLimits, SqlLimits};
 use super::storage::Storage;
-use crate::http::Site;
+use crate::http::{FrameOrigin, Site};
 use crate::network::{is_loopback, server_tls};
 use crate::oidc::{Provider, ProviderSettings};
 use anyhow::{Context, Result, ensure};
@@ -87,6 +87,9 @@ struct Public {
     /// Another name by which requests may call this server
     #[arg(long, env = "TRACEDOCK_ALLOW_HOST", value_name = "NAME", value_delimiter = ',')]
     allow_host: Vec<String>,
+    /// A site that may show the viewer in a frame, such as a JupyterHub. The port may be *
+    #[arg(long, env = "TRACEDOCK_ALLOW_FRAME", value_name = "ORIGIN", value_delimiter = ',')]
+    allow_frame: Vec<FrameOrigin>,
     /// Believe X-Forwarded-For and X-Forwarded-Proto. Only where nothing but the proxy can connect
     #[arg(long, env = "TRACEDOCK_TRUST_PROXY")]
     trust_proxy: bool,
@@ -156,6 +159,7 @@ impl Public {
         Ok(Site {
             public_url: self.public_url,
             other_hosts: self.allow_host,
+            frame_origins: self.allow_frame,
             trusts_proxy: self.trust_proxy,
             serves_tls,
             requires_accounts,

@@ -1,51 +1,11 @@
-//! A report for a terminal. The stream drops the colours where they are not wanted.
+//! A report for a terminal.
 
 use super::checked::Checked;
-use tracedock_shared::report::{RuleResult, Severity, Status, Verdict};
+use crate::wording::terminal::{BOLD, DIM, RED, label, styled, verdict, wrapped};
+use tracedock_shared::report::{RuleResult, Severity, Status};
 use tracedock_shared::text::one_line;
 
-const WIDTH: usize = 100;
 const SHOWN_EVIDENCE: usize = 3;
-
-pub const BOLD: &str = "1";
-pub const DIM: &str = "2";
-pub const RED: &str = "1;31";
-pub const GREEN: &str = "1;32";
-pub const YELLOW: &str = "1;33";
-const BLUE: &str = "1;34";
-
-pub fn styled(style: &str, text: &str) -> String {
-    format!("\x1b[{style}m{}\x1b[0m", one_line(text))
-}
-
-/// Each line starts with `indent` spaces. A command in backticks is not broken, so that it can be copied.
-pub fn wrapped(text: &str, indent: usize) -> String {
-    let text = one_line(text);
-    let mut in_command = false;
-    let words = text.split(|c| {
-        in_command ^= c == '`';
-        c == ' ' && !in_command
-    });
-    let mut lines: Vec<String> = Vec::new();
-    for word in words {
-        match lines.last_mut().filter(|line| indent + line.chars().count() + word.chars().count() < WIDTH) {
-            Some(line) => *line += &format!(" {word}"),
-            None => lines.push(word.to_owned()),
-        }
-    }
-    lines.iter().map(|line| format!("{:indent$}{line}\n", "")).collect()
-}
-
-fn label(result: &RuleResult) -> String {
-    let style = match (result.status, result.severity) {
-        (Status::Pass, _) => GREEN,
-        (Status::Skip, _) => DIM,
-        (_, Severity::Error) => RED,
-        (_, Severity::Warning) => YELLOW,
-        (_, Severity::Advice) => BLUE,
-    };
-    styled(style, &format!("{:<8}", result.label()))
-}
 
 fn remedy(remedy: Option<&String>) -> String {
     remedy.map_or(String::new(), |remedy| wrapped(&format!("Try: {remedy}"), 9))
@@ -53,11 +13,7 @@ fn remedy(remedy: Option<&String>) -> String {
 
 pub fn render(checked: &Checked, is_verbose: bool) -> String {
     let report = &checked.report;
-    let verdict = match report.verdict {
-        Verdict::Pass => styled(GREEN, "✓ PASS"),
-        Verdict::Warn => styled(YELLOW, "! WARN"),
-        Verdict::Fail => styled(RED, "✗ FAIL"),
-    };
+    let verdict = verdict(report.verdict);
     let mut out =
         format!("{verdict}   {} ({}): {}\n", styled(BOLD, &checked.name), report.format, report.headline());
     out.extend(checked.url.iter().map(|url| format!("         {}\n", one_line(url))));

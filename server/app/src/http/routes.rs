@@ -5,9 +5,10 @@ use super::endpoint::Access::{
 };
 use super::endpoint::{Body, Entry, Header, json, on};
 use super::{
-    admin, assets, captures, compare, openapi, operation, packs, projects, session, sharing, tus, unfurl,
-    upload, viewer,
+    admin, assets, captures, compare, openapi, operation, packs, projects, session, sharing, summary, tus,
+    unfurl, upload, viewer,
 };
+use crate::summary::Summary;
 use tracedock_shared::api::{self, List};
 use tracedock_shared::compare::{Comparison, Trends};
 use tracedock_shared::query::{QueryRequest, QueryResult, TableInfo};
@@ -56,6 +57,7 @@ let report = json::<Report>();
         on("GET captures/{id}/original", Original, captures::original, "Download the uploaded bytes").gives(BYTES).logs("capture.download"),
         on("GET captures/{id}/perfetto", Original, viewer::for_perfetto, "Download it in a form that Perfetto reads").gives(BYTES).logs("capture.download"),
         on("GET captures/{id}/report", SharedOrUploader, captures::report, "Get a report").gives(report),
+        on("GET captures/{id}/summary", SharedOrUploader, summary::summary, "Get a capture's summary").gives(json::<Summary>()),
         on("GET captures/{id}/reports", Shared, captures::reports, "List a capture's reports").gives(json::<List<api::ReportInfo>>()),
         on("POST captures/{id}/check", Capture(Member), captures::check, "Check a capture again")
             .takes(json::<api::CheckRequest>()).gives(capture).logs("capture.check"),

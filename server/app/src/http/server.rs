@@ -1,6 +1,7 @@
 //! Puts the routes, their guards and the middleware together.
 
 use super::endpoint::{Endpoint, Entry};
+use super::framing::frame_ancestors;
 use super::operation::RequestMetrics;
 use super::rate_limit::RateLimit;
 use super::site::Site;
@@ -16,7 +17,7 @@ use tracedock_library::Library;
 
 const MAX_TEXT_BYTES: usize = 1 << 20;
 const SECURITY_POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
-    connect-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+    connect-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'";
 
 pub fn server(
     library: Arc<Library>,
@@ -29,6 +30,7 @@ pub fn server(
     // Connections inherit this, which ends one whose caller has stopped reading.
     #[cfg(target_os = "linux")]
     socket2::SockRef::from(&listener).set_tcp_user_timeout(Some(rate_limit.lowest_rate.stall_time))?;
+    let policy = format!("{SECURITY_POLICY}; {}", frame_ancestors(&site.frame_origins));
     let site = Data::new(site);
     let rate_limit = Data::new(rate_limit);
     let metrics = Data::new(RequestMetrics::register(&library.metrics.registry)?);
@@ -36,7 +38,7 @@ pub fn server(
         Data::new(routes::all().map(|Entry(endpoint, _)| endpoint).collect());
     let app = move || {
         let headers = DefaultHeaders::new()
-            .add(("Content-Security-Policy", SECURITY_POLICY))
+            .add(("Content-Security-Policy", policy.clone()))
             .add(("X-Content-Type-Options", "nosniff"))
             .add(("Cross-Origin-Resource-Policy", "same-origin"))
             .add(("Referrer-Policy", "same-origin"))

@@ -1,5 +1,6 @@
 //! Where the server lives, as its users see it, and which requests are from there.
 
+use super::framing::FrameOrigin;
 use super::problem::ApiError;
 use crate::network::is_loopback;
 use crate::oidc::Provider;
@@ -19,6 +20,7 @@ const FOR_ANY_HOST: [&str; 2] = ["/healthz", "/metrics"];
 pub struct Site {
     pub public_url: Option<Url>,
     pub other_hosts: Vec<String>,
+    pub frame_origins: Vec<FrameOrigin>,
     pub trusts_proxy: bool,
     pub serves_tls: bool,
     /// Even before there is an account.

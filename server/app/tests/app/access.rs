@@ -50,7 +50,7 @@ const ROUTES: &[(&str, &[&str])] = &[
         "GET captures/{id}/tiles/{build}", "GET captures/{id}/event", "POST captures/{id}/ask", "POST captures/{id}/results",
         "GET captures/{id}/links/{link}", "GET captures/{id}/comments",
     ]),
-    (SHARED_OR_UPLOADER, &["GET captures/{id}", "GET captures/{id}/report"]),
+    (SHARED_OR_UPLOADER, &["GET captures/{id}", "GET captures/{id}/report", "GET captures/{id}/summary"]),
     (WITH_ORIGINAL, &["GET captures/{id}/original", "GET captures/{id}/perfetto"]),
     (UPLOADERS, &["POST captures", "POST demo", "POST uploads"]),
     (MEMBERS, &[

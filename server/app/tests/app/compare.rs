@@ -127,6 +127,9 @@ fn compare_exits_by_its_verdict_in_every_format() {
         "{}",
         markdown.stdout
     );
+    let row = |start: &str| markdown.stdout.find(start).unwrap();
+    assert!(row("| Total | GPU time |") < row("| forward › mlp | GPU time |"));
+    assert!(row("| forward | GPU time |") < row("| forward › mlp › "), "ranges come before kernels");
 }
 
 fn the_gate_compares_with_the_latest_good_captures_of_a_label(server: Server) {

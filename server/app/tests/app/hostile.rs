@@ -59,6 +59,9 @@ fn reports_comparisons_and_errors_keep_it_as_text() {
             assert_is_text(format, &folder.run(&[command, &["--format", format]].concat()).stdout);
         }
     }
+    for format in ["text", "markdown"] {
+        assert_is_text(format, &folder.run(&["summary", "slower", "--format", format]).stdout);
+    }
     assert_is_text(
         "text",
         &folder.run(&["query", &name, "SELECT * FROM slice JOIN args USING (arg_set_id)"]).stdout,

@@ -53,6 +53,7 @@ mod sharing;
 mod single_sign_on;
 mod stops;
 mod storage;
+mod summary;
 mod team;
 mod trends;
 mod upload;

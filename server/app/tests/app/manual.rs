@@ -105,7 +105,7 @@ fn every_command_that_the_docs_show_runs() {
             // These name a database that is not ours, so only their flags are tried.
             () if command.contains("postgres://") => format!("{command} --help"),
             () if command.starts_with("tracedock serve") => format!(
-                "exec 3< <(exec {command}); read -r line <&3; kill $!; wait; [[ $line == *ready* ]] || exit 2"
+                "exec 3< <(exec {command}\n); read -r line <&3; kill $!; wait; [[ $line == *ready* ]] || exit 2"
             ),
             () if command.starts_with("curl") => format!("set -o pipefail; {command} || exit 2"),
             () => command.clone(),

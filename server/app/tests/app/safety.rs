@@ -54,3 +54,24 @@ fn the_frameworks_own_errors_are_problems_too() {
         [("GET", "/nowhere"), ("PATCH", "/captures"), ("GET", "/captures?limit=x"), ("GET", "/captures/%00")];
     assert_eq!(statuses.map(|(method, path)| server.api(method, path, "").problem().0), [404, 405, 400, 404]);
 }
+
+#[test]
+fn only_the_origins_that_an_admin_names_may_frame_the_viewer() {
+    let ancestors = |arguments: &[&str]| {
+        let page = Server::start(arguments).request("GET", "/", &[], b"");
+        page.header("content-security-policy").split_once("frame-ancestors ").unwrap().1.to_owned()
+    };
+    assert_eq!(ancestors(&[]), "'none'");
+    assert_eq!(
+        ancestors(&["--allow-frame", "https://Hub.example.test/,http://localhost:*"]),
+        "https://hub.example.test http://localhost:*"
+    );
+
+    let folder = crate::folder::Folder::with(&[]);
+    for wrong in
+        ["*", "https://*.test", "https://a.test/lab", "https://a.test;b", "http://a.test:8:*", "a.test"]
+    {
+        let outcome = folder.run(&["serve", "--allow-frame", wrong, "--listen", "nowhere"]);
+        assert!(outcome.status == 2 && outcome.stderr.contains("give an origin"), "{wrong}: {outcome:?}");
+    }
+}

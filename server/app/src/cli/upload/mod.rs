@@ -11,6 +11,7 @@ use crate::cli::client::{Client, Failure};
 use crate::cli::compare::{self, Method};
 use crate::cli::console::{SERVER_FAILED, UNREADABLE};
 use crate::cli::limits::ImportLimits;
+use crate::cli::source::Source;
 use anyhow::{Context, Result};
 use clap::Args;
 use output::{Outcome, Output};
@@ -22,8 +23,9 @@ use std::process::ExitCode;
 use std::time::Duration;
 use tracedock_import::Input;
 use tracedock_library::hash_rest;
-use tracedock_shared::api::{Labels, parse_label};
+use tracedock_shared::api::{Capture, Labels, parse_label};
 use tracedock_shared::compare::{Comparison, Run};
+use tracedock_shared::text::one_line;
 use url::Url;
 
 /// A pipeline may let an inconclusive comparison pass, so that must hide no failure.
@@ -31,9 +33,12 @@ const WORSE_AND_WORSE: [u8; 5] = [0, compare::INCONCLUSIVE, 1, UNREADABLE, SERVE
 
 #[derive(Args)]
 pub struct Upload {
-    /// Each becomes one capture: a file, an archive or a folder
+    /// Each becomes one capture: a file, an archive, a folder, or - for stdin
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
+    /// What the library calls the capture [default: the file's name]
+    #[arg(long, conflicts_with = "split")]
+    name: Option<String>,
     /// The server's address. The token is taken from TRACEDOCK_TOKEN
     #[arg(long, env = "TRACEDOCK_SERVER", value_name = "URL", value_parser = crate::network::parse_base_url)]
     server: Url,
@@ -78,18 +83,26 @@ fn status_of(name: &str, failure: &Failure) -> (u8, String) {
     (if is_bad_input { UNREADABLE } else { SERVER_FAILED }, format!("{name}: {failure}"))
 }
 
+/// A summary only adds to the report, so its failure is no failure of the upload.
+async fn summary(client: &Client, capture: &Capture) -> Option<String> {
+    let text = client.get_text(&format!("captures/{}/summary?format=markdown", capture.id)).await;
+    let note = |failure: &Failure| {
+        eprintln!("note: {}", one_line(&format!("{} has no summary, since {failure}", capture.name)));
+    };
+    text.inspect_err(note).ok()
+}
+
 impl Upload {
     /// All are opened before any is sent, so that a mistyped name sends nothing.
     fn open_files(&self) -> Result<Vec<Named>> {
         let scratch = std::env::temp_dir();
         let mut files = Vec::new();
-        for path in &self.files {
-            let name = path.display().to_string();
-            let exported = export_reports(Input { path, name: &name }, &scratch)?;
+        for source in Source::open_all(self.files.iter())? {
+            let Input { path, name } = source.input();
+            let exported = export_reports(source.input(), &scratch)?;
             let path = exported.as_ref().map_or(path, |exported| &exported.path);
             if self.split {
-                for part in
-                    tracedock_import::split(self.import_limits.get(), Input { path, name: &name }, &scratch)?
+                for part in tracedock_import::split(self.import_limits.get(), Input { path, name }, &scratch)?
                 {
                     files.push((
                         part.name,
@@ -102,7 +115,7 @@ impl Upload {
             } else {
                 let (name, file) =
                     as_one_file(path, &scratch).with_context(|| format!("{name} cannot be read"))?;
-                files.push((name, Ok(file)));
+                files.push((self.name.clone().unwrap_or(name), Ok(file)));
             }
         }
         Ok(files)
@@ -167,7 +180,13 @@ impl Upload {
                 }
                 Err(message) => (None, Err(message)),
             };
-            outcomes.push(Outcome { name, capture, report });
+            let summary = match &capture {
+                Some(capture) if report.is_ok() && self.output.has_markdown() => {
+                    summary(client, capture).await
+                }
+                _ => None,
+            };
+            outcomes.push(Outcome { name, capture, report, summary });
         }
         outcomes
     }

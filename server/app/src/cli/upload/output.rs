@@ -10,7 +10,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use tracedock_shared::api::Capture;
-use tracedock_shared::compare::Comparison;
+use tracedock_shared::compare::{self, Comparison};
 use tracedock_shared::report::{Report, Verdict};
 use tracedock_shared::text::one_line;
 
@@ -22,6 +22,8 @@ pub struct Outcome {
     pub capture: Option<Capture>,
     /// Or the exit status, and why there is none.
     pub report: Result<Report, (u8, String)>,
+    /// In Markdown, if that is wanted.
+    pub summary: Option<String>,
 }
 
 impl Outcome {
@@ -49,12 +51,31 @@ impl Outcome {
             is_unchecked: self.status() == SERVER_FAILED,
         }
     }
+
+    fn markdown(&self) -> String {
+        let checked = self.checked();
+        let Some(summary) = &self.summary else { return markdown::render(&checked) };
+        format!(
+            "{summary}\n<details><summary>All checks</summary>\n{}\n</details>\n",
+            markdown::results(&checked)
+        )
+    }
 }
 
 /// `None` where a capture got no verdict, unless another has failed already.
 fn worst_verdict(checked: &[Checked]) -> Option<Verdict> {
     let worst = checked.iter().filter(|own| !own.is_unchecked).map(|own| own.report.verdict).max();
     if worst != Some(Verdict::Fail) && checked.iter().any(|own| own.is_unchecked) { None } else { worst }
+}
+
+/// Only a regression comes before the captures, so that a gate which failed does not open with a green mark.
+fn sections<'a>(outcomes: impl Iterator<Item = &'a Outcome>, comparisons: &[Comparison]) -> Vec<String> {
+    let (regressed, others): (Vec<_>, Vec<_>) =
+        comparisons.iter().partition(|own| own.verdict == compare::Outcome::Regressed);
+    let mut sections: Vec<_> = regressed.into_iter().map(comparison::markdown).collect();
+    sections.extend(outcomes.map(Outcome::markdown));
+    sections.extend(others.into_iter().map(comparison::markdown));
+    sections
 }
 
 /// As many whole sections as fit in `room` bytes. GitHub drops all of a summary that is too long.
@@ -91,6 +112,10 @@ pub struct Output {
 }
 
 impl Output {
+    pub fn has_markdown(&self) -> bool {
+        self.summary.is_some() || matches!(self.format, Format::Markdown)
+    }
+
     /// `not_compared` is the exit status and the cause of a comparison that failed.
     pub fn write(
         &self,
@@ -113,13 +138,6 @@ impl Output {
             );
         }
         let checked: Vec<_> = outcomes.iter().map(Outcome::checked).collect();
-        let sections = |checked: &[&Checked]| -> Vec<_> {
-            comparisons
-                .iter()
-                .map(comparison::markdown)
-                .chain(checked.iter().copied().map(markdown::render))
-                .collect()
-        };
         match self.format {
             Format::Text => {
                 let arrived = checked
@@ -144,18 +162,20 @@ impl Output {
                 ))
             }
             Format::Junit => print(&junit::render(&checked, comparisons)),
-            Format::Markdown => print(&sections(&Vec::from_iter(&checked)).join("\n")),
+            Format::Markdown => print(&sections(outcomes.iter(), comparisons).join("\n")),
         }?;
         let unwritable = |path: &Path| format!("{} cannot be written", path.display());
         if let Some(path) = &self.junit {
             std::fs::write(path, junit::render(&checked, comparisons)).with_context(|| unwritable(path))?;
         }
         if let Some(path) = &self.summary {
-            let mut worst_first = Vec::from_iter(&checked);
-            worst_first.sort_by_key(|own| std::cmp::Reverse(own.report.verdict));
+            let mut worst_first = Vec::from_iter(outcomes);
+            worst_first.sort_by_key(|own| {
+                std::cmp::Reverse(own.report.as_ref().map_or(Verdict::Fail, |report| report.verdict))
+            });
             let append = |mut file: File| {
                 let room = MAX_SUMMARY_BYTES.saturating_sub(file.metadata()?.len() as usize);
-                file.write_all(fitted(&sections(&worst_first), room).as_bytes())
+                file.write_all(fitted(&sections(worst_first.iter().copied(), comparisons), room).as_bytes())
             };
             File::options()
                 .create(true)
