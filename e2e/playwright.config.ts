@@ -1,6 +1,7 @@
 import { defineConfig } from "@playwright/test";
+import type { Options } from "./support/server.js";
 
-export default defineConfig({
+export default defineConfig<Options>({
   testDir: process.env.SUITE ?? "tests",
   timeout: 120_000,
   expect: { timeout: 30_000 },
@@ -12,4 +13,10 @@ export default defineConfig({
     screenshot: "only-on-failure",
     launchOptions: { executablePath: process.env.CHROMIUM },
   },
+  // `scripts/test` provides what the last two require, and then sets these variables.
+  projects: [
+    { name: "chromium", testIgnore: "firefox.spec.ts" },
+    ...(process.env.FIREFOX === undefined ? [] : [{ name: "firefox", testMatch: "firefox.spec.ts" }]),
+    ...(process.env.TRACEDOCK_TEST_S3 === undefined ? [] : [{ name: "postgres-s3", grep: /@postgres-s3/, use: { hasSharedStorage: true } }]),
+  ],
 });

@@ -22,6 +22,7 @@ stop_postgres() {
 
 # It listens only on a socket in a folder of its own, so no port can be taken.
 start_postgres() {
+  [[ -z ${postgres_folder:-} ]] || return 0
   postgres_programs > /dev/null || apt_install postgresql
   local programs
   programs=$(postgres_programs)
@@ -30,6 +31,6 @@ start_postgres() {
   as_database_user "$programs/initdb" -D "$postgres_folder/data" -U tracedock -A trust -E UTF8 --no-locale --no-sync > /dev/null
   as_database_user "$programs/pg_ctl" start --silent --wait -D "$postgres_folder/data" -l "$postgres_folder/log" \
     -o "-c listen_addresses='' -c unix_socket_directories=$postgres_folder -c fsync=off"
-  export TRACEDOCK_TEST_PG_DUMP=$programs/pg_dump
+  export TRACEDOCK_TEST_PG_DUMP=$programs/pg_dump TRACEDOCK_TEST_PSQL=$programs/psql
   export TRACEDOCK_TEST_POSTGRES="postgres://tracedock@localhost/postgres?host=$postgres_folder"
 }

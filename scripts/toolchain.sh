@@ -63,3 +63,10 @@ need_chromium() {
   apt_install chromium fonts-dejavu-core
   CHROMIUM=$(command -v chromium)
 }
+
+need_firefox() {
+  export FIREFOX=${FIREFOX:-$(command -v firefox-esr || command -v firefox || true)}
+  [[ -n $FIREFOX ]] && return
+  apt_install firefox-esr
+  FIREFOX=$(command -v firefox-esr)
+}

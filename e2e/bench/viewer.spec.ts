@@ -3,21 +3,27 @@
 import { expect, type Page } from "@playwright/test";
 import { drawn, picture, timeline } from "../support/pixels.js";
 import { capturePath, test } from "../support/server.js";
+import { slice } from "../support/viewer.js";
 
 const SIZES = [100_000, 100_000_000];
+const TRACK_COUNTS = [100, 10_000];
 const RUNS = 5;
 
 function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
 }
 
+/** Gives a clock of the time for which the page's main thread has worked, in milliseconds. */
+async function busyClock(page: Page): Promise<() => Promise<number>> {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable");
+  return async () => 1000 * ((await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN);
+}
+
 /** The main thread's time for each of a run of pans and zooms. No tile arrives meanwhile. */
 async function frameCost(page: Page): Promise<number> {
   await page.route("**/tiles/**", () => undefined);
-  const session = await page.context().newCDPSession(page);
-  await session.send("Performance.enable");
-  const busy = async (): Promise<number> =>
-    (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN;
+  const busy = await busyClock(page);
   const canvas = (): Promise<string> => timeline(page).evaluate((element: HTMLCanvasElement) => element.toDataURL());
   const [before, start, frames] = [await canvas(), await busy(), 60];
   await timeline(page).evaluate(async (element, count) => {
@@ -27,7 +33,7 @@ async function frameCost(page: Page): Promise<number> {
       await new Promise(requestAnimationFrame);
     }
   }, frames);
-  const cost = (1000 * ((await busy()) - start)) / frames;
+  const cost = ((await busy()) - start) / frames;
   expect((await canvas()) === before).toBe(false);
   return cost;
 }
@@ -56,6 +62,49 @@ test("a link and a frame, by the size of the capture", async ({ serve, browser }
       await page.context().close();
     }
     const cells = [size.toLocaleString("en"), `${median(waits).toFixed(0)} ms`, `${(median(transfers) / 1e6).toFixed(2)} MB`, `${median(frames).toFixed(1)} ms`];
+    console.log(`| ${cells.join(" | ")} |`);
+  }
+});
+
+test("scrolling, by the number of tracks", async ({ upload, browser }) => {
+  test.setTimeout(600_000);
+  const [frames, stepPx] = [60, 24];
+  console.log("| Tracks | Link opens in | A frame of scrolling | A jump to the end, until drawn |\n|---|---|---|---|");
+  for (const count of TRACK_COUNTS) {
+    const events = Array.from({ length: 10 * count }, (_, index) => slice("work", 100 * (index % 10) + (index % 7), 80, 1 + Math.floor(index / 10)));
+    const link = await upload(`${String(count)}-tracks.json`, events);
+    const [waits, costs, jumps]: [number[], number[], number[]] = [[], [], []];
+    for (let run = 0; run < RUNS; run++) {
+      const page = await (await browser.newContext({ viewport: { width: 1920, height: 1080 } })).newPage();
+      const tracks = page.getByRole("group", { name: "Tracks" });
+      const opening = performance.now();
+      await page.goto(link);
+      await drawn(page);
+      waits.push(performance.now() - opening);
+
+      const busy = await busyClock(page);
+      const start = await busy();
+      await tracks.evaluate(async (scroller, [frameCount, step]) => {
+        for (let frame = 0; frame < frameCount; frame++) {
+          scroller.scrollBy(0, step);
+          await new Promise(requestAnimationFrame);
+        }
+      }, [frames, stepPx] as const);
+      costs.push(((await busy()) - start) / frames);
+      await drawn(page);
+      await expect(page.getByText("Thread 1", { exact: true })).toHaveCount(0);
+
+      const jumping = performance.now();
+      await tracks.evaluate(async (scroller) => {
+        scroller.scrollTo(0, scroller.scrollHeight);
+        do await new Promise(requestAnimationFrame);
+        while (document.body.dataset.timeline !== "ready");
+      });
+      jumps.push(performance.now() - jumping);
+      await expect(page.getByText(`Thread ${String(count)}`, { exact: true })).toBeInViewport();
+      await page.context().close();
+    }
+    const cells = [count.toLocaleString("en"), `${median(waits).toFixed(0)} ms`, `${median(costs).toFixed(1)} ms`, `${median(jumps).toFixed(0)} ms`];
     console.log(`| ${cells.join(" | ")} |`);
   }
 });

@@ -1,15 +1,17 @@
 // Each test gets a server of its own, and fails if the page logs an error.
 
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+import { promisify } from "node:util";
 import { test as base, expect } from "@playwright/test";
 
-function setting(name: string): string {
+export function setting(name: string): string {
   const value = process.env[name];
   if (value === undefined) throw new Error(`${name} is not set. Run these tests with: scripts/test browser`);
   return value;
@@ -32,6 +34,26 @@ export async function tracedock(parameters: string[], env: Record<string, string
   return { status: exit[0] as number, stdout };
 }
 
+/** The variables that give a server a new PostgreSQL database and a place in S3. */
+async function sharedStorage(): Promise<Record<string, string>> {
+  const name = `browser_${randomBytes(8).toString("hex")}`;
+  const postgres = setting("TRACEDOCK_TEST_POSTGRES");
+  await promisify(execFile)(setting("TRACEDOCK_TEST_PSQL"), ["--command", `CREATE DATABASE ${name}`, postgres]);
+  return {
+    TRACEDOCK_DATABASE: `${postgres}&dbname=${name}`,
+    TRACEDOCK_STORE: `s3://captures/${name}`,
+    AWS_ENDPOINT: setting("TRACEDOCK_TEST_S3"),
+    AWS_ACCESS_KEY_ID: "tracedock-test",
+    AWS_SECRET_ACCESS_KEY: "tracedock-test",
+    NO_PROXY: "127.0.0.1",
+  };
+}
+
+export interface Options {
+  /** Whether servers run on PostgreSQL and S3, in place of SQLite and a folder. */
+  hasSharedStorage: boolean;
+}
+
 interface Fixtures {
   /** Starts a server with these flags, until the test ends. */
   serve: (...flags: string[]) => Promise<Server>;
@@ -39,13 +61,15 @@ interface Fixtures {
   upload: (name: string, events?: object[]) => Promise<string>;
 }
 
-export const test = base.extend<Fixtures>({
-  serve: async ({}, use, info) => {
+export const test = base.extend<Options & Fixtures>({
+  hasSharedStorage: [false, { option: true }],
+  serve: async ({ hasSharedStorage }, use, info) => {
     const stops: (() => Promise<void>)[] = [];
     let log = "";
     await use(async (...flags) => {
       const data = await mkdtemp(path.join(tmpdir(), "tracedock-"));
-      const server = spawn(setting("TRACEDOCK"), ["serve", "--listen", "127.0.0.1:0", "--data", data, ...flags]);
+      const env = { ...process.env, ...(hasSharedStorage ? await sharedStorage() : {}) };
+      const server = spawn(setting("TRACEDOCK"), ["serve", "--listen", "127.0.0.1:0", "--data", data, ...flags], { env });
       const exit = once(server, "exit");
       server.stderr.on("data", (bytes: Buffer) => (log += bytes.toString()));
       stops.push(async () => {

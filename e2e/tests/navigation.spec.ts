@@ -99,6 +99,12 @@ test("a search counts, lights and visits its matches", async ({ page, upload }) 
   await press(page, "Enter", "Enter", "Enter", "Shift+Enter");
   await expect(count).toHaveText("2 of 8");
   await expect(page.getByRole("tabpanel")).toContainText(/attention.*Stream 7/);
+  for (const [text, matches] of Object.entries({ "correlation=1020": "2 matches", "128": "16 matches", "block=128": "0 matches" })) {
+    await page.getByRole("searchbox", { name: "Search" }).fill(text);
+    await expect(count).toHaveText(matches);
+  }
+  await page.getByRole("searchbox", { name: "Search" }).fill("correlation=1020");
+  expect(await slicesDrawn(page, QUEUE)).toHaveLength(1);
   await page.getByRole("searchbox", { name: "Search" }).fill("/(/");
   await expect(page.getByRole("alert")).toContainText("unclosed group");
 });

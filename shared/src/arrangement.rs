@@ -43,16 +43,17 @@ impl<K> Default for Arrangement<K> {
 }
 
 impl<K> Arrangement<K> {
-    fn map<T>(&self, translate: impl Fn(&K) -> Option<T>) -> Arrangement<T> {
-        let list = |keys: &[K]| keys.iter().filter_map(&translate).collect();
+    /// `translate` is also told whether the row is one that is put out of sight.
+    fn map<T>(&self, translate: impl Fn(&K, bool) -> Option<T>) -> Arrangement<T> {
+        let list = |keys: &[K], hides| keys.iter().filter_map(|key| translate(key, hides)).collect();
         let pairs = |pairs: &[(K, u32)]| {
-            pairs.iter().filter_map(|(key, number)| Some((translate(key)?, *number))).collect()
+            pairs.iter().filter_map(|(key, number)| Some((translate(key, false)?, *number))).collect()
         };
         Arrangement {
-            opened: list(&self.opened),
-            closed: list(&self.closed),
-            pinned: list(&self.pinned),
-            hidden: list(&self.hidden),
+            opened: list(&self.opened, false),
+            closed: list(&self.closed, true),
+            pinned: list(&self.pinned, false),
+            hidden: list(&self.hidden, true),
             places: pairs(&self.places),
             heights: pairs(&self.heights),
             filter: self.filter.clone(),
@@ -127,7 +128,7 @@ impl Arrangement {
 
     pub fn by_name(&self, outline: &Outline) -> Arrangement<RowName> {
         let names = row_names(outline);
-        self.map(|key| names.iter().find(|(known, _)| known == key).map(|(_, name)| name.clone()))
+        self.map(|key, _| names.iter().find(|row| row.key == *key).map(|row| row.name.clone()))
     }
 }
 
@@ -146,60 +147,92 @@ pub struct RowName {
     pub group: String,
     /// Absent for the group itself, and empty for the row that hides its quiet tracks.
     pub track: Option<String>,
-    /// How many earlier rows have the same names, numbers aside.
+    /// How many earlier rows have the same names, ids aside.
     #[serde(default, rename = "twin")]
     pub duplicate: usize,
 }
 
-/// Process and thread ids change from run to run.
+fn number_in(word: &str) -> Option<i64> {
+    word.trim_matches(['(', ')', '[', ']']).parse().ok()
+}
+
 fn without_numbers(name: &str) -> String {
-    name.split(' ').filter(|word| word.parse::<i64>().is_err()).collect::<Vec<_>>().join(" ")
+    name.split(' ').filter(|word| number_in(word).is_none()).collect::<Vec<_>>().join(" ")
+}
+
+/// The last number is the id, which `THREAD 1 (11801) 11801` has twice.
+fn without_id(name: &str) -> Vec<&str> {
+    let id = name.split(' ').rev().find_map(number_in);
+    name.split(' ').filter(|word| id.is_none() || number_in(word) != id).collect()
 }
 
 impl RowName {
-    fn family(&self) -> (String, Option<String>) {
+    /// What stays from run to run. The number of a GPU, a queue or a rank does, and an id does not.
+    fn family(&self, has_ids: bool) -> (String, Option<String>) {
+        let lasting = |name: &str| if has_ids { without_numbers(name) } else { name.to_owned() };
         // After the dot come the device and the file.
-        let group = self.group.split(" · ").next().unwrap_or("");
-        (without_numbers(group), self.track.as_deref().map(without_numbers))
+        (lasting(self.group.split(" · ").next().unwrap_or("")), self.track.as_deref().map(lasting))
     }
 }
 
-fn row_names(outline: &Outline) -> Vec<(String, RowName)> {
-    let mut names = Vec::new();
+struct NamedRow {
+    key: String,
+    name: RowName,
+    has_ids: bool,
+}
+
+impl NamedRow {
+    /// How well the row fits a saved name, if it does. To hide the wrong row is worse than to hide none.
+    fn similarity(&self, wanted: &RowName, hides: bool) -> Option<[bool; 5]> {
+        let name = &self.name;
+        let is_same = name.track == wanted.track && name.group == wanted.group;
+        let is_of_family = name.family(self.has_ids) == wanted.family(self.has_ids);
+        let has_own_name =
+            name.track == wanted.track && name.track.as_ref().is_some_and(|own| !own.is_empty());
+        let has_own_number = name.track.as_deref().map(without_id) == wanted.track.as_deref().map(without_id);
+        let is_in_place = name.duplicate == wanted.duplicate;
+        let fits = if hides {
+            let is_numbered = wanted
+                .track
+                .as_deref()
+                .is_some_and(|own| without_id(own).into_iter().any(|word| number_in(word).is_some()));
+            is_same || (is_of_family && has_own_number && (is_in_place || is_numbered))
+        } else {
+            is_of_family || has_own_name
+        };
+        fits.then_some([is_same, is_of_family, has_own_name, has_own_number, is_in_place])
+    }
+}
+
+fn row_names(outline: &Outline) -> Vec<NamedRow> {
+    let mut rows = Vec::new();
     let mut duplicates = HashMap::<_, usize>::new();
+    let mut add = |key: String, group: &str, track: Option<String>, has_ids: bool| {
+        let name = RowName { group: group.to_owned(), track, duplicate: 0 };
+        let duplicates = duplicates.entry(name.family(has_ids)).or_default();
+        rows.push(NamedRow { key, name: RowName { duplicate: *duplicates, ..name }, has_ids });
+        *duplicates += 1;
+    };
+    for rank in &outline.ranks {
+        add(rank.summary.key.clone(), &rank.summary.name, None, false);
+    }
     for group in &outline.groups {
-        let own = [(group.key.clone(), None), (format!("{}{QUIET_SUFFIX}", group.key), Some(String::new()))];
-        let tracks = group.tracks.iter().map(|track| (track.key.clone(), Some(track.name.clone())));
-        for (key, track) in own.into_iter().chain(tracks) {
-            let name = RowName { group: group.name.clone(), track, duplicate: 0 };
-            let duplicates = duplicates.entry(name.family()).or_default();
-            names.push((key, RowName { duplicate: *duplicates, ..name }));
-            *duplicates += 1;
+        add(group.key.clone(), &group.name, None, group.has_ids);
+        add(format!("{}{QUIET_SUFFIX}", group.key), &group.name, Some(String::new()), group.has_ids);
+        for track in &group.tracks {
+            add(track.key.clone(), &group.name, Some(track.name.clone()), group.has_ids);
         }
     }
-    names
+    rows
 }
 
 impl Arrangement<RowName> {
     /// What this capture lacks is left out.
     pub fn by_key(&self, outline: &Outline) -> Arrangement {
-        let names: Vec<_> =
-            row_names(outline).into_iter().map(|(key, name)| (key, name.family(), name)).collect();
-        self.map(|wanted| {
-            let wanted_family = wanted.family();
-            let similarity = |family: &(String, Option<String>), name: &RowName| {
-                let has_own_name =
-                    name.track == wanted.track && name.track.as_ref().is_some_and(|own| !own.is_empty());
-                let is_same = name.track == wanted.track && name.group == wanted.group;
-                (*family == wanted_family || has_own_name).then_some((
-                    is_same,
-                    *family == wanted_family,
-                    has_own_name,
-                    name.duplicate == wanted.duplicate,
-                ))
-            };
+        let rows = row_names(outline);
+        self.map(|wanted, hides| {
             let similar =
-                names.iter().rev().filter_map(|(key, family, name)| Some((similarity(family, name)?, key)));
+                rows.iter().rev().filter_map(|row| Some((row.similarity(wanted, hides)?, &row.key)));
             similar.max_by_key(|(similarity, _)| *similarity).map(|(_, key)| key.clone())
         })
     }

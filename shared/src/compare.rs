@@ -273,6 +273,9 @@ pub struct Run {
     pub rank_count: usize,
     /// Of the first steps of its first rank.
     pub step_starts: Vec<Timestamp>,
+    /// What the timeline calls those steps: the number in each one's marker, or else its position.
+    #[serde(default)]
+    pub step_numbers: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -86,9 +86,19 @@ pub struct GpuUse {
     pub has_worked: bool,
 }
 
+/// The steps of the slowest rank.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct MeanStep {
+    pub count: u64,
+    pub dur: f64,
+    pub is_frame: bool,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Overview {
     pub duration: i64,
+    /// Absent for an area, and where nothing repeats.
+    pub step: Option<MeanStep>,
     pub gpus: Vec<GpuUse>,
     /// Kernels and render stages by their time; in a capture with none, all slices by their self time.
     pub top: Vec<Total>,

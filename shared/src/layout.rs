@@ -1,7 +1,8 @@
 //! Which rows the timeline has, and where.
 
 use crate::arrangement::{Arrangement, QUIET_SUFFIX};
-use crate::timeline::{Group, Outline, Track};
+use crate::folding::Folder;
+use crate::timeline::{Group, Outline, RankRow, Track};
 use crate::view::{ScrollAnchor, ViewState};
 use std::collections::{HashMap, HashSet};
 use std::ops::{Range, RangeInclusive};
@@ -12,12 +13,18 @@ pub const LANE_HEIGHT: f64 = 18.0;
 pub const TRACK_PADDING: f64 = 3.0;
 pub const TRACK_HEIGHTS: RangeInclusive<f64> = 20.0..=2000.0;
 const GROUP_HEIGHT: f64 = 22.0;
+/// With more ranks than this, a folded one gets the height of a single lane.
+const ROOMY_RANKS: usize = 8;
 const COUNTER_HEIGHT: f64 = 38.0;
 /// Pinned tracks that take more of the room than this scroll like the others.
 const MAX_PINNED_SHARE: f64 = 0.7;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Item {
+    Rank {
+        rank: usize,
+        is_open: bool,
+    },
     Group {
         group: usize,
         is_open: bool,
@@ -92,9 +99,7 @@ impl Layout {
             outline.groups.iter().enumerate().find_map(within)
         }));
         let pinned_count = items.len();
-        for group in arranged.order(outline.groups.iter().map(|group| group.key.as_str())) {
-            add_group(&mut items, group, &outline.groups[group], arranged, forced);
-        }
+        items.extend(Folder::new(&outline, arranged, forced).items());
         let rows = Vec::with_capacity(items.len());
         let by_key = HashMap::with_capacity(items.len());
         let mut layout = Self { outline, results, rows, by_key, height: 0.0, pinned_height: 0.0 };
@@ -106,13 +111,16 @@ impl Layout {
 
     fn add(&mut self, item: Item, is_pinned: bool, arranged: &Arrangement) {
         let key = match item {
+            Item::Rank { rank, .. } => self.outline.ranks[rank].summary.key.clone(),
             Item::Group { group, .. } => self.outline.groups[group].key.clone(),
             Item::Quiet { group, .. } => format!("{}{QUIET_SUFFIX}", self.outline.groups[group].key),
             _ => self.track_of(item).map(|track| track.key.clone()).unwrap_or_default(),
         };
         let chosen = arranged.heights.iter().find(|(known, _)| *known == key);
         let height = self.track_of(item).map_or(GROUP_HEIGHT, |track| {
-            chosen.map_or(natural_height(track), |(_, height)| {
+            let is_squeezed = matches!(item, Item::Rank { .. }) && self.outline.ranks.len() > ROOMY_RANKS;
+            let natural = if is_squeezed { LANE_HEIGHT + 2.0 * TRACK_PADDING } else { natural_height(track) };
+            chosen.map_or(natural, |(_, height)| {
                 f64::from(*height).clamp(*TRACK_HEIGHTS.start(), *TRACK_HEIGHTS.end())
             })
         });
@@ -130,11 +138,13 @@ impl Layout {
     fn track_of(&self, item: Item) -> Option<&Track> {
         match item {
             Item::Track { group, track } => Some(&self.outline.groups[group].tracks[track]),
+            Item::Rank { rank, is_open: false } => Some(&self.outline.ranks[rank].summary),
             Item::Result(index) => Some(&self.results[index]),
             _ => None,
         }
     }
 
+    /// What is drawn in the row: a track, or the summary of a folded rank.
     pub fn track(&self, row: &Row) -> Option<&Track> {
         self.track_of(row.item)
     }
@@ -144,8 +154,22 @@ impl Layout {
             Item::Group { group, .. } | Item::Track { group, .. } | Item::Quiet { group, .. } => {
                 Some(&self.outline.groups[group])
             }
-            Item::Result(_) => None,
+            Item::Rank { .. } | Item::Result(_) => None,
         }
+    }
+
+    /// The rank that the row stands for, or lies within.
+    pub fn rank(&self, row: &Row) -> Option<&RankRow> {
+        let rank = match row.item {
+            Item::Rank { rank, .. } => Some(rank),
+            Item::Group { .. } | Item::Quiet { .. } => self.group(row)?.rank(),
+            Item::Track { .. } | Item::Result(_) => self.track(row)?.rank,
+        };
+        self.outline.ranks.get(rank?)
+    }
+
+    pub fn outline(&self) -> &Outline {
+        &self.outline
     }
 
     pub fn rows(&self) -> &[Row] {
@@ -156,10 +180,13 @@ impl Layout {
         self.by_key.get(key).map(|index| &self.rows[*index])
     }
 
-    /// The track's row or, where that is folded away, its group's.
+    /// The track's row or, where that is folded away, its group's or its rank's.
     pub fn row_for(&self, track: &str) -> Option<&Row> {
         let has_track = |group: &&Group| group.tracks.iter().any(|own| own.key == track);
-        self.row_of(track).or_else(|| self.row_of(&self.outline.groups.iter().find(has_track)?.key))
+        let of_group = || self.row_of(&self.outline.groups.iter().find(has_track)?.key);
+        let of_rank = || self.row_of(&self.outline.rank_of(track)?.summary.key);
+        let of_folded_rank = || of_rank().filter(|row| self.track(row).is_some());
+        self.row_of(track).or_else(of_folded_rank).or_else(of_group).or_else(of_rank)
     }
 
     /// The nearest row above or below with which this one can change places.
@@ -168,6 +195,7 @@ impl Layout {
         let own = &self.rows[index];
         let is_sibling = |other: &&Row| match (own.item, other.item) {
             _ if own.is_pinned != other.is_pinned => false,
+            _ if !own.is_pinned && self.rank(own) != self.rank(other) => false,
             (Item::Group { .. }, Item::Group { .. }) => true,
             (Item::Track { group, .. }, Item::Track { group: other, .. }) => own.is_pinned || group == other,
             _ => false,
@@ -190,6 +218,7 @@ impl Layout {
         let keys_of = |rows: &[Row]| -> Vec<String> {
             let tracks = rows.iter().filter(|row| matches!(row.item, Item::Track { .. }));
             match (rows[0].item, self.group(&rows[0])) {
+                (Item::Rank { is_open: false, .. }, _) => vec![rows[0].key.clone()],
                 (Item::Group { is_open, .. }, Some(group))
                     if !is_open || tracks.clone().count() == group.tracks.len() =>
                 {
@@ -198,7 +227,9 @@ impl Layout {
                 _ => tracks.map(|row| row.key.clone()).collect(),
             }
         };
-        rows.chunk_by(|_, next| !matches!(next.item, Item::Group { .. })).flat_map(keys_of).collect()
+        rows.chunk_by(|_, next| !matches!(next.item, Item::Group { .. } | Item::Rank { .. }))
+            .flat_map(keys_of)
+            .collect()
     }
 
     /// How much at the top stays in place while the rest scrolls.
@@ -233,7 +264,7 @@ impl Layout {
     /// The top and bottom of a track's lane.
     pub fn lane_extent(&self, track: &str, lane: u32) -> Option<Range<f64>> {
         let row = self.row_for(track)?;
-        Some(match self.track(row).filter(|track| track.counter.is_none()) {
+        Some(match self.track(row).filter(|own| own.key == track && own.counter.is_none()) {
             Some(track) => {
                 let top = row.top + TRACK_PADDING + f64::from(lane) * row.lane_height(track);
                 top..top + row.lane_height(track)
@@ -242,7 +273,7 @@ impl Layout {
         })
     }
 
-    /// With no position of its own, a view scrolls to what it points at, and to its group's name if both fit.
+    /// With no position of its own, a view scrolls to what it points at, and to its rank's or group's name if both fit.
     pub fn scroll_for(&self, view: &ViewState, visible: f64) -> f64 {
         let fixed = self.fixed_height(visible);
         let anchored = view
@@ -253,62 +284,15 @@ impl Layout {
             let selected = view.selection.as_ref();
             let key = view.highlighted_track.as_ref().or(selected.map(|selection| &selection.track))?;
             let lane = self.lane_extent(key, selected.map_or(0, |selection| selection.lane))?;
-            let heading = self.row_of(&self.group(self.row_for(key)?)?.key).map_or(0.0, |row| row.top);
+            let row = self.row_for(key)?;
+            let heading_key =
+                self.rank(row).map(|rank| &rank.summary.key).or(self.group(row).map(|group| &group.key))?;
+            let heading = self.row_of(heading_key).map_or(0.0, |row| row.top);
             let heading_fits = lane.end + LANE_HEIGHT - heading <= visible - fixed;
             (lane.end + TRACK_PADDING > visible)
                 .then(|| if heading_fits { heading } else { lane.start - (visible - fixed) / 3.0 } - fixed)
         };
         anchored.or_else(revealing).unwrap_or(0.0).min(self.height - visible).max(0.0).round()
-    }
-}
-
-fn add_group(
-    items: &mut Vec<Item>,
-    index: usize,
-    group: &Group,
-    arranged: &Arrangement,
-    forced: &ForcedTracks,
-) {
-    let words: Vec<_> = arranged.filter.split_whitespace().map(str::to_lowercase).collect();
-    let is_highlighted = |track: &Track| forced.highlighted == Some(&track.key);
-    let is_forced = |track: &Track| is_highlighted(track) || forced.failed.contains(track.key.as_str());
-    let is_listed = |track: &Track| {
-        let passes_filter = || {
-            let names = format!("{} {}", group.name, track.name).to_lowercase();
-            words.iter().all(|word| names.contains(word))
-        };
-        let is_hidden = arranged.hidden.contains(&group.key) || arranged.hidden.contains(&track.key);
-        !arranged.pinned.contains(&track.key)
-            && (is_highlighted(track) || (!is_hidden && (words.is_empty() || passes_filter())))
-    };
-    let mut tracks = arranged.order(group.tracks.iter().map(|track| track.key.as_str()));
-    tracks.retain(|track| is_listed(&group.tracks[*track]));
-    if tracks.is_empty() {
-        return;
-    }
-    let has = |test: &dyn Fn(&Track) -> bool| tracks.iter().any(|track| test(&group.tracks[*track]));
-    let starts_open =
-        !group.folded || !words.is_empty() || arranged.opened.contains(&group.key) || has(&is_forced);
-    let is_open = has(&is_highlighted) || (starts_open && !arranged.closed.contains(&group.key));
-    items.push(Item::Group { group: index, is_open });
-    if !is_open {
-        return;
-    }
-    let (quiet, busy): (Vec<_>, Vec<_>) = tracks.into_iter().partition(|track| {
-        let track = &group.tracks[*track];
-        track.quiet
-            && words.is_empty()
-            && !is_forced(track)
-            && arranged.places.iter().all(|(key, _)| *key != track.key)
-    });
-    let item = |track| Item::Track { group: index, track };
-    items.extend(busy.into_iter().map(item));
-    if !quiet.is_empty() {
-        let is_open = arranged.opened.contains(&format!("{}{QUIET_SUFFIX}", group.key));
-        items.push(Item::Quiet { group: index, count: quiet.len(), is_open });
-        if is_open {
-            items.extend(quiet.into_iter().map(item));
-        }
     }
 }
 

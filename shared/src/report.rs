@@ -182,6 +182,11 @@ impl RuleResult {
         matches!(self.status, Status::Fail | Status::Error)
     }
 
+    /// Whether it says how the run could be better, and nothing against the capture.
+    pub fn is_advice(&self) -> bool {
+        self.status == Status::Fail && self.severity == Severity::Advice
+    }
+
     /// The outcome in one word.
     pub fn label(&self) -> &'static str {
         match self.status {
@@ -252,10 +257,8 @@ impl Report {
 
     /// For example "2 of 9 checks passed".
     pub fn headline(&self) -> String {
-        let is_advice =
-            |result: &&RuleResult| result.status == Status::Fail && result.severity == Severity::Advice;
         let skipped = self.count(Status::Skip);
-        let advice = self.results.iter().filter(is_advice).count();
+        let advice = self.results.iter().filter(|result| result.is_advice()).count();
         let checks = match self.results.len() - skipped - advice {
             0 if advice == 0 => "No check applied".to_owned(),
             0 => "No check failed".to_owned(),

@@ -17,6 +17,8 @@ pub struct Outline {
     /// Absent if nothing in the capture has a time.
     pub bounds: Option<TimeRange>,
     pub groups: Vec<Group>,
+    /// In the order of their numbers. Empty unless several ranks have GPU work.
+    pub ranks: Vec<RankRow>,
     /// How busy all GPUs are, and all else. See `Group::activity`.
     pub activity: [LaneId; 2],
     /// Counters measured per draw or dispatch. In their tiles, the sample's number stands for time.
@@ -47,6 +49,24 @@ impl Outline {
     pub fn track(&self, key: &str) -> Option<&Track> {
         self.timed_tracks().chain(&self.measured).find(|track| track.key == key)
     }
+
+    /// The rank that a track or a group is folded into.
+    pub fn rank_of(&self, key: &str) -> Option<&RankRow> {
+        let rank = match self.groups.iter().find(|group| group.key == key) {
+            Some(group) => group.rank(),
+            None => self.track(key)?.rank,
+        };
+        self.ranks.get(rank?)
+    }
+}
+
+/// The row that the tracks of one rank fold into.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RankRow {
+    /// Has the rank's key and name. Its lanes are that of the busiest queue, and then that of the collectives.
+    pub summary: Track,
+    /// As `Group::activity`, for the GPU work on the rank's other lanes.
+    pub activity: LaneId,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -57,7 +77,17 @@ pub struct Group {
     pub folded: bool,
     /// Its tiles are a counter's, with how many of the group's tracks were busy in each bucket.
     pub activity: LaneId,
+    /// Whether its name, or those of its tracks, hold ids of processes and threads, which change from run to run.
+    pub has_ids: bool,
     pub tracks: Vec<Track>,
+}
+
+impl Group {
+    /// The rank that all of its tracks belong to.
+    pub fn rank(&self) -> Option<usize> {
+        let rank = self.tracks.first()?.rank;
+        if self.tracks.iter().all(|track| track.rank == rank) { rank } else { None }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -70,6 +100,12 @@ pub struct Track {
     /// So little happens on it that it starts folded away.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub quiet: bool,
+    /// Another track shows the same, so it has a row only where the view asks for it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_repeat: bool,
+    /// An index into the outline's ranks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rank: Option<usize>,
     /// Its slices are the times in which a GPU did nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub shows_gaps: bool,
@@ -248,6 +284,7 @@ pub(crate) mod fixtures {
             name: name.to_string(),
             folded: name.starts_with('('),
             activity: LaneId(0),
+            has_ids: !name.starts_with("GPU"),
             tracks: tracks.iter().map(track).collect(),
         };
         Outline { groups: groups.iter().map(group).collect(), ..Outline::default() }

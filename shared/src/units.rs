@@ -54,6 +54,11 @@ pub fn is_short(unit: &str) -> bool {
     unit.chars().count() <= 3 || unit == "bytes"
 }
 
+/// Whether `quantity` spells the unit in powers of 1024.
+pub fn is_binary(unit: &str) -> bool {
+    matches!(unit, "bytes" | "B" | "B/s" | "bytes/s")
+}
+
 /// A whole number in full, any other to six digits: `1,230,457`, `0.333333`.
 pub fn number(value: f64) -> String {
     if value.abs() < 1e15 && (value.fract() == 0.0 || value.abs() >= 1e5) {

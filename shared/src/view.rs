@@ -5,6 +5,7 @@ use crate::event::EventRef;
 use crate::insight::Scope;
 use crate::report::{Evidence, LineRef};
 use crate::time::{TimeRange, Timestamp};
+use crate::timeline::Outline;
 
 const VERSION: u32 = 2;
 
@@ -120,6 +121,16 @@ impl Panel {
     }
 }
 
+/// The order that was chosen for a table.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Sort {
+    /// Has no dot.
+    pub table: String,
+    /// The column's title.
+    pub column: String,
+    pub descends: bool,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ViewState {
     /// Absent for the whole capture.
@@ -147,6 +158,9 @@ pub struct ViewState {
     pub panel_percent: Option<u8>,
     /// What is chosen within the panel: a kind of slice, or a path of ranges.
     pub panel_choice: String,
+    pub sorts: Vec<Sort>,
+    /// The key of the block that the flame graph is zoomed to.
+    pub flame_zoom: String,
     pub chart_filter: String,
     pub chart_mode: String,
     /// The keys of the counters that are charted together.
@@ -186,8 +200,38 @@ impl ViewState {
         if self.panel != panel {
             self.panel = panel;
             self.panel_choice.clear();
+            self.flame_zoom.clear();
         }
         self.panel_percent.take_if(|percent| *percent == 0);
+    }
+
+    /// `tracks`, with the ranks and the repeated tracks opened that the view points into, unless they were closed.
+    pub fn arrangement(&self, outline: &Outline) -> Arrangement {
+        let mut arranged = self.tracks.clone();
+        let single = [
+            self.highlighted_track.as_ref(),
+            self.selection.as_ref().map(|at| &at.track),
+            self.top.as_ref().map(|top| &top.key),
+        ];
+        for key in single.into_iter().flatten().chain(&self.area.tracks) {
+            if arranged.pinned.contains(key) {
+                continue;
+            }
+            let repeat = outline.track(key).filter(|track| track.is_repeat);
+            for row in outline.rank_of(key).map(|rank| &rank.summary).into_iter().chain(repeat) {
+                let is_forced = Some(key) == self.highlighted_track.as_ref();
+                if !arranged.opened.contains(&row.key) && (is_forced || !arranged.closed.contains(&row.key)) {
+                    arranged.set_open(&row.key, true);
+                }
+            }
+        }
+        arranged
+    }
+
+    /// Sorts a table, in place of its earlier order.
+    pub fn sort(&mut self, sort: Sort) {
+        self.sorts.retain(|known| known.table != sort.table);
+        self.sorts.push(sort);
     }
 
     /// The query string that shows a place beside a panel, or a line in its log. Empty if it names no place.
@@ -199,9 +243,11 @@ impl ViewState {
 
     /// Empty for the default view.
     pub fn to_query(&self) -> String {
-        if *self == Self::default() {
-            return String::new();
-        }
+        if *self == Self::default() { String::new() } else { self.to_explicit_query() }
+    }
+
+    /// Never empty, so that a project's default layout does not take the place of this view.
+    pub fn to_explicit_query(&self) -> String {
         let range_text = |range: TimeRange| format!("{}_{}", range.start.0, range.end.0);
         let unless_empty = |text: String| Some(text).filter(|text| !text.is_empty());
         let keys = |keys: &[String]| unless_empty(keys.join("."));
@@ -233,6 +279,7 @@ impl ViewState {
             ("panel", (self.panel != Panel::default()).then(|| self.panel.as_str().to_owned())),
             ("height", self.panel_percent.map(|percent| percent.to_string())),
             ("show", unless_empty(self.panel_choice.clone())),
+            ("zoom", unless_empty(self.flame_zoom.clone())),
             ("as", unless_empty(self.chart_mode.clone())),
             ("plot", keys(&self.chosen_counters)),
             ("charts", unless_empty(self.chart_filter.clone())),
@@ -240,7 +287,12 @@ impl ViewState {
         ];
         let present = pairs.into_iter().filter_map(|(key, value)| Some((key, value?)));
         let results = self.tracks.sql.iter().map(|sql| ("result", sql.clone()));
-        form_urlencoded::Serializer::new(String::new()).extend_pairs(present.chain(results)).finish()
+        let sorts = self.sorts.iter().map(|Sort { table, column, descends }| {
+            ("sort", format!("{table}.{}.{column}", if *descends { "desc" } else { "asc" }))
+        });
+        form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(present.chain(results).chain(sorts))
+            .finish()
     }
 
     /// A short link has only this, and the server knows the rest.
@@ -317,6 +369,16 @@ impl ViewState {
             "find" => self.search = value.to_owned(),
             "path" => self.shows_path = value.parse::<u8>().ok()? != 0,
             "show" => self.panel_choice = value.to_owned(),
+            "zoom" => self.flame_zoom = value.to_owned(),
+            "sort" => {
+                let (table, rest) = value.split_once('.')?;
+                let (direction @ ("asc" | "desc"), column) = rest.split_once('.')? else { return None };
+                self.sort(Sort {
+                    table: table.to_owned(),
+                    column: column.to_owned(),
+                    descends: direction == "desc",
+                });
+            }
             "as" => self.chart_mode = value.to_owned(),
             "plot" => self.chosen_counters = keys(),
             "pack" => self.pack = Some(value.to_owned()),

@@ -2,8 +2,10 @@
 
 use crate::features::viewer::Viewer;
 use crate::router::href;
+use crate::widgets::markdown::{copy_button, with_link};
 use crate::widgets::{badge, with_code};
 use leptos::prelude::*;
+use tracedock_shared::markdown::{escaped, with_commands};
 use tracedock_shared::report::{Cause, Evidence, Report, RuleResult, Severity, Status};
 use tracedock_shared::units;
 use tracedock_shared::view::{Panel, ViewState};
@@ -11,10 +13,19 @@ use web_sys::MouseEvent;
 
 /// Beside a timeline, a link moves it. Elsewhere it opens the capture's page.
 pub fn evidence_link(evidence: &Evidence, capture_id: &str, viewer: Option<Viewer>, text: String) -> AnyView {
+    evidence_link_around(evidence, capture_id, viewer, text.into_any())
+}
+
+pub fn evidence_link_around(
+    evidence: &Evidence,
+    capture_id: &str,
+    viewer: Option<Viewer>,
+    text: AnyView,
+) -> AnyView {
     let query =
         ViewState::link_to(evidence, if viewer.is_some() { Panel::Selection } else { Panel::Verdict });
     if query.is_empty() {
-        return text.into_any();
+        return text;
     }
     let evidence = StoredValue::new(evidence.clone());
     let follow = move |click: MouseEvent| {
@@ -32,6 +43,52 @@ pub fn evidence_link(evidence: &Evidence, capture_id: &str, viewer: Option<Viewe
         })
     });
     view! { <a class="evidence" class:current=is_current href=href(&format!("/c/{capture_id}?{query}")) on:click=follow>{text}</a> }.into_any()
+}
+
+/// A result, or a cause with the evidence of its first result.
+pub struct Finding<'a> {
+    pub label: &'static str,
+    pub message: &'a str,
+    pub remedy: Option<&'a str>,
+    pub evidence: Option<&'a Evidence>,
+    pub gain: Option<i64>,
+}
+
+impl<'a> Finding<'a> {
+    pub fn of_result(result: &'a RuleResult) -> Self {
+        Self {
+            label: result.label(),
+            message: &result.message,
+            remedy: result.remedy.as_deref(),
+            evidence: result.evidence.first(),
+            gain: result.at_stake_ns,
+        }
+    }
+
+    pub fn of_cause(cause: &'a Cause, report: &'a Report) -> Self {
+        let mut explained = report.results.iter().filter(|result| cause.explains(result));
+        Self {
+            label: "cause",
+            message: &cause.message,
+            remedy: cause.remedy.as_deref(),
+            evidence: explained.find_map(|result| result.evidence.first()),
+            gain: None,
+        }
+    }
+
+    pub fn copy_button(&self, capture_id: &str) -> AnyView {
+        let gain = self.gain.map(|gain| format!(", saves {}", units::duration(gain as f64)));
+        let mut text = format!("**{}{}:** {}\n", self.label, gain.unwrap_or_default(), escaped(self.message));
+        text.extend(self.remedy.map(|remedy| format!("\n**Try:** {}\n", with_commands(remedy))));
+        let query = self
+            .evidence
+            .map(|place| ViewState::link_to(place, Panel::Verdict))
+            .filter(|query| !query.is_empty());
+        let address = query.map(|query| {
+            location().origin().unwrap_or_default() + &href(&format!("/c/{capture_id}?{query}"))
+        });
+        copy_button("the finding", Callback::new(move |()| with_link(&text, address.clone())))
+    }
 }
 
 fn result_badge(result: &RuleResult) -> AnyView {
@@ -77,6 +134,7 @@ impl Context<'_> {
             <li class="result">
                 {result_badge(result)}
                 <div><p>{message}</p>{remedy}{others}</div>
+                {result.is_finding().then(|| Finding::of_result(result).copy_button(self.capture_id))}
                 <span class="rule optional">{result.full_id()}</span>
             </li>
         }
@@ -87,6 +145,7 @@ impl Context<'_> {
         let explained = report.results.iter().filter(|result| cause.explains(result));
         view! {
             <section class="cause">
+                {Finding::of_cause(cause, report).copy_button(self.capture_id)}
                 <h2>{cause.message.clone()}</h2>
                 {remedy(cause.remedy.as_ref())}
                 <ul class="results">{explained.map(|result| self.result(result, cause.remedy.is_some())).collect_view()}</ul>

@@ -1,10 +1,47 @@
 //! A plot with its legend and its download.
 
-use super::plot::{Plot, layer_color};
+use super::markdown::{copy_button, with_link};
+use super::plot::{Axis, Layer, Plot, Scale, Shape, layer_color};
 use super::theme::{Theme, css};
 use crate::browser;
 use leptos::{html, prelude::*};
+use tracedock_shared::{markdown, units};
 use web_sys::MouseEvent;
+
+fn value_text(axis: &Axis, value: f64) -> String {
+    match &axis.scale {
+        Scale::Time => units::duration(value),
+        Scale::Count => units::grouped(value.round() as i64),
+        Scale::Unit(unit) => units::quantity(value, unit.as_deref()),
+        Scale::Logarithmic => units::quantity(10_f64.powf(value), None),
+    }
+}
+
+/// Markdown holds no picture, so each series is a row with the values that it spans.
+fn to_markdown(plot: &Plot) -> String {
+    let span = |axis: &Axis, values: Vec<f64>| {
+        let ends = [f64::min, f64::max]
+            .map(|pick| values.iter().copied().reduce(pick).map(|end| value_text(axis, end)));
+        match ends {
+            [Some(low), Some(high)] if low != high => format!("{low} to {high}"),
+            [low, _] => low.unwrap_or_default(),
+        }
+    };
+    let row = |layer: &Layer| {
+        let heights = layer.extents.iter().map(|&(_, _, low, high)| match layer.shape {
+            Shape::Bubbles => [low; 2],
+            // A bar has its other end at zero.
+            Shape::Bars if low == 0.0 || high == 0.0 => [low + high; 2],
+            _ => [low, high],
+        });
+        let across = layer.extents.iter().flat_map(|own| [own.0, own.1]);
+        vec![layer.name.clone(), span(&plot.x, across.collect()), span(&plot.y, heights.flatten().collect())]
+    };
+    let title =
+        |axis: &Axis| (if axis.title.is_empty() { "Values".to_owned() } else { axis.title.clone() }, true);
+    let columns = [("Series".to_owned(), false), title(&plot.x), title(&plot.y)];
+    markdown::table(&columns, &plot.legend().map(row).collect::<Vec<_>>())
+}
 
 /// `summary` is given the values under the pointer, and so is `on_click`.
 #[component]
@@ -43,6 +80,8 @@ pub fn Chart(
     let download = move |_| {
         plot.with(|plot| plot.as_ref()?.to_svg(&theme.get())).map(|svg| browser::download("chart.svg", &svg));
     };
+    let copied =
+        Callback::new(move |()| with_link(&plot.read().as_ref().map(to_markdown).unwrap_or_default(), None));
     let legend = move || {
         let has_several = names.with(Vec::len) > 1;
         let entry = |(index, name): (usize, String)| {
@@ -57,6 +96,7 @@ pub fn Chart(
                 {legend}
                 <span class="note">{move || summary.run(hovered.get())}</span>
                 <button class="quiet" aria-label=move || format!("Download {} as SVG", names.get().join(", ")) on:click=download>"SVG"</button>
+                {copy_button("the chart", copied)}
             </figcaption>
             <canvas
                 node_ref=canvas

@@ -100,6 +100,21 @@ impl Axis {
         }
     }
 
+    /// What plotters' round numbers are multiplied by, so that bytes tick at 5 GiB and not at 5 GB.
+    fn tick_unit(&self) -> f64 {
+        let largest = self.range.start.abs().max(self.range.end.abs()).max(1.0);
+        match &self.scale {
+            Scale::Unit(Some(unit)) if units::is_binary(unit) => {
+                1024_f64.powf((largest.log2() / 10.0).floor())
+            }
+            _ => 1.0,
+        }
+    }
+
+    fn tick_range(&self) -> Range<f64> {
+        self.range.start / self.tick_unit()..self.range.end / self.tick_unit()
+    }
+
     /// How many labels to ask for, where `room` would fit.
     fn label_count(&self, room: usize) -> usize {
         match self.scale {
@@ -171,12 +186,13 @@ impl Plot {
             .margin_right(px(RIGHT))
             .x_label_area_size(px(BOTTOM))
             .y_label_area_size(px(LEFT));
+        let mut ticked = builder.build_cartesian_2d(self.x.tick_range(), self.y.tick_range()).ok()?;
         let mut chart = builder.build_cartesian_2d(self.x.range.clone(), self.y.range.clone()).ok()?;
         let font = ("sans-serif", 11.0 * scale).into_font().color(&color(theme.faint_text));
-        let x_label = |x: &f64| self.x.label(*x);
-        let y_label = |y: &f64| self.y.label(*y);
+        let x_label = |x: &f64| self.x.label(x * self.x.tick_unit());
+        let y_label = |y: &f64| self.y.label(y * self.y.tick_unit());
         let x_labels = (f64::from(area.dim_in_pixel().0) / scale / 90.0) as usize;
-        let mut mesh = chart.configure_mesh();
+        let mut mesh = ticked.configure_mesh();
         mesh.x_labels(self.x.label_count(x_labels));
         mesh.y_labels(self.y.label_count(4)).disable_x_mesh().max_light_lines(0);
         mesh.x_label_formatter(&x_label)

@@ -146,7 +146,12 @@ impl Picture {
     fn timeline(&mut self, index: &Timeline, view: &ViewState, viewport: Viewport) -> Result<()> {
         let wanted =
             ForcedTracks { highlighted: view.highlighted_track.as_deref(), ..ForcedTracks::default() };
-        let layout = Layout::new(Arc::new(index.outline().clone()), Vec::new(), &view.tracks, &wanted);
+        let layout = Layout::new(
+            Arc::new(index.outline().clone()),
+            Vec::new(),
+            &view.arrangement(index.outline()),
+            &wanted,
+        );
         let visible = HEIGHT - HEADING;
         for (row, top) in layout.rows_shown(layout.scroll_for(view, visible), visible) {
             let ys = HEADING + top..HEADING + top + row.height;
@@ -157,7 +162,11 @@ impl Picture {
                     self.track(index, track, viewport, ys)?;
                 }
                 (_, Some(group)) => self.text(&group.name, 8.0..WIDTH, ys.start + 4.0, &FONT_8X13, TEXT),
-                _ => {}
+                _ => {
+                    if let Some(rank) = layout.rank(row).filter(|rank| rank.summary.key == row.key) {
+                        self.text(&rank.summary.name, 8.0..WIDTH, ys.start + 4.0, &FONT_8X13, TEXT);
+                    }
+                }
             }
         }
         Ok(())

@@ -161,6 +161,39 @@ fn type_of(header: u64) -> u64 {
     header & ((1 << TYPE_BITS) - 1)
 }
 
+/// A value as it is stored. JSON is its text.
+pub(crate) enum PackedValue<'a> {
+    Int(i64),
+    Real(f64),
+    Interned(Option<StringId>),
+    Text(&'a [u8]),
+}
+
+/// Whether an argument passes `test`, which is given its key and value. Nothing is allocated.
+pub(crate) fn any(
+    segment: &Segment,
+    id: ArgsId,
+    test: impl Fn(Option<StringId>, PackedValue) -> bool,
+) -> Result<bool> {
+    if id.is_empty() {
+        return Ok(false);
+    }
+    let input = &mut segment.prefixed_bytes(id.0 as u64 - 1)?;
+    while !input.is_empty() {
+        let header = varint::read(input).ok_or(CUT)?;
+        let value = match type_of(header) {
+            INT | ATTRIBUTE => PackedValue::Int(varint::read_signed(input).ok_or(CUT)?),
+            REAL => PackedValue::Real(f64::from_le_bytes(varint::read_array(input).ok_or(CUT)?)),
+            INTERNED => PackedValue::Interned(StringId::from_cell(varint::read(input).ok_or(CUT)? as i64)),
+            _ => PackedValue::Text(varint::read_bytes(input).ok_or(CUT)?),
+        };
+        if type_of(header) != ATTRIBUTE && test(StringId::from_cell((header >> TYPE_BITS) as i64), value) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 /// Skips the arguments without decoding them.
 pub(crate) fn unpack_attributes(segment: &Segment, id: ArgsId, out: &mut Attributes) -> Result<()> {
     if id.is_empty() {

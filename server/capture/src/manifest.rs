@@ -37,6 +37,8 @@ pub(crate) mod slice_column {
     pub const DUR: usize = 1;
     pub const NAME: usize = 2;
     pub const FLAGS: usize = 3;
+    /// The arguments of the begin, and those of the end.
+    pub const ARGS: [usize; 2] = [7, 8];
     pub const COUNT: usize = 9;
     /// In `FLAGS`, above the kind.
     pub const UNENDED: i64 = 8;

@@ -129,6 +129,11 @@ impl Derived {
         &self.steps.ranks
     }
 
+    /// As `Steps::rank_of`.
+    pub fn rank_of(&self, track: tracedock_capture::TrackId) -> Option<usize> {
+        self.steps.rank_of(track)
+    }
+
     pub fn rank_count(&self) -> u64 {
         self.steps.ranks.len() as u64
     }

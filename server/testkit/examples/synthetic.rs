@@ -4,8 +4,8 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 use tracedock_testkit::{
-    Bottleneck, LargeTrace, Run, adreno, data_parallel, hostile, nsys_run, opencl, program, radeon, rocpd,
-    samples, scheduling, tar, training,
+    Bottleneck, LargeTrace, Recorder, Run, adreno, data_parallel, hostile, job, nsys_run, opencl, program,
+    radeon, rocpd, samples, scheduling, tar, training,
 };
 
 const GPA_CSV: &str =
@@ -31,6 +31,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut loading = [100.0; 24];
     loading[17] = 5100.0;
     fs::write(folder.join("straggler.tar"), data_parallel(&loading))?;
+    fs::write(folder.join("job.tar"), data_parallel(&[500.0, 500.0, 15_500.0, 500.0]))?;
+    let shuffled =
+        [10, 0, 2].map(|rank| Recorder::of_rank(rank, 11).steps(2, |run, _| run.launch("gemm", 100.0)));
+    fs::write(folder.join("shuffled.tar"), job(shuffled))?;
     fs::write(folder.join("scheduling.pftrace"), scheduling())?;
     fs::write(folder.join("before.json"), Run::default().to_json())?;
     fs::write(folder.join("after.json"), Run { steps: 6, ..Run::slow() }.to_json())?;

@@ -1,10 +1,11 @@
-//! What a table's cell holds, and how that is sorted and downloaded.
+//! What a table's cell holds, and how that is shown, sorted and downloaded.
 
 use crate::widgets::parts::{Part, describe};
 use std::cmp::Ordering;
 use tracedock_shared::insight::{Label, Named};
 use tracedock_shared::query::Value;
 use tracedock_shared::report::Evidence;
+use tracedock_shared::units;
 
 #[derive(Clone)]
 pub enum Cell {
@@ -68,6 +69,22 @@ impl Cell {
                 Some(text)
             }
             _ => None,
+        }
+    }
+
+    /// As people read it. Times count from `origin`.
+    pub fn display(&self, origin: i64) -> String {
+        match self {
+            Self::Count(count) => units::grouped(*count as i64),
+            Self::Duration(ns) => units::duration(*ns as f64),
+            Self::Time(ts) => units::exact_time((ts - origin) / 1000 * 1000, ts - origin),
+            Self::Share(part, whole) => units::share(*part, *whole),
+            Self::Change(change) => format!("{:+.0}%", (100.0 * change).round() + 0.0),
+            Self::Quantity(value, unit) => {
+                units::quantity(*value, unit.as_deref().filter(|unit| units::is_short(unit)))
+            }
+            Self::Parts(parts) => describe(parts),
+            other => other.text().unwrap_or("").to_owned(),
         }
     }
 

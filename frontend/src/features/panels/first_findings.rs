@@ -1,82 +1,67 @@
-//! The findings on the first screen: what speaks against the capture, and then the advice with the largest gain.
+//! The findings on the first screen: what speaks against the capture, and the advice with the largest gain.
 
-use crate::features::findings::evidence_link;
+use super::availability::shortcut;
+use crate::features::findings::{Finding, evidence_link};
 use crate::features::viewer::Viewer;
-use crate::widgets::{badge, note, with_code};
+use crate::widgets::{badge, with_code};
 use leptos::prelude::*;
-use tracedock_shared::report::{Evidence, Report, RuleResult, Severity, Status};
+use tracedock_shared::report::Report;
 use tracedock_shared::units;
 use tracedock_shared::view::{Panel, ViewState};
 
 const LISTED_FAILURES: usize = 2;
 const LISTED_ADVICE: usize = 5;
 
-struct Finding<'a> {
-    message: &'a str,
-    remedy: Option<&'a str>,
-    evidence: Option<&'a Evidence>,
-    gain: Option<i64>,
-}
-
-impl<'a> Finding<'a> {
-    fn of(result: &'a RuleResult) -> Self {
-        Self {
-            message: &result.message,
-            remedy: result.remedy.as_deref(),
-            evidence: result.evidence.first(),
-            gain: result.at_stake_ns,
-        }
-    }
-
-    fn text(&self, viewer: Viewer, has_remedy: bool) -> AnyView {
-        let place = self.evidence.filter(|place| !ViewState::link_to(place, Panel::Overview).is_empty());
-        let link = place.map(|place| evidence_link(place, &viewer.id(), Some(viewer), "Show it".to_owned()));
-        let remedy = if has_remedy { self.remedy } else { None };
-        view! {
-            <div>
-                <p>{self.message.to_owned()}" "{link}</p>
-                {remedy.map(|text| view! { <p class="note">"Try: "{with_code(text)}</p> })}
-            </div>
-        }
-        .into_any()
-    }
-
-    fn gain(&self) -> AnyView {
-        let Some(gain) = self.gain else { return badge("advice", "advice") };
-        view! {
-            <span class="gain" title="An estimate of how much shorter the whole run would be">
-                <span class="note">"Saves "</span><strong>{units::duration(gain as f64)}</strong>
-            </span>
-        }
-        .into_any()
-    }
-}
-
-pub fn first_findings(viewer: Viewer, report: &Report) -> AnyView {
-    let is_advice =
-        |result: &&RuleResult| result.status == Status::Fail && result.severity == Severity::Advice;
-    let (advice, others): (Vec<_>, Vec<_>) = report.unexplained().into_iter().partition(is_advice);
-    let causes = report.causes.iter().map(|cause| Finding {
-        message: &cause.message,
-        remedy: cause.remedy.as_deref(),
-        evidence: report
-            .results
-            .iter()
-            .filter(|result| cause.explains(result))
-            .find_map(|result| result.evidence.first()),
-        gain: None,
-    });
-    let failures: Vec<_> = causes.chain(others.into_iter().map(Finding::of)).collect();
-    let unlisted =
-        failures.len().saturating_sub(LISTED_FAILURES) + advice.len().saturating_sub(LISTED_ADVICE);
-    let failure = |(index, finding): (usize, &Finding)| finding.text(viewer, index == 0);
-    let item = |(index, finding): (usize, Finding)| view! { <li>{finding.gain()}{finding.text(viewer, index == 0)}</li> };
-    let items: Vec<_> =
-        advice.into_iter().take(LISTED_ADVICE).map(Finding::of).enumerate().map(item).collect();
+/// Only the first of a list has room for its remedy.
+fn text(viewer: Viewer, finding: &Finding, index: usize) -> AnyView {
+    let place = finding.evidence.filter(|place| !ViewState::link_to(place, Panel::Overview).is_empty());
+    let link = place.map(|place| evidence_link(place, &viewer.id(), Some(viewer), "Show it".to_owned()));
+    let remedy = if index == 0 { finding.remedy } else { None };
     view! {
-        {failures.iter().take(LISTED_FAILURES).enumerate().map(failure).collect_view()}
-        {(!items.is_empty()).then(|| view! { <ol class="advice-list" aria-label="Advice">{items}</ol> })}
-        {(unlisted > 0).then(|| note(format!("And {unlisted} more.")))}
+        <div class="finding-text">
+            <p>{finding.message.to_owned()}" "{link}" "{finding.copy_button(&viewer.id())}</p>
+            {remedy.map(|text| view! { <p class="note">"Try: "{with_code(text)}</p> })}
+        </div>
     }
     .into_any()
+}
+
+fn gain(finding: &Finding) -> AnyView {
+    let Some(gain) = finding.gain else { return badge("advice", "advice") };
+    view! {
+        <span class="gain" title="An estimate of how much shorter the whole run would be">
+            <span class="note">"Saves "</span><strong>{units::duration(gain as f64)}</strong>
+        </span>
+    }
+    .into_any()
+}
+
+fn unlisted(viewer: Viewer, count: usize, listed: usize) -> Option<AnyView> {
+    let left = count.checked_sub(listed).filter(|left| *left > 0)?;
+    Some(view! { <p class="note">{format!("And {left} more. ")}{shortcut(viewer, Panel::Verdict, "All findings")}</p> }.into_any())
+}
+
+pub fn failures(viewer: Viewer, report: &Report) -> AnyView {
+    let causes = report.causes.iter().map(|cause| Finding::of_cause(cause, report));
+    let others = report.unexplained().into_iter().filter(|result| !result.is_advice());
+    let all: Vec<_> = causes.chain(others.map(Finding::of_result)).collect();
+    let listed =
+        all.iter().take(LISTED_FAILURES).enumerate().map(|(index, finding)| text(viewer, finding, index));
+    (listed.collect_view(), unlisted(viewer, all.len(), LISTED_FAILURES)).into_any()
+}
+
+pub fn advice(viewer: Viewer, report: &Report) -> Option<AnyView> {
+    let all: Vec<_> = report
+        .unexplained()
+        .into_iter()
+        .filter(|result| result.is_advice())
+        .map(Finding::of_result)
+        .collect();
+    if all.is_empty() {
+        return None;
+    }
+    let item = |(index, finding): (usize, &Finding)| view! { <li>{gain(finding)}{text(viewer, finding, index)}</li> };
+    let items = all.iter().take(LISTED_ADVICE).enumerate().map(item).collect_view();
+    let list = view! { <ol class="advice-list" aria-label="Advice">{items}</ol> };
+    Some((list, unlisted(viewer, all.len(), LISTED_ADVICE)).into_any())
 }

@@ -74,6 +74,20 @@ pub fn show_samples(viewer: Viewer, range: TimeRange) {
     });
 }
 
+/// What a link calls each node: a hash of the names from its root, which outlasts another area and a new import.
+fn node_keys(tree: &Tree) -> Vec<String> {
+    // FNV-1a.
+    const BASIS: u64 = 0xcbf2_9ce4_8422_2325;
+    const PRIME: u64 = 0x100_0000_01b3;
+    let mut hashes = Vec::<u64>::new();
+    for node in &tree.nodes {
+        let bytes = tree.labels[node.label].whole().bytes().chain([u8::from(node.is_work)]);
+        let start = node.parent.map_or(BASIS, |parent| hashes[parent]);
+        hashes.push(bytes.fold(start, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(PRIME)));
+    }
+    hashes.iter().map(|hash| format!("{hash:x}")).collect()
+}
+
 fn graph(viewer: Viewer, tree: Tree, mode: Mode) -> AnyView {
     let roots = tree.nodes.iter().filter(|node| node.parent.is_none());
     let total = roots.map(|node| mode.weight(node)).fold(0, i64::saturating_add);
@@ -87,8 +101,10 @@ fn graph(viewer: Viewer, tree: Tree, mode: Mode) -> AnyView {
         });
     }
     let weighed: Vec<_> = tree.nodes.iter().map(|node| (node.parent, mode.weight(node) as f64)).collect();
+    let keys = StoredValue::new(node_keys(&tree));
     let tree = StoredValue::new(tree);
-    let focus = RwSignal::new(None::<usize>);
+    let zoom = viewer.memo(|view| view.flame_zoom.clone());
+    let focus = Memo::new(move |_| keys.try_read_value()?.iter().position(|key| *key == *zoom.read()));
     let theme = Theme::current();
     let describe = move |index: usize| {
         let tree = tree.read_value();
@@ -110,8 +126,8 @@ fn graph(viewer: Viewer, tree: Tree, mode: Mode) -> AnyView {
             background: css(theme.read().slice(label.color), 1.0),
         }
     };
-    let choose = Callback::new(move |index| {
-        focus.set(Some(index));
+    let choose = Callback::new(move |index: usize| {
+        viewer.view.update(|view| view.flame_zoom = keys.read_value()[index].clone());
         browser::focus(".flame-focus a");
     });
     let chosen = move || match focus.get() {
@@ -123,7 +139,7 @@ fn graph(viewer: Viewer, tree: Tree, mode: Mode) -> AnyView {
             let place = tree.read_value().nodes[index].place.clone();
             let link_text = if mode.counts_samples() { "Show the first" } else { "Show the longest" };
             view! {
-                <button on:click=move |_| focus.set(None)>"Zoom out"</button>
+                <button on:click=move |_| viewer.view.update(|view| view.flame_zoom.clear())>"Zoom out"</button>
                 {place.map(|place| evidence_link(&place, &viewer.id(), Some(viewer), link_text.to_owned()))}
                 <span>{describe(index)}</span>
             }

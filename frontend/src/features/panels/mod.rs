@@ -8,6 +8,7 @@ mod console;
 mod counters;
 mod critical_path;
 mod details;
+mod devices;
 mod draws;
 mod first_findings;
 mod flame;
@@ -26,21 +27,24 @@ mod roofline;
 mod slice_stats;
 mod steps;
 mod table;
+mod tabs;
 mod verdict;
 
 pub use charts::envelope;
 
 use crate::browser;
 use crate::features::viewer::{SpanInput, Viewer};
-use availability::{is_log_on_top, is_offered};
+use crate::widgets::note_with_code;
+use availability::{is_log_on_top, is_on_top, missing_input};
 use counters::Counters;
-use leptos::prelude::*;
+use leptos::{html, prelude::*};
 use tracedock_shared::insight::Scope;
 use tracedock_shared::units;
 use tracedock_shared::view::Panel;
 use web_sys::{KeyboardEvent, PointerEvent};
 
-const DEFAULT_PERCENT: u8 = 34;
+/// The least height until the panel is dragged. It also takes what the timeline's rows leave.
+const DEFAULT_PERCENT: u8 = 40;
 const PERCENTS: std::ops::RangeInclusive<f64> = 5.0..=80.0;
 
 /// What takes the place of a timeline that the capture lacks.
@@ -72,15 +76,18 @@ fn area_bar(viewer: Viewer, panel: Memo<Panel>) -> AnyView {
 
 #[component]
 pub fn BottomPanel(viewer: Viewer) -> impl IntoView {
-    let offered = StoredValue::new(
-        Panel::ALL.into_iter().filter(|panel| is_offered(viewer, *panel)).collect::<Vec<_>>(),
-    );
-    let current = viewer.memo(move |view| {
-        let otherwise = if view.panel == Panel::Log { Panel::Verdict } else { Panel::default() };
-        Some(view.panel).filter(|panel| offered.read_value().contains(panel)).unwrap_or(otherwise)
+    let current = viewer.memo(move |view| match view.panel {
+        Panel::Log if is_on_top(viewer, Panel::Log) => Panel::Verdict,
+        panel if is_on_top(viewer, panel) => Panel::default(),
+        panel => panel,
     });
     let has_area = viewer.memo(move |view| view.area.range.is_some() && current.get().follows_area());
     let percent = viewer.memo(|view| view.panel_percent.unwrap_or(DEFAULT_PERCENT));
+    let is_automatic = viewer.memo(|view| view.panel_percent.is_none());
+    let section = NodeRef::<html::Section>::new();
+    let percent_of = |px: i32| {
+        100.0 * f64::from(px) / window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or(1.0)
+    };
     let resize = move |to: f64| {
         viewer.view.update(|view| {
             view.panel_percent = Some(to.clamp(*PERCENTS.start(), *PERCENTS.end()).round() as u8)
@@ -88,26 +95,20 @@ pub fn BottomPanel(viewer: Viewer) -> impl IntoView {
     };
     let drag = move |pointer: PointerEvent| {
         if browser::has_captured(&pointer) {
-            let height = window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or(1.0);
-            resize(100.0 * (1.0 - f64::from(pointer.client_y()) / height));
+            resize(100.0 - percent_of(pointer.client_y()));
         }
     };
     let grab = |pointer: PointerEvent| browser::capture_pointer(&pointer);
-    let nudge = move |key: KeyboardEvent| match key.key().as_str() {
-        "ArrowUp" => resize(f64::from(percent.get()) + 5.0),
-        "ArrowDown" => resize(f64::from(percent.get()) - 5.0),
-        _ => {}
-    };
-    let tab = move |panel: Panel| {
-        view! {
-            <button role="tab" aria-selected=move || (current.get() == panel).to_string() on:click=move |_| viewer.view.update(|view| view.open(panel))>
-                {panel.title()}
-                {move || viewer.comments.with(Vec::len).filter(|count| panel == Panel::Comments && *count > 0).map(|count| format!(" ({count})"))}
-            </button>
+    let nudge = move |key: KeyboardEvent| {
+        let now = percent_of(section.get().map_or(0, |section| section.offset_height()));
+        match key.key().as_str() {
+            "ArrowUp" => resize(now + 5.0),
+            "ArrowDown" => resize(now - 5.0),
+            _ => {}
         }
     };
     view! {
-        <section class="panel" style:height=move || format!("{}vh", percent.get()) aria-label="Panel">
+        <section class="panel" class:automatic=is_automatic node_ref=section style:height=move || format!("{}vh", percent.get()) aria-label="Panel">
             <div
                 class="splitter"
                 role="separator"
@@ -118,13 +119,11 @@ pub fn BottomPanel(viewer: Viewer) -> impl IntoView {
                 on:pointermove=drag
                 on:keydown=nudge
             />
-            <div class="tab-row">
-                <div class="tabs" role="tablist">{offered.get_value().into_iter().map(tab).collect_view()}</div>
-                {viewer.has_timeline().then(|| view! { <span class="key-hints"><span>"W S zoom · A D pan · drag to analyse · ? keys"</span></span> })}
-            </div>
+            {tabs::tabs(viewer, current)}
             {move || (has_area.get() && percent.get() > 0).then(|| area_bar(viewer, current))}
             <div class="panel-body" class:absent=move || percent.get() == 0 role="tabpanel" tabindex="0" aria-label=move || current.get().title()>
                 {move || { let panel = current.get(); untrack(|| match panel {
+                    _ if let Some(remedy) = missing_input(viewer, panel) => note_with_code(remedy),
                     Panel::Overview => overview::panel(viewer),
                     Panel::Verdict => view! { <verdict::VerdictPanel viewer/> }.into_any(),
                     Panel::Selection => view! { <details::Details viewer/> }.into_any(),

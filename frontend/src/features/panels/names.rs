@@ -53,7 +53,11 @@ pub fn panel(viewer: Viewer) -> AnyView {
     let search = viewer.memo(|view| view.search.clone());
     let content = table.show_fading(move |table| {
         if table.rows.is_empty() {
-            return note("No slice that ended is here.");
+            return note(if search.with_untracked(String::is_empty) {
+                "No slice that ended is here."
+            } else {
+                "No name here matches the search. This table does not search arguments."
+            });
         }
         let columns = vec![
             Column::new("Name").explained("A name leads to its longest slice"),

@@ -15,7 +15,7 @@ const BY_NAME: &str = "names";
 const ROOFLINE: &str = "roofline";
 const MODES: [(&str, &str); 3] = [("shapes", "By shapes"), (BY_NAME, "By name"), (ROOFLINE, "Roofline")];
 
-fn gpu_dur(operators: &Operators) -> i64 {
+pub fn gpu_dur(operators: &Operators) -> i64 {
     operators.categories.iter().fold(0, |sum, total| sum.saturating_add(total.dur))
 }
 

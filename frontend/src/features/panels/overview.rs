@@ -1,59 +1,84 @@
-//! The first panel: whether the capture can be trusted, what slows the run down, how busy its GPUs were, and with what.
+//! The first screen. It answers two questions apart: can the capture be trusted, and where does the time go?
 
-use super::availability::is_offered;
+use super::availability::{is_offered, shortcut};
 use super::critical_path::colored;
-use super::first_findings::first_findings;
+use super::devices::devices;
+use super::first_findings::{advice, failures};
 use super::table::{Cell, Column, Table, TableRow};
 use crate::features::viewer::Viewer;
-use crate::widgets::{note, parts, verdict_badge};
+use crate::widgets::markdown::{copy_button, with_link};
+use crate::widgets::{Remote, note, parts, verdict_badge};
 use leptos::prelude::*;
-use tracedock_shared::insight::{GpuUse, Overview, Total};
-use tracedock_shared::report::{Report, RuleResult, Status};
-use tracedock_shared::request::{OverviewRequest, PathPartsRequest};
+use tracedock_shared::diagnosis::{OperatorRow, Operators};
+use tracedock_shared::insight::{Overview, Total};
+use tracedock_shared::markdown::escaped;
+use tracedock_shared::report::{Report, Status};
+use tracedock_shared::request::{OperatorsRequest, OverviewRequest, PathPartsRequest};
 use tracedock_shared::units;
 use tracedock_shared::view::Panel;
 
 const BOUND_RULE: &str = "advice/what-bounds-the-run";
-/// The Ranks panel has the others.
-const LISTED_GPUS: usize = 8;
+const TOP_OPERATORS: usize = 5;
 
-fn shortcut(viewer: Viewer, panel: Panel, text: &'static str) -> Option<AnyView> {
-    let open = move |_| viewer.view.update(|view| view.open(panel));
-    is_offered(viewer, panel).then(|| view! { <button class="link" on:click=open>{text}</button> }.into_any())
-}
-
-fn verdict(viewer: Viewer, report: Option<Report>) -> AnyView {
-    let Some(report) = report else { return note("The rules are running…") };
+fn trust(viewer: Viewer, report: Option<Report>) -> AnyView {
+    let answer = match &report {
+        Some(report) => {
+            view! { {verdict_badge(report.verdict)}<span>{report.headline()}</span>{shortcut(viewer, Panel::Verdict, "Details")} }.into_any()
+        }
+        None => note("The rules are running…"),
+    };
     view! {
-        <p class="toolbar">{verdict_badge(report.verdict)}<span>{report.headline()}</span>{shortcut(viewer, Panel::Verdict, "Details")}</p>
-        {first_findings(viewer, &report)}
+        <div class="toolbar"><h2>"Can it be trusted?"</h2>{answer}</div>
+        {report.map(|report| failures(viewer, &report))}
     }
     .into_any()
 }
 
-/// What bounds the run, and the critical path by cause. The rule's statement is of the whole run, so an area has none.
-fn bound(viewer: Viewer) -> AnyView {
-    let path = viewer.query(|view| PathPartsRequest { range: view.area.range });
-    let has_area = viewer.memo(|view| view.area.range.is_some());
-    let statement = move || {
-        if has_area.get() {
-            return Some("The critical path in this area:".to_owned());
+fn extent(viewer: Viewer, overview: &Overview) -> AnyView {
+    let length = units::duration(overview.duration as f64);
+    let (figure, remark) = match overview.step {
+        _ if !viewer.has_timeline() => (units::counted(viewer.outline().sample_count, "sample"), None),
+        None => (length, None),
+        Some(step) => {
+            let noun = if step.is_frame { "frame" } else { "step" };
+            let remark = format!("{} in {length}", units::counted(step.count, noun));
+            (format!("{} a {noun}", units::duration(step.dur)), Some(remark))
         }
-        let stated = viewer.report.with(|report| {
-            let is_statement =
-                |result: &&RuleResult| result.status == Status::Pass && result.full_id() == BOUND_RULE;
-            Some(report.as_ref()?.results.iter().find(is_statement)?.message.clone())
-        });
-        stated.flatten()
     };
-    path.show_fading(move |path| {
+    view! { <strong class="figure">{figure}</strong>{remark.map(note)} }.into_any()
+}
+
+/// The rule's statement is of the whole run, so an area has none.
+fn bound_statement(viewer: Viewer, has_area: bool) -> String {
+    if has_area {
+        return "The critical path in this area:".to_owned();
+    }
+    let stated = viewer.report.with(|report| {
+        let mut results = report.as_ref()?.results.iter();
+        Some(
+            results
+                .find(|result| result.status == Status::Pass && result.full_id() == BOUND_RULE)?
+                .message
+                .clone(),
+        )
+    });
+    stated.flatten().unwrap_or_default()
+}
+
+/// The critical path by cause, and what bounds the run.
+fn breakdown(viewer: Viewer) -> AnyView {
+    let has_area = viewer.memo(|view| view.area.range.is_some());
+    let statement = move || bound_statement(viewer, has_area.get());
+    viewer.query(|view| PathPartsRequest { range: view.area.range }).show_fading(move |path| {
         if path.is_empty() {
             return ().into_any();
         }
         let parts = colored(&path);
+        let shares = parts::describe(&parts);
+        let copied = Callback::new(move |()| with_link(&format!("{}\n\n{shares}\n", escaped(&statement())), None));
         view! {
             <section class="bound" aria-label="What bounds the run">
-                <p>{statement}" "{shortcut(viewer, Panel::CriticalPath, "Critical path")}</p>
+                <p>{statement}" "{shortcut(viewer, Panel::CriticalPath, "Critical path")}" "{copy_button("the breakdown", copied)}</p>
                 {parts::bar(&parts)}
                 {parts::legend(&parts)}
             </section>
@@ -62,83 +87,46 @@ fn bound(viewer: Viewer) -> AnyView {
     })
 }
 
-fn device(gpu: &GpuUse) -> AnyView {
-    let duration = gpu.span;
-    let working = gpu.busy - gpu.communicating;
-    let remark = if gpu.communicating > 0 {
-        let share = units::share(gpu.communicating, duration);
-        view! { "; "<strong>{share}</strong>" in collectives alone, which includes waiting for other ranks" }
-            .into_any()
-    } else if gpu.count > 0 && gpu.active.saturating_mul(100) < duration.saturating_mul(99) {
-        view! { "; "<strong>{units::share(gpu.busy, gpu.active)}</strong>" from its first work to its last" }
-            .into_any()
-    } else {
-        ().into_any()
-    };
-    let word = if gpu.communicating > 0 { "working" } else { "busy" };
-    view! {
-        <div class="device">
-            <p>{gpu.title.clone()}</p>
-            <meter aria-label="Busy share" max=duration value=working/>
-            <p title="Time in which any queue had work. Work on two queues at once counts once">
-                <strong>{format!("{} {word}", units::share(working, duration))}</strong>
-                <span class="note">{format!(" ({})", units::duration(working as f64))}</span>
-                {remark}
-            </p>
-            {(gpu.leftover > 0).then(|| note(format!("This leaves out {} of work that was launched before the recording began.", units::duration(gpu.leftover as f64))))}
-        </div>
+/// Advice is a pack like any other, so its silence means nothing unless it ran.
+fn findings(viewer: Viewer, report: &Report) -> Option<AnyView> {
+    let is_missing = viewer.outline().has_kind("kernel")
+        && report.results.iter().all(|result| result.full_id() != BOUND_RULE);
+    advice(viewer, report).or_else(|| {
+        is_missing.then(|| {
+            note("This report has no advice. To see it, check with the pack “advice” under Verdict.")
+        })
+    })
+}
+
+fn top_table(viewer: Viewer, name: &'static str, titles: [&str; 3], rows: Vec<TableRow>) -> Option<AnyView> {
+    if rows.is_empty() {
+        return None;
     }
-    .into_any()
+    let columns = titles.into_iter().map(Column::new).chain([Column::new("Share").with_bar()]).collect();
+    Some(view! { <div class="top">{Table::new(viewer, name, columns, rows, RwSignal::new(None)).view()}</div> }.into_any())
 }
 
-/// One line for all GPUs of which the capture has no work.
-fn idle_devices(idle: &[&GpuUse], are_others: bool) -> Option<AnyView> {
-    let text = match idle {
-        [] => return None,
-        [gpu] => format!("No work was recorded on {}.", gpu.title),
-        _ => {
-            format!("No work was recorded on {} {}GPUs.", idle.len(), if are_others { "other " } else { "" })
-        }
+fn top_operators(viewer: Viewer) -> AnyView {
+    let reply: Remote<Operators> =
+        viewer.query(|view| OperatorsRequest { range: view.area.range, is_by_name: true });
+    let table = move |operators: &Operators| {
+        let whole = super::operators::gpu_dur(operators);
+        let row = |row: &OperatorRow| {
+            let name = Cell::Name(row.label.clone(), row.place.clone());
+            TableRow::new([
+                name,
+                Cell::Count(row.count),
+                Cell::Duration(row.gpu_dur),
+                Cell::Share(row.gpu_dur, whole),
+            ])
+        };
+        let rows = operators.rows.iter().take(TOP_OPERATORS).map(row).collect();
+        top_table(viewer, "leading operators", ["Top operators", "Calls", "GPU time"], rows)
     };
-    let titles: Vec<_> = idle.iter().map(|gpu| gpu.title.as_str()).collect();
-    Some(view! { <p class="device note" title=titles.join("\n")>{text}</p> }.into_any())
+    (move || reply.with(table).flatten().or_else(|| reply.failure())).into_any()
 }
 
-fn summary(viewer: Viewer, overview: &Overview) -> AnyView {
-    let outline = viewer.outline();
-    let extent = if viewer.has_timeline() {
-        units::duration(overview.duration as f64)
-    } else {
-        units::counted(outline.sample_count, "sample")
-    };
-    let is_device = |(name, _): &&(String, String)| {
-        matches!(name.as_str(), "gpu_name" | "android_soc_model" | "android_build_fingerprint")
-    };
-    let devices = outline
-        .metadata
-        .iter()
-        .filter(is_device)
-        .filter(|(_, name)| overview.gpus.iter().all(|gpu| !gpu.title.contains(name)));
-    let (gpus, idle): (Vec<_>, Vec<_>) = overview.gpus.iter().partition(|gpu| gpu.has_worked);
-    let listed = if is_offered(viewer, Panel::Ranks) { LISTED_GPUS } else { gpus.len() };
-    view! {
-        <p class="toolbar">
-            <strong class="figure">{extent}</strong>
-            {shortcut(viewer, Panel::Idle, "Why is the GPU idle?")}
-            {shortcut(viewer, Panel::Ranges, "Time by range")}
-            {shortcut(viewer, Panel::Charts, "Counters")}
-        </p>
-        {devices.map(|(_, name)| view! { <p>{name.clone()}</p> }).collect_view()}
-        {gpus.iter().take(listed).map(|gpu| device(gpu)).collect_view()}
-        {(gpus.len() > listed).then(|| view! {
-            <p class="device note">{format!("And {}. ", units::counted((gpus.len() - listed) as u64, "more GPU"))}{shortcut(viewer, Panel::Ranks, "All ranks")}</p>
-        })}
-        {idle_devices(&idle, !gpus.is_empty())}
-    }
-    .into_any()
-}
-
-fn top(viewer: Viewer, overview: &Overview) -> Option<AnyView> {
+fn top_slices(viewer: Viewer, overview: &Overview) -> Option<AnyView> {
     let row = |total: &Total| {
         let name = Cell::Name(total.label.clone(), total.place.clone());
         TableRow::new([
@@ -153,22 +141,38 @@ fn top(viewer: Viewer, overview: &Overview) -> Option<AnyView> {
     } else {
         ("Top slices", "Self time")
     };
-    let columns =
-        vec![Column::new(name), Column::new("Count"), Column::new(time), Column::new("Share").with_bar()];
-    (!overview.top.is_empty()).then(|| {
-        Table::new(viewer, "top", columns, overview.top.iter().map(row).collect(), RwSignal::new(None)).view()
-    })
+    top_table(viewer, "top", [name, "Count", time], overview.top.iter().map(row).collect())
 }
 
 pub fn panel(viewer: Viewer) -> AnyView {
     let overview = viewer.query(|view| OverviewRequest { range: view.area.range });
+    let has_kernels = viewer.outline().has_kind("kernel");
+    // What ranks the capture's work, side by side with the findings. One with nothing to show renders nothing.
+    let rankings = vec![
+        has_kernels.then(|| top_operators(viewer)).into_any(),
+        (move || overview.with(|overview| top_slices(viewer, overview)).flatten()).into_any(),
+    ];
     view! {
         <div class="overview">
-            <div class="stack">
-                <section aria-label="Verdict">{viewer.report.show(move |report| verdict(viewer, report))}</section>
-                <section aria-label="Devices">{overview.show_fading(move |overview| summary(viewer, &overview))}</section>
-            </div>
-            <div>{is_offered(viewer, Panel::CriticalPath).then(|| bound(viewer))}{move || overview.get().and_then(|overview| top(viewer, &overview))}</div>
+            <section class="trust" aria-label="Verdict">{viewer.report.show(move |report| trust(viewer, report))}</section>
+            <section class="time" aria-label="Time">
+                <div class="stack">
+                    <div>
+                        <div class="toolbar"><h2>"Where does the time go?"</h2>{move || overview.with(|overview| extent(viewer, overview))}</div>
+                        {is_offered(viewer, Panel::CriticalPath).then(|| breakdown(viewer))}
+                    </div>
+                    {move || viewer.report.with(|report| findings(viewer, report.as_ref()?)).flatten()}
+                    <section aria-label="Devices">
+                        {overview.show_fading(move |overview| devices(viewer, &overview))}
+                        <p class="toolbar">
+                            {shortcut(viewer, Panel::Idle, "Why is the GPU idle?")}
+                            {shortcut(viewer, Panel::Ranges, "Time by range")}
+                            {shortcut(viewer, Panel::Charts, "Counters")}
+                        </p>
+                    </section>
+                </div>
+                <div class="rankings">{rankings}</div>
+            </section>
         </div>
     }
     .into_any()

@@ -1,11 +1,12 @@
 //! A grid of ranks and steps, in which a straggler stands out.
 
 use crate::features::viewer::Viewer;
+use crate::widgets::markdown::{copy_button, with_link};
 use crate::widgets::{choices, note};
 use leptos::prelude::*;
 use tracedock_shared::compare::{Rank, StepTimes};
 use tracedock_shared::request::StepsRequest;
-use tracedock_shared::{TimeRange, units};
+use tracedock_shared::{TimeRange, markdown, units};
 
 /// Stragglers beyond so many are counted, and not named.
 const NAMED_STRAGGLERS: usize = 3;
@@ -63,6 +64,16 @@ fn finding(ranks: &[Rank]) -> String {
     }
 }
 
+fn to_markdown(ranks: &[Rank], steps: &[StepTimes], read: Time) -> String {
+    let numbers = steps.iter().map(|step| (step.number.clone(), true));
+    let columns: Vec<_> = [("Step".to_owned(), false)].into_iter().chain(numbers).collect();
+    let row = |rank: &Rank| {
+        let times = rank.steps.iter().map(|step| units::duration(read(step) as f64));
+        [rank.title.clone()].into_iter().chain(times).collect()
+    };
+    markdown::table(&columns, &ranks.iter().map(row).collect::<Vec<_>>())
+}
+
 fn grid(viewer: Viewer, ranks: &[Rank], read: Time) -> AnyView {
     let typical = ranks.iter().map(|rank| lower_median(rank.steps.iter().map(read).collect()) as i64);
     let usual = lower_median(typical.collect()).max(1.0);
@@ -80,12 +91,14 @@ fn grid(viewer: Viewer, ranks: &[Rank], read: Time) -> AnyView {
     let row = |rank: &Rank| view! { <tr><th scope="row">{rank.title.clone()}</th>{rank.steps.iter().map(cell).collect_view()}</tr> };
     let Some(longest) = ranks.iter().max_by_key(|rank| rank.steps.len()) else { return ().into_any() };
     let heading = |step: &StepTimes| view! { <th class="number">{step.number.clone()}</th> };
+    let table = to_markdown(ranks, &longest.steps, read);
     let is_cut = longest.step_count > longest.steps.len();
     view! {
         <table class="steps" aria-label="Steps of each rank">
             <thead><tr><th>"Step"</th>{longest.steps.iter().map(heading).collect_view()}</tr></thead>
             <tbody>{ranks.iter().map(row).collect_view()}</tbody>
         </table>
+        <p class="toolbar table-tools">{copy_button("steps", Callback::new(move |()| with_link(&table, None)))}</p>
         {is_cut.then(|| note(format!("These are the first {} steps. The table step has all of them.", longest.steps.len())))}
     }
     .into_any()

@@ -147,6 +147,7 @@ fn set_all_open(timeline: TimelineState, is_open: bool) {
         .iter()
         .filter(|group| !is_open || group.folded)
         .map(|group| group.key.clone())
+        .chain(outline.ranks.iter().map(|rank| rank.summary.key.clone()))
         .collect();
     timeline.viewer.view.update(|view| {
         (view.tracks.opened, view.tracks.closed) =

@@ -2,11 +2,13 @@
 
 use super::state::{AXIS_HEIGHT, TimelineState};
 use crate::browser;
+use crate::widgets::name::{owned_parts, parted};
 use leptos::prelude::*;
+use std::collections::HashMap;
 use tracedock_shared::arrangement::toggle;
 use tracedock_shared::layout::{Item, Layout, Row, TRACK_HEIGHTS, TRACK_PADDING, natural_height};
 use tracedock_shared::text::one_line;
-use tracedock_shared::timeline::Track;
+use tracedock_shared::timeline::{Outline, Track};
 use tracedock_shared::units;
 use web_sys::{DragEvent, PointerEvent};
 
@@ -14,6 +16,46 @@ use web_sys::{DragEvent, PointerEvent};
 const MARGIN: f64 = 200.0;
 const SQUEEZED_LANE: f64 = 4.0;
 const STRETCH: f64 = 3.0;
+
+/// What the labels share.
+#[derive(Clone, Copy)]
+struct Shared {
+    /// The key of the row that is being dragged to another place.
+    dragged_key: StoredValue<Option<String>>,
+    /// By key, the names that begin like others, cut where they differ.
+    parted_names: StoredValue<HashMap<String, Vec<String>>>,
+}
+
+impl Shared {
+    fn name(self, key: &str, name: &str) -> AnyView {
+        self.parted_names
+            .read_value()
+            .get(key)
+            .map_or_else(|| one_line(name).into_owned().into_any(), |parts| parted(parts))
+    }
+}
+
+/// A group is told from the other groups, and a track from the others of its group.
+fn parted_names(outline: &Outline) -> HashMap<String, Vec<String>> {
+    let groups: Vec<_> = outline.groups.iter().map(|group| (&group.key, &group.name)).collect();
+    let tracks = outline
+        .groups
+        .iter()
+        .map(|group| group.tracks.iter().map(|track| (&track.key, &track.name)).collect());
+    let mut by_key = HashMap::new();
+    for siblings in [groups].into_iter().chain(tracks) {
+        let names: Vec<_> = siblings.iter().map(|(_, name)| one_line(name)).collect();
+        let all_parts = owned_parts(&names.iter().map(AsRef::as_ref).collect::<Vec<_>>());
+        by_key.extend(
+            siblings
+                .iter()
+                .zip(all_parts)
+                .filter(|(_, parts)| parts.len() > 1)
+                .map(|((key, _), parts)| ((*key).clone(), parts)),
+        );
+    }
+    by_key
+}
 
 #[component]
 pub fn Labels(timeline: TimelineState) -> impl IntoView {
@@ -27,24 +69,22 @@ pub fn Labels(timeline: TimelineState) -> impl IntoView {
                 ..timeline.scroll.get() + timeline.visible() + MARGIN,
         )
     };
-    let dragged_key = StoredValue::new(None);
+    let shared = Shared {
+        dragged_key: StoredValue::new(None),
+        parted_names: StoredValue::new(parted_names(&timeline.viewer.outline())),
+    };
     view! {
         <div class="pinned" style:top=format!("{AXIS_HEIGHT}px") style:height=move || format!("{}px", fixed.get())>
-            <For each=move || keys_in(0.0..fixed.get() - 0.5) key=String::clone children=move |key| label(timeline, key, 0.0, dragged_key)/>
+            <For each=move || keys_in(0.0..fixed.get() - 0.5) key=String::clone children=move |key| label(timeline, key, 0.0, shared)/>
         </div>
         <div style=("--covered", move || format!("{}px", AXIS_HEIGHT + fixed.get()))>
-            <For each=scrolling key=String::clone children=move |key| label(timeline, key, AXIS_HEIGHT, dragged_key)/>
+            <For each=scrolling key=String::clone children=move |key| label(timeline, key, AXIS_HEIGHT, shared)/>
         </div>
     }
 }
 
-/// `dragged_key` is the key of the row that is being dragged to another place.
-fn label(
-    timeline: TimelineState,
-    key: String,
-    above: f64,
-    dragged_key: StoredValue<Option<String>>,
-) -> AnyView {
+fn label(timeline: TimelineState, key: String, above: f64, shared: Shared) -> AnyView {
+    let dragged_key = shared.dragged_key;
     let key = StoredValue::new(key);
     let row =
         Memo::new(move |_| key.try_with_value(|key| timeline.layout.read().row_of(key).cloned()).flatten());
@@ -54,8 +94,14 @@ fn label(
     let px = move |read: fn(&Row) -> f64, more: f64| {
         move || row.with(|row| Some(format!("{}px", read(row.as_ref()?) + more)))
     };
-    let content =
-        row.get_untracked().map(|own| untrack(|| content(timeline, &timeline.layout.read(), &own, row)));
+    let content = row
+        .get_untracked()
+        .map(|own| untrack(|| content(timeline, &timeline.layout.read(), &own, row, shared)));
+    let is_in_rank = row.get_untracked().is_some_and(|own| {
+        !own.is_pinned
+            && !matches!(own.item, Item::Rank { .. })
+            && timeline.layout.read_untracked().rank(&own).is_some()
+    });
     let on_drag_start = move |drag: DragEvent| {
         dragged_key.set_value(Some(key.get_value()));
         drag.data_transfer().map(|data| data.set_data("application/x-track", ""));
@@ -78,6 +124,7 @@ fn label(
         <div
             class="row"
             class:target=is_target
+            class:in-rank=is_in_rank
             style:top=px(|row| row.top, above)
             style:height=px(|row| row.height, 0.0)
             on:pointerenter=move |_| is_hovered.set(true)
@@ -108,19 +155,54 @@ fn move_row(timeline: TimelineState, key: &str, target: &str) {
 }
 
 pub fn toggle_fold(timeline: TimelineState, row: &Row) {
-    let (Item::Group { group, is_open } | Item::Quiet { group, is_open, .. }) = row.item else { return };
+    let (Item::Rank { is_open, .. } | Item::Group { is_open, .. } | Item::Quiet { is_open, .. }) = row.item
+    else {
+        return;
+    };
     let outline = timeline.viewer.outline();
+    let is_within = |key: &mut String| match row.item {
+        Item::Group { group, .. } | Item::Quiet { group, .. } => {
+            outline.groups[group].tracks.iter().any(|track| track.key == *key)
+        }
+        _ => outline.rank_of(key).is_some_and(|rank| rank.summary.key == row.key),
+    };
     timeline.update_in_place(|view| {
-        view.highlighted_track
-            .take_if(|key| outline.groups[group].tracks.iter().any(|track| track.key == *key));
+        view.highlighted_track.take_if(is_within);
         view.tracks.set_open(&row.key, !is_open);
     });
 }
 
-fn content(timeline: TimelineState, layout: &Layout, own: &Row, row: Memo<Option<Row>>) -> AnyView {
+fn rank_label(timeline: TimelineState, name: &str, row: Memo<Option<Row>>) -> AnyView {
+    let is_open = move || matches!(row.get().map(|row| row.item), Some(Item::Rank { is_open: true, .. }));
+    let (number, file) = name.split_once(" · ").unwrap_or((name, ""));
+    view! {
+        <button
+            class="group rank"
+            title=format!("{name}\nFolded, it shows its busiest queue, and below that its collectives")
+            aria-expanded=move || is_open().to_string()
+            on:click=move |_| if let Some(row) = row.get() { toggle_fold(timeline, &row) }
+        >
+            <strong>{number.to_owned()}</strong>
+            <span class="text note">{one_line(file).into_owned()}</span>
+        </button>
+    }
+    .into_any()
+}
+
+fn content(
+    timeline: TimelineState,
+    layout: &Layout,
+    own: &Row,
+    row: Memo<Option<Row>>,
+    shared: Shared,
+) -> AnyView {
+    if let (Item::Rank { .. }, Some(rank)) = (own.item, layout.rank(own)) {
+        return rank_label(timeline, &rank.summary.name, row);
+    }
     if let Some(track) = layout.track(own) {
-        let group = if own.is_pinned { layout.group(own) } else { None };
-        return track_label(timeline, track, group.map(|group| group.name.as_str()));
+        let origin =
+            layout.rank(own).map(|rank| &rank.summary.name).or(layout.group(own).map(|group| &group.name));
+        return track_label(timeline, track, if own.is_pinned { origin } else { None }, shared);
     }
     let group = layout.group(own).filter(|group| group.key == own.key);
     let is_open = move || {
@@ -142,15 +224,15 @@ fn content(timeline: TimelineState, layout: &Layout, own: &Row, row: Memo<Option
             aria-expanded=move || is_open().to_string()
             on:click=move |_| if let Some(row) = row.get() { toggle_fold(timeline, &row) }
         >
-            <span class="text">{group.map(|group| group.name.clone())}{quiet}</span>
-            <span class="note">{group.map(|group| group.tracks.len())}</span>
+            <span class="text">{group.map(|group| shared.name(&group.key, &group.name))}{quiet}</span>
+            <span class="note">{group.map(|group| group.tracks.iter().filter(|track| !track.is_repeat).count())}</span>
         </button>
     }
     .into_any()
 }
 
-/// A pinned track also names the group that it is from.
-fn track_label(timeline: TimelineState, track: &Track, group: Option<&str>) -> AnyView {
+/// A pinned track also names the rank or the group that it is from.
+fn track_label(timeline: TimelineState, track: &Track, origin: Option<&String>, shared: Shared) -> AnyView {
     let key = track.key.clone();
     let is_highlighted = timeline.viewer.memo(move |view| view.highlighted_track.as_ref() == Some(&key));
     let warning = track.counter.as_ref().and_then(|counter| match counter.stats {
@@ -170,8 +252,8 @@ fn track_label(timeline: TimelineState, track: &Track, group: Option<&str>) -> A
         [track.name.clone(), units::counted(track.count, noun)].into_iter().chain(description).collect();
     view! {
         <div class="track" class:highlighted=is_highlighted class:silent=track.count == 0 tabindex="0" draggable="true" title=title.join("\n")>
-            <span class="text">{one_line(&track.name).into_owned()}</span>
-            {group.map(|name| view! { <span class="origin note">{name.to_owned()}</span> })}
+            <span class="text">{shared.name(&track.key, &track.name)}</span>
+            {origin.map(|name| view! { <span class="origin note">{name.to_owned()}</span> })}
             {warning.map(|warning| view! { <span class="tag">{warning}</span> })}
         </div>
     }
@@ -183,8 +265,8 @@ fn tools(timeline: TimelineState, row: Memo<Option<Row>>) -> Option<AnyView> {
     let button = move |text: &'static str, title: &'static str, act: fn(TimelineState, &Row)| {
         view! { <button title=title aria-label=title on:click=move |_| if let Some(row) = row.get() { act(timeline, &row) }>{text}</button> }
     };
-    let is_result = matches!(own.item, Item::Result(_));
-    let is_group = matches!(own.item, Item::Group { .. });
+    let is_movable = !matches!(own.item, Item::Result(_) | Item::Rank { .. });
+    let is_group = matches!(own.item, Item::Group { .. } | Item::Rank { .. });
     let moves = [
         button("↑", "Move up", |timeline, row| move_by_one(timeline, row, false)),
         button("↓", "Move down", |timeline, row| move_by_one(timeline, row, true)),
@@ -206,7 +288,7 @@ fn tools(timeline: TimelineState, row: Memo<Option<Row>>) -> Option<AnyView> {
     };
     let tools = view! {
         <span class="row-tools">
-            {(!is_result).then(|| moves.into_iter().collect_view())}
+            {is_movable.then(|| moves.into_iter().collect_view())}
             {(!is_group).then(|| button("↕", "Change the height", resize))}
             {(!is_group).then(|| if own.is_pinned { button("Unpin", "Unpin", pin) } else { button("Pin", "Pin", pin) })}
             {(!own.is_pinned).then(|| button("Hide", "Hide", |timeline, row| timeline.update_in_place(|view| {

@@ -97,12 +97,13 @@ pub fn Timeline(viewer: Viewer, #[prop(optional)] is_active: Option<Signal<bool>
     let zoom = move |factor: f64| {
         move |_| timeline.move_to(|viewport| viewport.zoomed(factor, viewport.width / 2.0))
     };
+    let rows_height = move || format!("{}px", AXIS_HEIGHT + timeline.layout.with(|layout| layout.height));
     let is_empty = Memo::new(move |_| timeline.layout.with(|layout| layout.rows().is_empty()));
     view! {
         {is_active.is_none().then(|| view! { <toolbar::Toolbar timeline/><minimap::Minimap timeline/> })}
-        <section class="timeline" aria-label="Timeline">
+        <section class="timeline" style=("--rows", rows_height) aria-label="Timeline">
             <div class="scroller" node_ref=scroller tabindex="0" role="group" aria-label="Tracks" on:scroll=on_scroll>
-                <div class="names" style:height=move || format!("{}px", AXIS_HEIGHT + timeline.layout.with(|layout| layout.height))>
+                <div class="names" style:height=rows_height>
                     <div class="corner" style:height=format!("{AXIS_HEIGHT}px")>
                         <span title="The time in view">{move || units::duration(timeline.viewport().span() as f64)}</span>
                         <button aria-label="Zoom out" title="Zoom out (S)" on:click=zoom(2.0)>"−"</button>

@@ -6,7 +6,7 @@ use super::state::{AXIS_HEIGHT, TimelineState};
 use crate::browser;
 use leptos::prelude::*;
 use tracedock_shared::insight::Scope;
-use tracedock_shared::layout::Row;
+use tracedock_shared::layout::{Item, Row};
 use tracedock_shared::tile::{SliceItem, Tile};
 use tracedock_shared::timeline::LaneId;
 use tracedock_shared::view::Panel;
@@ -191,7 +191,7 @@ impl Pointer {
     fn click(self, (x, y): (f64, f64)) {
         let timeline = self.timeline;
         let viewport = self.timeline.viewport();
-        match timeline.lane_at(y) {
+        match timeline.lane_at(y).filter(|hit| !matches!(hit.row.item, Item::Rank { .. })) {
             Some(hit) => {
                 let at = EventRef { track: hit.row.key, lane: hit.lane as u32, ts: viewport.ts_from_px(x) };
                 timeline.pick(at, (HIT_SLOP_PX * viewport.ns_per_px()).ceil() as i64);

@@ -54,7 +54,8 @@ pub struct LaneHit {
 
 impl TimelineState {
     pub fn new(viewer: Viewer) -> Self {
-        let arranged = viewer.memo(|view| (view.tracks.clone(), view.highlighted_track.clone()));
+        let arranged =
+            viewer.memo(move |view| (view.arrangement(&viewer.outline()), view.highlighted_track.clone()));
         let arrange = move |_: Option<&Layout>| {
             let (arranged, highlighted) = arranged.get();
             let marks = viewer.marks.read();
@@ -110,10 +111,11 @@ impl TimelineState {
         self.size.get().1 - AXIS_HEIGHT
     }
 
-    /// Changes the view without letting it scroll to a new selection.
+    /// Changes the view without letting it scroll to a new selection. A rank that a link has opened stays open.
     pub fn update_in_place(self, change: impl FnOnce(&mut ViewState)) {
         let top = untrack(|| self.layout.read().anchor_at(self.scroll.get(), self.visible()));
         self.viewer.view.update(|view| {
+            view.tracks = view.arrangement(&self.viewer.outline());
             view.top = top;
             change(view);
         });
@@ -121,7 +123,7 @@ impl TimelineState {
 
     pub fn scroll_to(self, y: f64) {
         let top = untrack(|| self.layout.read().anchor_at(y, self.visible()));
-        self.viewer.view.update(|view| view.top = top);
+        self.update_in_place(|view| view.top = top);
     }
 
     pub fn move_to(self, target: impl FnOnce(Viewport) -> TimeRange) {

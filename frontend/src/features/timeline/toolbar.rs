@@ -57,7 +57,7 @@ fn Search(timeline: TimelineState) -> impl IntoView {
     };
     view! {
         <span class="search">
-            <input id="search" type="search" aria-label="Search" placeholder="Search: text, \"name\" or /regex/" title="Search (/)" spellcheck="false" bind:value=draft on:keydown=on_key/>
+            <input id="search" type="search" aria-label="Search" placeholder="Search: text, \"name\", /regex/, key=value" title="Search names and arguments (/)" spellcheck="false" bind:value=draft on:keydown=on_key/>
             <span class="stepper" class:absent=move || search.with(String::is_empty)>
                 <span role="status" aria-label="Matches">{count}</span>
                 <button aria-label="Previous match" title="Previous match (Shift+Enter)" on:click=move |_| timeline.step_through_matches(false)>"‹"</button>

@@ -11,7 +11,7 @@ use tracedock_shared::view::ViewState;
 
 /// Browsers limit how often the address may change, so changes of the view are debounced.
 const DEBOUNCE_MS: u32 = 60;
-/// Changes closer together than this are one step in the history.
+/// Changes of one gesture that are closer together than this are one step in the history.
 const STEP_MS: f64 = 700.0;
 
 /// A longer address is copied as a short link.
@@ -63,6 +63,28 @@ pub async fn link_to_copy(id: &str) -> String {
     address
 }
 
+/// What may change many times in one gesture: a zoom, a drag, or the typing of a word. Each copies those parts.
+const GESTURES: [fn(&mut ViewState, &ViewState); 5] = [
+    |view, other| view.range = other.range,
+    |view, other| view.search.clone_from(&other.search),
+    |view, other| view.tracks.filter.clone_from(&other.tracks.filter),
+    |view, other| {
+        (view.chart_filter, view.log_filter) = (other.chart_filter.clone(), other.log_filter.clone())
+    },
+    |view, other| {
+        (view.panel_percent, view.tracks.heights) = (other.panel_percent, other.tracks.heights.clone())
+    },
+];
+
+/// The gesture that leads from one view to the next, if one does. Any of them may scroll.
+fn gesture(before: &ViewState, after: &ViewState) -> Option<usize> {
+    GESTURES.iter().position(|copy| {
+        let mut view = ViewState { top: after.top.clone(), ..before.clone() };
+        copy(&mut view, after);
+        view == *after
+    })
+}
+
 /// Returns the view, and whether the address has yet to catch up with it.
 pub fn view_in_address(
     notice: RwSignal<Option<String>>,
@@ -83,12 +105,14 @@ pub fn view_in_address(
     let view = RwSignal::new(untrack(read));
     let is_behind = RwSignal::new(false);
     let recorded = StoredValue::new(view.get_untracked());
-    let last_change = StoredValue::new(0.0);
+    // The gesture that made the current entry of the history, and when.
+    let last_change = StoredValue::new((None, 0.0));
     let path = untrack(|| router.path());
     Effect::watch(
         read,
         move |from_address: &ViewState, _, _| {
             recorded.set_value(from_address.clone());
+            last_change.set_value((None, 0.0));
             view.set(from_address.clone());
         },
         false,
@@ -100,10 +124,12 @@ pub fn view_in_address(
         if is_behind.get_untracked() {
             browser::spawn(async move {
                 TimeoutFuture::new(DEBOUNCE_MS).await;
-                let query = current.to_query();
-                let address = if query.is_empty() { path } else { format!("{path}?{query}") };
-                router::record(&address, browser::now_ms() - last_change.get_value() > STEP_MS);
-                last_change.set_value(browser::now_ms());
+                let gesture = gesture(&recorded.read_value(), &current);
+                let (last_gesture, last_time) = last_change.get_value();
+                let goes_on =
+                    gesture.is_some() && gesture == last_gesture && browser::now_ms() - last_time <= STEP_MS;
+                router::record(&format!("{path}?{}", current.to_explicit_query()), !goes_on);
+                last_change.set_value((gesture, browser::now_ms()));
                 recorded.set_value(current);
                 is_behind.set(false);
             });

@@ -1,5 +1,6 @@
 //! The page of one capture: its timeline above, and a panel below.
 
+mod advice;
 mod perfetto;
 mod share;
 
@@ -12,6 +13,7 @@ use crate::features::viewer::{Viewer, address, set_ready_attribute, watch_captur
 use crate::router::href;
 use crate::widgets::{Remote, error_text, status_badge, with_code};
 use crate::{api, browser};
+use advice::AdviceRemark;
 use gloo_timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
 use std::sync::Arc;
@@ -33,6 +35,7 @@ pub fn CapturePage(id: String) -> impl IntoView {
     let uploads = expect_context::<Uploads>();
     browser::effect(move || capture.with(|capture| uploads.project.set(capture.project.clone())));
     set_ready_attribute(false);
+    provide_context(AdviceRemark::default());
     view! {
         <div class="workspace">
             <TopBar>{move || capture.get().map(heading)}</TopBar>
@@ -65,6 +68,7 @@ fn heading(capture: Capture) -> AnyView {
     view! {
         <h1 title=capture.name.clone()>{capture.name.clone()}</h1>
         {status_badge(&capture)}
+        {expect_context::<AdviceRemark>().view()}
         <span class="note optional">{facts.join(" · ")}</span>
         <span class="actions">
             <button on:click=copy_link>{move || if is_copied.get() { "Copied" } else { "Copy link" }}</button>
@@ -132,6 +136,7 @@ fn opened(id: StoredValue<String>, capture: Remote<Capture>) -> AnyView {
 #[component]
 fn Opened(id: StoredValue<String>, capture: Remote<Capture>, outline: Arc<Outline>) -> impl IntoView {
     let viewer = Viewer::new(id, capture, outline);
+    expect_context::<AdviceRemark>().follow(viewer);
     view! {
         {move || viewer.notice.get().map(|text| view! {
             <div class="alert"><span role="alert">{text}</span><button on:click=move |_| viewer.notice.set(None)>"Dismiss"</button></div>

@@ -97,8 +97,17 @@ fn anchors(comparison: &Comparison, chosen: &str) -> Vec<(String, String)> {
         .find(|change| key_of(change) == chosen)
         .into_iter()
         .chain(ranges);
+    let step_title = |position: usize| {
+        let [baseline, candidate] = [&comparison.baseline[0], &comparison.candidate[0]]
+            .map(|run| run.step_numbers.get(position).cloned().unwrap_or_else(|| position.to_string()));
+        if baseline == candidate {
+            format!("Step {baseline}")
+        } else {
+            format!("Steps {baseline} and {candidate}")
+        }
+    };
     (0..count)
-        .map(|number| (format!("{STEP}{number}"), format!("Step {number}")))
+        .map(|position| (format!("{STEP}{position}"), step_title(position)))
         .chain(events.map(|change| (key_of(change), title(change))))
         .collect()
 }

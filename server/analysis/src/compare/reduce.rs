@@ -4,6 +4,7 @@ use super::noise::{Spread, mean};
 use super::run_summary::{RunSummary, Series, StepChoice};
 use super::tally::{Place, Tally, total_subject};
 use super::{counters, facts};
+use crate::insight::step_number;
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use tracedock_capture::{ALL_TIME, Capture, Owner, Result, Role, Slice, SliceKind};
@@ -243,6 +244,9 @@ pub fn summarise(capture: &Capture, choice: &StepChoice) -> Result<RunSummary> {
             step: steps.name.clone().or(frames.map(|_| counters::FRAME.to_owned())),
             step_count,
             rank_count: steps.ranks.len(),
+            step_numbers: (first_steps.clone().enumerate())
+                .map(|(position, step)| step_number(step, position, &mut capture.slices()))
+                .collect::<Result<_>>()?,
             step_starts: first_steps.map(|step| Timestamp(step.ts)).collect(),
             ..Run::default()
         },

@@ -38,6 +38,7 @@ pub use search::{find_match, matches};
 pub use slice_stats::slice_stats;
 pub use stack_samples::stack_samples;
 pub use stacks::stacks;
+pub(crate) use steps::number_of as step_number;
 pub use steps::ranks;
 
 use crate::timeline::{Pattern, PatternError};

@@ -2,6 +2,7 @@
 
 use super::names::{NameTotal, name_totals, with_sched};
 use super::scoped::{ScopedSlices, times_of};
+use super::steps::mean_step;
 use crate::timeline::Titles;
 use std::cmp::Reverse;
 use tracedock_capture::{Capture, KindSet, Result, SliceKind};
@@ -60,6 +61,7 @@ pub fn overview(capture: &Capture, range: Option<TimeRange>) -> Result<Overview>
     let mut slices = capture.slices();
     Ok(Overview {
         duration: range.or(manifest.bounds).unwrap_or_default().duration_ns(),
+        step: if range.is_none() { mean_step(capture)? } else { None },
         gpus: gpus(capture, range)?,
         top: all
             .iter()

@@ -1,8 +1,8 @@
-//! Finds slices by name. Matches are ordered by time, then by lane.
+//! Finds slices by name or argument. Matches are ordered by time, then by lane.
 
-use crate::timeline::{Pattern, slice_at};
+use crate::timeline::{Pattern, repeated_tracks, slice_at};
 use std::ops::Range;
-use tracedock_capture::{Capture, Content, NameSet, Result, Slice, SliceReader};
+use tracedock_capture::{Capture, Content, Result, Slice, SliceQuery, SliceReader};
 use tracedock_shared::EventRef;
 use tracedock_shared::insight::{Match, Matches};
 
@@ -13,34 +13,35 @@ type Position = (i64, usize);
 
 struct Search<'a> {
     slices: SliceReader<'a>,
-    names: NameSet,
+    query: SliceQuery,
     lanes: Vec<usize>,
 }
 
 impl<'a> Search<'a> {
     fn new(capture: &'a Capture, pattern: &Pattern) -> Result<Self> {
         let manifest = capture.manifest();
-        let names = pattern.names_in(capture)?;
+        let query = pattern.query_in(capture)?;
+        let repeats = repeated_tracks(capture)?;
         let mut lanes = Vec::new();
         for id in manifest.track_ids() {
             let is_original = matches!(
                 manifest.track(id).content,
                 Content::Slices(_) | Content::Sched { .. } | Content::StackSamples
             );
-            if is_original && capture.may_hold(id, &names)? {
+            if is_original && !repeats.contains(&id) && query.may_match(capture, id)? {
                 lanes.extend(manifest.track(id).lanes.clone());
             }
         }
-        Ok(Self { slices: capture.slices(), names, lanes })
+        Ok(Self { slices: capture.slices(), query, lanes })
     }
 
     fn first_in(&mut self, lane: usize, rows: &mut Range<u64>) -> Result<Option<u64>> {
-        self.slices.find_name(lane, rows, |name| self.names.contains(name))
+        self.slices.find_match(lane, rows, &self.query)
     }
 
     fn last_in(&mut self, lane: usize, rows: Range<u64>) -> Result<Option<u64>> {
         for row in rows.rev() {
-            if self.names.contains(self.slices.name(lane, row)?) {
+            if self.slices.is_match(lane, row, &self.query)? {
                 return Ok(Some(row));
             }
         }
@@ -49,10 +50,9 @@ impl<'a> Search<'a> {
 
     fn count_in(&mut self, lane: usize, mut rows: Range<u64>) -> Result<u64> {
         let mut count = 0;
-        self.slices.find_name(lane, &mut rows, |name| {
-            count += u64::from(self.names.contains(name));
-            false
-        })?;
+        while self.first_in(lane, &mut rows)?.is_some() {
+            count += 1;
+        }
         Ok(count)
     }
 

@@ -5,11 +5,12 @@ use tracedock_capture::{Capture, Result, Role, SliceReader};
 use tracedock_derive::{Step, Steps};
 use tracedock_shared::Timestamp;
 use tracedock_shared::compare::{Rank, StepTimes};
+use tracedock_shared::insight::MeanStep;
 
 const LISTED_STEPS: usize = 200;
 
 /// A step goes by the number that the timeline shows in its marker, where it has one.
-fn number_of(step: &Step, position: usize, slices: &mut SliceReader) -> Result<String> {
+pub fn number_of(step: &Step, position: usize, slices: &mut SliceReader) -> Result<String> {
     match step.slice_id.map_or(Ok(None), |id| slices.by_id(id))? {
         Some(marker) if matches!(marker.role, Role::Step | Role::Iteration) => {
             let name = slices.capture().name(marker.name)?;
@@ -17,6 +18,20 @@ fn number_of(step: &Step, position: usize, slices: &mut SliceReader) -> Result<S
         }
         _ => Ok(position.to_string()),
     }
+}
+
+fn mean_time(steps: &[Step]) -> f64 {
+    steps.iter().map(|step| step.wall_dur as f64).sum::<f64>() / steps.len() as f64
+}
+
+pub fn mean_step(capture: &Capture) -> Result<Option<MeanStep>> {
+    let all = Steps::of(capture)?;
+    let means = all.ranks.iter().filter(|rank| !rank.steps.is_empty()).map(|rank| MeanStep {
+        count: rank.steps.len() as u64,
+        dur: mean_time(&rank.steps),
+        is_frame: all.is_frames,
+    });
+    Ok(means.max_by(|a, b| a.dur.total_cmp(&b.dur)))
 }
 
 /// Empty for a capture that repeats nothing.
@@ -35,12 +50,11 @@ pub fn ranks(capture: &Capture) -> Result<Vec<Rank>> {
                 collectives: step.work.comm_dur,
             });
         }
-        let all_time: f64 = rank.steps.iter().map(|step| step.wall_dur as f64).sum();
         ranks.push(Rank {
             title: capture.manifest().rank_title(rank),
             steps,
             step_count: rank.steps.len(),
-            step_time: all_time / rank.steps.len() as f64,
+            step_time: mean_time(&rank.steps),
             delay: rank.delay,
         });
     }

@@ -1,5 +1,7 @@
 //! Groups and orders the tracks for the viewer: markers, then GPUs, then the busiest processes.
 
+use super::ranks::RankRows;
+use super::repeats::repeated_tracks;
 use super::titles::Titles;
 use foldhash::HashMap;
 use std::cmp::Reverse;
@@ -39,12 +41,18 @@ fn activity_lane(manifest: &Manifest, number: usize) -> LaneId {
     LaneId((manifest.lanes.len() + number) as u32)
 }
 
-/// The tracks that these keys of tracks and groups name.
+/// The tracks that these keys of tracks, groups and ranks name.
 pub fn tracks_named(capture: &Capture, keys: &[String]) -> Vec<TrackId> {
     let outline = outline(capture);
+    let is_in_named_rank = |track: &timeline::Track| {
+        track.rank.is_some_and(|rank| keys.contains(&outline.ranks[rank].summary.key))
+    };
     let named = outline.groups.iter().flat_map(|group| {
         let is_whole = keys.contains(&group.key);
-        group.tracks.iter().filter(move |track| is_whole || keys.contains(&track.key))
+        group
+            .tracks
+            .iter()
+            .filter(move |track| is_whole || keys.contains(&track.key) || is_in_named_rank(track))
     });
     named.filter_map(|track| Some(capture.manifest().lanes[track.lanes.first()?.0 as usize].track)).collect()
 }
@@ -71,10 +79,14 @@ pub fn outline(capture: &Capture) -> Outline {
         format: file.format.clone(),
         size: file.size,
     };
+    let mut keys = Keys::default();
+    let ranks = RankRows::of(capture);
+    let groups = groups(capture, sections, &ranks, &mut keys);
     Outline {
         build: manifest.build.clone(),
         bounds: manifest.bounds,
-        groups: groups(capture, sections),
+        ranks: ranks.rows(capture, &mut keys, activity_lane(manifest, 2 + groups.len())),
+        groups,
         activity: [0, 1].map(|number| activity_lane(manifest, number)),
         measured: measured.into_iter().map(|id| outline_track(capture, id)).collect(),
         sample_count: capture.sample_count(),
@@ -134,7 +146,12 @@ fn is_quiet(capture: &Capture, id: TrackId, busiest: [u64; 2]) -> bool {
     }
 }
 
-fn groups(capture: &Capture, sections: BTreeMap<Section, Vec<TrackId>>) -> Vec<Group> {
+fn groups(
+    capture: &Capture,
+    sections: BTreeMap<Section, Vec<TrackId>>,
+    ranks: &RankRows,
+    keys: &mut Keys,
+) -> Vec<Group> {
     let mut sections: Vec<_> = sections.into_iter().collect();
     // A file may name its GPUs in the order in which they began to work.
     sections.sort_by_key(|(section, _)| {
@@ -152,13 +169,19 @@ fn groups(capture: &Capture, sections: BTreeMap<Section, Vec<TrackId>>) -> Vec<G
             Section::Global | Section::CpuCounters | Section::NeverSampled => (4, Reverse(0)),
         }
     });
-    let (mut keys, mut processes, mut gpus) = (Keys::default(), 0, 0);
+    let mut processes = 0;
+    let mut gpus = 0;
+    // Tiles report a damaged index. Here it costs only a row too many.
+    let repeats = repeated_tracks(capture).unwrap_or_default();
     let is_small = capture.manifest().tracks.len() <= CROWDED_GROUP;
     let group = |(number, (section, mut tracks)): (usize, (Section, Vec<TrackId>))| {
         let thread_tracks = thread_tracks(capture, &tracks);
         tracks.sort_by_cached_key(|id| track_order(capture, *id, &thread_tracks));
         let is_idle = tracks.iter().all(|id| slices_on(capture, *id) == 0);
+        let rank_rows = ranks.rows_of_group(capture, &tracks);
         let folded = match section {
+            // Its rank folds it.
+            Section::Process(_) if rank_rows[0].is_some() => is_idle,
             Section::Process(_) => {
                 processes += 1;
                 processes > 1 && (processes > OPEN_PROCESSES || is_idle || tracks.len() > CROWDED_GROUP)
@@ -175,16 +198,19 @@ fn groups(capture: &Capture, sections: BTreeMap<Section, Vec<TrackId>>) -> Vec<G
             [0, 1].map(|part| tracks.iter().map(|id| load_of(capture, *id)[part]).max().unwrap_or(0));
         let has_quiet =
             tracks.len() > ROOMY_GROUP && !tracks.iter().all(|id| is_quiet(capture, *id, busiest));
-        let track = |id| timeline::Track {
+        let track = |(id, rank)| timeline::Track {
+            rank,
+            is_repeat: repeats.contains(&id),
             quiet: has_quiet && is_quiet(capture, id, busiest),
             ..outline_track(capture, id)
         };
-        let tracks = tracks.into_iter().map(track).collect();
+        let tracks = tracks.into_iter().zip(rank_rows).map(track).collect();
         Group {
             key: keys.claim(&identity),
             name,
             folded: (folded && !is_small) || section == Section::NeverSampled,
             activity: activity_lane(capture.manifest(), 2 + number),
+            has_ids: matches!(section, Section::Ranges | Section::Process(_)),
             tracks,
         }
     };
@@ -275,6 +301,8 @@ fn outline_track(capture: &Capture, id: TrackId) -> timeline::Track {
         lanes: track.lanes.clone().map(|lane| LaneId(lane as u32)).collect(),
         count: capture.manifest().rows_of(id),
         quiet: false,
+        is_repeat: false,
+        rank: None,
         shows_gaps: track.content == Content::Idle,
         shows_stacks: track.content == Content::StackSamples,
         counter,

@@ -61,16 +61,24 @@ impl Timeline {
         keys: impl IntoIterator<Item = TileKey>,
         pattern: &Pattern,
     ) -> Result<TileBatch> {
-        self.capture.matching_tiles(keys, &pattern.names_in(&self.capture)?, self)
+        self.capture.matching_tiles(keys, &pattern.query_in(&self.capture)?, self)
     }
 
-    /// For the lane of a folded group, or for one of the minimap's two.
+    /// For the lane of a folded group or rank, or for one of the minimap's two.
     fn lanes_summed_in(&self, activity: LaneId) -> Option<Vec<&Lane>> {
         let manifest = self.capture.manifest();
         let outline = self.outline();
         let stored = |lane: &LaneId| &manifest.lanes[lane.0 as usize];
         if let Some(group) = outline.groups.iter().find(|group| group.activity == activity) {
             return Some(group.tracks.iter().flat_map(|track| &track.lanes).map(stored).collect());
+        }
+        if let Some(rank) = outline.ranks.iter().position(|rank| rank.activity == activity) {
+            let own = outline
+                .timed_tracks()
+                .filter(|track| track.rank == Some(rank))
+                .flat_map(|track| &track.lanes);
+            let others = own.filter(|lane| !outline.ranks[rank].summary.lanes.contains(lane)).map(stored);
+            return Some(others.filter(|lane| lane.kinds.has_gpu_work()).collect());
         }
         let wants_gpus = outline.activity.iter().position(|lane| *lane == activity)? == 0;
         let all = outline.timed_tracks().flat_map(|track| &track.lanes).map(stored);

@@ -1,44 +1,7 @@
 //! Markdown in which users' text stays text.
 
+pub use tracedock_shared::markdown::{escaped, linked, with_commands};
 use tracedock_shared::report::Verdict;
-use tracedock_shared::text::one_line;
-
-pub fn escaped(text: &str) -> String {
-    let mut out = String::new();
-    for c in one_line(text).chars() {
-        match c {
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '!' | '$' => out.extend(['\\', c]),
-            '<' | '>' | '&' | '@' => out += &format!("&#{};", u32::from(c)),
-            _ => out.push(c),
-        }
-    }
-    // Hosts turn bare addresses into links.
-    out.replace("://", "&#58;//").replace("www.", "www&#46;")
-}
-
-/// Keeps a remedy's commands as code. Nothing inside a code span is markup.
-pub fn with_commands(text: &str) -> String {
-    if text.matches('`').count() % 2 == 1 || text.contains("``") {
-        return escaped(text);
-    }
-    let part = |(index, part): (usize, &str)| {
-        if index % 2 == 1 { format!("`{}`", one_line(part)) } else { escaped(part) }
-    };
-    text.split('`').enumerate().map(part).collect()
-}
-
-/// `text` is escaped here.
-pub fn linked(text: &str, url: Option<&String>) -> String {
-    let address = |url: &String| {
-        one_line(url)
-            .replace('<', "%3C")
-            .replace('>', "%3E")
-            .replace(' ', "%20")
-            .replace(')', "%29")
-            .replace('(', "%28")
-    };
-    url.map_or_else(|| escaped(text), |url| format!("[{}]({})", escaped(text), address(url)))
-}
 
 pub fn verdict(verdict: Verdict) -> &'static str {
     match verdict {

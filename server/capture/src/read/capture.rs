@@ -105,7 +105,7 @@ impl Capture {
         self.segments.iter().try_for_each(|segment| segment.bytes(0, segment.size() as usize).map(drop))
     }
 
-    fn common(&self) -> &Segment {
+    pub(super) fn common(&self) -> &Segment {
         &self.segments[COMMON_SEGMENT as usize]
     }
 

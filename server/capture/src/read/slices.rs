@@ -63,7 +63,7 @@ impl<'a> SliceReader<'a> {
     }
 
     #[inline(always)]
-    fn table(&mut self, lane: usize) -> &mut Table<COUNT> {
+    pub(super) fn table(&mut self, lane: usize) -> &mut Table<COUNT> {
         if self.current.0 != lane {
             self.switch_to(lane);
         }

@@ -1,7 +1,7 @@
 //! Makes tiles from a lane's pyramid and, where it is sparse, from its rows.
 
 use super::capture::Capture;
-use super::name_set::NameSet;
+use super::query::SliceQuery;
 use crate::manifest::Lane;
 use crate::manifest::slice_column::{COUNT, DUR, FLAGS, NAME, TS, UNENDED};
 use crate::model::{Content, SliceKind};
@@ -77,7 +77,7 @@ impl Capture {
     pub fn matching_tiles(
         &self,
         keys: impl IntoIterator<Item = TileKey>,
-        wanted: &NameSet,
+        wanted: &SliceQuery,
         labels: &dyn TileLabels,
     ) -> Result<TileBatch> {
         let mut names = Names::new(labels);
@@ -86,7 +86,7 @@ impl Capture {
         for key in keys {
             let Some(lane) = self.manifest.lanes.get(key.lane.0 as usize) else { continue };
             if let std::collections::hash_map::Entry::Vacant(unknown) = may_match.entry(lane.track) {
-                unknown.insert(self.may_hold(lane.track, wanted)?);
+                unknown.insert(wanted.may_match(self, lane.track)?);
             }
             let found = if may_match[&lane.track] {
                 self.matching_rows(lane, key, origin, wanted)?
@@ -104,15 +104,16 @@ impl Capture {
         lane: &Lane,
         key: TileKey,
         origin: i64,
-        wanted: &NameSet,
+        wanted: &SliceQuery,
     ) -> Result<Vec<[i64; COUNT]>> {
         let (mut table, mut found) = (self.table::<COUNT>(lane.table), Vec::new());
         let (rows, buckets) = self.slice_buckets(lane, key, origin, &mut table)?;
+        let mut slices = self.slices();
         let before = rows.start.saturating_sub(1)..rows.start;
         for rows in [before].into_iter().chain(buckets.into_iter().map(|bucket| bucket.rows)) {
             let mut row = rows.start;
             while row < rows.end {
-                if wanted.contains(StringId::from_cell(table.value(row, NAME)?)) {
+                if slices.is_match(key.lane.0 as usize, row, wanted)? {
                     found.push(table.row(row)?);
                     row = row.max(rows.end.saturating_sub(2));
                 }

@@ -16,6 +16,7 @@ impl Painter<'_> {
             area.tracks.is_empty()
                 || area.tracks.contains(&row.key)
                 || layout.group(row).is_some_and(|group| area.tracks.contains(&group.key))
+                || layout.rank(row).is_some_and(|rank| area.tracks.contains(&rank.summary.key))
         };
         self.set_fill(self.theme.accent, 0.13);
         for row in rows.iter().filter(is_in_area) {

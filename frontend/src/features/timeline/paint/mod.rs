@@ -38,7 +38,7 @@ impl Frame<'_> {
         let painter = &self.painter;
         let theme = self.painter.theme;
         for row in rows {
-            if matches!(row.item, Item::Group { .. }) {
+            if matches!(row.item, Item::Group { .. } | Item::Rank { is_open: true, .. }) {
                 painter.set_fill(theme.band, 1.0);
                 painter.across(row);
             } else if Some(&row.key) == self.view.highlighted_track.as_ref() {
@@ -68,16 +68,20 @@ impl Frame<'_> {
         let mut found_strips = Vec::new();
         for row in rows {
             let source = timeline.source_of(row);
-            if let (Item::Group { is_open: false, .. }, Some(group)) = (row.item, self.layout.group(row)) {
+            let activity = match row.item {
+                Item::Group { is_open: false, .. } => self.layout.group(row).map(|group| group.activity),
+                Item::Rank { is_open: false, .. } => self.layout.rank(row).map(|rank| rank.activity),
+                _ => None,
+            };
+            if let Some(lane) = activity {
+                // In a rank's row, it lies behind the first lane.
+                let (top, height) = match self.layout.track(row) {
+                    Some(summary) => painter.lane(row, summary, 0),
+                    None => (painter.top_of(row) + 2.0, row.height - 4.0),
+                };
                 painter.set_fill(painter.theme.counter, 0.7);
-                for (clip, loaded) in clipped_tiles(source, group.activity) {
-                    painter.activity(
-                        &loaded.tile,
-                        loaded.level,
-                        &clip,
-                        painter.top_of(row) + 2.0,
-                        row.height - 4.0,
-                    );
+                for (clip, loaded) in clipped_tiles(source, lane) {
+                    painter.activity(&loaded.tile, loaded.level, &clip, top, height);
                 }
             }
             let Some(track) = self.layout.track(row).filter(|track| track.count > 0) else { continue };
@@ -96,7 +100,7 @@ impl Frame<'_> {
                     let fill = if track.shows_gaps { Fill::Gaps } else { Fill::ByName };
                     strips.push(Strip { top, height, fill, clipped_tiles: clipped_tiles(source, *lane) });
                     if let Some(found) = self.found
-                        && matches!(row.item, Item::Track { .. })
+                        && matches!(row.item, Item::Track { .. } | Item::Rank { .. })
                     {
                         let clipped_tiles = clipped_tiles(found, *lane);
                         found_strips.push(Strip { top, height, fill: Fill::Found, clipped_tiles });

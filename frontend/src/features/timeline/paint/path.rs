@@ -13,6 +13,12 @@ fn marks_on(layout: &Layout, row: &Row, all: &PathMarks) -> Vec<PathMark> {
     let tracks = layout.group(row).map_or(&[][..], |group| &group.tracks);
     let keys: Vec<_> = match row.item {
         Item::Track { .. } => vec![&row.key],
+        Item::Rank { rank, is_open: false } => layout
+            .outline()
+            .timed_tracks()
+            .filter(|track| track.rank == Some(rank))
+            .map(|track| &track.key)
+            .collect(),
         Item::Group { is_open: false, .. } => tracks.iter().map(|track| &track.key).collect(),
         Item::Quiet { is_open: false, .. } => {
             tracks.iter().filter(|track| track.quiet).map(|track| &track.key).collect()
@@ -50,7 +56,7 @@ impl Painter<'_> {
         for row in rows {
             let marks = marks_on(layout, row, all);
             let top = self.top_of(row);
-            let is_heading = matches!(row.item, Item::Group { .. });
+            let is_heading = matches!(row.item, Item::Group { .. } | Item::Rank { is_open: true, .. });
             self.set_fill(if is_heading { self.theme.band } else { self.theme.background }, DIM_OPACITY);
             let mut lit_until = 0.0_f64;
             for (left, right) in marks.iter().filter_map(|mark| self.edges(*mark)).chain([(width, width)]) {

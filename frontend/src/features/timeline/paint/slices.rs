@@ -7,6 +7,8 @@ use crate::features::timeline::tiles::ClippedTile;
 use leptos::prelude::document;
 use std::rc::Rc;
 use tracedock_shared::color::Rgb;
+use tracedock_shared::names;
+use tracedock_shared::text::one_line;
 use tracedock_shared::tile::{SliceItem, Tile};
 use wasm_bindgen::{Clamped, JsCast};
 use web_sys::{HtmlCanvasElement, ImageData};
@@ -45,6 +47,12 @@ struct Label {
     right: f64,
     middle: f64,
     unended: bool,
+}
+
+impl Label {
+    fn text(&self) -> String {
+        format!("{}{}", one_line(&self.name), if self.unended { " (never ended)" } else { "" })
+    }
 }
 
 #[derive(Default)]
@@ -105,8 +113,10 @@ impl Painter<'_> {
             ]);
         }
         self.set_fill(self.theme.slice_text, 1.0);
-        for label in &overlay.labels {
-            self.label(label);
+        let texts: Vec<_> = overlay.labels.iter().map(Label::text).collect();
+        let parts = names::parts(&texts.iter().map(String::as_str).collect::<Vec<_>>());
+        for (label, parts) in overlay.labels.iter().zip(parts) {
+            self.label(label, &parts);
         }
         Some(())
     }
@@ -209,11 +219,9 @@ impl Painter<'_> {
         }
     }
 
-    fn label(&self, label: &Label) {
-        let mut text = tracedock_shared::text::one_line(&label.name).into_owned();
-        if label.unended {
-            text += " (never ended)";
-        }
+    /// `parts` are those of its text, among the labels in view.
+    fn label(&self, label: &Label, parts: &[&str]) {
+        let mut text = parts.concat();
         let room = label.right - label.left - 2.0 * LABEL_INSET;
         let width = self.text_width(&text);
         if width > room {
@@ -221,7 +229,7 @@ impl Painter<'_> {
             if fitting < 3 {
                 return;
             }
-            text = tracedock_shared::text::shortened(&text, fitting - 1).into_owned();
+            text = names::fit(parts, fitting - 1);
         }
         let _ = self.context.fill_text_with_max_width(
             &text,

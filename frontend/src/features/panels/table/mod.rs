@@ -1,16 +1,21 @@
-//! The panels' table: sortable, walked with the arrow keys, and downloadable. Rows may nest.
+//! The panels' table: sortable, walked with the arrow keys, downloaded and copied. Rows may nest.
+
+mod export;
+mod sorting;
 
 pub use super::cell::Cell;
+pub use sorting::{Sorting, linked_sorting};
 
 use crate::browser;
-use crate::features::findings::evidence_link;
+use crate::features::findings::evidence_link_around;
 use crate::features::viewer::Viewer;
+use crate::widgets::markdown::{copy_button, with_link};
+use crate::widgets::name::{owned_parts, parted};
 use crate::widgets::parts;
 use crate::widgets::theme::{Theme, css};
 use leptos::prelude::*;
 use std::collections::HashSet;
 use tracedock_shared::arrangement::toggle;
-use tracedock_shared::query::QueryResult;
 use tracedock_shared::report::Evidence;
 use tracedock_shared::text::shortened;
 use tracedock_shared::units;
@@ -21,7 +26,6 @@ const PAGE: usize = 100;
 /// A tree with more rows than this starts with its deeper levels folded.
 const ROOMY_TREE: usize = 60;
 const OPEN_LEVELS: usize = 2;
-const MAX_NAME: usize = 300;
 const MAX_TOOLTIP: usize = 2000;
 
 /// `marked` is a bin that stands out.
@@ -88,9 +92,6 @@ impl TableRow {
         Self { cells: cells.into_iter().collect(), parent: None }
     }
 }
-
-/// The column, and whether it descends. The panel owns the sorting, so that it survives a new reply.
-pub type Sorting = RwSignal<Option<(usize, bool)>>;
 
 pub struct Table {
     viewer: Viewer,
@@ -170,115 +171,81 @@ impl Table {
         order
     }
 
-    fn to_csv(&self) -> String {
-        let cells_of = |column: usize| self.rows.iter().map(move |row| &row.cells[column]);
-        let has_units = |column| cells_of(column).filter_map(Cell::unit).collect::<HashSet<_>>();
-        let units: Vec<_> = (0..self.columns.len()).map(has_units).collect();
-        let has_mixed_units = units.iter().any(|own| own.len() > 1);
-        let title = |(column, units): (&Column, &HashSet<&str>)| match units.iter().next() {
-            Some(unit) if units.len() == 1 && !column.title.ends_with(')') => {
-                format!("{} ({unit})", column.title)
-            }
-            _ => column.title.clone(),
-        };
-        let row = |(index, depth): (usize, usize)| {
-            let cells = &self.rows[index].cells;
-            let unit = has_mixed_units.then(|| cells.iter().find_map(Cell::unit).into());
-            cells.iter().map(Cell::to_value).chain(unit).chain(self.is_tree().then(|| depth.into())).collect()
-        };
-        let more = [(has_mixed_units, "Unit"), (self.is_tree(), "Depth")]
-            .into_iter()
-            .filter(|(is_needed, _)| *is_needed);
-        let columns = self
-            .columns
+    fn is_text(&self, column: usize) -> bool {
+        self.rows
             .iter()
-            .zip(&units)
-            .map(title)
-            .chain(more.map(|(_, title)| title.to_owned()))
-            .collect();
-        QueryResult {
-            columns,
-            rows: self.order(|_, _| true).into_iter().map(row).collect(),
-            ..QueryResult::default()
-        }
-        .to_csv()
+            .any(|row| row.cells[column].text().is_some() || matches!(row.cells[column], Cell::Parts(_)))
     }
 
-    fn heading(&self, index: usize) -> AnyView {
+    /// The parts of each row's text in a column, cut where it differs from the other rows'.
+    fn name_parts(&self, column: usize) -> Vec<Vec<String>> {
+        if !self.is_text(column) {
+            return Vec::new();
+        }
+        owned_parts(&self.rows.iter().map(|row| row.cells[column].text().unwrap_or("")).collect::<Vec<_>>())
+    }
+
+    fn heading(&self, index: usize, sort: Callback<(usize, bool)>) -> AnyView {
         let column = &self.columns[index];
         let sorting = self.sorting;
-        let is_text = self
-            .rows
-            .iter()
-            .any(|row| row.cells[index].text().is_some() || matches!(row.cells[index], Cell::Parts(_)));
+        let is_text = self.is_text(index);
         let direction =
             move || sorting.get().filter(|(column, _)| *column == index).map(|(_, descends)| descends);
         view! {
             <th scope="col" class:number=!is_text title=column.explanation aria-sort=move || direction().map(|descends| if descends { "descending" } else { "ascending" })>
-                <button class="quiet" on:click=move |_| sorting.set(Some((index, direction().map_or(!is_text, |descends| !descends))))>{column.color.map(parts::swatch)}{column.title.clone()}</button>
+                <button class="quiet" on:click=move |_| sort.run((index, direction().map_or(!is_text, |descends| !descends)))>{column.color.map(parts::swatch)}{column.title.clone()}</button>
             </th>
         }
         .into_any()
     }
 
-    fn cell(&self, cell: &Cell, bar: Option<f64>, prefix: Option<AnyView>) -> AnyView {
+    fn cell(&self, cell: &Cell, name: &[String], bar: Option<f64>, prefix: Option<AnyView>) -> AnyView {
         let viewer = self.viewer;
-        let link = |text: &str, place: &Option<Evidence>| {
-            let text =
-                if text.is_empty() { "(no name)".to_owned() } else { shortened(text, MAX_NAME).into_owned() };
-            place.as_ref().map_or_else(
-                || text.clone().into_any(),
-                |place| evidence_link(place, &viewer.id(), Some(viewer), text.clone()),
-            )
+        let link = |place: &Option<Evidence>| {
+            let text = if cell.text() == Some("") { "(no name)".into_any() } else { parted(name) };
+            match place {
+                Some(place) => evidence_link_around(place, &viewer.id(), Some(viewer), text),
+                None => text,
+            }
         };
-        let exact_ns = |ns: i64| Some(format!("{} ns", units::grouped(ns)));
+        let plain = || cell.display(viewer.bounds.start.0).into_any();
         let (content, title) = match cell {
             Cell::Empty => (().into_any(), None),
             Cell::Name(label, place) => {
                 let theme = Theme::current();
                 let color = label.color;
                 let swatch = view! { <span class="swatch" style:background=move || css(theme.read().slice(color), 1.0)/> };
-                (
-                    (swatch, link(&label.text, place)).into_any(),
-                    Some(shortened(label.whole(), MAX_TOOLTIP).into_owned()),
-                )
+                ((swatch, link(place)).into_any(), Some(shortened(label.whole(), MAX_TOOLTIP).into_owned()))
             }
-            Cell::Text(text, place) => (link(text, place), None),
-            Cell::Long(text) => (
-                shortened(text, MAX_NAME).into_owned().into_any(),
-                Some(shortened(text, MAX_TOOLTIP).into_owned()),
-            ),
-            Cell::Keyed(color, text, place) => ((parts::swatch(color), link(text, place)).into_any(), None),
-            Cell::Remainder(text, place) => ((parts::swatch("--line"), link(text, place)).into_any(), None),
+            Cell::Text(_, place) => (link(place), None),
+            Cell::Long(text) => (parted(name), Some(shortened(text, MAX_TOOLTIP).into_owned())),
+            Cell::Keyed(color, _, place) => ((parts::swatch(color), link(place)).into_any(), None),
+            Cell::Remainder(_, place) => ((parts::swatch("--line"), link(place)).into_any(), None),
             Cell::Parts(all) => (parts::bar(all), None),
-            Cell::Counter(key, name) => {
+            Cell::Counter(key, whole) => {
                 let own = key.clone();
                 let key = key.clone();
                 let is_chosen = viewer.memo(move |view| view.chosen_counters.contains(&own));
                 let flip = move |_| viewer.view.update(|view| toggle(&mut view.chosen_counters, &key));
-                (view! { <label><input type="checkbox" prop:checked=is_chosen on:change=flip/>{name.clone()}</label> }.into_any(), Some(name.clone()))
+                (view! { <label><input type="checkbox" prop:checked=is_chosen on:change=flip/>{parted(name)}</label> }.into_any(), Some(whole.clone()))
             }
-            Cell::Count(count) => (units::grouped(*count as i64).into_any(), None),
-            Cell::Duration(ns) => (units::duration(*ns as f64).into_any(), exact_ns(*ns)),
-            Cell::Time(ts) => {
-                let offset = ts - viewer.bounds.start.0;
-                (units::exact_time(offset / 1000 * 1000, offset).into_any(), Some(viewer.time_text(*ts)))
-            }
-            Cell::Share(part, whole) => (units::share(*part, *whole).into_any(), None),
-            Cell::Change(change) => (format!("{:+.0}%", (100.0 * change).round() + 0.0).into_any(), None),
+            Cell::Count(_) | Cell::Share(..) | Cell::Change(_) => (plain(), None),
+            Cell::Duration(ns) => (plain(), Some(format!("{} ns", units::grouped(*ns)))),
+            Cell::Time(ts) => (plain(), Some(viewer.time_text(*ts))),
             Cell::Quantity(value, unit) => {
-                let exact = format!("{value} {}", unit.as_deref().unwrap_or(""));
-                (
-                    units::quantity(*value, unit.as_deref().filter(|unit| units::is_short(unit))).into_any(),
-                    Some(exact),
-                )
+                (plain(), Some(format!("{value} {}", unit.as_deref().unwrap_or(""))))
             }
             Cell::Histogram(counts, min, max) => (histogram(counts, *min, *max, None), None),
         };
         let is_name =
             matches!(cell, Cell::Name(..) | Cell::Remainder(..) | Cell::Long(_) | Cell::Counter(..));
         let bar = bar.map(|share| format!("{:.1}%", 100.0 * share));
-        view! { <td class:name=is_name class:long=matches!(cell, Cell::Long(_)) class:number=cell.number().is_some() class:bar=bar.is_some() style=("--share", bar) title=title>{prefix}{content}</td> }.into_any()
+        let content = if is_name {
+            view! { <div>{prefix}{content}</div> }.into_any()
+        } else {
+            (prefix, content).into_any()
+        };
+        view! { <td class:name=is_name class:long=matches!(cell, Cell::Long(_)) class:number=cell.number().is_some() class:bar=bar.is_some() style=("--share", bar) title=title>{content}</td> }.into_any()
     }
 
     pub fn view(self) -> AnyView {
@@ -289,7 +256,12 @@ impl Table {
         };
         let largest: Vec<_> = self.columns.iter().enumerate().map(largest).collect();
         let shown = (0..self.columns.len()).filter(|index| !self.columns[*index].is_hidden);
-        let headings: Vec<_> = shown.map(|index| self.heading(index)).collect();
+        let titles = self.columns.iter().map(|column| column.title.clone()).collect();
+        let sort = linked_sorting(self.viewer, self.name, titles, self.sorting);
+        let headings: Vec<_> = shown.map(|index| self.heading(index, sort)).collect();
+        let names = StoredValue::new(
+            (0..self.columns.len()).map(|column| self.name_parts(column)).collect::<Vec<_>>(),
+        );
         let name = self.name;
         let (omitted, fetch) = self.omitted;
         let choice = self.choice;
@@ -311,11 +283,14 @@ impl Table {
                 view! { <span class="fold" style:margin-left=format!("{}px", 14 * depth)>{fold}</span> }.into_any()
             });
             let cells = table.rows[index].cells.iter().zip(&largest).zip(&table.columns);
+            let names = names.read_value();
             let cells: Vec<_> = cells
-                .filter(|(_, column)| !column.is_hidden)
-                .map(|((cell, most), _)| {
+                .zip(names.iter())
+                .filter(|((_, column), _)| !column.is_hidden)
+                .map(|(((cell, most), _), names)| {
                     table.cell(
                         cell,
+                        names.get(index).map_or(&[], Vec::as_slice),
                         cell.number().zip(*most).map(|(own, most)| own.abs() / most),
                         prefix.take(),
                     )
@@ -331,13 +306,19 @@ impl Table {
             view! { <tr class:chosen=move || choice.is_some_and(|(chosen, _)| chosen.get() == Some(index)) on:click=choose>{cells}</tr> }
         };
         let unshown = move || order.with(Vec::len).saturating_sub(limit.get());
+        let shown = move || order.with(|order| order.iter().copied().take(limit.get()).collect::<Vec<_>>());
+        let copied = Callback::new(move |()| {
+            let shown = shown();
+            with_link(&table.read_value().to_markdown(&shown, count - shown.len() + omitted), None)
+        });
         view! {
             <table class="rows figures" aria-label=name on:keydown=|key| _ = walk(&key)>
                 <thead><tr>{headings}</tr></thead>
-                <tbody><For each=move || order.with(|order| order.iter().copied().take(limit.get()).collect::<Vec<_>>()) key=|row| *row children=row/></tbody>
+                <tbody><For each=shown key=|row| *row children=row/></tbody>
             </table>
             <p class="toolbar table-tools">
                 <button aria-label=format!("Download {name} as CSV") on:click=move |_| _ = browser::download(&format!("{name}.csv"), &table.read_value().to_csv())>"CSV"</button>
+                {copy_button(name, copied)}
                 {move || (unshown() > 0).then(|| view! { <button on:click=move |_| limit.update(|limit| *limit += 4 * PAGE)>{format!("Show more ({} left)", unshown())}</button> })}
                 {(omitted > 0).then(|| view! { <span class="note">{format!("{} left off.", units::counted(omitted as u64, "more row"))}</span> })}
                 {fetch.filter(|_| omitted > 0).map(|fetch| view! { <button on:click=move |_| fetch.run(())>"Get them"</button> })}
