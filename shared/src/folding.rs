@@ -80,13 +80,20 @@ impl<'a> Folder<'a> {
                 .to_lowercase();
             self.words.iter().all(|word| names.contains(word))
         };
+        // The last word of a repeated track's name is what sets it apart.
+        let is_asked_for = || {
+            arranged.opened.contains(&track.key)
+                || self
+                    .words
+                    .iter()
+                    .any(|word| track.name.rsplit(' ').next().is_some_and(|own| own.starts_with(word)))
+        };
         let is_hidden = [&group.key, &track.key]
             .into_iter()
             .chain(rank.map(|rank| &rank.key))
             .any(|key| arranged.hidden.contains(key));
-        let is_wanted = !is_hidden
-            && self.is_open(&track.key, !track.is_repeat)
-            && (self.words.is_empty() || passes_filter());
+        let is_wanted =
+            !is_hidden && (!track.is_repeat || is_asked_for()) && (self.words.is_empty() || passes_filter());
         !arranged.pinned.contains(&track.key) && (is_wanted || self.is_highlighted(track))
     }
 

@@ -16,8 +16,7 @@ fn device(gpu: &GpuUse) -> AnyView {
     let working = gpu.busy - gpu.communicating;
     let remark = if gpu.communicating > 0 {
         let share = units::share(gpu.communicating, duration);
-        view! { "; "<strong>{share}</strong>" in collectives alone, which includes waiting for other ranks" }
-            .into_any()
+        view! { "; "<strong>{share}</strong>" in collectives alone, with their waits" }.into_any()
     } else if gpu.count > 0 && gpu.active.saturating_mul(100) < duration.saturating_mul(99) {
         view! { "; "<strong>{units::share(gpu.busy, gpu.active)}</strong>" from its first work to its last" }
             .into_any()
