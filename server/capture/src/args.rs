@@ -161,19 +161,20 @@ fn type_of(header: u64) -> u64 {
     header & ((1 << TYPE_BITS) - 1)
 }
 
-/// A value as it is stored. JSON is its text.
+/// A value as it is stored.
 pub(crate) enum PackedValue<'a> {
     Int(i64),
     Real(f64),
     Interned(Option<StringId>),
     Text(&'a [u8]),
+    Json(&'a [u8]),
 }
 
 /// Whether an argument passes `test`, which is given its key and value. Nothing is allocated.
 pub(crate) fn any(
     segment: &Segment,
     id: ArgsId,
-    test: impl Fn(Option<StringId>, PackedValue) -> bool,
+    test: impl Fn(Option<StringId>, PackedValue) -> Result<bool>,
 ) -> Result<bool> {
     if id.is_empty() {
         return Ok(false);
@@ -185,9 +186,10 @@ pub(crate) fn any(
             INT | ATTRIBUTE => PackedValue::Int(varint::read_signed(input).ok_or(CUT)?),
             REAL => PackedValue::Real(f64::from_le_bytes(varint::read_array(input).ok_or(CUT)?)),
             INTERNED => PackedValue::Interned(StringId::from_cell(varint::read(input).ok_or(CUT)? as i64)),
+            JSON => PackedValue::Json(varint::read_bytes(input).ok_or(CUT)?),
             _ => PackedValue::Text(varint::read_bytes(input).ok_or(CUT)?),
         };
-        if type_of(header) != ATTRIBUTE && test(StringId::from_cell((header >> TYPE_BITS) as i64), value) {
+        if type_of(header) != ATTRIBUTE && test(StringId::from_cell((header >> TYPE_BITS) as i64), value)? {
             return Ok(true);
         }
     }
@@ -215,7 +217,7 @@ pub(crate) fn unpack_attributes(segment: &Segment, id: ArgsId, out: &mut Attribu
     Ok(())
 }
 
-fn flatten(key: String, json: Value, out: &mut Vec<Arg>) {
+pub(crate) fn flatten(key: String, json: Value, out: &mut Vec<Arg>) {
     let value = match json {
         Value::Object(members) => {
             return members

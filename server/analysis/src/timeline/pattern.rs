@@ -2,7 +2,7 @@
 
 use super::labels;
 use regex::{Regex, RegexBuilder};
-use tracedock_capture::{ArgQuery, Capture, NameSet, Result, SliceKind, SliceQuery};
+use tracedock_capture::{ArgQuery, ArgTest, Capture, NameSet, Result, SliceKind, SliceQuery};
 
 const MAX_COMPILED_BYTES: usize = 1 << 20;
 
@@ -21,11 +21,55 @@ fn within(text: &str, mark: char) -> Option<&str> {
     text.strip_prefix(mark)?.strip_suffix(mark)
 }
 
-/// `size` names `args.size` too. A list is stored whole, so `size[0]` names `size`.
-fn is_key(key: &str, wanted: &str) -> bool {
-    let wanted = wanted.split('[').next().unwrap_or(wanted);
-    key.eq_ignore_ascii_case(wanted)
-        || key.match_indices('.').any(|(dot, _)| key[dot + 1..].eq_ignore_ascii_case(wanted))
+struct ArgPattern {
+    /// Absent for any key.
+    key: Option<String>,
+    value: Pattern,
+    int: Option<i64>,
+    real: Option<f64>,
+    /// Whether the JSON of a value that matches has the text as it was typed, unless it has an escape.
+    is_literal: bool,
+}
+
+impl ArgPattern {
+    fn new(pattern: &Pattern) -> Self {
+        let pair = if within(&pattern.text, '/').is_some() { None } else { pattern.text.split_once('=') };
+        let pair = pair
+            .and_then(|(key, value)| Some((Some(key.trim().to_owned()), Pattern::new(value.trim()).ok()?)));
+        let (key, value) = pair.unwrap_or_else(|| (None, pattern.clone()));
+        let int = value.text.parse().ok();
+        let real = value.text.parse().ok();
+        // JSON may spell 1 as `true`, and 0.5 as `5e-1`.
+        let has_other_spellings = real.is_some() && int.is_none_or(|int| (0..=1).contains(&int));
+        let is_literal = !has_other_spellings && !value.text.starts_with(['/', '"']);
+        Self { key, value, int, real, is_literal }
+    }
+}
+
+impl ArgTest for ArgPattern {
+    /// `size` stands for `args.size` and `args.size[0]` too.
+    fn accepts_key(&self, key: &str) -> bool {
+        let Some(wanted) = &self.key else { return true };
+        let key = if wanted.contains('[') { key } else { key.split('[').next().unwrap_or(key) };
+        key.eq_ignore_ascii_case(wanted)
+            || key.match_indices('.').any(|(dot, _)| key[dot + 1..].eq_ignore_ascii_case(wanted))
+    }
+
+    fn accepts_text(&self, value: &str) -> bool {
+        self.value.is_in(value)
+    }
+
+    fn accepts_int(&self, value: i64) -> bool {
+        self.int == Some(value)
+    }
+
+    fn accepts_real(&self, value: f64) -> bool {
+        self.real == Some(value)
+    }
+
+    fn may_be_in(&self, json: &str) -> bool {
+        !self.is_literal || json.contains('\\') || self.value.is_in(json)
+    }
 }
 
 impl Pattern {
@@ -55,20 +99,7 @@ impl Pattern {
         if within(&self.text, '"').is_some() {
             return Ok(SliceQuery { names, args: None });
         }
-        let pair = if within(&self.text, '/').is_some() { None } else { self.text.split_once('=') };
-        let pair = pair.and_then(|(key, value)| Some((key.trim(), Self::new(value.trim()).ok()?)));
-        let (keys, value) = match pair {
-            Some((wanted, value)) => (Some(capture.names_where(|key| is_key(key, wanted))?), value),
-            None => (None, self.clone()),
-        };
-        let args = ArgQuery {
-            keys,
-            strings: capture.names_where(|text| value.is_in(text))?,
-            int: value.text.parse().ok(),
-            real: value.text.parse().ok(),
-            is_in_text: Box::new(move |text| value.is_in(text)),
-        };
-        Ok(SliceQuery { names, args: Some(args) })
+        Ok(SliceQuery { names, args: Some(ArgQuery::new(capture, Box::new(ArgPattern::new(self)))?) })
     }
 
     pub fn is_in(&self, text: &str) -> bool {

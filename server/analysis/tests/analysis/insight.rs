@@ -310,3 +310,16 @@ let edges = histogram_edges(row.min, row.max);
         }
     }
 }
+
+#[test]
+fn a_search_finds_the_values_of_arguments_and_not_their_keys() {
+    let event = r#"{"ph": "X", "name": "op", "pid": 1, "tid": 1, "ts": 1, "dur": 1,
+        "args": {"dims": [[8, 512]], "file": "caf\u00e9.py", "rate": 5e-1, "inner": {"on": true}}}"#;
+    let capture = indexed(pytorch([event.to_owned()])).unwrap();
+    let is_found = |text: &&str| insight::matches(&capture, &Pattern::new(text).unwrap()).unwrap().count == 1;
+
+    let found = ["512", "dims=512", "args.dims[0][1]=512", "CAFÉ", "/^caf.*py$/", "rate=0.5", "inner.on=1"];
+    assert_eq!(found.into_iter().filter(is_found).collect::<Vec<_>>(), found);
+    let missed = ["51", "dims", "dims[0][0]=512", "rate=512", "\"café.py\""];
+    assert_eq!(missed.into_iter().find(is_found), None);
+}

@@ -4,7 +4,7 @@ use super::{Device, NameTotal, Operator, PathShare, Step, Summary};
 use std::cmp::Reverse;
 use tracedock_shared::compare::Rank;
 use tracedock_shared::diagnosis::{OperatorRow, Operators, PathPart, path_dur};
-use tracedock_shared::insight::{GpuUse, Overview, Total};
+use tracedock_shared::insight::{GpuUse, MeanStep, Overview, Total};
 use tracedock_shared::report::{Cause, Evidence, Report, RuleResult, Status, Verdict};
 use tracedock_shared::request::{
     AnyRequest, OperatorsRequest, OverviewRequest, PathPartsRequest, Request, StepsRequest,
@@ -110,12 +110,13 @@ fn device(gpu: &GpuUse) -> Device {
     }
 }
 
-fn step(ranks: &[Rank]) -> Option<Step> {
+fn step(mean: Option<MeanStep>, ranks: &[Rank]) -> Option<Step> {
+    let mean = mean?;
     let straggler = ranks.iter().filter(|rank| rank.delay.is_some()).max_by_key(|rank| rank.delay);
     Some(Step {
-        count: ranks.iter().map(|rank| rank.step_count).max()?,
+        count: mean.count as usize,
         rank_count: ranks.len(),
-        mean_ns: ranks.iter().map(|rank| rank.step_time.round() as i64).max()?,
+        mean_ns: mean.dur.round() as i64,
         straggler: straggler.map(|rank| name(&rank.title)),
     })
 }
@@ -192,7 +193,7 @@ pub async fn gather<E: From<serde_json::Error>>(
         hardware: hardware(outline, &devices),
         devices,
         omitted_devices: 0,
-        step: step(&reply(&panel, StepsRequest).await?),
+        step: step(overview.step, &reply(&panel, StepsRequest).await?),
         bound: bound(report),
         critical_path: critical_path(path),
         causes: report.causes.iter().map(cause).collect(),

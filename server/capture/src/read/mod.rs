@@ -13,7 +13,7 @@ mod tiles;
 pub use capture::{Capture, CounterReader, LogLine, NameSummary, Sample};
 pub use flows::{Flow, FlowReader, Origin};
 pub use name_set::NameSet;
-pub use query::{ArgQuery, SliceQuery};
+pub use query::{ArgQuery, ArgTest, SliceQuery};
 pub use slice::Slice;
 pub use slices::SliceReader;
 pub use stacks::{Stack, StackFrame, StackReader};

@@ -3,7 +3,7 @@
 use super::capture::Capture;
 use super::name_set::NameSet;
 use super::slices::SliceReader;
-use crate::args::{self, ArgsId, PackedValue};
+use crate::args::{self, Arg, ArgValue, ArgsId, PackedValue};
 use crate::manifest::slice_column::ARGS;
 use crate::model::{Content, TrackId};
 use crate::strings::StringId;
@@ -16,25 +16,61 @@ pub struct SliceQuery {
     pub args: Option<ArgQuery>,
 }
 
+/// What an argument must be like.
+pub trait ArgTest {
+    fn accepts_key(&self, key: &str) -> bool;
+    fn accepts_text(&self, value: &str) -> bool;
+    fn accepts_int(&self, value: i64) -> bool;
+    fn accepts_real(&self, value: f64) -> bool;
+    /// False only if no value in this JSON can be accepted, which saves parsing it.
+    fn may_be_in(&self, json: &str) -> bool;
+}
+
+/// A test, with its answers for the capture's interned strings.
 pub struct ArgQuery {
-    /// Absent for any key.
-    pub keys: Option<NameSet>,
-    /// The interned values that match.
-    pub strings: NameSet,
-    pub is_in_text: Box<dyn Fn(&str) -> bool>,
-    pub int: Option<i64>,
-    pub real: Option<f64>,
+    test: Box<dyn ArgTest>,
+    keys: NameSet,
+    strings: NameSet,
 }
 
 impl ArgQuery {
-    fn matches(&self, key: Option<StringId>, value: PackedValue) -> bool {
-        self.keys.as_ref().is_none_or(|keys| keys.contains(key))
-            && match value {
-                PackedValue::Int(value) => self.int == Some(value),
-                PackedValue::Real(value) => self.real == Some(value),
-                PackedValue::Interned(value) => self.strings.contains(value),
-                PackedValue::Text(value) => (self.is_in_text)(&String::from_utf8_lossy(value)),
+    pub fn new(capture: &Capture, test: Box<dyn ArgTest>) -> Result<Self> {
+        let keys = capture.names_where(|key| test.accepts_key(key))?;
+        let strings = capture.names_where(|value| test.accepts_text(value))?;
+        Ok(Self { test, keys, strings })
+    }
+
+    fn matches(&self, capture: &Capture, key: Option<StringId>, value: PackedValue) -> Result<bool> {
+        let has_key = self.keys.contains(key);
+        Ok(match value {
+            PackedValue::Int(value) => has_key && self.test.accepts_int(value),
+            PackedValue::Real(value) => has_key && self.test.accepts_real(value),
+            PackedValue::Interned(value) => has_key && self.strings.contains(value),
+            PackedValue::Text(value) => has_key && self.test.accepts_text(&String::from_utf8_lossy(value)),
+            PackedValue::Json(value) => {
+                let text = String::from_utf8_lossy(value);
+                self.test.may_be_in(&text) && self.is_in_json(capture.name(key)?, &text)
             }
+        })
+    }
+
+    /// Looks at the arguments that `Capture::args` makes of it.
+    fn is_in_json(&self, key: &str, text: &str) -> bool {
+        let mut leaves = Vec::new();
+        args::flatten(
+            key.to_owned(),
+            serde_json::from_str(text).unwrap_or_else(|_| text.into()),
+            &mut leaves,
+        );
+        leaves.iter().any(|Arg { key, value }| {
+            self.test.accepts_key(key)
+                && match value {
+                    ArgValue::Int(value) => self.test.accepts_int(*value),
+                    ArgValue::Real(value) => self.test.accepts_real(*value),
+                    ArgValue::Text(value) => self.test.accepts_text(value),
+                    ArgValue::Null => false,
+                }
+        })
     }
 }
 
@@ -65,7 +101,7 @@ impl SliceReader<'_> {
             _ => return Ok(false),
         };
         for set in sets {
-            if args::any(capture.common(), set, |key, value| wanted.matches(key, value))? {
+            if args::any(capture.common(), set, |key, value| wanted.matches(capture, key, value))? {
                 return Ok(true);
             }
         }
