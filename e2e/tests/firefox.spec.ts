@@ -43,7 +43,7 @@ async function slices(page: Page, track: string): Promise<{ x: number; y: number
 
 test("in Firefox, an admin uploads a capture, selects a kernel, and signs in elsewhere to the same pixels", async ({ serve }) => {
   const server = await serve("--trust-proxy");
-  const browser = await launch({ browser: "firefox", executablePath: setting("FIREFOX") });
+  const browser = await launch({ browser: "firefox", executablePath: setting("FIREFOX"), timeout: 90_000 });
   const errors: string[] = [];
   try {
     const page = await newPage(browser, errors);
