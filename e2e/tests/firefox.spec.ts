@@ -29,7 +29,7 @@ async function slices(page: Page, track: string): Promise<{ x: number; y: number
   await picture(page);
   return page.$eval(".timeline canvas", (canvas, name) => {
     const label = Array.from(document.querySelectorAll(".track")).find((own) => own.textContent === name);
-    const [{ left, top }, y] = [canvas.getBoundingClientRect(), (label?.getBoundingClientRect().top ?? NaN) + 18];
+    const [{ left, top }, y] = [canvas.getBoundingClientRect(), (label?.getBoundingClientRect().top ?? NaN) + 19];
     const copy = new OffscreenCanvas(canvas.width, 1).getContext("2d");
     copy?.drawImage(canvas, 0, -Math.round(y - top));
     const bytes = Array.from(copy?.getImageData(0, 0, canvas.width, 1).data ?? []);

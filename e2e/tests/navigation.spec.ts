@@ -103,7 +103,7 @@ test("a search counts, lights and visits its matches", async ({ page, upload }) 
     await page.getByRole("searchbox", { name: "Search" }).fill(text);
     await expect(count).toHaveText(matches);
   }
-  await page.getByRole("searchbox", { name: "Search" }).fill("correlation=1020");
+  await page.getByRole("searchbox", { name: "Search" }).fill("correlation=1340");
   expect(await slicesDrawn(page, QUEUE)).toHaveLength(1);
   await page.getByRole("searchbox", { name: "Search" }).fill("/(/");
   await expect(page.getByRole("alert")).toContainText("unclosed group");
