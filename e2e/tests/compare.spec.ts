@@ -65,7 +65,7 @@ test("a trend marks a new level, which leads to its comparison", async ({ page, 
   await page.getByLabel("Add a chart").selectOption("forward › mlp · GPU time");
   const [chart, facts] = [page.getByRole("img", { name: /Chart of forward › mlp/ }), page.getByRole("list", { name: /forward › mlp/ })];
   await chart.click({ position: { x: 100, y: 60 } });
-  await expect(facts.getByRole("listitem")).toContainText([/New levelafter.json430 µs → 830 µs/, /Chosenbefore.json430 µs$/]);
+  await expect(facts.getByRole("listitem")).toContainText([/New levelafter.json · .*430 µs → 830 µs/, /Chosenbefore.json · [^→]*430 µs$/]);
   expect(await faultsInBothSchemes(page)).toEqual([]);
   await facts.getByRole("link", { name: "Compare with the one before" }).click();
   await expect(page.getByRole("heading", { level: 1 })).toContainText("Regressed");

@@ -25,7 +25,7 @@ test("dropped files are listed with their format, size, verdict and age, and can
   }, table);
   await page.dispatchEvent("body", "drop", { dataTransfer });
 
-  await expect(page.getByRole("row", { name: "<i>gpa</i>.csv" })).toHaveText(/counter-csv\d+ B✓Passjust now/);
+  await expect(page.getByRole("row", { name: "<i>gpa</i>.csv" })).toHaveText(/Synthetic GPU✓Passjust now.*counter-csv · \d+ B/);
   await expect(page.getByRole("row", { name: "notes.txt" })).toContainText("Unreadable");
   await page.getByRole("button", { name: "Delete notes.txt" }).click();
   await expect(page.getByRole("row", { name: "notes.txt" })).toHaveCount(0);

@@ -1,31 +1,10 @@
-import { expect, type Browser, type Page } from "@playwright/test";
+import { expect, type Page } from "@playwright/test";
 import Provider from "oidc-provider";
 import { seriousFaults } from "../support/axe.js";
 import { listen, proxyTo } from "../support/http.js";
 import { slicesDrawn } from "../support/pixels.js";
-import { capturePath, test, tracedock, type Server } from "../support/server.js";
-
-const PASSWORD = "long enough to pass";
-
-async function click(page: Page, name: string): Promise<void> {
-  await page.getByRole("button", { name, exact: true }).click();
-}
-
-/** Playwright does not send a request again if the server has just closed an idle connection, so none is kept. */
-function apiHeaders(server: Server): Record<string, string> {
-  return { Origin: server.url, Connection: "close" };
-}
-
-async function makeFirstAdmin(page: Page, server: Server): Promise<void> {
-  await expect.poll(server.log).toContain("#ticket=");
-  await page.goto(/http:\S+#ticket=\S+/.exec(server.log())?.[0] ?? "");
-  await page.getByLabel("Name").fill("root");
-  await page.getByLabel("Password").fill(PASSWORD);
-  await click(page, "Continue");
-  await page.getByLabel("Name of the project").fill("game");
-  await click(page, "Make project");
-  await page.getByRole("heading", { name: "game" }).waitFor();
-}
+import { capturePath, test, tracedock } from "../support/server.js";
+import { PASSWORD, accept, apiHeaders, click, invite, makeFirstAdmin } from "../support/team.js";
 
 test("from the first admin to a share link that is revoked, behind a proxy with a prefix", async ({ page, browser, serve }) => {
   const proxy = await listen();
@@ -85,28 +64,6 @@ test("an invited viewer signs in, arrives at the link that they opened, and can 
   await click(guest, "Sign in");
   await expect(guest.getByRole("tab", { name: "SQL", selected: true })).toBeVisible();
 });
-
-async function invite(page: Page, server: Server, name: string, role: string): Promise<string> {
-  await page.goto(`${server.url}/admin`);
-  await page.getByLabel("Name of the account").fill(name);
-  await click(page, "Add account");
-  const invitation = await page.getByLabel("Invitation").inputValue();
-  await page.goto(`${server.url}/projects/game`);
-  await page.getByLabel("Account to add").fill(name);
-  await page.getByLabel("Role to give").selectOption(role);
-  await click(page, "Add");
-  await page.getByRole("listitem").filter({ hasText: name }).waitFor();
-  return invitation;
-}
-
-async function accept(browser: Browser, invitation: string): Promise<Page> {
-  const page = await (await browser.newContext()).newPage();
-  await page.goto(invitation);
-  await page.getByLabel("Password").fill(PASSWORD);
-  await click(page, "Continue");
-  await page.getByRole("heading", { name: "Library" }).waitFor();
-  return page;
-}
 
 async function makeToken(page: Page, name: string, owner: string): Promise<string> {
   await page.reload();
@@ -325,15 +282,17 @@ test("single sign-on makes an account with just its group's role, even under the
   await expect(page.getByText("The single sign-on failed")).toBeVisible();
 });
 
-test("no page of a team has a serious fault of accessibility", async ({ page, serve }) => {
+test("no page of a team has a serious fault of accessibility, or is wider than a phone", async ({ page, serve }) => {
   const [server, faults] = [await serve("--trust-proxy"), [] as string[]];
   await makeFirstAdmin(page, server);
+  await page.setViewportSize({ width: 390, height: 800 });
   for (const address of ["/projects", "/projects/game", "/account", "/admin", "/sign-in", "/welcome"]) {
     await page.goto(server.url + address, { waitUntil: "networkidle" });
     for (const colorScheme of ["light", "dark"] as const) {
       await page.emulateMedia({ colorScheme });
       faults.push(...(await seriousFaults(page)));
     }
+    if ((await page.evaluate(() => document.documentElement.scrollWidth)) > 390) faults.push(`${address} is too wide`);
   }
   expect(faults).toEqual([]);
 });

@@ -29,6 +29,11 @@ pub fn encoded(value: &str) -> String {
     js_sys::encode_uri_component(value).into()
 }
 
+/// The path of a save that is refused as stale, unless `base_version` is still the current one.
+pub fn made_from(path: &str, base_version: Option<i64>) -> String {
+    base_version.map_or(path.to_owned(), |version| format!("{path}?base_version={version}"))
+}
+
 async fn send(
     method: Method,
     path: &str,

@@ -7,11 +7,13 @@ use crate::pages::{
     RulesPage, SignInPage, TrendsPage, WelcomePage,
 };
 use crate::router::Router;
+use crate::widgets::ignore_repeated_input;
 use leptos::prelude::*;
 
 #[component]
 pub fn App() -> impl IntoView {
     let router = Router::provide();
+    ignore_repeated_input();
     CurrentUser::provide();
     Uploads::provide(router);
     let path = Memo::new(move |_| router.path());

@@ -128,7 +128,7 @@ pub fn leave_field(key: &web_sys::KeyboardEvent) {
     let _ = event_target::<web_sys::HtmlInputElement>(key).blur();
 }
 
-pub fn files_of(list: Option<FileList>) -> Vec<File> {
+fn files_of(list: Option<FileList>) -> Vec<File> {
     list.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index))).collect()
 }
 
@@ -164,4 +164,19 @@ pub fn now_ms() -> f64 {
 
 pub fn local_time(ms: i64) -> String {
     js_sys::Date::new(&(ms as f64).into()).to_locale_string("default", &JsValue::UNDEFINED).into()
+}
+
+/// `Dec 31, 2:05 PM`, or however the user's locale has it. Another year is named.
+pub fn short_time(ms: i64) -> String {
+    let time = js_sys::Date::new(&(ms as f64).into());
+    let options = js_sys::Object::new();
+    let set = |part: &str, style: &str| _ = js_sys::Reflect::set(&options, &part.into(), &style.into());
+    for (part, style) in [("month", "short"), ("day", "numeric"), ("hour", "numeric"), ("minute", "2-digit")]
+    {
+        set(part, style);
+    }
+    if time.get_full_year() != js_sys::Date::new_0().get_full_year() {
+        set("year", "numeric");
+    }
+    time.to_locale_string("default", &options).into()
 }

@@ -2,7 +2,8 @@
 
 use crate::Timestamp;
 use crate::arrangement::{Arrangement, RowName};
-use crate::report::{Evidence, PackRun, Verdict};
+use crate::compare::Outcome;
+use crate::report::{Evidence, PackRun, Severity, Verdict};
 use crate::team::Role;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -88,6 +89,61 @@ pub struct Capture {
     pub role: Option<Role>,
     /// Whether the caller may download it.
     pub offers_original: bool,
+    /// Counts the changes of its name, labels and baseline mark.
+    #[serde(default)]
+    pub version: i64,
+    /// That of its current report.
+    #[serde(default)]
+    pub report_number: Option<i64>,
+    /// Null until this version of tracedock has measured it.
+    #[serde(default)]
+    pub highlights: Option<Highlights>,
+    /// Null unless it was uploaded with `--compare-with`, and through a share link.
+    #[serde(default)]
+    pub gate: Option<Gate>,
+}
+
+impl Capture {
+    pub fn commit(&self) -> Option<&str> {
+        self.labels.get("commit").map(String::as_str)
+    }
+}
+
+/// A hash as people quote it. Anything else, such as a tag, stays whole.
+pub fn short_commit(commit: &str) -> &str {
+    const DIGITS: usize = 8;
+    let is_hash = commit.len() > 12 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if is_hash { &commit[..DIGITS] } else { commit }
+}
+
+/// What tells a run from the others in a list. A capture whose times cannot be trusted has none here.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Highlights {
+    pub device: Option<String>,
+    pub rank_count: Option<usize>,
+    /// In nanoseconds, as in trends. Null where the capture has no steps.
+    pub step_time: Option<f64>,
+    /// In percent, as in trends.
+    pub busy_share: Option<f64>,
+    /// The one that its report begins with.
+    pub finding: Option<Finding>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Finding {
+    pub severity: Severity,
+    pub message: String,
+}
+
+/// How a capture compared with its baselines when it was uploaded.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Gate {
+    pub verdict: Outcome,
+    /// The query string of that comparison. Null where there was no baseline.
+    pub query: Option<String>,
 }
 
 /// What is absent stays as it is.
@@ -239,6 +295,9 @@ pub struct SavedLayout {
     #[serde(default)]
     pub is_default: bool,
     pub tracks: Arrangement<RowName>,
+    /// Counts its saves. It is ignored in a request.
+    #[serde(default)]
+    pub version: i64,
 }
 
 /// A view's query string, or the address that stands for it.
@@ -267,6 +326,9 @@ pub struct Problem {
 pub const PACK_EXISTS: &str = "pack_exists";
 /// A capture cannot be checked again until its packs are chosen again.
 pub const PACK_UNAVAILABLE: &str = "pack_unavailable";
+
+/// The `code` of a save whose `base_version` is not the current one.
+pub const STALE: &str = "stale";
 
 /// The `code` of an upload for which its project has no room.
 pub const OVER_QUOTA: &str = "over_quota";

@@ -266,6 +266,12 @@ pub struct Run {
     pub name: String,
     /// On a server.
     pub id: Option<String>,
+    /// On a server, its label `commit`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// On a server, when it was uploaded, in milliseconds since 1970.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub created_at: Option<i64>,
     /// What it repeats. Without one, the whole capture is one step.
     pub step: Option<String>,
     /// On the rank that has most.
@@ -368,4 +374,7 @@ pub struct Trends {
     pub pending: usize,
     /// How many captures are left out because they failed the pack `integrity`.
     pub untrusted: usize,
+    /// The `cursor` of the captures before these, if there are any.
+    #[serde(default)]
+    pub next: Option<String>,
 }

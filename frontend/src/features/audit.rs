@@ -56,7 +56,7 @@ pub fn section(path: String) -> AnyView {
         }
         let headings = ["When", "Who", "What", "Project", "Target", "From"].map(|title| view! { <th scope="col">{title}</th> });
         view! {
-            <table class="rows" aria-label="Audit log"><thead><tr>{headings}</tr></thead><tbody>{log.items.into_iter().map(row).collect_view()}</tbody></table>
+            <table class="rows audit" aria-label="Audit log"><thead><tr>{headings}</tr></thead><tbody>{log.items.into_iter().map(row).collect_view()}</tbody></table>
             <p class="toolbar table-tools">
                 <button on:click=show_newest>"Show the newest"</button>
                 {log.next.map(|next| view! { <button on:click=move |_| cursor.set(next.clone())>"Older"</button> })}

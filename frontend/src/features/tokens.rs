@@ -17,7 +17,7 @@ fn entry(token: Token, mutation: Mutation) -> AnyView {
     let prompt = format!("Revoke {}? Whatever uses it stops working.", token.name);
     let revoke = move |_| {
         if browser::confirm(&prompt) {
-            mutation.run(async move { api::delete(&path.get_value()).await }, drop);
+            mutation.run_for(&path.get_value(), async move { api::delete(&path.get_value()).await }, drop);
         }
     };
     let is_expired = token.expires_at.is_some_and(|time| time as f64 <= browser::now_ms());
@@ -59,13 +59,16 @@ const OWNERS: [(&str, &str); 2] = [("project", "The project's"), ("me", "My own"
 /// The tokens of one project or, without one, all tokens that the user may see.
 pub fn section(project: Option<&Project>) -> AnyView {
     let is_admin = project.is_some_and(|project| project.role == Some(Role::Admin));
+    // A token for all projects has, in each, no more than its owner's role there.
+    let role = project.map_or(Some(Role::Admin), |project| project.role);
     let project = project.map(|project| project.name.clone());
     let owner = RwSignal::new(if is_admin { "project" } else { "me" }.to_owned());
     let belongs_to_project = move || owner.get() == "project";
     let project = StoredValue::new(project);
     let mutation = Mutation::new();
     let made = RwSignal::new(None::<Token>);
-    let first_scope = if project.read_value().is_some() { "upload" } else { "read" };
+    let first_scope =
+        if project.read_value().is_some() && role >= Some(Role::Member) { "upload" } else { "read" };
     let name = RwSignal::new(String::new());
     let scope = RwSignal::new(first_scope.to_owned());
     let days = RwSignal::new("365".to_owned());
@@ -119,7 +122,10 @@ pub fn section(project: Option<&Project>) -> AnyView {
     };
     let scopes = move || {
         let mut offered = options(&SCOPES);
-        offered.retain(|(scope, _)| scope != "admin" || !belongs_to_project());
+        offered.retain(|(scope, _)| {
+            let needed = TokenScope::named(scope).and_then(TokenScope::highest_role).unwrap_or(Role::Member);
+            role >= Some(needed) && (needed != Role::Admin || !belongs_to_project())
+        });
         select("Scope", offered, scope.into(), move |value| scope.set(value))
     };
     let reach = if project.read_value().is_some() { "this project" } else { "all your projects" };
@@ -135,7 +141,7 @@ pub fn section(project: Option<&Project>) -> AnyView {
                 {select("Lifetime", options(&LIFETIMES), days.into(), move |value| days.set(value))}
                 <button disabled=mutation.is_running>"Make token"</button>
             </form>
-            {mutation.failure()}
+            {mutation.floating_failure()}
             {made}
         </section>
     }

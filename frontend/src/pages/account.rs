@@ -4,7 +4,7 @@ use crate::features::session::CurrentUser;
 use crate::features::tokens;
 use crate::features::top_bar::TopBar;
 use crate::router::{href, redirect_to_sign_in};
-use crate::widgets::{Mutation, note, on_submit};
+use crate::widgets::{Draft, Mutation, note, on_submit};
 use crate::{api, browser};
 use leptos::prelude::*;
 use tracedock_shared::team::{PasswordChange, Session};
@@ -43,8 +43,12 @@ fn password() -> AnyView {
 pub fn AccountPage() -> impl IntoView {
     browser::set_title("Account");
     let mutation = Mutation::new();
-    let sign_out =
-        move |_| mutation.run(api::delete("/session"), |()| _ = location().replace(&href("/sign-in")));
+    let sign_out = move |_| {
+        mutation.run(api::delete("/session"), |()| {
+            Draft::forget_all();
+            let _ = location().replace(&href("/sign-in"));
+        });
+    };
     let content = CurrentUser::get().0.show(move |session| match session.account {
         Some(account) => view! {
             <div class="toolbar"><h1>{account.name}</h1><span class="actions"><button on:click=sign_out>"Sign out"</button></span></div>

@@ -2,6 +2,7 @@
 
 use crate::features::audit;
 use crate::features::revocation::{self, Departure};
+use crate::features::session::CurrentUser;
 use crate::features::top_bar::TopBar;
 use crate::widgets::{Dialog, Mutation, Remote, on_submit, secret};
 use crate::{api, browser};
@@ -25,21 +26,24 @@ fn path_of(name: &str) -> String {
 impl Accounts {
     fn change(self, name: &str, change: AccountChange) {
         let path = path_of(name);
-        self.mutation.run(async move { api::patch::<Account>(&path, api::json(&change)).await }, move |_| {
-            self.invited.set(None)
-        });
+        self.mutation.run_for(
+            name,
+            async move { api::patch::<Account>(&path, api::json(&change)).await },
+            move |_| self.invited.set(None),
+        );
     }
 
     fn invite(self, name: &str) {
         let path = format!("{}/invitation", path_of(name));
-        self.mutation.run(async move { api::post(&path, String::new()).await }, move |link| {
+        self.mutation.run_for(name, async move { api::post(&path, String::new()).await }, move |link| {
             self.invited.set(Some(link))
         });
     }
 
     fn delete(self, name: &str) {
         let path = path_of(name);
-        self.mutation.run(async move { api::delete(&path).await }, move |()| self.invited.set(None));
+        self.mutation
+            .run_for(name, async move { api::delete(&path).await }, move |()| self.invited.set(None));
     }
 
     fn entry(self, account: Account) -> AnyView {
@@ -159,6 +163,7 @@ pub fn AdminPage() -> impl IntoView {
         renamed: RwSignal::new(None),
     };
     let name = RwSignal::new(String::new());
+    let is_admin = Memo::new(|_| CurrentUser::get().is_admin());
     let list = Remote::new(move || {
         mutation.track();
         accounts.renamed.track();
@@ -182,9 +187,9 @@ pub fn AdminPage() -> impl IntoView {
                     <input required aria-label="Name of the account" placeholder="Name or e-mail address" bind:value=name/>
                     <button disabled=mutation.is_running>"Add account"</button>
                 </form>
-                {mutation.failure()}
+                {mutation.floating_failure()}
             </section>
-            {audit::section("/audit".to_owned())}
+            {move || is_admin.get().then(|| audit::section("/audit".to_owned()))}
             {revocation::dialog(accounts.departure)}
             {move || accounts.renamed.get().map(|name| accounts.rename_dialog(name))}
         </main>

@@ -1,12 +1,12 @@
 //! A project's metrics over its captures. All that it shows is in its address.
 
+use crate::features::captures::title;
 use crate::features::top_bar::TopBar;
 use crate::router::{Router, href};
 use crate::widgets::chart::Chart;
 use crate::widgets::plot::{Axis, Layer, Plot, Scale, Shape};
-use crate::widgets::{Remote, note, select};
+use crate::widgets::{Remote, note, options, select};
 use crate::{api, browser};
-use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use std::sync::Arc;
 use tracedock_shared::api::{List, Project};
@@ -15,12 +15,10 @@ use tracedock_shared::text::shortened;
 use tracedock_shared::units;
 
 const POLL_MS: u32 = 1000;
+const LIMITS: [(&str, &str); 3] = [("", "100 captures"), ("250", "250 captures"), ("500", "500 captures")];
 
 fn name_of(point: &TrendPoint) -> String {
-    point
-        .commit
-        .as_ref()
-        .map_or_else(|| shortened(&point.name, 40).into_owned(), |commit| commit.chars().take(8).collect())
+    title(&point.name, point.commit.as_deref(), point.created_at)
 }
 
 /// The point's value, and where it leads.
@@ -140,6 +138,26 @@ fn charts(router: Router, all: Arc<Trends>) -> AnyView {
     .into_any()
 }
 
+/// Says that the charts do not have all captures, and leads to the others.
+fn paging(router: Router, next: Option<String>) -> Option<AnyView> {
+    let is_latest = router.parameter("cursor").is_none();
+    if is_latest && next.is_none() && router.parameter("limit").is_none() {
+        return None;
+    }
+    let link = |text: &'static str, cursor: &str| {
+        view! { <a class="button" href=href(&router.with(&[("cursor", cursor), ("at", "")]))>{text}</a> }
+    };
+    let limit = Signal::derive(move || router.parameter("limit").unwrap_or_default());
+    let view = view! {
+        <span class="actions">
+            {select("How many captures", options(&LIMITS), limit, move |limit| router.navigate(&router.with(&[("limit", &limit)])))}
+            {next.map(|cursor| link("Older captures", &cursor))}
+            {(!is_latest).then(|| link("Newest captures", ""))}
+        </span>
+    };
+    Some(view.into_any())
+}
+
 #[component]
 pub fn TrendsPage() -> impl IntoView {
     browser::set_title("Trends");
@@ -153,7 +171,7 @@ pub fn TrendsPage() -> impl IntoView {
             latest.with(|list| list.items.first().map(|capture| capture.project.clone()))?.or_else(first)
         })
     });
-    let requested = Memo::new(move |_| router.query_of(&["label", "q", "figure", "limit"]));
+    let requested = Memo::new(move |_| router.query_of(&["label", "q", "figure", "limit", "cursor"]));
     let trends = Remote::new(move || {
         let path = project
             .get()
@@ -166,16 +184,7 @@ pub fn TrendsPage() -> impl IntoView {
             }
         }
     });
-    Effect::new(move || {
-        if !trends.is_loading.get()
-            && trends.with(|all| all.as_ref().is_some_and(|all| all.pending > 0)) == Some(true)
-        {
-            browser::spawn(async move {
-                TimeoutFuture::new(POLL_MS).await;
-                trends.reload();
-            });
-        }
-    });
+    trends.poll(move || trends.with(|all| all.as_ref().filter(|all| all.pending > 0).map(|_| POLL_MS))?);
     let choice = move || {
         let names =
             projects.get()?.items.into_iter().map(|project| (project.name.clone(), project.name)).collect();
@@ -189,7 +198,13 @@ pub fn TrendsPage() -> impl IntoView {
     let set_labels = move |change| {
         let typed = event_target_value(&change);
         router.navigate(
-            &router.with(&typed.split(',').map(|label| ("label", label.trim())).collect::<Vec<_>>()),
+            &router.with(
+                &typed
+                    .split(',')
+                    .map(|label| ("label", label.trim()))
+                    .chain([("cursor", "")])
+                    .collect::<Vec<_>>(),
+            ),
         );
     };
     view! {
@@ -199,7 +214,8 @@ pub fn TrendsPage() -> impl IntoView {
             <div class="toolbar filters">
                 {choice}
                 <input aria-label="Labels" size="34" placeholder="Labels: branch=main, device=A100" prop:value=move || router.all("label").join(", ") on:change=set_labels/>
-                <input aria-label="Name" placeholder="Words in the name" prop:value=move || router.parameter("q").unwrap_or_default() on:change=move |change| router.navigate(&router.with(&[("q", &event_target_value(&change))]))/>
+                <input aria-label="Name" placeholder="Words in the name" prop:value=move || router.parameter("q").unwrap_or_default() on:change=move |change| router.navigate(&router.with(&[("q", &event_target_value(&change)), ("cursor", "")]))/>
+                {move || paging(router, trends.with(|all| all.as_ref()?.next.clone())?)}
             </div>
             {trends.show_fading(move |all| all.map_or_else(|| note("No project to show yet."), |all| untrack(|| charts(router, all))))}
         </main>

@@ -2,7 +2,8 @@
 
 use leptos::prelude::*;
 use tracedock_shared::api::{Capture, CaptureStatus};
-use tracedock_shared::report::Verdict;
+use tracedock_shared::compare::Outcome;
+use tracedock_shared::report::{Severity, Verdict};
 
 /// An icon and a word, so that it never rests on colour alone.
 pub fn badge(tone: &'static str, word: impl Into<String>) -> AnyView {
@@ -18,6 +19,24 @@ pub fn badge(tone: &'static str, word: impl Into<String>) -> AnyView {
 
 pub fn verdict_badge(verdict: Verdict) -> AnyView {
     badge(verdict.as_str(), verdict.word())
+}
+
+pub fn severity_badge(severity: Severity) -> AnyView {
+    let tone = match severity {
+        Severity::Error => "fail",
+        Severity::Warning => "warn",
+        Severity::Advice => "advice",
+    };
+    badge(tone, severity.as_str())
+}
+
+pub fn outcome_badge(outcome: Outcome, word: &'static str) -> AnyView {
+    match outcome {
+        Outcome::Regressed => badge("fail", word),
+        Outcome::Improved => badge("pass", word),
+        Outcome::Inconclusive => badge("warn", word),
+        Outcome::Unchanged => badge("skip", word),
+    }
 }
 
 pub fn status_badge(capture: &Capture) -> AnyView {

@@ -12,13 +12,17 @@ pub fn Dialog(title: &'static str, on_close: Callback<()>, children: Children) -
             dialog.close();
         }
     };
+    // A selection of text that is dragged out of the dialog ends with a click on the backdrop too.
+    let began_outside = StoredValue::new(false);
+    let press =
+        move |press: web_sys::PointerEvent| began_outside.set_value(press.target() == press.current_target());
     let close_on_backdrop = move |click: web_sys::MouseEvent| {
-        if click.target() == click.current_target() {
+        if began_outside.get_value() && click.target() == click.current_target() && click.detail() == 1 {
             close();
         }
     };
     view! {
-        <dialog node_ref=dialog aria-label=title on:close=move |_: web_sys::Event| on_close.run(()) on:click=close_on_backdrop>
+        <dialog node_ref=dialog aria-label=title on:close=move |_: web_sys::Event| on_close.run(()) on:pointerdown=press on:click=close_on_backdrop>
             <div class="dialog-body">
                 {children()}
                 <button class="quiet close" aria-label="Close" on:click=move |_| close()>"✕"</button>

@@ -5,7 +5,7 @@ use crate::browser;
 use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 
-/// Something that is shown once, to be copied now.
+/// Something that is shown once, to be copied now. It takes the focus, which scrolls it into view.
 pub fn secret(label: &'static str, text: String, remark: String) -> AnyView {
     let is_copied = RwSignal::new(false);
     let text = StoredValue::new(text);
@@ -14,9 +14,11 @@ pub fn secret(label: &'static str, text: String, remark: String) -> AnyView {
             async move { _ = is_copied.try_set(browser::copy(&text.get_value()).await) },
         )
     };
+    let field = NodeRef::<leptos::html::Input>::new();
+    browser::effect(move || field.get()?.focus().ok());
     view! {
         <div class="secret">
-            <input readonly aria-label=label value=text.get_value()/>
+            <input node_ref=field readonly aria-label=label value=text.get_value()/>
             <button on:click=copy>{move || if is_copied.get() { "Copied" } else { "Copy" }}</button>
             {note(remark)}
         </div>

@@ -2,14 +2,27 @@
 
 use leptos::prelude::*;
 
-pub fn alert(message: String, retry: impl Fn() + 'static) -> AnyView {
-    view! {
-        <div class="alert" role="alert">
-            <span>{message}</span>
-            <button on:click=move |_| retry()>"Retry"</button>
-        </div>
+/// A button that leads on from an error.
+pub struct Offer(&'static str, Box<dyn Fn()>);
+
+impl Offer {
+    pub fn new(text: &'static str, act: impl Fn() + 'static) -> Self {
+        Self(text, Box::new(act))
     }
-    .into_any()
+}
+
+pub fn error_with(message: String, offers: Vec<Offer>) -> AnyView {
+    let button = |Offer(text, act)| view! { <button type="button" on:click=move |_| act()>{text}</button> };
+    view! { <div class="alert" role="alert"><span>{message}</span>{offers.into_iter().map(button).collect_view()}</div> }.into_any()
+}
+
+pub fn alert(message: String, retry: impl Fn() + 'static) -> AnyView {
+    error_with(message, vec![Offer::new("Retry", retry)])
+}
+
+/// Stays at the bottom of the window, wherever the page is scrolled to.
+pub fn notice(content: AnyView) -> AnyView {
+    view! { <div class="notices">{content}</div> }.into_any()
 }
 
 pub fn error_text(message: String) -> AnyView {

@@ -1,5 +1,6 @@
 use super::message::{alert, note};
 use crate::{api, browser};
+use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 
 /// The server's latest response. The request is sent again when a signal that it reads changes.
@@ -38,6 +39,24 @@ impl<T: Clone + PartialEq + Send + Sync> Remote<T> {
 
     pub fn reload(self) {
         self.reloaded.notify();
+    }
+
+    /// Reloads for as long as `pause_ms` gives a pause after each response. A hidden tab waits until it is shown.
+    pub fn poll(self, pause_ms: impl Fn() -> Option<u32> + 'static) {
+        browser::effect(move || {
+            if self.is_loading.get() {
+                return None;
+            }
+            let pause_ms = pause_ms()?;
+            browser::spawn(async move {
+                TimeoutFuture::new(pause_ms).await;
+                while document().hidden() {
+                    TimeoutFuture::new(pause_ms).await;
+                }
+                self.reload();
+            });
+            Some(())
+        });
     }
 
     pub fn with<U>(self, read: impl FnOnce(&T) -> U) -> Option<U> {

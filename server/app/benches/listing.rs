@@ -26,7 +26,9 @@ fn fill(url: &str, first: u32, last: u32) -> Result<()> {
          SELECT 'id' || i, CASE i % 2 WHEN 0 THEN 'default' ELSE 'other' END, 'run-' || i || '.json', '', 1, 'ready',
                 CASE i % 3 WHEN 0 THEN 'fail' ELSE 'pass' END, '[]', i,
                 'run-' || i || '.json branch=b' || (i % 2) || ' commit=c' || i || ' job=https://ci.example.com/team/game/jobs/' || i FROM n;
-         {numbers} INSERT INTO label SELECT 'id' || i, 'branch', 'b' || (i % 2) FROM n UNION ALL SELECT 'id' || i, 'commit', 'c' || i FROM n"
+         {numbers} INSERT INTO label SELECT 'id' || i, 'branch', 'b' || (i % 2) FROM n UNION ALL SELECT 'id' || i, 'commit', 'c' || i FROM n;
+         {numbers} INSERT INTO report SELECT 'id' || i, 1, '{{}}', i FROM n;
+         {numbers} INSERT INTO highlights SELECT 'id' || i, '', '{{}}' FROM n"
     ) + if url.starts_with("postgres") { "; ANALYZE" } else { "" };
     sqlx::any::install_default_drivers();
     tokio::runtime::Runtime::new()?.block_on(async {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 use tracedock_analysis::Sql;
-use tracedock_analysis::compare::{self, RunSummary, StepChoice, Trust};
+use tracedock_analysis::compare::{self, BUSY_SHARE, RunSummary, StepChoice, Trust};
 use tracedock_analysis::insight;
 use tracedock_analysis::rules::{self, CheckError, Selection};
 use tracedock_analysis::timeline::all_titles;
@@ -17,7 +17,12 @@ use tracedock_capture::{Capture, CaptureBuilder, IndexError};
 use tracedock_import::index_version;
 use tracedock_import::{Database, ImportError, ImportProgress, Input, Limits};
 use tracedock_library::worker::{Failure, PANICKED, Reply, Request, Summary, Task};
+use tracedock_shared::api::Highlights;
+use tracedock_shared::compare::Metric;
 use tracedock_shared::report::Report;
+use tracedock_shared::text::shortened;
+
+const MAX_DEVICE_NAME: usize = 100;
 
 /// Runs packs on a capture. The original is only opened if one of them queries it.
 pub fn check(sql: &Sql, packs: &[Selection], original: Input, scratch: &Path) -> Result<Report, CheckError> {
@@ -35,12 +40,21 @@ pub fn summarise(sql: &Sql, choice: &StepChoice) -> Result<RunSummary, CheckErro
     Ok(RunSummary { trust: Trust::of(sql)?, ..compare::summarise(sql.capture(), choice)? })
 }
 
-fn trend_metrics(sql: &Sql, trust: Option<Trust>) -> Result<Summary, CheckError> {
+fn measure(sql: &Sql, trust: Option<Trust>) -> Result<Summary, CheckError> {
+    let device =
+        compare::device_name(sql.capture()).map(|name| shortened(&name, MAX_DEVICE_NAME).into_owned());
+    let mut highlights = Highlights { device, ..Highlights::default() };
     if trust.map_or_else(|| Trust::of(sql), Ok)?.error.is_some() {
-        return Ok(Summary { metrics: Vec::new(), fails_integrity: true });
+        return Ok(Summary { metrics: Vec::new(), fails_integrity: true, highlights });
     }
     let summary = compare::summarise(sql.capture(), &StepChoice { step: None, skips_calls: true })?;
-    Ok(Summary { metrics: compare::trend_metrics(sql.capture(), &summary)?, fails_integrity: false })
+    let metrics = compare::trend_metrics(sql.capture(), &summary)?;
+    highlights.rank_count = Some(summary.run.rank_count);
+    highlights.busy_share = metrics.iter().find(|metric| metric.key == BUSY_SHARE).map(|metric| metric.value);
+    if summary.run.step.is_some() {
+        highlights.step_time = summary.total(Metric::StepTime).map(|spread| spread.per_step());
+    }
+    Ok(Summary { metrics, fails_integrity: false, highlights })
 }
 
 /// A panic inside a call from SQLite cannot unwind, and would otherwise end the worker with SIGABRT.
@@ -113,7 +127,7 @@ fn work(Request { task, limits, scratch, .. }: &Request) -> io::Result<()> {
             answer(|| Ok(summarise(&sql_over(Capture::open(index, index_version())?)?, choice)?))
         }
         Task::Metrics { index, trust } => {
-            answer(|| Ok(trend_metrics(&sql_over(Capture::open(index, index_version())?)?, trust.clone())?))
+            answer(|| Ok(measure(&sql_over(Capture::open(index, index_version())?)?, trust.clone())?))
         }
         Task::IndexResult { index, sql, destination } => answer(|| {
             Ok(sql_over(Capture::open(index, index_version())?)?

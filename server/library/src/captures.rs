@@ -9,6 +9,7 @@ use crate::projects::{check_name, project_id_on_use};
 use crate::random::random_id;
 use crate::storage::database::begin_exclusive;
 use crate::storage::{Received, Upload};
+use crate::versions::Precondition;
 use crate::{jobs, originals, shared_indexes};
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
@@ -24,9 +25,12 @@ const MAX_LABEL_VALUE: usize = 500;
 /// Another server's work is only seen by looking.
 pub(crate) const POLL: Duration = Duration::from_millis(500);
 
-/// Gives the rows that `capture_of` reads.
-pub(crate) const SELECT_CAPTURES: &str =
-    "SELECT *, (SELECT name FROM project WHERE project.id = project_id) AS project FROM capture";
+/// What `capture_of` reads of the table `capture`.
+pub(crate) const CAPTURE_COLUMNS: &str =
+    "*, (SELECT name FROM project WHERE project.id = project_id) AS project,
+    (SELECT max(number) FROM report WHERE capture_id = capture.id) AS report_number,
+    (SELECT highlights.version FROM highlights WHERE capture_id = capture.id) AS highlights_version,
+    (SELECT body FROM highlights WHERE capture_id = capture.id) AS highlights_body";
 
 /// What decides who may have a capture.
 pub struct Ownership {
@@ -75,6 +79,12 @@ fn check_labels(labels: &Labels) -> Result<()> {
     Ok(())
 }
 
+fn changed_meanwhile(name: &str, labels: &Labels) -> String {
+    let labels: Vec<_> = labels.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    let labels = if labels.is_empty() { "no labels".to_owned() } else { labels.join(", ") };
+    format!("Someone has changed this capture meanwhile. It is now named {name}, with {labels}.")
+}
+
 async fn describe(
     transaction: &mut Transaction<'_, Any>,
     id: &str,
@@ -110,6 +120,13 @@ impl Library {
             _ => row.try_get("error")?,
         };
         let report_version: Option<String> = row.try_get("report_version")?;
+        let highlights_version: Option<String> = row.try_get("highlights_version")?;
+        let highlights = if error.is_none() && highlights_version.as_ref() == Some(&self.results_version) {
+            Some(serde_json::from_str(&row.try_get::<String, _>("highlights_body")?)?)
+        } else {
+            None
+        };
+        let gate: Option<String> = row.try_get("gate")?;
         Ok(Capture {
             is_verdict_outdated: verdict.is_some() && report_version.as_ref() != Some(&self.results_version),
             url: format!("/c/{id}"),
@@ -134,6 +151,10 @@ impl Library {
                 .map(|deleted_at| deleted_at + self.undo_ms),
             role: None,
             offers_original: false,
+            version: row.try_get("version")?,
+            report_number: row.try_get("report_number")?,
+            highlights,
+            gate: gate.as_deref().map(serde_json::from_str).transpose()?,
         })
     }
 
@@ -228,9 +249,10 @@ impl Library {
     }
 
     pub async fn capture(&self, id: &str) -> Result<Capture> {
-        let find =
-            sqlx::query(AssertSqlSafe(format!("{SELECT_CAPTURES} WHERE id = $1 AND deleted_at IS NULL")))
-                .bind(one_line(id).into_owned());
+        let find = sqlx::query(AssertSqlSafe(format!(
+            "SELECT {CAPTURE_COLUMNS} FROM capture WHERE id = $1 AND deleted_at IS NULL"
+        )))
+        .bind(one_line(id).into_owned());
         self.capture_of(&find.fetch_optional(&self.database).await?.ok_or(Error::NoSuchCapture)?)
     }
 
@@ -255,21 +277,31 @@ impl Library {
         }
     }
 
-    pub async fn change_capture(&self, id: &str, change: CaptureChange) -> Result<()> {
+    pub async fn change_capture(
+        &self,
+        id: &str,
+        change: CaptureChange,
+        precondition: Precondition,
+    ) -> Result<()> {
+        // A star is in nobody's way, so it makes no new version.
+        let added =
+            i64::from(change.name.is_some() || change.is_baseline.is_some() || !change.labels.is_empty());
         let mut transaction = self.database.begin().await?;
         // Writing first locks the row, so that two changes of labels both count.
         let flags = sqlx::query_as(
-            "UPDATE capture SET is_starred = coalesce($2, is_starred), is_baseline = coalesce($3, is_baseline)
-             WHERE id = $1 AND deleted_at IS NULL RETURNING name, labels",
+            "UPDATE capture SET is_starred = coalesce($2, is_starred), is_baseline = coalesce($3, is_baseline), version = version + $4
+             WHERE id = $1 AND deleted_at IS NULL RETURNING name, labels, version",
         );
-        let mut rows: Vec<(String, String)> = flags
+        let mut rows: Vec<(String, String, i64)> = flags
             .bind(id)
             .bind(change.is_starred.map(i64::from))
             .bind(change.is_baseline.map(i64::from))
+            .bind(added)
             .fetch_all(&mut *transaction)
             .await?;
-        let (name, labels) = rows.pop().ok_or(Error::NoSuchCapture)?;
+        let (name, labels, version) = rows.pop().ok_or(Error::NoSuchCapture)?;
         let mut labels: Labels = serde_json::from_str(&labels)?;
+        precondition.check(version - added, || changed_meanwhile(&name, &labels))?;
         for (name, value) in change.labels {
             labels.remove(&name);
             labels.extend(value.map(|value| (name, value)));

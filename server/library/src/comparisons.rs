@@ -7,7 +7,7 @@ use crate::listing::CaptureFilter;
 use crate::worker::Requester;
 use futures_util::future::try_join_all;
 use tracedock_analysis::compare::{self, Options, RunSummary, StepChoice};
-use tracedock_shared::api::{Capture, CaptureStatus};
+use tracedock_shared::api::{Capture, CaptureStatus, short_commit};
 use tracedock_shared::compare::Comparison;
 use tracedock_shared::report::Verdict;
 
@@ -73,8 +73,11 @@ impl Library {
             let mut summary = self
                 .run_summary(requester, id, StepChoice { step: step.cloned(), skips_calls: false })
                 .await?;
-            summary.run.name = self.capture(id).await?.name;
-            summary.run.id = Some((*id).to_owned());
+            let capture = self.capture(id).await?;
+            summary.run.commit = capture.commit().map(str::to_owned);
+            summary.run.created_at = Some(capture.created_at);
+            summary.run.name = capture.name;
+            summary.run.id = Some(capture.id);
             Ok::<_, Error>(summary)
         };
         try_join_all(ids.iter().map(summary)).await
@@ -93,7 +96,20 @@ impl Library {
         if let Some(common) = compare::other_step(&summaries, step).map_err(Error::Invalid)? {
             summaries = self.summaries(requester, ids, Some(&common)).await?;
         }
+        let names: Vec<_> = summaries.iter().map(|summary| summary.run.name.clone()).collect();
+        // The notes name runs, and a pipeline gives all of its runs one name.
+        for RunSummary { run, .. } in &mut summaries {
+            if let Some(commit) = &run.commit {
+                run.name = format!("{} at {}", run.name, short_commit(commit));
+            }
+        }
         let work = move || compare::compare(&summaries[..baselines], &summaries[baselines..], options);
-        Ok(tokio::task::spawn_blocking(work).await.map_err(std::io::Error::other)?)
+        let mut comparison = tokio::task::spawn_blocking(work).await.map_err(std::io::Error::other)?;
+        for run in comparison.baseline.iter_mut().chain(&mut comparison.candidate) {
+            if let Some(index) = ids.iter().position(|id| run.id.as_deref() == Some(id)) {
+                run.name.clone_from(&names[index]);
+            }
+        }
+        Ok(comparison)
     }
 }

@@ -6,6 +6,8 @@ use sqlx::any::AnyRow;
 use sqlx::{AnyPool, AssertSqlSafe, Row};
 use tracedock_shared::text::one_line;
 
+const NEWEST_FIRST: &str = "ORDER BY created_at DESC, id DESC";
+
 #[derive(Default)]
 pub struct Conditions {
     pub clauses: Vec<String>,
@@ -43,18 +45,20 @@ impl Conditions {
         }
     }
 
-    /// The rows of `select` after the cursor, the newest first, and the cursor of the next page.
+    /// The rows of `table` after the cursor, the newest first, and the cursor of the next page. `columns` are computed for
+    /// the page alone, and not for each row that is sorted.
     pub async fn page(
         mut self,
         database: &AnyPool,
-        select: &str,
+        columns: &str,
+        table: &str,
         cursor: Option<&str>,
         limit: usize,
     ) -> Result<(Vec<AnyRow>, Option<String>)> {
         let cursor = Cursor::parse(cursor)?;
         self.clauses.push("(created_at, id) < ($1, $2)".to_owned());
         let statement = format!(
-            "{select} WHERE {} ORDER BY created_at DESC, id DESC LIMIT $3",
+            "SELECT {columns} FROM (SELECT * FROM {table} WHERE {} {NEWEST_FIRST} LIMIT $3) AS {table} {NEWEST_FIRST}",
             self.clauses.join(" AND ")
         );
         let mut find = sqlx::query(AssertSqlSafe(statement))

@@ -2,7 +2,7 @@
 
 use crate::worker::Failure;
 use std::io::ErrorKind;
-use tracedock_shared::api::{OVER_QUOTA, PACK_EXISTS, PACK_UNAVAILABLE};
+use tracedock_shared::api::{OVER_QUOTA, PACK_EXISTS, PACK_UNAVAILABLE, STALE};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -35,6 +35,9 @@ pub enum Error {
     /// It cannot be done in the state that things are in.
     #[error("{0}")]
     Conflict(String),
+    /// Someone else has saved since the version that a change was made from.
+    #[error("{0}")]
+    Stale(String),
     #[error("There already is a pack named {0}. Save this as its next version, or choose another name.")]
     PackExists(String),
     #[error("{0}")]
@@ -66,6 +69,7 @@ impl Error {
             Self::OverQuota(_) => Some(OVER_QUOTA),
             Self::PackExists(_) => Some(PACK_EXISTS),
             Self::PackUnavailable(_) => Some(PACK_UNAVAILABLE),
+            Self::Stale(_) => Some(STALE),
             _ => None,
         }
     }

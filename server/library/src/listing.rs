@@ -1,6 +1,6 @@
 //! Searches, filters and pages the captures. A page continues from a cursor, so the last costs as little as the first.
 
-use crate::captures::SELECT_CAPTURES;
+use crate::captures::CAPTURE_COLUMNS;
 use crate::conditions::Conditions;
 use crate::error::{Error, Result};
 use crate::library::Library;
@@ -31,6 +31,8 @@ pub struct CaptureFilter {
     pub limit: Option<usize>,
     /// The `next` of the page before
     pub cursor: Option<String>,
+    /// Has the listed captures that lack `highlights` measured in the background
+    pub measure: bool,
 }
 
 impl CaptureFilter {
@@ -79,9 +81,13 @@ impl Library {
                 .clauses
                 .push(format!("project_id IN (SELECT id FROM project WHERE name IN ({}))", names.join(", ")));
         }
-        let (rows, next) =
-            conditions.page(&self.database, SELECT_CAPTURES, filter.cursor.as_deref(), limit).await?;
-        let items = rows.iter().map(|row| self.capture_of(row)).collect::<Result<_>>()?;
+        let (rows, next) = conditions
+            .page(&self.database, CAPTURE_COLUMNS, "capture", filter.cursor.as_deref(), limit)
+            .await?;
+        let items: Vec<_> = rows.iter().map(|row| self.capture_of(row)).collect::<Result<_>>()?;
+        if filter.measure && !filter.deleted {
+            self.measure_later(&items).await;
+        }
         Ok(CaptureList { items, next })
     }
 }

@@ -8,6 +8,7 @@ use crate::packs::Stored;
 use crate::projects::{check_name, project_id, project_id_on_use};
 use crate::random::random_id;
 use crate::storage::database::begin_exclusive;
+use crate::versions::Precondition;
 use crate::worker::{Failure, Requester, Task};
 use tracedock_analysis::rules::{BUILTIN_PACKS, Pack};
 use tracedock_shared::text::one_line;
@@ -20,7 +21,7 @@ impl Library {
             let known = stored.iter().find(|pack| pack.info.name == name);
             if known.is_none_or(|pack| pack.info.builtin && pack.text != text) {
                 let description = Pack::parse(name, text).map_err(Failure::from)?.description;
-                self.add_version(None, name, &description, text, true).await?;
+                self.add_version(None, name, &description, text, true, Precondition::default()).await?;
             }
         }
         Ok(())
@@ -43,6 +44,7 @@ impl Library {
         description: &str,
         text: &str,
         builtin: bool,
+        precondition: Precondition,
     ) -> Result<()> {
         let mut transaction = begin_exclusive(&self.database).await?;
         let owner_id = match owner {
@@ -50,16 +52,20 @@ impl Library {
             None => String::new(),
         };
         let find = sqlx::query_as(
-            "SELECT id, text FROM pack JOIN pack_version ON pack_id = id AND pack_version.version = pack.version
+            "SELECT id, text, pack.version FROM pack JOIN pack_version ON pack_id = id AND pack_version.version = pack.version
              WHERE name = $1 AND coalesce(project_id, '') = $2 AND is_deleted = 0",
         );
-        let current: Option<(String, String)> =
+        let current: Option<(String, String, i64)> =
             find.bind(name).bind(&owner_id).fetch_optional(&mut *transaction).await?;
-        let id = match current {
-            Some((_, known)) if known == text => return Ok(()),
-            Some((id, _)) => id,
-            None => random_id(),
+        let (id, current) = match current {
+            Some((_, known, _)) if known == text => return Ok(()),
+            Some((id, _, version)) => (id, version),
+            None => (random_id(), 0),
         };
+        precondition.check(current, || match current {
+            0 => format!("Someone has deleted the pack {name} meanwhile."),
+            _ => format!("Someone has saved version {current} of {name} meanwhile."),
+        })?;
         // A report names a pack by name and version, so no two packs that one project can see may share those.
         let next = sqlx::query_scalar(
             "SELECT coalesce(max(version), 0) + 1 FROM pack WHERE name = $1 AND (project_id IS NULL OR $2 IN ('', project_id))",
@@ -112,6 +118,7 @@ impl Library {
         name: &str,
         text: &str,
         may_replace: bool,
+        precondition: Precondition,
     ) -> Result<String> {
         let (own_name, description) = self.validate_pack(requester, name, text).await?;
         if own_name.is_empty() {
@@ -131,7 +138,7 @@ impl Library {
                 return Err(Error::PackExists(own_name));
             }
         }
-        self.add_version(owner, &own_name, &description, text, false).await?;
+        self.add_version(owner, &own_name, &description, text, false, precondition).await?;
         Ok(own_name)
     }
 

@@ -2,9 +2,9 @@
 //! upgrade must not look like a change in the program that was profiled.
 
 use crate::error::Result;
-use crate::jobs;
 use crate::library::Library;
 use crate::worker::{Failure, Summary, Task};
+use crate::{highlights, jobs};
 use std::collections::HashMap;
 use tracedock_analysis::compare::Trust;
 use tracedock_shared::api::Capture;
@@ -42,7 +42,10 @@ impl Library {
         new_report: Option<&Report>,
         trust: Option<Trust>,
     ) -> Result<()> {
-        if new_report.is_none() && self.current_summary(&capture.id).await?.is_some() {
+        if new_report.is_none()
+            && capture.highlights.is_some()
+            && self.current_summary(&capture.id).await?.is_some()
+        {
             return Ok(());
         }
         let task = Task::Metrics { index: self.indexes.path(&capture.id), trust };
@@ -53,10 +56,14 @@ impl Library {
             }
             outcome => outcome?,
         };
-        match new_report {
-            Some(report) => summary.metrics.extend(metrics_of_rules(report)),
-            None => summary.metrics.extend(self.measure_rules_again(capture).await?),
+        if let Some(report) = new_report {
+            summary.metrics.extend(metrics_of_rules(report));
+            summary.highlights.finding = highlights::first_finding(report);
+        } else if let Some(report) = self.stored_report(&capture.id, None).await? {
+            summary.metrics.extend(self.measure_rules_again(capture, &report).await?);
+            summary.highlights.finding = highlights::first_finding(&report);
         }
+        let mut transaction = self.database.begin().await?;
         sqlx::query(
             "INSERT INTO summary (capture_id, metrics, fails_integrity, version) SELECT id, $2, $3, $4 FROM capture WHERE id = $1
              ON CONFLICT (capture_id) DO UPDATE SET metrics = $2, fails_integrity = $3, version = $4",
@@ -65,21 +72,21 @@ impl Library {
         .bind(serde_json::to_string(&summary.metrics)?)
         .bind(i64::from(summary.fails_integrity))
         .bind(&self.results_version)
-        .execute(&self.database)
+        .execute(&mut *transaction)
         .await?;
-        Ok(())
+        highlights::store(&mut transaction, &capture.id, &summary.highlights, &self.results_version).await?;
+        Ok(transaction.commit().await?)
     }
 
     /// The values that the packs of the stored report give now. That report stays as it is.
-    async fn measure_rules_again(&self, capture: &Capture) -> Result<Vec<MetricValue>> {
-        let Some(report) = self.stored_report(&capture.id, None).await? else { return Ok(Vec::new()) };
+    async fn measure_rules_again(&self, capture: &Capture, report: &Report) -> Result<Vec<MetricValue>> {
         if !capture.is_verdict_outdated {
-            return Ok(metrics_of_rules(&report));
+            return Ok(metrics_of_rules(report));
         }
         let task = Task::Check {
             original: self.original_of(capture).await?,
             index: self.indexes.path(&capture.id),
-            packs: self.packs_of_report(capture, &report).await?,
+            packs: self.packs_of_report(capture, report).await?,
         };
         match self.workers.run(task, |_| {}).await {
             Err(Failure::Refused(cause)) => {
@@ -97,7 +104,11 @@ impl Library {
         let row: Option<(String, i64)> =
             find.bind(id).bind(&self.results_version).fetch_optional(&self.database).await?;
         let Some((metrics, fails_integrity)) = row else { return Ok(None) };
-        Ok(Some(Summary { metrics: serde_json::from_str(&metrics)?, fails_integrity: fails_integrity == 1 }))
+        Ok(Some(Summary {
+            metrics: serde_json::from_str(&metrics)?,
+            fails_integrity: fails_integrity == 1,
+            ..Summary::default()
+        }))
     }
 
     /// `None` while the capture is being measured. This starts that, if its summary is missing or outdated.

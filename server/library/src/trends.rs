@@ -7,14 +7,14 @@ use crate::summaries::RULE;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::{BTreeMap, HashSet};
-use tracedock_analysis::compare::change_points;
+use tracedock_analysis::compare::{BUSY_SHARE, change_points};
 use tracedock_analysis::rules::builtin;
-use tracedock_shared::api::Capture;
+use tracedock_shared::api::{Capture, CaptureList};
 use tracedock_shared::compare::{MetricValue, Trend, TrendPoint, Trends};
 
 const MAX_POINTS: usize = 500;
 const MAX_OTHERS: usize = 2000;
-const TOTALS: [&str; 3] = ["total:step_time:", "total:gpu_time:", "total:busy_share:"];
+const TOTALS: [&str; 3] = ["total:step_time:", "total:gpu_time:", BUSY_SHARE];
 
 /// Which of a project's captures count.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -39,6 +39,8 @@ pub struct TrendQuery {
     limit: Option<usize>,
     /// The key of a metric to chart, beside the default ones
     figure: Vec<String>,
+    /// The `next` of the captures after these
+    cursor: Option<String>,
 }
 
 /// The totals, and the values of a team's own rules.
@@ -83,19 +85,24 @@ fn chart(measured: Vec<(Capture, Vec<MetricValue>)>, asked: &[String]) -> Trends
         .into_values()
         .map(|trend| Trend { change_points: change_points(&trend.values), ..trend })
         .collect();
-    Trends { points, trends, others, pending: 0, untrusted: 0 }
+    Trends { points, trends, others, pending: 0, untrusted: 0, next: None }
 }
 
 impl Library {
     /// The project's captures that could be read, the newest first.
-    async fn latest_captures(&self, project: &str, filter: TrendFilter) -> Result<Vec<Capture>> {
+    async fn latest_captures(
+        &self,
+        project: &str,
+        filter: TrendFilter,
+        cursor: Option<String>,
+    ) -> Result<CaptureList> {
         let TrendFilter { label, q, limit } = filter;
         let project = Some(self.project(project).await?.name);
-        let filter = CaptureFilter { project, label, q, limit, ..CaptureFilter::default() };
-        let mut captures = self.captures(&filter, None).await?.items;
-        captures.retain(|capture| capture.error.is_none());
-        captures.truncate(MAX_POINTS);
-        Ok(captures)
+        let limit = limit.map(|limit| limit.min(MAX_POINTS));
+        let filter = CaptureFilter { project, label, q, limit, cursor, ..CaptureFilter::default() };
+        let mut page = self.captures(&filter, None).await?;
+        page.items.retain(|capture| capture.error.is_none());
+        Ok(page)
     }
 
     /// The metrics of the latest trusted capture of each branch and device.
@@ -106,7 +113,7 @@ impl Library {
     ) -> Result<Vec<(Capture, Vec<MetricValue>)>> {
         let mut seen = HashSet::new();
         let mut latest = Vec::new();
-        for capture in self.latest_captures(project, filter).await? {
+        for capture in self.latest_captures(project, filter, None).await?.items {
             let series = ["branch", "device"].map(|label| capture.labels.get(label).cloned());
             if !capture.status.is_settled() || seen.contains(&series) {
                 continue;
@@ -122,11 +129,13 @@ impl Library {
     }
 
     pub async fn trends(&self, project: &str, query: TrendQuery) -> Result<Trends> {
-        let TrendQuery { label, q, limit, figure: asked } = query;
+        let TrendQuery { label, q, limit, figure: asked, cursor } = query;
+        let CaptureList { items, next } =
+            self.latest_captures(project, TrendFilter { label, q, limit }, cursor).await?;
         let mut measured = Vec::new();
         let mut pending = 0;
         let mut untrusted = 0;
-        for capture in self.latest_captures(project, TrendFilter { label, q, limit }).await? {
+        for capture in items {
             match self.summary_or_later(&capture).await? {
                 None => pending += 1,
                 Some(summary) if summary.fails_integrity => untrusted += 1,
@@ -134,7 +143,7 @@ impl Library {
             }
         }
         measured.reverse();
-        let work = move || Trends { pending, untrusted, ..chart(measured, &asked) };
+        let work = move || Trends { pending, untrusted, next, ..chart(measured, &asked) };
         tokio::task::spawn_blocking(work).await.map_err(|error| Error::Io(error.into()))
     }
 }

@@ -3,9 +3,9 @@
 use crate::features::findings::evidence_link;
 use crate::features::session::CurrentUser;
 use crate::features::viewer::Viewer;
-use crate::widgets::{error_text, note, on_submit};
+use crate::widgets::{Draft, Mutation, note, on_submit};
 use crate::{api, browser};
-use leptos::{ev::SubmitEvent, prelude::*, task::spawn_local};
+use leptos::prelude::*;
 use tracedock_shared::api::{Comment, CommentChange, NewComment};
 use tracedock_shared::team::Role;
 use tracedock_shared::text::shortened;
@@ -41,53 +41,38 @@ fn target(viewer: Viewer) -> (NewComment, String) {
     (NewComment { ts: Some(span.start), dur, ..NewComment::default() }, words)
 }
 
-/// Runs a change, and then shows the comments as they now are.
-fn act<T>(
-    viewer: Viewer,
-    failure: RwSignal<Option<String>>,
-    request: impl Future<Output = api::Result<T>> + 'static,
-    then: impl FnOnce() + 'static,
-) {
-    spawn_local(async move {
-        let error = request.await.err().map(|problem| problem.detail);
-        if error.is_none() {
-            then();
-        }
-        failure.try_set(error);
-        viewer.comments.reload();
-    });
-}
-
-fn entry(viewer: Viewer, comment: Comment, failure: RwSignal<Option<String>>) -> AnyView {
+fn entry(viewer: Viewer, comment: Comment, mutation: Mutation) -> AnyView {
     let path = StoredValue::new(format!("/captures/{}/comments/{}", viewer.id(), comment.id));
-    let draft = RwSignal::new(None::<String>);
+    let draft = Draft::new(path.get_value(), comment.text.clone());
     let text = StoredValue::new(comment.text);
-    let is_edited = Memo::new(move |_| draft.with(Option::is_some));
-    let save = move |submit: SubmitEvent| {
-        submit.prevent_default();
-        let path = path.get_value();
-        let body = api::json(&CommentChange { text: draft.get().unwrap_or_default() });
-        act(viewer, failure, async move { api::put::<Comment>(&path, body).await }, move || {
-            _ = draft.try_set(None)
-        });
+    let is_open = RwSignal::new(untrack(|| draft.is_edited()));
+    let save = move || {
+        let own = path.get_value();
+        let body = api::json(&CommentChange { text: draft.text.get() });
+        let request = draft.saved_by(async move { api::put::<Comment>(&own, body).await });
+        mutation.run_for(&path.get_value(), request, move |_| _ = is_open.try_set(false));
+    };
+    let cancel = move |_| {
+        draft.discard();
+        is_open.set(false);
     };
     let delete = move |_| {
-        let path = path.get_value();
+        let own = path.get_value();
         if browser::confirm("Delete this comment?") {
-            act(viewer, failure, async move { api::delete(&path).await }, || ());
+            mutation.run_for(&path.get_value(), async move { api::delete(&own).await }, drop);
         }
     };
     let time = units::duration(comment.place.ts.map_or(0, |ts| ts.0 - viewer.bounds.start.0) as f64);
     let body = move || {
-        if is_edited.get() {
+        if is_open.get() {
             view! {
-            <form class="comment toolbar" on:submit=save>
-                <textarea aria-label="Text of the comment" required prop:value=text.get_value() on:input=move |input| draft.set(Some(event_target_value(&input)))/>
-                <button>"Save"</button>
-                <button type="button" on:click=move |_| draft.set(None)>"Cancel"</button>
-            </form>
-        }
-        .into_any()
+                <form class="comment toolbar" on:submit=on_submit(save)>
+                    <textarea aria-label="Text of the comment" required bind:value=draft.text/>
+                    <button>"Save"</button>
+                    <button type="button" on:click=cancel>"Cancel"</button>
+                </form>
+            }
+            .into_any()
         } else {
             view! { <p class="comment">{text.get_value()}</p> }.into_any()
         }
@@ -103,7 +88,7 @@ fn entry(viewer: Viewer, comment: Comment, failure: RwSignal<Option<String>>) ->
             {evidence_link(&comment.place, &viewer.id(), Some(viewer), time)}
             {body}
             <span class="note" title=browser::local_time(comment.created_at)>{byline.join(" · ")}</span>
-            <button class="quiet" class:absent=!is_own on:click=move |_| draft.set(Some(text.get_value()))>"Edit"</button>
+            <button class="quiet" class:absent=!is_own on:click=move |_| is_open.set(true)>"Edit"</button>
             <button class="quiet" class:absent=!is_own && !viewer.has_role(Role::Admin) on:click=delete>"Delete"</button>
         </li>
     }
@@ -111,21 +96,29 @@ fn entry(viewer: Viewer, comment: Comment, failure: RwSignal<Option<String>>) ->
 }
 
 pub fn panel(viewer: Viewer) -> AnyView {
-    let text = RwSignal::new(String::new());
-    let failure = RwSignal::new(None);
+    let draft = Draft::new(format!("comment on {}", viewer.id()), String::new());
+    let text = draft.text;
+    let mutation = Mutation::new();
     let author = RwSignal::new(browser::read_local_storage(AUTHOR_KEY).unwrap_or_default());
     let target = Memo::new(move |_| target(viewer));
-    viewer.comments.reload();
+    Effect::new(move || {
+        mutation.track();
+        viewer.comments.reload();
+    });
     let add = move || {
+        let sent = text.get();
+        if sent.trim().is_empty() {
+            return;
+        }
         browser::write_local_storage(AUTHOR_KEY, &author.get());
-        let comment = NewComment { text: text.get(), author: Some(author.get()), ..target.get().0 };
+        let body =
+            api::json(&NewComment { text: sent.clone(), author: Some(author.get()), ..target.get().0 });
         let path = format!("/captures/{}/comments", viewer.id());
-        act(
-            viewer,
-            failure,
-            async move { api::post::<Comment>(&path, api::json(&comment)).await },
-            move || _ = text.try_set(String::new()),
-        );
+        let request = draft.saved_by(async move { api::post::<Comment>(&path, body).await });
+        // The next comment may have been begun meanwhile.
+        mutation.run(request, move |_| {
+            text.update(|text| *text = text.strip_prefix(&sent).unwrap_or(text).to_owned())
+        });
     };
     let on_key = move |key: KeyboardEvent| {
         if key.key() == "Enter" && !key.shift_key() && !key.is_composing() {
@@ -133,11 +126,13 @@ pub fn panel(viewer: Viewer) -> AnyView {
             add();
         }
     };
-    let list = viewer.comments.show(move |comments| if  comments.is_empty()  {
-note("Nobody has commented yet. Select an event or drag out an area to pin a comment there, or press C at any time.")
-} else {
-view! { <ul class="entries">{comments.into_iter().map(|comment| entry(viewer, comment, failure)).collect_view()}</ul> }.into_any()
-});
+    let list = viewer.comments.show(move |comments| {
+        if comments.is_empty() {
+            return note("Nobody has commented yet. Select an event or drag out an area to pin a comment there, or press C at any time.");
+        }
+        let entries = comments.into_iter().map(|comment| entry(viewer, comment, mutation));
+        view! { <ul class="entries">{entries.collect_view()}</ul> }.into_any()
+    });
     view! {
         <form class="toolbar new-comment" class:absent=!viewer.has_role(Role::Member) on:submit=on_submit(add)>
             <label for="comment">{move || target.get().1}</label>
@@ -145,7 +140,7 @@ view! { <ul class="entries">{comments.into_iter().map(|comment| entry(viewer, co
             <input aria-label="Your name" placeholder="Your name" size="12" class:absent=move || CurrentUser::get().has_accounts() bind:value=author/>
             <button class="primary">"Add comment"</button>
         </form>
-        {move || failure.get().map(error_text)}
+        {mutation.failure()}
         {list}
     }
     .into_any()

@@ -3,9 +3,9 @@
 use super::results::ResultTable;
 use crate::features::viewer::{Viewer, result_track};
 use crate::router::href;
-use crate::widgets::{Remote, error_text, note};
+use crate::widgets::{Draft, Mutation, Remote, note};
 use crate::{api, browser};
-use leptos::{prelude::*, task::spawn_local};
+use leptos::prelude::*;
 use tracedock_shared::api::List;
 use tracedock_shared::query::{QueryRequest, QueryResult, TableInfo};
 use tracedock_shared::team::Role;
@@ -19,12 +19,19 @@ const MEASUREMENT_EXAMPLE: &str =
 #[component]
 pub fn Console(viewer: Viewer) -> impl IntoView {
     let last_run = viewer.memo(|view| view.sql.clone());
-    let draft = RwSignal::new(String::new());
-    let failure = RwSignal::new(None);
+    let mutation = Mutation::new();
     let example = if viewer.has_timeline() { SLICE_EXAMPLE } else { MEASUREMENT_EXAMPLE };
-    Effect::new(move || {
-        draft.set(Some(last_run.get()).filter(|sql| !sql.is_empty()).unwrap_or_else(|| example.to_owned()))
-    });
+    // A draft belongs to the statement that it was made from, so that a link to another one shows that one.
+    let key = move || format!("SQL in {} after {}", viewer.id(), last_run.get());
+    let shown =
+        move || Some(last_run.get()).filter(|sql| !sql.is_empty()).unwrap_or_else(|| example.to_owned());
+    let typed = untrack(|| Draft::new(key(), shown()));
+    let draft = typed.text;
+    Effect::watch(
+        move || (key(), shown()),
+        move |(key, shown), _, _| typed.open(key.clone(), shown.clone(), 0),
+        false,
+    );
     let send = move |request: QueryRequest| {
         let path = format!("/captures/{}/query", viewer.id());
         async move { api::post::<QueryResult>(&path, api::json(&request)).await }
@@ -36,29 +43,27 @@ pub fn Console(viewer: Viewer) -> impl IntoView {
         async move { if let Some(request) = request { request.await.map(Some) } else { Ok(None) } }
     });
     let run = move || {
-        failure.set(None);
-        viewer.view.update(|view| view.sql = draft.get_untracked());
+        let sql = draft.get_untracked();
+        mutation.problem.set(None);
+        typed.set_saved(sql.clone(), 0);
+        viewer.view.update(|view| view.sql = sql);
         response.reload();
     };
     let download = move |_| {
         let request = send(QueryRequest { sql: draft.get_untracked(), ..QueryRequest::default() });
-        spawn_local(async move {
-            let saved = request.await.map(|result| browser::download("query.csv", &result.to_csv()));
-            failure.try_set(saved.err().map(|problem| problem.detail));
-        });
+        mutation.run_for("download", request, |result| _ = browser::download("query.csv", &result.to_csv()));
     };
     let pin = move |_| {
         let id = viewer.id();
         let sql = draft.get_untracked();
-        spawn_local(async move {
-            let error = result_track(&id, sql.clone()).await.err().map(|problem| problem.detail);
-            if error.is_none() {
-                viewer
-                    .view
-                    .try_update(|view| (!view.tracks.sql.contains(&sql)).then(|| view.tracks.sql.push(sql)));
-            }
-            failure.try_set(error);
-        });
+        let request = async move {
+            result_track(&id, sql.clone()).await?;
+            viewer
+                .view
+                .try_update(|view| (!view.tracks.sql.contains(&sql)).then(|| view.tracks.sql.push(sql)));
+            Ok(())
+        };
+        mutation.run(request, drop);
     };
     let on_key = move |key: KeyboardEvent| {
         if key.key() == "Enter" && (key.ctrl_key() || key.meta_key()) {
@@ -77,7 +82,7 @@ pub fn Console(viewer: Viewer) -> impl IntoView {
                     <a class="button" class:absent=!viewer.has_role(Role::Admin) href=move || href(&format!("/rules?new&project={}&capture={}&sql={}", viewer.capture.with(|capture| capture.project.clone()).unwrap_or_default(), viewer.id(), api::encoded(&draft.get())))>"Save as rule"</a>
                     <span class="note" role="status">{move || response.is_loading.get().then_some("Running…")}</span>
                 </div>
-                {move || failure.get().map(error_text)}
+                {mutation.failure()}
                 {response.show(move |result| match result {
                     Some(result) => view! { <ResultTable viewer result/> }.into_any(),
                     None => note("Rows with a slice_id, track_id, ts or sample column link to their place in the capture."),

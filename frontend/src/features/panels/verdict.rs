@@ -2,11 +2,12 @@
 
 use crate::api;
 use crate::features::findings::report_view;
+use crate::features::recheck::Recheck;
 use crate::features::viewer::Viewer;
 use crate::router::href;
-use crate::widgets::{Mutation, Remote, error_text, note, verdict_badge};
-use leptos::{prelude::*, task::spawn_local};
-use tracedock_shared::api::{Capture, CheckRequest, List, PackInfo};
+use crate::widgets::{Remote, note, verdict_badge};
+use leptos::prelude::*;
+use tracedock_shared::api::{List, PackInfo};
 use tracedock_shared::report::Report;
 use tracedock_shared::team::Role;
 
@@ -14,11 +15,27 @@ use tracedock_shared::team::Role;
 pub fn VerdictPanel(viewer: Viewer) -> impl IntoView {
     let pack = viewer.memo(|view| view.pack.as_ref().map(|pack| format!("?rules={}", api::encoded(pack))));
     let full_report = move || format!("/c/{}/report{}", viewer.id(), pack.get().unwrap_or_default());
-    let left_behind = Memo::new(move |_| {
-        viewer.capture.with(|capture| capture.packs_left_behind.clone()).unwrap_or_default()
+    let recheck = Recheck::new(viewer.capture);
+    let project =
+        Memo::new(move |_| viewer.capture.with(|capture| capture.project.clone()).unwrap_or_default());
+    let report_number = Memo::new(move |_| viewer.capture.with(|capture| capture.report_number));
+    // A share link may not list packs.
+    let packs = viewer.has_role(Role::Viewer).then(|| {
+        Remote::new(move || {
+            report_number.track();
+            let path = format!("/packs?project={}", project.get());
+            async move { api::get::<List<PackInfo>>(&path).await }
+        })
     });
-    let is_outdated =
-        Memo::new(move |_| viewer.capture.with(|capture| capture.is_verdict_outdated) == Some(true));
+    let caveat = move || {
+        let (text, label, rules) = caveat(viewer, packs, pack.read().is_some())?;
+        Some(view! {
+            <div class="toolbar">
+                {note(text)}
+                <button class:absent=!viewer.has_role(Role::Member) on:click=move |_| recheck.run(rules.clone(), || ())>{label}</button>
+            </div>
+        })
+    };
     let headline =
         |report: Report| view! { {verdict_badge(report.verdict)}<strong>{report.headline()}</strong> };
     view! {
@@ -26,15 +43,12 @@ pub fn VerdictPanel(viewer: Viewer) -> impl IntoView {
             {move || viewer.report.get().flatten().map(headline)}
             <EvidenceStepper viewer/>
             <span class="actions">
-                {viewer.has_role(Role::Viewer).then(|| view! { <PackPicker viewer/> })}
+                {packs.map(|packs| view! { <PackPicker viewer packs recheck/> })}
                 <a href=move || href(&full_report())>"Full report"</a>
             </span>
         </div>
-        {move || match left_behind.get() {
-            names if !names.is_empty() => Some(moved(viewer, &names)),
-            _ if is_outdated.get() => Some(outdated(viewer)),
-            _ => None,
-        }}
+        {caveat}
+        {recheck.failure()}
         {viewer.report.show(move |report| match report {
             Some(report) => report_view(&report, &viewer.id(), Some(viewer)),
             None => note("The rules are running…"),
@@ -42,44 +56,43 @@ pub fn VerdictPanel(viewer: Viewer) -> impl IntoView {
     }
 }
 
-fn outdated(viewer: Viewer) -> AnyView {
-    let text =
-        "An earlier version of tracedock gave this verdict. The timeline and the panels are from this one.";
-    check_offer(viewer, text.to_owned(), "Check again", String::new())
+/// How the first pack of the report differs from what a check would run now, if any does.
+fn changed_pack(report: &Report, packs: &[PackInfo], is_named: bool) -> Option<String> {
+    report.packs.iter().find_map(|run| {
+        let change = match packs.iter().find(|pack| pack.name == run.name) {
+            None => "has been deleted",
+            Some(pack) if !pack.enabled && !is_named => "no longer runs in this project",
+            Some(pack) if run.version.is_some_and(|version| version < pack.version) => "has a newer version",
+            Some(_) => return None,
+        };
+        Some(format!("This verdict used the pack {}, which {change}.", run.name))
+    })
 }
 
-fn moved(viewer: Viewer, left_behind: &[String]) -> AnyView {
-    let text = format!(
-        "This verdict is from before the capture was moved, and used packs that do not run here: {}.",
-        left_behind.join(", ")
-    );
-    check_offer(
-        viewer,
-        text,
-        "Check with this project's packs",
-        api::json(&CheckRequest { rules: Some(Vec::new()) }),
-    )
-}
-
-/// A remark on the verdict, with a button that sends `body` to check the capture again.
-fn check_offer(viewer: Viewer, text: String, label: &'static str, body: String) -> AnyView {
-    let mutation = Mutation::new();
-    let check_again = move |_| {
-        let path = format!("/captures/{}/check?wait=true", viewer.id());
-        let body = body.clone();
-        mutation.run(async move { api::post::<Capture>(&path, body).await }, move |_| {
-            viewer.report.reload();
-            viewer.capture.reload();
-        });
-    };
-    view! {
-        <div class="toolbar">
-            {note(text)}
-            <button class:absent=!viewer.has_role(Role::Member) disabled=mutation.is_running on:click=check_again>{label}</button>
-        </div>
-        {mutation.failure()}
+/// Why another check may give another verdict, with the text of its button and the packs that it would ask for.
+fn caveat(
+    viewer: Viewer,
+    packs: Option<Remote<List<PackInfo>>>,
+    is_preview: bool,
+) -> Option<(String, &'static str, Option<Vec<String>>)> {
+    let capture = viewer.capture.get()?;
+    if !capture.packs_left_behind.is_empty() {
+        let text = format!(
+            "This verdict is from before the capture was moved, and used packs that do not run here: {}.",
+            capture.packs_left_behind.join(", ")
+        );
+        return Some((text, "Check with this project's packs", Some(Vec::new())));
     }
-    .into_any()
+    let text = if capture.is_verdict_outdated {
+        "An earlier version of tracedock gave this verdict. The timeline and the panels are from this one."
+            .to_owned()
+    } else if is_preview || viewer.report.is_loading.get() || packs?.is_loading.get() {
+        return None;
+    } else {
+        let packs = packs?.get()?.items;
+        viewer.report.with(|report| changed_pack(report.as_ref()?, &packs, !capture.rules.is_empty()))??
+    };
+    Some((text, "Check again", None))
 }
 
 #[component]
@@ -103,15 +116,8 @@ fn EvidenceStepper(viewer: Viewer) -> impl IntoView {
 
 /// Choosing a pack only changes this view. Making its report the capture's verdict is a step of its own.
 #[component]
-fn PackPicker(viewer: Viewer) -> impl IntoView {
-    let project =
-        Memo::new(move |_| viewer.capture.with(|capture| capture.project.clone()).unwrap_or_default());
-    let packs = Remote::new(move || {
-        let path = format!("/packs?project={}", project.get());
-        async move { api::get::<List<PackInfo>>(&path).await }
-    });
+fn PackPicker(viewer: Viewer, packs: Remote<List<PackInfo>>, recheck: Recheck) -> impl IntoView {
     let chosen = viewer.memo(|view| view.pack.clone());
-    let failure = RwSignal::new(None);
     let stored =
         Memo::new(move |_| viewer.capture.with(|capture| capture.rules.join(", ")).unwrap_or_default());
     let choose = move |change| {
@@ -120,14 +126,8 @@ fn PackPicker(viewer: Viewer) -> impl IntoView {
             .update(|view| view.pack = Some(event_target_value(&change)).filter(|name| !name.is_empty()))
     };
     let store = move |_| {
-        let path = format!("/captures/{}/check?wait=true", viewer.id());
-        let rules = chosen.get().into_iter().collect();
-        spawn_local(async move {
-            let response = api::post::<Capture>(&path, api::json(&CheckRequest { rules: Some(rules) })).await;
-            failure.try_set(response.err().map(|problem| problem.detail));
-            viewer.view.try_update(|view| view.pack = None);
-            viewer.capture.reload();
-            viewer.report.reload();
+        recheck.run(Some(chosen.get().into_iter().collect()), move || {
+            viewer.view.update(|view| view.pack = None)
         });
     };
     let option = move |pack: PackInfo| {
@@ -144,7 +144,6 @@ fn PackPicker(viewer: Viewer) -> impl IntoView {
         _ => None,
     };
     view! {
-        {move || failure.get().map(error_text)}
         <label>
             "Check with "
             <select on:change=choose>

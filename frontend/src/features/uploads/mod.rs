@@ -1,9 +1,10 @@
 //! The files that are on their way to the server.
 
+mod folder;
 mod tus;
 
 use crate::router::Router;
-use crate::widgets::alert;
+use crate::widgets::{Offer, error_with};
 use crate::{api, browser};
 use leptos::{ev, prelude::*, task::spawn_local};
 use tracedock_shared::units;
@@ -21,6 +22,8 @@ struct Transfer {
 #[derive(Clone, Copy)]
 pub struct Uploads {
     transfers: RwSignal<Vec<Transfer>, LocalStorage>,
+    /// Why a folder could not be sent.
+    folder_failure: RwSignal<Option<String>>,
     router: Router,
     pub arrived: Trigger,
     pub is_dragging: RwSignal<bool>,
@@ -33,8 +36,14 @@ impl Uploads {
     pub fn provide(router: Router) {
         let transfers = RwSignal::new_local(Vec::new());
         let is_dragging = RwSignal::new(false);
-        let uploads =
-            Self { transfers, router, arrived: Trigger::new(), is_dragging, project: RwSignal::default() };
+        let uploads = Self {
+            transfers,
+            folder_failure: RwSignal::new(None),
+            router,
+            arrived: Trigger::new(),
+            is_dragging,
+            project: RwSignal::default(),
+        };
         let has_files = |drag: &DragEvent| {
             drag.data_transfer().is_some_and(|transfer| transfer.types().includes(&"Files".into(), 0))
         };
@@ -47,7 +56,9 @@ impl Uploads {
         browser::listen(ev::dragleave, move |_| is_dragging.set(false));
         browser::listen(ev::drop, move |drop| {
             is_dragging.set(false);
-            if has_files(&drop) {
+            if has_files(&drop)
+                && let Some(transfer) = drop.data_transfer()
+            {
                 drop.prevent_default();
                 let project = uploads.destination();
                 if !uploads.is_in_library() {
@@ -57,10 +68,8 @@ impl Uploads {
                         format!("/?project={}", api::encoded(&project))
                     });
                 }
-                uploads.send_to(
-                    &project,
-                    browser::files_of(drop.data_transfer().and_then(|transfer| transfer.files())),
-                );
+                let (files, folders) = folder::dropped(&transfer);
+                spawn_local(uploads.send_dropped(project, files, folders));
             }
         });
         browser::listen(ev::beforeunload, move |leaving| {
@@ -88,9 +97,30 @@ impl Uploads {
         self.send_to(&self.destination(), files);
     }
 
+    /// `files` are all that the folder holds.
+    pub fn send_folder(self, files: Vec<File>) {
+        self.send(folder::archive(folder::members_picked(files)).into_iter().collect());
+    }
+
+    async fn send_dropped(self, project: String, mut files: Vec<File>, folders: Vec<folder::Entry>) {
+        let mut failures = Vec::new();
+        for entry in folders {
+            let name = entry.name();
+            match folder::members_of(entry).await.map(folder::archive) {
+                Ok(Some(archive)) => files.push(archive),
+                Ok(None) => failures.push(format!("The folder {name} holds no file.")),
+                Err(_) => failures.push(format!("The folder {name} cannot be read. Pack it as zip or tar.")),
+            }
+        }
+        self.folder_failure.set(Some(failures.join("\n")).filter(|text| !text.is_empty()));
+        self.send_to(&project, files);
+    }
+
     /// A file that is sent alone is opened as soon as it has arrived.
     fn send_to(self, project: &str, files: Vec<File>) {
-        let is_alone = files.len() == 1 && self.transfers.with_untracked(Vec::is_empty);
+        let is_alone = files.len() == 1
+            && self.transfers.with_untracked(Vec::is_empty)
+            && self.folder_failure.read_untracked().is_none();
         for file in files {
             let transfer = Transfer {
                 file,
@@ -125,10 +155,15 @@ impl Uploads {
         let name = if project.is_empty() { file.name() } else { format!("{} into {project}", file.name()) };
         let size = file.size();
         if let Some(reason) = failure.get() {
-            return alert(format!("{name}: {reason}"), move || {
+            let own = file.clone();
+            let retry = Offer::new("Retry", move || {
                 self.forget(&file);
                 self.send_to(&project, vec![file.clone()]);
             });
+            return error_with(
+                format!("{name}: {reason}"),
+                vec![retry, Offer::new("Dismiss", move || self.forget(&own))],
+            );
         }
         let sent = Signal::<f64>::from(sent);
         view! {
@@ -142,6 +177,10 @@ impl Uploads {
     }
 
     pub fn view(self) -> impl IntoView {
-        move || self.transfers.get().into_iter().map(|transfer| self.row(transfer)).collect_view()
+        let dismiss = move || vec![Offer::new("Dismiss", move || self.folder_failure.set(None))];
+        (
+            move || self.folder_failure.get().map(|reason| error_with(reason, dismiss())),
+            move || self.transfers.get().into_iter().map(|transfer| self.row(transfer)).collect_view(),
+        )
     }
 }

@@ -41,9 +41,8 @@ async fn exchange(
 
 /// Returns the capture's id. The same file goes on where it stopped, even after the page was closed.
 pub async fn send(file: &File, project: &str, sent: ArcRwSignal<f64>) -> api::Result<String> {
-    let unreadable = |_| {
-        api::problem("The file cannot be read. A browser cannot send a folder, so pack one as zip or tar.")
-    };
+    let unreadable =
+        |_| api::problem("The file cannot be read. If it has changed since it was chosen, choose it again.");
     // Archives give different files one name, size and time, so their ends are part of the key.
     let mut ends = DefaultHasher::new();
     for start in [0.0, (file.size() - KEYED_BYTES).max(0.0)] {

@@ -90,13 +90,16 @@ impl Viewer {
         beside: Option<Self>,
     ) -> Self {
         let notice = RwSignal::new(None);
-        let is_checked = Memo::new(move |before| {
-            capture.with(|capture| capture.status == CaptureStatus::Ready).or(before.copied()) == Some(true)
+        // `None` while the rules run.
+        let report_number = Memo::new(move |before| {
+            let current =
+                |capture: &Capture| capture.report_number.filter(|_| capture.status == CaptureStatus::Ready);
+            capture.with(current).or(before.copied()).flatten()
         });
         let pack = Memo::new(move |_| view.with(|view| view.pack.clone()));
         let report = Remote::new(move || {
             let rules = pack.get().map_or(String::new(), |pack| format!("?rules={}", api::encoded(&pack)));
-            let path = is_checked.get().then(|| format!("/captures/{}/report{rules}", id.get_value()));
+            let path = report_number.get().map(|_| format!("/captures/{}/report{rules}", id.get_value()));
             async move { if let Some(path) = path { api::get(&path).await.map(Some) } else { Ok(None) } }
         });
         let selection = Memo::new(move |_| view.with(|view| view.selection.clone()));

@@ -1,29 +1,34 @@
+use crate::features::captures::title_of;
 use crate::widgets::Remote;
 use crate::{api, browser};
-use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use tracedock_shared::api::Capture;
 
-const POLL_MS: u32 = 200;
+const BUSY_POLL_MS: u32 = 200;
 const RECONNECT_MS: u32 = 2000;
+/// A colleague may rename the capture, or check it again.
+const IDLE_POLL_MS: u32 = 5000;
 
-/// Polls the capture for as long as the server is importing or checking it.
+/// Follows the capture for as long as its page is open.
 pub fn watch_capture(id: StoredValue<String>) -> Remote<Capture> {
-    let capture =
-        Remote::new(
-            move || async move { api::get::<Capture>(&format!("/captures/{}", id.get_value())).await },
-        );
-    Effect::new(move || {
-        capture.with(|capture| browser::set_title(&capture.name));
-        if !capture.is_loading.get()
-            && capture.with(|capture| capture.status.is_settled()) != Some(true)
-            && !capture.is_client_error()
-        {
-            browser::spawn(async move {
-                TimeoutFuture::new(if capture.with(|_| ()).is_some() { POLL_MS } else { RECONNECT_MS }).await;
-                capture.reload();
-            });
+    let settled = StoredValue::new(None::<Capture>);
+    let capture = Remote::new(move || async move {
+        match api::get::<Capture>(&format!("/captures/{}", id.get_value())).await {
+            Ok(capture) => {
+                settled.set_value(Some(capture.clone()).filter(|capture| capture.status.is_settled()));
+                Ok(capture)
+            }
+            Err(problem) if (400..500).contains(&problem.status) => Err(problem),
+            // Nobody waits for this answer, so a lost connection leaves the page as it is.
+            Err(problem) => settled.get_value().ok_or(problem),
         }
+    });
+    browser::effect(move || capture.with(|capture| browser::set_title(&title_of(capture))));
+    capture.poll(move || match capture.with(|capture| capture.status.is_settled()) {
+        Some(true) => Some(IDLE_POLL_MS),
+        Some(false) => Some(BUSY_POLL_MS),
+        None if capture.is_client_error() => None,
+        None => Some(RECONNECT_MS),
     });
     capture
 }

@@ -4,20 +4,22 @@ mod advice;
 mod perfetto;
 mod share;
 
+use crate::features::captures::stamp;
 use crate::features::panels;
+use crate::features::recheck::{Recheck, not_the_verdict};
 use crate::features::session::CurrentUser;
 use crate::features::timeline::Timeline;
 use crate::features::top_bar::TopBar;
 use crate::features::uploads::Uploads;
 use crate::features::viewer::{Viewer, address, set_ready_attribute, watch_capture};
 use crate::router::href;
-use crate::widgets::{Remote, error_text, status_badge, with_code};
+use crate::widgets::{Remote, status_badge, with_code};
 use crate::{api, browser};
 use advice::AdviceRemark;
 use gloo_timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
 use std::sync::Arc;
-use tracedock_shared::api::{Capture, CaptureStatus, CheckRequest, PACK_UNAVAILABLE, Problem};
+use tracedock_shared::api::{Capture, CaptureStatus};
 use tracedock_shared::team::Role;
 use tracedock_shared::timeline::Outline;
 use tracedock_shared::units;
@@ -59,9 +61,9 @@ fn heading(capture: Capture) -> AnyView {
             is_copied.try_set(false);
         });
     };
-    let facts: Vec<_> = ["branch", "device"]
-        .iter()
-        .filter_map(|label| capture.labels.get(*label).cloned())
+    let facts: Vec<_> = [stamp(capture.commit(), capture.created_at)]
+        .into_iter()
+        .chain(["branch", "device"].iter().filter_map(|label| capture.labels.get(*label).cloned()))
         .chain(capture.format.clone())
         .chain([units::size(capture.size as f64)])
         .collect();
@@ -81,37 +83,17 @@ fn heading(capture: Capture) -> AnyView {
     .into_any()
 }
 
-async fn import_again(path: &str) -> api::Result<Capture> {
-    match api::post(path, String::new()).await {
-        Err(Problem { code: Some(code), detail, .. })
-            if code == PACK_UNAVAILABLE
-                && browser::confirm(&format!("{detail}\n\nCheck it with the packs that apply?")) =>
-        {
-            api::post(path, api::json(&CheckRequest { rules: Some(Vec::new()) })).await
-        }
-        response => response,
-    }
-}
-
 fn waiting(capture: Remote<Capture>) -> AnyView {
-    let failure = RwSignal::new(None);
+    let recheck = Recheck::new(capture);
     let content = move |known: Capture| {
-        let path = format!("/captures/{}/check", known.id);
         let original = api::url(&format!("/captures/{}/original", known.id));
-        let try_again = move |_| {
-            let path = path.clone();
-            spawn_local(async move {
-                failure.try_set(import_again(&path).await.err().map(|problem| problem.detail));
-                capture.reload();
-            });
-        };
         match (known.status, known.error) {
             (CaptureStatus::Failed, error) => view! {
                 <h2>"This capture cannot be read"</h2>
                 <div role="alert">{error.unwrap_or_default().lines().map(|line| view! { <p>{with_code(line)}</p> }).collect_view()}</div>
                 <p class="toolbar">
-                    <a class="button" download href=original>"Download the file"</a>
-                    <button on:click=try_again>"Import again"</button>
+                    <a class="button" class:absent=!known.offers_original download href=original>"Download the file"</a>
+                    <button class:absent={known.role < Some(Role::Member)} on:click=move |_| recheck.run(None, || ())>"Import again"</button>
                 </p>
             }
             .into_any(),
@@ -123,7 +105,7 @@ fn waiting(capture: Remote<Capture>) -> AnyView {
             .into_any(),
         }
     };
-    view! { <main class="empty">{move || capture.get().map(content)}{move || failure.get().map(error_text)}</main> }.into_any()
+    view! { <main class="empty">{move || capture.get().map(content)}{recheck.failure()}</main> }.into_any()
 }
 
 fn opened(id: StoredValue<String>, capture: Remote<Capture>) -> AnyView {
@@ -137,7 +119,10 @@ fn opened(id: StoredValue<String>, capture: Remote<Capture>) -> AnyView {
 fn Opened(id: StoredValue<String>, capture: Remote<Capture>, outline: Arc<Outline>) -> impl IntoView {
     let viewer = Viewer::new(id, capture, outline);
     expect_context::<AdviceRemark>().follow(viewer);
+    let pack = viewer.memo(|view| view.pack.clone());
+    let show_verdict = move || viewer.view.update(|view| view.pack = None);
     view! {
+        {move || pack.get().map(|pack| not_the_verdict(capture, format!("These findings are those of the pack {pack}, in this view only."), show_verdict))}
         {move || viewer.notice.get().map(|text| view! {
             <div class="alert"><span role="alert">{text}</span><button on:click=move |_| viewer.notice.set(None)>"Dismiss"</button></div>
         })}

@@ -38,7 +38,7 @@ fn dialog(path: StoredValue<String>, is_open: RwSignal<bool>) -> AnyView {
                 <span>{format!("Until {}", browser::local_time(share.expires_at))}</span>
                 {share.allows_original.then(|| view! { <span class="tag">"with the original"</span> })}
                 {share.account.map(|name| note(format!("by {name}")))}
-                <span class="actions"><button on:click=move |_| mutation.run(async move { api::delete(&own.get_value()).await }, move |()| made.set(None))>"Revoke"</button></span>
+                <span class="actions"><button on:click=move |_| mutation.run_for(&own.get_value(), async move { api::delete(&own.get_value()).await }, move |()| made.set(None))>"Revoke"</button></span>
             </li>
         }
     };

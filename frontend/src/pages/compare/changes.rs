@@ -118,7 +118,7 @@ fn row(router: Router, comparison: &Comparison, change: &Change, largest_time: f
             {number(change.baseline)}
             {number(change.candidate)}
             <td class="number" title=change.interval_text()>{change.effect_text()}<span class="note">{margin(change)}</span></td>
-            <td class="number">{change.relative()}</td>
+            <td class="number">{change.interval.map(|_| change.relative())}</td>
             <td>{bar(change, if is_time { largest_time } else { change.scale() })}</td>
             <td class="optional">{distributions(change)}</td>
             <td>{change_badge(change)}</td>

@@ -1,18 +1,14 @@
 //! How the views of a comparison name its sides, its changes and their outcomes.
 
-use crate::widgets::badge;
+use crate::features::captures::title;
+use crate::widgets::outcome_badge;
 use leptos::prelude::*;
-use tracedock_shared::compare::{Change, Metric, Outcome};
+use tracedock_shared::compare::{Change, Metric, Outcome, Run};
 
 pub const SIDES: [&str; 2] = ["Baseline", "Candidate"];
 
-pub fn outcome_badge(outcome: Outcome, word: &'static str) -> AnyView {
-    match outcome {
-        Outcome::Regressed => badge("fail", word),
-        Outcome::Improved => badge("pass", word),
-        Outcome::Inconclusive => badge("warn", word),
-        Outcome::Unchanged => badge("skip", word),
-    }
+pub fn run_title(run: &Run) -> String {
+    title(&run.name, run.commit.as_deref(), run.created_at.unwrap_or(0))
 }
 
 pub fn change_badge(change: &Change) -> AnyView {

@@ -9,17 +9,16 @@ mod side_by_side;
 
 use crate::features::top_bar::TopBar;
 use crate::router::{Router, href};
-use crate::widgets::{Remote, note};
+use crate::widgets::{Remote, error_text, note, outcome_badge};
 use crate::{api, browser};
-use labels::{SIDES, outcome_badge};
+use labels::{SIDES, run_title};
 use leptos::prelude::*;
 use std::sync::Arc;
 use tracedock_shared::compare::{Comparison, NoteCode, Run};
-use tracedock_shared::text::shortened;
 use tracedock_shared::units;
 
-const REQUEST_PARAMETERS: [&str; 6] =
-    ["baseline", "candidate", "label", "step", "threshold", "ignore_differences"];
+const RUN_PARAMETERS: [&str; 3] = ["baseline", "candidate", "label"];
+const SETTINGS: [&str; 3] = ["step", "threshold", "ignore_differences"];
 const VIEWS: [(&str, &str); 4] =
     [("", "Changes"), ("flame", "Flame graph"), ("timelines", "Timelines"), ("counters", "Counters")];
 
@@ -30,35 +29,37 @@ fn runs(side: &'static str, runs: &[Run]) -> AnyView {
             units::counted(run.step_count as u64, "step"),
             run.step.as_deref().unwrap_or("the whole capture")
         );
-        view! { <a href=href(&format!("/c/{}", run.id.as_deref().unwrap_or(""))) title=title>{shortened(&run.name, 40).into_owned()}</a> }
+        view! { <a href=href(&format!("/c/{}", run.id.as_deref().unwrap_or(""))) title=title>{run_title(run)}</a> }
     };
-    view! { <span class="note">{side}</span>{runs.iter().map(link).collect_view()} }.into_any()
+    view! { <span class="runs"><span class="note">{side}</span>{runs.iter().map(link).collect_view()}</span> }
+        .into_any()
 }
 
-fn settings(router: Router, comparison: &Comparison) -> AnyView {
+fn settings(router: Router, comparison: Option<&Comparison>) -> AnyView {
     let set = move |key: &'static str| {
         move |change| router.navigate(&router.with(&[(key, event_target_value(&change).trim())]))
     };
-    let given = move |key| untrack(|| router.parameter(key));
-    let found = comparison.baseline.first().and_then(|run| run.step.clone());
+    let given = move |key| move || router.parameter(key).unwrap_or_default();
+    let is_ignoring = move || router.parameter("ignore_differences").is_some();
+    let found = comparison.and_then(|comparison| comparison.baseline.first()?.step.clone());
     let ignore = move |change| {
         router.navigate(
             &router.with(&[("ignore_differences", if event_target_checked(&change) { "true" } else { "" })]),
         )
     };
-    let is_offered =
-        given("ignore_differences").is_some() || comparison.note_codes.contains(&NoteCode::Blocked);
+    let is_offered = untrack(is_ignoring)
+        || comparison.is_some_and(|comparison| comparison.note_codes.contains(&NoteCode::Blocked));
     view! {
         <span class="actions">
-            <label class:absent=!is_offered><input type="checkbox" checked=given("ignore_differences").is_some() on:change=ignore/>" Ignore differences"</label>
-            <label>"Step "<input size="14" placeholder=found.unwrap_or_else(|| "none found".to_owned()) value=given("step") on:change=set("step")/></label>
-            <label title="The smallest change that matters">"Threshold "<input size="2" placeholder="2" value=given("threshold") on:change=set("threshold")/>" %"</label>
+            <label class:absent=!is_offered><input type="checkbox" prop:checked=is_ignoring on:change=ignore/>" Ignore differences"</label>
+            <label>"Step "<input size="14" placeholder=found.unwrap_or_else(|| "none found".to_owned()) prop:value=given("step") on:change=set("step")/></label>
+            <label title="The smallest change that matters">"Threshold "<input size="2" placeholder="2" prop:value=given("threshold") on:change=set("threshold")/>" %"</label>
         </span>
     }
     .into_any()
 }
 
-fn result(router: Router, comparison: Arc<Comparison>) -> AnyView {
+fn result(router: Router, comparison: Arc<Comparison>, refusal: Signal<Option<String>>) -> AnyView {
     let shown = Memo::new(move |_| router.parameter("view").unwrap_or_default());
     let tab = move |(view, title): (&'static str, &'static str)| {
         view! { <button role="tab" aria-selected=move || (shown.get() == view).to_string() on:click=move |_| router.navigate(&router.with(&[("view", view)]))>{title}</button> }
@@ -79,8 +80,9 @@ fn result(router: Router, comparison: Arc<Comparison>) -> AnyView {
                 {runs(SIDES[0], &comparison.baseline)}
                 {runs(SIDES[1], &comparison.candidate)}
                 <a class="button" href=move || href(&router.with(&[("choose", "true")]))>"Choose others"</a>
-                {settings(router, &comparison)}
+                {settings(router, Some(&comparison))}
             </div>
+            {move || refusal.get().map(|cause| error_text(format!("{cause}\nThis is still the comparison with the settings before.")))}
         </section>
         {has_runs.then(|| view! {
             <div class="tabs" role="tablist">{VIEWS.map(tab)}</div>
@@ -90,16 +92,32 @@ fn result(router: Router, comparison: Arc<Comparison>) -> AnyView {
     .into_any()
 }
 
-fn comparison(router: Router) -> AnyView {
-    let requested = Memo::new(move |_| router.query_of(&REQUEST_PARAMETERS));
+/// `runs` is the part of the query string that names the captures.
+fn comparison(router: Router, runs: String) -> AnyView {
+    let requested = Memo::new(move |_| router.query_of(&SETTINGS));
     let response = Remote::new(move || {
-        let path = format!("/compare?{}", requested.get());
+        let path = format!("/compare?{runs}&{}", requested.get());
         async move { api::get::<Comparison>(&path).await.map(Arc::new) }
     });
-    let choose_again = move || {
-        response.error().map(|_| view! { <p class="note"><a href=href(&router.with(&[("choose", "true"), ("step", ""), ("threshold", "")]))>"Choose again"</a></p> })
+    // A mistyped setting leaves the comparison in place, so that it can be corrected.
+    let shown = Memo::new(move |before: Option<&Option<_>>| response.get().or(before.cloned().flatten()));
+    let refusal = Signal::derive(move || response.error());
+    let without_result = move || {
+        let Some(failure) = response.failure() else { return note("Loading…") };
+        let choose = move || href(&router.with(&[("choose", "true")]));
+        view! {
+            <section class="verdict-line">
+                {failure}
+                <div class="toolbar"><a class="button" href=choose>"Choose others"</a>{settings(router, None)}</div>
+            </section>
+        }
+        .into_any()
     };
-    view! { <main class="viewer compared">{response.show_fading(move |comparison| untrack(|| result(router, comparison)))}{choose_again}</main> }.into_any()
+    let content = move || match shown.get() {
+        Some(comparison) => untrack(|| result(router, comparison, refusal)),
+        None => without_result(),
+    };
+    view! { <main class="viewer compared"><div class="fading" aria-busy=move || response.is_loading.get().to_string()>{content}</div></main> }.into_any()
 }
 
 #[component]
@@ -107,12 +125,17 @@ pub fn ComparePage() -> impl IntoView {
     browser::set_title("Compare");
     let router = Router::get();
     let has = move |key| router.parameter(key).is_some();
-    let is_chosen =
-        Memo::new(move |_| has("candidate") && (has("baseline") || has("label")) && !has("choose"));
+    let runs = Memo::new(move |_| {
+        let is_chosen = has("candidate") && (has("baseline") || has("label")) && !has("choose");
+        is_chosen.then(|| router.query_of(&RUN_PARAMETERS))
+    });
     view! {
         <div class="workspace">
             <TopBar/>
-            {move || if is_chosen.get() { untrack(|| comparison(router)) } else { untrack(|| picker::view(router)) }}
+            {move || match runs.get() {
+                Some(runs) => untrack(|| comparison(router, runs)),
+                None => untrack(|| picker::view(router)),
+            }}
         </div>
     }
 }

@@ -1,7 +1,7 @@
 //! The first capture of each side on one time axis, which starts at a chosen step or event: as timelines, or as counters.
 
 use super::counters::{Offsets, counters};
-use super::labels::{SIDES, key_of};
+use super::labels::{SIDES, key_of, run_title};
 use crate::features::timeline::Timeline;
 use crate::features::viewer::Viewer;
 use crate::router::{Router, href};
@@ -210,7 +210,7 @@ fn opened(
         })
     };
     let timeline = |side: usize| {
-        let name = [&comparison.baseline, &comparison.candidate][side][0].name.clone();
+        let name = run_title(&[&comparison.baseline, &comparison.candidate][side][0]);
         let own =
             move || href(&format!("/c/{}?{}", viewers[side].id(), viewers[side].view.read().to_query()));
         view! {

@@ -1,16 +1,17 @@
 //! The list of captures, and the place to drop new ones.
 
+mod cells;
 mod edit;
 mod filters;
 mod rows;
+mod selection;
 
 use crate::features::session::CurrentUser;
 use crate::features::top_bar::TopBar;
 use crate::features::uploads::Uploads;
 use crate::router::{Router, href};
-use crate::widgets::{Mutation, Remote, note, select};
+use crate::widgets::{Mutation, Remote, note, notice, select};
 use crate::{api, browser};
-use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use rows::Rows;
 use tracedock_shared::api::{Capture, CaptureList, DEFAULT_PROJECT, List, Project};
@@ -44,12 +45,16 @@ fn drop_zone(uploads: Uploads, projects: Vec<String>) -> AnyView {
     view! {
         <section class="drop-zone" class:active=uploads.is_dragging aria-label="Upload">
             <div>
-                <strong>"Drop captures here"{destination}</strong>
-                <p class="note">"Perfetto, rocpd, .rpd, Chrome JSON, GPA and rocprof CSV, .rgp, Radeon Developer Panel and CLIntercept logs; bare, compressed or in an archive."</p>
+                <strong>"Drop captures or a folder here"{destination}</strong>
+                <p class="note">"Traces, counter tables, .rgp files and logs. A folder or an archive becomes one capture."</p>
                 <p class="note optional">"From a pipeline: "<code>{command}</code></p>
             </div>
             <span class="actions">
                 {choice}
+                <label class="button">
+                    "Choose a folder"
+                    <input type="file" prop:webkitdirectory=true class="visually-hidden" on:change=move |change| uploads.send_folder(browser::take_files(&change))/>
+                </label>
                 <label class="button primary">
                     "Choose files"
                     <input type="file" multiple class="visually-hidden" on:change=move |change| uploads.send(browser::take_files(&change))/>
@@ -90,22 +95,26 @@ pub fn LibraryPage() -> impl IntoView {
     let list = Remote::new(move || {
         uploads.arrived.track();
         mutation.track();
-        let path = format!("/captures{}", router.query());
+        let path = format!("/captures?measure=true&{}", router.query().trim_start_matches('?'));
         async move { api::get::<CaptureList>(&path).await }
     });
-    Effect::new(move || {
-        if !list.is_loading.get() {
-            let is_busy = list.with(|list| {
-                list.items.iter().any(|capture| !capture.status.is_settled() && capture.purged_at.is_none())
-            });
-            browser::spawn(async move {
-                TimeoutFuture::new(if is_busy == Some(true) { BUSY_POLL_MS } else { IDLE_POLL_MS }).await;
-                list.reload();
-            });
-        }
+    list.poll(move || {
+        let is_busy = |capture: &Capture| !capture.status.is_settled() && capture.purged_at.is_none();
+        Some(if list.with(|list| list.items.iter().any(is_busy)) == Some(true) {
+            BUSY_POLL_MS
+        } else {
+            IDLE_POLL_MS
+        })
     });
-    let now_ms = Signal::derive(move || list.is_loading.with(|_| browser::now_ms()));
-    let rows = Rows { router, mutation, now_ms, edited: RwSignal::new(None), deleted: RwSignal::new(None) };
+    let rows = Rows {
+        router,
+        list,
+        mutation,
+        now_ms: Signal::derive(move || list.is_loading.with(|_| browser::now_ms())),
+        edited: RwSignal::default(),
+        deleted: RwSignal::default(),
+        ticked: RwSignal::default(),
+    };
     let projects = Remote::new(|| api::get::<List<Project>>("/projects"));
     let open_to_uploads = Memo::new(move |_| {
         let all = projects.get().into_iter().flat_map(|list| list.items);
@@ -127,28 +136,33 @@ pub fn LibraryPage() -> impl IntoView {
             uploads.project.set(open.first().cloned().unwrap_or_default());
         }
     });
-    let undo = move |capture: Capture| {
-        view! { <p class="done" role="status">{format!("Deleted {}.", capture.name)}<button on:click=move |_| rows.restore(&capture.id)>"Undo"</button></p> }
+    let has_rows = Memo::new(move |_| list.with(|list| !list.items.is_empty()) == Some(true));
+    let without_rows = move |_| {
+        if router.pairs().iter().all(|(key, _)| key == "project") {
+            empty(rows, uploads)
+        } else {
+            note("No capture matches.")
+        }
     };
+    let notices = (
+        uploads.view(),
+        mutation.dismissable_failure(),
+        move || rows.undo(),
+        selection::bar(rows, open_to_uploads),
+    );
     let close_editor = Callback::new(move |()| {
         rows.edited.set(None);
         list.reload();
     });
     view! {
         <TopBar/>
-        <main class="page">
+        <main class="page wide">
             <div class="toolbar"><h1>"Library"</h1><span class="actions"><a class="button" href=href("/compare")>"Compare captures"</a></span></div>
             {move || Some(destinations.get()).filter(|open| !open.is_empty()).map(|open| drop_zone(uploads, open))}
-            {uploads.view()}
             {filters::bar(router, projects)}
-            {mutation.failure()}
-            {move || rows.deleted.get().map(undo)}
-            {list.show(move |page| match page.items.is_empty() {
-                true if router.pairs().iter().all(|(key, _)| key == "project") => empty(rows, uploads),
-                true => note("No capture matches."),
-                false => rows.table(page),
-            })}
-            {move || rows.edited.get().map(|capture| edit::dialog(capture, open_to_uploads.get_untracked(), close_editor))}
+            {move || if has_rows.get() { rows.table() } else { list.show(without_rows) }}
+            {notice(notices.into_any())}
+            {move || rows.edited.get().map(|capture| untrack(|| edit::dialog(capture, open_to_uploads.get(), close_editor)))}
         </main>
     }
 }

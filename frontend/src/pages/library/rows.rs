@@ -1,147 +1,180 @@
-//! The table of captures.
+//! The table of captures, and the buttons of each row.
 
+use super::cells::{cells, file_facts, remark};
 use super::filters::path_with;
+use super::selection::Action;
+use crate::features::captures::title_of;
 use crate::router::{Router, href};
-use crate::widgets::{Mutation, note, status_badge};
+use crate::widgets::{Mutation, Remote};
 use crate::{api, browser};
 use leptos::prelude::*;
-use tracedock_shared::api::{Capture, CaptureChange, CaptureList, DEFAULT_PROJECT};
+use tracedock_shared::api::{Capture, CaptureChange, CaptureList};
 use tracedock_shared::team::Role;
-use tracedock_shared::text::shortened;
 use tracedock_shared::units;
-
-const COMMIT_DIGITS: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Rows {
     pub router: Router,
+    pub list: Remote<CaptureList>,
     pub mutation: Mutation,
     pub now_ms: Signal<f64>,
     pub edited: RwSignal<Option<Capture>>,
-    /// The last one deleted here, to be undone.
-    pub deleted: RwSignal<Option<Capture>>,
+    /// Those that were deleted last, to be undone.
+    pub deleted: RwSignal<Vec<Capture>>,
+    pub ticked: RwSignal<Vec<String>>,
 }
 
 impl Rows {
-    pub fn restore(self, id: &str) {
-        let path = format!("/captures/{id}/restore");
-        self.mutation.run(async move { api::trigger(&path).await }, move |()| self.deleted.set(None));
-    }
-
-    /// A web address leads there, and any other label to the captures that have it.
-    fn label(self, name: &str, value: &str) -> AnyView {
-        if value.starts_with("https://") || value.starts_with("http://") {
-            return view! { <a class="tag" href=value.to_owned() title=value.to_owned() rel="noreferrer">{format!("{name} ↗")}</a> }.into_any();
-        }
-        let label = format!("{name}={value}");
-        let text = if name == "commit" {
-            value.chars().take(COMMIT_DIGITS).collect()
-        } else if ["branch", "device"].contains(&name) {
-            shortened(value, 30).into_owned()
-        } else {
-            shortened(&format!("{name}={value}"), 30).into_owned()
-        };
-        view! { <a class="tag" href=href(&path_with(self.router, |_, _| false, ("label", &label))) title=label.clone()>{text}</a> }.into_any()
-    }
-
-    fn tools(self, capture: StoredValue<Capture>) -> Option<AnyView> {
-        let Capture { id, name, role, purged_at, .. } = capture.get_value();
-        let path = StoredValue::new(format!("/captures/{id}"));
-        let own = name.clone();
-        let button = |text: &'static str, act: Box<dyn Fn()>| {
-            view! { <button class="quiet" aria-label=format!("{text} {name}") on:click=move |_| act()>{text}</button> }.into_any()
-        };
-        let delete = move || {
-            let path = path.get_value();
-            let capture = capture.get_value();
-            self.mutation
-                .run(async move { api::delete(&path).await }, move |()| self.deleted.set(Some(capture)));
-        };
-        let purge = move || {
-            let path = format!("{}/purge", path.get_value());
-            if browser::confirm(&format!(
-                "Delete {own} for good, with its original file? This cannot be undone."
-            )) {
-                self.mutation.run(async move { api::trigger(&path).await }, move |()| self.deleted.set(None));
+    fn apply(self, action: Action, captures: Vec<Capture>) {
+        let subject: String = captures.iter().map(|capture| capture.id.as_str()).collect();
+        let request = async move {
+            let (done, outcome) = action.apply_to_all(captures).await;
+            if matches!(action, Action::Delete | Action::Restore) {
+                let is_done = |id: &String| done.iter().any(|capture| capture.id == *id);
+                self.ticked.try_update(|ticked| ticked.retain(|id| !is_done(id)));
+                self.deleted.try_update(|deleted| deleted.retain(|capture| !is_done(&capture.id)));
             }
+            if matches!(action, Action::Delete) && !done.is_empty() {
+                self.deleted.try_set(done);
+            }
+            outcome
         };
-        (role >= Some(Role::Member)).then(|| match purged_at {
-            None => (
-                button("Edit", Box::new(move || self.edited.set(Some(capture.get_value())))),
-                button("Delete", Box::new(delete)),
-            )
-                .into_any(),
-            Some(_) => (
-                button("Restore", Box::new(move || self.restore(&id))),
-                (role == Some(Role::Admin)).then(|| button("Purge", Box::new(purge))),
-            )
-                .into_any(),
-        })
+        self.mutation.run_for(&subject, request, drop);
+    }
+
+    pub fn delete(self, captures: Vec<Capture>) {
+        self.apply(Action::Delete, captures);
+    }
+
+    pub fn restore(self, captures: Vec<Capture>) {
+        self.apply(Action::Restore, captures);
+    }
+
+    pub fn undo(self) -> Option<AnyView> {
+        let subject = match &self.deleted.get()[..] {
+            [] => return None,
+            [only] => title_of(only),
+            several => units::counted(several.len() as u64, "capture"),
+        };
+        let view = view! {
+            <p class="done" role="status">
+                <span>{format!("Deleted {subject}.")}</span>
+                <button on:click=move |_| self.restore(self.deleted.get())>"Undo"</button>
+                <button class="quiet" aria-label="Dismiss" on:click=move |_| self.deleted.set(Vec::new())>"✕"</button>
+            </p>
+        };
+        Some(view.into_any())
+    }
+
+    fn purge(self, capture: &Capture) {
+        let path = format!("/captures/{}/purge", capture.id);
+        let title = title_of(capture);
+        if browser::confirm(&format!(
+            "Delete {title} for good, with its original file? This cannot be undone."
+        )) {
+            let request = async move { api::trigger(&path).await };
+            self.mutation.run_for(&capture.id, request, move |()| self.deleted.set(Vec::new()));
+        }
+    }
+
+    fn tools(self, capture: &Capture) -> Vec<AnyView> {
+        let button = |text: &'static str, act: fn(Self, Capture)| {
+            let own = capture.clone();
+            view! { <button class="quiet" aria-label=format!("{text} {}", capture.name) on:click=move |_| act(self, own.clone())>{text}</button> }.into_any()
+        };
+        let mut tools = Vec::new();
+        if capture.role >= Some(Role::Member) && capture.purged_at.is_none() {
+            tools.push(button("Edit", |rows, capture| rows.edited.set(Some(capture))));
+            tools.push(button("Delete", |rows, capture| rows.delete(vec![capture])));
+        } else if capture.role >= Some(Role::Member) {
+            tools.push(button("Restore", |rows, capture| rows.restore(vec![capture])));
+            if capture.role == Some(Role::Admin) {
+                tools.push(button("Purge", |rows, capture| rows.purge(&capture)));
+            }
+        }
+        tools
     }
 
     fn row(self, capture: Capture) -> AnyView {
-        let status = status_badge(&capture);
-        let stored = StoredValue::new(capture.clone());
-        let Capture {
-            id,
-            name,
-            format,
-            size,
-            created_at,
-            error,
-            project,
-            labels,
-            is_starred,
-            is_baseline,
-            purged_at,
-            role,
-            ..
-        } = capture;
+        let id = StoredValue::new(capture.id.clone());
+        let own = capture.clone();
         let star = move |_| {
-            let path = format!("/captures/{}", stored.read_value().id);
-            let body =
-                api::json(&CaptureChange { is_starred: Some(!is_starred), ..CaptureChange::default() });
-            self.mutation.run(async move { api::patch::<Capture>(&path, body).await }, drop);
+            let change = CaptureChange { is_starred: Some(!own.is_starred), ..CaptureChange::default() };
+            self.apply(Action::Change(change), vec![own.clone()]);
         };
-        let is_fixed = role < Some(Role::Member) || purged_at.is_some();
+        let tick = move |change| {
+            let mut ticked = self.ticked.write();
+            ticked.retain(|own| *own != *id.read_value());
+            if event_target_checked(&change) {
+                ticked.push(id.get_value());
+            }
+        };
+        let Capture { name, is_starred, .. } = &capture;
+        let is_fixed = capture.role < Some(Role::Member) || capture.purged_at.is_some();
         view! {
-            <tr>
-                <td><button class="quiet star" aria-label=format!("Star {name}") aria-pressed=is_starred.to_string() disabled=is_fixed on:click=star>{if is_starred { "★" } else { "☆" }}</button></td>
-                <td class="name">
-                    <a href=purged_at.is_none().then(|| href(&format!("/c/{id}")))>{name.clone()}</a>
-                    {(project != DEFAULT_PROJECT).then(|| view! { <span class="tag">{project}</span> })}
-                    {is_baseline.then(|| view! { <span class="tag">"baseline"</span> })}
-                    {labels.iter().map(|(name, value)| self.label(name, value)).collect_view()}
-                    {error.and_then(|error| error.lines().next().map(note))}
-                    {purged_at.map(|time| note(format!("It can be restored until {}.", browser::local_time(time))))}
-                </td>
-                <td class="optional">{format.unwrap_or_else(|| "–".to_owned())}</td>
-                <td class="number optional" title=units::counted(size as u64, "byte")>{units::size(size as f64)}</td>
-                <td>{status}</td>
-                <td class="optional" title=browser::local_time(created_at)>{move || units::age((self.now_ms.get() as i64 - created_at) / 1000)}</td>
-                <td class="number optional">{self.tools(stored)}</td>
-            </tr>
+            <td class="marks">
+                <input type="checkbox" aria-label=format!("Select {name}") prop:checked=move || self.ticked.read().contains(&id.read_value()) on:change=tick/>
+                <button class="quiet star" aria-label=format!("Star {name}") aria-pressed=is_starred.to_string() disabled=is_fixed on:click=star>{if *is_starred { "★" } else { "☆" }}</button>
+            </td>
+            {cells(self.router, &capture, self.now_ms)}
+            <td class="second-line">{remark(&capture)}{file_facts(&capture)}<span class="tools">{self.tools(&capture)}</span></td>
         }
         .into_any()
     }
 
-    pub fn table(self, page: CaptureList) -> AnyView {
+    /// A row stays its capture's, so the focus never passes to another capture's button.
+    fn keyed_row(self, id: String) -> AnyView {
+        let capture =
+            Memo::new(move |_| self.list.with(|list| list.items.iter().find(|own| own.id == id).cloned())?);
+        view! { <tr>{move || capture.get().map(|capture| self.row(capture))}</tr> }.into_any()
+    }
+
+    fn page_links(self) -> AnyView {
+        let link = |text: &'static str, cursor: &str| {
+            view! { <a class="button" href=href(&path_with(self.router, |_, _| false, ("cursor", cursor)))>{text}</a> }
+        };
+        let newest = self.router.parameter("cursor").map(|_| link("Newest captures", ""));
+        let older =
+            self.list.with(|list| list.next.clone()).flatten().map(|cursor| link("Older captures", &cursor));
+        view! { <p class="toolbar">{newest}{older}</p> }.into_any()
+    }
+
+    pub fn table(self) -> AnyView {
+        let ids = move || {
+            self.list
+                .with(|list| list.items.iter().map(|capture| capture.id.clone()).collect::<Vec<_>>())
+                .unwrap_or_default()
+        };
+        // A column that no capture of the page fills gives its room to the names.
+        let none_has = move |has: fn(&Capture) -> bool| {
+            move || self.list.with(|list| list.items.iter().any(has)) != Some(true)
+        };
+        let are_all_ticked = move || ids().iter().all(|id| self.ticked.read().contains(id));
+        let tick_all =
+            move |change| self.ticked.set(if event_target_checked(&change) { ids() } else { Vec::new() });
         view! {
-            <table class="captures">
+            <table
+                class="captures library"
+                class:no-source=none_has(|capture| capture.labels.contains_key("branch") || capture.commit().is_some())
+                class:no-gate=none_has(|capture| capture.gate.is_some())
+            >
                 <thead>
                     <tr>
-                        <th><span class="visually-hidden">"Star"</span></th>
+                        <th class="marks"><input type="checkbox" aria-label="Select all" prop:checked=are_all_ticked on:change=tick_all/></th>
                         <th>"Name"</th>
-                        <th class="optional">"Format"</th>
-                        <th class="number optional">"Size"</th>
+                        <th class="source">"Branch, commit"</th>
+                        <th>"Device"</th>
+                        <th class="number">"Step"</th>
+                        <th class="number" title="Of the time from a GPU's first work to its last">"GPU busy"</th>
                         <th>"Verdict"</th>
-                        <th class="optional">"Added"</th>
-                        <th class="optional"><span class="visually-hidden">"Actions"</span></th>
+                        <th class="gate">"Gate"</th>
+                        <th class="number">"Added"</th>
+                        <th class="visually-hidden">"First finding and actions"</th>
                     </tr>
                 </thead>
-                <tbody>{page.items.into_iter().map(|capture| self.row(capture)).collect_view()}</tbody>
+                <tbody><For each=ids key=String::clone children=move |id| self.keyed_row(id)/></tbody>
             </table>
-            {page.next.map(|cursor| view! { <p><a href=href(&path_with(self.router, |_, _| false, ("cursor", &cursor)))>"Older captures"</a></p> })}
+            {move || self.page_links()}
         }
         .into_any()
     }

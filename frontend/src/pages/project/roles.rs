@@ -62,17 +62,35 @@ pub fn section(holders: Holders, project: StoredValue<String>, is_admin: bool) -
         async move { api::get::<List<Member>>(&format!("{}/{route}", project.get_value())).await }
     });
     let path_of = move |name: &str| format!("{}/{route}/{}", project.get_value(), api::encoded(name.trim()));
-    let set_role = move |of: String, role: &str| {
-        let path = path_of(&of);
-        let body = api::json(&Member { name: of, role: Role::named(role).unwrap_or(Role::Viewer) });
-        mutation.run(async move { api::put::<Member>(&path, body).await }, move |_| name.set(String::new()));
+    let put_role = move |of: &str, role: &str| {
+        let path = path_of(of);
+        let body =
+            api::json(&Member { name: of.to_owned(), role: Role::named(role).unwrap_or(Role::Viewer) });
+        async move { api::put::<Member>(&path, body).await.map(drop) }
     };
+    // Adding someone again would change their role, and could end their links.
+    let submit = on_submit(move || {
+        let typed = name.get().trim().to_owned();
+        let put = put_role(&typed, &role.get());
+        let list = format!("{}/{route}", project.get_value());
+        let request = async move {
+            let wanted = if holders == Holders::People { typed.to_lowercase() } else { typed };
+            match api::get::<List<Member>>(&list).await?.items.iter().find(|member| member.name == wanted) {
+                Some(member) => Err(api::problem(format!(
+                    "{wanted} already has the role {}. To change that, choose another role in the list.",
+                    member.role.as_str()
+                ))),
+                None => put.await,
+            }
+        };
+        mutation.run(request, move |()| name.set(String::new()));
+    });
     let entry = move |member: Member| {
         let name = StoredValue::new(member.name);
         let role = member.role.as_str();
         let confirm = Callback::new(move |()| {
             let path = path_of(&name.get_value());
-            mutation.run(async move { api::delete(&path).await }, drop);
+            mutation.run_for(&name.get_value(), async move { api::delete(&path).await }, drop);
         });
         let remove = move |_| {
             let name = name.get_value();
@@ -91,17 +109,15 @@ pub fn section(holders: Holders, project: StoredValue<String>, is_admin: bool) -
             }
         };
         let tools = if is_admin {
-            let shown = RwSignal::new(role.to_owned());
-            let choice = select("Role", options(&ROLES), shown.into(), move |chosen| {
+            let choice = select("Role", options(&ROLES), mutation.held(role.to_owned()), move |chosen| {
                 let question = format!(
                     "Make {} a viewer? Their share links in this project stop for good.",
                     name.get_value()
                 );
                 if chosen != Role::Viewer.as_str() || browser::confirm(&question) {
-                    set_role(name.get_value(), &chosen);
+                    mutation.run_for(&name.get_value(), put_role(&name.get_value(), &chosen), drop);
                 } else {
-                    // This puts the list back on the role that they keep.
-                    shown.notify();
+                    mutation.cancel();
                 }
             });
             view! { {choice}<button on:click=remove>"Remove"</button> }.into_any()
@@ -115,12 +131,12 @@ pub fn section(holders: Holders, project: StoredValue<String>, is_admin: bool) -
             <h2>{title}</h2>
             {note(explanation)}
             {members.show(move |list| view! { <ul class="entries">{list.items.into_iter().map(entry).collect_view()}</ul> }.into_any())}
-            <form class="toolbar" class:absent=!is_admin on:submit=on_submit(move || set_role(name.get(), &role.get()))>
+            <form class="toolbar" class:absent=!is_admin on:submit=submit>
                 <input required aria-label=name_label placeholder=placeholder bind:value=name/>
                 {select(role_label, options(&ROLES), role.into(), move |value| role.set(value))}
                 <button>{add}</button>
             </form>
-            {mutation.failure()}
+            {mutation.floating_failure()}
             {revocation::dialog(departure)}
         </section>
     }

@@ -2,44 +2,25 @@
 
 mod code;
 mod editor;
+mod management;
 mod packs;
+mod template;
 mod trial;
 
 use crate::features::top_bar::TopBar;
 use crate::router::{Router, href};
-use crate::widgets::{Remote, error_text, note, select};
+use crate::widgets::{Mutation, Remote, note, select};
 use crate::{api, browser};
-use editor::{Draft, Editor};
-use leptos::{prelude::*, task::spawn_local};
+use editor::editor;
+use leptos::prelude::*;
 use packs::Packs;
 use tracedock_shared::api::{DEFAULT_PROJECT, List, PackDetails, PackInfo, Project};
-
-const EXAMPLE_SQL: &str = "SELECT id AS slice_id, name, dur FROM slice WHERE kind = 'kernel' AND dur > 5e6";
-
-fn new_pack(sql: Option<String>) -> Draft {
-    let needs = if sql.is_some() { "" } else { "needs = \"SELECT 1 FROM slice WHERE kind = 'kernel'\"\n" };
-    let sql =
-        sql.as_deref().unwrap_or(EXAMPLE_SQL).trim().replace('\\', "\\\\").replace("\"\"\"", "\"\"\\\"");
-    let message = if sql.contains("name") && sql.contains("dur") {
-        "{name} took {dur}."
-    } else {
-        "This row should not exist."
-    };
-    let text = format!(
-        "name = \"my-rules\"\ndescription = \"What these rules check.\"\n\n\
-         # Each row that the query gives is a violation. Its slice_id, track_id, ts or sample becomes a link.\n\
-         [[rule]]\nid = \"first-rule\"\nseverity = \"error\"\n{needs}violations = \"\"\"\n{sql}\n\"\"\"\n\
-         message = \"{message}\"\nremedy = \"What to try.\"\n"
-    );
-    Draft { text, file_name: String::new(), stored: None }
-}
 
 #[component]
 pub fn RulesPage(name: Option<String>) -> impl IntoView {
     browser::set_title(name.as_deref().unwrap_or("Rules"));
     let router = Router::get();
     let name = StoredValue::new(name);
-    let imported = RwSignal::new(None);
     let projects = Remote::new(|| api::get::<List<Project>>("/projects"));
     let project = Memo::new(move |_| {
         let fallback = || {
@@ -52,38 +33,46 @@ pub fn RulesPage(name: Option<String>) -> impl IntoView {
     let role = Memo::new(move |_| {
         projects.with(|list| list.items.iter().find(|own| own.name == project.get())?.role)?
     });
+    let mutation = Mutation::new();
     let list = Remote::new(move || {
+        mutation.track();
         let path = format!("/packs?project={}", api::encoded(&project.get()));
         async move { api::get(&path).await }
     });
-    let packs = Packs { list, project, role, failure: RwSignal::new(None) };
+    let packs = Packs { list, project, role, mutation, opened: Trigger::new() };
     let import = move |change| {
         let Some(file) = browser::take_files(&change).pop() else { return };
-        spawn_local(async move {
-            let text = file.text().await.ok().and_then(|text| text.as_string()).unwrap_or_default();
-            imported.try_set(Some(Draft { text, file_name: file.name(), stored: None }));
+        let name = file.name();
+        let read = async move {
+            file.text().await.map_err(|_| api::problem(format!("{} cannot be read.", file.name())))
+        };
+        mutation.run(read, move |text| {
+            packs.open_as_new(
+                router,
+                name.strip_suffix(".json").unwrap_or(&name),
+                &text.as_string().unwrap_or_default(),
+            );
         });
     };
     let query = Memo::new(move |_| router.query());
-    Effect::watch(move || query.get(), move |_, _, _| imported.set(None), false);
+    let is_loaded = Memo::new(move |was_loaded| {
+        was_loaded == Some(&true) || projects.with(|_| ()).is_some() && list.with(|_| ()).is_some()
+    });
     let main = move || {
         query.track();
-        if projects.with(|_| ()).is_none() {
+        packs.opened.track();
+        if !is_loaded.get() {
             return ().into_any();
         }
-        let parameter = |key: &str| untrack(|| router.parameter(key));
-        match (imported.get(), name.get_value()) {
-            (Some(draft), _) => view! { <Editor draft packs/> }.into_any(),
-            (None, Some(name)) => stored(name, parameter("version"), packs),
-            (None, None) if parameter("new").is_some() => {
-                view! { <Editor draft=new_pack(parameter("sql")) packs/> }.into_any()
-            }
-            (None, None) => overview(packs),
-        }
+        untrack(|| match name.get_value() {
+            Some(name) => stored(name, router.parameter("version").unwrap_or_default(), packs),
+            None if router.parameter("new").is_some() => new_pack(router, packs),
+            None => overview(packs),
+        })
     };
     view! {
         <TopBar/>
-        <main class="page wide rules">
+        <main class="page wide rules" class:editing=move || name.read_value().is_some() || router.parameter("new").is_some()>
             <aside aria-label="Packs">
                 <h1>"Rules"</h1>
                 <div class="toolbar" class:absent=move || !packs.may_manage()>
@@ -91,13 +80,13 @@ pub fn RulesPage(name: Option<String>) -> impl IntoView {
                     <label class="button">"Import"<input type="file" class="visually-hidden" accept=".toml,.json" on:change=import/></label>
                 </div>
                 {projects.show(move |list| project_picker(list.items, project, router))}
-                {move || packs.failure.get().map(error_text)}
                 {list.show(move |list| {
                     let entry = |pack: PackInfo| packs.entry(pack.clone(), name.get_value() == Some(pack.name));
                     view! { <ul class="packs">{list.items.into_iter().map(entry).collect_view()}</ul> }.into_any()
                 })}
             </aside>
             <section>{main}</section>
+            {mutation.floating_failure()}
         </main>
     }
 }
@@ -117,14 +106,32 @@ fn project_picker(projects: Vec<Project>, project: Memo<String>, router: Router)
     view! { <label class="note">"Ticked packs run, where they apply, on new captures of the project "{select("Project", options, project.into(), open)}</label> }.into_any()
 }
 
-fn stored(name: String, version: Option<String>, packs: Packs) -> AnyView {
-    let version = api::encoded(&version.unwrap_or_default());
-    let path = format!("/packs/{name}?version={version}&project={}", api::encoded(&packs.project.get()));
+fn new_pack(router: Router, packs: Packs) -> AnyView {
+    let [name, sql, capture] = ["name", "sql", "capture"].map(|key| router.parameter(key));
+    let key = packs.key_of_new(name.as_deref().or(sql.as_deref()).unwrap_or_default());
+    let unused = packs.unused_name("my-rules");
+    let text = Remote::new(move || {
+        let (unused, sql, capture) = (unused.clone(), sql.clone(), capture.clone());
+        async move { Ok(template::new_pack(&unused, sql, capture).await) }
+    });
+    text.show(move |text| {
+        untrack(|| editor(packs, key.clone(), name.clone().unwrap_or_default(), text, None))
+    })
+}
+
+/// `version` is empty for the latest.
+fn stored(name: String, version: String, packs: Packs) -> AnyView {
+    let path = format!(
+        "/packs/{name}?version={}&project={}",
+        api::encoded(&version),
+        api::encoded(&packs.project.get())
+    );
+    let key = path.clone();
     let pack = Remote::new(move || {
         let path = path.clone();
         async move { api::get::<PackDetails>(&path).await }
     });
-    pack.show(move |pack| view! { <Editor draft=Draft { text: pack.text.clone(), file_name: pack.info.name.clone(), stored: Some(pack) } packs/> }.into_any())
+    pack.show(move |pack| untrack(|| editor(packs, key.clone(), name.clone(), pack.text.clone(), Some(pack))))
 }
 
 fn overview(packs: Packs) -> AnyView {

@@ -2,9 +2,9 @@
 
 use crate::api;
 use crate::features::session::CurrentUser;
-use crate::router::href;
-use crate::widgets::Remote;
-use leptos::{prelude::*, task::spawn_local};
+use crate::router::{Router, href};
+use crate::widgets::{Draft, Mutation, Remote};
+use leptos::prelude::*;
 use tracedock_shared::api::{DEFAULT_PROJECT, List, PackInfo, PackSwitch};
 use tracedock_shared::team::Role;
 
@@ -15,7 +15,14 @@ pub struct Packs {
     pub project: Memo<String>,
     /// The user's, in that project.
     pub role: Memo<Option<Role>>,
-    pub failure: RwSignal<Option<String>>,
+    pub mutation: Mutation,
+    /// Notified when a new pack has been given its text.
+    pub opened: Trigger,
+}
+
+/// Where the packs of this project are changed or, without one, those of the installation.
+pub fn packs_path(project: Option<&str>) -> String {
+    project.map_or("/packs".to_owned(), |project| format!("/projects/{project}/packs"))
 }
 
 impl Packs {
@@ -38,14 +45,39 @@ impl Packs {
             && if pack.project.is_some() { self.may_manage() } else { CurrentUser::get().is_admin() }
     }
 
-    pub async fn enable(self, project: &str, name: &str, enabled: bool) {
-        let response = api::put::<PackSwitch>(
-            &format!("/projects/{project}/packs/{name}"),
-            api::json(&PackSwitch { enabled }),
-        )
-        .await;
-        self.failure.try_set(response.err().map(|problem| problem.detail));
-        self.list.reload();
+    pub async fn enable(project: &str, name: &str, enabled: bool) -> api::Result<()> {
+        let path = format!("/projects/{project}/packs/{name}");
+        api::put::<PackSwitch>(&path, api::json(&PackSwitch { enabled })).await.map(drop)
+    }
+
+    /// `wanted`, or that with a number, so that saving a new pack replaces none.
+    pub fn unused_name(self, wanted: &str) -> String {
+        let is_taken =
+            |name: &str| self.list.with(|list| list.items.iter().any(|pack| pack.name == name)) == Some(true);
+        let mut name = wanted.to_owned();
+        let mut number = 1;
+        while is_taken(&name) {
+            number += 1;
+            name = format!("{wanted}-{number}");
+        }
+        name
+    }
+
+    /// `source` tells new packs apart: the name of an imported or copied one, or the statement that it was made of.
+    pub fn key_of_new(self, source: &str) -> String {
+        format!("new pack in {} of {source}", self.project.get_untracked())
+    }
+
+    /// Opens an imported or copied text as a draft with an address of its own.
+    pub fn open_as_new(self, router: Router, name: &str, text: &str) {
+        if Draft::keep(&self.key_of_new(name), text, 0).is_none() {
+            self.mutation
+                .problem
+                .set(Some(api::problem(format!("The browser has no room to keep {name} as a draft."))));
+            return;
+        }
+        router.navigate(&self.address(&format!("/rules?new&name={}", api::encoded(name))));
+        self.opened.notify();
     }
 
     pub fn entry(self, pack: PackInfo, is_current: bool) -> AnyView {
@@ -57,13 +89,13 @@ impl Packs {
         };
         let toggle = move |change| {
             let project = self.project.get();
-            let name = name.clone();
+            let own = name.clone();
             let enabled = event_target_checked(&change);
-            spawn_local(async move { self.enable(&project, &name, enabled).await });
+            self.mutation.run_for(&name, async move { Self::enable(&project, &own, enabled).await }, drop);
         };
         view! {
             <li>
-                <input type="checkbox" aria-label=format!("Run {} by default", pack.name) prop:checked=pack.enabled disabled=move || !self.may_manage() on:change=toggle/>
+                <input type="checkbox" aria-label=format!("Run {} by default", pack.name) prop:checked=self.mutation.held(pack.enabled) disabled=move || !self.may_manage() on:change=toggle/>
                 <a href=href(&self.address(&format!("/rules/{}", pack.name))) aria-current=is_current.then_some("page")>{pack.name.clone()}</a>
                 <span class="note">{kind}</span>
             </li>

@@ -40,6 +40,12 @@ pub fn of(capture: &Capture) -> BTreeMap<String, String> {
     joined.chain(peaks.into_iter().map(|(name, peak)| (name, format!("{peak:.0}")))).collect()
 }
 
+/// The names of the capture's devices, as its importer states them.
+pub fn device_name(capture: &Capture) -> Option<String> {
+    let mut facts = of(capture);
+    facts.remove("gpu_name").or_else(|| facts.remove("device_name"))
+}
+
 /// A sentence for each fact that two of the captures state differently.
 pub fn differences(summaries: &[&RunSummary]) -> Vec<String> {
     let names: BTreeSet<_> = summaries.iter().flat_map(|summary| summary.facts.keys()).collect();

@@ -14,9 +14,10 @@ mod trend;
 mod trust;
 mod verdict;
 
+pub use facts::device_name;
 pub use reduce::summarise;
 pub use run_summary::{RunSummary, Series, StepChoice, other_step};
-pub use trend::{change_points, trend_metrics};
+pub use trend::{BUSY_SHARE, change_points, trend_metrics};
 pub use trust::Trust;
 pub use verdict::{Options, compare};
 

@@ -8,6 +8,9 @@ use tracedock_derive::{Activity, Derived};
 use tracedock_shared::compare::{Metric, MetricValue};
 use tracedock_shared::text::shortened;
 
+/// The key of a metric.
+pub const BUSY_SHARE: &str = "total:busy_share:";
+
 const MAX_METRICS: usize = 600;
 const MIN_POINTS: usize = 4;
 /// A new level must be this many standard errors from the old one, and this share of it.
@@ -67,7 +70,7 @@ pub fn trend_metrics(capture: &Capture, summary: &RunSummary) -> Result<Vec<Metr
     }
     // A rank that waits in a collective is busy, so the two shares together tell working from waiting.
     let shares: [(&str, &str, TimeOf); 2] = [
-        ("total:busy_share:", "GPU busy share", |activity| Some(activity.busy())),
+        (BUSY_SHARE, "GPU busy share", |activity| Some(activity.busy())),
         ("total:compute_share:", "GPU compute share", Activity::compute),
     ];
     for (key, title, time) in shares {

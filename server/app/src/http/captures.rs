@@ -13,7 +13,7 @@ use actix_web::{HttpMessage, HttpRequest, HttpResponse};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tracedock_library::accounts::Caller;
-use tracedock_library::{CaptureFilter, Error, Library};
+use tracedock_library::{CaptureFilter, Error, Library, Precondition};
 use tracedock_shared::api::{Capture, CaptureChange, CaptureList, CaptureStatus, CheckRequest, List};
 use tracedock_shared::report::{Evidence, Report};
 use tracedock_shared::team::{AuditEntry, Move, Role};
@@ -41,13 +41,15 @@ pub struct TryQuery {
     name: Option<String>,
 }
 
-/// As this caller knows it. A share link gives away neither the id nor the hash.
+/// As this caller knows it. A share link gives away neither the id, nor the hash, nor the gate's baselines.
 fn present(capture: Capture, request: &HttpRequest, target: &Target) -> Capture {
     let sha256 =
         if target.shown == capture.id || target.offers_original { capture.sha256 } else { String::new() };
     let url = format!("{}/c/{}", base_url(request), target.shown);
+    let gate = if target.shown == capture.id { capture.gate } else { None };
     Capture {
         id: target.shown.clone(),
+        gate,
         url,
         sha256,
         role: target.role,
@@ -101,7 +103,13 @@ pub async fn list(
     Ok(HttpResponse::Ok().json(CaptureList { items: list.items.into_iter().map(shown).collect(), ..list }))
 }
 
-pub async fn change(library: Data<Library>, request: HttpRequest, id: Target, body: Bytes) -> Result {
+pub async fn change(
+    library: Data<Library>,
+    request: HttpRequest,
+    id: Target,
+    Query(precondition): Query<Precondition>,
+    body: Bytes,
+) -> Result {
     let change: CaptureChange = json_body(&body)?;
     let parts = [
         (change.name.is_some(), "name"),
@@ -112,7 +120,7 @@ pub async fn change(library: Data<Library>, request: HttpRequest, id: Target, bo
     let changed: Vec<_> =
         parts.into_iter().filter_map(|(is_changed, part)| is_changed.then_some(part)).collect();
     note(&request, |entry| entry.target = Some(format!("{}: {}", &*id, changed.join(", "))));
-    library.change_capture(&id, change).await?;
+    library.change_capture(&id, change, precondition).await?;
     respond_with(&library, &request, &id, false, StatusCode::OK).await
 }
 

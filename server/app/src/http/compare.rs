@@ -15,6 +15,7 @@ use serde::Deserialize;
 use tracedock_analysis::compare::Options;
 use tracedock_library::accounts::Caller;
 use tracedock_library::{Error, Library, TrendFilter, TrendQuery};
+use tracedock_shared::api::Gate;
 use tracedock_shared::compare::NoteCode;
 use tracedock_shared::compare::{Comparison, Outcome, Run};
 use tracedock_shared::text::one_line;
@@ -31,7 +32,8 @@ pub struct CompareQuery {
     candidate: Vec<String>,
     /// KEY=VALUE. The baseline is then the project's latest good captures with this label
     label: Vec<String>,
-    /// With `label`, the id of a capture that the baseline must be older than
+    /// With `label`, the id of a capture that the baseline must be older than. The result is then kept as the `gate` of
+    /// the candidates that the caller uploaded
     before: Vec<String>,
     /// The name of the range that repeats
     step: Option<String>,
@@ -121,6 +123,16 @@ fn show_ids<'a>(runs: &mut [Run], targets: &'a [Target]) -> Option<&'a Target> {
     first
 }
 
+/// Only the uploader's own comparison is the gate. Anyone else may be trying another threshold.
+async fn record_gate(library: &Library, caller: &Caller, candidates: &[Target], gate: Gate) -> Result<()> {
+    for candidate in candidates {
+        if library.ownership(candidate).await?.uploader.as_deref() == Some(caller.id()) {
+            library.record_gate(candidate, &gate).await;
+        }
+    }
+    Ok(())
+}
+
 pub async fn compare(
     library: Data<Library>,
     request: HttpRequest,
@@ -140,7 +152,9 @@ pub async fn compare(
         let before = targets(&library, &caller, &query.before).await?;
         labelled(&library, &caller, &candidates, &before, &query.label).await?
     };
+    let gated = if query.label.is_empty() || query.before.is_empty() { &[] } else { &candidates[..] };
     if baselines.is_empty() {
+        record_gate(&library, &caller, gated, Gate { verdict: Outcome::Inconclusive, query: None }).await?;
         return Ok(HttpResponse::Ok().json(without_baseline(&query.label)));
     }
     let ids: Vec<&str> = baselines.iter().chain(&candidates).map(|target| &**target).collect();
@@ -149,8 +163,9 @@ pub async fn compare(
         .await?;
     let firsts =
         [show_ids(&mut comparison.baseline, &baselines), show_ids(&mut comparison.candidate, &candidates)];
-    comparison.url =
-        Some(format!("{}/compare?{}", base_url(&request), query.of_page(&baselines, &candidates)));
+    let page = query.of_page(&baselines, &candidates);
+    comparison.url = Some(format!("{}/compare?{page}", base_url(&request)));
+    record_gate(&library, &caller, gated, Gate { verdict: comparison.verdict, query: Some(page) }).await?;
     for change in &mut comparison.changes {
         for (side, first) in change.sides.iter_mut().zip(firsts) {
             if let Some((place, first)) = side.place.as_mut().zip(first) {

@@ -9,7 +9,7 @@ use actix_web::{HttpRequest, HttpResponse};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tracedock_library::accounts::Caller;
-use tracedock_library::{Error, Library};
+use tracedock_library::{Error, Library, Precondition};
 use tracedock_shared::api::{DEFAULT_PROJECT, List, PackDetails, PackSwitch, Rerun};
 use tracedock_shared::team::{Move, Role};
 
@@ -17,6 +17,14 @@ use tracedock_shared::team::{Move, Role};
 pub struct InProject {
     /// The project whose own packs count too, and for which `enabled` is given
     project: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SaveQuery {
+    /// The project whose own packs count too, and for which `enabled` is given
+    project: Option<String>,
+    /// The version that this change was made from, or 0 for none. If that is not the current one, the answer is 409
+    base_version: Option<i64>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -127,7 +135,14 @@ pub async fn create(
     text: String,
 ) -> Result {
     let name = library
-        .save_pack(&caller.requester(None), None, query.name.as_deref().unwrap_or(""), &text, query.replace)
+        .save_pack(
+            &caller.requester(None),
+            None,
+            query.name.as_deref().unwrap_or(""),
+            &text,
+            query.replace,
+            Precondition::default(),
+        )
         .await?;
     note(&request, |entry| entry.target = Some(name.clone()));
     Ok(HttpResponse::Created().json(saved(&library, &caller, &name, query.project.as_deref()).await?))
@@ -137,10 +152,11 @@ pub async fn save(
     library: Data<Library>,
     name: Path<String>,
     caller: ReqData<Caller>,
-    Query(query): Query<InProject>,
+    Query(query): Query<SaveQuery>,
     text: String,
 ) -> Result {
-    library.save_pack(&caller.requester(None), None, &name, &text, true).await?;
+    let precondition = Precondition { base_version: query.base_version };
+    library.save_pack(&caller.requester(None), None, &name, &text, true, precondition).await?;
     Ok(HttpResponse::Ok().json(saved(&library, &caller, &name, query.project.as_deref()).await?))
 }
 
@@ -222,6 +238,7 @@ pub async fn create_own(
             query.name.as_deref().unwrap_or(""),
             &text,
             query.replace,
+            Precondition::default(),
         )
         .await?;
     note(&request, |entry| entry.target = Some(name.clone()));
@@ -232,10 +249,13 @@ pub async fn save_own(
     library: Data<Library>,
     caller: ReqData<Caller>,
     path: Path<(String, String)>,
+    Query(precondition): Query<Precondition>,
     text: String,
 ) -> Result {
     let (project, name) = path.into_inner();
-    library.save_pack(&caller.requester(Some(&project)), Some(&project), &name, &text, true).await?;
+    library
+        .save_pack(&caller.requester(Some(&project)), Some(&project), &name, &text, true, precondition)
+        .await?;
     Ok(HttpResponse::Ok().json(library.pack(&name, None, &project).await?))
 }
 

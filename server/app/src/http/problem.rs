@@ -76,7 +76,9 @@ impl From<Error> for ApiError {
             }
             Error::Forbidden(_) => (StatusCode::FORBIDDEN, None),
             Error::Invalid(_) | Error::PackUnavailable(_) => (StatusCode::BAD_REQUEST, None),
-            Error::Conflict(_) | Error::PackExists(_) | Error::OriginalLost => (StatusCode::CONFLICT, None),
+            Error::Conflict(_) | Error::Stale(_) | Error::PackExists(_) | Error::OriginalLost => {
+                (StatusCode::CONFLICT, None)
+            }
             Error::Worker(Failure::Interrupted(_) | Failure::Killed(_)) => {
                 (StatusCode::SERVICE_UNAVAILABLE, None)
             }

@@ -4,12 +4,13 @@ use super::access::Target;
 use super::body::json_body;
 use super::captures::add_link;
 use super::problem::{ApiError, Result};
+use super::query::Query;
 use super::site::base_url;
 use actix_web::http::StatusCode;
 use actix_web::web::{Bytes, Data, Path, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
 use tracedock_library::accounts::Caller;
-use tracedock_library::{Error, Library};
+use tracedock_library::{Error, Library, Precondition};
 use tracedock_shared::api::{Comment, CommentChange, Link, List, NewComment, SavedLayout};
 use tracedock_shared::team::{NewShare, Role};
 use tracedock_shared::view::{Panel, ViewState};
@@ -103,10 +104,15 @@ pub async fn layouts(library: Data<Library>, project: Path<String>) -> Result {
     Ok(HttpResponse::Ok().json(List { items: library.layouts(&project).await? }))
 }
 
-pub async fn save_layout(library: Data<Library>, path: Path<(String, String)>, body: Bytes) -> Result {
+pub async fn save_layout(
+    library: Data<Library>,
+    path: Path<(String, String)>,
+    Query(precondition): Query<Precondition>,
+    body: Bytes,
+) -> Result {
     let layout = SavedLayout { name: path.1.clone(), ..json_body(&body)? };
-    library.save_layout(&path.0, &layout).await?;
-    Ok(HttpResponse::Ok().json(layout))
+    let version = library.save_layout(&path.0, &layout, precondition).await?;
+    Ok(HttpResponse::Ok().json(SavedLayout { version, ..layout }))
 }
 
 pub async fn delete_layout(library: Data<Library>, path: Path<(String, String)>) -> Result {

@@ -79,7 +79,7 @@ impl Accounts {
         conditions.clauses.extend(filter.since.map(|time| format!("created_at >= {time}")));
         conditions.clauses.extend(filter.until.map(|time| format!("created_at < {time}")));
         let (rows, next) =
-            conditions.page(&self.database, "SELECT * FROM audit", filter.cursor.as_deref(), PAGE).await?;
+            conditions.page(&self.database, "*", "audit", filter.cursor.as_deref(), PAGE).await?;
         Ok(AuditLog { items: rows.iter().map(entry_of).collect::<Result<_>>()?, next })
     }
 }

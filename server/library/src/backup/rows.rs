@@ -75,6 +75,7 @@ mod tests {
     async fn every_table_is_backed_up_or_known_to_be_transient() {
         let transient = [
             "_sqlx_migrations",
+            "highlights",
             "installation",
             "job",
             "original",

@@ -37,7 +37,9 @@ fn migrator(is_sqlite: bool, last_version: i64) -> Migrator {
         "0009_quotas",
         "0010_departures",
         "0011_pack_ids",
-        "0012_link_makers"
+        "0012_link_makers",
+        "0013_versions",
+        "0014_highlights"
     ];
     let migration =
         |(version, (name, sqlite, postgres)): (i64, (&'static str, &'static str, &'static str))| {

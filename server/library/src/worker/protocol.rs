@@ -7,6 +7,7 @@ use tracedock_analysis::insight::InsightError;
 use tracedock_analysis::rules::{CheckError, PackError, Selection};
 use tracedock_analysis::{Limits, SqlError};
 use tracedock_capture::IndexError;
+use tracedock_shared::api::Highlights;
 use tracedock_shared::compare::MetricValue;
 use tracedock_shared::query::QueryRequest;
 use tracedock_shared::request::AnyRequest;
@@ -44,11 +45,12 @@ pub enum Task {
     Validate { name: String, text: String },
 }
 
-/// What trends keep of a capture.
+/// What trends and the list keep of a capture.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Summary {
     pub metrics: Vec<MetricValue>,
     pub fails_integrity: bool,
+    pub highlights: Highlights,
 }
 
 #[derive(Serialize, Deserialize)]
