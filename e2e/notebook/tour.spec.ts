@@ -34,7 +34,7 @@ test("the notebook shows the summary and a table, and its viewer draws the timel
   await page.goto((await startJupyter()).replace("/lab?", "/lab/tree/tour.ipynb?"));
   await expect(page.getByText("| Idle")).toBeVisible();
   await page.getByRole("menuitem", { name: "Run", exact: true }).click();
-  await page.getByRole("menuitem", { name: "Run All Cells", exact: true }).click();
+  await page.getByText("Run All Cells", { exact: true }).click();
 
   await expect(page.getByRole("columnheader", { name: "Top operators" })).toBeVisible();
   await expect(page.getByRole("columnheader", { name: "gpu_ns" })).toBeVisible();
