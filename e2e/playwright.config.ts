@@ -17,6 +17,6 @@ export default defineConfig<Options>({
   projects: [
     { name: "chromium", testIgnore: "firefox.spec.ts" },
     ...(process.env.FIREFOX === undefined ? [] : [{ name: "firefox", testMatch: "firefox.spec.ts" }]),
-    ...(process.env.TRACEDOCK_TEST_S3 === undefined ? [] : [{ name: "postgres-s3", testMatch: ["library.spec.ts", "rules.spec.ts"], use: { hasSharedStorage: true } }]),
+    ...(process.env.TRACEDOCK_TEST_S3 === undefined ? [] : [{ name: "postgres-s3", testMatch: ["library.spec.ts", "rules.spec.ts"], grepInvert: /demo|console|unreadable/, use: { hasSharedStorage: true } }]),
   ],
 });

@@ -19,9 +19,15 @@ async function submit(page: Page, name: string): Promise<void> {
   await page.keyboard.press("Enter");
 }
 
+/** A digest of the pixels. A PNG would not do, since Firefox marks each against fingerprinting. */
 async function picture(page: Page): Promise<string> {
   await page.waitForSelector("body[data-timeline=ready] .timeline canvas");
-  return page.$eval(".timeline canvas", (canvas) => canvas.toDataURL());
+  return page.$eval(".timeline canvas", async (canvas) => {
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+    if (copy === null) throw new Error("the canvas cannot be read");
+    copy.drawImage(canvas, 0, 0);
+    return new Uint8Array(await crypto.subtle.digest("SHA-256", copy.getImageData(0, 0, canvas.width, canvas.height).data)).join();
+  });
 }
 
 /** The middle of each slice that is drawn in a track's first lane, on the page. */
@@ -69,7 +75,7 @@ test("in Firefox, an admin uploads a capture, selects a kernel, and signs in els
     const colleague = await newPage(browser, errors);
     await colleague.goto(await page.evaluate(() => location.href));
     await submit(colleague, "root");
-    expect((await picture(colleague)) === shown).toBe(true);
+    expect(await picture(colleague)).toBe(shown);
     expect(errors).toEqual([]);
   } finally {
     await browser.close();
