@@ -285,6 +285,17 @@ pub struct CommentChange {
     pub text: String,
 }
 
+/// A counter that a project computes from others.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct DerivedCounter {
+    pub name: String,
+    /// Such as `100 * TCC_HIT_sum / (TCC_HIT_sum + TCC_MISS_sum)`.
+    pub formula: String,
+    #[serde(default)]
+    pub unit: String,
+}
+
 /// An arrangement of tracks that a project keeps.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

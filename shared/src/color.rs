@@ -9,6 +9,33 @@ pub fn color_of_name(name: &str) -> u8 {
     ((hash ^ hash >> 16) % u32::from(PALETTE_SIZE)) as u8
 }
 
+/// How a frame reached the display. Each has an entry of the palette after those of names, with Perfetto's hue.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FrameColor {
+    OnTime = PALETTE_SIZE as isize,
+    Idle,
+    Unspecified,
+    Queued,
+    Dropped,
+    System,
+    App,
+}
+
+const FRAME_COLORS: [Rgb; 7] = [
+    [0x4c, 0xaf, 0x6a],
+    [0xd5, 0xd9, 0xdf],
+    [0xf2, 0xa7, 0xc8],
+    [0xc6, 0xe4, 0x7f],
+    [0x5a, 0xa9, 0xf0],
+    [0xf5, 0xcf, 0x3d],
+    [0xf4, 0x6a, 0x5e],
+];
+
+/// Such a frame gets a mark, so that colour alone does not have to tell.
+pub fn is_of_late_frame(color: u8) -> bool {
+    color >= FrameColor::Queued as u8
+}
+
 pub type Rgb = [u8; 3];
 
 /// Text on any colour of the palette.
@@ -22,7 +49,7 @@ pub fn palette(is_dark: bool) -> Vec<Rgb> {
         let lift = 0.07 * shade + 0.09 * (hue - 250.0).to_radians().cos().max(0.0);
         if is_dark { rgb_from_hsl(hue, 0.42, 0.56 + lift) } else { rgb_from_hsl(hue, 0.56, 0.63 + lift) }
     };
-    (0..PALETTE_SIZE).map(color).collect()
+    (0..PALETTE_SIZE).map(color).chain(FRAME_COLORS).collect()
 }
 
 fn rgb_from_hsl(hue: f64, saturation: f64, lightness: f64) -> Rgb {

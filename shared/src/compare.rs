@@ -38,6 +38,10 @@ pub enum Metric {
     Count,
     /// The most device memory that was allocated at once.
     PeakMemory,
+    /// The percentage of the apps' frames that were late.
+    LateFrames,
+    /// The time within which 95% of those frames were done.
+    FrameP95,
     /// Of a counter or a rule.
     Value,
 }
@@ -55,6 +59,8 @@ impl Metric {
             Self::IdleTime => "GPU idle time",
             Self::Count => "Count",
             Self::PeakMemory => "Peak memory",
+            Self::LateFrames => "Late frames",
+            Self::FrameP95 => "95th percentile of frame time",
             Self::Value => "Value",
         }
     }

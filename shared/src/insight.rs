@@ -3,6 +3,7 @@
 use crate::event::EventRef;
 use crate::report::{Evidence, LineRef};
 use crate::time::{TimeRange, Timestamp};
+use crate::timeline::Track;
 use serde::{Deserialize, Serialize};
 
 /// A part of a capture. A slice that crosses an edge of the range is clipped to it.
@@ -255,6 +256,15 @@ pub struct CounterMetrics {
     pub mean: f64,
     /// The mean over the whole capture.
     pub overall_mean: f64,
+}
+
+/// What a project's derived counters are in one capture.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct DerivedTracks {
+    pub timed: Vec<Track>,
+    pub measured: Vec<Track>,
+    /// The names of those that the capture lacks an input for, each with what it lacks.
+    pub absent: Vec<(String, String)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -11,6 +11,7 @@
 
 pub mod api;
 pub mod arrangement;
+pub mod bottlenecks;
 pub mod color;
 pub mod compare;
 pub mod diagnosis;

@@ -1,11 +1,13 @@
 //! What the viewer's panels request from a capture. Each request's type names the type of its reply.
 
+use crate::api::DerivedCounter;
+use crate::bottlenecks::{DrawCosts, FrameDetails, Frames, Kernels};
 use crate::compare::Rank;
 use crate::diagnosis::{CriticalPath, Memory, Operators, PathMarks, PathPart, RankReport};
 use crate::event::EventRef;
 use crate::insight::{
-    CounterMetrics, Draws, Idleness, LogPage, LogTarget, Match, Matches, NameTable, Overview, Point, Scope,
-    SliceStats, Tree,
+    CounterMetrics, DerivedTracks, Draws, Idleness, LogPage, LogTarget, Match, Matches, NameTable, Overview,
+    Point, Scope, SliceStats, Tree,
 };
 use crate::time::{TimeRange, Timestamp};
 use serde::de::DeserializeOwned;
@@ -53,6 +55,12 @@ requests! {
     Counters(CountersRequest) -> Vec<CounterMetrics>;
     Draws(DrawsRequest) -> Draws;
     Scatter(ScatterRequest) -> Vec<Point>;
+    DerivedCounters(DerivedCountersRequest) -> DerivedTracks;
+    Formula(FormulaRequest) -> Vec<(f64, f64, f64, f64)>;
+    Kernels(KernelsRequest) -> Kernels;
+    DrawCosts(DrawCostsRequest) -> DrawCosts;
+    Frames(FramesRequest) -> Option<Frames>;
+    Frame(FrameRequest) -> Option<FrameDetails>;
     Log(LogRequest) -> LogPage;
     Operators(OperatorsRequest) -> Operators;
     Ranks(RanksRequest) -> RankReport;
@@ -132,12 +140,57 @@ pub struct NextMatchRequest {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CountersRequest {
     pub scope: Scope,
+    /// The sources of derived counters to add. In the reply, each stands in place of a key.
+    pub formulas: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DerivedCountersRequest {
+    pub counters: Vec<DerivedCounter>,
+}
+
+/// A derived counter over a span of samples, or of nanoseconds since the capture's start. The reply has at most about
+/// `columns` extents: from, to, lowest and highest.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FormulaRequest {
+    pub source: String,
+    pub span: std::ops::Range<i64>,
+    pub columns: u16,
+}
+
+/// What bounds each kernel that has counters, and the points of their roofline.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct KernelsRequest {
+    pub limit: usize,
+    pub has_points: bool,
+}
+
+/// The `limit` costliest draws, and a frame's time by the stage that limits them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DrawCostsRequest {
+    pub limit: usize,
+}
+
+/// The frames of one app. The reply is `None` if no frame begins in the range.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FramesRequest {
+    pub range: Option<TimeRange>,
+    /// Its title. If none has it, the app with the most late frames.
+    pub app: String,
+    pub limit: usize,
+}
+
+/// The frame that is `event`, or that `event` is a part of; or else the frame `otherwise`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FrameRequest {
+    pub event: Option<EventRef>,
+    pub otherwise: Option<EventRef>,
 }
 
 /// The values of counters for each draw or dispatch.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct DrawsRequest {
-    /// Track keys.
+    /// Each as `Track::counter_source` gives it.
     pub counters: Vec<String>,
     /// An index into `counters`. If absent, draws are sorted by their number.
     pub sort: Option<usize>,
@@ -145,7 +198,7 @@ pub struct DrawsRequest {
     pub limit: usize,
 }
 
-/// One counter against another, by track key. The reply has at most one point for each pixel of a chart.
+/// One counter against another, by their sources. The reply has at most one point for each pixel of a chart.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ScatterRequest {
     pub x: String,

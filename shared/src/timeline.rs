@@ -26,7 +26,8 @@ pub struct Outline {
     pub sample_count: u64,
     pub slice_count: u64,
     pub log_line_count: u64,
-    /// The kinds of slice in the capture, and `sched`.
+    /// The kinds of slice in the capture; and `sched`, `dispatch`, `draw` and `frame` where it has those, and `serialised`
+    /// where kernels ran one at a time under counters.
     pub kinds: Vec<String>,
     pub metadata: Vec<(String, String)>,
     pub issues: Vec<ImportIssue>,
@@ -116,6 +117,13 @@ pub struct Track {
     pub counter: Option<CounterInfo>,
 }
 
+impl Track {
+    /// What names a counter in a request.
+    pub fn counter_source(&self) -> String {
+        self.counter.as_ref().and_then(|counter| counter.formula.clone()).unwrap_or_else(|| self.key.clone())
+    }
+}
+
 /// The result of a statement, indexed like a capture of its own.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ResultTrack {
@@ -124,7 +132,7 @@ pub struct ResultTrack {
     pub track: Track,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct CounterInfo {
     pub unit: Option<String>,
     pub description: Option<String>,
@@ -132,6 +140,25 @@ pub struct CounterInfo {
     pub looks_backwards: bool,
     /// Absent if the counter has no finite sample.
     pub stats: Option<CounterStats>,
+    /// The part of the hardware that it watches.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub block: Option<String>,
+    /// Whether it is among the few to read first.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_key: bool,
+    /// For the counter of one instance of a block, the name that all instances share.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instance_of: Option<String>,
+    /// For a derived counter, which has no lane, what names it in requests in place of its key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub formula: Option<String>,
+}
+
+impl CounterInfo {
+    /// One value alone is no sign of that.
+    pub fn is_constant(&self, count: u64) -> bool {
+        self.stats.is_none_or(|stats| stats.min == stats.max && (count > 1 || stats.max == 0.0))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -199,6 +226,8 @@ impl EventDetails {
 
 /// The `kind` in the details of a stack sample.
 pub const STACK_SAMPLE: &str = "stack sample";
+/// The same of an app's frame.
+pub const FRAME: &str = "frame";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SpanDetails {

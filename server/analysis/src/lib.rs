@@ -18,10 +18,13 @@
 //! ```
 
 pub mod compare;
+mod formula;
 pub mod insight;
 mod rates;
+mod reasons;
 pub mod rules;
 mod sql;
 pub mod timeline;
 
+pub use formula::{Formula, FormulaError};
 pub use sql::{Limits, Sql, SqlError, schema};

@@ -1,5 +1,6 @@
 //! What importers pick out of an event's arguments, in types that are the same for every format.
 
+use crate::jank::Jank;
 use crate::strings::StringId;
 
 /// One number or text that an importer can state about a slice.
@@ -33,6 +34,14 @@ pub enum Attribute {
     Address,
     /// The index of an allocation's GPU.
     Device,
+    /// The number that an actual frame shares with its expectation.
+    FrameToken,
+    /// A frame's place in `Jank::ALL`.
+    Jank,
+    /// The system's own words for why a frame was late.
+    JankType,
+    /// The name of the layer that an app drew a frame for.
+    Layer,
 }
 
 impl Attribute {
@@ -52,6 +61,10 @@ impl Attribute {
             Self::Strides => 17,
             Self::Address => 18,
             Self::Device => 19,
+            Self::FrameToken => 20,
+            Self::Jank => 21,
+            Self::JankType => 22,
+            Self::Layer => 23,
         }
     }
 
@@ -72,6 +85,10 @@ impl Attribute {
             17 => Self::Strides,
             18 => Self::Address,
             19 => Self::Device,
+            20 => Self::FrameToken,
+            21 => Self::Jank,
+            22 => Self::JankType,
+            23 => Self::Layer,
             _ => return None,
         })
     }
@@ -97,6 +114,10 @@ pub struct Attributes {
     pub strides: Option<StringId>,
     pub address: Option<i64>,
     pub device: Option<i64>,
+    pub frame_token: Option<i64>,
+    pub jank: Option<Jank>,
+    pub jank_type: Option<StringId>,
+    pub layer: Option<StringId>,
 }
 
 impl Attributes {
@@ -117,6 +138,10 @@ impl Attributes {
             Attribute::Strides => self.strides = StringId::from_cell(value),
             Attribute::Address => self.address = Some(value),
             Attribute::Device => self.device = Some(value),
+            Attribute::FrameToken => self.frame_token = Some(value),
+            Attribute::Jank => self.jank = Jank::ALL.get(value as usize).copied(),
+            Attribute::JankType => self.jank_type = StringId::from_cell(value),
+            Attribute::Layer => self.layer = StringId::from_cell(value),
         }
     }
 }

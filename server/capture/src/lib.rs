@@ -21,6 +21,7 @@ mod args;
 mod attributes;
 mod build;
 mod issue;
+mod jank;
 pub mod keys;
 mod manifest;
 mod model;
@@ -36,10 +37,12 @@ pub use args::{Arg, ArgValue, ArgsId, ArgsWriter};
 pub use attributes::{Attribute, Attributes, Extent};
 pub use build::{Binding, CaptureBuilder, Draft, Event, Extension, FlowId, FlowRole, StandIns};
 pub use issue::{Issue, IssueKind, IssueSeverity, Position};
+pub use jank::Jank;
 pub use manifest::{CounterSummary, Lane, Manifest, StoredTrack, link_index};
 pub use model::{
     Content, CounterRole, CounterSpec, Gpu, GpuId, Host, HostId, KindSet, MetadataValue, Nesting, Owner,
-    Process, ProcessGroup, ProcessId, SliceKind, Source, SourceId, Thread, ThreadId, Track, TrackId,
+    Process, ProcessGroup, ProcessId, SampleKind, SliceKind, Source, SourceId, Thread, ThreadId, Track,
+    TrackId,
 };
 pub use notes::{Note, NoteKind};
 pub use progress::{Counts, Progress};

@@ -111,6 +111,9 @@ pub struct Gpu {
     /// The number that the capture gives it: `gpu_id` in SQL.
     pub number: i64,
     pub name: Option<String>,
+    /// As its compiler calls it: `gfx90a`.
+    pub architecture: Option<String>,
+    pub compute_units: Option<i64>,
     pub memory_bytes: Option<i64>,
     /// The rank that uses it, where the file says so.
     pub rank: Option<i64>,
@@ -151,6 +154,14 @@ pub struct CounterSpec {
     pub role: Option<CounterRole>,
     /// The number by which the file says that there is no value. Such a sample is stored as NaN.
     pub no_value: Option<f64>,
+    /// The part of the hardware that it watches.
+    pub block: Option<String>,
+    /// Stands in the viewer for a description that it lacks.
+    pub block_description: Option<String>,
+    /// Whether it is among the few that an engineer reads first.
+    pub is_key: bool,
+    /// For the counter of one instance of a block, the name that all instances share.
+    pub instance_of: Option<String>,
 }
 
 /// What a counter measures, where an analysis needs to know.
@@ -170,6 +181,17 @@ impl CounterSpec {
     /// A stored value as the file has it.
     pub fn as_recorded(&self, value: f64) -> f64 {
         if value.is_nan() { self.no_value.unwrap_or(value) } else { value }
+    }
+
+    /// `None` unless its unit is one of time.
+    pub fn ns_per_unit(&self) -> Option<f64> {
+        match self.unit.as_deref()? {
+            "ns" => Some(1.0),
+            "us" | "µs" => Some(1e3),
+            "ms" => Some(1e6),
+            "s" => Some(1e9),
+            _ => None,
+        }
     }
 
     pub fn in_unit(unit: &str) -> Self {
@@ -255,6 +277,18 @@ pub struct Source {
     pub shift_ns: i64,
     /// The numbers of its draws or dispatches.
     pub samples: std::ops::Range<u64>,
+    pub sample_kind: SampleKind,
+}
+
+/// What a file's counters were measured for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum SampleKind {
+    /// A kernel's launch.
+    #[default]
+    Dispatch,
+    Draw,
+    /// A row of totals, or of a table that no known profiler writes.
+    Other,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -52,10 +52,16 @@ pub enum Role {
     LibraryCall,
     /// A thread waits for another thread.
     ThreadWait,
+    /// The time that an app, or the compositor, was allowed for a frame.
+    ExpectedFrame,
+    /// The time that an app's layer took for a frame.
+    AppFrame,
+    /// The time that the compositor took to show the apps' frames.
+    DisplayFrame,
 }
 
 impl Role {
-    pub const ALL: [Self; 24] = [
+    pub const ALL: [Self; 27] = [
         Self::None,
         Self::Operator,
         Self::Launch,
@@ -80,6 +86,9 @@ impl Role {
         Self::Allocation,
         Self::LibraryCall,
         Self::ThreadWait,
+        Self::ExpectedFrame,
+        Self::AppFrame,
+        Self::DisplayFrame,
     ];
 
     /// A slice's flags hold its kind and whether it ended, and above those its role.
@@ -113,7 +122,20 @@ impl Role {
             Self::Allocation => "allocation",
             Self::LibraryCall => "library_call",
             Self::ThreadWait => "thread_wait",
+            Self::ExpectedFrame => "expected_frame",
+            Self::AppFrame => "app_frame",
+            Self::DisplayFrame => "display_frame",
         })
+    }
+
+    /// Whether its slices have the attribute `Jank`.
+    pub fn is_actual_frame(self) -> bool {
+        matches!(self, Self::AppFrame | Self::DisplayFrame)
+    }
+
+    /// Whether its slices are shown by their outcome, and not by their name. An expectation has none.
+    pub(crate) fn is_in_frame_timeline(self) -> bool {
+        self.is_actual_frame() || self == Self::ExpectedFrame
     }
 
     #[inline]

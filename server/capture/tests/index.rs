@@ -3,8 +3,8 @@
 use proptest::prelude::*;
 use tempfile::TempDir;
 use tracedock_capture::{
-    Capture, CaptureBuilder, Content, CounterSpec, Event, IndexError, Nesting, Owner, Result, Slice,
-    SliceKind, StringId, TileLabels, TrackId,
+    Attributes, Capture, CaptureBuilder, Content, CounterSpec, Event, IndexError, Jank, Nesting, Owner,
+    Result, Slice, SliceKind, StringId, TileLabels, TrackId,
 };
 use tracedock_shared::tile::{SliceItem, Tile, TileKey};
 use tracedock_shared::timeline::LaneId;
@@ -57,6 +57,14 @@ impl TileLabels for Unlabelled {
 
     fn color(&self, _: Option<StringId>) -> Result<u8> {
         Ok(0)
+    }
+
+    fn frame_label(&self, _: Option<StringId>, _: &Attributes) -> Result<(std::rc::Rc<str>, u8)> {
+        Ok(("".into(), 0))
+    }
+
+    fn frame_color(&self, _: Jank) -> u8 {
+        0
     }
 }
 

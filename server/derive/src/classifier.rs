@@ -27,7 +27,7 @@ impl<'a> Classifier<'a> {
 
     /// `None` for a slice that is not the innermost operator around any launch.
     pub fn call(&mut self, operator: &Slice) -> Result<Option<(OperatorCall, OperatorGroup)>> {
-        let Some(call) = self.calls.by_slice_id(operator.id)? else { return Ok(None) };
+        let Some(call) = self.calls.by_id(operator.id)? else { return Ok(None) };
         Ok(Some((call, self.groups.get(call.group)?)))
     }
 

@@ -2,13 +2,15 @@
 
 use crate::attribution::Attribution;
 use crate::collectives::Collectives;
+use crate::dispatches::DispatchReader;
 use crate::knowledge::{Knowledge, Peaks};
-use crate::memory;
+use crate::measurements::Measurements;
 use crate::operators::Operators;
 use crate::replay::{self, EventWriter};
 use crate::rows::Row;
 use crate::steps::Steps;
 use crate::stored::Tables;
+use crate::{draws, frames, kernels, memory};
 use std::path::Path;
 use tracedock_capture::{Capture, Extension, Result, Role, Slice};
 use tracedock_store::TableWriter;
@@ -16,6 +18,7 @@ use tracedock_store::TableWriter;
 pub struct Diagnosis<'a> {
     capture: &'a Capture,
     knowledge: &'a dyn Knowledge,
+    peaks: &'a [Option<Peaks>],
     scratch: &'a Path,
     operators: Operators<'a>,
     collectives: Collectives<'a>,
@@ -34,6 +37,7 @@ impl<'a> Diagnosis<'a> {
         Ok(Self {
             capture,
             knowledge,
+            peaks,
             scratch,
             operators: Operators::new(capture, knowledge, peaks, scratch)?,
             collectives: Collectives::new(capture, knowledge, scratch)?,
@@ -53,7 +57,7 @@ impl<'a> Diagnosis<'a> {
 
     /// `steps` must have their work by now.
     pub fn finish(self, steps: &mut Steps, extension: &mut Extension) -> Result<Tables> {
-        let Self { capture, knowledge, scratch, .. } = self;
+        let Self { capture, knowledge, peaks, scratch, .. } = self;
         let (operators, mut groups) = self.operators.finish(extension)?;
         let mut collectives = self.collectives.finish(scratch)?;
         let events = self.events.finish(steps)?;
@@ -63,12 +67,16 @@ impl<'a> Diagnosis<'a> {
         for collective in collectives.iter() {
             collective_table.push(collective?.to_cells(), extension.segment());
         }
+        let collective_table = collective_table.finish(extension.segment());
+        let measurements = &Measurements::new(capture)?;
+        let kernels = kernels::write(&DispatchReader { capture, knowledge, measurements, peaks }, extension)?;
+        let [frames, frame_threads] = frames::write(capture, knowledge, extension)?;
         Ok(Tables {
             operator_calls: operators.calls,
             operator_groups: extension.add_table(groups.iter().map(|group| group.row.to_cells())),
             kernel_names: operators.kernel_names,
             category_totals: operators.categories,
-            collectives: collective_table.finish(extension.segment()),
+            collectives: collective_table,
             allocations: memory::allocations(capture, knowledge, extension, scratch)?,
             memory_summaries: extension
                 .add_table(memory::summaries(capture, steps)?.iter().map(Row::to_cells)),
@@ -76,6 +84,12 @@ impl<'a> Diagnosis<'a> {
             path_stretches: replayed.path_stretches,
             path_totals: replayed.path_totals,
             gains: replayed.gains,
+            roofline: kernels.roofline,
+            dispatch_slices: kernels.dispatch_slices,
+            kernels: kernels.kernels,
+            draws: draws::write(capture, knowledge, measurements, extension)?,
+            frames,
+            frame_threads,
         })
     }
 }

@@ -1,7 +1,10 @@
 //! What the passes need to know about kernels, operators and devices. It goes by their names, so importers supply it.
 
+use crate::dispatches::DispatchFacts;
+use crate::draws::DrawFacts;
 use crate::rows::coded_enum;
 use serde::{Deserialize, Serialize};
+use tracedock_capture::Gpu;
 
 coded_enum! {
     /// What a piece of GPU work does.
@@ -45,6 +48,9 @@ pub struct Peaks {
     pub bf16: Option<f64>,
     pub fp8: Option<f64>,
     pub bandwidth: Option<f64>,
+    /// Of the vector units, where they are slower than the matrix units.
+    pub fp64_vector: Option<f64>,
+    pub fp32_vector: Option<f64>,
 }
 
 impl Peaks {
@@ -56,6 +62,14 @@ impl Peaks {
             Precision::Fp16 => self.fp16,
             Precision::Bf16 => self.bf16,
             Precision::Fp8 => self.fp8,
+        }
+    }
+
+    /// Vector units run 16-bit instructions as fast as those of 32 bits.
+    pub fn vector_flops(&self, precision: Precision) -> Option<f64> {
+        match precision {
+            Precision::Fp64 => self.fp64_vector.or(self.fp64),
+            _ => self.fp32_vector.or(self.fp32),
         }
     }
 
@@ -95,6 +109,9 @@ pub struct OperatorFacts {
     pub fusable_elements: Option<i64>,
 }
 
+/// Gives the value of a counter for one draw or dispatch, by its name. Times are in nanoseconds.
+pub type Counters<'a> = &'a dyn Fn(&str) -> Option<f64>;
+
 /// By default nothing is known.
 pub trait Knowledge: Sync {
     fn kernel(&self, _name: &str) -> KernelFacts {
@@ -120,7 +137,21 @@ pub trait Knowledge: Sync {
         None
     }
 
-    fn peaks(&self, _device: &str) -> Option<Peaks> {
+    fn peaks(&self, _device: &Gpu) -> Option<Peaks> {
         None
+    }
+
+    /// What the counters of one dispatch say.
+    fn dispatch(&self, _counters: Counters, _device: Option<&Gpu>) -> DispatchFacts {
+        DispatchFacts::default()
+    }
+
+    fn draw(&self, _counters: Counters) -> DrawFacts {
+        DrawFacts::default()
+    }
+
+    /// Whether a thread of this name turns an app's frames into GPU commands.
+    fn is_render_thread(&self, _name: &str) -> bool {
+        false
     }
 }

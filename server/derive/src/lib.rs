@@ -1,4 +1,5 @@
-//! The stage between import and index. It works out ranks, steps, gaps, operators, collectives, memory and the critical path.
+//! The stage between import and index. It works out ranks, steps, gaps, operators, collectives, memory, the critical path,
+//! and what limits each dispatch, draw and frame.
 //! SQL, rules, panels, comparisons and trends all read its results, so they cannot disagree. It goes by the roles
 //! that importers state, and recognises nothing by name.
 //!
@@ -32,12 +33,18 @@ mod candidates;
 mod classifier;
 mod collectives;
 mod diagnosis;
+mod dispatches;
+mod draws;
+mod frames;
 mod gaps;
 mod impossible_times;
+mod kernels;
 mod knowledge;
+mod measurements;
 mod memory;
 mod occurrences;
 mod operators;
+mod passes;
 mod projection;
 mod ranks;
 mod replay;
@@ -47,6 +54,7 @@ mod stage;
 mod steps;
 mod stored;
 mod straggler;
+mod thread_states;
 mod work;
 
 pub use activity::{Activity, activity_in};
@@ -54,9 +62,16 @@ pub use attribution::{Attribution, Attributor, StepRef};
 pub use candidates::family;
 pub use classifier::Classifier;
 pub use collectives::Collective;
+pub use dispatches::{Bound, Dispatch, DispatchFacts, Flops, StatedShares, Symptom};
+pub use draws::{Draw, DrawFacts, Stage};
+pub use frames::{Frame, FrameThread, ThreadRole, percentile};
 pub use gaps::{Cause, Explainer, Explanation, Gap, GapNames};
 pub use impossible_times::{Impossibility, ImpossibleTime};
-pub use knowledge::{Category, KernelFacts, Knowledge, OperatorFacts, OperatorInputs, Peaks, Precision};
+pub use kernels::{DispatchSlice, Kernel};
+pub use knowledge::{
+    Category, Counters, KernelFacts, Knowledge, OperatorFacts, OperatorInputs, Peaks, Precision,
+};
+pub use measurements::Measurements;
 pub use memory::{Allocation, MemorySummary};
 pub use operators::{CategoryTotal, KernelName, OperatorCall, OperatorGroup, category_of, operator_around};
 pub use replay::{Gain, HostActivity, PathCause, PathSegment, PathStretch, PathTotal, Repair, range_of};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use tracedock_capture::{IndexError, Result, StringId};
+use tracedock_capture::{IndexError, Jank, Result, StringId};
 use tracedock_store::{SegmentWriter, Table, TableWriter};
 
 pub(crate) trait Cell: Sized {
@@ -43,6 +43,27 @@ impl Cell for bool {
 
     fn from_cell(cell: i64) -> Option<Self> {
         Some(cell != 0)
+    }
+}
+
+/// A number that is not negative has a cell that is not.
+impl Cell for f64 {
+    fn to_cell(self) -> i64 {
+        (self + 0.0).to_bits() as i64
+    }
+
+    fn from_cell(cell: i64) -> Option<Self> {
+        Some(Self::from_bits(cell as u64))
+    }
+}
+
+impl Cell for Jank {
+    fn to_cell(self) -> i64 {
+        self as i64
+    }
+
+    fn from_cell(cell: i64) -> Option<Self> {
+        Self::ALL.get(cell as usize).copied()
     }
 }
 
@@ -109,7 +130,7 @@ pub(crate) trait Row<const N: usize>: Sized {
 macro_rules! stored_row {
     ($(#[$meta:meta])* $visibility:vis struct $name:ident { $($(#[$field_meta:meta])* pub $field:ident: $type:ty,)* }) => {
         $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        #[derive(Debug, Clone, Copy, PartialEq)]
         $visibility struct $name {
             $($(#[$field_meta])* pub $field: $type,)*
         }
@@ -184,8 +205,8 @@ impl<T> Rows<T> {
         (0..self.count).map(|row| self.get(row))
     }
 
-    /// The row whose first field is the id of a slice, in a table that is sorted by that field.
-    pub fn by_slice_id(&mut self, id: u64) -> Result<Option<T>> {
+    /// The row whose first field is this id of a slice or sample, in a table that is sorted by that field.
+    pub fn by_id(&mut self, id: u64) -> Result<Option<T>> {
         let row = self.first_from(id as i64)?;
         if row < self.first_from(id as i64 + 1)? { self.get(row).map(Some) } else { Ok(None) }
     }

@@ -45,7 +45,7 @@ fn derive(
     let mut steps = ranks::find(capture, &lanes_by_gpu, candidates.first().map(String::as_str))?;
     let mut ledger = Ledger::new(&steps);
     let mut explainer = Explainer::new(capture);
-    let peaks: Vec<_> = manifest.gpus.iter().map(|gpu| knowledge.peaks(gpu.name.as_deref()?)).collect();
+    let peaks: Vec<_> = manifest.gpus.iter().map(|gpu| knowledge.peaks(gpu)).collect();
     let mut diagnosis = Diagnosis::new(capture, knowledge, &steps, &peaks, scratch)?;
     let mut devices = Vec::new();
     for (gpu, lanes) in manifest.gpu_ids().zip(&lanes_by_gpu) {

@@ -2,8 +2,12 @@
 
 use crate::activity::Activity;
 use crate::collectives::Collective;
+use crate::dispatches::Dispatch;
+use crate::draws::Draw;
+use crate::frames::{Frame, FrameThread};
 use crate::gaps::GapNames;
 use crate::impossible_times::{Impossibility, ImpossibleTime};
+use crate::kernels::{DispatchSlice, Kernel};
 use crate::knowledge::Peaks;
 use crate::memory::{Allocation, MemorySummary};
 use crate::operators::{CategoryTotal, KernelName, OperatorCall, OperatorGroup};
@@ -44,6 +48,12 @@ pub(crate) struct Tables {
     pub path_stretches: TableRef,
     pub path_totals: TableRef,
     pub gains: TableRef,
+    pub roofline: TableRef,
+    pub dispatch_slices: TableRef,
+    pub kernels: TableRef,
+    pub draws: TableRef,
+    pub frames: TableRef,
+    pub frame_threads: TableRef,
 }
 
 macro_rules! readers {
@@ -68,6 +78,12 @@ readers! {
     PathStretch: path_stretches,
     PathTotal: path_totals,
     Gain: gains,
+    Dispatch: roofline,
+    DispatchSlice: dispatch_slices,
+    Kernel: kernels,
+    Draw: draws,
+    Frame: frames,
+    FrameThread: frame_threads,
 }
 
 /// What is small enough to be read at once.
@@ -114,6 +130,16 @@ impl Derived {
             bytes => postcard::from_bytes(bytes)
                 .map_err(|_| IndexError::Damaged("the derived tables cannot be read")),
         }
+    }
+
+    /// Whether kernels ran one at a time under counters, so that the time between them says nothing of the program.
+    pub fn is_serialised(&self, capture: &Capture) -> Result<bool> {
+        for kernel in self.kernels(capture).iter() {
+            if kernel?.slice_id.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub fn step_name(&self) -> Option<&str> {

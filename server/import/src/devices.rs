@@ -21,6 +21,10 @@ struct Device {
     bf16: Option<f64>,
     fp8: Option<f64>,
     bandwidth: Option<f64>,
+    fp64_vector: Option<f64>,
+    fp32_vector: Option<f64>,
+    architecture: Option<String>,
+    compute_units: Option<i64>,
 }
 
 fn parse(table: &str) -> csv::Result<Vec<Device>> {
@@ -47,8 +51,8 @@ pub enum DevicesError {
 pub fn add_devices(table: String) -> Result<(), DevicesError> {
     let devices = parse(&table)?;
     for device in &devices {
-        let Device { fp64, fp32, tf32, fp16, bf16, fp8, bandwidth, .. } = *device;
-        if [fp64, fp32, tf32, fp16, bf16, fp8, bandwidth]
+        let Device { fp64, fp32, tf32, fp16, bf16, fp8, bandwidth, fp64_vector, fp32_vector, .. } = *device;
+        if [fp64, fp32, tf32, fp16, bf16, fp8, bandwidth, fp64_vector, fp32_vector]
             .iter()
             .flatten()
             .any(|rate| !(1e-6..1e6).contains(rate))
@@ -65,12 +69,31 @@ pub fn added_devices() -> &'static str {
     ADDED.get().map_or("", |(table, _)| table)
 }
 
-/// The whole name must match: an L40 is not an L40S.
-pub fn peaks_of(name: &str) -> Option<Peaks> {
+fn find(
+    name: Option<&str>,
+    architecture: Option<&str>,
+    compute_units: Option<i64>,
+) -> Option<&'static Device> {
+    let all = || ADDED.get().into_iter().flat_map(|(_, added)| added).chain(&*DEVICES);
+    // The whole name must match: an L40 is not an L40S. A partition of a GPU has its name, but fewer compute units.
     let is_named = |device: &&Device| {
-        device.names.split('|').any(|known| known.trim().eq_ignore_ascii_case(name.trim()))
+        let has_name =
+            |name: &str| device.names.split('|').any(|known| known.trim().eq_ignore_ascii_case(name.trim()));
+        name.is_some_and(has_name)
+            && device.compute_units.zip(compute_units).is_none_or(|(known, own)| known == own)
     };
-    let device = ADDED.get().into_iter().flat_map(|(_, added)| added).chain(&*DEVICES).find(is_named)?;
+    if let Some(device) = all().find(is_named) {
+        return Some(device);
+    }
+    let chip = (Some(architecture?), Some(compute_units?));
+    let mut alike = all().filter(|device| (device.architecture.as_deref(), device.compute_units) == chip);
+    let only = alike.next();
+    if alike.next().is_none() { only } else { None }
+}
+
+/// By the device's name, or else by its chip where only one model has that.
+pub fn peaks_of(name: Option<&str>, architecture: Option<&str>, compute_units: Option<i64>) -> Option<Peaks> {
+    let device = find(name, architecture, compute_units)?;
     let tera = |rate: Option<f64>| rate.map(|rate| rate * 1e12);
     Some(Peaks {
         fp64: tera(device.fp64),
@@ -80,6 +103,8 @@ pub fn peaks_of(name: &str) -> Option<Peaks> {
         bf16: tera(device.bf16),
         fp8: tera(device.fp8),
         bandwidth: device.bandwidth.map(|rate| rate * 1e9),
+        fp64_vector: tera(device.fp64_vector),
+        fp32_vector: tera(device.fp32_vector),
     })
 }
 
@@ -89,8 +114,20 @@ mod tests {
 
     #[test]
     fn a_device_is_known_by_its_whole_name() {
-        assert_eq!(peaks_of("NVIDIA L4").unwrap().bf16, Some(121e12));
-        assert_eq!(peaks_of("NVIDIA L40S").unwrap().bandwidth, Some(864e9));
-        assert_eq!(peaks_of("NVIDIA L40"), None);
+        let by_name = |name| peaks_of(Some(name), None, None);
+        assert_eq!(by_name("NVIDIA L4").unwrap().bf16, Some(121e12));
+        assert_eq!(by_name("NVIDIA L40S").unwrap().bandwidth, Some(864e9));
+        assert_eq!(by_name("NVIDIA L40"), None);
+    }
+
+    #[test]
+    fn compute_units_tell_apart_the_models_of_one_name() {
+        let fp64 = |name, architecture, units| {
+            Some(peaks_of(Some(name), Some(architecture), Some(units))?.fp64_vector)
+        };
+        assert_eq!(fp64("mi200", "gfx90a", 110), Some(Some(23.936e12)));
+        assert_eq!(fp64("AMD Instinct MI250X/MI250", "gfx90a", 104), Some(Some(22.6e12)));
+        assert_eq!(fp64("AMD Instinct MI300X", "gfx942", 38), None);
+        assert_eq!(fp64("MI350", "gfx950", 256), None);
     }
 }

@@ -1,8 +1,12 @@
 //! Answers what `derive` asks about names.
 
 use crate::vocabulary::has_any;
-use crate::{devices, pytorch};
-use tracedock_derive::{Category, KernelFacts, Knowledge, OperatorFacts, OperatorInputs, Peaks};
+use crate::{counters, devices, pytorch};
+use tracedock_capture::Gpu;
+use tracedock_derive::{
+    Category, Counters, DispatchFacts, DrawFacts, KernelFacts, Knowledge, OperatorFacts, OperatorInputs,
+    Peaks,
+};
 
 /// In lower case: parts of the names that the vendors' libraries and the frameworks give their kernels. The first match
 /// counts, since attention and convolution are built from matrix products and named after them too.
@@ -88,8 +92,20 @@ impl Knowledge for Vendors {
         factors.into_iter().find(|(part, _)| name.contains(part)).map(|(_, factor)| factor)
     }
 
-    fn peaks(&self, device: &str) -> Option<Peaks> {
-        devices::peaks_of(device)
+    fn peaks(&self, device: &Gpu) -> Option<Peaks> {
+        devices::peaks_of(device.name.as_deref(), device.architecture.as_deref(), device.compute_units)
+    }
+
+    fn dispatch(&self, counters: Counters, device: Option<&Gpu>) -> DispatchFacts {
+        counters::dispatch_facts(counters, device)
+    }
+
+    fn draw(&self, counters: Counters) -> DrawFacts {
+        counters::draw_facts(counters)
+    }
+
+    fn is_render_thread(&self, name: &str) -> bool {
+        name == "RenderThread"
     }
 }
 

@@ -19,6 +19,7 @@ mod archive_links;
 mod clintercept;
 mod clocks;
 mod container;
+mod counters;
 mod csv;
 pub mod demo;
 mod devices;

@@ -117,7 +117,7 @@ messages! {
     GpuCounterDescriptor { 1 specs: [GpuCounterSpec], }
     GpuCounterSpec {
         1 counter_id: u32, 2 name: text, 3 description: text, 7 numerator_units: [u64],
-        8 denominator_units: [u64], 11 value_direction: i32,
+        8 denominator_units: [u64], 10 groups: [u64], 11 value_direction: i32,
     }
     InternedCounterDescriptor { 1 iid: u64, 2 descriptor: GpuCounterDescriptor, 3 gpu_id: i32, }
     RenderStageEvent {

@@ -229,7 +229,7 @@ impl Session {
             importer.finish(&mut builder);
         }
         key_scopes::assign(&mut builder, &traces, &self.files.key_counts);
-        vocabulary::set_counter_roles(&mut builder);
+        vocabulary::describe_counters(&mut builder);
         let format = traces[0].1.format;
         let is_uniform = traces.iter().all(|(_, trace)| trace.format == format);
         builder.set_format(if is_uniform { format } else { "bundle" });

@@ -1,5 +1,6 @@
 //! What vendors and frameworks call things. The names are shared among formats: a HIP call has one name in all of them.
 
+use crate::counters::classify;
 use tracedock_capture::{
     Attribute, CaptureBuilder, Content, CounterRole, Role, SliceKind, StringId, without_number,
 };
@@ -228,9 +229,18 @@ pub const CATEGORY_ROLES: [(&str, Role); 7] = [
     ("cuda_profiler_range", Role::CounterRange),
 ];
 
-pub fn set_counter_roles(builder: &mut CaptureBuilder) {
+/// Says what counters measure, and puts the measurements that matter most first.
+pub fn describe_counters(builder: &mut CaptureBuilder) {
     for track in builder.tracks_mut() {
         let name = track.name.as_deref().unwrap_or("");
+        match &mut track.content {
+            Content::Measurement(spec) => {
+                track.order =
+                    classify(name, true, spec).map_or(0, |place| i64::from(i32::MIN) + place as i64);
+            }
+            Content::Counter(spec) => _ = classify(name, false, spec),
+            _ => {}
+        }
         match &mut track.content {
             Content::Measurement(spec) if DRAW_TIMES.contains(&name) => {
                 spec.role = Some(CounterRole::Duration)

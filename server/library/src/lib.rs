@@ -17,6 +17,7 @@ mod comparisons;
 mod conditions;
 mod cursor;
 mod derived;
+mod derived_counters;
 mod error;
 mod highlights;
 mod indexes;

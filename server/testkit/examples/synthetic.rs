@@ -4,7 +4,7 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 use tracedock_testkit::{
-    Bottleneck, LargeTrace, Recorder, Run, adreno, data_parallel, hostile, job, nsys_run, opencl, program,
+    Bottleneck, LargeTrace, Recorder, Run, adreno, android, counters, data_parallel, hostile, job, nsys_run, opencl, program,
     radeon, rocpd, samples, scheduling, tar, training,
 };
 
@@ -57,6 +57,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     fs::write(folder.join("hostile-slower.tar"), hostile(600))?;
     fs::write(folder.join("report.sqlite"), nsys_run())?;
     fs::write(folder.join("gpa.csv"), GPA_CSV)?;
+    fs::write(folder.join("draws.csv"), counters::DRAWS)?;
+    fs::write(
+        folder.join("passes.tar"),
+        counters::two_passes(&[counters::TRIAD, counters::GEMM, counters::CHASE]),
+    )?;
+    fs::write(folder.join("jank.pftrace"), android::janky_app())?;
     LargeTrace::of(3_000_000).write(&mut File::create(folder.join("large.pftrace"))?)?;
     Ok(fs::write(folder.join("ranges.db"), rocpd(|database| database.steps(4).map(drop))?)?)
 }

@@ -1,6 +1,8 @@
 //! Synthetic captures, for the tests and the benchmarks. The product does not depend on this crate.
 
+pub mod android;
 mod archive;
+pub mod counters;
 mod hostile;
 mod large;
 pub mod nsight_compute;

@@ -8,7 +8,7 @@ use crate::rpd::rpd;
 use crate::run::Run;
 use crate::scheduling::scheduling;
 use crate::training::training;
-use crate::{nsight_compute, opencl, radeon, xplane};
+use crate::{android, nsight_compute, opencl, radeon, xplane};
 use tracedock_import::demo::adreno;
 use tracedock_import::export::TraceWriter;
 
@@ -85,6 +85,7 @@ fn added_since_first_release() -> Vec<(&'static str, Vec<u8>)> {
         ("host.xplane.pb", xplane::jax(4)),
         ("ncu-raw.csv", nsight_compute::raw_page().into()),
         ("ncu-stdout.txt", nsight_compute::stdout().into()),
+        ("jank.pftrace", android::janky_app()),
     ]
 }
 

@@ -42,7 +42,7 @@ fn metrics_table(viewer: Viewer, listed: Memo<Vec<Track>>, range: Memo<TimeRange
         let scope =
             Scope { range: Some(range.get()).filter(|range| *range != viewer.bounds), tracks: Vec::new() };
         let is_whole = scope.range.is_none();
-        let request = viewer.send(CountersRequest { scope });
+        let request = viewer.send(CountersRequest { scope, formulas: Vec::new() });
         async move {
             TimeoutFuture::new(DEBOUNCE_MS).await;
             Ok((is_whole, request.await?))

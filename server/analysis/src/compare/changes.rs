@@ -13,6 +13,8 @@ pub const SHARE_OF_THRESHOLD: f64 = 0.125;
 const SMALLEST_WITNESS: f64 = 0.0025;
 const SMALLEST_HOST_EFFECT: f64 = 0.05;
 const SMALLEST_MEMORY_EFFECT: f64 = 0.05;
+/// In percentage points.
+const SMALLEST_LATE_EFFECT: f64 = 1.0;
 /// With this many kernels or calls, most of which a commit leaves alone, their scatter tells how noisy the machine is.
 const MIN_WITNESSES: usize = 8;
 /// A step in which something takes this many times its usual time has a stall.
@@ -135,7 +137,9 @@ impl Family {
 pub fn least_share(metric: Metric, threshold: f64) -> f64 {
     match metric {
         Metric::GpuTime | Metric::Count | Metric::Value => threshold,
-        Metric::StepTime | Metric::HostTime | Metric::IdleTime => threshold.max(SMALLEST_HOST_EFFECT),
+        Metric::StepTime | Metric::HostTime | Metric::IdleTime | Metric::LateFrames | Metric::FrameP95 => {
+            threshold.max(SMALLEST_HOST_EFFECT)
+        }
         Metric::PeakMemory => threshold.max(SMALLEST_MEMORY_EFFECT),
     }
 }
@@ -231,7 +235,12 @@ fn change(
         low = low.max(-baseline);
     }
     let share = least_share(metric, threshold);
-    let matters = (share * baseline.abs()).max(SHARE_OF_THRESHOLD * share * family.total);
+    let least = if metric == Metric::LateFrames {
+        SMALLEST_LATE_EFFECT
+    } else {
+        SHARE_OF_THRESHOLD * share * family.total
+    };
+    let matters = (share * baseline.abs()).max(least);
     change.interval = Some([low, high]);
     change.verdict = outcome(metric, effect, [low, high], matters);
 

@@ -91,20 +91,17 @@ fn draws(tally: &Tally) -> Result<(Vec<Option<Draw>>, usize)> {
     let mut counts = BTreeMap::new();
     for number in 0..capture.sample_count() {
         let draw = capture.sample(number)?;
-        let name = capture.name(draw.name)?;
         if let Some(kernel) = draw.slice_id.map_or(Ok(None), |id| slices.by_id(id))? {
             let from = capture.flows().launch_of(&kernel, &mut slices)?.unwrap_or(kernel);
             let name = capture.label(kernel.name, kernel.kind)?.text;
             draws.push(tally.steps.step_of(capture, &from).map(|at| (name, (at.rank, tally.sample_of(at)))));
             continue;
         }
-        let in_frame =
-            name.strip_prefix("Frame ").map(|rest| rest.split_once(", ").unwrap_or((rest, "Draw")));
         let next = frames.len() as u32;
-        let (frame, name) =
-            in_frame.map_or((0, name), |(frame, rest)| (*frames.entry(frame).or_insert(next), rest));
-        let index = counts.entry((frame, name)).and_modify(|index| *index += 1).or_insert(1);
+        let frame = draw.frame.map_or(0, |frame| *frames.entry(frame).or_insert(next));
+        let name = capture.name(draw.name_in_frame)?;
         let name = if name.is_empty() { "Draw" } else { name };
+        let index = counts.entry((frame, name)).and_modify(|index| *index += 1).or_insert(1);
         let name = if *index == 1 { name.to_owned() } else { format!("{name} #{index}") };
         draws.push(Some((name, (0, frame))));
     }
@@ -119,12 +116,10 @@ pub fn by_draw(tally: &Tally) -> Result<(Vec<Series>, Option<usize>)> {
         let (track, mut values) = (manifest.track(id), tally.capture.counter(id));
         let Content::Measurement(spec) = &track.content else { continue };
         let (counter, unit) = (track.name.as_deref().unwrap_or(""), spec.unit.as_deref().unwrap_or(""));
-        let in_ns = [("ns", 1.0), ("us", 1e3), ("µs", 1e3), ("ms", 1e6), ("s", 1e9)]
-            .into_iter()
-            .find(|(known, _)| *known == unit);
+        let in_ns = spec.ns_per_unit();
         let is_gpu_time = needs_time && in_ns.is_some() && spec.role == Some(CounterRole::Duration);
         needs_time &= !is_gpu_time;
-        let in_ns = if is_gpu_time { in_ns.map(|(_, factor)| factor) } else { None };
+        let in_ns = if is_gpu_time { in_ns } else { None };
         let (mut by_name, mut total) = (BTreeMap::<&str, (i64, Sums)>::new(), Sums::new());
         for row in 0..values.rows() {
             let (number, value) = values.at(row)?;

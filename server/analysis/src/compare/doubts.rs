@@ -14,6 +14,8 @@ const MIN_LIKENESS: f64 = 0.1;
 const NOTED_OUTSIDE_SHARE: f64 = 0.2;
 /// A step that grew by this share is never `unchanged`, however noisy the host. The same holds for a step with its pause.
 pub const NOTABLE_GROWTH: f64 = 0.15;
+/// The same for late frames, in percentage points.
+const NOTABLE_LATE_POINTS: f64 = 2.0;
 /// A recording that starts and stops in mid-step has up to this many steps' work outside its steps.
 const CUT_STEPS: f64 = 2.0;
 /// Start-up varies this much from run to run.
@@ -176,10 +178,13 @@ pub fn growing_total(changes: &[Change], verdict: Outcome, threshold: f64) -> Op
         effect >= baseline * least_share(change.subject.metric, threshold)
             && (is_likely || verdict == Outcome::Improved)
     };
-    [Metric::StepTime, Metric::GpuTime]
+    // A few more late frames are often a large share of the baseline's.
+    let has_more_late_frames = |late: &&Change| late.effect() >= NOTABLE_LATE_POINTS;
+    [Metric::StepTime, Metric::GpuTime, Metric::FrameP95]
         .into_iter()
         .filter_map(|metric| total(changes, metric))
         .find(contradicts)
+        .or(total(changes, Metric::LateFrames).filter(has_more_late_frames))
 }
 
 /// Time that grew where no step holds it.

@@ -4,6 +4,7 @@ mod changes;
 mod counters;
 mod doubts;
 mod facts;
+mod frames;
 mod headline;
 mod noise;
 mod reduce;
@@ -22,4 +23,4 @@ pub use trust::Trust;
 pub use verdict::{Options, compare};
 
 /// Raise this when a metric of the same index comes out differently. Servers then compute their stored ones again.
-pub const METRICS_VERSION: u32 = 4;
+pub const METRICS_VERSION: u32 = 5;

@@ -28,6 +28,8 @@ pub fn assumed_noise(metric: Metric, is_total: bool) -> f64 {
         (Metric::IdleTime, _) => 0.5,
         (Metric::Count, _) => 0.0,
         (Metric::PeakMemory, _) => 0.005,
+        (Metric::LateFrames, _) => 0.15,
+        (Metric::FrameP95, _) => 0.06,
         (Metric::Value, _) => 0.01,
     }
 }
@@ -141,6 +143,11 @@ impl Spread {
     /// A value of the whole run, which has no spread over its steps.
     pub fn exact(value: f64) -> Self {
         Self { level: value, mean: value, present: 1, steps: 1, values: vec![value], ..Self::default() }
+    }
+
+    /// The same, with its standard error.
+    pub fn estimated(value: f64, error: f64) -> Self {
+        Self { sd: error, ..Self::exact(value) }
     }
 
     pub fn absent(steps: usize) -> Self {

@@ -229,6 +229,7 @@ pub fn summarise(capture: &Capture, choice: &StepChoice) -> Result<RunSummary> {
     series.extend(tally.finish()?);
     series.extend(by_draw);
     series.extend(peak_memory(capture, &derived)?);
+    series.extend(super::frames::totals(capture, &derived)?);
 
     let first_rank =
         steps.ranks.iter().find(|rank| !rank.steps.is_empty() && capture.manifest().bounds.is_some());

@@ -28,6 +28,8 @@ fn key_of(metric: Metric) -> &'static str {
         Metric::IdleTime => "idle_time",
         Metric::Count => "count",
         Metric::PeakMemory => "peak_memory",
+        Metric::LateFrames => "late_frames",
+        Metric::FrameP95 => "frame_p95",
         Metric::Value => "value",
     }
 }

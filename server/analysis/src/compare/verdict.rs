@@ -143,7 +143,8 @@ fn sort(changes: &mut [Change]) {
     });
 }
 
-/// The total that the verdict rests on: a time that grew, else peak memory if it grew, else a time that shrank, else GPU time, or step time without it.
+/// The total that the verdict rests on: frames that got worse, a time that grew, or peak memory if it grew; else frames or a
+/// time that improved; else GPU time, or step time without it.
 fn decisive<'a>(sides: Sides, changes: &'a [Change]) -> Option<&'a Change> {
     let [before, after] = sides.map(|side| {
         mean(
@@ -167,7 +168,13 @@ fn decisive<'a>(sides: Sides, changes: &'a [Change]) -> Option<&'a Change> {
     };
     let grown_memory =
         total(changes, Metric::PeakMemory).filter(|memory| memory.verdict == Outcome::Regressed);
-    with(Outcome::Regressed).or(grown_memory).or(with(Outcome::Improved)).or(totals().next())
+    let of_frames = |verdict| {
+        let metrics = [Metric::LateFrames, Metric::FrameP95].into_iter();
+        metrics.filter_map(|metric| total(changes, metric)).find(|change| change.verdict == verdict)
+    };
+    // Users of an app see its frames, and not its steps.
+    let worse = of_frames(Outcome::Regressed).or(with(Outcome::Regressed)).or(grown_memory);
+    worse.or(of_frames(Outcome::Improved)).or(with(Outcome::Improved)).or(totals().next())
 }
 
 /// The verdict and its headline. Neither `unchanged` nor `improved` is said where a plain total says otherwise.

@@ -1,84 +1,82 @@
-//! Counters that were measured for each draw or dispatch.
+//! The costliest draws of a frame, and the frame's time by the stage that limits them.
 
+use super::scoped::{keep_first, place_of_sample};
+use crate::reasons::{draw_reason, stage_remedy, stage_title};
 use crate::timeline::Labels;
-use foldhash::HashSet;
-use tracedock_capture::{Capture, Content, CounterReader, CounterSummary, Result, SliceKind};
-use tracedock_shared::insight::{Draw, Draws, Point};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use tracedock_capture::{Capture, Result, SliceKind};
+use tracedock_derive::{Derived, Draw, Measurements, Stage};
+use tracedock_shared::bottlenecks::{DrawCosts, DrawRow, StageTotal};
+use tracedock_shared::insight::{Label, Named};
 
-const MAX_ROWS: usize = 100_000;
-/// The cells along each side of a scatter chart. Of the points in one cell, one is enough to draw.
-const CELLS: f64 = 200.0;
+const MAX_ROWS: usize = 5000;
 
-struct Column(CounterReader, CounterSummary);
+/// For each stage that limits one draw in some frame: its time in those frames, and its longest instance there.
+type ByStage = BTreeMap<Option<Stage>, (i64, Draw)>;
 
-impl Column {
-    fn named(capture: &Capture, key: &str) -> Option<Self> {
-        let manifest = capture.manifest();
-        let id = manifest
-            .track_by_key(key)
-            .filter(|id| matches!(manifest.track(*id).content, Content::Measurement(_)))?;
-        Some(Self(capture.counter(id), manifest.track(id).samples))
-    }
-
-    fn value(&mut self, sample: u64) -> Result<Option<f64>> {
-        let row = self.0.first_row_from(sample as i64)?;
-        let cell = (row < self.0.rows()).then(|| self.0.at(row)).transpose()?;
-        Ok(cell.filter(|(own, value)| *own == sample as i64 && value.is_finite()).map(|(_, value)| value))
-    }
-
-    fn cell_of(&self, value: f64) -> i64 {
-        ((value - self.1.min) / (self.1.max - self.1.min) * CELLS) as i64
-    }
+fn total(draw: &ByStage) -> i64 {
+    draw.values().fold(0, |sum, (dur, _)| sum.saturating_add(*dur))
 }
 
-/// Sorts all draws, and returns the first `limit`. Empty cells come last.
-pub fn draws(
-    capture: &Capture,
-    counters: &[String],
-    sort: Option<usize>,
-    descends: bool,
-    limit: usize,
-) -> Result<Draws> {
-    let mut columns: Vec<_> = counters.iter().map(|key| Column::named(capture, key)).collect();
-    let limit = limit.min(MAX_ROWS);
-    let sign = if descends { -1.0 } else { 1.0 };
-    let mut first = Vec::new();
-    let keep_first = |rows: &mut Vec<(f64, u64)>| {
-        rows.sort_by(|a, b| a.0.total_cmp(&b.0));
-        rows.truncate(limit);
-    };
-    for sample in 0..capture.sample_count() {
-        let value = match sort.and_then(|sort| columns.get_mut(sort)?.as_mut()) {
-            Some(column) => column.value(sample)?,
-            None => Some(sample as f64),
-        };
-        first.push((value.map_or(f64::INFINITY, |value| sign * value), sample));
-        if first.len() > 2 * limit {
-            keep_first(&mut first);
+pub fn draw_costs(capture: &Capture, limit: usize) -> Result<DrawCosts> {
+    let mut by_position = BTreeMap::<i64, ByStage>::new();
+    let mut by_stage = BTreeMap::<_, i64>::new();
+    let mut frame_count = 0;
+    let mut table = Derived::of(capture)?.draws(capture);
+    for draw in table.iter() {
+        let draw = draw?;
+        frame_count = frame_count.max(draw.frame + 1);
+        let Some(dur) = draw.dur else { continue };
+        let (sum, longest) =
+            by_position.entry(draw.position).or_default().entry(draw.limit).or_insert((0, draw));
+        *sum = sum.saturating_add(dur);
+        if draw.dur > longest.dur {
+            *longest = draw;
         }
+        let of_stage = by_stage.entry(draw.limit).or_default();
+        *of_stage = of_stage.saturating_add(dur);
     }
-    keep_first(&mut first);
-    let draw = |(_, sample)| {
-        let values =
-            columns.iter_mut().map(|column| column.as_mut().map_or(Ok(None), |own| own.value(sample)));
-        let label = capture.label(capture.sample(sample)?.name, SliceKind::Kernel)?;
-        Ok(Draw { sample, label, values: values.collect::<Result<_>>()? })
-    };
-    first.into_iter().map(draw).collect()
-}
+    let per_frame = |dur: i64| dur / frame_count.max(1);
+    let mut stages: Vec<_> = by_stage.into_iter().collect();
+    stages.sort_by_key(|(_, dur)| Reverse(*dur));
+    let mut costliest: Vec<_> = by_position.into_values().collect();
+    costliest.sort_by_key(|draw| Reverse(total(draw)));
+    let omitted = keep_first(&mut costliest, limit.min(MAX_ROWS));
 
-pub fn scatter(capture: &Capture, x: &str, y: &str) -> Result<Vec<Point>> {
-    let mut points = Vec::new();
-    let mut taken = HashSet::default();
-    let Some((mut xs, mut ys)) = Column::named(capture, x).zip(Column::named(capture, y)) else {
-        return Ok(points);
-    };
-    for sample in 0..capture.sample_count() {
-        if let Some((x, y)) = xs.value(sample)?.zip(ys.value(sample)?)
-            && taken.insert((xs.cell_of(x), ys.cell_of(y)))
-        {
-            points.push(Point { sample, x, y });
+    let measurements = Measurements::new(capture)?;
+    let mut rows = Vec::new();
+    for own in &costliest {
+        let Some((_, draw)) = own.values().max_by_key(|(dur, _)| *dur) else { continue };
+        let mut label = capture.label(draw.name, SliceKind::Other)?;
+        if label.text.is_empty() {
+            let text = if capture.sample(draw.sample)?.frame.is_some() {
+                "The whole frame".to_owned()
+            } else {
+                format!("Sample {}", draw.sample)
+            };
+            label = Label { text, ..label };
         }
+        rows.push(DrawRow {
+            draw: Named { label, place: place_of_sample(capture, draw.sample, None)? },
+            dur: per_frame(total(own)),
+            stage: stages.iter().position(|(stage, _)| *stage == draw.limit).unwrap_or(0),
+            reason: draw_reason(capture, &measurements, draw)?,
+            vertices: draw.vertices,
+            pixels: draw.pixels,
+        });
     }
-    Ok(points)
+    let stage_total = |(stage, dur): &(Option<Stage>, i64)| StageTotal {
+        title: stage_title(*stage).to_owned(),
+        remedy: stage.map(|stage| stage_remedy(stage).to_owned()),
+        dur: per_frame(*dur),
+    };
+    Ok(DrawCosts {
+        frame_count: frame_count as u64,
+        dur: per_frame(stages.iter().fold(0, |sum, (_, dur)| dur.saturating_add(sum))),
+        draw_count: table.count().div_ceil(frame_count.max(1) as u64),
+        rows,
+        omitted,
+        stages: stages.iter().map(stage_total).collect(),
+    })
 }

@@ -5,8 +5,12 @@ mod collectives;
 mod counters;
 mod critical_path;
 mod draws;
+mod frame;
+mod frames;
 mod idle;
+mod kernels;
 mod log;
+mod measured;
 mod memory;
 mod names;
 mod operators;
@@ -17,6 +21,7 @@ mod ranges;
 mod ranks;
 mod scoped;
 mod search;
+mod series;
 mod slice_stats;
 mod stack_samples;
 mod stacks;
@@ -25,9 +30,13 @@ mod tree;
 
 pub use counters::counters;
 pub use critical_path::{critical_path, path_marks, path_parts};
-pub use draws::{draws, scatter};
+pub use draws::draw_costs;
+pub use frame::frame_details;
+pub use frames::frames;
 pub use idle::idleness;
+pub use kernels::kernels;
 pub use log::log_page;
+pub use measured::{draws, scatter};
 pub use memory::memory;
 pub use names::name_table;
 pub use operators::operators;
@@ -35,6 +44,7 @@ pub use overview::overview;
 pub use ranges::ranges;
 pub use ranks::rank_report;
 pub use search::{find_match, matches};
+pub use series::{derived_tracks, extents};
 pub use slice_stats::slice_stats;
 pub use stack_samples::stack_samples;
 pub use stacks::stacks;
@@ -78,7 +88,21 @@ pub fn reply(capture: &Capture, request: &AnyRequest) -> Result<String, InsightE
             let event = request.event.as_ref();
             encode(request, find_match(capture, &pattern, event, request.ts.0, request.is_forwards)?)
         }
-        AnyRequest::Counters(request) => encode(request, counters(capture, &request.scope)?),
+        AnyRequest::Counters(request) => {
+            encode(request, counters(capture, &request.scope, &request.formulas)?)
+        }
+        AnyRequest::DerivedCounters(request) => encode(request, derived_tracks(capture, &request.counters)?),
+        AnyRequest::Formula(request) => {
+            encode(request, extents(capture, &request.source, &request.span, request.columns)?)
+        }
+        AnyRequest::Kernels(request) => encode(request, kernels(capture, request.limit, request.has_points)?),
+        AnyRequest::DrawCosts(request) => encode(request, draw_costs(capture, request.limit)?),
+        AnyRequest::Frames(request) => {
+            encode(request, frames(capture, request.range, &request.app, request.limit)?)
+        }
+        AnyRequest::Frame(request) => {
+            encode(request, frame_details(capture, [request.event.as_ref(), request.otherwise.as_ref()])?)
+        }
         AnyRequest::Draws(request) => {
             encode(request, draws(capture, &request.counters, request.sort, request.descends, request.limit)?)
         }

@@ -87,7 +87,7 @@ impl Sums {
         let mut calls = derived.operator_calls(capture);
         for group in derived.operator_groups(capture).iter() {
             let group = group?;
-            let longest_dur = calls.by_slice_id(group.slice_id)?.map_or(0, |call| call.gpu_dur);
+            let longest_dur = calls.by_id(group.slice_id)?.map_or(0, |call| call.gpu_dur);
             let all = Calls {
                 count: group.count as u64,
                 share: group.count as f64,

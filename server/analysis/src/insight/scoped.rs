@@ -6,9 +6,9 @@ use std::ops::Range;
 use tracedock_capture::{
     ALL_TIME, Capture, Content, KindSet, Result, Slice, SliceKind, SliceReader, StringId, TrackId,
 };
-use tracedock_shared::TimeRange;
 use tracedock_shared::insight::Scope;
 use tracedock_shared::report::Evidence;
+use tracedock_shared::{TimeRange, Timestamp};
 
 pub fn times_of(range: Option<TimeRange>) -> Range<i64> {
     range.map_or(ALL_TIME, |range| range.start.0..range.end.0.max(range.start.0))
@@ -24,6 +24,28 @@ pub fn overlap_of(span: Range<i64>, times: &Range<i64>) -> i64 {
 
 pub fn place_of(slice_id: u64, slices: &mut SliceReader) -> Result<Option<Evidence>> {
     slices.by_id(slice_id)?.map(|slice| slices.place(slice)).transpose()
+}
+
+/// A draw or dispatch: its slice, or else its bar in the chart of the first counter that it has.
+pub fn place_of_sample(capture: &Capture, sample: u64, slice_id: Option<u64>) -> Result<Evidence> {
+    if let Some(place) = slice_id.map_or(Ok(None), |id| place_of(id, &mut capture.slices()))? {
+        return Ok(Evidence { sample: Some(sample as i64), ..place });
+    }
+    let manifest = capture.manifest();
+    let mut measured: Vec<_> = manifest
+        .track_ids()
+        .filter(|id| matches!(manifest.track(*id).content, Content::Measurement(_)))
+        .collect();
+    measured.sort_by_key(|id| manifest.track(*id).order);
+    let mut place = Evidence { sample: Some(sample as i64), ..Evidence::default() };
+    for id in measured {
+        if capture.counter(id).value_of_sample(sample)?.is_some() {
+            let track_key = Some(manifest.track(id).key.clone());
+            place = Evidence { track_key, lane: Some(0), ts: Some(Timestamp(sample as i64)), ..place };
+            break;
+        }
+    }
+    Ok(place)
 }
 
 /// Keeps the first `limit` items, and returns how many are left off.

@@ -19,7 +19,7 @@ pub const BUILTIN_PACKS: [(&str, &str); 12] = [
     pack!("gpa"),
     pack!("rgp"),
     pack!("clintercept"),
-    pack!("advice"),
+    pack!("advice" + "advice-counters" + "advice-mobile"),
 ];
 
 pub fn builtin(name: &str) -> Option<&'static str> {

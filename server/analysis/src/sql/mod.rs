@@ -1,5 +1,6 @@
 //! One query language: SQLite over the index. Large tables are virtual, small ones plain.
 
+mod bottlenecks;
 mod counters;
 mod derived;
 mod diagnosis;
@@ -54,6 +55,11 @@ static VIRTUAL_TABLES: &[&Definition] = &[
     &diagnosis::REPAIR,
     &diagnosis::ALLOCATION,
     &diagnosis::MEMORY_SUMMARY,
+    &bottlenecks::ROOFLINE,
+    &bottlenecks::KERNEL_SUMMARY,
+    &bottlenecks::DRAW,
+    &bottlenecks::FRAME,
+    &bottlenecks::FRAME_THREAD,
     &impossible_times::IMPOSSIBLE_TIME,
     &relations::LOG_LINE,
 ];

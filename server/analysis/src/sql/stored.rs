@@ -12,9 +12,18 @@ pub struct Reader<'a> {
     pub slices: SliceReader<'a>,
     pub derived: Derived,
     pub groups: Rows<OperatorGroup>,
+    sentence: String,
 }
 
-pub type ReadCell<T> = for<'a> fn(&mut Reader<'a>, &T) -> Result<ValueRef<'a>>;
+impl Reader<'_> {
+    /// For a text that is made for one cell.
+    pub fn sentence(&mut self, text: String) -> ValueRef<'_> {
+        self.sentence = text;
+        self.sentence.as_str().into()
+    }
+}
+
+pub type ReadCell<T> = for<'a, 'r> fn(&'r mut Reader<'a>, &T) -> Result<ValueRef<'r>>;
 
 /// Declares a table as its columns, each with how it is read. `order` is `Key` or `Ordered` if the stored rows are sorted
 /// by the first column.
@@ -71,7 +80,10 @@ impl<T> Scan for StoredScan<'_, T> {
                 let derived = Derived::of(capture)?;
                 let rows = (self.load)(&derived, capture);
                 let groups = derived.operator_groups(capture);
-                self.opened.insert((Reader { capture, slices: capture.slices(), derived, groups }, rows))
+                self.opened.insert((
+                    Reader { capture, slices: capture.slices(), derived, groups, sentence: String::new() },
+                    rows,
+                ))
             }
         };
         // Only a sorted table is given constraints.

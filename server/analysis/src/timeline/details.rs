@@ -3,12 +3,15 @@
 use super::labels::{self, Labels};
 use super::relatives::related;
 use super::titles::Titles;
-use super::work_facts::work_facts;
-use tracedock_capture::{Capture, Content, CounterSpec, Extent, NoteKind, Result, Slice, SliceKind, TrackId};
+use super::work_facts::{sample_facts, work_facts};
+use tracedock_capture::{
+    Capture, Content, CounterSpec, Extent, NoteKind, Result, Role, Slice, SliceKind, TrackId,
+};
+use tracedock_derive::Derived;
 use tracedock_shared::EventRef;
 use tracedock_shared::Timestamp;
 use tracedock_shared::insight::Label;
-use tracedock_shared::timeline::{EventDetails, STACK_SAMPLE, SpanDetails};
+use tracedock_shared::timeline::{EventDetails, FRAME, STACK_SAMPLE, SpanDetails};
 use tracedock_shared::units;
 
 /// The slice's typed attributes and what is derived for it, each with its title.
@@ -94,6 +97,9 @@ fn sample_details(
         notes.iter().filter(move |note| note.kind == kind).map(|note| (note.title.clone(), note.text.clone()))
     };
     let description = spec.description.iter().map(|text| ("description".to_owned(), text.clone()));
+    let facts =
+        if is_measured { sample_facts(capture, &Derived::of(capture)?, ts as u64)? } else { Vec::new() };
+    let facts = facts.into_iter().filter_map(|(title, value)| Some((title.to_owned(), value?)));
     Ok(Some(EventDetails {
         at: EventRef { track: track.key.clone(), lane: 0, ts: Timestamp(ts) },
         label: match sample_name {
@@ -104,7 +110,7 @@ fn sample_details(
         span: None,
         value: Some(value).filter(|value| value.is_finite()),
         unit: spec.unit.clone(),
-        args: description.chain(notes_of(NoteKind::Fact)).collect(),
+        args: facts.chain(description).chain(notes_of(NoteKind::Fact)).collect(),
         advice: notes_of(NoteKind::Advice).collect(),
         related: Vec::new(),
     }))
@@ -119,7 +125,7 @@ pub fn slice_details(capture: &Capture, shown: Slice) -> Result<EventDetails> {
         Content::Idle => ("gap", Vec::new(), None),
         _ => {
             let args = capture.args(&slice)?.into_iter().map(|arg| (arg.key, arg.value.to_string()));
-            (slice.kind.as_str(), args.collect(), category)
+            (if slice.role == Role::AppFrame { FRAME } else { slice.kind.as_str() }, args.collect(), category)
         }
     };
     // The rows of other tracks keep something else in place of arguments.

@@ -1,8 +1,9 @@
 //! Makes the names of kernels and gaps fit to read.
 
+use crate::reasons::frame_color;
 use std::borrow::Cow;
 use std::fmt;
-use tracedock_capture::{Capture, Content, Result, Slice, SliceKind, StringId};
+use tracedock_capture::{Capture, Content, Jank, Result, Slice, SliceKind, StringId};
 use tracedock_derive::{Category, Cause, Derived};
 use tracedock_shared::color::color_of_name;
 use tracedock_shared::insight::Label;
@@ -41,6 +42,10 @@ impl Labels for Capture {
     fn slice_label(&self, slice: &Slice) -> Result<Label> {
         match self.manifest().track(self.track_of(slice)).content {
             Content::Idle => self.gap_label(slice.name),
+            Content::Slices(_) if slice.role.is_actual_frame() => {
+                let jank = self.attributes(slice)?.jank.unwrap_or(Jank::Unspecified);
+                Ok(Label { color: frame_color(jank), ..self.label(slice.name, slice.kind)? })
+            }
             _ => self.label(slice.name, slice.kind),
         }
     }

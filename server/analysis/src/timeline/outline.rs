@@ -11,6 +11,7 @@ use tracedock_capture::{
     Capture, Content, CounterSummary, GpuId, Issue, Manifest, Owner, Process, ProcessId, SliceKind, Source,
     TrackId,
 };
+use tracedock_derive::Derived;
 use tracedock_shared::text::natural_order;
 use tracedock_shared::timeline::{self, CounterInfo, CounterStats, Group, ImportIssue, LaneId, Outline};
 
@@ -105,11 +106,19 @@ fn kinds(capture: &Capture) -> Vec<String> {
     };
     let has_sched =
         capture.manifest().tracks.iter().any(|track| track.content == Content::Sched { idle: false });
+    let derived = Derived::of(capture).unwrap_or_default();
+    let others = [
+        ("sched", has_sched),
+        ("dispatch", derived.kernels(capture).count() > 0),
+        ("draw", derived.draws(capture).count() > 0),
+        ("frame", derived.frames(capture).count() > 0),
+        ("serialised", derived.is_serialised(capture).unwrap_or(false)),
+    ];
     SliceKind::ALL
         .into_iter()
         .filter(has)
         .map(SliceKind::as_str)
-        .chain(has_sched.then_some("sched"))
+        .chain(others.into_iter().filter(|(_, is_there)| *is_there).map(|(kind, _)| kind))
         .map(str::to_owned)
         .collect()
 }
@@ -288,7 +297,11 @@ fn outline_track(capture: &Capture, id: TrackId) -> timeline::Track {
     let stats = Some(CounterStats { min, max, mean: track.samples.mean() });
     let counter = track.content.counter().map(|spec| CounterInfo {
         unit: spec.unit.clone(),
-        description: spec.description.clone(),
+        description: spec.description.clone().or_else(|| spec.block_description.clone()),
+        block: spec.block.clone(),
+        is_key: spec.is_key,
+        instance_of: spec.instance_of.clone(),
+        formula: None,
         looks_backwards: spec.looks_backwards,
         stats: stats.filter(|stats| count > 0 && stats.mean.is_finite()),
     });

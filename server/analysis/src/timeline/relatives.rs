@@ -47,7 +47,7 @@ fn through_flows(capture: &Capture, slice: &Slice) -> Result<Vec<(Relation, Slic
         found.extend(operator_around(&inside, &mut slices)?.map(|operator| (Relation::Operator, operator)));
     }
     if slice.role == Role::Collective
-        && let Some(collective) = Derived::of(capture)?.collectives(capture).by_slice_id(slice.id)?
+        && let Some(collective) = Derived::of(capture)?.collectives(capture).by_id(slice.id)?
         && let Some(last) = collective.last_slice_id.filter(|last| *last != slice.id)
     {
         found.extend(slices.by_id(last)?.map(|kernel| (Relation::LastRank, kernel)));

@@ -3,10 +3,11 @@
 use super::labels::Labels;
 use super::outline::outline;
 use super::pattern::Pattern;
+use crate::reasons::{frame_cause, frame_color};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::OnceLock;
-use tracedock_capture::{Capture, Lane, Owner, Result, SliceKind, StringId, TileLabels};
+use tracedock_capture::{Attributes, Capture, Jank, Lane, Owner, Result, SliceKind, StringId, TileLabels};
 use tracedock_shared::color::color_of_name;
 use tracedock_shared::text::shortened;
 use tracedock_shared::tile::{TileBatch, TileKey};
@@ -97,5 +98,18 @@ impl TileLabels for Timeline {
 
     fn color(&self, name: Option<StringId>) -> Result<u8> {
         Ok(color_of_name(self.capture.name(name)?))
+    }
+
+    fn frame_label(&self, name: Option<StringId>, attributes: &Attributes) -> Result<(Rc<str>, u8)> {
+        let jank = attributes.jank.unwrap_or(Jank::Idle);
+        let mut text = self.capture.name(name)?.to_owned();
+        if jank.is_late() {
+            text += &format!(" · {}", frame_cause(jank, self.capture.name(attributes.jank_type)?));
+        }
+        Ok((text.into(), frame_color(jank)))
+    }
+
+    fn frame_color(&self, jank: Jank) -> u8 {
+        frame_color(jank)
     }
 }

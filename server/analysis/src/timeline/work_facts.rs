@@ -1,9 +1,10 @@
-//! What the derived tables say about one kernel, copy or operator.
+//! What the derived tables say about one kernel, copy, operator or draw.
 
 use super::labels::category_title;
 use crate::rates::{Rate, Throughput};
+use crate::reasons::{bound_title, draw_reason, flop_rate, per_second, stage_title};
 use tracedock_capture::{Capture, Result, Role, Slice, SliceKind};
-use tracedock_derive::{Classifier, Collective, Derived, OperatorCall, OperatorGroup};
+use tracedock_derive::{Classifier, Collective, Derived, Measurements, OperatorCall, OperatorGroup};
 use tracedock_shared::units;
 
 /// Titles, each with its value if that is known.
@@ -21,7 +22,7 @@ pub fn work_facts(capture: &Capture, slice: &Slice) -> Result<Facts> {
     }
     let group = classifier.launcher(slice)?.map(|(_, group)| group);
     let mut facts = Vec::new();
-    if let Some(collective) = derived.collectives(capture).by_slice_id(slice.id)? {
+    if let Some(collective) = derived.collectives(capture).by_id(slice.id)? {
         facts = of_collective(&collective);
     } else if let Some(group) = group {
         for (title, text) in [("Shapes", group.shapes), ("Type", group.data_type)] {
@@ -31,8 +32,38 @@ pub fn work_facts(capture: &Capture, slice: &Slice) -> Result<Facts> {
     if slice.kind == SliceKind::Kernel {
         let category = classifier.category(slice, group.as_ref())?;
         facts.push(("Category", Some(category_title(category).to_owned())));
+        if let Some(dispatch) = derived.dispatch_slices(capture).by_id(slice.id)? {
+            facts.extend(sample_facts(capture, &derived, dispatch.sample)?);
+        }
     }
     Ok(facts)
+}
+
+/// What the counters of a draw or dispatch come to.
+pub fn sample_facts(capture: &Capture, derived: &Derived, sample: u64) -> Result<Facts> {
+    if let Some(draw) = derived.draws(capture).by_id(sample)? {
+        let reason = draw_reason(capture, &Measurements::new(capture)?, &draw)?;
+        return Ok(vec![
+            ("GPU time", draw.dur.map(|dur| units::duration(dur as f64))),
+            ("Limited by", draw.limit.map(|stage| format!("{} ({reason})", stage_title(Some(stage))))),
+        ]);
+    }
+    let Some(dispatch) = derived.roofline(capture).by_id(sample)? else { return Ok(Vec::new()) };
+    let percent = |value: Option<f64>| value.map(|value| units::quantity(value, Some("%")));
+    let with_rate = |amount: Option<f64>, total: fn(f64) -> String, rate: fn(f64) -> String| {
+        let at = per_second(amount, dispatch.dur).map(|per_second| format!(", at {}", rate(per_second)));
+        Some(total(amount?) + &at.unwrap_or_default())
+    };
+    Ok(vec![
+        ("Bound", dispatch.bound.map(|bound| bound_title(bound).to_owned())),
+        ("FLOPs", with_rate(dispatch.flops, |flops| units::quantity(flops, None), flop_rate)),
+        ("Of the compute peak", percent(dispatch.compute_share.map(|share| 100.0 * share))),
+        ("Bytes", with_rate(dispatch.bytes, units::size, bandwidth)),
+        ("Of the memory peak", percent(dispatch.memory_share.map(|share| 100.0 * share))),
+        ("L1 hits", percent(dispatch.l1_hits)),
+        ("L2 hits", percent(dispatch.l2_hits)),
+        ("Occupancy", percent(dispatch.occupancy)),
+    ])
 }
 
 fn bandwidth(bytes_per_second: f64) -> String {

@@ -1,6 +1,7 @@
 //! Each bottleneck is planted in a synthetic program. Its finding must name it, and predict the run of the repaired twin.
 
-use crate::builtin_packs::prove;
+use crate::builtin_packs::prove_with_several;
+use crate::{bottlenecks, frames};
 use crate::{check, sql_over};
 use tracedock_analysis::rules;
 use tracedock_shared::report::{RuleResult, Status, Verdict};
@@ -8,6 +9,7 @@ use tracedock_testkit::Bottleneck::{
     self, Fp32, Fragmented, Leak, OddVocabulary, PageableCopy, Recompile, SlowHost, SlowLoader, SlowStep,
     Synchronises, TinyKernels, Unfused,
 };
+use tracedock_testkit::counters::{DRAWS, GEMM, TRIAD, two_passes};
 use tracedock_testkit::{Recorder, Trace, job, parallel_program, program};
 
 fn results(bytes: impl AsRef<[u8]>) -> Vec<RuleResult> {
@@ -62,7 +64,10 @@ fn each_rule_passes_a_sound_job_and_fails_on_its_bottleneck() {
         ("communication-is-hidden", parallel_program(&[&[], &[]], 2000.0), "such as allreduce hold the run up for 12 ms"),
         ("no-straggler", parallel_program(&[&[], &[Fp32]], 50.0), "Rank 0 waits 30 ms a step for rank 1, whose own kernels take longer"),
     ]);
-    prove("advice", parallel_program(&[&[], &[]], 50.0), cases);
+    cases.extend(bottlenecks::failing_cases().into_iter().chain(frames::failing_cases()));
+    let healthy =
+        [parallel_program(&[&[], &[]], 50.0), two_passes(&[TRIAD, GEMM]), DRAWS.into(), frames::healthy()];
+    prove_with_several("advice", &healthy.each_ref().map(Vec::as_slice), cases);
 }
 
 #[test]

@@ -14,11 +14,20 @@ pub type Case = (&'static str, Vec<u8>, &'static str);
 
 /// `healthy` passes every rule of the pack.
 pub fn prove(pack: &str, healthy: impl AsRef<[u8]>, cases: Vec<Case>) {
+    prove_with_several(pack, &[healthy.as_ref()], cases);
+}
+
+/// For a pack whose rules are for different kinds of capture: each rule passes on one of `healthy`, and fails on none.
+pub fn prove_with_several(pack: &str, healthy: &[&[u8]], cases: Vec<Case>) {
     let text = builtin(pack).unwrap();
-    let report = check(&sql_over(healthy), text, true);
-    assert!(report.results.iter().all(|result| result.status == Status::Pass), "{report:#?}");
+    let results: Vec<_> =
+        healthy.iter().flat_map(|bytes| check(&sql_over(bytes), text, true).results).collect();
+    for result in &results {
+        let passes = results.iter().any(|other| other.rule == result.rule && other.status == Status::Pass);
+        assert!(passes && !result.is_finding(), "{result:#?}");
+    }
     for rule in Pack::parse(pack, text).unwrap().rule_ids() {
-        let only_informs = rule == "what-bounds-the-run";
+        let only_informs = rule.starts_with("what-");
         assert!(
             only_informs || cases.iter().any(|case| case.0.split('/').next() == Some(rule)),
             "{pack}/{rule} has no failing case"

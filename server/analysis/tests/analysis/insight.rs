@@ -227,8 +227,9 @@ fn a_mean_weighs_each_value_by_how_long_it_held() {
         format!(r#"{{"ph": "C", "name": "load", "pid": 1, "ts": {ts}, "args": {{"v": {value}}}}}"#)
     };
     let held = indexed(pytorch([(0, 10), (90, 110), (100, 0)].map(sample))).unwrap();
-    let statistics =
-        |capture, range| insight::counters(capture, &Scope { range, tracks: Vec::new() }).unwrap().remove(0);
+    let statistics = |capture, range| {
+        insight::counters(capture, &Scope { range, tracks: Vec::new() }, &[]).unwrap().remove(0)
+    };
     let area = statistics(&held, us(80, 100));
     assert_eq!((area.mean, area.overall_mean, area.max), (60.0, 20.0, 110.0));
 

@@ -2,6 +2,7 @@
 
 mod advice;
 mod agreement;
+mod bottlenecks;
 mod builtin_packs;
 mod captures;
 mod compare;
@@ -9,6 +10,7 @@ mod compare_guards;
 mod compare_operators;
 mod diagnosis;
 mod engine;
+mod frames;
 mod insight;
 mod integrity;
 mod missing_captures;

@@ -7,6 +7,7 @@ mod body;
 mod captures;
 mod compare;
 mod cookie;
+mod derived_counters;
 mod endpoint;
 mod framing;
 mod lowest_rate;

@@ -5,8 +5,8 @@ use super::endpoint::Access::{
 };
 use super::endpoint::{Body, Entry, Header, json, on};
 use super::{
-    admin, assets, captures, compare, openapi, operation, packs, projects, session, sharing, summary, tus,
-    unfurl, upload, viewer,
+    admin, assets, captures, compare, derived_counters, openapi, operation, packs, projects, session,
+    sharing, summary, tus, unfurl, upload, viewer,
 };
 use crate::summary::Summary;
 use tracedock_shared::api::{self, List};
@@ -99,6 +99,10 @@ let link = json::<api::Link>();
         on("POST captures/{id}/shares", Capture(Member), sharing::add_share, "Make a share link")
             .takes(json::<team::NewShare>()).answers(201, json::<team::Share>()).logs("share.add"),
         on("DELETE captures/{id}/shares/{share}", Capture(Member), sharing::revoke_share, "Revoke a share link").logs("share.revoke"),
+        on("GET projects/{project}/counters", Project(Viewer), derived_counters::list, "List the derived counters").gives(json::<List<api::DerivedCounter>>()),
+        on("POST projects/{project}/counters", Project(Member), derived_counters::add, "Add a derived counter")
+            .takes(json::<api::DerivedCounter>()).answers(201, json::<api::DerivedCounter>()).logs("counter.add"),
+        on("DELETE projects/{project}/counters/{name}", Project(Member), derived_counters::delete, "Remove a derived counter").logs("counter.delete"),
         on("GET projects/{project}/layouts", Project(Viewer), sharing::layouts, "List the saved layouts").gives(json::<List<api::SavedLayout>>()),
         on("PUT projects/{project}/layouts/{name}", Project(Member), sharing::save_layout, "Save a layout").takes(layout).gives(layout).logs("layout.save"),
         on("DELETE projects/{project}/layouts/{name}", Project(Member), sharing::delete_layout, "Delete a layout").logs("layout.delete"),

@@ -127,3 +127,20 @@ fn no_command_line_and_no_environment_is_in_what_a_share_link_opens() {
         assert!(seen.contains(kept) && !seen.contains("hunter2"), "{seen}");
     }
 }
+
+#[test]
+fn a_project_keeps_derived_counters_and_none_replaces_another() {
+    let server = Server::start(&[]);
+    let path = "/projects/default/counters";
+    let add = |name: &str, formula: &str| {
+        server.api("POST", path, json!({"name": name, "formula": formula}).to_string())
+    };
+
+    assert_eq!(add("hit rate", "hits / (hits + misses)").status, 201);
+    assert_eq!(add("hit rate", "hits").status, 409);
+    assert!(add("broken", "hits +").text().contains("a counter or a number is missing at its end"));
+
+    assert_eq!(server.listed(path, "formula"), "hits / (hits + misses)");
+    assert_eq!(server.api("DELETE", &format!("{path}/hit%20rate"), "").status, 204);
+    assert_eq!(server.listed(path, "name"), "");
+}

@@ -7,7 +7,7 @@ use crate::issue::{IssueKind, Issues, Position};
 use crate::manifest::{COMMON_SEGMENT, Manifest, segment_path};
 use crate::model::{
     Content, Gpu, GpuId, Host, HostId, MetadataValue, Nesting, Owner, Process, ProcessGroup, ProcessId,
-    SliceKind, Source, SourceId, Thread, ThreadId, Track, TrackId,
+    SampleKind, SliceKind, Source, SourceId, Thread, ThreadId, Track, TrackId,
 };
 use crate::notes::{LastNote, Note};
 use crate::progress::{Counts, Progress};
@@ -39,6 +39,14 @@ pub struct TrackState {
     pub sorts_ties: bool,
 }
 
+/// A draw or dispatch, before it has a slice.
+#[derive(Default)]
+pub struct NewSample {
+    pub name: Option<StringId>,
+    pub(crate) last_note: LastNote,
+    pub frame: Option<(StringId, Option<StringId>)>,
+}
+
 pub struct CaptureBuilder {
     /// Collects the arguments of the next event.
     pub args: ArgsWriter,
@@ -63,7 +71,7 @@ pub struct CaptureBuilder {
     pub(super) last_slice: Option<(TrackId, i64, i64)>,
     pub(super) link_count: i64,
     pub(super) other_times: HashMap<SourceId, (i64, i64)>,
-    pub(super) samples: Vec<(Option<StringId>, LastNote)>,
+    pub(super) samples: Vec<NewSample>,
     pub(super) log: TableWriter<4>,
     pub(super) role_of_name: RoleOfName,
     /// For each name, what `role_of_name` last said, and for which kind.
@@ -130,6 +138,7 @@ impl CaptureBuilder {
             size,
             shift_ns: 0,
             samples: 0..0,
+            sample_kind: SampleKind::default(),
         });
         self.source
     }
@@ -291,6 +300,8 @@ impl CaptureBuilder {
         self.manifest.gpus.push(Gpu {
             number,
             name: None,
+            architecture: None,
+            compute_units: None,
             memory_bytes: None,
             rank: None,
             host: None,
@@ -373,7 +384,7 @@ impl CaptureBuilder {
     /// A draw or dispatch. Returns its number.
     pub fn add_sample(&mut self, name: Option<StringId>) -> u64 {
         let number = self.samples.len() as u64;
-        self.samples.push((name, LastNote::default()));
+        self.samples.push(NewSample { name, ..NewSample::default() });
         if let Some(source) = self.manifest.sources.get_mut(self.source.index()) {
             let first = if source.samples.is_empty() { number } else { source.samples.start };
             source.samples = first..number + 1;
@@ -383,7 +394,17 @@ impl CaptureBuilder {
 
     /// `sample` is what `add_sample` returned.
     pub fn add_note(&mut self, sample: u64, note: &Note) {
-        self.samples[sample as usize].1.append(note, &mut self.args.segment);
+        self.samples[sample as usize].last_note.append(note, &mut self.args.segment);
+    }
+
+    /// Says which frame a draw is in, and what it is called in each frame.
+    pub fn set_frame(&mut self, sample: u64, frame: StringId, name_in_frame: Option<StringId>) {
+        self.samples[sample as usize].frame = Some((frame, name_in_frame));
+    }
+
+    /// For the current source. By default its samples are dispatches.
+    pub fn set_sample_kind(&mut self, kind: SampleKind) {
+        self.manifest.sources[self.source.index()].sample_kind = kind;
     }
 
     pub fn add_log_line(&mut self, line: u64, ts: Option<i64>, text: &str) {

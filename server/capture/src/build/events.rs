@@ -10,6 +10,7 @@ use crate::model::{SliceKind, ThreadId, TrackId};
 use crate::role::Role;
 use crate::stacks::{CallSiteId, Unwinding};
 use crate::strings::StringId;
+use std::ops::Range;
 use tracedock_shared::Timestamp;
 use tracedock_shared::text::shortened;
 
@@ -23,6 +24,8 @@ const UNTIMED_WORK: IssueKind =
 /// Clocks that disagree put an end before its start by less than this.
 const MAX_CLOCK_ERROR_NS: i64 = 1_000_000;
 const MAX_NAME_IN_ISSUE: usize = 160;
+/// About two seconds, which is as much as fits beside a thread in one cell.
+const MAX_RUNNABLE_NS: i64 = i32::MAX as i64 - 1;
 
 /// What a slice is, apart from where and when.
 #[derive(Debug, Clone, Copy, Default)]
@@ -84,18 +87,22 @@ impl CaptureBuilder {
     }
 
     /// A time in which a thread ran on a CPU. With no `end_state` the slice never ended, and is drawn up to `end`.
+    /// `runnable_since` is when the thread began to wait for a CPU.
     pub fn sched(
         &mut self,
         track: TrackId,
-        start: i64,
-        end: i64,
+        Range { start, end }: Range<i64>,
         thread: ThreadId,
+        runnable_since: Option<i64>,
         end_state: Option<StringId>,
     ) {
         let name = self.manifest.threads[thread.index()].name.as_deref().unwrap_or("Thread");
         let name = Some(self.strings.intern(name.as_bytes()));
-        // The thread takes the place of the arguments, which such a slice does not have.
-        let event = Event { name, category: end_state, args: ArgsId(thread.0.into()), ..Event::default() };
+        // The thread and its wait take the place of the arguments, which such a slice does not have.
+        let wait =
+            runnable_since.map_or(0, |since| start.saturating_sub(since).clamp(0, MAX_RUNNABLE_NS) + 1);
+        let args = ArgsId(wait << u32::BITS | i64::from(thread.0));
+        let event = Event { name, category: end_state, args, ..Event::default() };
         let flags = if end_state.is_some() { 0 } else { UNENDED };
         if self.is_storable(end) {
             self.push_slice_event(track, start, COMPLETE, flags, end.saturating_sub(start).max(0), event);

@@ -84,7 +84,12 @@ impl CaptureBuilder {
         let mut samples: Vec<_> = self
             .samples
             .iter()
-            .map(|(name, last_note)| [StringId::to_cell(*name), -1, last_note.0])
+            .map(|sample| {
+                let (frame, name_in_frame) = sample.frame.unzip();
+                let [name, frame, name_in_frame] =
+                    [sample.name, frame, name_in_frame.flatten()].map(StringId::to_cell);
+                [name, -1, sample.last_note.0, frame, name_in_frame]
+            })
             .collect();
         let first_id = |track: usize, layer: usize, depth: usize| {
             manifest.lanes[manifest.tracks[track].lanes.start + layer_starts[track][layer] + depth].first_id

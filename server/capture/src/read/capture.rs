@@ -1,7 +1,7 @@
 //! An open index: its manifest, its strings and its small tables.
 
 use super::slice::Slice;
-use crate::args::{self, Arg};
+use crate::args::{self, Arg, ArgsId};
 use crate::attributes::Attributes;
 use crate::manifest::{COMMON_SEGMENT, Manifest, segment_path};
 use crate::model::{Content, SliceKind, TrackId};
@@ -44,6 +44,10 @@ pub struct NameSummary {
 pub struct Sample {
     pub name: Option<StringId>,
     pub slice_id: Option<u64>,
+    /// The frame of a draw, as the file writes it.
+    pub frame: Option<StringId>,
+    /// Its name without its frame, which is the same for that draw in every frame.
+    pub name_in_frame: Option<StringId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -69,6 +73,16 @@ impl CounterReader {
 
     pub fn first_row_from(&mut self, ts: i64) -> Result<u64> {
         self.0.lower_bound(ts)
+    }
+
+    /// What was measured for a draw or dispatch, if that is a number.
+    pub fn value_of_sample(&mut self, sample: u64) -> Result<Option<f64>> {
+        let row = self.first_row_from(sample as i64)?;
+        if row == self.rows() {
+            return Ok(None);
+        }
+        let (own, value) = self.at(row)?;
+        Ok(if own == sample as i64 && value.is_finite() { Some(value) } else { None })
     }
 }
 
@@ -139,9 +153,13 @@ impl Capture {
     }
 
     pub fn attributes(&self, slice: &Slice) -> Result<Attributes> {
+        self.attributes_in(&slice.args)
+    }
+
+    pub(super) fn attributes_in(&self, sets: &[ArgsId]) -> Result<Attributes> {
         let mut attributes = Attributes::default();
-        for set in slice.args {
-            args::unpack_attributes(self.common(), set, &mut attributes)?;
+        for set in sets {
+            args::unpack_attributes(self.common(), *set, &mut attributes)?;
         }
         Ok(attributes)
     }
@@ -192,12 +210,14 @@ impl Capture {
     }
 
     pub fn sample(&self, sample: u64) -> Result<Sample> {
-        let [name, slice, _] = self.table(self.manifest.samples).row(sample)?;
-        Ok(Sample { name: StringId::from_cell(name), slice_id: u64::try_from(slice).ok() })
+        let [name, slice, _, frame, name_in_frame] = self.table(self.manifest.samples).row(sample)?;
+        let [name, frame, name_in_frame] = [name, frame, name_in_frame].map(StringId::from_cell);
+        let name_in_frame = if frame.is_some() { name_in_frame } else { name };
+        Ok(Sample { name, slice_id: u64::try_from(slice).ok(), frame, name_in_frame })
     }
 
     pub fn notes(&self, sample: u64) -> Result<Vec<Note>> {
-        let [_, _, last_note] = self.table(self.manifest.samples).row(sample)?;
+        let [_, _, last_note, _, _] = self.table(self.manifest.samples).row(sample)?;
         LastNote(last_note).read_all(self.common())
     }
 

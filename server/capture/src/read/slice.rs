@@ -41,4 +41,10 @@ impl Slice {
     pub fn scheduled_thread(&self) -> ThreadId {
         ThreadId(self.args[0].0 as u32)
     }
+
+    /// In a lane of `Content::Sched`, how long the thread had waited for a CPU, where that was recorded.
+    pub fn runnable_dur(&self) -> Option<i64> {
+        let cell = self.args[0].0 >> u32::BITS;
+        if cell > 0 { Some(cell - 1) } else { None }
+    }
 }

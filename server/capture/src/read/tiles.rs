@@ -2,9 +2,13 @@
 
 use super::capture::Capture;
 use super::query::SliceQuery;
+use crate::args::ArgsId;
+use crate::attributes::Attributes;
+use crate::jank::Jank;
 use crate::manifest::Lane;
-use crate::manifest::slice_column::{COUNT, DUR, FLAGS, NAME, TS, UNENDED};
+use crate::manifest::slice_column::{ARGS, COUNT, DUR, FLAGS, NAME, TS, UNENDED};
 use crate::model::{Content, SliceKind};
+use crate::role::Role;
 use crate::strings::StringId;
 use foldhash::HashMap;
 use std::ops::Range;
@@ -18,6 +22,9 @@ pub trait TileLabels {
     /// The text and the colour.
     fn label(&self, name: Option<StringId>, kind: SliceKind, is_gap: bool) -> Result<(Rc<str>, u8)>;
     fn color(&self, name: Option<StringId>) -> Result<u8>;
+    /// The same for a frame, which is shown by how it reached the display.
+    fn frame_label(&self, name: Option<StringId>, attributes: &Attributes) -> Result<(Rc<str>, u8)>;
+    fn frame_color(&self, jank: Jank) -> u8;
 }
 
 /// The rows that start in one bucket of a tile.
@@ -184,6 +191,8 @@ impl Capture {
             items.push(self.slice_item(before, origin, names)?);
         }
         let width = 1_i64 << key.level;
+        let has_frames =
+            Role::ALL.into_iter().any(|role| role.is_in_frame_timeline() && lane.roles.contains(role));
         for Bucket { start, mut rows, mut summary } in buckets {
             // A lane has no overlaps, so only a bucket's last slice can be longer than the bucket.
             let long = (summary.longest >= width).then(|| table.row(rows.end - 1)).transpose()?;
@@ -197,17 +206,27 @@ impl Capture {
                 1 => items.push(self.slice_item(table.row(rows.start)?, origin, names)?),
                 count => {
                     let busy = (summary.busy as f64 / width as f64 * 255.0).round() as u8;
-                    items.push(SliceItem::Many {
-                        start,
-                        count,
-                        busy,
-                        color: self.color(summary.longest_name, names)?,
-                    });
+                    let color = if has_frames {
+                        names.labels.frame_color(self.worst_jank(&mut table, rows)?)
+                    } else {
+                        self.color(summary.longest_name, names)?
+                    };
+                    items.push(SliceItem::Many { start, count, busy, color });
                 }
             }
             items.extend(long.map(|long| self.slice_item(long, origin, names)).transpose()?);
         }
         Ok(Tile::Slices(items))
+    }
+
+    /// One late frame must show among any number of others.
+    fn worst_jank(&self, table: &mut Table<COUNT>, rows: Range<u64>) -> Result<Jank> {
+        let mut worst = Jank::OnTime;
+        for row in rows {
+            let jank = self.attributes_in(&[ArgsId(table.value(row, ARGS[0])?)])?.jank;
+            worst = worst.max(jank.unwrap_or(Jank::Idle));
+        }
+        Ok(worst)
     }
 
     fn color(&self, name: i64, names: &mut Names) -> Result<u8> {
@@ -221,10 +240,17 @@ impl Capture {
     fn slice_item(&self, row: [i64; COUNT], origin: i64, names: &mut Names) -> Result<SliceItem> {
         let next_place = names.list.len() as u32;
         let kind = SliceKind::from_cell(row[FLAGS]);
-        let name = *names.places.entry((row[NAME], kind, names.is_gap)).or_insert(next_place);
-        if name == next_place {
-            names.list.push(names.labels.label(StringId::from_cell(row[NAME]), kind, names.is_gap)?);
-        }
+        let name_id = StringId::from_cell(row[NAME]);
+        let name = if Role::from_flags(row[FLAGS]).is_in_frame_timeline() {
+            names.list.push(names.labels.frame_label(name_id, &self.attributes_in(&[ArgsId(row[ARGS[0]])])?)?);
+            next_place
+        } else {
+            let place = *names.places.entry((row[NAME], kind, names.is_gap)).or_insert(next_place);
+            if place == next_place {
+                names.list.push(names.labels.label(name_id, kind, names.is_gap)?);
+            }
+            place
+        };
         Ok(SliceItem::One {
             start: row[TS] - origin,
             dur: row[DUR],

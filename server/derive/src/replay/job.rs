@@ -55,7 +55,7 @@ pub(crate) fn run(
         let mut replay = RankReplay::new(rank, outline, groups, times.clone());
         visit_sorted(&events.sorted, index, |event: Event| {
             let is_collective = event.category == Category::Communication;
-            let collective = if is_collective { collectives.by_slice_id(event.slice_id)? } else { None };
+            let collective = if is_collective { collectives.by_id(event.slice_id)? } else { None };
             let node =
                 replay.add(&event, collective.and_then(|own| own.wait_dur).unwrap_or(0), &mut context)?;
             if let Some(node) = node

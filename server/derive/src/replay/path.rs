@@ -89,7 +89,7 @@ impl Graph<'_> {
     /// Where a collective waited for another rank: that rank's node, and what to add to its times.
     fn awaited(&mut self, rank: usize, node: &Node) -> Result<Option<(RankNode, i64)>> {
         let (PathCause::Communication, Some(slice_id)) = (node.cause, node.slice_id) else { return Ok(None) };
-        let waited = self.collectives.by_slice_id(slice_id)?.filter(|own| own.wait_dur >= Some(SHORT_GAP_NS));
+        let waited = self.collectives.by_id(slice_id)?.filter(|own| own.wait_dur >= Some(SHORT_GAP_NS));
         let Some(last) = waited.and_then(|own| self.last_kernels.get(&own.last_slice_id?).copied()) else {
             return Ok(None);
         };

@@ -2,7 +2,7 @@
 
 use crate::lines::{self, Lines, number_after};
 use crate::track_registry::TrackRegistry;
-use tracedock_capture::{CaptureBuilder, CounterSpec};
+use tracedock_capture::{CaptureBuilder, CounterSpec, SampleKind};
 
 const ENQUEUES: &str = "Total Enqueues:";
 /// The last cells of a row, with their units. A kernel's name may hold commas.
@@ -30,6 +30,7 @@ fn row(line: &str) -> Option<(&str, Vec<f64>)> {
 /// Its tables become measurements in `measured`, which is absent where a trace has every event.
 pub fn import(lines: Lines, mut measured: Option<&mut TrackRegistry>, builder: &mut CaptureBuilder) {
     let mut side = "host";
+    builder.set_sample_kind(SampleKind::Other);
     lines.for_each(builder, |number, text, builder| {
         builder.add_log_line(number, None, if row(text).is_some() { text } else { text.trim_start() });
         number_after(text, ENQUEUES).inspect(|count| builder.add_metadata("total_enqueues", *count));

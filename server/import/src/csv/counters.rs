@@ -54,11 +54,11 @@ fn measure(
     unit.flatten()
 }
 
-fn sample_name(row: &Row, builder: &mut CaptureBuilder) -> Option<StringId> {
-    let columns = row.shape.roles.iter().zip(&row.shape.headings).zip(&row.cells);
-    let positions = columns
-        .filter(|((role, _), _)| **role == Role::Position)
-        .map(|((_, heading), cell)| format!("{heading} {cell}"));
+/// A draw with no name is named by its position. `skipped` is a column to leave out.
+fn sample_name(row: &Row, skipped: Option<usize>, builder: &mut CaptureBuilder) -> Option<StringId> {
+    let columns = (0..row.shape.roles.len())
+        .filter(|index| row.shape.roles[*index] == Role::Position && Some(*index) != skipped);
+    let positions = columns.map(|index| format!("{} {}", row.shape.headings[index], row.cells[index]));
     let name = match row.text(Role::Name) {
         "" => positions.reduce(|name, part| format!("{name}, {part}"))?,
         name => name.to_owned(),
@@ -79,7 +79,10 @@ struct WideColumn {
     cell_unit: Option<&'static str>,
 }
 
-pub struct Wide(Vec<WideColumn>);
+pub struct Wide {
+    counters: Vec<WideColumn>,
+    frame: Option<usize>,
+}
 
 impl Wide {
     pub fn new(shape: &Shape, measured: &mut TrackRegistry, builder: &mut CaptureBuilder) -> Self {
@@ -94,21 +97,27 @@ impl Wide {
             }
             WideColumn { index, track, cell_unit: None }
         };
-        Self(shape.counter_columns().map(column).collect())
+        let frame = shape.column_named("frame").filter(|index| shape.roles[*index] == Role::Position);
+        Self { counters: shape.counter_columns().map(column).collect(), frame }
     }
 
     pub fn row(&mut self, row: &Row, timeline: &mut Timeline, builder: &mut CaptureBuilder) {
-        if self.0.is_empty() {
+        if self.counters.is_empty() {
             return timeline.dispatch(row, None, builder);
         }
         if row.is_units() {
-            let stated = self.0.iter().filter(|column| !row.cells[column.index].is_empty());
+            let stated = self.counters.iter().filter(|column| !row.cells[column.index].is_empty());
             return stated.for_each(|column| set_unit(column.track, &row.cells[column.index], builder));
         }
-        let name = sample_name(row, builder);
+        let name = sample_name(row, None, builder);
         let sample = builder.add_sample(name);
+        if let Some(column) = self.frame {
+            let frame = builder.intern(&*row.cells[column]);
+            let name_in_frame = sample_name(row, self.frame, builder);
+            builder.set_frame(sample, frame, name_in_frame);
+        }
         timeline.dispatch(row, Some(sample), builder);
-        for column in &mut self.0 {
+        for column in &mut self.counters {
             let heading = &row.shape.headings[column.index];
             match (measure(row, column.index, heading, column.track, sample, builder), column.cell_unit) {
                 (Some(unit), Some(known)) if unit != known => builder.issue_about(MIXED_UNITS, heading, 1),
@@ -141,7 +150,7 @@ impl Long {
             return builder.issue(NO_DISPATCH);
         };
         let sample = *self.samples.entry((row.int(Role::Process), dispatch)).or_insert_with(|| {
-            let name = sample_name(row, builder);
+            let name = sample_name(row, None, builder);
             let sample = builder.add_sample(name);
             timeline.dispatch(row, Some(sample), builder);
             sample

@@ -23,7 +23,7 @@ use crate::window::Window;
 use shape::{Layout, Shape};
 use std::fs::File;
 use timed::SharedState;
-use tracedock_capture::{CaptureBuilder, IssueKind, SourceId};
+use tracedock_capture::{CaptureBuilder, IssueKind, SampleKind, SourceId};
 
 const UNKNOWN_TABLE: IssueKind = IssueKind::warning(
     "unknown_table",
@@ -90,6 +90,11 @@ fn import(window: &mut Window, shape: &Shape, runs: &mut SharedState, context: &
         context.builder.issue(UNKNOWN_TABLE);
     }
     let Context { builder, measured, budget, known, run_of_table, .. } = context;
+    builder.set_sample_kind(match shape.layout {
+        Layout::Graphics => SampleKind::Draw,
+        Layout::Unknown => SampleKind::Other,
+        _ => SampleKind::Dispatch,
+    });
     let mut timeline = runs.timeline(shape, &path, builder);
     timeline.is_repeated = known.repeats.contains_key(&builder.source());
     run_of_table.insert(builder.source(), timeline.run_name.clone());

@@ -18,15 +18,8 @@ use tracedock_capture::{CaptureBuilder, CounterRole, CounterSpec, IssueKind, Not
 const SAMPLED_BYTES: usize = 1 << 20;
 /// Without a line of Nsight Compute's own before it, the header is near the start.
 const MAX_TITLE_LINES: usize = 300;
-/// What an engineer looks at first, by label and by name.
-const LEADING_METRICS: [[&str; 2]; 6] = [
-    ["Duration", "gpu__time_duration.sum"],
-    ["Compute (SM) Throughput", "sm__throughput.avg.pct_of_peak_sustained_elapsed"],
-    ["Memory Throughput", "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed"],
-    ["DRAM Throughput", "gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed"],
-    ["Achieved Occupancy", "sm__warps_active.avg.pct_of_peak_sustained_active"],
-    ["Waves Per SM", "launch__waves_per_multiprocessor"],
-];
+/// The section of metrics that were asked for by name.
+const NO_SECTION: &str = "Command line profiler metrics";
 const GPU_NAME: &str = "device__attribute_display_name";
 
 const NO_LAUNCH: IssueKind = IssueKind::loss("malformed_event", "Rows that name no launch were skipped");
@@ -84,16 +77,13 @@ fn track_for(
         "SM Frequency" | "sm__cycles_elapsed.avg.per_second" => Some(CounterRole::GpuClock),
         _ => None,
     };
-    let spec = CounterSpec { role, ..CounterSpec::in_unit(&unit.name) };
+    let block = Some(section.to_owned()).filter(|section| !section.is_empty() && section != NO_SECTION);
+    let spec = CounterSpec { role, block, ..CounterSpec::in_unit(&unit.name) };
     let track = measured.measurement(builder, name, || spec.clone());
-    let own = builder.track_mut(track);
-    if own.content.counter().is_some_and(|known| known.unit != spec.unit) {
+    if builder.track_mut(track).content.counter().is_some_and(|known| known.unit != spec.unit) {
         let name =
             if section.is_empty() { format!("{name} [{}]", unit.name) } else { format!("{section}: {name}") };
         return measured.measurement(builder, &name, || spec);
-    }
-    if let Some(place) = LEADING_METRICS.iter().position(|names| names.contains(&name)) {
-        own.order = place as i64 - LEADING_METRICS.len() as i64;
     }
     track
 }
@@ -109,6 +99,16 @@ fn nvtx_ranges(cell: &str) -> String {
     let ranges = cell.split('"').skip(1).step_by(2);
     let names = ranges.filter_map(|range| range.rsplitn(7, ':').last());
     names.map(|name| name.trim_start_matches("<default domain>:")).collect::<Vec<_>>().join(" / ")
+}
+
+/// A file has one GPU for each model that it names.
+fn name_gpu(name: &str, builder: &mut CaptureBuilder) {
+    builder.add_metadata("gpu_name", name);
+    let of_file = || builder.manifest().gpus.iter().filter(|gpu| gpu.source == builder.source());
+    if of_file().all(|gpu| gpu.name.as_deref() != Some(name)) {
+        let gpu = builder.add_gpu(of_file().count() as i64);
+        builder.gpu_mut(gpu).name = Some(name.to_owned());
+    }
 }
 
 fn add_launch(row: &Row, builder: &mut CaptureBuilder) -> u64 {
@@ -170,7 +170,7 @@ impl RawPage {
         for (column, track, unit) in &self.metrics {
             builder.measurement(*track, sample, value_of(row, *column, unit));
             if row.shape.headings[*column] == GPU_NAME {
-                builder.add_metadata("gpu_name", &*row.cells[*column]);
+                name_gpu(&row.cells[*column], builder);
             }
         }
     }
@@ -242,7 +242,7 @@ impl DetailsPage {
         let track = if first_section == section {
             track_for(label, section, &unit, measured, builder)
         } else {
-            track_for(&format!("{section}: {label}"), "", &unit, measured, builder)
+            track_for(&format!("{section}: {label}"), section, &unit, measured, builder)
         };
         // In tables that were joined, the ids start again.
         if launch.first_track == Some(track) {
@@ -254,7 +254,7 @@ impl DetailsPage {
         let value_column = row.shape.required_cells() - 1;
         builder.measurement(track, launch.sample, value_of(row, value_column, &unit));
         if label == GPU_NAME {
-            builder.add_metadata("gpu_name", &*row.cells[value_column]);
+            name_gpu(&row.cells[value_column], builder);
         }
     }
 }

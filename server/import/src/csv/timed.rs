@@ -94,17 +94,26 @@ impl SharedState {
         self.agents.insert(run_of(path, false), gpus);
     }
 
-    /// A run with no list of its own takes one from its folder, which is that of its machine.
+    /// A run with no list of its own takes one from its folder, which is that of its machine, or from a folder around it.
     pub fn name_gpus(&self, builder: &mut CaptureBuilder) {
         for (key, run) in &self.runs {
             let of_folder = || self.agents.iter().find(|(other, _)| folder_of(other) == folder_of(key));
-            let Some((_, listed)) = self.agents.get_key_value(key).or_else(of_folder) else { continue };
+            let of_outer_folder = || {
+                self.agents.iter().rfind(|(other, _)| {
+                    other.ends_with('/') && key.starts_with(other.trim_start_matches('/'))
+                })
+            };
+            let listed = self.agents.get_key_value(key).or_else(of_folder).or_else(of_outer_folder);
+            let Some((_, listed)) = listed else { continue };
             let mut gpus: Vec<_> = run.registry.gpus().collect();
             gpus.sort();
             for gpu in gpus {
                 if let Some(agent) = agents::find(listed, builder.gpu_mut(gpu).number, run.counts_gpus_alone)
                 {
-                    builder.gpu_mut(gpu).name = Some(agent.product.clone());
+                    let gpu = builder.gpu_mut(gpu);
+                    gpu.name = Some(agent.product.clone());
+                    gpu.architecture = Some(agent.architecture.clone());
+                    gpu.compute_units = agent.compute_units;
                     builder.add_metadata("gpu_name", agent.product.as_str());
                     builder.add_metadata("gpu_architecture", agent.architecture.as_str());
                 }

@@ -64,7 +64,7 @@ impl DriverPackets {
             description: spec.description.clone().map(Into::into),
             numerator_units,
             denominator_units,
-            value_direction: None,
+            ..Default::default()
         }];
         let event = GpuCounterEvent {
             descriptor: Some(GpuCounterDescriptor { specs }),

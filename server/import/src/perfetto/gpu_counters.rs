@@ -10,6 +10,9 @@ use foldhash::HashMap;
 use tracedock_capture::{CaptureBuilder, CounterSpec, Owner, TrackId};
 
 const FORWARDS_LOOKING: i32 = 2;
+/// The groups that a driver can put a counter in, from 1 on.
+const GROUPS: [&str; 7] =
+    ["System", "Vertices", "Fragments", "Primitives", "Memory", "Compute", "Ray tracing"];
 const UNITS: [&str; 41] = [
     "",
     "bit",
@@ -103,6 +106,11 @@ fn track_of(
         description: optional_text(&spec.description).filter(|text| !text.is_empty()),
         looks_backwards: spec.value_direction() != FORWARDS_LOOKING,
         origin: Some("gpu-driver".to_owned()),
+        block: spec
+            .groups
+            .iter()
+            .find_map(|group| GROUPS.get(group.checked_sub(1)? as usize))
+            .map(|name| (*name).to_owned()),
         ..CounterSpec::default()
     })
 }

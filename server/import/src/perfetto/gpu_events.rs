@@ -53,6 +53,14 @@ impl Parser<'_> {
         self.flow_space("awaited").plus(event_id).of_kind(FlowKind::Synchronisation)
     }
 
+    /// Puts the last slice into the flow from a `vkQueueSubmit` to its stages. Processes may use the same ids, so a stage
+    /// follows the latest submit that has its id.
+    fn link_to_submit(&mut self, submission_id: u32, role: FlowRole) {
+        if submission_id != 0 {
+            self.builder.link_last(self.flow_space("vulkan").plus(submission_id.into()), role);
+        }
+    }
+
     pub(super) fn render_stage(&mut self, stage: RenderStageEvent, ts: i64) {
         if let Some(specifications) = &stage.specifications {
             let lists = [
@@ -80,6 +88,7 @@ impl Parser<'_> {
         self.builder.slice(track, ts, ts.saturating_add_unsigned(stage.duration()), event);
         self.builder.link_last(self.submission_flow(event_id), FlowRole::Launched);
         self.builder.link_last(self.completion_flow(event_id), FlowRole::Launch);
+        self.link_to_submit(stage.submission_id(), FlowRole::Branch);
         for awaited in stage.awaited_ids {
             self.builder.link_last(self.completion_flow(awaited), FlowRole::Launched);
         }
@@ -187,6 +196,7 @@ impl Parser<'_> {
             ..Event::new(self.builder.intern("vkQueueSubmit"), SliceKind::Other)
         };
         self.builder.slice(track, ts, ts.saturating_add_unsigned(submit.duration_ns()), event);
+        self.link_to_submit(submit.submission_id(), FlowRole::Restart);
     }
 
     pub(super) fn gpu_log(&mut self, log: GpuLog, ts: i64) {

@@ -28,6 +28,14 @@ struct TimeSlice {
     start: i64,
     tid: i64,
     thread: ThreadId,
+    runnable_since: Option<i64>,
+}
+
+/// A thread that has neither is asleep, or has not been seen yet.
+#[derive(Clone, Copy)]
+enum ThreadState {
+    Running,
+    RunnableSince(i64),
 }
 
 #[derive(Default)]
@@ -46,6 +54,7 @@ struct Replay<'a> {
     end_states: HashMap<i64, StringId>,
     /// Threads that this pass has met. Any other was made from a descriptor, and its birth may lie ahead.
     seen: HashSet<ThreadId>,
+    states: HashMap<ThreadId, ThreadState>,
     last_ts: i64,
 }
 
@@ -60,8 +69,8 @@ pub fn replay(mut trace: Parser) -> Result<()> {
         _ => i64::MIN,
     };
     let complete_from = trace.later.complete_from.max(started);
-    let (cpus, atrace, frames, end_states, seen) = Default::default();
-    let mut replay = Replay { trace, cpus, atrace, frames, end_states, seen, last_ts: 0 };
+    let (cpus, atrace, frames, end_states, seen, states) = Default::default();
+    let mut replay = Replay { trace, cpus, atrace, frames, end_states, seen, states, last_ts: 0 };
     let mut failure = None;
     rows.merge(&streams, |stream, [ts, _, kind, a, b, c]| {
         let cpu = stream.saturating_sub(1) as u32;
@@ -76,7 +85,10 @@ pub fn replay(mut trace: Parser) -> Result<()> {
         }
         match kind {
             queued::SWITCH => replay.compact_switch(cpu, ts, a, StringId::from_cell(b), c),
-            queued::WAKING => _ = replay.thread_with_interned_name(a, StringId::from_cell(b)),
+            queued::WAKING => {
+                let thread = replay.thread_with_interned_name(a, StringId::from_cell(b));
+                replay.wake(thread, ts);
+            }
             queued::OTHER => replay.trace.builder.issue_about(UNREAD, "ftrace events of other kinds", 1),
             _ => match blobs.get(a) {
                 Ok(bytes) => replay.message(kind, cpu, ts, bytes),
@@ -85,7 +97,7 @@ pub fn replay(mut trace: Parser) -> Result<()> {
         }
     })?;
     for cpu in 0..streams.len() as u32 {
-        replay.end_turn(cpu, replay.last_ts, None);
+        replay.end_time_slice(cpu, replay.last_ts, None);
     }
     failure.map_or(Ok(()), |error| Err(error.into()))
 }
@@ -118,13 +130,15 @@ impl Replay<'_> {
                 .and_then(|cpu| cpu.running)
                 .is_some_and(|time_slice| time_slice.tid == i64::from(switch.prev_pid()));
             self.named_thread(switch.prev_pid().into(), switch.prev_comm());
-            self.end_turn(cpu, ts, is_expected.then_some(switch.prev_state()));
+            self.end_time_slice(cpu, ts, is_expected.then_some(switch.prev_state()));
             let thread = self.named_thread(switch.next_pid().into(), switch.next_comm());
+            let time_slice = self.begin_time_slice(ts, switch.next_pid().into(), thread);
             let cpu = self.cpus.entry(cpu).or_default();
-            (cpu.running, cpu.has_switched) =
-                (Some(TimeSlice { start: ts, tid: switch.next_pid().into(), thread }), true);
+            cpu.running = Some(time_slice);
+            cpu.has_switched = true;
         } else if let Some(waking) = event.sched_waking {
-            self.named_thread(waking.pid().into(), waking.comm());
+            let thread = self.named_thread(waking.pid().into(), waking.comm());
+            self.wake(thread, ts);
         } else if let Some(change) = event.cpu_frequency {
             self.cpu_counter("cpufreq", "kHz", None, ts, &change);
         } else if let Some(change) = event.cpu_idle {
@@ -172,15 +186,29 @@ impl Replay<'_> {
 
     /// The first on each CPU opens no time slice, as in Perfetto.
     fn compact_switch(&mut self, cpu: u32, ts: i64, tid: i64, name: Option<StringId>, prev_state: i64) {
-        self.end_turn(cpu, ts, Some(prev_state));
+        self.end_time_slice(cpu, ts, Some(prev_state));
         let thread = self.thread_with_interned_name(tid, name);
-        let cpu = self.cpus.entry(cpu).or_default();
-        cpu.running =
-            std::mem::replace(&mut cpu.has_switched, true).then_some(TimeSlice { start: ts, tid, thread });
+        if std::mem::replace(&mut self.cpus.entry(cpu).or_default().has_switched, true) {
+            let time_slice = self.begin_time_slice(ts, tid, thread);
+            self.cpus.entry(cpu).or_default().running = Some(time_slice);
+        }
+    }
+
+    /// Waking a thread that still runs, or waits for a CPU already, changes nothing.
+    fn wake(&mut self, thread: ThreadId, ts: i64) {
+        self.states.entry(thread).or_insert(ThreadState::RunnableSince(ts));
+    }
+
+    fn begin_time_slice(&mut self, start: i64, tid: i64, thread: ThreadId) -> TimeSlice {
+        let runnable_since = match self.states.insert(thread, ThreadState::Running) {
+            Some(ThreadState::RunnableSince(ts)) if tid != 0 => Some(ts),
+            _ => None,
+        };
+        TimeSlice { start, tid, thread, runnable_since }
     }
 
     /// With no state, the time slice's own end was never seen.
-    fn end_turn(&mut self, number: u32, ts: i64, state: Option<i64>) {
+    fn end_time_slice(&mut self, number: u32, ts: i64, state: Option<i64>) {
         let Some(cpu) = self.cpus.get_mut(&number) else { return };
         let Some(time_slice) = cpu.running.take() else { return };
         let (builder, idle) = (&mut *self.trace.builder, time_slice.tid == 0);
@@ -190,7 +218,12 @@ impl Replay<'_> {
         let state = state.map(|bits| {
             *self.end_states.entry(bits).or_insert_with(|| builder.intern(end_state(bits, version)))
         });
-        builder.sched(track, time_slice.start, ts, time_slice.thread, state);
+        builder.sched(track, time_slice.start..ts, time_slice.thread, time_slice.runnable_since, state);
+        if state.is_some_and(|state| builder.string(state).starts_with('R')) {
+            self.states.insert(time_slice.thread, ThreadState::RunnableSince(ts));
+        } else {
+            self.states.remove(&time_slice.thread);
+        }
     }
 
     fn new_task(&mut self, parent_tid: i64, task: &NewTask) {

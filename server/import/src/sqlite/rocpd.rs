@@ -133,7 +133,7 @@ fn read_processes(
 
 impl Reader<'_> {
     fn read_agents(&mut self, host: Option<HostId>) -> Result<()> {
-        let columns = ["id", "type", "type_index", "product_name", "name"];
+        let columns = ["id", "type", "type_index", "product_name", "name", "extdata"];
         self.tables.select("info_agent", &columns, "", |row| {
             let product = row.filled(3).or(row.filled(4));
             if row.text(1) != "GPU" {
@@ -147,6 +147,9 @@ impl Reader<'_> {
             row.filled(4).into_iter().for_each(|name| self.builder.add_metadata("gpu_architecture", name));
             let gpu = self.builder.gpu_mut(gpu);
             gpu.name = product;
+            gpu.architecture = row.filled(4);
+            let properties = serde_json::from_str::<serde_json::Value>(&row.text(5));
+            gpu.compute_units = properties.ok().and_then(|properties| properties["cu_count"].as_i64());
             gpu.host = host;
         })
     }

@@ -64,7 +64,7 @@ impl Location {
         require_own_store(&self.database, &self.store).await?;
         let own_schema = self.schema_version().await?;
         let mut transaction = self.database.begin().await?;
-        let used = "SELECT 1 FROM capture UNION ALL SELECT 1 FROM account UNION ALL SELECT 1 FROM pack WHERE builtin = 0 UNION ALL SELECT 1 FROM layout LIMIT 1";
+        let used = "SELECT 1 FROM capture UNION ALL SELECT 1 FROM account UNION ALL SELECT 1 FROM pack WHERE builtin = 0 UNION ALL SELECT 1 FROM layout UNION ALL SELECT 1 FROM derived_counter LIMIT 1";
         ensure!(
             sqlx::query(used).fetch_optional(&mut *transaction).await?.is_none(),
             "this library is not empty. Restore into a new --data or --database."

@@ -24,6 +24,7 @@ pub const TABLES: &[&str] = &[
     "share",
     "short_link",
     "layout",
+    "derived_counter",
     "audit",
 ];
 

@@ -39,7 +39,8 @@ fn migrator(is_sqlite: bool, last_version: i64) -> Migrator {
         "0011_pack_ids",
         "0012_link_makers",
         "0013_versions",
-        "0014_highlights"
+        "0014_highlights",
+        "0015_derived_counters"
     ];
     let migration =
         |(version, (name, sqlite, postgres)): (i64, (&'static str, &'static str, &'static str))| {

@@ -101,7 +101,7 @@ impl Reader<'_> {
             if let Some((running, start)) = cpu.running.take_if(|(own, _)| is_switch_in || *own == thread) {
                 let stated =
                     if is_switch_in { None } else { states.get((row.or_zero(4) as usize).wrapping_sub(1)) };
-                self.builder.sched(cpu.track, start, ts, running, Some(*stated.unwrap_or(&unknown)));
+                self.builder.sched(cpu.track, start..ts, running, None, Some(*stated.unwrap_or(&unknown)));
             }
             if is_switch_in {
                 cpu.running = Some((thread, ts));
@@ -109,7 +109,7 @@ impl Reader<'_> {
         })?;
         for cpu in cpus.into_values() {
             if let Some((thread, start)) = cpu.running {
-                self.builder.sched(cpu.track, start, last_ts, thread, None);
+                self.builder.sched(cpu.track, start..last_ts, thread, None, None);
             }
         }
         Ok(())
