@@ -39,7 +39,7 @@ export async function laneY(page: Page, track: string, lane = 0): Promise<number
 }
 
 /** Red, green, blue and opacity of each pixel in a row or column. */
-async function line(canvas: Locator, direction: "row" | "column", at: number): Promise<number[][]> {
+export async function line(canvas: Locator, direction: "row" | "column", at: number): Promise<number[][]> {
   const bytes = await canvas.evaluate(
     (element: HTMLCanvasElement, [isRow, position]) => {
       // Reading a copy leaves the browser drawing the page's own canvas as it did.

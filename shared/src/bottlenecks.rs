@@ -73,7 +73,8 @@ pub struct DrawRow {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct StageTotal {
     pub title: String,
-    /// `None` for the draws whose counters cannot tell.
+    /// Its place in the pipeline. `None` for the draws whose counters cannot tell.
+    pub number: Option<usize>,
     pub remedy: Option<String>,
     pub dur: i64,
 }

@@ -26,6 +26,9 @@ pub enum Panel {
     Operators,
     Ranks,
     Memory,
+    Kernels,
+    Draws,
+    Frames,
     Idle,
     Ranges,
     Steps,
@@ -39,7 +42,7 @@ pub enum Panel {
 }
 
 impl Panel {
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 20] = [
         Self::Overview,
         Self::Verdict,
         Self::Selection,
@@ -47,6 +50,9 @@ impl Panel {
         Self::Operators,
         Self::Ranks,
         Self::Memory,
+        Self::Kernels,
+        Self::Draws,
+        Self::Frames,
         Self::Idle,
         Self::Ranges,
         Self::Steps,
@@ -68,6 +74,9 @@ impl Panel {
             Self::Operators => "operators",
             Self::Ranks => "ranks",
             Self::Memory => "memory",
+            Self::Kernels => "kernels",
+            Self::Draws => "draws",
+            Self::Frames => "frames",
             Self::Idle => "idle",
             Self::Ranges => "ranges",
             Self::Steps => "steps",
@@ -90,6 +99,9 @@ impl Panel {
             Self::Operators => "Operators",
             Self::Ranks => "Ranks",
             Self::Memory => "Memory",
+            Self::Kernels => "Kernels",
+            Self::Draws => "Draws",
+            Self::Frames => "Frames",
             Self::Idle => "GPU idle",
             Self::Ranges => "Ranges",
             Self::Steps => "Steps",
@@ -112,6 +124,7 @@ impl Panel {
                 | Self::Operators
                 | Self::Ranks
                 | Self::Memory
+                | Self::Frames
                 | Self::Idle
                 | Self::Ranges
                 | Self::Names

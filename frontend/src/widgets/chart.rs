@@ -50,6 +50,7 @@ pub fn Chart(
     summary: Callback<Option<(f64, f64)>, String>,
     on_click: Callback<(f64, f64)>,
     #[prop(into, optional)] is_highlighted: Signal<bool>,
+    #[prop(into, optional)] description: Signal<Option<String>>,
 ) -> impl IntoView {
     let canvas = NodeRef::<html::Canvas>::new();
     let resized = Trigger::new();
@@ -106,6 +107,7 @@ pub fn Chart(
                 on:mouseleave=move |_| hovered.set(None)
                 on:click=click
             />
+            {move || description.get().map(|text| view! { <p class="note description" title=text.clone()>{text.clone()}</p> })}
         </figure>
     }
 }

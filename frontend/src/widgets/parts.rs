@@ -1,11 +1,12 @@
 //! A bar that shows the parts of a whole.
 
 use leptos::prelude::*;
+use std::borrow::Cow;
 use tracedock_shared::units;
 
 #[derive(Clone)]
 pub struct Part {
-    pub title: &'static str,
+    pub title: Cow<'static, str>,
     /// A variable of the style sheet.
     pub color: &'static str,
     pub amount: i64,

@@ -4,8 +4,8 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 use tracedock_testkit::{
-    Bottleneck, LargeTrace, Recorder, Run, adreno, android, counters, data_parallel, hostile, job, nsys_run, opencl, program,
-    radeon, rocpd, samples, scheduling, tar, training,
+    Bottleneck, LargeTrace, Recorder, Run, adreno, android, counters, data_parallel, hostile, job, nsys_run,
+    opencl, program, radeon, rocpd, samples, scheduling, tar, training,
 };
 
 const GPA_CSV: &str =

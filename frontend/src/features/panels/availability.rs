@@ -13,6 +13,12 @@ const NO_STEPS: &str = "This capture has no markers and no kernels. Call `prof.s
 const NO_SLICES: &str = "This capture has no slices. Record a trace of calls, markers or GPU work.";
 const NO_COUNTERS: &str = "This capture has no counters. Record them with Perfetto's `gpu.counters`, \
     `rocprofv3 --pmc`, `nsys profile --gpu-metrics-devices=all` or Nsight Compute.";
+const NO_DISPATCHES: &str = "This capture has no counters for its kernels. Record them with \
+    `rocprof-compute profile --name run --roof-only -- PROGRAM` or `ncu --set full --csv --page raw PROGRAM`.";
+const NO_DRAWS: &str = "This capture has no counters for draws. Export them from RenderDoc's counter viewer, or write them with GPUPerfAPI.";
+const NO_FRAMES: &str = "This capture has no frame timeline. On Android 12 or later, record the data source `android.surfaceflinger.frametimeline`.";
+const SERIALISED: &str = "Under counters, kernels run one at a time, so the time between them is the profiler's. \
+    To see why the GPU waits, record a trace without counters.";
 const NO_LOG: &str = "This capture has no log. Upload that of CLIntercept or of the Radeon Developer Panel, alone or with its trace.";
 const NO_TIMES: &str =
     "A comment is pinned to a time, and this capture has none. Upload a trace together with it.";
@@ -36,6 +42,12 @@ pub fn missing_input(viewer: Viewer, panel: Panel) -> Option<&'static str> {
     let (has_input, remedy) = match panel {
         Panel::Overview | Panel::Verdict | Panel::Selection | Panel::Sql | Panel::Info => return None,
         Panel::Log => (outline.log_line_count > 0, NO_LOG),
+        Panel::Kernels => (outline.has_kind("dispatch"), NO_DISPATCHES),
+        Panel::Draws => (outline.has_kind("draw"), NO_DRAWS),
+        Panel::Frames => (outline.has_kind("frame"), NO_FRAMES),
+        Panel::CriticalPath | Panel::Ranks | Panel::Idle | Panel::Steps if outline.has_kind("serialised") => {
+            (false, SERIALISED)
+        }
         // With kernels, these say themselves what else they lack.
         Panel::CriticalPath | Panel::Operators | Panel::Ranks | Panel::Memory => {
             (has_kind("kernel"), NO_KERNELS)

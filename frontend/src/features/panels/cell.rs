@@ -18,8 +18,8 @@ pub enum Cell {
     Remainder(&'static str, Option<Evidence>),
     /// A text after a swatch, whose colour is a variable of the style sheet.
     Keyed(&'static str, String, Option<Evidence>),
-    /// A counter's key and name, with a box to choose it.
-    Counter(String, String),
+    /// A counter's key, name and description, with a box to choose it.
+    Counter(String, String, Option<String>),
     Count(u64),
     Duration(i64),
     /// On the capture's clock.
@@ -65,7 +65,7 @@ impl Cell {
         match self {
             Self::Name(label, _) => Some(&label.text),
             Self::Remainder(text, _) => Some(text),
-            Self::Text(text, _) | Self::Long(text) | Self::Keyed(_, text, _) | Self::Counter(_, text) => {
+            Self::Text(text, _) | Self::Long(text) | Self::Keyed(_, text, _) | Self::Counter(_, text, _) => {
                 Some(text)
             }
             _ => None,

@@ -1,5 +1,6 @@
 //! Charts of counters, from their tiles: one for each, or the chosen ones together.
 
+use super::counter_list::leading_count;
 use crate::api::{self, TileRequest};
 use crate::features::viewer::Viewer;
 use crate::widgets::Remote;
@@ -9,6 +10,7 @@ use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use std::ops::Range;
 use tracedock_shared::envelope::Envelope;
+use tracedock_shared::request::FormulaRequest;
 use tracedock_shared::tile::{CounterItem, Tile, TileKey};
 use tracedock_shared::timeline::Track;
 use tracedock_shared::view::Panel;
@@ -88,6 +90,24 @@ async fn load(
         Series { track: track.clone(), span: span.clone(), extents }
     };
     Ok(tracks.iter().map(series).collect())
+}
+
+/// A derived counter has no tiles.
+async fn load_derived(
+    viewer: Viewer,
+    track: &Track,
+    span: Range<i64>,
+    is_measured: bool,
+) -> api::Result<Series> {
+    let request =
+        FormulaRequest { source: track.counter_source(), span: span.clone(), columns: COLUMNS as u16 };
+    let mut extents = viewer.send(request).await?;
+    if is_measured {
+        for (from, to, low, high) in &mut extents {
+            (*from, *to, *low, *high) = (*from - 0.4, *to - 0.6, low.min(0.0), high.max(0.0));
+        }
+    }
+    Ok(Series { track: track.clone(), span, extents })
 }
 
 /// One counter over a span of nanoseconds since the start of its capture.
@@ -185,9 +205,15 @@ fn summary(all: &[Series], is_measured: bool, hovered: Option<f64>) -> String {
     }
 }
 
+/// A derived counter has no track, so its draws are selected on that of the capture's first counter.
+pub fn stored_key(viewer: Viewer, key: &str) -> String {
+    let outline = viewer.outline();
+    outline.track(key).or(outline.measured.first()).map_or(String::new(), |track| track.key.clone())
+}
+
 pub fn select_sample(viewer: Viewer, track: &str, sample: i64) {
     viewer.view.update(|view| {
-        view.selection = Some(EventRef { track: track.to_owned(), lane: 0, ts: Timestamp(sample) });
+        view.selection = Some(EventRef { track: stored_key(viewer, track), lane: 0, ts: Timestamp(sample) });
         view.marked_sample = Some(sample);
         // Beside a timeline, the charts are in the panel themselves.
         view.panel = if viewer.has_timeline() { view.panel } else { Panel::Selection };
@@ -211,7 +237,7 @@ fn chart(viewer: Viewer, keys: Vec<String>, loaded: Remote<Vec<Series>>, is_meas
     let on_click = Callback::new(move |(x, _): (f64, f64)| {
         if is_measured {
             select_sample(viewer, &keys.get_value()[0], x.round() as i64)
-        } else {
+        } else if viewer.outline().track(&keys.read_value()[0]).is_some() {
             viewer.view.update(|view| {
                 let at = EventRef {
                     track: keys.get_value().remove(0),
@@ -227,7 +253,11 @@ fn chart(viewer: Viewer, keys: Vec<String>, loaded: Remote<Vec<Series>>, is_meas
     let summary = Callback::new(move |hovered: Option<(f64, f64)>| {
         summary(&own.read(), is_measured, hovered.map(|(x, _)| x))
     });
-    view! { <Chart plot=Memo::new(move |_| plot(&own.read(), is_measured, marked.get())) summary on_click is_highlighted/> }.into_any()
+    let description = Signal::derive(move || match &own.read()[..] {
+        [only] => only.track.counter.as_ref()?.description.clone(),
+        _ => None,
+    });
+    view! { <Chart plot=Memo::new(move |_| plot(&own.read(), is_measured, marked.get())) summary on_click is_highlighted description/> }.into_any()
 }
 
 /// With no `times`, the charts are by draw.
@@ -237,7 +267,8 @@ pub fn charts(
     chosen: Memo<Vec<Track>>,
     times: Option<Memo<Range<i64>>>,
 ) -> AnyView {
-    let limit = RwSignal::new(PAGE);
+    let added = RwSignal::new(0);
+    let limit = Memo::new(move |_| listed.with(|all| leading_count(all)).min(PAGE) + added.get());
     let is_overlay = Memo::new(move |_| chosen.with(|chosen| !chosen.is_empty()));
     let shown = Memo::new(move |_| {
         if is_overlay.get() {
@@ -253,7 +284,12 @@ pub fn charts(
         async move {
             TimeoutFuture::new(DEBOUNCE_MS).await;
             let mut loaded = Vec::new();
-            for tracks in tracks.chunks(8 * PAGE) {
+            let (derived, stored): (Vec<_>, Vec<_>) =
+                tracks.into_iter().partition(|track| track.lanes.is_empty());
+            for track in &derived {
+                loaded.push(load_derived(viewer, track, span.clone(), times.is_none()).await?);
+            }
+            for tracks in stored.chunks(8 * PAGE) {
                 loaded.extend(
                     load(&source, tracks, span.clone(), times.map(|_| viewer.bounds.duration_ns())).await?,
                 );
@@ -275,7 +311,7 @@ pub fn charts(
             <For each=keys_by_chart key=Vec::clone children=move |keys| chart(viewer, keys, loaded, times.is_none())/>
         </div>
         <Show when=move || { left() > 0 }>
-            <p><button on:click=move |_| limit.update(|limit| *limit += PAGE)>{move || format!("Show more ({} left)", left())}</button></p>
+            <p><button on:click=move |_| added.update(|added| *added += PAGE)>{move || format!("Show more ({} left)", left())}</button></p>
         </Show>
     }
     .into_any()

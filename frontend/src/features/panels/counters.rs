@@ -1,8 +1,9 @@
 //! The counters: a list to choose from, beside their charts.
 
-use super::charts::{DEBOUNCE_MS, charts, name_with_unit, unit_of};
-use super::draws;
-use super::table::{Cell, Column, Table, TableRow};
+use super::charts::{DEBOUNCE_MS, charts, unit_of};
+use super::derived_counters::DerivedCounters;
+use super::table::{Cell, Column, Table};
+use super::{counter_list, measured};
 use crate::features::viewer::Viewer;
 use crate::widgets::{Remote, choices, note};
 use gloo_timers::future::TimeoutFuture;
@@ -28,21 +29,31 @@ fn timed_counters(outline: &Outline) -> Vec<Track> {
             Some(name) if owners.len() > 1 => format!("{name} · "),
             _ => String::new(),
         };
-        group
-            .tracks
-            .iter()
-            .filter(is_charted)
-            .map(move |track| Track { name: format!("{owner}{}", track.name), ..track.clone() })
+        group.tracks.iter().filter(is_charted).map(move |track| {
+            let mut track = Track { name: format!("{owner}{}", track.name), ..track.clone() };
+            if let Some(counter) = &mut track.counter {
+                counter.block.get_or_insert_with(|| group.name.clone());
+            }
+            track
+        })
     });
     named.collect()
 }
 
-fn metrics_table(viewer: Viewer, listed: Memo<Vec<Track>>, range: Memo<TimeRange>) -> AnyView {
+fn metrics_table(
+    viewer: Viewer,
+    listed: Memo<Vec<Track>>,
+    is_filtered: Memo<bool>,
+    range: Memo<TimeRange>,
+) -> AnyView {
+    let formulas = Memo::new(move |_| {
+        listed.read().iter().filter_map(|track| track.counter.as_ref()?.formula.clone()).collect::<Vec<_>>()
+    });
     let metrics = Remote::new(move || {
         let scope =
             Scope { range: Some(range.get()).filter(|range| *range != viewer.bounds), tracks: Vec::new() };
         let is_whole = scope.range.is_none();
-        let request = viewer.send(CountersRequest { scope, formulas: Vec::new() });
+        let request = viewer.send(CountersRequest { scope, formulas: formulas.get() });
         async move {
             TimeoutFuture::new(DEBOUNCE_MS).await;
             Ok((is_whole, request.await?))
@@ -51,20 +62,20 @@ fn metrics_table(viewer: Viewer, listed: Memo<Vec<Track>>, range: Memo<TimeRange
     viewer.track_loading(metrics.is_loading);
     let sorting = RwSignal::new(None);
     metrics.show_fading(move |(is_whole, metrics)| {
-        let row = |track: &Track| {
-            let own = metrics.iter().find(|own| own.key == track.key);
+        let figures = |track: &Track| {
+            let source = track.counter_source();
+            let own = metrics.iter().find(|own| own.key == source);
             let quantity = |read: fn(&CounterMetrics) -> f64| Cell::quantity(own.map(read), unit_of(track));
             let change = own
                 .filter(|own| own.overall_mean != 0.0)
                 .map(|own| (own.mean - own.overall_mean) / own.overall_mean.abs());
-            let cells = [
-                Cell::Counter(track.key.clone(), name_with_unit(track)),
-                quantity(|own| own.mean),
-                quantity(|own| own.min),
-                quantity(|own| own.max),
-            ];
-            let cells = cells.into_iter().chain([Cell::Count(own.map_or(0, |own| own.samples))]);
-            TableRow::new(cells.chain((!is_whole).then(|| change.map_or(Cell::Empty, Cell::Change))))
+            let samples = Cell::Count(own.map_or(0, |own| own.samples));
+            let mut cells =
+                vec![quantity(|own| own.mean), quantity(|own| own.min), quantity(|own| own.max), samples];
+            if !is_whole {
+                cells.push(change.map_or(Cell::Empty, Cell::Change));
+            }
+            cells
         };
         let columns = [
             Column::new("Counter"),
@@ -75,16 +86,23 @@ fn metrics_table(viewer: Viewer, listed: Memo<Vec<Track>>, range: Memo<TimeRange
         ];
         let change = Column::new("vs all").explained("This mean against that of the whole capture");
         let columns = columns.into_iter().chain((!is_whole).then_some(change)).collect();
-        Table::new(viewer, "counters", columns, listed.read().iter().map(row).collect(), sorting).view()
+        Table::new(
+            viewer,
+            "counters",
+            columns,
+            counter_list::rows(&listed.read(), is_filtered.get(), figures),
+            sorting,
+        )
+        .view()
     })
 }
 
-fn measured_table(viewer: Viewer, listed: Memo<Vec<Track>>) -> AnyView {
-    let row = |track: &Track| {
+fn measured_table(viewer: Viewer, listed: Memo<Vec<Track>>, is_filtered: Memo<bool>) -> AnyView {
+    let figures = |track: &Track| {
         let stats = track.counter.as_ref().and_then(|counter| counter.stats);
-        let values = [stats.map(|stats| stats.mean), stats.map(|stats| stats.max)]
-            .map(|value| Cell::quantity(value, unit_of(track)));
-        TableRow::new([Cell::Counter(track.key.clone(), name_with_unit(track))].into_iter().chain(values))
+        [stats.map(|stats| stats.mean), stats.map(|stats| stats.max)]
+            .map(|value| Cell::quantity(value, unit_of(track)))
+            .into()
     };
     let sorting = RwSignal::new(None);
     let table = move || {
@@ -92,7 +110,7 @@ fn measured_table(viewer: Viewer, listed: Memo<Vec<Track>>) -> AnyView {
             viewer,
             "counters",
             ["Counter", "Mean", "Max"].map(Column::new).into(),
-            listed.read().iter().map(row).collect(),
+            counter_list::rows(&listed.read(), is_filtered.get(), figures),
             sorting,
         )
         .view()
@@ -115,10 +133,18 @@ pub fn Counters(viewer: Viewer) -> impl IntoView {
     let mode = viewer.memo(move |view| {
         offered.iter().find(|(mode, _)| *mode == view.chart_mode).or(offered.first()).map(|(mode, _)| *mode)
     });
+    let derived = DerivedCounters::of(viewer);
     let all = Memo::new(move |_| {
-        if mode.get() == Some(OVER_TIME) { timed.get_value() } else { viewer.outline().measured.clone() }
+        let derived = derived.tracks.get().unwrap_or_default();
+        let mut all = match mode.get() {
+            Some(OVER_TIME) => [derived.timed, timed.get_value()].concat(),
+            _ => [derived.measured, viewer.outline().measured.clone()].concat(),
+        };
+        counter_list::sort(&mut all);
+        all
     });
     let filter = viewer.memo(|view| view.chart_filter.clone());
+    let is_filtered = Memo::new(move |_| !filter.read().trim().is_empty());
     let chosen_keys = viewer.memo(|view| view.chosen_counters.clone());
     // The counter that a rule points at comes first.
     let pointed_at =
@@ -152,9 +178,9 @@ pub fn Counters(viewer: Viewer) -> impl IntoView {
                 if has_area.get() { "the area" } else { "the time in view" }
             )
         }
-        (Some(TABLE), count) if count > draws::UNTICKED_COLUMNS => format!(
+        (Some(TABLE), count) if count > measured::UNTICKED_COLUMNS => format!(
             "{count} counters. The table has those that are ticked, or else the first {}.",
-            draws::UNTICKED_COLUMNS
+            measured::UNTICKED_COLUMNS
         ),
         (_, count) => format!("{}. Tick some to compare them.", units::counted(count as u64, "counter")),
     };
@@ -164,13 +190,13 @@ pub fn Counters(viewer: Viewer) -> impl IntoView {
         let Some(mode) = mode.get() else { return note("This capture has no sampled counters.") };
         untrack(|| {
             let list = if mode == OVER_TIME {
-                metrics_table(viewer, listed, range)
+                metrics_table(viewer, listed, is_filtered, range)
             } else {
-                measured_table(viewer, listed)
+                measured_table(viewer, listed, is_filtered)
             };
             let shown = match mode {
-                TABLE => draws::table(viewer, listed, chosen),
-                SCATTER => draws::scatter(viewer, listed, chosen),
+                TABLE => measured::table(viewer, listed, chosen),
+                SCATTER => measured::scatter(viewer, listed, chosen),
                 _ => charts(viewer, listed, chosen, (mode == OVER_TIME).then_some(times)),
             };
             view! {
@@ -197,6 +223,7 @@ pub fn Counters(viewer: Viewer) -> impl IntoView {
                 <Show when=move || chosen.with(|chosen| !chosen.is_empty())>
                     <button on:click=move |_| viewer.view.update(|view| view.chosen_counters.clear())>"Untick all"</button>
                 </Show>
+                {derived.button()}
             </div>
             {content}
         </div>

@@ -16,7 +16,7 @@ const MODES: [(&str, &str); 2] = [("ranges", "By range"), (SEGMENTS, "Longest se
 
 pub fn colored(all: &[PathPart]) -> Vec<Part> {
     all.iter()
-        .map(|part| Part { title: part.kind.title(), color: path_color(part.kind), amount: part.dur })
+        .map(|part| Part { title: part.kind.title().into(), color: path_color(part.kind), amount: part.dur })
         .collect()
 }
 

@@ -1,6 +1,6 @@
 //! The selected event.
 
-use super::{flame, slice_stats};
+use super::{flame, frame, slice_stats};
 use crate::browser;
 use crate::features::findings::evidence_link;
 use crate::features::viewer::Viewer;
@@ -9,7 +9,7 @@ use leptos::prelude::*;
 use tracedock_shared::insight::{Label, Scope};
 use tracedock_shared::team::Role;
 use tracedock_shared::text::shortened;
-use tracedock_shared::timeline::{EventDetails, RelatedEvent, Relation, STACK_SAMPLE};
+use tracedock_shared::timeline::{EventDetails, FRAME, RelatedEvent, Relation, STACK_SAMPLE};
 use tracedock_shared::units;
 use tracedock_shared::view::Panel;
 
@@ -173,15 +173,17 @@ pub fn Details(viewer: Viewer) -> impl IntoView {
         let related: Vec<_> =
             event.related.iter().filter(|other| !is_repeat(other)).filter_map(|other| related_row(other, event.at.ts.0, viewer)).collect();
         let related = (!related.is_empty()).then(|| view! { <section><h3>"Related"</h3><table class="facts">{related}</table></section> });
-        let has_peers = event.span.as_ref().is_some_and(|span| span.kind != "gap" && span.kind != STACK_SAMPLE);
+        let is_frame = event.span.as_ref().is_some_and(|span| span.kind == FRAME);
+        let has_peers = !is_frame && event.span.as_ref().is_some_and(|span| span.kind != "gap" && span.kind != STACK_SAMPLE);
         view! {
             {heading(&event, viewer)}
             <div class="columns">
                 {advice(&event)}
+                {is_frame.then(|| frame::show(viewer, frame::request(viewer, None)))}
                 {facts_table("Event", facts(&event, viewer))}
                 {stack_table(&event)}
                 <div class="stack">{related}{has_peers.then(|| slice_stats::sections(viewer, &event))}</div>
-                {facts_table("Arguments", event.args.iter().map(|(key, value)| (key.clone(), value.clone(), None)).collect())}
+                {facts_table(if event.span.is_some() { "Arguments" } else { "Details" }, event.args.iter().map(|(key, value)| (key.clone(), value.clone(), None)).collect())}
             </div>
         }
         .into_any()

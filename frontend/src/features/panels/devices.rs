@@ -54,6 +54,9 @@ fn idle_devices(idle: &[&GpuUse], are_others: bool) -> Option<AnyView> {
 
 pub fn devices(viewer: Viewer, overview: &Overview) -> AnyView {
     let outline = viewer.outline();
+    // Under counters, the time between kernels is the profiler's, and so a busy share would mislead.
+    let has_shares = viewer.has_timeline() && !outline.has_kind("serialised");
+    let described = if has_shares { &overview.gpus[..] } else { &[] };
     let is_device = |(name, _): &&(String, String)| {
         matches!(name.as_str(), "gpu_name" | "android_soc_model" | "android_build_fingerprint")
     };
@@ -61,8 +64,8 @@ pub fn devices(viewer: Viewer, overview: &Overview) -> AnyView {
         .metadata
         .iter()
         .filter(is_device)
-        .filter(|(_, name)| overview.gpus.iter().all(|gpu| !gpu.title.contains(name)));
-    let (gpus, idle): (Vec<_>, Vec<_>) = overview.gpus.iter().partition(|gpu| gpu.has_worked);
+        .filter(|(_, name)| described.iter().all(|gpu| !gpu.title.contains(name)));
+    let (gpus, idle): (Vec<_>, Vec<_>) = described.iter().partition(|gpu| gpu.has_worked);
     let listed = if is_offered(viewer, Panel::Ranks) { LISTED_GPUS } else { gpus.len() };
     view! {
         {devices.map(|(_, name)| view! { <p>{name.clone()}</p> }).collect_view()}

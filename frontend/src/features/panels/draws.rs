@@ -1,138 +1,116 @@
-//! Counters by draw or dispatch: as a table, and one against another.
+//! The costliest draws of a frame, and the frame's time by the stage that limits them.
 
-use super::charts::{name_with_unit, select_sample, unit_of};
 use super::table::{Cell, Column, Table, TableRow};
 use crate::features::viewer::Viewer;
-use crate::widgets::chart::Chart;
-use crate::widgets::plot::{Axis, Layer, Plot, Shape};
-use crate::widgets::{Remote, note};
+use crate::widgets::parts::{self, Part};
+use crate::widgets::{Remote, note, with_code};
 use leptos::prelude::*;
-use tracedock_shared::insight::{Draw, Point};
-use tracedock_shared::report::Evidence;
-use tracedock_shared::request::{DrawsRequest, ScatterRequest};
-use tracedock_shared::timeline::Track;
-use tracedock_shared::{Timestamp, units};
+use tracedock_shared::bottlenecks::{DrawCosts, DrawRow, StageTotal};
+use tracedock_shared::request::DrawCostsRequest;
+use tracedock_shared::units;
 
-const FIRST_ROWS: usize = 1000;
-const ALL_ROWS: usize = 100_000;
-pub const UNTICKED_COLUMNS: usize = 6;
-/// The sample's number and its name.
-const LEADING_COLUMNS: usize = 2;
+const TOP: usize = 8;
+const ALL: usize = 5000;
+/// In the pipeline's order.
+const COLORS: [&str; 9] = [
+    "--series-3",
+    "--pass",
+    "--series-6",
+    "--counter",
+    "--found",
+    "--series-4",
+    "--series-5",
+    "--series-2",
+    "--gap",
+];
+const NO_TIMES: &str = "These draws have no times. Collect the counter GPUTime or GPU Duration.";
+const NO_STAGES: &str = "The counters cannot tell which stage limits a draw. On an AMD GPU, collect VsGsBusy, PSBusy, CSBusy, \
+    TexUnitBusy and MemUnitBusy.";
 
-pub fn table(viewer: Viewer, listed: Memo<Vec<Track>>, chosen: Memo<Vec<Track>>) -> AnyView {
-    let sorting = RwSignal::new(None::<(usize, bool)>);
-    let limit = RwSignal::new(FIRST_ROWS);
-    let draws = Remote::new(move || {
-        let tracks = Some(chosen.get()).filter(|chosen| !chosen.is_empty());
-        let tracks = tracks.unwrap_or_else(|| listed.read().iter().take(UNTICKED_COLUMNS).cloned().collect());
-        let (column, descends) = sorting.get().unwrap_or_default();
-        let counters = tracks.iter().map(|track| track.key.clone()).collect();
-        let sort = column.checked_sub(LEADING_COLUMNS);
-        let request = viewer.send(DrawsRequest { counters, sort, descends, limit: limit.get() });
-        async move { Ok((tracks, request.await?)) }
-    });
-    viewer.track_loading(draws.is_loading);
-    draws.show_fading(move |(tracks, draws)| {
-        let row = |draw: &Draw| {
-            let track_key = tracks.first().map(|track| track.key.clone());
-            let sample = draw.sample as i64;
-            let place = Evidence {
-                track_key,
-                lane: Some(0),
-                ts: Some(Timestamp(sample)),
-                sample: Some(sample),
-                ..Evidence::default()
-            };
-            let values =
-                draw.values.iter().zip(&tracks).map(|(value, track)| Cell::quantity(*value, unit_of(track)));
-            TableRow::new(
-                [Cell::Count(draw.sample), Cell::Name(draw.label.clone(), Some(place))]
-                    .into_iter()
-                    .chain(values),
-            )
-        };
-        let columns = ["Sample", "Name"]
-            .map(Column::new)
-            .into_iter()
-            .chain(tracks.iter().map(|track| Column::new(&name_with_unit(track)).with_bar()));
-        let omitted = (viewer.outline().sample_count as usize).saturating_sub(draws.len());
-        let table = Table::new(viewer, "draws", columns.collect(), draws.iter().map(row).collect(), sorting);
-        table
-            .omitting(
-                omitted,
-                (limit.get_untracked() < ALL_ROWS).then(|| Callback::new(move |()| limit.set(ALL_ROWS))),
-            )
-            .view()
+fn color(stage: &StageTotal) -> &'static str {
+    stage.number.map_or("--line", |number| COLORS[number % COLORS.len()])
+}
+
+fn has_stages(costs: &DrawCosts) -> bool {
+    costs.stages.iter().any(|stage| stage.number.is_some())
+}
+
+fn table(viewer: Viewer, name: &'static str, costs: &DrawCosts, has_counts: bool) -> Table {
+    let row = |row: &DrawRow| {
+        let stage = costs.stages.get(row.stage).filter(|_| has_stages(costs));
+        let count = |count: Option<f64>| Cell::quantity(count.filter(|_| has_counts), None);
+        TableRow::new([
+            Cell::named(Some(&row.draw)),
+            Cell::Duration(row.dur),
+            Cell::Share(row.dur, costs.dur),
+            stage.map_or(Cell::Empty, |stage| Cell::Keyed(color(stage), stage.title.clone(), None)),
+            if row.reason.is_empty() { Cell::Empty } else { Cell::Text(row.reason.clone(), None) },
+            count(row.vertices),
+            count(row.pixels),
+        ])
+    };
+    let columns = vec![
+        Column::new("Costliest draws"),
+        Column::new("Time").explained("The mean over the frames"),
+        Column::new("Share").with_bar(),
+        Column::new("Limited by"),
+        Column::new("Counters").explained("In the frame in which the draw took longest"),
+        Column::new("Vertices"),
+        Column::new("Pixels"),
+    ];
+    Table::new(viewer, name, columns, costs.rows.iter().map(row).collect(), RwSignal::new(None))
+        .without_empty_columns()
+}
+
+/// The frame's total, and a bar of it by limiting stage.
+pub fn breakdown(costs: &DrawCosts) -> AnyView {
+    if costs.dur == 0 {
+        return note(NO_TIMES);
+    }
+    let part = |stage: &StageTotal| Part {
+        title: stage.title.clone().into(),
+        color: color(stage),
+        amount: stage.dur,
+    };
+    let all: Vec<_> = costs.stages.iter().map(part).collect();
+    let remedy = costs.stages.iter().find_map(|stage| Some((stage.title.clone(), stage.remedy.as_ref()?)));
+    let stages = match remedy {
+        Some((title, remedy)) => view! { {parts::bar(&all)}{parts::legend(&all)}<p class="note">{title}": "{with_code(remedy)}</p> }.into_any(),
+        None => note(NO_STAGES),
+    };
+    let frames = if costs.frame_count > 1 {
+        format!(", in the mean of {} frames", costs.frame_count)
+    } else {
+        String::new()
+    };
+    view! {
+        <section class="bound" aria-label="The frame's time">
+            <p>"A frame takes "<strong>{units::duration(costs.dur as f64)}</strong>{format!(" in {}{frames}.", units::counted(costs.draw_count, "draw"))}</p>
+            {stages}
+        </section>
+    }
+    .into_any()
+}
+
+/// For the first screen.
+pub fn leading(viewer: Viewer) -> Remote<DrawCosts> {
+    viewer.query(|_| DrawCostsRequest { limit: TOP })
+}
+
+pub fn ranking(viewer: Viewer, costs: &DrawCosts) -> Option<AnyView> {
+    (costs.dur > 0).then(|| {
+        view! { <div class="top">{table(viewer, "leading draws", costs, false).view()}</div> }.into_any()
     })
 }
 
-pub fn scatter(viewer: Viewer, listed: Memo<Vec<Track>>, chosen: Memo<Vec<Track>>) -> AnyView {
-    let pair = Memo::new(move |_| {
-        let chosen = chosen.get();
-        let listed = listed.get();
-        let varies = |track: &&Track| {
-            track.counter.as_ref().and_then(|own| own.stats).is_some_and(|stats| stats.min < stats.max)
-        };
-        let mut tracks = chosen
-            .iter()
-            .chain(listed.iter().filter(varies).filter(|track| !chosen.contains(track)))
-            .cloned();
-        tracks.next().zip(tracks.next())
-    });
-    let points = Remote::new(move || {
-        let request = pair
-            .get()
-            .map(|(x, y)| (viewer.send(ScatterRequest { x: x.key.clone(), y: y.key.clone() }), x, y));
-        async move {
-            if let Some((request, x, y)) = request { Ok(Some((x, y, request.await?))) } else { Ok(None) }
+pub fn panel(viewer: Viewer) -> AnyView {
+    viewer.query(|_| DrawCostsRequest { limit: ALL }).show(move |costs| {
+        view! {
+            <div class="split narrower-left">
+                <div>{breakdown(&costs)}</div>
+                <div>{(costs.dur > 0).then(|| table(viewer, "costliest draws", &costs, true).omitting(costs.omitted, None).view())}</div>
+            </div>
         }
-    });
-    viewer.track_loading(points.is_loading);
-    points.show(move |loaded| {
-        let Some((x, y, points)) = loaded else {
-            return note("A scatter chart needs two counters. Tick them.");
-        };
-        let plot = Plot {
-            x: Axis::of_values(&x.name, unit_of(&x), points.iter().map(|point| point.x)),
-            y: Axis::of_values("", unit_of(&y), points.iter().map(|point| point.y)),
-            layers: vec![Layer {
-                name: format!("{} against {}", y.name, x.name),
-                shape: Shape::Dots,
-                extents: points.iter().map(|point| (point.x, point.x, point.y, point.y)).collect(),
-            }],
-            marked: None,
-            dividers: Vec::new(),
-        };
-        let width = plot.x.range.end - plot.x.range.start;
-        let height = plot.y.range.end - plot.y.range.start;
-        let points = StoredValue::new(points);
-        let nearest = move |(x, y): (f64, f64)| {
-            let distance = |point: &Point| ((point.x - x) / width).hypot((point.y - y) / height / 3.0);
-            points.read_value().iter().copied().min_by(|a, b| distance(a).total_cmp(&distance(b)))
-        };
-        let marked = viewer.memo(|view| view.marked_sample);
-        let plot = Memo::new(move |_| {
-            let point =
-                points.read_value().iter().copied().find(|point| Some(point.sample as i64) == marked.get());
-            Some(Plot { marked: point.map(|point| (point.x, Some(point.y))), ..plot.clone() })
-        });
-        let key = y.key.clone();
-        let on_click = Callback::new(move |at| {
-            if let Some(point) = nearest(at) {
-                select_sample(viewer, &key, point.sample as i64);
-            }
-        });
-        let summary = Callback::new(move |at: Option<_>| {
-            let text = |point: Point| {
-                format!(
-                    "sample {}: {} against {}",
-                    point.sample,
-                    units::quantity(point.y, unit_of(&y)),
-                    units::quantity(point.x, unit_of(&x))
-                )
-            };
-            at.and_then(nearest).map(text).unwrap_or_default()
-        });
-        view! { <div class="charts overlay"><Chart plot summary on_click/></div> }.into_any()
+        .into_any()
     })
 }

@@ -17,14 +17,14 @@ fn size(bytes: i64) -> String {
 fn parts_of(device: &MemoryUse) -> Vec<Part> {
     let reserved = device.reserved_bytes.unwrap_or(0).max(device.peak_bytes);
     vec![
-        Part { title: "Allocated", color: "--counter", amount: device.peak_bytes },
+        Part { title: "Allocated".into(), color: "--counter", amount: device.peak_bytes },
         Part {
-            title: "Reserved, unused",
+            title: "Reserved, unused".into(),
             color: "--series-2",
             amount: reserved.saturating_sub(device.peak_bytes),
         },
         Part {
-            title: "Free",
+            title: "Free".into(),
             color: "--line",
             amount: device.capacity_bytes.map_or(0, |all| all.saturating_sub(reserved).max(0)),
         },

@@ -5,16 +5,22 @@ mod cell;
 mod charts;
 mod comments;
 mod console;
+mod counter_list;
 mod counters;
 mod critical_path;
+mod derived_counters;
 mod details;
 mod devices;
 mod draws;
 mod first_findings;
 mod flame;
+mod frame;
+mod frames;
 mod idle;
 mod info;
+mod kernels;
 mod log;
+mod measured;
 mod memory;
 mod modes;
 mod names;
@@ -131,6 +137,9 @@ pub fn BottomPanel(viewer: Viewer) -> impl IntoView {
                     Panel::Operators => operators::panel(viewer),
                     Panel::Ranks => ranks::panel(viewer),
                     Panel::Memory => memory::panel(viewer),
+                    Panel::Kernels => kernels::panel(viewer),
+                    Panel::Draws => draws::panel(viewer),
+                    Panel::Frames => frames::panel(viewer),
                     Panel::Idle => idle::panel(viewer),
                     Panel::Ranges => ranges::panel(viewer),
                     Panel::Steps => steps::panel(viewer),

@@ -1,7 +1,7 @@
 //! GPU time by category and by operator, and how close each operator comes to its device's peak.
 
 use super::modes::modes;
-use super::roofline::roofline;
+use super::roofline::{Point, roofline};
 use super::table::{Cell, Column, Sorting, Table, TableRow};
 use crate::features::viewer::Viewer;
 use crate::widgets::{note, note_with_code};
@@ -9,6 +9,7 @@ use leptos::prelude::*;
 use tracedock_shared::diagnosis::{OperatorRow, Operators};
 use tracedock_shared::insight::Total;
 use tracedock_shared::request::OperatorsRequest;
+use tracedock_shared::text::shortened;
 use tracedock_shared::units;
 
 const BY_NAME: &str = "names";
@@ -100,6 +101,41 @@ fn missing_input(operators: &Operators) -> Option<String> {
     }
 }
 
+fn point(row: &OperatorRow) -> Option<Point> {
+    let flops = row.rates.flops?;
+    let of_peak = row.rates.of_peak.map(|(share, _)| format!(", {:.0}% of peak", 100.0 * share));
+    let description = format!(
+        "{} {} {}: {}, {} TFLOP/s{}",
+        shortened(&row.label.text, 40),
+        shortened(&row.shapes, 50),
+        row.data_type,
+        units::duration(row.gpu_dur as f64),
+        units::quantity(flops / 1e12, None),
+        of_peak.unwrap_or_default(),
+    );
+    let series = row.category.clone();
+    Some(Point {
+        flops,
+        bytes: row.rates.bytes?,
+        dur: row.gpu_dur,
+        series,
+        description,
+        place: row.place.clone(),
+    })
+}
+
+fn chart(viewer: Viewer, operators: &Operators) -> AnyView {
+    /// A row with less than one part in so many of the largest one's time is left out, or it would stretch the axes.
+    const NEGLIGIBLE_PART: i64 = 200;
+    let mut points: Vec<_> = operators.rows.iter().filter_map(point).collect();
+    let longest = points.first().map_or(0, |point| point.dur);
+    points.retain(|point| point.dur >= longest / NEGLIGIBLE_PART);
+    let hint = "A point's area is its GPU time. Click one to go to its longest call.";
+    roofline(viewer, points, &operators.roofs, hint).unwrap_or_else(|| {
+        note("The roofline shows matrix products, convolutions and attention whose shapes were recorded. None is here.")
+    })
+}
+
 pub fn panel(viewer: Viewer) -> AnyView {
     let category_sorting = RwSignal::new(Some((1, true)));
     let sorting = RwSignal::new(Some((5, true)));
@@ -114,7 +150,7 @@ pub fn panel(viewer: Viewer) -> AnyView {
         let right = match mode.get() {
             _ if !operators.has_operators => ().into_any(),
             _ if operators.rows.is_empty() => note("No operator launched the GPU work here."),
-            ROOFLINE => roofline(viewer, &operators),
+            ROOFLINE => chart(viewer, &operators),
             _ => table(viewer, &operators, sorting),
         };
         view! {

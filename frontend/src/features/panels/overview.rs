@@ -5,6 +5,7 @@ use super::critical_path::colored;
 use super::devices::devices;
 use super::first_findings::{advice, failures};
 use super::table::{Cell, Column, Table, TableRow};
+use super::{draws, frames, kernels};
 use crate::features::viewer::Viewer;
 use crate::widgets::markdown::{copy_button, with_link};
 use crate::widgets::{Remote, note, parts, verdict_badge};
@@ -18,6 +19,8 @@ use tracedock_shared::units;
 use tracedock_shared::view::Panel;
 
 const BOUND_RULE: &str = "advice/what-bounds-the-run";
+const KERNEL_RULE: &str = "advice/what-bounds-the-kernels";
+const FAR_KERNEL_RULE: &str = "advice/kernels-reach-a-peak";
 const TOP_OPERATORS: usize = 5;
 
 fn trust(viewer: Viewer, report: Option<Report>) -> AnyView {
@@ -36,8 +39,16 @@ fn trust(viewer: Viewer, report: Option<Report>) -> AnyView {
 
 fn extent(viewer: Viewer, overview: &Overview) -> AnyView {
     let length = units::duration(overview.duration as f64);
+    let outline = viewer.outline();
     let (figure, remark) = match overview.step {
-        _ if !viewer.has_timeline() => (units::counted(viewer.outline().sample_count, "sample"), None),
+        // Their own sections have the figures that count.
+        _ if ["serialised", "frame"].into_iter().any(|kind| outline.has_kind(kind)) => return ().into_any(),
+        _ if !viewer.has_timeline()
+            && ["dispatch", "draw"].into_iter().any(|kind| outline.has_kind(kind)) =>
+        {
+            return ().into_any();
+        }
+        _ if !viewer.has_timeline() => (units::counted(outline.sample_count, "sample"), None),
         None => (length, None),
         Some(step) => {
             let noun = if step.is_frame { "frame" } else { "step" };
@@ -53,16 +64,23 @@ fn bound_statement(viewer: Viewer, has_area: bool) -> String {
     if has_area {
         return "The critical path in this area:".to_owned();
     }
-    let stated = viewer.report.with(|report| {
+    statement(viewer, BOUND_RULE).unwrap_or_default()
+}
+
+/// The message of a rule that passed.
+fn statement(viewer: Viewer, rule: &str) -> Option<String> {
+    viewer.report.with(|report| {
         let mut results = report.as_ref()?.results.iter();
         Some(
-            results
-                .find(|result| result.status == Status::Pass && result.full_id() == BOUND_RULE)?
-                .message
-                .clone(),
+            results.find(|result| result.status == Status::Pass && result.full_id() == rule)?.message.clone(),
         )
-    });
-    stated.flatten().unwrap_or_default()
+    })?
+}
+
+/// Where a kernel is far from its peaks, the finding says more.
+fn kernel_statement(viewer: Viewer) -> Option<AnyView> {
+    let text = statement(viewer, FAR_KERNEL_RULE).and(statement(viewer, KERNEL_RULE))?;
+    Some(view! { <p>{text}</p> }.into_any())
 }
 
 /// The critical path by cause, and what bounds the run.
@@ -146,11 +164,33 @@ fn top_slices(viewer: Viewer, overview: &Overview) -> Option<AnyView> {
 
 pub fn panel(viewer: Viewer) -> AnyView {
     let overview = viewer.query(|view| OverviewRequest { range: view.area.range });
-    let has_kernels = viewer.outline().has_kind("kernel");
+    let outline = viewer.outline();
+    let has_dispatches = outline.has_kind("dispatch");
+    let is_serialised = outline.has_kind("serialised");
+    let draw_costs = outline.has_kind("draw").then(|| draws::leading(viewer));
+    let app_frames = outline.has_kind("frame").then(|| frames::leading(viewer));
+    let frame_figures = move || {
+        let frames = app_frames?.get()??;
+        Some(view! { <p>{frames.apps[frames.app].title.clone()}</p><p>{frames::figures(&frames)}</p> })
+    };
+    let late_frames = move || frames::ranking(viewer, &app_frames?.get()??);
+    let has_late_frames = Memo::new(move |_| {
+        app_frames.and_then(|frames| frames.get()?).is_some_and(|frames| !frames.late.is_empty())
+    });
     // What ranks the capture's work, side by side with the findings. One with nothing to show renders nothing.
     let rankings = vec![
-        has_kernels.then(|| top_operators(viewer)).into_any(),
-        (move || overview.with(|overview| top_slices(viewer, overview)).flatten()).into_any(),
+        has_dispatches.then(|| kernels::ranking(viewer)).into_any(),
+        (move || draws::ranking(viewer, &draw_costs?.get()?)).into_any(),
+        late_frames.into_any(),
+        (outline.has_kind("kernel") && !is_serialised).then(|| top_operators(viewer)).into_any(),
+        (move || {
+            overview
+                .with(|overview| {
+                    top_slices(viewer, overview).filter(|_| !is_serialised && !has_late_frames.get())
+                })
+                .flatten()
+        })
+        .into_any(),
     ];
     view! {
         <div class="overview">
@@ -160,11 +200,17 @@ pub fn panel(viewer: Viewer) -> AnyView {
                     <div>
                         <div class="toolbar"><h2>"Where does the time go?"</h2>{move || overview.with(|overview| extent(viewer, overview))}</div>
                         {is_offered(viewer, Panel::CriticalPath).then(|| breakdown(viewer))}
+                        {move || kernel_statement(viewer)}
+                        {draw_costs.map(|costs| costs.show(|costs| draws::breakdown(&costs)))}
+                        {frame_figures}
                     </div>
                     {move || viewer.report.with(|report| findings(viewer, report.as_ref()?)).flatten()}
                     <section aria-label="Devices">
                         {overview.show_fading(move |overview| devices(viewer, &overview))}
                         <p class="toolbar">
+                            {shortcut(viewer, Panel::Kernels, "What bounds each kernel?")}
+                            {shortcut(viewer, Panel::Draws, "All draws")}
+                            {shortcut(viewer, Panel::Frames, "Why were frames late?")}
                             {shortcut(viewer, Panel::Idle, "Why is the GPU idle?")}
                             {shortcut(viewer, Panel::Ranges, "Time by range")}
                             {shortcut(viewer, Panel::Charts, "Counters")}

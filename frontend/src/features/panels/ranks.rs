@@ -22,14 +22,14 @@ const MOST_COLUMNS: usize = 128;
 
 fn parts_of(time: &RankTime) -> [Part; 4] {
     [
-        Part { title: "Compute", color: path_color(PathKind::Compute), amount: time.compute },
+        Part { title: "Compute".into(), color: path_color(PathKind::Compute), amount: time.compute },
         Part {
-            title: "Exposed communication",
+            title: "Exposed communication".into(),
             color: path_color(PathKind::Communication),
             amount: time.communication,
         },
-        Part { title: "Copies", color: path_color(PathKind::Copy), amount: time.copies },
-        Part { title: "Idle", color: "--line", amount: time.idle },
+        Part { title: "Copies".into(), color: path_color(PathKind::Copy), amount: time.copies },
+        Part { title: "Idle".into(), color: "--line", amount: time.idle },
     ]
 }
 

@@ -25,7 +25,13 @@ enum Group {
 fn group(panel: Panel) -> Group {
     match panel {
         Panel::Overview | Panel::Verdict | Panel::Selection => Group::First,
-        Panel::CriticalPath | Panel::Ranks | Panel::Idle | Panel::Steps => Group::Run,
+        Panel::Kernels
+        | Panel::Draws
+        | Panel::Frames
+        | Panel::CriticalPath
+        | Panel::Ranks
+        | Panel::Idle
+        | Panel::Steps => Group::Run,
         Panel::Operators | Panel::Ranges | Panel::Names | Panel::Flame => Group::Totals,
         Panel::Memory | Panel::Charts | Panel::Log => Group::Measurements,
         Panel::Sql | Panel::Comments | Panel::Info => Group::Tools,

@@ -68,6 +68,7 @@ pub fn draw_costs(capture: &Capture, limit: usize) -> Result<DrawCosts> {
     }
     let stage_total = |(stage, dur): &(Option<Stage>, i64)| StageTotal {
         title: stage_title(*stage).to_owned(),
+        number: stage.map(|stage| stage as usize),
         remedy: stage.map(|stage| stage_remedy(stage).to_owned()),
         dur: per_frame(*dur),
     };

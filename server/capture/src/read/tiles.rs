@@ -242,7 +242,9 @@ impl Capture {
         let kind = SliceKind::from_cell(row[FLAGS]);
         let name_id = StringId::from_cell(row[NAME]);
         let name = if Role::from_flags(row[FLAGS]).is_in_frame_timeline() {
-            names.list.push(names.labels.frame_label(name_id, &self.attributes_in(&[ArgsId(row[ARGS[0]])])?)?);
+            names
+                .list
+                .push(names.labels.frame_label(name_id, &self.attributes_in(&[ArgsId(row[ARGS[0]])])?)?);
             next_place
         } else {
             let place = *names.places.entry((row[NAME], kind, names.is_gap)).or_insert(next_place);

@@ -85,11 +85,21 @@ pub struct TableRow {
     cells: Vec<Cell>,
     /// An earlier row.
     pub parent: Option<usize>,
+    /// If absent, the size of the tree decides.
+    starts_open: Option<bool>,
 }
 
 impl TableRow {
     pub fn new(cells: impl IntoIterator<Item = Cell>) -> Self {
-        Self { cells: cells.into_iter().collect(), parent: None }
+        Self { cells: cells.into_iter().collect(), parent: None, starts_open: None }
+    }
+
+    pub fn under(self, parent: usize) -> Self {
+        Self { parent: Some(parent), ..self }
+    }
+
+    pub fn starting_open(self, is_open: bool) -> Self {
+        Self { starts_open: Some(is_open), ..self }
     }
 }
 
@@ -222,12 +232,12 @@ impl Table {
             Cell::Keyed(color, _, place) => ((parts::swatch(color), link(place)).into_any(), None),
             Cell::Remainder(_, place) => ((parts::swatch("--line"), link(place)).into_any(), None),
             Cell::Parts(all) => (parts::bar(all), None),
-            Cell::Counter(key, whole) => {
+            Cell::Counter(key, whole, description) => {
                 let own = key.clone();
                 let key = key.clone();
                 let is_chosen = viewer.memo(move |view| view.chosen_counters.contains(&own));
                 let flip = move |_| viewer.view.update(|view| toggle(&mut view.chosen_counters, &key));
-                (view! { <label><input type="checkbox" prop:checked=is_chosen on:change=flip/>{parted(name)}</label> }.into_any(), Some(whole.clone()))
+                (view! { <label><input type="checkbox" prop:checked=is_chosen on:change=flip/>{parted(name)}</label> }.into_any(), Some(description.as_ref().map_or(whole.clone(), |text| format!("{whole}: {text}"))))
             }
             Cell::Count(_) | Cell::Share(..) | Cell::Change(_) => (plain(), None),
             Cell::Duration(ns) => (plain(), Some(format!("{} ns", units::grouped(*ns)))),
@@ -271,7 +281,9 @@ impl Table {
         let limit = RwSignal::new(PAGE);
         let flipped = RwSignal::new(HashSet::new());
         let is_open = move |index: usize, depth: usize| {
-            (count <= ROOMY_TREE || depth < OPEN_LEVELS) != flipped.read().contains(&index)
+            let starts_open = table.read_value().rows[index].starts_open;
+            starts_open.unwrap_or(count <= ROOMY_TREE || depth < OPEN_LEVELS)
+                != flipped.read().contains(&index)
         };
         let order = Memo::new(move |_| table.read_value().order(is_open));
         let row = move |(index, depth): (usize, usize)| {
@@ -279,7 +291,7 @@ impl Table {
             let flip = move |_| flipped.update(|flipped| _ = flipped.remove(&index) || flipped.insert(index));
             let mut prefix = is_tree.then(|| {
                 let fold = (!table.children[index].is_empty())
-                    .then(|| view! { <button aria-label="Ranges inside" aria-expanded=move || is_open(index, depth).to_string() on:click=flip/> });
+                    .then(|| view! { <button aria-label="Rows inside" aria-expanded=move || is_open(index, depth).to_string() on:click=flip/> });
                 view! { <span class="fold" style:margin-left=format!("{}px", 14 * depth)>{fold}</span> }.into_any()
             });
             let cells = table.rows[index].cells.iter().zip(&largest).zip(&table.columns);

@@ -6,7 +6,7 @@ use crate::browser;
 use crate::features::timeline::tiles::ClippedTile;
 use leptos::prelude::document;
 use std::rc::Rc;
-use tracedock_shared::color::Rgb;
+use tracedock_shared::color::{Rgb, is_of_late_frame};
 use tracedock_shared::names;
 use tracedock_shared::text::one_line;
 use tracedock_shared::tile::{SliceItem, Tile};
@@ -18,6 +18,7 @@ const LABEL_INSET: f64 = 3.0;
 /// Wider slices end with a darker edge, which tells neighbours apart.
 const MIN_EDGED_WIDTH: usize = 4;
 const INSTANT_RADIUS: f64 = 3.5;
+const LATE_MARK_RADIUS: f64 = 4.0;
 const MIN_LABEL_HEIGHT: f64 = 12.0;
 /// A slice that never ended is striped.
 const STRIPE_PX: f64 = 6.0;
@@ -60,6 +61,8 @@ struct Overlay {
     labels: Vec<Label>,
     /// The middle, the top, the height and the colour.
     instants: Vec<(f64, f64, f64, Rgb)>,
+    /// The start and the top of each late frame.
+    late_frames: Vec<(f64, f64)>,
 }
 
 /// Stronger than the share of the pixel, or a GPU that idles for a tenth of it would hardly show.
@@ -112,6 +115,14 @@ impl Painter<'_> {
                 (x, top + 1.5 * INSTANT_RADIUS),
             ]);
         }
+        self.set_fill(self.theme.text, 1.0);
+        for (x, top) in overlay.late_frames {
+            self.polygon(&[
+                (x - LATE_MARK_RADIUS, top),
+                (x + LATE_MARK_RADIUS, top),
+                (x, top + 1.5 * LATE_MARK_RADIUS),
+            ]);
+        }
         self.set_fill(self.theme.slice_text, 1.0);
         let texts: Vec<_> = overlay.labels.iter().map(Label::text).collect();
         let parts = names::parts(&texts.iter().map(String::as_str).collect::<Vec<_>>());
@@ -123,6 +134,7 @@ impl Painter<'_> {
 
     fn fill_strip(&self, strip: &mut [[u8; 4]], lane: &Strip, overlay: &mut Overlay) {
         let mut last_start = None;
+        let mut late_starts = Vec::new();
         let mut last_instant = f64::NEG_INFINITY;
         for (clip, loaded) in &lane.clipped_tiles {
             let Tile::Slices(items) = &loaded.tile else { continue };
@@ -141,6 +153,14 @@ impl Painter<'_> {
                     Fill::Gaps => self.theme.gap,
                     Fill::Found => self.theme.found,
                 };
+                let color = match *item {
+                    SliceItem::Many { color, .. } => color,
+                    SliceItem::One { name, .. } => loaded.names[name as usize].1,
+                };
+                if lane.fill == Fill::ByName && is_of_late_frame(color) {
+                    overlay.late_frames.push((left, lane.top));
+                    late_starts.push((left.max(0.0), fill(color)));
+                }
                 match *item {
                     SliceItem::Many { busy, color, .. } => {
                         let opacity = if lane.fill == Fill::Gaps {
@@ -181,6 +201,10 @@ impl Painter<'_> {
                     }
                 }
             }
+        }
+        // A neighbour in the same pixel must not hide a late frame.
+        for (left, color) in late_starts {
+            self.fill_run(strip, left, left + 2.0, color, 255, false);
         }
     }
 
