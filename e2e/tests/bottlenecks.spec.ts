@@ -19,7 +19,7 @@ test("is this kernel bound by memory or compute?", async ({ page, upload }) => {
 
   await page.getByRole("button", { name: "What bounds each kernel?" }).click();
   await drawn(page);
-  const chart = await box(page.getByRole("img", { name: /^Chart of Bound/ }));
+  const chart = await box(page.getByRole("img", { name: /^Chart of/ }));
   await page.mouse.click(chart.x + 0.8 * chart.width, chart.y + 12);
   await expect(page.getByRole("region", { name: "What bounds it" })).toContainText("gemm is bound by compute: it reaches 60% of the compute peak (784 TFLOP/s)");
   expect(await seriousFaults(page)).toEqual([]);
@@ -31,7 +31,7 @@ test("counters open on the key ones, and a derived counter stays with the projec
   await page.goto(`${await upload("passes.tar")}?panel=charts`);
   const sections = (await tableRows(page, "counters")).filter((row) => row.endsWith(")||"));
   expect(sections).toEqual(["Key counters (5)||", "L2 cache (4)||", "Waves and instructions (SQ) (2)||", "Constant (15)||"]);
-  await expect(page.getByRole("figure").first()).toContainText(/SQ_WAVES.*Waves that were launched/);
+  await expect(page.getByRole("figure").first()).toContainText(/SQ_WAVES.*Wavefronts sent to the sequencers/);
   await expect(page.getByRole("figure")).toHaveCount(5);
 
   await page.getByRole("button", { name: "Derived counters" }).click();

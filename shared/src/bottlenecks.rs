@@ -67,6 +67,8 @@ pub struct DrawRow {
     pub reason: String,
     pub vertices: Option<f64>,
     pub pixels: Option<f64>,
+    /// Of a compute shader.
+    pub threads: Option<f64>,
 }
 
 /// The draws that one stage limits.

@@ -30,6 +30,8 @@ pub struct DrawFacts {
     pub counters: Vec<&'static str>,
     pub vertices: Option<f64>,
     pub pixels: Option<f64>,
+    /// Of a compute shader.
+    pub threads: Option<f64>,
 }
 
 stored_row! {
@@ -48,6 +50,7 @@ stored_row! {
         pub third_counter: Option<usize>,
         pub vertices: Option<f64>,
         pub pixels: Option<f64>,
+        pub threads: Option<f64>,
     }
 }
 
@@ -89,6 +92,7 @@ pub(crate) fn write(
             third_counter: counter(2),
             vertices: facts.vertices,
             pixels: facts.pixels,
+            threads: facts.threads,
         };
         table.push(draw.to_cells(), extension.segment());
     }

@@ -91,7 +91,7 @@ pub fn steady_counters(trace: &mut TraceWriter, counters: &[(&str, f64)]) {
         ..Default::default()
     };
     let mut descriptor = Some(GpuCounterDescriptor { specs: (0..).zip(counters).map(spec).collect() });
-    for sample in 0..20 {
+    for sample in 0..140 {
         let value = |(id, (_, value)): (u32, &(&str, f64))| GpuCounterValue {
             counter_id: Some(id),
             double_value: Some(*value),
@@ -103,7 +103,7 @@ pub fn steady_counters(trace: &mut TraceWriter, counters: &[(&str, f64)]) {
             ..Default::default()
         };
         trace.packet(
-            1000 * MS + sample * PERIOD,
+            1000 * MS + sample * PERIOD / 7,
             TracePacket { gpu_counter_event: Some(event), ..Default::default() },
         );
     }

@@ -47,6 +47,7 @@ fn table(viewer: Viewer, name: &'static str, costs: &DrawCosts, has_counts: bool
             if row.reason.is_empty() { Cell::Empty } else { Cell::Text(row.reason.clone(), None) },
             count(row.vertices),
             count(row.pixels),
+            count(row.threads.filter(|threads| *threads > 0.0)),
         ])
     };
     let columns = vec![
@@ -57,6 +58,7 @@ fn table(viewer: Viewer, name: &'static str, costs: &DrawCosts, has_counts: bool
         Column::new("Counters").explained("In the frame in which the draw took longest"),
         Column::new("Vertices"),
         Column::new("Pixels"),
+        Column::new("Threads").explained("Of a compute shader"),
     ];
     Table::new(viewer, name, columns, costs.rows.iter().map(row).collect(), RwSignal::new(None))
         .without_empty_columns()
@@ -106,7 +108,7 @@ pub fn ranking(viewer: Viewer, costs: &DrawCosts) -> Option<AnyView> {
 pub fn panel(viewer: Viewer) -> AnyView {
     viewer.query(|_| DrawCostsRequest { limit: ALL }).show(move |costs| {
         view! {
-            <div class="split narrower-left">
+            <div class="split narrower-left draws">
                 <div>{breakdown(&costs)}</div>
                 <div>{(costs.dur > 0).then(|| table(viewer, "costliest draws", &costs, true).omitting(costs.omitted, None).view())}</div>
             </div>

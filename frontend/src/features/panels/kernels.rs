@@ -97,7 +97,7 @@ fn chart(viewer: Viewer, kernels: &Kernels) -> Option<AnyView> {
             units::quantity(flops / 1e12, None),
             units::quantity(bytes, Some("B/s"))
         );
-        let series = format!("Bound: {}", row.bound.as_deref().unwrap_or("unclear").to_lowercase());
+        let series = row.bound.clone().unwrap_or("Unclear".to_owned());
         Point { flops, bytes, dur: point.dur, series, description, place: Some(point.place.clone()) }
     };
     roofline(

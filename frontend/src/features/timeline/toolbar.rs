@@ -93,7 +93,7 @@ pub fn Toolbar(timeline: TimelineState) -> impl IntoView {
                 </span>
                 <Search timeline/>
                 <span class="actions optional">
-                    <button class:absent=!viewer.outline().has_kind("kernel") title="Light the critical path (K)" aria-pressed=move || shows_path.get().to_string() on:click=move |_| viewer.toggle_path()>"Critical path"</button>
+                    <button class:absent=!viewer.outline().has_kind("kernel") || viewer.outline().has_kind("serialised") title="Light the critical path (K)" aria-pressed=move || shows_path.get().to_string() on:click=move |_| viewer.toggle_path()>"Critical path"</button>
                     <SpanInput viewer id="range" label="Time in view" span=Signal::derive(move || timeline.viewport().range()) on_enter=Callback::new(move |span| viewer.go_to(span))/>
                     <span title="What dragging does. With Shift, it does the other">
                         {choices("Dragging", vec![("select", "Select"), ("pan", "Pan")], drag_mode, Callback::new(move |mode| timeline.drag_pans.set(mode == "pan")))}

@@ -37,8 +37,10 @@ fn key_of(metric: Metric) -> &'static str {
 /// Totals, ranges by their position, kernels and operators by their name, and counters.
 pub fn trend_metrics(capture: &Capture, summary: &RunSummary) -> Result<Vec<MetricValue>> {
     let mut metrics = Vec::new();
+    let derived = Derived::of(capture)?;
+    let has_own_gaps = !derived.is_serialised(capture)?;
     let activities: Vec<_> =
-        Derived::of(capture)?.devices.into_iter().filter_map(|device| device.activity).collect();
+        derived.devices.into_iter().filter_map(|device| device.activity).filter(|_| has_own_gaps).collect();
     let mut by_kind = BTreeMap::<_, usize>::new();
     for series in &summary.series {
         let (subject, label) = (&series.subject, shortened(&series.label, 200));

@@ -64,6 +64,7 @@ pub fn draw_costs(capture: &Capture, limit: usize) -> Result<DrawCosts> {
             reason: draw_reason(capture, &measurements, draw)?,
             vertices: draw.vertices,
             pixels: draw.pixels,
+            threads: draw.threads,
         });
     }
     let stage_total = |(stage, dur): &(Option<Stage>, i64)| StageTotal {

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 use tracedock_capture::{Capture, Content, Owner, Result, Role, SliceKind, TrackId};
+use tracedock_derive::Derived;
 
 pub fn repeated_tracks(capture: &Capture) -> Result<HashSet<TrackId>> {
     let manifest = capture.manifest();
@@ -15,6 +16,10 @@ pub fn repeated_tracks(capture: &Capture) -> Result<HashSet<TrackId>> {
     };
     let candidates: Vec<_> = manifest.track_ids().filter(is_candidate).collect();
     let mut repeats = HashSet::default();
+    // Under counters the gaps are the profiler's, and say no more than the kernels' own row.
+    if Derived::of(capture)?.is_serialised(capture)? {
+        repeats.extend(manifest.track_ids().filter(|id| manifest.track(*id).content == Content::Idle));
+    }
     if candidates.is_empty() {
         return Ok(repeats);
     }

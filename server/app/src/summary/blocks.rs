@@ -1,5 +1,6 @@
 //! The sections of a summary in words, before they are laid out as text or Markdown.
 
+use super::bottlenecks::{draw_block, frame_block, kernel_block};
 use super::{Device, NameTotal, Operator, Summary};
 use tracedock_shared::units::{self, counted, grouped};
 
@@ -19,7 +20,10 @@ pub fn blocks(summary: &Summary) -> Vec<Block> {
     let mut all = vec![
         devices(summary),
         time(summary),
+        frame_block(summary.frames.as_ref()),
         Block::Findings,
+        kernel_block(&summary.kernel_bounds),
+        draw_block(&summary.draws),
         operators(&summary.operators),
         totals(
             [if summary.is_graphics { "Top render stages" } else { "Top kernels" }, "GPU time"],
@@ -27,6 +31,7 @@ pub fn blocks(summary: &Summary) -> Vec<Block> {
         ),
         totals(["Top slices", "Self time"], &summary.slices),
     ];
+    all.iter_mut().for_each(drop_empty_columns);
     all.retain(|block| match block {
         Block::Lines(_, lines) => !lines.is_empty(),
         Block::Findings => !summary.findings.is_empty(),
@@ -35,11 +40,21 @@ pub fn blocks(summary: &Summary) -> Vec<Block> {
     all
 }
 
-fn duration(ns: i64) -> String {
+fn drop_empty_columns(block: &mut Block) {
+    let Block::Table(headings, rows) = block else { return };
+    for column in (1..headings.len()).rev() {
+        if rows.iter().all(|row| row[column].is_empty()) {
+            headings.remove(column);
+            rows.iter_mut().for_each(|row| drop(row.remove(column)));
+        }
+    }
+}
+
+pub fn duration(ns: i64) -> String {
     units::duration(ns as f64)
 }
 
-fn percent(share: f64) -> String {
+pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
@@ -116,21 +131,15 @@ fn time(summary: &Summary) -> Block {
 }
 
 fn operators(operators: &[Operator]) -> Block {
-    let has_peaks = operators.iter().any(|operator| operator.of_peak.is_some());
     let row = |operator: &Operator| {
         let mut name = operator.name.clone();
         name.extend(operator.dtype.iter().map(|dtype| format!(" ({})", dtype.trim_start_matches("c10::"))));
         name.extend(operator.shapes.iter().map(|shapes| format!(" {shapes}")));
-        let mut cells =
-            vec![name, grouped(operator.count as i64), duration(operator.gpu_ns), percent(operator.share)];
-        if has_peaks {
-            let peak = operator.of_peak.zip(operator.bound.as_ref());
-            cells.push(peak.map_or(String::new(), |(share, bound)| format!("{bound} {:.0}%", 100.0 * share)));
-        }
-        cells
+        let peak = operator.of_peak.zip(operator.bound.as_ref());
+        let peak = peak.map_or(String::new(), |(share, bound)| format!("{bound} {:.0}%", 100.0 * share));
+        vec![name, grouped(operator.count as i64), duration(operator.gpu_ns), percent(operator.share), peak]
     };
-    let mut headings = vec!["Top operators", "Calls", "GPU time", "Share"];
-    headings.extend(has_peaks.then_some("Of peak"));
+    let headings = vec!["Top operators", "Calls", "GPU time", "Share", "Of peak"];
     Block::Table(headings, operators.iter().map(row).collect())
 }
 

@@ -1,18 +1,20 @@
 //! Fills a summary from the report and the panels' replies.
 
-use super::{Device, NameTotal, Operator, PathShare, Step, Summary};
+use super::{Device, MAX_ROWS, NameTotal, Operator, PathShare, Step, Summary, bottlenecks};
 use std::cmp::Reverse;
 use tracedock_shared::compare::Rank;
 use tracedock_shared::diagnosis::{OperatorRow, Operators, PathPart, path_dur};
 use tracedock_shared::insight::{GpuUse, MeanStep, Overview, Total};
 use tracedock_shared::report::{Cause, Evidence, Report, RuleResult, Status, Verdict};
 use tracedock_shared::request::{
-    AnyRequest, OperatorsRequest, OverviewRequest, PathPartsRequest, Request, StepsRequest,
+    AnyRequest, DrawCostsRequest, FramesRequest, KernelsRequest, OperatorsRequest, OverviewRequest,
+    PathPartsRequest, Request, StepsRequest,
 };
 use tracedock_shared::text::one_line;
 use tracedock_shared::timeline::Outline;
 
 const BOUND_RULE: &str = "advice/what-bounds-the-run";
+const COUNTER_RULES: [&str; 2] = ["advice/what-bounds-the-kernels", "advice/what-limits-the-frame"];
 const HARDWARE_KEYS: [&str; 2] = ["gpu_name", "android_soc_model"];
 const UNTRUSTED: &str = "The capture cannot be trusted, so the numbers in this summary may be wrong.";
 const NAME_BYTES: usize = 120;
@@ -24,7 +26,7 @@ fn clipped(text: &str, limit: usize) -> String {
     if text.len() <= limit { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(limit)]) }
 }
 
-fn name(text: &str) -> String {
+pub(super) fn name(text: &str) -> String {
     clipped(text, NAME_BYTES)
 }
 
@@ -33,11 +35,11 @@ fn sentence(text: &str) -> String {
 }
 
 /// To four places, which keeps the JSON short.
-fn rounded(share: f64) -> f64 {
+pub(super) fn rounded(share: f64) -> f64 {
     (share * 1e4).round() / 1e4
 }
 
-fn share(part: i64, whole: i64) -> f64 {
+pub(super) fn share(part: i64, whole: i64) -> f64 {
     rounded(part as f64 / whole.max(1) as f64)
 }
 
@@ -90,14 +92,16 @@ fn bound_result(report: &Report) -> Option<&RuleResult> {
 }
 
 fn bound(report: &Report) -> Option<String> {
-    bound_result(report)
-        .filter(|result| result.status == Status::Pass)
-        .map(|result| sentence(&result.message))
+    let statement = |rule: &str| {
+        report.results.iter().find(|result| result.status == Status::Pass && result.full_id() == rule)
+    };
+    [BOUND_RULE].into_iter().chain(COUNTER_RULES).find_map(statement).map(|result| sentence(&result.message))
 }
 
-fn hardware(outline: &Outline, devices: &[Device]) -> Option<String> {
+fn hardware(outline: &Outline, counted: &[String], devices: &[Device]) -> Option<String> {
     let named = outline.metadata.iter().filter(|(key, _)| HARDWARE_KEYS.contains(&key.as_str()));
-    named.map(|(_, value)| name(value)).find(|own| devices.iter().all(|device| !device.name.contains(own)))
+    let mut names = counted.iter().chain(named.map(|(_, value)| value)).map(|own| name(own));
+    names.find(|own| devices.iter().all(|device| !device.name.contains(own)))
 }
 
 fn device(gpu: &GpuUse) -> Device {
@@ -173,11 +177,16 @@ pub async fn gather<E: From<serde_json::Error>>(
     panel: impl AsyncFn(AnyRequest) -> Result<String, E>,
 ) -> Result<Summary, E> {
     let overview = reply(&panel, OverviewRequest { range: None }).await?;
-    let devices: Vec<_> = overview.gpus.iter().filter(|gpu| gpu.has_worked).map(device).collect();
+    // Under counters kernels run one at a time, so only their own times are the program's.
+    let is_serialised = outline.has_kind("serialised");
+    let devices: Vec<_> =
+        overview.gpus.iter().filter(|gpu| gpu.has_worked && !is_serialised).map(device).collect();
+    let counted = reply(&panel, KernelsRequest { limit: MAX_ROWS, has_points: false }).await?;
+    let frames = reply(&panel, FramesRequest { range: None, app: String::new(), limit: 0 }).await?;
     let timed_counters = outline.timed_tracks().filter(|track| track.counter.is_some()).count();
     // Without the host's calls, the path would blame every gap on the host's code.
     let is_refused = bound_result(report).is_some_and(|result| result.status == Status::Skip);
-    let has_path = outline.has_kind("kernel") && outline.has_kind("api") && !is_refused;
+    let has_path = outline.has_kind("kernel") && outline.has_kind("api") && !is_refused && !is_serialised;
     let path = if has_path { reply(&panel, PathPartsRequest { range: None }).await? } else { Vec::new() };
     Ok(Summary {
         name: clipped(capture_name, 2 * NAME_BYTES),
@@ -190,17 +199,20 @@ pub async fn gather<E: From<serde_json::Error>>(
         slice_count: outline.slice_count,
         counter_count: timed_counters + outline.measured.len(),
         sample_count: outline.sample_count,
-        hardware: hardware(outline, &devices),
+        hardware: hardware(outline, &counted.devices, &devices),
         devices,
         omitted_devices: 0,
-        step: step(overview.step, &reply(&panel, StepsRequest).await?),
+        step: step(overview.step, &reply(&panel, StepsRequest).await?).filter(|_| !is_serialised),
         bound: bound(report),
         critical_path: critical_path(path),
         causes: report.causes.iter().map(cause).collect(),
         findings: findings(report),
         omitted_findings: 0,
+        kernel_bounds: counted.rows.iter().map(bottlenecks::kernel_bound).collect(),
+        draws: bottlenecks::draws(&reply(&panel, DrawCostsRequest { limit: MAX_ROWS }).await?),
+        frames: frames.as_ref().map(bottlenecks::frames),
         operators: operators(&reply(&panel, OperatorsRequest { range: None, is_by_name: false }).await?),
-        kernels: if overview.is_top_on_gpu { top(&overview) } else { Vec::new() },
+        kernels: if overview.is_top_on_gpu && !is_serialised { top(&overview) } else { Vec::new() },
         is_graphics: !outline.has_kind("kernel"),
         slices: if overview.is_top_on_gpu { Vec::new() } else { top(&overview) },
     })

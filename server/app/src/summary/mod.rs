@@ -5,18 +5,21 @@
 //! words it for both text and Markdown.
 
 mod blocks;
+mod bottlenecks;
 mod gather;
 mod markdown;
 mod text;
 
 pub use gather::gather;
 
+use bottlenecks::{Draw, Frames, KernelBound};
 use clap::ValueEnum;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tracedock_shared::report::{Cause, RuleResult, Verdict};
 
 const MAX_JSON_BYTES: usize = 10_000;
+const MAX_ROWS: usize = EXTENTS[0].rows;
 
 /// How much of a summary is shown.
 #[derive(Clone, Copy)]
@@ -82,6 +85,11 @@ pub struct Summary {
     /// The results that failed, each with its first evidence: errors, warnings, then advice by its gain.
     pub findings: Vec<RuleResult>,
     pub omitted_findings: usize,
+    /// Kernels that have counters, those with the most to gain first.
+    pub kernel_bounds: Vec<KernelBound>,
+    pub draws: Vec<Draw>,
+    /// Of the app with the most late frames. Null without Android's frame timeline.
+    pub frames: Option<Frames>,
     pub operators: Vec<Operator>,
     /// With render stages.
     pub kernels: Vec<NameTotal>,
@@ -159,6 +167,9 @@ impl Summary {
         keep(&mut own.causes, extent.findings);
         keep(&mut own.notes, extent.findings);
         own.omitted_devices += keep(&mut own.devices, extent.rows);
+        keep(&mut own.kernel_bounds, extent.rows);
+        keep(&mut own.draws, extent.rows);
+        own.frames.as_mut().map(|frames| keep(&mut frames.causes, extent.rows));
         keep(&mut own.operators, extent.rows);
         keep(&mut own.kernels, extent.rows);
         keep(&mut own.slices, extent.rows);

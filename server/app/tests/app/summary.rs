@@ -4,7 +4,7 @@ use crate::folder::Folder;
 use crate::server::Server;
 use serde_json::json;
 use std::process::Command;
-use tracedock_testkit::{Bottleneck, Run, adreno, program, rocpd};
+use tracedock_testkit::{Bottleneck, Run, adreno, android, counters, program, rocpd};
 
 fn slow() -> Vec<u8> {
     program(&[Bottleneck::Fp32, Bottleneck::SlowLoader]).to_json()
@@ -116,4 +116,30 @@ fn a_dash_reads_stdin() {
     assert_eq!(server.listed("/captures", "name"), "night");
     assert!(piped("slow", "compare --baseline - --candidate -").stderr.contains("only one capture"));
     assert!(piped("/dev/null", "check -").stderr.contains("stdin is empty"));
+}
+
+#[test]
+fn a_summary_says_what_limits_kernels_draws_and_frames() {
+    let passes = counters::two_passes(&[counters::TRIAD, counters::GEMM, counters::CHASE]);
+    let folder = Folder::with(&[
+        ("passes.tar", &passes),
+        ("draws.csv", counters::DRAWS.as_bytes()),
+        ("jank", &android::janky_app()),
+    ]);
+    let summary = |name| folder.run(&["summary", name, "--format", "json"]).json();
+
+    let kernels = summary("passes.tar");
+    let bounds = kernels["kernel_bounds"].as_array().unwrap().iter();
+    let bounds: Vec<_> = bounds.map(|kernel| json!([kernel["name"], kernel["bound"]])).collect();
+    assert_eq!(json!(bounds), json!([["chase", "neither"], ["gemm", "compute"], ["triad", "memory"]]));
+    assert_eq!(json!([kernels["devices"], kernels["kernels"], kernels["step"]]), json!([[], [], null]));
+
+    let costliest = json!({"name": "Sample 1", "dur_ns": 1_200_000, "share": 0.6, "limit": "Pixel shader"});
+    assert_eq!(summary("draws.csv")["draws"][0], costliest);
+
+    let text = folder.run(&["summary", "jank"]).stdout;
+    assert!(
+        text.contains("3 of 40 frames late, p50 7.2 ms") && text.contains("App Deadline Missed: 1"),
+        "{text}"
+    );
 }

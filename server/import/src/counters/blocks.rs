@@ -42,9 +42,7 @@ const BLOCKS: [(&[&str], &str, &str); 32] = [
 
 /// AMD's hardware counters that matter most, whose files do not describe them.
 #[rustfmt::skip]
-const RAW: [(&str, &str); 16] = [
-    ("GRBM_GUI_ACTIVE", "Cycles in which the GPU was active"),
-    ("SQ_WAVES", "Waves that were launched"),
+const RAW: [(&str, &str); 14] = [
     ("SQ_BUSY_CU_CYCLES", "Cycles in which a compute unit had work, summed over all of them"),
     ("SQ_WAVE_CYCLES", "How long waves were resident, summed, in units of 4 cycles"),
     ("SQ_WAIT_ANY", "How long waves waited, mostly for memory, summed, in units of 4 cycles"),
@@ -62,7 +60,7 @@ const RAW: [(&str, &str); 16] = [
 ];
 
 #[rustfmt::skip]
-const KEY: [&str; 38] = [
+const KEY: [&str; 40] = [
     "GPUTime", "GPU Duration", "Time", "VsGsBusy", "VSBusy", "PSBusy", "CSBusy", "TexUnitBusy", "VS Invocations",
     "PS Invocations", "CS Invocations", "VALUBusy", "MfmaUtil", "MemUnitBusy", "OccupancyPercent", "L2CacheHit",
     "FetchSize", "WriteSize", "FETCH_SIZE", "WRITE_SIZE", "dram__bytes_read.sum", "dram__bytes_write.sum",
@@ -70,6 +68,7 @@ const KEY: [&str; 38] = [
     "% Stalled on System Memory", "GPU utilization", "Fragment queue utilization", "Non-fragment queue utilization",
     "Arithmetic unit utilization", "Load/store unit utilization", "Texture unit utilization",
     "Varying unit utilization", "device_busy_gfx", "device_power", "device_memory_usage",
+    "GRBM_GUI_ACTIVE", "SQ_WAVES",
 ];
 const NVIDIA_KEY: [[&str; 2]; 6] =
     [nvidia::DURATION, nvidia::COMPUTE, nvidia::MEMORY, nvidia::DRAM, nvidia::OCCUPANCY, nvidia::WAVES];
@@ -97,7 +96,8 @@ pub fn classify(name: &str, is_measured: bool, spec: &mut CounterSpec) -> Option
         spec.block = block.map(|(_, title, _)| (*title).to_owned());
     }
     if spec.description.is_none() {
-        spec.description = raw.map(|index| RAW[index].1.to_owned());
+        let label = NVIDIA_KEY.iter().find(|[_, metric]| *metric == name).map(|[label, _]| *label);
+        spec.description = raw.map(|index| RAW[index].1).or(label).map(str::to_owned);
     }
     spec.block_description =
         block.map(|(.., job)| *job).filter(|job| !job.is_empty()).map(|job| format!("A counter of {job}"));

@@ -92,5 +92,6 @@ pub fn draw_facts(counters: Counters) -> DrawFacts {
         counters: names.unwrap_or_default(),
         vertices: first_of(counters, &["VsGsVerticesIn", "VSVerticesIn", "VS Invocations"]),
         pixels: first_of(counters, &["PSPixelsOut", "PS Invocations"]),
+        threads: first_of(counters, &["CSThreadsLaunched", "CSThreads", "CS Invocations"]),
     }
 }
