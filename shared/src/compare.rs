@@ -60,7 +60,7 @@ impl Metric {
             Self::Count => "Count",
             Self::PeakMemory => "Peak memory",
             Self::LateFrames => "Late frames",
-            Self::FrameP95 => "95th percentile of frame time",
+            Self::FrameP95 => "p95 of frames",
             Self::Value => "Value",
         }
     }

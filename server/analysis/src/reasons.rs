@@ -49,6 +49,9 @@ fn rates(kernel: &Kernel) -> Vec<String> {
         rate,
     ) {
         (Some(share), _) if kernel.is_stated => Some(format!("{share} of the {name} throughput")),
+        (Some(share), rate) if share.starts_with("under") && !at_least.is_empty() => {
+            rate.map(|rate| format!("{at_least}{rate}"))
+        }
         (Some(share), Some(rate)) => Some(format!("{at_least}{share} of the {name} peak ({rate})")),
         (Some(share), None) => Some(format!("{at_least}{share} of the {name} peak")),
         (None, rate) => rate.map(|rate| format!("{at_least}{rate}")),
@@ -97,6 +100,9 @@ pub fn kernel_reason(kernel: &Kernel) -> String {
         rates if rates.is_empty() => format!("{verdict}."),
         rates => format!("{verdict}: it reaches {rates}."),
     };
+    if kernel.memory_share.is_some_and(|share| share > 1.0) {
+        reason += " Only a cache behind L2 can pass that peak.";
+    }
     if let Some((symptom, value)) = kernel.symptom.zip(kernel.symptom_percent) {
         let hits = kernel.l2_hits.filter(|_| symptom == Symptom::LoadStoreUnit);
         let hits = hits.map(|hits| format!(", and L2 hits {}", units::quantity(hits, Some("%"))));

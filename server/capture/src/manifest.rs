@@ -204,6 +204,10 @@ impl Manifest {
         &self.tracks[id.index()]
     }
 
+    pub fn source_ids(&self) -> impl Iterator<Item = SourceId> + use<> {
+        (0..self.sources.len() as u32).map(SourceId)
+    }
+
     pub fn track_ids(&self) -> impl Iterator<Item = TrackId> + use<> {
         (0..self.tracks.len() as u32).map(TrackId)
     }

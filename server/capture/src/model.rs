@@ -278,6 +278,8 @@ pub struct Source {
     /// The numbers of its draws or dispatches.
     pub samples: std::ops::Range<u64>,
     pub sample_kind: SampleKind,
+    /// The main file of the counter run of which this is a further pass.
+    pub pass_of: Option<SourceId>,
 }
 
 /// What a file's counters were measured for.

@@ -134,7 +134,7 @@ impl Role {
     }
 
     /// Whether its slices are shown by their outcome, and not by their name. An expectation has none.
-    pub(crate) fn is_in_frame_timeline(self) -> bool {
+    pub fn is_in_frame_timeline(self) -> bool {
         self.is_actual_frame() || self == Self::ExpectedFrame
     }
 

@@ -99,16 +99,14 @@ impl AppThreads {
             if slice.unended {
                 return Ok(());
             }
-            let role = role_of(thread.index());
-            if role == Some(ThreadRole::Main) {
+            if role_of(thread.index()) == Some(ThreadRole::Main) {
                 threads.main_work.entry(process).or_default().push((thread.index(), slice));
             }
-            if let Some(token) =
-                capture.name(slice.name)?.rsplit(' ').next().and_then(|last| last.parse().ok())
-            {
-                // A trace may lack the threads' names. Any thread but the main one is then taken to render.
-                let key = (process, role.unwrap_or(ThreadRole::Render), token);
-                threads.work.entry(key).or_insert((thread.index(), slice));
+            let name = capture.name(slice.name)?;
+            if let Some(token) = name.rsplit(' ').next().and_then(|last| last.parse().ok()) {
+                // Any thread may run a window's UI, and a trace may lack the threads' names.
+                let role = if knowledge.is_render_work(name) { ThreadRole::Render } else { ThreadRole::Main };
+                threads.work.entry((process, role, token)).or_insert((thread.index(), slice));
             }
             Ok(())
         })?;

@@ -154,4 +154,9 @@ pub trait Knowledge: Sync {
     fn is_render_thread(&self, _name: &str) -> bool {
         false
     }
+
+    /// Whether a frame's slice of this name is a render thread's work. Any other is that of the thread that runs the UI.
+    fn is_render_work(&self, _name: &str) -> bool {
+        false
+    }
 }

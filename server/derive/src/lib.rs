@@ -74,9 +74,10 @@ pub use knowledge::{
 pub use measurements::Measurements;
 pub use memory::{Allocation, MemorySummary};
 pub use operators::{CategoryTotal, KernelName, OperatorCall, OperatorGroup, category_of, operator_around};
+pub use passes::{Pass, Passes, find_passes};
 pub use replay::{Gain, HostActivity, PathCause, PathSegment, PathStretch, PathTotal, Repair, range_of};
 pub use rows::Rows;
-pub use stage::{finish, steps_by, whole_capture_as_step};
+pub use stage::{Underived, finish, steps_by, whole_capture_as_step};
 pub use steps::{Rank, Step, Steps, Totals};
 pub use stored::{Derived, Device};
 pub use work::{Work, lanes_by_gpu};

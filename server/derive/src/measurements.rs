@@ -66,7 +66,8 @@ impl<'a> Measurements<'a> {
     }
 
     fn value_in_base_unit(&self, counter: &str, sample: u64) -> Result<Option<f64>> {
-        let value = self.value(counter, sample)?;
+        // No count or time is negative. The rules report one that is.
+        let value = self.value(counter, sample)?.filter(|value| *value >= 0.0);
         Ok(value.map(|value| value * self.columns[counter].borrow().ns_per_unit.unwrap_or(1.0)))
     }
 
@@ -83,12 +84,7 @@ impl<'a> Measurements<'a> {
     }
 
     pub fn slice(&self, sample: u64) -> Result<Option<Slice>> {
-        for sample in self.passes.samples_of(sample) {
-            if let Some(id) = self.capture.sample(sample)?.slice_id {
-                return self.capture.slice(id);
-            }
-        }
-        Ok(None)
+        self.passes.slice_id(self.capture, sample)?.map_or(Ok(None), |id| self.capture.slice(id))
     }
 
     /// By its slice, or else by a counter.
@@ -97,7 +93,7 @@ impl<'a> Measurements<'a> {
             return Ok(Some(slice.dur));
         }
         for counter in &self.durations {
-            if let Some(ns) = self.value_in_base_unit(counter, sample)?.filter(|ns| *ns >= 0.0) {
+            if let Some(ns) = self.value_in_base_unit(counter, sample)? {
                 return Ok(Some(ns.round() as i64));
             }
         }

@@ -13,23 +13,43 @@ use crate::{impossible_times, projection, ranks};
 use foldhash::HashSet;
 use std::path::Path;
 use tracedock_capture::{
-    ALL_TIME, Capture, CaptureBuilder, Content, Extension, Manifest, Owner, Result, Track,
+    ALL_TIME, Capture, CaptureBuilder, Content, Draft, Extension, Manifest, Owner, Result, Track,
 };
 
 /// Writes the index of what the builder was given, with all that is derived from it. `version` is stored in it.
-pub fn finish(mut builder: CaptureBuilder, knowledge: &dyn Knowledge, version: &str) -> Result<Capture> {
-    let gap_names = GapNames::intern(&mut builder);
-    let draft = builder.into_draft()?;
-    let mut projections = draft.extension(0)?;
-    let mut tables = draft.extension(1)?;
-    let derived = std::thread::scope(|scope| {
-        let projecting =
-            scope.spawn(|| projection::write(draft.capture(), &mut projections, draft.scratch()));
-        let derived = derive(draft.capture(), knowledge, gap_names, &mut tables, draft.scratch());
-        projecting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        derived
-    })?;
-    draft.publish(vec![projections, tables], derived, version)
+pub fn finish(builder: CaptureBuilder, knowledge: &dyn Knowledge, version: &str) -> Result<Capture> {
+    Underived::of(builder)?.finish(knowledge, version)
+}
+
+/// An index that can be read, and has no derived tables yet.
+pub struct Underived {
+    draft: Draft,
+    gap_names: GapNames,
+}
+
+impl Underived {
+    pub fn of(mut builder: CaptureBuilder) -> Result<Self> {
+        let gap_names = GapNames::intern(&mut builder);
+        Ok(Self { draft: builder.into_draft()?, gap_names })
+    }
+
+    pub fn capture(&self) -> &Capture {
+        self.draft.capture()
+    }
+
+    pub fn finish(self, knowledge: &dyn Knowledge, version: &str) -> Result<Capture> {
+        let Self { draft, gap_names } = self;
+        let mut projections = draft.extension(0)?;
+        let mut tables = draft.extension(1)?;
+        let derived = std::thread::scope(|scope| {
+            let projecting =
+                scope.spawn(|| projection::write(draft.capture(), &mut projections, draft.scratch()));
+            let derived = derive(draft.capture(), knowledge, gap_names, &mut tables, draft.scratch());
+            projecting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            derived
+        })?;
+        draft.publish(vec![projections, tables], derived, version)
+    }
 }
 
 fn derive(

@@ -75,19 +75,21 @@ impl Trace {
     }
 }
 
-/// A file whose events another file holds in another format.
+/// A file whose events another file holds, in another format or from another pass.
 #[derive(Debug, Clone)]
 pub struct Repeat {
     pub original: String,
-    /// It has counters per dispatch, and the other file has none.
+    /// It has counters per dispatch that the other file lacks.
     pub adds_counters: bool,
 }
 
 /// What shows only when all of an upload was read. If there is any, the upload is read again with it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Hindsight {
     pub repeats: HashMap<SourceId, Repeat>,
     pub merged_ranks: HashMap<SourceId, PidRanks>,
+    /// For each further pass of a counter run, the run's main file.
+    pub passes: HashMap<SourceId, SourceId>,
 }
 
 pub struct Context {

@@ -107,6 +107,10 @@ impl Knowledge for Vendors {
     fn is_render_thread(&self, name: &str) -> bool {
         name == "RenderThread"
     }
+
+    fn is_render_work(&self, name: &str) -> bool {
+        name.starts_with("DrawFrame")
+    }
 }
 
 #[cfg(test)]

@@ -39,6 +39,7 @@ mod lost_files;
 mod names;
 pub mod nsys_report;
 mod parallel_decode;
+mod passes;
 mod perfetto;
 mod pid_ranks;
 pub mod proto;

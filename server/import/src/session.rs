@@ -8,6 +8,7 @@ use crate::issues::{DAMAGED, TRUNCATED};
 use crate::knowledge::Vendors;
 use crate::limits::{Budget, Limits};
 use crate::parallel_decode::ChunkSizes;
+use crate::passes::TableRuns;
 use crate::registry::{Registry, head_of};
 use crate::track_registry::TrackRegistry;
 use crate::window::Window;
@@ -15,7 +16,8 @@ use crate::{clocks, empty_traces, key_scopes, lost_files, repeated_runs, unsuppo
 use foldhash::HashMap;
 use std::path::Path;
 use std::sync::Arc;
-use tracedock_capture::{Capture, CaptureBuilder, IssueKind, Position, SourceId};
+use tracedock_capture::{Capture, CaptureBuilder, IndexError, IssueKind, Position, SourceId};
+use tracedock_derive::Underived;
 use tracedock_shared::units;
 
 const EMPTY_FILE: IssueKind =
@@ -30,8 +32,8 @@ const REPEATED_TIMES: IssueKind = IssueKind::info(
 );
 const LOST_RANK: IssueKind =
     IssueKind::loss("unreadable_file", "The file holds no trace, although it is named like one that does");
-const READ_TWICE: &str = "it holds merged ranks, or one run in several formats, and must be read twice to tell them \
-    apart. A pipe cannot be, so save it as a file.";
+const READ_TWICE: &str = "it holds merged ranks, or one run in several formats or passes, and must be read twice to \
+    tell them apart. A pipe cannot be, so save it as a file.";
 const LONG_NAME: IssueKind = IssueKind::warning("long_name", "Names were cut");
 
 /// Builds the index of `input` in the folder `index`, which must not exist. `version` is stored in it.
@@ -70,19 +72,31 @@ pub fn import_in_chunks(
     if session.files.context.traces.is_empty() {
         return Err(session.files.nothing_read(input));
     }
+    let read_again = |known| {
+        if input.path.is_file() || input.path.is_dir() {
+            read(known)
+        } else {
+            Err(named(Error::Ambiguous(READ_TWICE.to_owned())))
+        }
+    };
     let context = &mut session.files.context;
-    let known = Hindsight {
+    let mut known = Hindsight {
         repeats: repeated_runs::find(context),
         merged_ranks: std::mem::take(&mut context.merged_ranks),
+        passes: HashMap::default(),
     };
     if !known.repeats.is_empty() || !known.merged_ranks.is_empty() {
-        if !input.path.is_file() && !input.path.is_dir() {
-            return Err(named(Error::Ambiguous(READ_TWICE.to_owned())));
-        }
         drop(session);
-        session = read(known)?;
+        session = read_again(known.clone())?;
     }
-    tracedock_derive::finish(session.into_builder(), &Vendors, version).map_err(|error| named(error.into()))
+    let of_index = |error: IndexError| named(error.into());
+    let tables = TableRuns::of(&session.files.context);
+    let mut underived = Underived::of(session.into_builder()).map_err(of_index)?;
+    if tables.note_passes(underived.capture(), &mut known).map_err(of_index)? {
+        drop(underived);
+        underived = Underived::of(read_again(known)?.into_builder()).map_err(of_index)?;
+    }
+    underived.finish(&Vendors, version).map_err(of_index)
 }
 
 struct Session {
@@ -223,7 +237,10 @@ impl Session {
     fn into_builder(mut self) -> CaptureBuilder {
         self.files.report_lost_ranks();
         empty_traces::report(&mut self.files.context);
-        let Context { mut builder, traces, .. } = self.files.context;
+        let Context { mut builder, traces, known, .. } = self.files.context;
+        for (pass, main) in known.passes {
+            builder.source_mut(pass).pass_of = Some(main);
+        }
         clocks::align(&mut builder, &traces);
         for importer in self.registry.importers() {
             importer.finish(&mut builder);

@@ -13,6 +13,8 @@ const PID: i32 = 4100;
 const RENDER_TID: i32 = 4112;
 const MAIN_TRACK: u64 = 2;
 const RENDER_TRACK: u64 = 3;
+const SPLASH_TID: i32 = 4120;
+const SPLASH_TRACK: u64 = 4;
 const ASLEEP: i64 = 1;
 /// Long enough that a late frame does not reach into the next.
 const PERIOD: u64 = 50 * MS;
@@ -23,6 +25,8 @@ pub enum Frame {
     /// The main thread inflates a layout for 24 ms. In that time it sleeps for 4 ms, and then waits 10 ms for a CPU.
     SlowMainThread,
     LateCompositor,
+    /// On time, in a window whose UI has a thread of its own.
+    Splash,
 }
 
 fn frame_event(trace: &mut TraceWriter, ts: u64, event: FrameTimelineEvent) {
@@ -123,7 +127,12 @@ pub fn app(frames: impl IntoIterator<Item = Frame>) -> Vec<u8> {
         let token = 100 + 2 * number as i64;
         let handover =
             start + if frame == Frame::SlowMainThread { 26 * MS } else { 3 * MS } + number % 5 * MS / 10;
-        trace.begin(MAIN_TRACK, start, &format!("Choreographer#doFrame {token}"), "view");
+        let mut ui_track = MAIN_TRACK;
+        if frame == Frame::Splash {
+            ui_track = SPLASH_TRACK;
+            trace.thread(ui_track, PID, SPLASH_TID.into(), "splashscreen");
+        }
+        trace.begin(ui_track, start, &format!("Choreographer#doFrame {token}"), "view");
         if frame == Frame::SlowMainThread {
             trace.slice(MAIN_TRACK, start + MS, start + 25 * MS, "inflate", "view");
             run(&mut events, main, [start, start, start + 6 * MS]);
@@ -131,12 +140,12 @@ pub fn app(frames: impl IntoIterator<Item = Frame>) -> Vec<u8> {
         } else {
             run(&mut events, main, [start, start, handover]);
         }
-        trace.end(MAIN_TRACK, handover);
+        trace.end(ui_track, handover);
         trace.slice(RENDER_TRACK, handover, handover + 2 * MS, &format!("DrawFrames {token}"), "view");
         run(&mut events, (RENDER_TID, "RenderThread"), [handover, handover, handover + 2 * MS]);
         gpu_work(&mut trace, handover + MS, number as u32 + 1);
         let jank_type = match frame {
-            Frame::OnTime => 1,
+            Frame::OnTime | Frame::Splash => 1,
             Frame::SlowMainThread => 64,
             Frame::LateCompositor => 16,
         };

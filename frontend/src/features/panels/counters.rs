@@ -127,7 +127,8 @@ pub fn Counters(viewer: Viewer) -> impl IntoView {
         modes.push((OVER_TIME, "Over time"));
     }
     if !outline.measured.is_empty() {
-        modes.extend([(BARS, "By draw"), (TABLE, "Table"), (SCATTER, "Scatter")]);
+        let bars = if outline.has_kind("dispatch") { "By dispatch" } else { "By draw" };
+        modes.extend([(BARS, bars), (TABLE, "Table"), (SCATTER, "Scatter")]);
     }
     let offered = modes.clone();
     let mode = viewer.memo(move |view| {

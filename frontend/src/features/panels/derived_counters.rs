@@ -51,7 +51,12 @@ impl DerivedCounters {
         let lacking = move || {
             let input =
                 self.tracks.with(|tracks| tracks.absent.iter().find(|(own, _)| *own == name).cloned())??.1;
-            Some(view! { <span class="note">{format!("This capture lacks {input}.")}</span> })
+            let text = if self.kept.with(|kept| kept.iter().any(|other| other.name == input))? {
+                format!("A formula cannot use a derived counter. Write out that of {input}.")
+            } else {
+                format!("This capture lacks {input}.")
+            };
+            Some(view! { <span class="note">{text}</span> })
         };
         let DerivedCounter { name, formula, .. } = counter.clone();
         let remove = move |_| {

@@ -75,10 +75,14 @@ pub fn breakdown(costs: &DrawCosts) -> AnyView {
         amount: stage.dur,
     };
     let all: Vec<_> = costs.stages.iter().map(part).collect();
-    let remedy = costs.stages.iter().find_map(|stage| Some((stage.title.clone(), stage.remedy.as_ref()?)));
-    let stages = match remedy {
-        Some((title, remedy)) => view! { {parts::bar(&all)}{parts::legend(&all)}<p class="note">{title}": "{with_code(remedy)}</p> }.into_any(),
-        None => note(NO_STAGES),
+    let mut major = costs.stages.iter().filter(|stage| stage.dur >= costs.dur / 4);
+    let remedy = major
+        .find_map(|stage| Some((stage.title.clone(), stage.remedy.as_ref()?)))
+        .map(|(title, remedy)| view! { <p class="note">{title}": "{with_code(remedy)}</p> });
+    let stages = if has_stages(costs) {
+        (parts::bar(&all), parts::legend(&all), remedy).into_any()
+    } else {
+        note(NO_STAGES)
     };
     let frames = if costs.frame_count > 1 {
         format!(", in the mean of {} frames", costs.frame_count)

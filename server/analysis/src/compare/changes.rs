@@ -227,7 +227,7 @@ fn change(
     let (Some(baseline), Some(_)) = (baseline, candidate) else {
         return Some(change).filter(|_| effect.is_finite());
     };
-    let [mut low, high] = difference.interval(family.chance(subject, size(matched)));
+    let [mut low, mut high] = difference.interval(family.chance(subject, size(matched)));
     if !(low + high).is_finite() {
         return None;
     } else if metric != Metric::Value {
@@ -236,6 +236,7 @@ fn change(
     }
     let share = least_share(metric, threshold);
     let least = if metric == Metric::LateFrames {
+        high = high.min(100.0 - baseline);
         SMALLEST_LATE_EFFECT
     } else {
         SHARE_OF_THRESHOLD * share * family.total

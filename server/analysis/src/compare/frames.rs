@@ -19,7 +19,9 @@ fn late_share(frames: &[Frame]) -> Spread {
         (late + run.len() as f64, squares + (run.len() as f64).powi(2))
     });
     let percent_per_frame = 100.0 / frames.len() as f64;
-    Spread::estimated(late * percent_per_frame, f64::max(squares, 1.0).sqrt() * percent_per_frame)
+    // As for any share, the doubt is gone where all frames are late.
+    let variance = squares * (1.0 - late / frames.len() as f64);
+    Spread::estimated(late * percent_per_frame, variance.max(1.0).sqrt() * percent_per_frame)
 }
 
 /// Its error is how far the value moves when its rank moves by the rank's own standard deviation.

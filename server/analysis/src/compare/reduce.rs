@@ -115,7 +115,8 @@ fn add_host_rows(tally: &mut Tally, skips_calls: bool) -> Result<()> {
         }
         for row in 0..lane.rows() {
             let slice = slices.at(index, row)?;
-            if slice.unended || slice.kind.is_gpu_work() {
+            // Frames are named by tokens, which no two runs share.
+            if slice.unended || slice.kind.is_gpu_work() || slice.role.is_in_frame_timeline() {
                 continue;
             }
             let Some(at) = tally.steps.step_of(capture, &slice) else { continue };
@@ -228,6 +229,10 @@ pub fn summarise(capture: &Capture, choice: &StepChoice) -> Result<RunSummary> {
     let (by_draw, frames) = counters::by_draw(&tally)?;
     series.extend(tally.finish()?);
     series.extend(by_draw);
+    // Under counters kernels run one at a time, so only their own times are the program's.
+    let is_serialised = derived.is_serialised(capture)?;
+    let of_profiler = [Metric::StepTime, Metric::HostTime, Metric::IdleTime];
+    series.retain(|own| !(is_serialised && of_profiler.contains(&own.subject.metric)));
     series.extend(peak_memory(capture, &derived)?);
     series.extend(super::frames::totals(capture, &derived)?);
 
@@ -256,7 +261,7 @@ pub fn summarise(capture: &Capture, choice: &StepChoice) -> Result<RunSummary> {
         trust: Default::default(),
         outside_gpu_time: most(outside_gpu_time),
         // Between frames an app waits for the display or the user.
-        pause: if steps.is_frames { 0.0 } else { most(mean_pause) },
+        pause: if steps.is_frames || is_serialised { 0.0 } else { most(mean_pause) },
         is_linked: steps.ranks.iter().all(|rank| rank.is_linked),
         unmarked_step_size: unmarked_step_size(&steps),
         waits: waits(capture)?,

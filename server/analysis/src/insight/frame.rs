@@ -97,10 +97,8 @@ fn gpu_counters(capture: &Capture, times: &Range<i64>) -> Result<Vec<CounterInFr
         };
         let overall_mean = metrics(&mut series, whole, whole.end.0)?.map_or(own.mean, |overall| overall.mean);
         let unit = series.spec.unit.clone();
-        all.push((
-            series.spec.is_key,
-            CounterInFrame { name: manifest.track_title(id), unit, mean: own.mean, overall_mean },
-        ));
+        let name = manifest.full_track_title(id);
+        all.push((series.spec.is_key, CounterInFrame { name, unit, mean: own.mean, overall_mean }));
     }
     let change = |counter: &CounterInFrame| {
         (counter.mean - counter.overall_mean).abs() / counter.overall_mean.abs().max(f64::MIN_POSITIVE)

@@ -195,8 +195,8 @@ pub static TABLES: [Table; 14] = [
     },
     Table {
         name: "source",
-        columns: "id INTEGER PRIMARY KEY, path TEXT, format TEXT, size INT, shift_ns INT, first_sample INT, last_sample INT",
-        description: "The files of the upload. format is NULL for an attachment; shift_ns was added to a file's times.",
+        columns: "id INTEGER PRIMARY KEY, path TEXT, format TEXT, size INT, shift_ns INT, first_sample INT, last_sample INT, pass_of INT",
+        description: "The files of the upload. format is NULL for an attachment; shift_ns was added to a file's times; pass_of is the main file of a counter run.",
         rows: |manifest, _| {
             numbered(&manifest.sources, |file| {
                 let first_sample = file.samples.clone().next().map(u64::cast_signed);
@@ -207,7 +207,8 @@ pub static TABLES: [Table; 14] = [
                     file.size as i64,
                     file.shift_ns,
                     first_sample,
-                    last_sample
+                    last_sample,
+                    file.pass_of.map(|main| main.index() as i64)
                 ]
             })
         },

@@ -13,7 +13,7 @@ use tracedock_testkit::android::steady_counters;
 use tracedock_testkit::counters::{
     AGENTS, CHASE, DRAWS, GEMM, Kernel, TRIAD, byte_counters, flop_counters, pass, two_passes,
 };
-use tracedock_testkit::{indexed, tar};
+use tracedock_testkit::{indexed, rocpd, tar};
 
 fn rows(bytes: impl AsRef<[u8]>, sql: &str) -> Value {
     json!(sql_over(bytes).rows(sql).unwrap())
@@ -34,7 +34,7 @@ pub fn failing_cases() -> Vec<Case> {
         (
             "bounds-can-be-told",
             with_agents(&pass(1, &[CHASE], byte_counters)),
-            "their FLOPs were not counted",
+            "What bounds chase cannot be told, since its FLOPs were not counted",
         ),
     ]
 }
@@ -51,6 +51,51 @@ fn the_passes_of_a_run_are_joined_and_held_against_the_devices_peaks() {
             [2, "chase", 2_000_000, 128e6, 106e6, "latency", 0.0, 1.0, 25.0],
         ])
     );
+}
+
+#[test]
+fn a_runs_kernels_are_slices_once_however_many_passes_it_has() {
+    let sql = "SELECT count(*), sum(dur), (SELECT count(*) FROM gpu), (SELECT count(pass_of) FROM source) FROM slice WHERE kind = 'kernel'";
+    assert_eq!(rows(two_passes(&[TRIAD, CHASE]), sql), json!([[2, 3_000_000, 1, 1]]));
+
+    let database = |counter| {
+        rocpd(|database| database.measure(database.kernel("copy", 1000..3000, 0)?, counter, 64.0).map(drop))
+            .unwrap()
+    };
+    let folder = tar(&[("pmc_1/a.db", &database("FETCH_SIZE")), ("pmc_2/a.db", &database("WRITE_SIZE"))]);
+    assert_eq!(rows(&folder, sql), json!([[1, 2000, 1, 1]]));
+    assert_eq!(rows(&folder, "SELECT bytes FROM roofline"), json!([[131_072.0]]));
+}
+
+#[test]
+fn a_run_with_no_times_takes_those_of_a_table_beside_it() {
+    let counted = "Index,KernelName,gpu-id,FETCH_SIZE\n0,fill,2,1\n1,copy,2,-8\n2,copy,2,9\n";
+    let timed =
+        "Index,KernelName,gpu-id,BeginNs,EndNs\n0,fill,2,1001,1101\n1,copy,2,2001,2201\n2,copy,2,3001,3301\n";
+    let folder = tar(&[("bytes.csv", counted.as_bytes()), ("results.csv", timed.as_bytes())]);
+
+    assert_eq!(
+        rows(folder, "SELECT name, dur, bytes FROM roofline"),
+        json!([["fill", 100, 1024.0], ["copy", 200, null], ["copy", 300, 9216.0]])
+    );
+}
+
+#[test]
+fn rocprof_computes_log_lists_and_idle_passes_are_no_faults() {
+    let table = |counter: &str, value, start| {
+        format!("Index,KernelName,gpu-id,{counter},BeginNs,EndNs\n0,copy,2,{value},{start}001,{start}901\n")
+    };
+    let log = "Omniperf version: 2.0.1\n|-> SQ_WAVES, GRBM_COUNT, SQ_INSTS\n|-> collected\n|-> generating\n|-> done\n";
+    let report = by_default(tar(&[
+        ("run/SQ_INST_LEVEL_LDS.csv", table("SQ_INSTS_LDS", 0, 1).as_bytes()),
+        ("run/SQ_LEVEL_WAVES.csv", table("SQ_WAVES", 512, 5).as_bytes()),
+        ("run/log.txt", log.as_bytes()),
+        ("run/saved_analysis/101.csv", b"Info\ncopy\n"),
+        ("run/saved_analysis/2001.csv", b"Index,KernelName,gpu-id\n0,copy,2\n"),
+    ]));
+
+    let faults = report.results.iter().filter(|result| result.is_finding() && !result.is_advice());
+    assert_eq!(faults.map(|result| &result.message).collect::<Vec<_>>(), Vec::<&String>::new());
 }
 
 #[test]

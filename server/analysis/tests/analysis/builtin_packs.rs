@@ -4,6 +4,7 @@ use crate::captures::*;
 use crate::{check, integrity, selection, sql_over};
 use tracedock_analysis::rules::{self, BUILTIN_PACKS, Pack, builtin};
 use tracedock_shared::report::{Report, Severity, Status, Verdict};
+use tracedock_testkit::counters::{Kernel, TRIAD, two_passes};
 use tracedock_testkit::proto::{BufferStats, TracePacket};
 use tracedock_testkit::{adreno, nsys};
 
@@ -304,6 +305,7 @@ fn gpa() {
             ]),
             "a clock of 2,000 GHz",
         ),
+        ("peaks-possible", two_passes(&[Kernel { dur: 100_000, ..TRIAD }]), "800% of its GPU's memory peak"),
         (
             "vertex-shader-counted",
             table("VSVerticesIn,VSVALUInstCount 9,0 "),
@@ -329,7 +331,11 @@ fn gpa() {
     let row = "100000,200000,90000,0,9,4,2,1e8,0,7,7,150 ";
     let header = "GPUTime,GPUBusyCycles,PSTime,CSBusy,VSVerticesIn,VSVALUInstCount,SQ_WAVES,FetchSize,\
                   L1CacheHitCount,L1CacheMissCount,L2CacheHitCount,VALUBusy";
-    prove("gpa", table(&format!("{header} {}", row.repeat(3))), cases);
+    prove_with_several(
+        "gpa",
+        &[&table(&format!("{header} {}", row.repeat(3))), &two_passes(&[TRIAD])],
+        cases,
+    );
 }
 
 #[test]

@@ -136,6 +136,16 @@ fn a_late_frame_keeps_its_colour_among_many_and_says_its_cause() {
 }
 
 #[test]
+fn a_frames_ui_work_is_found_on_whichever_thread_ran_it() {
+    let sql = "SELECT role, name, dur FROM frame_thread JOIN thread USING (utid)";
+
+    assert_eq!(
+        json!(sql_over(app([Frame::Splash])).rows(sql).unwrap()),
+        json!([["main", "splashscreen", 3_000_000], ["render", "RenderThread", 2_000_000]])
+    );
+}
+
+#[test]
 fn a_submit_is_linked_to_its_stage() {
     let sql =
         "SELECT count(*), max(stage.ts - submit.ts) FROM flow JOIN slice submit ON submit.id = slice_out
@@ -158,4 +168,9 @@ fn the_gate_sees_jank_that_no_step_time_shows() {
     assert!(worse.headline.starts_with("Late frames went from 0.5% to 10%"), "{}", worse.headline);
     assert_eq!(total(&worse, Metric::FrameP95).candidate, Some(7_400_000.0));
     assert_eq!(same.verdict, Outcome::Unchanged, "{same:#?}");
+
+    let all_late = between(late_every(20, 40), late_every(1, 30));
+    let late = total(&all_late, Metric::LateFrames);
+    assert_eq!((late.verdict, late.interval.map(|[_, high]| high)), (Outcome::Regressed, Some(95.0)));
+    assert!(all_late.changes.iter().all(|change| change.label.parse::<u64>().is_err()));
 }

@@ -139,6 +139,7 @@ impl CaptureBuilder {
             shift_ns: 0,
             samples: 0..0,
             sample_kind: SampleKind::default(),
+            pass_of: None,
         });
         self.source
     }

@@ -49,6 +49,9 @@ impl Importer for Tables {
 
     fn read(&mut self, member: Member, content: &mut Window, context: &mut Context) -> Result<Option<Trace>> {
         let shape = self.detected.take().ok_or(Error::Unknown)?;
+        if member.is_inner && shape.lists_only_names() {
+            return Ok(None);
+        }
         if !member.is_inner || !shape.is_unknown() {
             return Ok(Some(import(content, &shape, &mut self.runs, context)));
         }

@@ -48,6 +48,13 @@ impl Shape {
         self.layout == Layout::Unknown
     }
 
+    /// rocprof-compute leaves such lists of dispatches beside its counters.
+    pub fn lists_only_names(&self) -> bool {
+        self.layout == Layout::Compute
+            && self.column(Role::Start).is_none()
+            && self.column(Role::Counter).is_none()
+    }
+
     pub fn column(&self, role: Role) -> Option<usize> {
         self.roles.iter().position(|own| *own == role)
     }
@@ -127,6 +134,13 @@ fn is_plain_table(text: &[u8], delimiter: u8) -> bool {
         && has_name(&row)
 }
 
+/// A profiler's log lists the counters that it collects, with other lines below.
+fn heads_nothing(text: &[u8], delimiter: u8) -> bool {
+    let rows: Vec<_> = records(text, delimiter).take(4).collect();
+    let has_number = |row: &[String]| row.iter().any(|cell| numbers::is_number(cell));
+    rows.len() == 4 && rows[1..].iter().all(|row| row.len() != rows[0].len() && !has_number(row))
+}
+
 pub fn shape_of(head: &[u8]) -> Result<Option<Shape>> {
     let start = &head[..head.len().min(4096)];
     if start.contains(&0) {
@@ -147,7 +161,12 @@ pub fn shape_of(head: &[u8]) -> Result<Option<Shape>> {
     };
     let headers: Vec<_> =
         (0..starts.len()).filter(|index| !line(*index).starts_with(b"#")).filter_map(header).collect();
-    let known = headers.iter().find_map(|header| Some((header, layout_of(&header.2)?)));
+    let known = headers.iter().find_map(|header @ (index, delimiter, cells)| {
+        let layout = layout_of(cells)?;
+        let is_logged =
+            *index > 0 && layout == Layout::Graphics && heads_nothing(&head[starts[*index]..], *delimiter);
+        (!is_logged).then_some((header, layout))
+    });
     let plain = || {
         headers
             .iter()

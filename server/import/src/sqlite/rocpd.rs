@@ -49,6 +49,7 @@ pub fn import(
         let (launches, machine) =
             (FlowId::new((builder.source(), tables.suffix), 0), machines.entry(host).or_default());
         let measured = &mut context.measured;
+        let is_repeated = context.known.repeats.contains_key(&builder.source());
         let mut reader = Reader {
             tables,
             builder,
@@ -63,10 +64,16 @@ pub fn import(
             label,
             launches,
             samples: HashMap::default(),
+            is_repeated,
             machine,
         };
-        reader.read_agents(*host)?;
-        reader.read_all()?;
+        if is_repeated {
+            reader.read_kernels(&Default::default())?;
+            reader.read_counters()?;
+        } else {
+            reader.read_agents(*host)?;
+            reader.read_all()?;
+        }
     }
     if has_several_hosts {
         context.builder.issue(SEVERAL_MACHINES);

@@ -237,11 +237,17 @@ impl Reader<'_> {
         let columns = [&["agent_id", "queue_id", "kernel_id", &is_measured], &KERNEL_ARGS[..]].concat();
         let mut queues = HashMap::default();
         select_events(tables, "kernel_dispatch", &columns, "", |row| {
+            let (name, registers) = symbols.get(&row.int(OWN + 2)).copied().unwrap_or_default();
+            let measured = row.int(EVENT_ID).filter(|_| row.int(OWN + 3) == Some(1));
+            let sample = measured
+                .map(|event| *self.samples.entry(event).or_insert_with(|| self.builder.add_sample(name)));
+            if self.is_repeated {
+                return;
+            }
             let (agent, queue) = (row.int(OWN), row.int(OWN + 1).unwrap_or(0));
             let track = *queues
                 .entry((agent, queue))
                 .or_insert_with(|| self.queue([agent, None], &format!("Queue {queue}")));
-            let (name, registers) = symbols.get(&row.int(OWN + 2)).copied().unwrap_or_default();
             row.write_args(OWN + 4, &keys, &mut self.attribute_keys, self.builder);
             for (key, count) in
                 symbol_keys.iter().zip(registers).filter_map(|(key, count)| Some((key, count?)))
@@ -250,9 +256,8 @@ impl Reader<'_> {
             }
             let event = Event { kind: SliceKind::Kernel, ..self.event(row, categories, name, usize::MAX) };
             let is_written = self.slice(row, track, event, Some(FlowRole::Launched));
-            if let Some(event_id) = row.int(EVENT_ID).filter(|_| row.int(OWN + 3) == Some(1)) {
-                let sample = *self.samples.entry(event_id).or_insert_with(|| self.builder.add_sample(name));
-                is_written.then(|| self.builder.last_is_sample(sample));
+            if let Some(sample) = sample.filter(|_| is_written) {
+                self.builder.last_is_sample(sample);
             }
         })
     }

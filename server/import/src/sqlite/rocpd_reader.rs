@@ -26,6 +26,8 @@ pub struct Reader<'a> {
     pub launches: FlowId,
     /// The sample number of each dispatch with counters, by its event.
     pub samples: HashMap<i64, u64>,
+    /// Another pass has the same events, so only the counters are read.
+    pub is_repeated: bool,
     /// The GPUs of this process's machine.
     pub machine: &'a mut TrackRegistry,
 }
