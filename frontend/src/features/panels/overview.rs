@@ -20,7 +20,6 @@ use tracedock_shared::view::Panel;
 
 const BOUND_RULE: &str = "advice/what-bounds-the-run";
 const KERNEL_RULE: &str = "advice/what-bounds-the-kernels";
-const FAR_KERNEL_RULE: &str = "advice/kernels-reach-a-peak";
 const TOP_OPERATORS: usize = 5;
 
 fn trust(viewer: Viewer, report: Option<Report>) -> AnyView {
@@ -77,9 +76,8 @@ fn statement(viewer: Viewer, rule: &str) -> Option<String> {
     })?
 }
 
-/// Where a kernel is far from its peaks, the finding says more.
 fn kernel_statement(viewer: Viewer) -> Option<AnyView> {
-    let text = statement(viewer, FAR_KERNEL_RULE).and(statement(viewer, KERNEL_RULE))?;
+    let text = statement(viewer, KERNEL_RULE)?;
     Some(view! { <p>{text}</p> }.into_any())
 }
 

@@ -7,6 +7,7 @@ use crate::timeline::{Labels, Titles};
 use std::collections::BTreeMap;
 use tracedock_capture::{Content, CounterRole, Owner, Result};
 use tracedock_derive::StepRef;
+use tracedock_derive::Passes;
 use tracedock_shared::compare::{Metric, Subject, TOTAL};
 use tracedock_shared::report::Evidence;
 
@@ -89,9 +90,14 @@ fn draws(tally: &Tally) -> Result<(Vec<Option<Draw>>, usize)> {
     let mut draws = Vec::new();
     let mut frames = BTreeMap::new();
     let mut counts = BTreeMap::new();
+    let passes = Passes::of(capture)?;
     for number in 0..capture.sample_count() {
+        if passes.is_repeat(number) {
+            draws.push(None);
+            continue;
+        }
         let draw = capture.sample(number)?;
-        if let Some(kernel) = draw.slice_id.map_or(Ok(None), |id| slices.by_id(id))? {
+        if let Some(kernel) = passes.slice_id(capture, number)?.map_or(Ok(None), |id| slices.by_id(id))? {
             let from = capture.flows().launch_of(&kernel, &mut slices)?.unwrap_or(kernel);
             let name = capture.label(kernel.name, kernel.kind)?.text;
             draws.push(tally.steps.step_of(capture, &from).map(|at| (name, (at.rank, tally.sample_of(at)))));
@@ -105,7 +111,8 @@ fn draws(tally: &Tally) -> Result<(Vec<Option<Draw>>, usize)> {
         let name = if *index == 1 { name.to_owned() } else { format!("{name} #{index}") };
         draws.push(Some((name, (0, frame))));
     }
-    Ok((draws, frames.len()))
+    let original = |number| passes.samples_of(number).next().and_then(|first| draws[first as usize].clone());
+    Ok(((0..capture.sample_count()).map(original).collect(), frames.len()))
 }
 
 /// With the number of frames. Where there is no timeline, the draws' own times are the GPU's time.

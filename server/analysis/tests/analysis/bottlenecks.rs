@@ -2,11 +2,13 @@
 
 use crate::builtin_packs::{Case, by_default};
 use crate::captures::trace;
+use crate::compare_guards::{between, total};
 use crate::sql_over;
 use serde_json::{Value, json};
 use tracedock_analysis::insight;
 use tracedock_analysis::timeline::outline;
 use tracedock_shared::api::DerivedCounter;
+use tracedock_shared::compare::Metric;
 use tracedock_shared::insight::Scope;
 use tracedock_shared::report::Status;
 use tracedock_testkit::android::steady_counters;
@@ -76,7 +78,7 @@ fn a_run_with_no_times_takes_those_of_a_table_beside_it() {
 
     assert_eq!(
         rows(folder, "SELECT name, dur, bytes FROM roofline"),
-        json!([["fill", 100, 1024.0], ["copy", 200, null], ["copy", 300, 9216.0]])
+        json!([["fill", 100, 1024.0], ["copy", 300, 9216.0]])
     );
 }
 
@@ -277,4 +279,14 @@ fn a_formula_over_time_has_a_mean_and_a_chart() {
         insight::extents(&capture, &source, &(0..100_000_000), 1).unwrap(),
         [(0.0, 1e8, 200.0, 200.0)]
     );
+}
+
+#[test]
+fn a_counter_run_is_compared_by_its_kernels_own_time_and_joined_counters() {
+    let comparison = between(two_passes(&[TRIAD]), two_passes(&[Kernel { dur: 2_000_000, ..TRIAD }]));
+
+    assert_eq!(total(&comparison, Metric::GpuTime).baseline, Some(1e6));
+    let mut metrics = comparison.changes.iter().map(|change| change.subject.metric);
+    assert!(metrics.all(|metric| !matches!(metric, Metric::StepTime | Metric::IdleTime)));
+    assert!(comparison.changes.iter().any(|change| change.subject.path == ["triad", "TCC_HIT_sum"]));
 }
