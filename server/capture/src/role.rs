@@ -177,10 +177,13 @@ pub enum FlowKind {
     Synchronisation,
     /// From an operator to its backward pass.
     ForwardToBackward,
+    /// From a submit to the render stages that have its id. No file states it as a flow.
+    Submission,
 }
 
 impl FlowKind {
-    const ALL: [Self; 4] = [Self::Other, Self::Launch, Self::Synchronisation, Self::ForwardToBackward];
+    const ALL: [Self; 5] =
+        [Self::Other, Self::Launch, Self::Synchronisation, Self::ForwardToBackward, Self::Submission];
 
     pub fn as_str(self) -> &'static str {
         match self {
@@ -188,6 +191,7 @@ impl FlowKind {
             Self::Launch => "launch",
             Self::Synchronisation => "synchronisation",
             Self::ForwardToBackward => "forward_to_backward",
+            Self::Submission => "submission",
         }
     }
 

@@ -6,8 +6,7 @@ use super::tally::Tally;
 use crate::timeline::{Labels, Titles};
 use std::collections::BTreeMap;
 use tracedock_capture::{Content, CounterRole, Owner, Result};
-use tracedock_derive::StepRef;
-use tracedock_derive::Passes;
+use tracedock_derive::{Passes, StepRef};
 use tracedock_shared::compare::{Metric, Subject, TOTAL};
 use tracedock_shared::report::Evidence;
 

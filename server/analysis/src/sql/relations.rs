@@ -3,7 +3,7 @@
 use super::virtual_table::{Access, Definition, Filter, Scan, int, real, text};
 use rusqlite::types::ValueRef;
 use std::ops::Range;
-use tracedock_capture::{Arg, ArgValue, Capture, Flow, FlowReader, LogLine, Result, SliceReader};
+use tracedock_capture::{Arg, ArgValue, Capture, Flow, FlowKind, FlowReader, LogLine, Result, SliceReader};
 
 pub static ARGS: Definition = Definition {
     name: "args",
@@ -111,12 +111,17 @@ impl Scan for FlowScan {
     }
 
     fn next(&mut self) -> Result<Option<i64>> {
-        if self.wants_backwards {
-            self.ids.start = self.flows.next_backwards(self.ids.start)?.unwrap_or(self.ids.end);
+        loop {
+            if self.wants_backwards {
+                self.ids.start = self.flows.next_backwards(self.ids.start)?.unwrap_or(self.ids.end);
+            }
+            self.current =
+                self.ids.next().map(|id| self.flows.by_id(id)).transpose()?.or_else(|| self.found.pop());
+            // Perfetto's table has no submits, and a query should give the same rows in both.
+            if self.current.is_none_or(|flow| flow.kind != FlowKind::Submission) {
+                return Ok(self.current.map(|flow| flow.id as i64));
+            }
         }
-        let flow = self.ids.next().map(|id| self.flows.by_id(id)).transpose()?.or_else(|| self.found.pop());
-        self.current = flow;
-        Ok(flow.map(|flow| flow.id as i64))
     }
 
     fn cell(&mut self, column: usize) -> Result<ValueRef<'_>> {

@@ -7,6 +7,7 @@ use crate::sql_over;
 use serde_json::json;
 use tracedock_analysis::insight;
 use tracedock_analysis::timeline::Timeline;
+use tracedock_capture::SliceKind;
 use tracedock_shared::EventRef;
 use tracedock_shared::color::FrameColor;
 use tracedock_shared::compare::{Metric, Outcome};
@@ -147,11 +148,19 @@ fn a_frames_ui_work_is_found_on_whichever_thread_ran_it() {
 
 #[test]
 fn a_submit_is_linked_to_its_stage() {
-    let sql =
-        "SELECT count(*), max(stage.ts - submit.ts) FROM flow JOIN slice submit ON submit.id = slice_out
-        JOIN slice stage ON stage.id = slice_in WHERE submit.name = 'vkQueueSubmit' AND flow.kind = 'launch'";
+    let capture = indexed(janky_app()).unwrap();
+    let mut slices = capture.slices();
+    let mut delays = Vec::new();
+    for id in 0..capture.slice_count() {
+        let stage = slices.by_id(id).unwrap().unwrap();
+        if stage.kind == SliceKind::RenderStage {
+            let submit = capture.flows().launch_of(&stage, &mut slices).unwrap().unwrap();
+            delays.push((capture.name(submit.name).unwrap(), stage.ts - submit.ts));
+        }
+    }
 
-    assert_eq!(sql_over(janky_app()).rows(sql).unwrap(), [[40, 1_000_000]]);
+    assert_eq!(delays, [("vkQueueSubmit", 1_000_000); 40]);
+    assert_eq!(sql_over(janky_app()).rows("SELECT count(*) FROM flow").unwrap(), [[0]]);
 }
 
 #[test]

@@ -7,8 +7,8 @@ use crate::proto::{DebugAnnotation, GpuCorrelation, SLICE_BEGIN, TrackEvent};
 use std::io::Write;
 use std::ops::Range;
 use tracedock_capture::{
-    Arg, ArgValue, Capture, Content, CounterSpec, FlowReader, Owner, ProcessId, Result, Slice, SliceKind,
-    SliceReader, TrackId,
+    Arg, ArgValue, Capture, Content, CounterSpec, Flow, FlowKind, FlowReader, Owner, ProcessId, Result,
+    Slice, SliceKind, SliceReader, TrackId,
 };
 use tracedock_shared::timeline::TitleList;
 
@@ -214,8 +214,10 @@ impl Exporter<'_> {
     fn links(&mut self, slice: &Slice) -> Result<Links> {
         let mut links = Links::default();
         for id in self.flows.leaving(slice.id)? {
-            let target = self.flows.by_id(id)?.slice_in;
-            if self.is_stage(target)? {
+            let Flow { slice_in: target, kind, .. } = self.flows.by_id(id)?;
+            if kind == FlowKind::Submission {
+                continue;
+            } else if self.is_stage(target)? {
                 links.submitted_ids.push(target + 1);
             } else {
                 links.flow_ids.push(id + 1);

@@ -57,7 +57,8 @@ impl Parser<'_> {
     /// follows the latest submit that has its id.
     fn link_to_submit(&mut self, submission_id: u32, role: FlowRole) {
         if submission_id != 0 {
-            self.builder.link_last(self.flow_space("vulkan").plus(submission_id.into()), role);
+            let flow = self.flow_space("vulkan").plus(submission_id.into()).of_kind(FlowKind::Submission);
+            self.builder.link_last(flow, role);
         }
     }
 
