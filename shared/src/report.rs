@@ -187,6 +187,16 @@ impl RuleResult {
         self.status == Status::Fail && self.severity == Severity::Advice
     }
 
+    /// The advice of `integrity` is about the recording, and says nothing of the program.
+    pub fn is_advice_on_run(&self) -> bool {
+        self.is_advice() && self.pack != "integrity"
+    }
+
+    /// Sorts the most severe first, then advice on the run, by the time at stake.
+    pub fn order(&self) -> impl Ord + use<> {
+        (self.severity, !self.is_advice_on_run(), std::cmp::Reverse(self.at_stake_ns))
+    }
+
     /// The outcome in one word.
     pub fn label(&self) -> &'static str {
         match self.status {
@@ -275,7 +285,7 @@ impl Report {
         let is_explained = |result: &RuleResult| self.causes.iter().any(|cause| cause.explains(result));
         let mut findings: Vec<_> =
             self.results.iter().filter(|r| r.is_finding() && !is_explained(r)).collect();
-        findings.sort_by_key(|result| (result.severity, std::cmp::Reverse(result.at_stake_ns)));
+        findings.sort_by_key(|result| result.order());
         findings
     }
 }

@@ -45,11 +45,6 @@ pub fn evidence_link_around(
     view! { <a class="evidence" class:current=is_current href=href(&format!("/c/{capture_id}?{query}")) on:click=follow>{text}</a> }.into_any()
 }
 
-/// The advice of `integrity` is about the recording, and says nothing of the program.
-pub fn is_advice_on_run(result: &RuleResult) -> bool {
-    result.is_advice() && result.pack != "integrity"
-}
-
 /// A result, or a cause with the evidence of its first result.
 pub struct Finding<'a> {
     pub label: &'static str,

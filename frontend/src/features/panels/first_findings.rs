@@ -1,7 +1,7 @@
 //! The findings on the first screen: what speaks against the capture, and the advice with the largest gain.
 
 use super::availability::shortcut;
-use crate::features::findings::{Finding, evidence_link, is_advice_on_run};
+use crate::features::findings::{Finding, evidence_link};
 use crate::features::viewer::Viewer;
 use crate::widgets::{badge, with_code};
 use leptos::prelude::*;
@@ -43,7 +43,7 @@ fn unlisted(viewer: Viewer, count: usize, listed: usize) -> Option<AnyView> {
 
 pub fn failures(viewer: Viewer, report: &Report) -> AnyView {
     let causes = report.causes.iter().map(|cause| Finding::of_cause(cause, report));
-    let others = report.unexplained().into_iter().filter(|result| !is_advice_on_run(result));
+    let others = report.unexplained().into_iter().filter(|result| !result.is_advice_on_run());
     let all: Vec<_> = causes.chain(others.map(Finding::of_result)).collect();
     let listed =
         all.iter().take(LISTED_FAILURES).enumerate().map(|(index, finding)| text(viewer, finding, index));
@@ -54,7 +54,7 @@ pub fn advice(viewer: Viewer, report: &Report) -> Option<AnyView> {
     let all: Vec<_> = report
         .unexplained()
         .into_iter()
-        .filter(|result| is_advice_on_run(result))
+        .filter(|result| result.is_advice_on_run())
         .map(Finding::of_result)
         .collect();
     if all.is_empty() {

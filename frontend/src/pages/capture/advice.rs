@@ -1,6 +1,5 @@
 //! What the top bar says of the advice, so that a Pass does not stand alone over a slow run.
 
-use crate::features::findings::is_advice_on_run;
 use crate::features::viewer::Viewer;
 use leptos::prelude::*;
 use tracedock_shared::report::Report;
@@ -14,7 +13,7 @@ fn remark(report: &Report) -> Option<(String, String)> {
     let first = report
         .results
         .iter()
-        .filter(|result| is_advice_on_run(result))
+        .filter(|result| result.is_advice_on_run())
         .rev()
         .max_by_key(|result| result.at_stake_ns)?;
     let words = first

@@ -64,7 +64,7 @@ fn finding(result: &RuleResult) -> RuleResult {
 fn findings(report: &Report) -> Vec<RuleResult> {
     let mut seen = vec![false; report.causes.len()];
     let mut all: Vec<_> = report.results.iter().filter(|result| result.is_finding()).collect();
-    all.sort_by_key(|result| (result.severity, Reverse(result.at_stake_ns)));
+    all.sort_by_key(|result| result.order());
     let (repeats, first): (Vec<_>, Vec<_>) = all.into_iter().partition(|result| {
         let cause = report.causes.iter().position(|cause| cause.explains(result));
         cause.is_some_and(|cause| std::mem::replace(&mut seen[cause], true))
