@@ -72,6 +72,6 @@ test("which frames were late, and why?", async ({ page, upload }) => {
   expect(await seriousFaults(page)).toEqual([]);
 
   await drawn(page);
-  const row = await line(timeline(page), "row", (await laneY(page, "Actual Timeline")) + 7);
+  const row = await line(timeline(page), "row", (await laneY(page, "Actual Timeline")) + 4);
   expect(row.filter(([red = 0, green = 0]) => red > 2 * green).length).toBeGreaterThan(100);
 });

@@ -17,6 +17,7 @@ const LEFT: f64 = 74.0;
 const RIGHT: f64 = 22.0;
 const TOP: f64 = 8.0;
 const BOTTOM: f64 = 34.0;
+const FONT_SIZE: f64 = 11.0;
 const SVG_SIZE: (u32, u32) = (960, 360);
 const LEGEND_LINE: u32 = 18;
 
@@ -188,7 +189,7 @@ impl Plot {
             .y_label_area_size(px(LEFT));
         let mut ticked = builder.build_cartesian_2d(self.x.tick_range(), self.y.tick_range()).ok()?;
         let mut chart = builder.build_cartesian_2d(self.x.range.clone(), self.y.range.clone()).ok()?;
-        let font = ("sans-serif", 11.0 * scale).into_font().color(&color(theme.faint_text));
+        let font = ("sans-serif", FONT_SIZE * scale).into_font().color(&color(theme.faint_text));
         let x_label = |x: &f64| self.x.label(x * self.x.tick_unit());
         let y_label = |y: &f64| self.y.label(y * self.y.tick_unit());
         let x_labels = (f64::from(area.dim_in_pixel().0) / scale / 90.0) as usize;
@@ -208,6 +209,7 @@ impl Plot {
             )
         };
         chart.draw_series(self.dividers.iter().map(divider)).ok()?;
+        let mut title_tops = Vec::new();
         for (index, Layer { name, shape, extents }) in self.layers.iter().enumerate() {
             let stroke = color(layer_color(theme, index));
             let color_of = |&(from, to, low, _): &Extent| {
@@ -230,10 +232,20 @@ impl Plot {
                         .map(|dot| Circle::new((dot.0, dot.2), px(dot.3), color_of(dot).mix(0.6).filled())),
                 ),
                 Shape::Guide => {
-                    let above_end = font.pos(Pos::new(HPos::Right, VPos::Bottom));
-                    let title =
-                        |end: &Extent| Text::new(one_line(name).into_owned(), (end.0, end.2), &above_end);
-                    chart.draw_series(extents.last().map(title)).ok()?;
+                    // A title goes above its line, or else below, or nowhere if other titles have taken both places.
+                    if let Some(end) = extents.last().map(|end| (end.0, end.2)) {
+                        let (line, height) = (chart.backend_coord(&end).1, px(FONT_SIZE) as i32);
+                        let is_free = |(top, _): &(i32, VPos)| {
+                            title_tops.iter().all(|other: &i32| (other - top).abs() >= height)
+                        };
+                        if let Some((top, anchor)) =
+                            [(line - height, VPos::Bottom), (line, VPos::Top)].into_iter().find(is_free)
+                        {
+                            title_tops.push(top);
+                            let style = font.pos(Pos::new(HPos::Right, anchor));
+                            chart.draw_series([Text::new(one_line(name).into_owned(), end, &style)]).ok()?;
+                        }
+                    }
                     let points = extents.iter().map(|point| (point.0, point.2));
                     chart.draw_series(LineSeries::new(points, color(theme.faint_text).stroke_width(px(1.0))))
                 }

@@ -2,7 +2,7 @@
 
 use crate::api;
 use crate::features::viewer::Viewer;
-use crate::widgets::{Dialog, Mutation, Remote, note, note_with_code, on_submit};
+use crate::widgets::{Dialog, Draft, Mutation, Remote, note, note_with_code, on_submit};
 use leptos::prelude::*;
 use tracedock_shared::api::{DerivedCounter, List};
 use tracedock_shared::insight::DerivedTracks;
@@ -107,7 +107,8 @@ impl DerivedCounters {
             return None;
         }
         let is_open = RwSignal::new(false);
-        let fields = [(); 3].map(|()| RwSignal::new(String::new()));
+        let draft = |field| Draft::new(format!("{} {field}", self.path.get_value()), String::new()).text;
+        let fields = ["name", "formula", "unit"].map(draft);
         let list = move |counters: Vec<DerivedCounter>| {
             if counters.is_empty() {
                 return note(

@@ -81,7 +81,10 @@ fn plot(points: &[Point], roofs: &[Roof]) -> Plot {
     }
     let bubbles =
         by_series.into_iter().rev().map(|(name, extents)| Layer { name, shape: Shape::Bubbles, extents });
-    let layers = bubbles.chain(roofs.iter().map(|roof| roof_layer(roof, &x, &y))).collect();
+    // From the top down, so that a title which gives way goes below its line.
+    let mut roofs: Vec<_> = roofs.iter().collect();
+    roofs.sort_by(|a, b| b.flops.total_cmp(&a.flops));
+    let layers = bubbles.chain(roofs.into_iter().map(|roof| roof_layer(roof, &x, &y))).collect();
     Plot { x, y, layers, marked: None, dividers: Vec::new() }
 }
 

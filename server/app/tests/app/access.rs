@@ -41,7 +41,7 @@ const ROUTES: &[(&str, &[&str])] = &[
     (SIGNED_IN, &["PUT password", "GET tokens", "POST tokens", "DELETE tokens/{token}"]),
     (VIEWERS, &[
         "GET projects/{project}/quota",
-        "GET projects/{project}/groups",
+        "GET projects/{project}/groups", "GET projects/{project}/counters",
         "POST captures/{id}/try", "POST captures/{id}/links", "GET projects/{project}/layouts",
         "GET projects/{project}/members", "GET projects/{project}/trends", "GET projects/{project}/metrics",
     ]),
@@ -58,6 +58,7 @@ const ROUTES: &[(&str, &[&str])] = &[
         "PUT captures/{id}/comments/{comment}", "DELETE captures/{id}/comments/{comment}", "GET captures/{id}/shares",
         "POST captures/{id}/shares", "DELETE captures/{id}/shares/{share}", "PUT projects/{project}/layouts/{name}",
         "DELETE projects/{project}/layouts/{name}", "POST packs/{name}/rerun", "DELETE captures/{id}",
+        "POST projects/{project}/counters", "DELETE projects/{project}/counters/{name}",
     ]),
     (PROJECT_ADMINS, &[
         "GET projects/{project}/members/{name}/revocation", "PUT projects/{project}/groups/{name}", "DELETE projects/{project}/groups/{name}",
