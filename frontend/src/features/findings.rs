@@ -3,10 +3,10 @@
 use crate::features::viewer::Viewer;
 use crate::router::href;
 use crate::widgets::markdown::{copy_button, with_link};
-use crate::widgets::{badge, with_code};
+use crate::widgets::{badge, severity_badge, with_code};
 use leptos::prelude::*;
 use tracedock_shared::markdown::{escaped, with_commands};
-use tracedock_shared::report::{Cause, Evidence, Report, RuleResult, Severity, Status};
+use tracedock_shared::report::{Cause, Evidence, Report, RuleResult, Status};
 use tracedock_shared::units;
 use tracedock_shared::view::{Panel, ViewState};
 use web_sys::MouseEvent;
@@ -92,14 +92,11 @@ impl<'a> Finding<'a> {
 }
 
 fn result_badge(result: &RuleResult) -> AnyView {
-    let tone = match (result.status, result.severity) {
-        (Status::Pass, _) => "pass",
-        (Status::Skip, _) => "skip",
-        (_, Severity::Error) => "fail",
-        (_, Severity::Warning) => "warn",
-        (_, Severity::Advice) => "advice",
-    };
-    badge(tone, result.label())
+    match result.status {
+        Status::Pass => badge("pass", result.label()),
+        Status::Skip => badge("skip", result.label()),
+        Status::Fail | Status::Error => severity_badge(result.severity, result.label()),
+    }
 }
 
 fn remedy(text: Option<&String>) -> Option<AnyView> {

@@ -21,13 +21,13 @@ pub fn verdict_badge(verdict: Verdict) -> AnyView {
     badge(verdict.as_str(), verdict.word())
 }
 
-pub fn severity_badge(severity: Severity) -> AnyView {
+pub fn severity_badge(severity: Severity, word: &'static str) -> AnyView {
     let tone = match severity {
         Severity::Error => "fail",
         Severity::Warning => "warn",
         Severity::Advice => "advice",
     };
-    badge(tone, severity.as_str())
+    badge(tone, word)
 }
 
 pub fn outcome_badge(outcome: Outcome, word: &'static str) -> AnyView {

@@ -10,8 +10,8 @@ use tracedock_shared::text::shortened;
 
 const MAX_MESSAGE: usize = 300;
 
-/// A cause comes before the results that no cause explains, as in the report's page.
-pub(crate) fn first_finding(report: &Report) -> Option<Finding> {
+/// The most severe one. Among those, a cause comes before the results that no cause explains.
+pub fn first_finding(report: &Report) -> Option<Finding> {
     let causes = report.causes.iter().filter_map(|cause| {
         let explained = report.results.iter().filter(|result| cause.explains(result));
         Some((explained.map(|result| result.severity).min()?, &cause.message))

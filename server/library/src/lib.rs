@@ -51,6 +51,7 @@ pub use backup::{Location, OriginalCounts};
 pub use captures::{NewCapture, Ownership};
 pub use clock::now_ms;
 pub use error::{Error, Result};
+pub use highlights::first_finding;
 pub use library::Library;
 pub use listing::CaptureFilter;
 pub use random::{new_secret, random_id};

@@ -37,7 +37,7 @@ pub fn remark(capture: &Capture) -> Option<AnyView> {
         (_, None) if capture.status == CaptureStatus::Ready => (None, "Measuring…"),
         (_, highlights) => {
             let finding = highlights.as_ref()?.finding.as_ref()?;
-            (Some(severity_badge(finding.severity)), finding.message.as_str())
+            (Some(severity_badge(finding.severity, finding.severity.as_str())), finding.message.as_str())
         }
     };
     Some(view! { <p class="note remark" title=text.to_owned()>{badge}{text.to_owned()}</p> }.into_any())

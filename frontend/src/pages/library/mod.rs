@@ -51,13 +51,13 @@ fn drop_zone(uploads: Uploads, projects: Vec<String>) -> AnyView {
             </div>
             <span class="actions">
                 {choice}
-                <label class="button">
-                    "Choose a folder"
-                    <input type="file" prop:webkitdirectory=true class="visually-hidden" on:change=move |change| uploads.send_folder(browser::take_files(&change))/>
-                </label>
                 <label class="button primary">
                     "Choose files"
                     <input type="file" multiple class="visually-hidden" on:change=move |change| uploads.send(browser::take_files(&change))/>
+                </label>
+                <label class="button">
+                    "Choose a folder"
+                    <input type="file" prop:webkitdirectory=true class="visually-hidden" on:change=move |change| uploads.send_folder(browser::take_files(&change))/>
                 </label>
             </span>
         </section>

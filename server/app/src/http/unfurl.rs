@@ -8,8 +8,8 @@ use super::site::base_url;
 use crate::preview;
 use actix_web::web::{Data, Path, ReqData};
 use actix_web::{HttpRequest, HttpResponse};
-use tracedock_library::Library;
 use tracedock_library::accounts::Caller;
+use tracedock_library::{Library, first_finding};
 use tracedock_shared::api::{Capture, CaptureStatus};
 use tracedock_shared::report::Report;
 use tracedock_shared::text::{shortened, xml_safe};
@@ -31,9 +31,8 @@ fn description(capture: &Capture, report: Option<&Report>) -> String {
             .clone()
             .unwrap_or_else(|| "This capture is being imported and checked.".to_owned());
     };
-    let finding = report.causes.first().map(|cause| &cause.message);
-    let finding = finding.or(report.unexplained().first().map(|result| &result.message));
-    format!("{}: {}. {}", report.verdict.word(), report.headline(), finding.map_or("", String::as_str))
+    let finding = first_finding(report).map(|finding| finding.message).unwrap_or_default();
+    format!("{}: {}. {finding}", report.verdict.word(), report.headline())
 }
 
 /// The viewer itself says what is wrong with a capture that cannot be had.
