@@ -79,7 +79,7 @@ fn device(router: Router, capture: &Capture, highlights: &Highlights) -> AnyView
     };
     let ranks = highlights.rank_count.filter(|count| *count > 1);
     let ranks = ranks.map(|count| view! { <span class="note">{units::counted(count as u64, "rank")}</span> });
-    view! { <td class="device">{name}{ranks}</td> }.into_any()
+    view! { <td class="hardware">{name}{ranks}</td> }.into_any()
 }
 
 pub fn file_facts(capture: &Capture) -> AnyView {
