@@ -119,44 +119,6 @@ impl ArgsWriter {
     }
 }
 
-pub(crate) fn unpack<'a>(
-    segment: &Segment,
-    id: ArgsId,
-    string: impl Fn(StringId) -> Result<&'a str>,
-    out: &mut Vec<Arg>,
-) -> Result<()> {
-    if id.is_empty() {
-        return Ok(());
-    }
-    let string = |cell: u64| string(StringId::from_cell(cell as i64).ok_or(CUT)?).map(str::to_owned);
-    let input = &mut segment.prefixed_bytes(id.0 as u64 - 1)?;
-    while !input.is_empty() {
-        let header = varint::read(input).ok_or(CUT)?;
-        if type_of(header) == ATTRIBUTE {
-            varint::read_signed(input).ok_or(CUT)?;
-            continue;
-        }
-        let key = string(header >> TYPE_BITS)?;
-        let value = match type_of(header) {
-            INT => ArgValue::Int(varint::read_signed(input).ok_or(CUT)?),
-            REAL => ArgValue::Real(f64::from_le_bytes(varint::read_array(input).ok_or(CUT)?)),
-            INTERNED => ArgValue::Text(string(varint::read(input).ok_or(CUT)?)?),
-            value_type => {
-                let text = String::from_utf8_lossy(varint::read_bytes(input).ok_or(CUT)?);
-                if value_type == JSON
-                    && let Ok(json) = serde_json::from_str(&text)
-                {
-                    flatten(key, json, out);
-                    continue;
-                }
-                ArgValue::Text(text.into_owned())
-            }
-        };
-        out.push(Arg { key, value });
-    }
-    Ok(())
-}
-
 fn type_of(header: u64) -> u64 {
     header & ((1 << TYPE_BITS) - 1)
 }
@@ -170,30 +132,35 @@ pub(crate) enum PackedValue<'a> {
     Json(&'a [u8]),
 }
 
-/// Whether an argument passes `test`, which is given its key and value. Nothing is allocated.
-pub(crate) fn any(
-    segment: &Segment,
-    id: ArgsId,
-    test: impl Fn(Option<StringId>, PackedValue) -> Result<bool>,
-) -> Result<bool> {
-    if id.is_empty() {
-        return Ok(false);
+/// The keys and values of one set. Nothing is allocated.
+pub(crate) struct PackedArgs<'a>(&'a [u8]);
+
+impl<'a> PackedArgs<'a> {
+    #[inline]
+    pub fn of(segment: &'a Segment, id: ArgsId) -> Result<Self> {
+        Ok(Self(if id.is_empty() { &[] } else { segment.prefixed_bytes(id.0 as u64 - 1)? }))
     }
-    let input = &mut segment.prefixed_bytes(id.0 as u64 - 1)?;
-    while !input.is_empty() {
-        let header = varint::read(input).ok_or(CUT)?;
-        let value = match type_of(header) {
-            INT | ATTRIBUTE => PackedValue::Int(varint::read_signed(input).ok_or(CUT)?),
-            REAL => PackedValue::Real(f64::from_le_bytes(varint::read_array(input).ok_or(CUT)?)),
-            INTERNED => PackedValue::Interned(StringId::from_cell(varint::read(input).ok_or(CUT)? as i64)),
-            JSON => PackedValue::Json(varint::read_bytes(input).ok_or(CUT)?),
-            _ => PackedValue::Text(varint::read_bytes(input).ok_or(CUT)?),
-        };
-        if type_of(header) != ATTRIBUTE && test(StringId::from_cell((header >> TYPE_BITS) as i64), value)? {
-            return Ok(true);
+
+    #[inline]
+    pub fn next_arg(&mut self) -> Result<Option<(Option<StringId>, PackedValue<'a>)>> {
+        let input = &mut self.0;
+        while !input.is_empty() {
+            let header = varint::read(input).ok_or(CUT)?;
+            let value = match type_of(header) {
+                INT | ATTRIBUTE => PackedValue::Int(varint::read_signed(input).ok_or(CUT)?),
+                REAL => PackedValue::Real(f64::from_le_bytes(varint::read_array(input).ok_or(CUT)?)),
+                INTERNED => {
+                    PackedValue::Interned(StringId::from_cell(varint::read(input).ok_or(CUT)? as i64))
+                }
+                JSON => PackedValue::Json(varint::read_bytes(input).ok_or(CUT)?),
+                _ => PackedValue::Text(varint::read_bytes(input).ok_or(CUT)?),
+            };
+            if type_of(header) != ATTRIBUTE {
+                return Ok(Some((StringId::from_cell((header >> TYPE_BITS) as i64), value)));
+            }
         }
+        Ok(None)
     }
-    Ok(false)
 }
 
 /// Skips the arguments without decoding them.

@@ -47,8 +47,9 @@ pub use model::{
 pub use notes::{Note, NoteKind};
 pub use progress::{Counts, Progress};
 pub use read::{
-    ArgQuery, ArgTest, Capture, CounterReader, Flow, FlowReader, LogLine, NameSet, NameSummary, Origin,
-    Sample, Slice, SliceQuery, SliceReader, Stack, StackFrame, StackReader, TileLabels,
+    ArgQuery, ArgReader, ArgRef, ArgTest, ArgValueRef, Capture, CounterReader, Flow, FlowReader, LogLine,
+    NameSet, NameSummary, Origin, Sample, Slice, SliceQuery, SliceReader, Stack, StackFrame, StackReader,
+    TileLabels,
 };
 pub use role::{FlowKind, Role, RoleOfName, RoleSet, without_number};
 pub use stacks::{CallSiteId, Frame, StackId, Unwinding};

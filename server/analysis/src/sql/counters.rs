@@ -15,6 +15,7 @@ pub static COUNTER: Definition = Definition {
     columns: COUNTER_COLUMNS,
     description: "Counter values as Perfetto has them: those of a GPU driver stand one row early.",
     indexed: COUNTER_ACCESS,
+    orders: &[],
     rows: |capture| rows(capture, Table::Counter),
     open: |capture| open(capture, Table::Counter),
 };
@@ -24,6 +25,7 @@ pub static COUNTER_SAMPLE: Definition = Definition {
     columns: COUNTER_COLUMNS,
     description: "Counter values, each at the time when it was recorded.",
     indexed: COUNTER_ACCESS,
+    orders: &[],
     rows: |capture| rows(capture, Table::Sample),
     open: |capture| open(capture, Table::Sample),
 };
@@ -33,6 +35,7 @@ pub static MEASUREMENT: Definition = Definition {
     columns: "sample INT, sample_name TEXT, counter TEXT, value REAL, unit TEXT, slice_id INT, track_id INT",
     description: "Counters measured per draw, dispatch or pass. value is NULL for an empty cell.",
     indexed: &[(0, Access::Ordered), (2, Access::Share(0.02)), (6, Access::Share(0.02))],
+    orders: &[],
     rows: |capture| rows(capture, Table::Measurement),
     open: |capture| open(capture, Table::Measurement),
 };

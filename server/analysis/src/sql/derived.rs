@@ -88,6 +88,7 @@ pub static STEP: Definition = Definition {
     columns: step::COLUMNS,
     description: "Each step of each rank. dur is the marker's; wall_dur lasts until the step's GPU work ends.",
     indexed: &[(step::TRACK_ID, Access::Share(0.5)), (step::AROUND_TS, Access::Key)],
+    orders: &[],
     rows: |capture| capture.slice_count().min(100),
     open: |capture| {
         Box::new(StepScan { capture, steps: None, pending: Vec::new(), current: 0, around_ts: None })
@@ -99,6 +100,7 @@ pub static RANK_SUMMARY: Definition = Definition {
     columns: rank::COLUMNS,
     description: "Each rank. delay_dur is set for a straggler: how much longer than the usual rank it takes in a step.",
     indexed: &[],
+    orders: &[],
     rows: |capture| capture.slice_count().min(8),
     open: |capture| SmallScan::open(capture, |capture| Ok(Steps::of(capture)?.ranks), rank::cell),
 };
@@ -108,6 +110,7 @@ pub static GPU_SUMMARY: Definition = Definition {
     columns: gpu::COLUMNS,
     description: "For each GPU with work: from when to when, and how long it was busy, computing and communicating.",
     indexed: &[],
+    orders: &[],
     rows: |capture| capture.manifest().gpus.len() as u64,
     open: |capture| {
         SmallScan::open(capture, working_gpus, |(device, activity), column| {

@@ -15,6 +15,7 @@ pub static GPU_GAP: Definition = Definition {
     columns: "ugpu INT, ts INT, dur INT, next_slice_id INT, next_dur INT, cause TEXT, launch_slice_id INT, host_slice_id INT",
     description: "The times between a GPU's work in which all of its queues were idle, and why.",
     indexed: &[(UGPU, Access::Share(0.5)), (DUR, Access::Share(0.5)), (CAUSE, Access::Share(0.5))],
+    orders: &[],
     rows: |capture| capture.slice_count().div_ceil(4),
     open: |capture| Box::new(GapScan::new(capture)),
 };

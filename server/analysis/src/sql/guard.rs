@@ -190,6 +190,7 @@ impl Guarded {
         let (is_trusted, tables_read) = (Arc::new(AtomicBool::new(false)), Arc::new(Mutex::new(Vec::new())));
         let (trusted, read) = (is_trusted.clone(), tables_read.clone());
         super::math::register(&connection)?;
+        super::percentiles::register(&connection, limits.memory_bytes())?;
         connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
         connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)?;
         connection.authorizer(Some(move |context: AuthContext| {

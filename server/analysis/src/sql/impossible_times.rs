@@ -11,6 +11,7 @@ pub static IMPOSSIBLE_TIME: Definition = Definition {
     columns: "slice_id INT, cause TEXT, is_certain INT, other_slice_id INT",
     description: "Slices whose recorded times cannot be true. other_slice_id is the successor, caller or wait that shows it.",
     indexed: &[],
+    orders: &[],
     rows: |capture| capture.slice_count().min(8),
     open: |capture| Box::new(TimeScan { capture, times: None, left: 0..0 }),
 };

@@ -1,5 +1,6 @@
 //! One query language: SQLite over the index. Large tables are virtual, small ones plain.
 
+mod args;
 mod bottlenecks;
 mod counters;
 mod derived;
@@ -9,9 +10,11 @@ mod gaps;
 mod guard;
 mod impossible_times;
 mod math;
+mod percentiles;
 mod plain;
 mod relations;
 mod result_track;
+mod slice_order;
 mod slice_summary;
 mod slices;
 mod stacks;
@@ -22,18 +25,16 @@ pub use evidence::place_of;
 pub use guard::{Guarded, Limits, Row, SqlError, quoted};
 
 use rusqlite::Connection;
-use rusqlite::functions::FunctionFlags;
-use rusqlite::types::Value as SqlValue;
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use tracedock_capture::{ArgValue, Capture};
+use tracedock_capture::Capture;
 use tracedock_derive::Derived;
 use tracedock_shared::query::{QueryRequest, QueryResult, TableInfo, Value};
 use virtual_table::Definition;
 
 static VIRTUAL_TABLES: &[&Definition] = &[
     &slices::SLICE,
-    &relations::ARGS,
+    &args::ARGS,
     &relations::FLOW,
     &counters::COUNTER,
     &counters::COUNTER_SAMPLE,
@@ -91,24 +92,7 @@ impl Sql {
         let connection = Connection::open_in_memory()?;
         VIRTUAL_TABLES.iter().try_for_each(|table| table.register(&connection, &capture))?;
         plain::create(&connection, capture.manifest(), &Derived::of(&capture)?)?;
-        let source = capture.clone();
-        connection.create_scalar_function(
-            "extract_arg",
-            2,
-            FunctionFlags::SQLITE_DETERMINISTIC,
-            move |call| {
-                let (Ok(id), Ok(key)) = (call.get::<i64>(0), call.get_raw(1).as_str()) else {
-                    return Ok(SqlValue::Null);
-                };
-                let args = relations::args_of(&source, id).map_err(guard::from_index)?;
-                Ok(match args.into_iter().find(|arg| arg.key == key).map(|arg| arg.value) {
-                    Some(ArgValue::Int(value)) => value.into(),
-                    Some(ArgValue::Real(value)) => value.into(),
-                    Some(ArgValue::Text(value)) => value.into(),
-                    Some(ArgValue::Null) | None => SqlValue::Null,
-                })
-            },
-        )?;
+        args::register_extract_arg(&connection, capture.clone())?;
         Ok(Self { capture, database: Guarded::new(connection, limits)? })
     }
 

@@ -1,26 +1,16 @@
-//! The tables `args`, `flow` and `log_line`.
+//! The tables `flow` and `log_line`.
 
-use super::virtual_table::{Access, Definition, Filter, Scan, int, real, text};
+use super::virtual_table::{Access, Definition, Filter, Scan, int, text};
 use rusqlite::types::ValueRef;
 use std::ops::Range;
-use tracedock_capture::{Arg, ArgValue, Capture, Flow, FlowKind, FlowReader, LogLine, Result, SliceReader};
-
-pub static ARGS: Definition = Definition {
-    name: "args",
-    columns: "arg_set_id INT, key TEXT, int_value INT, real_value REAL, string_value TEXT",
-    description: "The arguments of slices. extract_arg(arg_set_id, key) reads one.",
-    indexed: &[(0, Access::Key)],
-    rows: |capture| 8 * capture.slice_count(),
-    open: |capture| {
-        Box::new(ArgsScan { capture, slices: capture.slices(), sets: 0..0, set: 0, args: Vec::new() })
-    },
-};
+use tracedock_capture::{Capture, Flow, FlowKind, FlowReader, LogLine, Result};
 
 pub static FLOW: Definition = Definition {
     name: "flow",
     columns: "id INT, slice_out INT, slice_in INT, is_backwards INT HIDDEN, kind TEXT",
     description: "Links between slices, such as from a launch to its kernel.",
     indexed: &[(0, Access::Key), (1, Access::Key), (2, Access::Key), (3, Access::Share(0.001))],
+    orders: &[],
     rows: Capture::flow_count,
     open: |capture| {
         Box::new(FlowScan {
@@ -39,54 +29,10 @@ pub static LOG_LINE: Definition = Definition {
     columns: "source_id INT, line INT, ts INT, text TEXT",
     description: "The lines of logs.",
     indexed: &[],
+    orders: &[],
     rows: Capture::log_line_count,
     open: |capture| Box::new(LogScan { capture, rows: 0..0, current: None }),
 };
-
-/// A set's id is that of its slice.
-pub fn args_of(capture: &Capture, set: i64) -> Result<Vec<Arg>> {
-    capture.slice(set as u64)?.map_or(Ok(Vec::new()), |slice| capture.args(&slice))
-}
-
-struct ArgsScan<'a> {
-    capture: &'a Capture,
-    slices: SliceReader<'a>,
-    sets: Range<u64>,
-    set: u64,
-    /// What is left of the set, the current one last.
-    args: Vec<Arg>,
-}
-
-impl Scan for ArgsScan<'_> {
-    fn start(&mut self, filter: &Filter) -> Result<()> {
-        self.sets = filter.ids(0, self.capture.slice_count());
-        self.args.clear();
-        Ok(())
-    }
-
-    fn next(&mut self) -> Result<Option<i64>> {
-        self.args.pop();
-        while self.args.is_empty() {
-            let Some(slice) = self.sets.next().map(|id| self.slices.by_id(id)).transpose()?.flatten() else {
-                return Ok(None);
-            };
-            (self.set, self.args) = (slice.id, self.capture.args(&slice)?);
-            self.args.reverse();
-        }
-        Ok(Some((self.set << 24) as i64 + self.args.len() as i64))
-    }
-
-    fn cell(&mut self, column: usize) -> Result<ValueRef<'_>> {
-        Ok(match (column, self.args.last()) {
-            (0, _) => int(Some(self.set)),
-            (1, Some(arg)) => text(Some(&arg.key)),
-            (2, Some(Arg { value: ArgValue::Int(value), .. })) => int(Some(*value)),
-            (3, Some(Arg { value: ArgValue::Real(value), .. })) => real(*value),
-            (4, Some(Arg { value: ArgValue::Text(value), .. })) => text(Some(value)),
-            _ => ValueRef::Null,
-        })
-    }
-}
 
 struct FlowScan {
     count: u64,

@@ -10,6 +10,7 @@ pub static SLICE_SUMMARY: Definition = Definition {
     columns: "track_id INT, name TEXT, kind TEXT, count INT, total_dur INT, self_dur INT, min_dur INT, max_dur INT, role TEXT",
     description: "Totals of the ended slices, by track and name. Far quicker than adding up slice.",
     indexed: &[(0, Access::Share(0.05)), (2, Access::Share(0.3))],
+    orders: &[],
     rows: |capture| capture.slice_count().isqrt(),
     open: |capture| {
         Box::new(SummaryScan { capture, tracks: 0..0, kind: None, track: 0, summaries: Vec::new() })

@@ -1,8 +1,10 @@
 //! The tables `slice` and `sched`.
 
+use super::slice_order::ByName;
 use super::virtual_table::{Access, Definition, Filter, Scan, int, interned, text};
 use rusqlite::types::ValueRef;
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
 use std::ops::Range;
 use tracedock_capture::{
     Capture, Content, FlowReader, Lane, Manifest, Owner, Result, Role, Slice, SliceKind, SliceReader,
@@ -20,6 +22,7 @@ const ARG_SET_ID: usize = 8;
 const KIND: usize = 9;
 const ROLE: usize = 11;
 const FLOWS_OUT: usize = 12;
+const BY_TRACK_AND_TIME: &[usize] = &[TRACK_ID, TS];
 
 pub static SLICE: Definition = Definition {
     name: "slice",
@@ -39,6 +42,7 @@ pub static SLICE: Definition = Definition {
         (ROLE, Access::Share(0.1)),
         (FLOWS_OUT, Access::Share(0.5)),
     ],
+    orders: &[&[ID], &[TRACK_ID], BY_TRACK_AND_TIME, &[NAME], &[NAME, TRACK_ID]],
     rows: Capture::slice_count,
     open: |capture| Box::new(SliceScan::new(capture, false)),
 };
@@ -48,6 +52,7 @@ pub static SCHED: Definition = Definition {
     columns: "id INT, ts INT, dur INT, cpu INT, utid INT, end_state TEXT",
     description: "Which thread ran on which CPU.",
     indexed: &[(ID, Access::Key), (TS, Access::Ordered)],
+    orders: &[],
     rows: |capture| sched_lanes(capture.manifest()).map(|lane| capture.manifest().lanes[lane].rows()).sum(),
     open: |capture| Box::new(SliceScan::new(capture, true)),
 };
@@ -57,12 +62,20 @@ fn sched_lanes(manifest: &Manifest) -> impl DoubleEndedIterator<Item = usize> {
     tracks.flat_map(|track| track.lanes.clone())
 }
 
+enum Order {
+    Id,
+    /// For each lane of the current track: the time of its next row, the lane, that row, and the end of its rows.
+    TrackAndTime(BinaryHeap<Reverse<(i64, usize, u64, u64)>>),
+    Name(Box<ByName>),
+}
+
 struct SliceScan<'a> {
     capture: &'a Capture,
     is_sched: bool,
     slices: SliceReader<'a>,
     /// What is left to read, the next lane last.
     pending: Vec<(usize, Range<u64>)>,
+    order: Order,
     name: Option<StringId>,
     ids_of_names: HashMap<String, Option<StringId>>,
     flows: FlowReader,
@@ -70,6 +83,9 @@ struct SliceScan<'a> {
     /// The lane and row, and the whole slice once a column has needed it.
     place: (usize, u64),
     current: Option<Slice>,
+    /// The row's name and duration, where the order has them at hand.
+    sorted: Option<(Option<StringId>, i64)>,
+    last_name: (Option<StringId>, Option<&'a str>),
 }
 
 impl<'a> SliceScan<'a> {
@@ -79,12 +95,15 @@ impl<'a> SliceScan<'a> {
             is_sched,
             slices: capture.slices(),
             pending: Vec::new(),
+            order: Order::Id,
             name: None,
             ids_of_names: HashMap::new(),
             flows: capture.flows(),
             wants_no_flow: false,
             place: (0, 0),
             current: None,
+            sorted: None,
+            last_name: (None, None),
         }
     }
 
@@ -132,10 +151,8 @@ impl<'a> SliceScan<'a> {
             && filter.text(ROLE).is_none_or(has_role);
         if is_placed { self.name.map_or(Ok(true), has_name) } else { Ok(false) }
     }
-}
 
-impl Scan for SliceScan<'_> {
-    fn start(&mut self, filter: &Filter) -> Result<()> {
+    fn choose_lanes(&mut self, filter: &Filter) -> Result<()> {
         let (manifest, times) = (self.capture.manifest(), filter.range(TS));
         self.pending.clear();
         (self.name, self.wants_no_flow) = (None, filter.range(FLOWS_OUT).end <= 1);
@@ -171,22 +188,52 @@ impl Scan for SliceScan<'_> {
         }
         Ok(())
     }
+}
+
+impl Scan for SliceScan<'_> {
+    fn start(&mut self, filter: &Filter) -> Result<()> {
+        self.choose_lanes(filter)?;
+        self.sorted = None;
+        self.order = match filter.order {
+            BY_TRACK_AND_TIME => Order::TrackAndTime(BinaryHeap::new()),
+            [NAME, ..] if self.name.is_none() => {
+                let lanes = self.pending.drain(..).rev().collect();
+                Order::Name(Box::new(ByName::of(lanes, &mut self.slices)?))
+            }
+            _ => Order::Id,
+        };
+        Ok(())
+    }
 
     fn next(&mut self) -> Result<Option<i64>> {
-        if self.name.is_none()
-            && !self.wants_no_flow
-            && let Some((lane, rows)) = self.pending.last_mut()
-            && let Some(row) = rows.next()
-        {
-            (self.place, self.current) = ((*lane, row), None);
-            return Ok(Some((self.capture.manifest().lanes[*lane].first_id + row) as i64));
-        }
-        self.next_wanted()
+        let place = match &mut self.order {
+            Order::Id => {
+                if self.name.is_none()
+                    && !self.wants_no_flow
+                    && let Some((lane, rows)) = self.pending.last_mut()
+                    && let Some(row) = rows.next()
+                {
+                    Some((*lane, row))
+                } else {
+                    self.next_by_id()?
+                }
+            }
+            Order::TrackAndTime(_) => self.next_by_time()?,
+            Order::Name(rows) => rows.next_row(&mut self.slices)?.map(|(name, row)| {
+                self.sorted = Some((name, row.dur));
+                row.place()
+            }),
+        };
+        let Some((lane, row)) = place else { return Ok(None) };
+        self.place = (lane, row);
+        self.current = None;
+        Ok(Some((self.capture.manifest().lanes[lane].first_id + row) as i64))
     }
 
     fn cell(&mut self, column: usize) -> Result<ValueRef<'_>> {
         match self.stored_integer(column)? {
             Some(value) => Ok(ValueRef::Integer(value)),
+            None if column == NAME && !self.is_sched => self.name(),
             None => self.other_cell(column),
         }
     }
@@ -197,24 +244,70 @@ impl Scan for SliceScan<'_> {
 }
 
 impl SliceScan<'_> {
-    #[inline(never)]
-    fn next_wanted(&mut self) -> Result<Option<i64>> {
-        while let Some((lane, rows)) = self.pending.last_mut() {
+    /// Takes rows off the front of `rows`, up to and with the first that the filter may allow.
+    fn next_wanted(&mut self, lane: usize, rows: &mut Range<u64>) -> Result<Option<u64>> {
+        loop {
             let row = match self.name {
                 None => rows.next(),
-                wanted => self.slices.find_name(*lane, rows, |name| name == wanted)?,
+                wanted => self.slices.find_name(lane, rows, |name| name == wanted)?,
             };
-            let Some(row) = row else {
-                self.pending.pop();
-                continue;
-            };
-            let id = self.capture.manifest().lanes[*lane].first_id + row;
+            let Some(row) = row else { return Ok(None) };
+            let id = self.capture.manifest().lanes[lane].first_id + row;
             if !self.wants_no_flow || self.flows.leaving(id)?.is_empty() {
-                (self.place, self.current) = ((*lane, row), None);
-                return Ok(Some(id as i64));
+                return Ok(Some(row));
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn next_by_id(&mut self) -> Result<Option<(usize, u64)>> {
+        while let Some((lane, mut rows)) = self.pending.pop() {
+            if let Some(row) = self.next_wanted(lane, &mut rows)? {
+                self.pending.push((lane, rows));
+                return Ok(Some((lane, row)));
             }
         }
         Ok(None)
+    }
+
+    fn queue_next_of(&mut self, lane: usize, mut rows: Range<u64>) -> Result<()> {
+        if let Some(row) = self.next_wanted(lane, &mut rows)?
+            && let Order::TrackAndTime(heads) = &mut self.order
+        {
+            heads.push(Reverse((self.slices.ts(lane, row)?, lane, row, rows.end)));
+        }
+        Ok(())
+    }
+
+    /// Merges the lanes of one track after another.
+    #[inline(never)]
+    fn next_by_time(&mut self) -> Result<Option<(usize, u64)>> {
+        let lanes = &self.capture.manifest().lanes;
+        loop {
+            if let Order::TrackAndTime(heads) = &mut self.order
+                && let Some(Reverse((_, lane, row, end))) = heads.pop()
+            {
+                self.queue_next_of(lane, row + 1..end)?;
+                return Ok(Some((lane, row)));
+            }
+            let Some(track) = self.pending.last().map(|(lane, _)| lanes[*lane].track) else {
+                return Ok(None);
+            };
+            while let Some((lane, rows)) = self.pending.pop_if(|(lane, _)| lanes[*lane].track == track) {
+                self.queue_next_of(lane, rows)?;
+            }
+        }
+    }
+
+    fn name(&mut self) -> Result<ValueRef<'_>> {
+        let name = match self.sorted {
+            Some((name, _)) => name,
+            None => self.slices.name(self.place.0, self.place.1)?,
+        };
+        if name != self.last_name.0 {
+            self.last_name = (name, name.map(|id| self.capture.string(id)).transpose()?);
+        }
+        Ok(text(self.last_name.1))
     }
 
     #[inline(always)]
@@ -228,7 +321,12 @@ impl SliceScan<'_> {
                 let slice = self.slices.at(index, row)?;
                 if slice.unended { -1 } else { slice.dur }
             }
-            DUR => self.slices.dur(index, row)?,
+            DUR => match self.sorted {
+                Some((_, dur)) => dur,
+                None => self.slices.dur(index, row)?,
+            },
+            TRACK_ID if !self.is_sched => lane.track.index() as i64,
+            DEPTH => lane.depth.into(),
             _ => return Ok(None),
         }))
     }
@@ -246,9 +344,6 @@ impl SliceScan<'_> {
             },
             (4, true) => int(Some(slice.scheduled_thread().index())),
             (_, true) | (4, false) => interned(self.capture, slice.category)?,
-            (NAME, _) => interned(self.capture, slice.name)?,
-            (TRACK_ID, _) => int(Some(self.capture.track_of(slice).index())),
-            (DEPTH, _) => int(Some(manifest.lanes[slice.lane].depth)),
             (PARENT_ID, _) => int(slice.parent_id),
             (ARG_SET_ID, _) => int(slice.has_args().then_some(slice.id)),
             (FLOWS_OUT, _) => int(Some(self.flows.leaving(slice.id)?.count())),

@@ -15,6 +15,7 @@ pub static STACK_SAMPLE: Definition = Definition {
     columns: "id INT, ts INT, utid INT, stack_id INT",
     description: "Samples of the CPU's call stacks. stack_id is NULL where the stack could not be read.",
     indexed: &[(0, Access::Key), (1, Access::Ordered), (2, Access::Share(0.05))],
+    orders: &[],
     rows: |capture| capture.stack_tracks().map(|track| capture.manifest().rows_of(track)).sum(),
     open: |capture| {
         let tracks = capture.stack_tracks().collect();
@@ -27,6 +28,7 @@ pub static STACK_FRAME: Definition = Definition {
     columns: "stack_id INT, depth INT, function TEXT, module TEXT",
     description: "The frames of each sampled stack. Depth 0 is the outermost.",
     indexed: &[(0, Access::Key)],
+    orders: &[],
     rows: |capture| USUAL_DEPTH * capture.stack_count(),
     open: |capture| {
         Box::new(FrameScan { capture, reader: capture.stacks(), stacks: 0..0, stack: 0, frames: Vec::new() })

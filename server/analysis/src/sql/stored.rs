@@ -40,6 +40,7 @@ macro_rules! stored_table {
             ),
             description: $description,
             indexed: &[$((0, $crate::sql::virtual_table::Access::$order))?],
+            orders: &[],
             rows: |capture| Derived::of(capture).map_or(1, |derived| derived.$rows(capture).count()),
             open: |capture| {
                 #[allow(unused_variables, reason = "most columns read only their row")]

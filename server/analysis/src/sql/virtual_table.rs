@@ -30,6 +30,8 @@ pub struct Definition {
     pub columns: &'static str,
     pub description: &'static str,
     pub indexed: &'static [(usize, Access)],
+    /// The columns by which a scan can deliver its rows, ascending, so that SQLite need not sort them.
+    pub orders: &'static [&'static [usize]],
     /// An estimate for the planner, but 0 only if there are none.
     pub rows: fn(&Capture) -> u64,
     pub open: for<'a> fn(&'a Capture) -> Box<dyn Scan + 'a>,
@@ -63,6 +65,8 @@ pub fn interned(capture: &Capture, id: Option<StringId>) -> Result<ValueRef<'_>>
     Ok(text(id.map(|id| capture.string(id)).transpose()?))
 }
 
+/// SQLite sorts so few rows faster than a scan prepares an order.
+const FEW_ROWS: f64 = 4.0;
 const EQUAL: u8 = b'=';
 const AT_LEAST: u8 = b'>';
 const AT_MOST: u8 = b'<';
@@ -72,6 +76,8 @@ const FIRST_COLUMN: u8 = b'A';
 pub struct Filter<'a> {
     plan: &'a [u8],
     values: &'a Filters<'a>,
+    /// One of the definition's orders, which the scan must keep. Empty for any.
+    pub order: &'static [usize],
 }
 
 impl Filter<'_> {
@@ -184,6 +190,12 @@ unsafe impl<'vtab> VTab<'vtab> for Table {
         for (argument, index) in (1..).zip(used) {
             info.constraint_usage(index).set_argv_index(argument);
         }
+        let wanted = || info.order_bys().map(|by| (by.column() as usize, by.is_order_by_desc()));
+        let is_wanted = |order: &&[usize]| wanted().eq(order.iter().map(|column| (*column, false)));
+        if let Some(order) = self.definition.orders.iter().position(is_wanted).filter(|_| rows > FEW_ROWS) {
+            info.set_idx_num(order as c_int + 1);
+            info.set_order_by_consumed(true);
+        }
         info.set_idx_str(&plan);
         info.set_estimated_rows(rows.ceil() as i64);
         info.set_estimated_cost(rows + seek_cost);
@@ -194,6 +206,7 @@ unsafe impl<'vtab> VTab<'vtab> for Table {
         Ok(Cursor {
             base: ffi::sqlite3_vtab_cursor::default(),
             scan: (self.definition.open)(&self.capture).into(),
+            orders: self.definition.orders,
             row: None,
         })
     }
@@ -203,20 +216,22 @@ unsafe impl<'vtab> VTab<'vtab> for Table {
 struct Cursor<'a> {
     base: ffi::sqlite3_vtab_cursor,
     scan: std::cell::RefCell<Box<dyn Scan + 'a>>,
+    orders: &'static [&'static [usize]],
     row: Option<i64>,
 }
 
 // SAFETY: the struct is `repr(C)` and starts with `sqlite3_vtab_cursor`, as the trait demands.
 unsafe impl VTabCursor for Cursor<'_> {
-    fn filter(&mut self, _: c_int, plan: Option<&str>, values: &Filters<'_>) -> rusqlite::Result<()> {
+    fn filter(&mut self, order: c_int, plan: Option<&str>, values: &Filters<'_>) -> rusqlite::Result<()> {
         self.row = None;
         // Nothing equals, precedes or follows NULL.
         if values.iter().any(|value| value == ValueRef::Null) {
             return Ok(());
         }
+        let order = (order as usize).checked_sub(1).map_or(&[][..], |index| self.orders[index]);
         self.scan
             .get_mut()
-            .start(&Filter { plan: plan.unwrap_or("").as_bytes(), values })
+            .start(&Filter { plan: plan.unwrap_or("").as_bytes(), values, order })
             .map_err(from_index)?;
         self.next()
     }

@@ -18,6 +18,7 @@ mod rocpd_rules;
 mod simulation;
 mod slow_panels;
 mod sql;
+mod sql_fast_paths;
 mod stack_samples;
 mod steps;
 mod timeline;

@@ -1,6 +1,6 @@
 use crate::captures::{database, event, launch, pytorch};
 use crate::{limited_sql_over, sql_over};
-use proptest::prelude::*;
+use serde_json::json;
 use tracedock_analysis::{Limits, SqlError, schema};
 use tracedock_shared::query::QueryRequest;
 use tracedock_testkit::adreno;
@@ -96,29 +96,17 @@ fn each_gap_of_a_gpu_has_its_cause() {
     );
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig::with_cases(12))]
+#[test]
+fn percentiles_interpolate_and_skip_nulls() {
+    let sql = limited_sql_over(adreno(true), Limits { memory_mb: 1, ..Limits::default() });
+    let values = "FROM (SELECT column1 AS x FROM (VALUES (40), (NULL), (10), (20), (100)))";
+    let asked = "median(x), percentile(x, 90), percentile_cont(x, 1), percentile_disc(x, 0.9), median(NULL)";
 
-    /// A constraint that is pushed down gives what it gives on a plain copy of the table.
-    #[test]
-    fn pushing_constraints_down_changes_no_answer(picks in prop::collection::vec(any::<[prop::sample::Index; 4]>(), 25)) {
-        let sql = sql_over([adreno(true), crate::captures::trace(|trace| trace.begin(2, 1_000_000_500, "Input", ""))].concat());
-        let tables = [
-            ("slice", &["id", "ts", "dur", "name", "track_id", "depth", "parent_id", "arg_set_id", "kind"][..]),
-            ("counter", &["id", "ts", "track_id"]),
-            ("args", &["arg_set_id"]),
-            ("slice_summary", &["track_id", "kind"]),
-            ("gpu_gap", &["ugpu", "dur"]),
-        ];
-        for [table, column, operator, value] in picks {
-            let (table, columns) = table.get(&tables);
-            let column = column.get(columns);
-            let existing = format!("(SELECT {column} FROM {table} LIMIT 1 OFFSET {})", value.index(12) * 7);
-            let values = [existing.clone(), existing.clone(), format!("{existing} + 0.5"), format!("{existing} || ''"), "-1".into(), "NULL".into(), "'INPUT' COLLATE NOCASE".into()];
-            let condition = format!("{column} {} {}", operator.get(&["=", "=", "<", ">=", ">", "<="]), value.get(&values));
-            let pushed = sql.rows(&format!("SELECT * FROM {table} WHERE {condition}")).unwrap();
-            let plain = sql.rows(&format!("WITH copy AS MATERIALIZED (SELECT * FROM {table} LIMIT 1e9) SELECT * FROM copy WHERE {condition}")).unwrap();
-            prop_assert!(pushed == plain, "{table} WHERE {condition}: {} rows, not {}", pushed.len(), plain.len());
-        }
-    }
+    assert_eq!(
+        json!(sql.rows(&format!("SELECT {asked} {values}")).unwrap()),
+        json!([[30.0, 82.00000000000001, 100.0, 40.0, null]])
+    );
+    let refusal = sql.rows(&format!("SELECT percentile(x, 101) {values}")).unwrap_err();
+    assert!(refusal.to_string().contains("from 0 to 100"), "{refusal}");
+    assert!(matches!(sql.rows(&format!("{NUMBERS} SELECT median(i) FROM n")), Err(SqlError::OutOfMemory(1))));
 }

@@ -1,7 +1,7 @@
 //! An open index: its manifest, its strings and its small tables.
 
 use super::slice::Slice;
-use crate::args::{self, Arg, ArgsId};
+use crate::args::{self, ArgsId};
 use crate::attributes::Attributes;
 use crate::manifest::{COMMON_SEGMENT, Manifest, segment_path};
 use crate::model::{Content, SliceKind, TrackId};
@@ -138,18 +138,6 @@ impl Capture {
 
     pub fn string_ids(&self) -> impl Iterator<Item = StringId> + use<> {
         self.manifest.strings.ids()
-    }
-
-    /// Of two with one key, the later counts: the end's overrides the begin's.
-    pub fn args(&self, slice: &Slice) -> Result<Vec<Arg>> {
-        let mut args = Vec::new();
-        for set in slice.args {
-            args::unpack(self.common(), set, |id| self.string(id), &mut args)?;
-        }
-        let mut seen = foldhash::HashSet::default();
-        let mut is_last: Vec<_> = args.iter().rev().map(|arg| seen.insert(&arg.key)).collect();
-        args.retain(|_| is_last.pop() == Some(true));
-        Ok(args)
     }
 
     pub fn attributes(&self, slice: &Slice) -> Result<Attributes> {

@@ -1,8 +1,10 @@
 //! Reads a finished index.
 
 mod activity;
+mod args;
 mod capture;
 mod flows;
+mod json_members;
 mod name_set;
 mod query;
 mod slice;
@@ -10,6 +12,7 @@ mod slices;
 mod stacks;
 mod tiles;
 
+pub use args::{ArgReader, ArgRef, ArgValueRef};
 pub use capture::{Capture, CounterReader, LogLine, NameSummary, Sample};
 pub use flows::{Flow, FlowReader, Origin};
 pub use name_set::NameSet;

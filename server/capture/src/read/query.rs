@@ -3,7 +3,7 @@
 use super::capture::Capture;
 use super::name_set::NameSet;
 use super::slices::SliceReader;
-use crate::args::{self, Arg, ArgValue, ArgsId, PackedValue};
+use crate::args::{self, Arg, ArgValue, ArgsId, PackedArgs, PackedValue};
 use crate::manifest::slice_column::ARGS;
 use crate::model::{Content, TrackId};
 use crate::strings::StringId;
@@ -101,8 +101,11 @@ impl SliceReader<'_> {
             _ => return Ok(false),
         };
         for set in sets {
-            if args::any(capture.common(), set, |key, value| wanted.matches(capture, key, value))? {
-                return Ok(true);
+            let mut packed = PackedArgs::of(capture.common(), set)?;
+            while let Some((key, value)) = packed.next_arg()? {
+                if wanted.matches(capture, key, value)? {
+                    return Ok(true);
+                }
             }
         }
         Ok(false)

@@ -124,6 +124,25 @@ impl<'a> SliceReader<'a> {
         Ok(())
     }
 
+    /// As `for_each`, but only with each row's number, name and drawn duration.
+    #[inline]
+    pub fn for_each_name(
+        &mut self,
+        lane: usize,
+        mut rows: Range<u64>,
+        mut visit: impl FnMut(u64, Option<StringId>, i64),
+    ) -> Result<()> {
+        let mut block = Vec::new();
+        while !rows.is_empty() {
+            block.resize(left_in_block(&rows), [0; 2]);
+            self.table(lane).read_columns(rows.start, [NAME, DUR], &mut block)?;
+            for (&[name, dur], row) in block.iter().zip(&mut rows) {
+                visit(row, StringId::from_cell(name), dur);
+            }
+        }
+        Ok(())
+    }
+
     #[inline(always)]
     fn slice_of(&self, lane: usize, row: u64, cells: [i64; COUNT]) -> Slice {
         let [ts, dur, name, flags, category, parent_row, child_dur, args, end_args] = cells;
