@@ -17,6 +17,16 @@ class Captures(WithServer):
     def test_the_wheel_is_alone_in_its_environment(self) -> None:
         self.assertEqual([own.metadata["Name"] for own in importlib.metadata.distributions()], ["tracedock"])
 
+    def test_an_empty_path_is_not_the_working_folder(self) -> None:
+        with self.assertRaisesRegex(tracedock.InputError, "path is empty"):
+            tracedock.upload("", self.server)
+
+    def test_an_open_file_and_a_lone_path_are_taken(self) -> None:
+        capture = tracedock.open("trace.json")
+        self.assertEqual(tracedock.upload(capture, self.server).summary()["step"]["count"], 6)
+        with self.assertRaisesRegex(tracedock.InputError, "absent.toml"):
+            capture.check(Path("absent.toml"))
+
     def test_a_file_and_a_link_give_the_same(self) -> None:
         for capture in self.both("trace.json"):
             table = capture.query(f"-- a comment\nSELECT {LARGE} AS n, NULL AS none, '<b>' AS text")

@@ -11,7 +11,7 @@ from typing import Any, Literal, overload
 
 from ._api import Api
 from ._errors import InputError
-from ._program import StrPath, flags, run
+from ._program import StrPath, flags, listed, run
 from ._table import Table
 from ._viewer import Viewer, link_to
 
@@ -30,7 +30,7 @@ class Capture(abc.ABC):
         """Runs one read-only statement."""
 
     @abc.abstractmethod
-    def check(self, rules: str | Sequence[str] = ()) -> dict[str, Any]:
+    def check(self, rules: StrPath | Sequence[StrPath] = ()) -> dict[str, Any]:
         """The report: of the packs that apply, or of just those named."""
 
     @overload
@@ -61,6 +61,9 @@ class FileCapture(Capture):
     """A file, an archive or a folder on this machine."""
 
     def __init__(self, path: StrPath) -> None:
+        # An unset variable would otherwise name the whole working folder.
+        if os.fspath(path) == "":
+            raise InputError("The path is empty. For the working folder, give '.'.")
         # Absolute, so that it outlasts a change of folder, and is never taken for a flag.
         self.path = Path(path).expanduser().absolute()
 
@@ -68,7 +71,7 @@ class FileCapture(Capture):
         result = json.loads(run(["query", "--format=json", "--", str(self.path), sql]))
         return Table(result["columns"], result["rows"])
 
-    def check(self, rules: str | Sequence[str] = ()) -> dict[str, Any]:
+    def check(self, rules: StrPath | Sequence[StrPath] = ()) -> dict[str, Any]:
         return dict(json.loads(run(["check", str(self.path), "--format=json", *flags("rules", rules)])))
 
     def show(self, *, height: int = HEIGHT, port: int = 0) -> Viewer:
@@ -100,8 +103,8 @@ class ServerCapture(Capture):
         result = self._api.document(f"captures/{self.id}/query", body={"sql": sql})
         return Table(result["columns"], result["rows"])
 
-    def check(self, rules: str | Sequence[str] = ()) -> dict[str, Any]:
-        names = [rules] if isinstance(rules, str) else rules
+    def check(self, rules: StrPath | Sequence[StrPath] = ()) -> dict[str, Any]:
+        names = listed(rules)
         return self._api.document(f"captures/{self.id}/report", [("rules", name) for name in names])
 
     def show(self, *, height: int = HEIGHT, port: int = 0) -> Viewer:

@@ -67,15 +67,15 @@ class TraceHandler:
         *,
         project: str | None = None,
         labels: Mapping[str, object] | None = None,
-        ranks: Iterable[int] | None = None,
+        ranks: int | Iterable[int] | None = None,
         wait_seconds: float = 120,
         upload_seconds: float = 600,
     ) -> None:
-        self._folder = FileCapture(folder).path
+        self._folder = FileCapture(folder or ".").path
         self._server = server or os.environ.get("TRACEDOCK_SERVER")
         self._project = project
         self._labels = dict(labels or {})
-        self._ranks = None if ranks is None else sorted(ranks)
+        self._ranks = None if ranks is None else sorted([ranks] if isinstance(ranks, int) else ranks)
         self._wait_seconds = wait_seconds
         self._upload_seconds = upload_seconds
         self._threads: list[threading.Thread] = []

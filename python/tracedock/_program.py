@@ -34,9 +34,14 @@ def program() -> str:
     return found
 
 
-def flags(name: str, values: str | Iterable[StrPath]) -> list[str]:
+def listed(values: StrPath | Iterable[StrPath]) -> list[str]:
+    """One name or path counts as a list of it."""
+    return [os.fspath(value) for value in ([values] if isinstance(values, (str, os.PathLike)) else values)]
+
+
+def flags(name: str, values: StrPath | Iterable[StrPath]) -> list[str]:
     """With `=`, so that no value is taken for a flag."""
-    return [f"--{name}={os.fspath(value)}" for value in ([values] if isinstance(values, str) else values)]
+    return [f"--{name}={value}" for value in listed(values)]
 
 
 def run(

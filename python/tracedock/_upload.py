@@ -9,7 +9,7 @@ from ._program import StrPath, flags, run
 
 
 def upload(
-    source: StrPath,
+    source: StrPath | FileCapture,
     server: str | None = None,
     *,
     name: str | None = None,
@@ -23,7 +23,8 @@ def upload(
 
     The defaults are in TRACEDOCK_SERVER, TRACEDOCK_PROJECT and TRACEDOCK_TOKEN. `timeout` is in seconds.
     """
-    arguments = ["upload", str(FileCapture(source).path), "--format=json", *flags("rules", rules)]
+    file = source if isinstance(source, FileCapture) else FileCapture(source)
+    arguments = ["upload", str(file.path), "--format=json", *flags("rules", rules)]
     arguments += flags("label", [f"{key}={value}" for key, value in (labels or {}).items()])
     for key, value in [("server", server), ("name", name), ("project", project)]:
         arguments += flags(key, () if value is None else value)

@@ -15,6 +15,9 @@ pub type Labels = BTreeMap<String, String>;
 pub fn parse_label(text: &str) -> Result<(String, String), String> {
     let (name, value) =
         text.split_once('=').ok_or_else(|| format!("A label is KEY=VALUE, and {text:?} is not."))?;
+    if name.trim().contains([' ', ',']) {
+        return Err(format!("The key of a label has no space or comma, and {name:?} has."));
+    }
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
 

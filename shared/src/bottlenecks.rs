@@ -25,6 +25,8 @@ pub struct KernelRow {
     /// In percent.
     pub of_compute_peak: Option<f64>,
     pub of_memory_peak: Option<f64>,
+    /// Some FLOPs or bytes were not counted, so the shares and rates may be higher.
+    pub has_lower_limits: bool,
     pub l1_hits: Option<f64>,
     pub l2_hits: Option<f64>,
     pub occupancy: Option<f64>,

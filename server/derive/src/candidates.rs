@@ -1,12 +1,14 @@
 //! Finds what a program repeats: its training step, iteration or frame.
 
+use crate::work::{Work, lanes_by_gpu};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use tracedock_capture::{Capture, Content, Lane, Owner, Result, Role, SliceKind, without_number};
+use tracedock_capture::{ALL_TIME, Capture, Content, Lane, Owner, Result, Role, SliceKind, without_number};
 
 const MIN_STEPS: i64 = 3;
 /// What comes more often is a part of a step. The bound also keeps memory flat. Declared steps are exempt.
 const MAX_STEPS: i64 = 250_000;
+const MIN_SHARE_IN_ROUNDS: f64 = 0.25;
 const MAX_CANDIDATES: usize = 50;
 /// An app with several windows presents several times in each frame.
 const PRESENTS_PER_FRAME: i64 = 3;
@@ -156,13 +158,38 @@ fn repeated<'a>(tallies: &Tallies<'a>) -> impl Iterator<Item = (&'a str, Tally)>
     all.filter(|(_, tally)| tally.most_on_a_track >= MIN_STEPS && tally.count <= MAX_STEPS)
 }
 
+/// Counts may divide into rounds by chance, while the kernel comes only in one short stretch of the run.
+fn spans_the_work(capture: &Capture, kernel: &str) -> Result<bool> {
+    let mut all = 0.0;
+    let mut within = 0.0;
+    for lanes in lanes_by_gpu(capture) {
+        let mut work = Work::new(capture, &lanes, ALL_TIME)?;
+        let mut at_last_round = None;
+        while let Some(slice) = work.next_slice()? {
+            if slice.kind != SliceKind::Copy {
+                all += slice.dur as f64;
+            }
+            if capture.name(slice.name)? == kernel {
+                within += at_last_round.replace(all).map_or(0.0, |earlier| all - earlier);
+            }
+        }
+    }
+    Ok(within >= MIN_SHARE_IN_ROUNDS * all)
+}
+
 /// What could be the step, the likeliest first: the framework's own step, a frame, the repeated marker that covers the
 /// most time, the optimizer, and kernels that run once a round.
 pub fn candidates(capture: &Capture) -> Result<Vec<String>> {
     let names = Names::of(capture)?;
     let declared = names.declared.iter().max_by_key(|(_, tally)| tally.time).map(|(name, _)| *name);
-    let all =
-        declared.into_iter().chain(names.frame()).chain(names.markers()).chain(names.kernels_once_a_round());
+    let stated: Vec<_> = declared.into_iter().chain(names.frame()).chain(names.markers()).collect();
+    let mut kernels = names.kernels_once_a_round();
+    if let ([], [first, ..]) = (&stated[..], &kernels[..])
+        && !spans_the_work(capture, first)?
+    {
+        kernels.clear();
+    }
+    let all = stated.into_iter().chain(kernels);
     let mut seen = BTreeSet::new();
     Ok(all.filter(|name| seen.insert(*name)).take(MAX_CANDIDATES).map(str::to_owned).collect())
 }

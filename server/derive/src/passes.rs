@@ -5,10 +5,10 @@ use foldhash::HashMap;
 use std::cmp::Reverse;
 use std::ops::Range;
 use tracedock_capture::{
-    Capture, Content, Extent, Result, SampleKind, SliceKind, SourceId, StringId, TrackId,
+    Capture, Content, Result, SampleKind, Slice, SliceKind, SourceId, StringId, TrackId,
 };
 
-/// Two files are of one program if this share of the launches of each has its match in the other.
+/// Two files are of one program if this share of the shorter one's launches has its match, and it is at least half as long.
 const MIN_MATCHED: f64 = 0.9;
 /// No pass has so many counters. Such a file is the profiler's own join of the others, and so the main one.
 const JOINED_COUNTERS: usize = 300;
@@ -17,8 +17,12 @@ const JOINED_COUNTERS: usize = 300;
 struct Launch {
     /// Its sample or, in a file with no counters, its slice.
     id: u64,
-    /// Only a slice has one.
-    grid: Option<Extent>,
+    /// Its threads, which some tables give by axis and some in all. Only a slice has it.
+    grid: Option<i64>,
+}
+
+fn grid_of(capture: &Capture, slice: &Slice) -> Result<i64> {
+    Ok(capture.attributes(slice)?.grid_threads.into_iter().flatten().fold(1, i64::saturating_mul))
 }
 
 struct File {
@@ -39,7 +43,7 @@ impl File {
         for id in file.samples.clone() {
             let sample = capture.sample(id)?;
             let slice = sample.slice_id.map_or(Ok(None), |id| slices.by_id(id))?;
-            let grid = slice.map(|slice| capture.attributes(&slice)).transpose()?.map(|own| own.grid_threads);
+            let grid = slice.map(|slice| grid_of(capture, &slice)).transpose()?;
             launches.entry(sample.name).or_default().push(Launch { id, grid });
         }
         if file.samples.is_empty() {
@@ -55,7 +59,7 @@ impl File {
             }
             kernels.sort_by_key(|slice| slice.ts);
             for slice in kernels {
-                let grid = Some(capture.attributes(&slice)?.grid_threads);
+                let grid = Some(grid_of(capture, &slice)?);
                 launches.entry(slice.name).or_default().push(Launch { id: slice.id, grid });
             }
         }
@@ -69,20 +73,25 @@ impl File {
         })
     }
 
-    /// The launches of both that have one name and one place in its order. A kernel that ran more often in one has none.
+    /// The launches of both that have one name and one place in its order.
     fn pairs_with<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (Launch, Launch)> {
         let matched = self.launches.iter().filter_map(|(name, own)| {
-            let others = other.launches.get(name).filter(|others| others.len() == own.len())?;
+            let others = other.launches.get(name)?;
             Some(own.iter().copied().zip(others.iter().copied()))
         });
         matched.flatten()
     }
 
+    fn count(&self) -> usize {
+        self.launches.values().map(Vec::len).sum()
+    }
+
     fn is_of_same_program(&self, other: &Self) -> bool {
-        let count = |file: &Self| file.launches.values().map(Vec::len).sum::<usize>();
+        let fewer = self.count().min(other.count());
         let differs = |(a, b): (Launch, Launch)| a.grid.zip(b.grid).is_some_and(|(a, b)| a != b);
         self.kind == other.kind
-            && self.pairs_with(other).count() as f64 >= MIN_MATCHED * count(self).max(count(other)) as f64
+            && 2 * fewer >= self.count().max(other.count())
+            && self.pairs_with(other).count() as f64 >= MIN_MATCHED * fewer as f64
             && !self.pairs_with(other).any(differs)
     }
 }
@@ -125,7 +134,7 @@ pub fn find_passes(capture: &Capture, timed_tables: &[SourceId]) -> Result<Vec<P
     for (id, source) in measured {
         files.push((File::read(capture, id)?, counters_in(capture, &source.samples)?));
     }
-    files.sort_by_key(|(_, counters)| Reverse(counters.len() >= JOINED_COUNTERS));
+    files.sort_by_key(|(file, counters)| Reverse((counters.len() >= JOINED_COUNTERS, file.count())));
     for id in timed_tables {
         files.push((File::read(capture, *id)?, Vec::new()));
     }

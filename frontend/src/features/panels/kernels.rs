@@ -32,15 +32,16 @@ fn leading_cells(row: &KernelRow) -> [Cell; 7] {
     ]
 }
 
-fn leading_columns(title: &str) -> [Column; 7] {
+fn leading_columns(title: &str, kernels: &Kernels) -> [Column; 7] {
+    let at_least = if kernels.rows.iter().any(|row| row.has_lower_limits) { " ≥" } else { "" };
     [
         Column::new(title),
         Column::new("Calls"),
         Column::new("Time"),
         Column::new("Room").with_bar().explained(ROOM),
         Column::new("Bound"),
-        Column::new("Compute").explained("Its share of the compute peak"),
-        Column::new("Memory").explained("Its share of the memory peak"),
+        Column::new(&format!("Compute{at_least}")).explained("Its share of the compute peak"),
+        Column::new(&format!("Memory{at_least}")).explained("Its share of the memory peak"),
     ]
 }
 
@@ -51,7 +52,7 @@ pub fn ranking(viewer: Viewer) -> AnyView {
         let table = Table::new(
             viewer,
             "leading kernels",
-            leading_columns("Kernels to tune").into(),
+            leading_columns("Kernels to tune", &kernels).into(),
             rows,
             RwSignal::new(None),
         );
@@ -76,7 +77,7 @@ fn table(viewer: Viewer, kernels: &Kernels, chosen: Memo<Option<usize>>) -> AnyV
         Column::new("L2").explained("The share of the requests that hit the L2 cache"),
         Column::new("Occ.").explained("Occupancy: the share of the slots for waves that were in use"),
     ];
-    let columns = leading_columns("Kernel").into_iter().chain(more).collect();
+    let columns = leading_columns("Kernel", kernels).into_iter().chain(more).collect();
     let places: Vec<_> = kernels.rows.iter().map(|row| row.kernel.place.clone()).collect();
     let choose = Callback::new(move |index: usize| viewer.show(&places[index]));
     Table::new(viewer, "kernels", columns, kernels.rows.iter().map(row).collect(), RwSignal::new(None))

@@ -16,6 +16,8 @@ const NOTED_OUTSIDE_SHARE: f64 = 0.2;
 pub const NOTABLE_GROWTH: f64 = 0.15;
 /// The same for late frames, in percentage points.
 const NOTABLE_LATE_POINTS: f64 = 2.0;
+/// A growth within noise casts no doubt on a gain unless it is this share of it.
+const SHARE_OF_GAIN: f64 = 0.05;
 /// A recording that starts and stops in mid-step has up to this many steps' work outside its steps.
 const CUT_STEPS: f64 = 2.0;
 /// Start-up varies this much from run to run.
@@ -169,14 +171,15 @@ fn per_step(summary: &RunSummary, metric: Metric) -> f64 {
     summary.total(metric).map_or(0.0, |total| total.per_step())
 }
 
-/// The total that grew too much for `verdict`, which is `unchanged` or `improved`, to be said.
-pub fn growing_total(changes: &[Change], verdict: Outcome, threshold: f64) -> Option<&Change> {
+/// The total that grew too much for the verdict of `decisive`, which is `unchanged` or `improved`, to be said.
+pub fn growing_total<'a>(changes: &'a [Change], decisive: &Change, threshold: f64) -> Option<&'a Change> {
     let contradicts = |change: &&Change| {
         let Some(baseline) = change.baseline else { return false };
         let effect = change.effect();
         let is_likely = change.has_stalls || effect >= NOTABLE_GROWTH * baseline;
-        effect >= baseline * least_share(change.subject.metric, threshold)
-            && (is_likely || verdict == Outcome::Improved)
+        let rivals_gain =
+            decisive.verdict == Outcome::Improved && effect >= -SHARE_OF_GAIN * decisive.effect();
+        effect >= baseline * least_share(change.subject.metric, threshold) && (is_likely || rivals_gain)
     };
     // A few more late frames are often a large share of the baseline's.
     let has_more_late_frames = |late: &&Change| late.effect() >= NOTABLE_LATE_POINTS;

@@ -187,7 +187,7 @@ fn judge(sides: Sides, changes: &[Change], threshold: f64, notes: &mut Vec<Note>
     };
     let mut verdict = decisive.verdict;
     if matches!(verdict, Outcome::Unchanged | Outcome::Improved)
-        && let Some(growing) = doubts::growing_total(changes, verdict, threshold)
+        && let Some(growing) = doubts::growing_total(changes, decisive, threshold)
     {
         decisive = growing;
         verdict = Outcome::Inconclusive;

@@ -30,6 +30,7 @@ fn row(capture: &Capture, kernel: &Kernel) -> Result<KernelRow> {
         bytes: per_second(kernel.bytes, kernel.dur),
         of_compute_peak: kernel.compute_share.map(|share| 100.0 * share),
         of_memory_peak: kernel.memory_share.map(|share| 100.0 * share),
+        has_lower_limits: !(kernel.is_complete || kernel.is_stated),
         l1_hits: kernel.l1_hits,
         l2_hits: kernel.l2_hits,
         occupancy: kernel.occupancy,

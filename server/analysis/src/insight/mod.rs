@@ -16,6 +16,7 @@ mod names;
 mod operators;
 mod overview;
 mod path_reader;
+mod path_weights;
 mod quantile;
 mod ranges;
 mod ranks;

@@ -45,6 +45,44 @@ impl Branch {
     }
 }
 
+/// Visits the slices that a track has in `times`, each with what `visit` returned for the one around it. Instants have no time.
+pub fn walk<T: Copy>(
+    capture: &Capture,
+    track: TrackId,
+    times: &Range<i64>,
+    outermost: T,
+    mut visit: impl FnMut(T, &Slice) -> Result<T>,
+) -> Result<()> {
+    let manifest = capture.manifest();
+    let mut slices = capture.slices();
+    let lanes = manifest.track(track).lanes.clone();
+    let mut rows =
+        lanes.clone().map(|lane| slices.rows_touching(lane, times.clone())).collect::<Result<Vec<_>>>()?;
+    for root in (0..lanes.len()).filter(|lane| manifest.lanes_of(track)[*lane].depth == 0) {
+        // With the end of each slice around the next one.
+        let mut open: Vec<(T, i64)> = Vec::new();
+        loop {
+            let lane = root + open.len();
+            let is_in_stack =
+                manifest.lanes_of(track).get(lane).is_some_and(|own| own.depth as usize == open.len());
+            let next = rows.get(lane).filter(|rows| is_in_stack && !rows.is_empty());
+            let next = next.map(|rows| slices.at(lanes.start + lane, rows.start)).transpose()?;
+            match next.filter(|slice| open.last().is_none_or(|(_, end)| slice.ts < *end)) {
+                Some(slice) => {
+                    rows[lane].start += 1;
+                    if overlap(&slice, times) > 0 {
+                        let outer = open.last().map_or(outermost, |(outer, _)| *outer);
+                        open.push((visit(outer, &slice)?, slice.end()));
+                    }
+                }
+                None if open.pop().is_some() => {}
+                None => break,
+            }
+        }
+    }
+    Ok(())
+}
+
 pub struct TreeBuilder<'a> {
     capture: &'a Capture,
     pub branches: Vec<Branch>,
@@ -69,54 +107,39 @@ impl<'a> TreeBuilder<'a> {
         })
     }
 
-    pub fn branch_for(&mut self, parent: Option<usize>, slice: &Slice) -> Result<usize> {
+    pub fn name_of(&self, slice: &Slice) -> Result<Name> {
         if slice.unended {
-            return Ok(self.branch(parent, Name::NeverEnded(slice.name, slice.kind)));
+            return Ok(Name::NeverEnded(slice.name, slice.kind));
         }
         let is_step = slice.kind == SliceKind::Marker
             && self.step_family.as_deref() == Some(family(self.capture.name(slice.name)?, slice.role));
-        Ok(self.branch(parent, if is_step { Name::Step } else { Name::Of(slice.name, slice.kind) }))
+        Ok(if is_step { Name::Step } else { Name::Of(slice.name, slice.kind) })
     }
 
-    /// Adds the slices that a track has in `times` below `parent`, as host time. Instants have no time.
-    pub fn add_track(&mut self, parent: Option<usize>, track: TrackId, times: &Range<i64>) -> Result<()> {
-        let manifest = self.capture.manifest();
-        let mut slices = self.capture.slices();
-        let lanes = manifest.track(track).lanes.clone();
-        let mut rows = lanes
-            .clone()
-            .map(|lane| slices.rows_touching(lane, times.clone()))
-            .collect::<Result<Vec<_>>>()?;
-        for root in (0..lanes.len()).filter(|lane| manifest.lanes_of(track)[*lane].depth == 0) {
-            // The branch and the end of each slice around the next one.
-            let mut open: Vec<(usize, i64)> = Vec::new();
-            loop {
-                let lane = root + open.len();
-                let is_in_stack =
-                    manifest.lanes_of(track).get(lane).is_some_and(|own| own.depth as usize == open.len());
-                let next = rows.get(lane).filter(|rows| is_in_stack && !rows.is_empty());
-                let next = next.map(|rows| slices.at(lanes.start + lane, rows.start)).transpose()?;
-                match next.filter(|slice| open.last().is_none_or(|(_, end)| slice.ts < *end)) {
-                    Some(slice) => {
-                        rows[lane].start += 1;
-                        if overlap(&slice, times) > 0 {
-                            let outer = open.last().map(|(branch, _)| *branch).or(parent);
-                            let index = self.branch_for(outer, &slice)?;
-                            let branch = &mut self.branches[index];
-                            if !slice.unended {
-                                branch.node.count += 1;
-                                branch.node.host = branch.node.host.saturating_add(overlap(&slice, times));
-                            }
-                            branch.keep_longest(&slice, None);
-                            open.push((index, slice.end()));
-                        }
-                    }
-                    None if open.pop().is_some() => {}
-                    None => break,
-                }
-            }
+    pub fn branch_for(&mut self, parent: Option<usize>, slice: &Slice) -> Result<usize> {
+        Ok(self.branch(parent, self.name_of(slice)?))
+    }
+
+    pub fn has_branch(&self, parent: Option<usize>, name: Name) -> bool {
+        self.by_path.contains_key(&(parent, name))
+    }
+
+    /// Adds the part of a slice that lies in `times`, as host time. Returns its branch.
+    pub fn add_slice(&mut self, parent: Option<usize>, slice: &Slice, times: &Range<i64>) -> Result<usize> {
+        let index = self.branch_for(parent, slice)?;
+        let branch = &mut self.branches[index];
+        if !slice.unended {
+            branch.node.count += 1;
+            branch.node.host = branch.node.host.saturating_add(overlap(slice, times));
         }
-        Ok(())
+        branch.keep_longest(slice, None);
+        Ok(index)
+    }
+
+    pub fn add_track(&mut self, parent: Option<usize>, track: TrackId, times: &Range<i64>) -> Result<()> {
+        walk(self.capture, track, times, parent, |outer, slice| {
+            Ok(Some(self.add_slice(outer, slice, times)?))
+        })
     }
 
     fn label(&self, name: Name) -> Result<Label> {

@@ -112,6 +112,11 @@ fn ranks_other_programs_and_other_sizes_are_no_passes() {
     };
 
     assert_eq!(counted(pass(2, &[GEMM, TRIAD], byte_counters)), json!([[2, 2]]));
+    assert_eq!(counted(pass(2, &[TRIAD], byte_counters)), json!([[2, 1]]));
+    let by_axis = pass(2, &[TRIAD, GEMM], byte_counters)
+        .replace("Process_Id,Grid_Size", "Process_Id,Grid_Size_X")
+        .replace("Queue_Id", "Grid_Size_Y");
+    assert_eq!(counted(by_axis), json!([[2, 2]]));
     assert_eq!(counted(pass(2, &[TRIAD, GEMM], flop_counters)), json!([[4, 0]]));
     assert_eq!(counted(pass(2, &[TRIAD, CHASE], byte_counters)), json!([[4, 0]]));
     assert_eq!(counted(pass(2, &[Kernel { waves: 5e5, ..TRIAD }, GEMM], byte_counters)), json!([[4, 0]]));

@@ -167,6 +167,18 @@ fn faster_kernels_in_a_slower_step_are_no_improvement() {
 }
 
 #[test]
+fn a_far_shorter_step_is_an_improvement_though_its_kernels_may_have_grown_a_little() {
+    let gpu_time = |usual: f64, step: usize| usual + 10.0 * (step % 3) as f64;
+    let faster = between(
+        alone(6, |step| (9000.0, gpu_time(490.0, step))),
+        alone(6, |step| (400.0, gpu_time(501.0, step))),
+    );
+
+    assert_eq!(total(&faster, Metric::GpuTime).verdict, Outcome::Inconclusive);
+    assert_eq!(faster.verdict, Outcome::Improved, "{}", faster.headline);
+}
+
+#[test]
 fn a_step_that_is_a_fifth_slower_is_not_unchanged() {
     assert_eq!(
         between(alone(10, |_| (10_000.0, 100.0)), alone(10, |_| (12_200.0, 100.0))).verdict,

@@ -324,3 +324,27 @@ fn a_search_finds_the_values_of_arguments_and_not_their_keys() {
     let missed = ["51", "dims", "dims[0][0]=512", "rate=512", "\"café.py\""];
     assert_eq!(missed.into_iter().find(is_found), None);
 }
+
+#[test]
+fn a_flame_graph_of_very_many_paths_has_the_largest_with_their_exact_times() {
+    let bytes = crate::captures::trace(|trace| {
+        for number in 0..2 * 120_000_u64 {
+            let (outer, inner) = (number % 400, number / 400 % 300);
+            let start = number * 1000;
+            trace.begin(2, start, &format!("outer {outer}"), "");
+            trace.slice(2, start + 1, start + 2 + inner, &format!("inner {inner}"), "");
+            trace.end(2, start + 500);
+        }
+    });
+
+    let tree = insight::stacks(&indexed(bytes).unwrap(), &Scope::default()).unwrap();
+
+    let (roots, leaves): (Vec<_>, Vec<_>) = tree.nodes.iter().partition(|node| node.parent.is_none());
+    assert!(roots.len() == 400 && roots.iter().all(|root| (root.count, root.host) == (600, 300_000)));
+    // The 4,600 longest of 400 times 300 are those of the last 12 inner names.
+    assert!(leaves.len() == 4600 && tree.omitted > 110_000);
+    for leaf in leaves {
+        let inner: i64 = tree.labels[leaf.label].text.trim_start_matches("inner ").parse().unwrap();
+        assert_eq!((inner >= 288, leaf.count, leaf.host), (true, 2, 2 * (inner + 1)));
+    }
+}

@@ -110,6 +110,15 @@ fn with_no_marker_a_kernel_that_runs_once_a_round_begins_each_step() {
 }
 
 #[test]
+fn a_kernel_that_repeats_in_one_short_stretch_begins_no_step() {
+    let mut run = Recorder::default();
+    for (kernel, count) in [("cast", 12), ("fill", 24), ("scale", 36)] {
+        (0..count).for_each(|_| run.launch(kernel, 50.0));
+    }
+    assert_eq!(rows(&sql_over(run.to_json()), "SELECT count(*) FROM step"), ["0"]);
+}
+
+#[test]
 fn the_straggler_is_the_rank_that_the_others_wait_for() {
     let sql = sql_over(data_parallel(&[500.0, 500.0, 15_500.0, 500.0]));
 

@@ -3,6 +3,7 @@
 
 mod measure;
 mod panels;
+mod sql;
 
 use std::fs::{self, File};
 use std::io::BufWriter;
@@ -11,6 +12,8 @@ use std::process::Command;
 use tracedock_testkit::{LargeTrace, Nsys, Rocpd, Totals, write_large_json};
 
 const MB: f64 = 1e6;
+const USUAL: &str = "Perfetto, 10 million slices";
+const EACH_ARGUMENT: &str = "SELECT count(extract_arg(arg_set_id, 'args.External id')) FROM slice";
 const TOTALS: &str = "SELECT count(*), sum(dur) FROM slice";
 const LAUNCHES: &str = "SELECT count(*), sum(k.ts - l.ts) FROM slice k JOIN flow ON slice_in = k.id \
     JOIN slice l ON l.id = slice_out WHERE k.kind = 'kernel'";
@@ -32,7 +35,7 @@ enum Case {
 fn cases() -> [(&'static str, Case); 10] {
     let usual = LargeTrace::of(10_000_000);
     [
-        ("Perfetto, 10 million slices", Case::Perfetto(usual)),
+        (USUAL, Case::Perfetto(usual)),
         ("… shuffled", Case::Perfetto(LargeTrace { is_shuffled: true, ..usual })),
         ("… on 10,000 tracks", Case::Perfetto(LargeTrace { threads: 5_000, names: 40, ..usual })),
         (
@@ -106,6 +109,11 @@ impl Bench {
         probe.output().is_ok_and(|output| output.status.success())
     }
 
+    fn is_json(&self) -> Result<bool> {
+        let formats = self.tracedock("query", &["SELECT format FROM source"]).output()?.stdout;
+        Ok(String::from_utf8(formats)?.contains("chrome-json"))
+    }
+
     fn with_empty_cache(&self, command: &str, rest: &[&str]) -> Result<measure::Cost> {
         measure::median(|| {
             let _ = fs::remove_dir_all(&self.cache);
@@ -161,6 +169,16 @@ impl Bench {
         }
         let is_largest = known.is_some_and(|(_, totals)| totals.slices >= 100_000_000);
         let mut rows = if is_largest { panels::rows(&self.cache, seconds)? } else { Vec::new() };
+        if name == USUAL {
+            rows.extend(sql::rows(self, seconds)?);
+        }
+        if self.is_json()? {
+            let each = Self::seconds(&mut self.tracedock("query", &[EACH_ARGUMENT]))?;
+            rows.push(format!(
+                "| `extract_arg` for each slice: {name} | {each:.2} s | {:.2} × the import |",
+                each / seconds
+            ));
+        }
         rows.extend(
             self.peer(seconds)?.map(|peer| format!("| Perfetto's trace processor: {name} | {peer} |")),
         );

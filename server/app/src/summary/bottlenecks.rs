@@ -19,6 +19,8 @@ pub struct KernelBound {
     /// From 0 to 1.
     pub of_compute_peak: Option<f64>,
     pub of_memory_peak: Option<f64>,
+    /// Some FLOPs or bytes were not counted, so those shares may be higher.
+    pub has_lower_limits: bool,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -59,6 +61,7 @@ pub fn kernel_bound(row: &KernelRow) -> KernelBound {
         bound: row.bound.as_ref().map(|bound| bound.to_lowercase()),
         of_compute_peak: of_peak(row.of_compute_peak),
         of_memory_peak: of_peak(row.of_memory_peak),
+        has_lower_limits: row.has_lower_limits,
     }
 }
 
@@ -93,14 +96,15 @@ pub fn frames(reply: &replies::Frames) -> Frames {
 
 pub fn kernel_block(kernels: &[KernelBound]) -> Block {
     let row = |kernel: &KernelBound| {
+        let of_peak = |share| format!("{}{}", if kernel.has_lower_limits { "≥" } else { "" }, percent(share));
         let cells = [
             Some(kernel.name.clone()),
             Some(grouped(kernel.count as i64)),
             kernel.dur_ns.map(duration),
             kernel.room_ns.map(duration),
             kernel.bound.clone(),
-            kernel.of_compute_peak.map(percent),
-            kernel.of_memory_peak.map(percent),
+            kernel.of_compute_peak.map(of_peak),
+            kernel.of_memory_peak.map(of_peak),
         ];
         cells.map(Option::unwrap_or_default).into()
     };
