@@ -21,8 +21,11 @@ async function faultsInBothSchemes(page: Page): Promise<string[]> {
   return [...inLight, ...inDark];
 }
 
-test("the first screen names the range and its new kernel, one click from the timeline", async ({ page, upload }) => {
+test("the first screen names the range and its new kernel, one click from the timeline", async ({ page, upload, context }) => {
   await compare(page, upload);
+  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+  await page.getByRole("button", { name: "Copy the comparison as Markdown" }).click();
+  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toMatch(/^\*\*Regressed:\*\*[^]*\| forward › mlp \| GPU time \|[^]*Open in tracedock/);
   await expect(page.getByRole("row", { name: /forward › mlp GPU time.*\+93.0%.*Regressed/ })).toBeInViewport();
   await expect(page.getByRole("row", { name: /gemm_bf16 GPU time.*gone/ })).toBeInViewport();
   expect(await faultsInBothSchemes(page)).toEqual([]);

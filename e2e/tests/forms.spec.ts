@@ -263,3 +263,43 @@ test("in a team, secrets are made once and in view, roles hold, and a draft outl
   await expect(page.getByRole("textbox", { name: "Comment" })).toHaveValue("Before lunch");
   expect(changes).toEqual(["POST", "POST"]);
 });
+
+test("a comment's draft keeps its place, and an edit overwrites no other unasked", async ({ page, upload }) => {
+  const capture = await upload("training.json");
+  await page.goto(`${capture}?panel=comments`);
+  await clickSlice(page, "main 1", 0);
+  await openTab(page, "Comments");
+  const place = page.locator("label[for=comment]");
+  await expect(place).toContainText(/^On /);
+  const pinned = await place.innerText();
+  await page.getByRole("textbox", { name: "Comment" }).fill("First");
+  await page.goto(`${capture}?panel=comments`);
+  await expect(place).toHaveText(pinned);
+  await click(page, "Add comment");
+
+  await page.getByRole("tabpanel").getByRole("button", { name: "Edit" }).click();
+  await page.getByRole("textbox", { name: "Text of the comment" }).fill("Mine");
+  const { items } = (await (await page.request.get(`${apiOf(capture)}/comments`, { headers: fresh })).json()) as { items: { id: string }[] };
+  await page.request.put(`${apiOf(capture)}/comments/${items[0]?.id ?? ""}`, { data: { text: "Theirs" }, headers: fresh });
+  await click(page, "Save");
+  await expect(page.getByRole("tabpanel")).toContainText("Meanwhile it was changed to: Theirs");
+  await click(page, "Save mine anyway");
+  await expect(page.locator("p.comment")).toHaveText(["Mine"]);
+});
+
+test("an imported pack's draft is listed, and a second import asks before it replaces it", async ({ page }) => {
+  const file = { name: "b.toml", mimeType: "text/plain", buffer: Buffer.from(pack(1)) };
+  const text = page.getByLabel("Text of the pack");
+  await page.goto("/rules");
+  await page.getByLabel("Import").setInputFiles(file);
+  await expect(text).toHaveValue(pack(1));
+  await text.fill(pack(2));
+
+  await page.goto("/rules");
+  await page.getByRole("list", { name: "Drafts" }).getByRole("link", { name: "b.toml" }).click();
+  await expect(text).toHaveValue(pack(2));
+  const asked = page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
+  await page.getByLabel("Import").setInputFiles(file);
+  await asked;
+  await expect(text).toHaveValue(pack(2));
+});

@@ -85,8 +85,11 @@ test("past a hundred captures, every list leads to the oldest, and Undo stays in
   await page.goto("/");
   await click(page, "Delete run-1");
   await expect(page.getByRole("button", { name: "Undo" })).toBeInViewport();
+  await page.getByLabel("Select newest.json").check();
   await page.getByRole("link", { name: "Older captures" }).click();
   await expect(page.locator("td.name > a:first-child")).toHaveText(["oldest.json"]);
+  await page.getByLabel("Select oldest.json").check();
+  await expect(page.getByRole("link", { name: "Compare", exact: true })).toHaveAttribute("href", new RegExp(`candidate=\\w+&baseline=${oldest}$`));
 
   await page.goto("/trends");
   await page.getByRole("link", { name: "Older captures" }).click();

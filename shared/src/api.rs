@@ -286,6 +286,8 @@ pub struct Comment {
 #[serde(deny_unknown_fields)]
 pub struct CommentChange {
     pub text: String,
+    /// The text that this change was made from. If the comment has another by now, the answer is 409.
+    pub base_text: Option<String>,
 }
 
 /// A counter that a project computes from others.

@@ -195,6 +195,12 @@ pub fn TrendsPage() -> impl IntoView {
             move |name| router.navigate(&format!("/trends?project={name}")),
         ))
     };
+    let without_project = move || {
+        let has_none = projects.with(|list| list.items.is_empty()) == Some(true);
+        projects
+            .failure()
+            .unwrap_or_else(|| note(if has_none { "No project to show yet." } else { "Loading…" }))
+    };
     let set_labels = move |change| {
         let typed = event_target_value(&change);
         router.navigate(
@@ -217,7 +223,7 @@ pub fn TrendsPage() -> impl IntoView {
                 <input aria-label="Name" placeholder="Words in the name" prop:value=move || router.parameter("q").unwrap_or_default() on:change=move |change| router.navigate(&router.with(&[("q", &event_target_value(&change)), ("cursor", "")]))/>
                 {move || paging(router, trends.with(|all| all.as_ref()?.next.clone())?)}
             </div>
-            {trends.show_fading(move |all| all.map_or_else(|| note("No project to show yet."), |all| untrack(|| charts(router, all))))}
+            {trends.show_fading(move |all| all.map_or_else(without_project, |all| untrack(|| charts(router, all))))}
         </main>
     }
 }

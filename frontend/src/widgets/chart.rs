@@ -1,12 +1,14 @@
 //! A plot with its legend and its download.
 
 use super::markdown::{copy_button, with_link};
-use super::plot::{Axis, Layer, Plot, Scale, Shape, layer_color};
+use super::plot::{Axis, Extent, Layer, Plot, Scale, Shape, layer_color};
 use super::theme::{Theme, css};
 use crate::browser;
 use leptos::{html, prelude::*};
 use tracedock_shared::{markdown, units};
 use web_sys::MouseEvent;
+
+const MAX_MARKDOWN_ROWS: usize = 30;
 
 fn value_text(axis: &Axis, value: f64) -> String {
     match &axis.scale {
@@ -17,7 +19,7 @@ fn value_text(axis: &Axis, value: f64) -> String {
     }
 }
 
-/// Markdown holds no picture, so each series is a row with the values that it spans.
+/// Markdown holds no picture. A few bars or points are a row each, and a longer series is one, with the values that it spans.
 fn to_markdown(plot: &Plot) -> String {
     let span = |axis: &Axis, values: Vec<f64>| {
         let ends = [f64::min, f64::max]
@@ -27,20 +29,26 @@ fn to_markdown(plot: &Plot) -> String {
             [low, _] => low.unwrap_or_default(),
         }
     };
-    let row = |layer: &Layer| {
-        let heights = layer.extents.iter().map(|&(_, _, low, high)| match layer.shape {
+    let row = |layer: &Layer, extents: &[Extent]| {
+        let heights = extents.iter().map(|&(_, _, low, high)| match layer.shape {
             Shape::Bubbles => [low; 2],
             // A bar has its other end at zero.
             Shape::Bars if low == 0.0 || high == 0.0 => [low + high; 2],
             _ => [low, high],
         });
-        let across = layer.extents.iter().flat_map(|own| [own.0, own.1]);
+        let across = extents.iter().flat_map(|own| [own.0, own.1]);
         vec![layer.name.clone(), span(&plot.x, across.collect()), span(&plot.y, heights.flatten().collect())]
     };
     let title =
         |axis: &Axis| (if axis.title.is_empty() { "Values".to_owned() } else { axis.title.clone() }, true);
     let columns = [("Series".to_owned(), false), title(&plot.x), title(&plot.y)];
-    markdown::table(&columns, &plot.legend().map(row).collect::<Vec<_>>())
+    let are_few = plot.legend().map(|layer| layer.extents.len()).sum::<usize>() <= MAX_MARKDOWN_ROWS;
+    let mut rows = Vec::new();
+    for layer in plot.legend() {
+        let per_row = if are_few { 1 } else { layer.extents.len().max(1) };
+        rows.extend(layer.extents.chunks(per_row).map(|extents| row(layer, extents)));
+    }
+    markdown::table(&columns, &rows)
 }
 
 /// `summary` is given the values under the pointer, and so is `on_click`.

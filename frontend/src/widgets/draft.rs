@@ -59,6 +59,20 @@ impl Draft {
         storage()?.set_item(key, &format!("{version}\n{text}")).ok()
     }
 
+    /// The text that is kept under `key`.
+    pub fn kept(key: &str) -> Option<String> {
+        read(key).map(|(text, _)| text)
+    }
+
+    /// What follows `prefix` in each key that has a draft.
+    pub fn keys_after(prefix: &str) -> Vec<String> {
+        let Some(storage) = storage() else { return Vec::new() };
+        let keys = (0..storage.length().unwrap_or(0)).filter_map(|index| storage.key(index).ok()?);
+        let mut rests: Vec<_> = keys.filter_map(|key| key.strip_prefix(prefix).map(str::to_owned)).collect();
+        rests.sort();
+        rests
+    }
+
     /// For signing out, after which the tab may be someone else's.
     pub fn forget_all() {
         storage().map(|storage| storage.clear());

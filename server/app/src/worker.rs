@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 use tracedock_analysis::Sql;
-use tracedock_analysis::compare::{self, BUSY_SHARE, RunSummary, StepChoice, Trust};
+use tracedock_analysis::compare::{self, BUSY_SHARE, COMPUTE_SHARE, RunSummary, StepChoice, Trust};
 use tracedock_analysis::insight;
 use tracedock_analysis::rules::{self, CheckError, Selection};
 use tracedock_analysis::timeline::all_titles;
@@ -50,7 +50,9 @@ fn measure(sql: &Sql, trust: Option<Trust>) -> Result<Summary, CheckError> {
     let summary = compare::summarise(sql.capture(), &StepChoice { step: None, skips_calls: true })?;
     let metrics = compare::trend_metrics(sql.capture(), &summary)?;
     highlights.rank_count = Some(summary.run.rank_count);
-    highlights.busy_share = metrics.iter().find(|metric| metric.key == BUSY_SHARE).map(|metric| metric.value);
+    // A job whose ranks wait for each other in collectives would look busy.
+    let share = if summary.run.rank_count > 1 { COMPUTE_SHARE } else { BUSY_SHARE };
+    highlights.busy_share = metrics.iter().find(|metric| metric.key == share).map(|metric| metric.value);
     if summary.run.step.is_some() {
         highlights.step_time = summary.total(Metric::StepTime).map(|spread| spread.per_step());
     }

@@ -8,7 +8,7 @@ use crate::random::random_id;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 use tracedock_analysis::timeline::event_near;
-use tracedock_shared::api::{Comment, NewComment};
+use tracedock_shared::api::{Comment, CommentChange, NewComment};
 use tracedock_shared::report::Evidence;
 use tracedock_shared::text::{one_line, shortened};
 use tracedock_shared::{EventRef, TimeRange, Timestamp};
@@ -127,13 +127,20 @@ impl Library {
         self.comment(capture_id, &id, writer).await
     }
 
-    pub async fn change_comment(&self, comment: Comment, text: &str) -> Result<Comment> {
-        let text = checked_text(text)?;
-        sqlx::query("UPDATE comment SET text = $1 WHERE id = $2")
+    pub async fn change_comment(&self, comment: Comment, change: &CommentChange) -> Result<Comment> {
+        let text = checked_text(&change.text)?;
+        let update = sqlx::query("UPDATE comment SET text = $1 WHERE id = $2 AND text = coalesce($3, text)");
+        let done = update
             .bind(&text)
             .bind(&comment.id)
+            .bind(change.base_text.clone())
             .execute(&self.database)
             .await?;
+        if done.rows_affected() == 0 {
+            return Err(Error::Stale(
+                "The comment was changed meanwhile, so your text is not saved yet.".to_owned(),
+            ));
+        }
         Ok(Comment { text, ..comment })
     }
 

@@ -9,6 +9,8 @@ use tracedock_shared::report::Report;
 use tracedock_shared::text::shortened;
 
 const MAX_MESSAGE: usize = 300;
+/// Nearly every database draws this warning, so it tells no runs apart.
+const ENVIRONMENT_RULE: &str = "integrity/no-stored-environment";
 
 /// The most severe one. Among those, a cause comes before the results that no cause explains.
 pub fn first_finding(report: &Report) -> Option<Finding> {
@@ -16,7 +18,12 @@ pub fn first_finding(report: &Report) -> Option<Finding> {
         let explained = report.results.iter().filter(|result| cause.explains(result));
         Some((explained.map(|result| result.severity).min()?, &cause.message))
     });
-    let others = report.unexplained().into_iter().map(|result| (result.severity, &result.message));
+    let (about_sharing, mut others): (Vec<_>, Vec<_>) =
+        report.unexplained().into_iter().partition(|result| result.full_id() == ENVIRONMENT_RULE);
+    if others.is_empty() {
+        others = about_sharing;
+    }
+    let others = others.into_iter().map(|result| (result.severity, &result.message));
     let (severity, message) = causes.chain(others).min_by_key(|(severity, _)| *severity)?;
     Some(Finding { severity, message: shortened(message, MAX_MESSAGE).into_owned() })
 }

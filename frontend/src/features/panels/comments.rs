@@ -41,14 +41,43 @@ fn target(viewer: Viewer) -> (NewComment, String) {
     (NewComment { ts: Some(span.start), dur, ..NewComment::default() }, words)
 }
 
+/// A draft keeps its place through a visit elsewhere, until another is chosen.
+fn kept_target(viewer: Viewer, text: RwSignal<String>) -> Memo<(NewComment, String)> {
+    let kept = Draft::new(format!("place of the comment on {}", viewer.id()), String::new()).text;
+    let is_chosen = move || {
+        viewer.selected.get().flatten().is_some()
+            || viewer.view.with(|view| view.area.range.or(view.marked).is_some())
+    };
+    Effect::new(move || {
+        if text.read().is_empty() {
+            kept.set(String::new());
+        } else if is_chosen() {
+            kept.set(api::json(&target(viewer)));
+        }
+    });
+    Memo::new(move |_| {
+        serde_json::from_str(&kept.read()).ok().filter(|_| !is_chosen()).unwrap_or_else(|| target(viewer))
+    })
+}
+
 fn entry(viewer: Viewer, comment: Comment, mutation: Mutation) -> AnyView {
     let path = StoredValue::new(format!("/captures/{}/comments/{}", viewer.id(), comment.id));
     let draft = Draft::new(path.get_value(), comment.text.clone());
+    // What the edit was made from. It is kept beside the draft, since the comment may be loaded again meanwhile.
+    let base = Draft::new(format!("base of {}", path.get_value()), String::new());
     let text = StoredValue::new(comment.text);
+    Effect::new(move || {
+        if !draft.is_edited() {
+            base.discard();
+        } else if base.text.read_untracked().is_empty() {
+            base.text.set(text.get_value());
+        }
+    });
+    let is_stale = move || base.is_edited() && base.text.get() != text.get_value();
     let is_open = RwSignal::new(untrack(|| draft.is_edited()));
     let save = move || {
         let own = path.get_value();
-        let body = api::json(&CommentChange { text: draft.text.get() });
+        let body = api::json(&CommentChange { text: draft.text.get(), base_text: Some(text.get_value()) });
         let request = draft.saved_by(async move { api::put::<Comment>(&own, body).await });
         mutation.run_for(&path.get_value(), request, move |_| _ = is_open.try_set(false));
     };
@@ -68,7 +97,8 @@ fn entry(viewer: Viewer, comment: Comment, mutation: Mutation) -> AnyView {
             view! {
                 <form class="comment toolbar" on:submit=on_submit(save)>
                     <textarea aria-label="Text of the comment" required bind:value=draft.text/>
-                    <button>"Save"</button>
+                    {move || is_stale().then(|| note(format!("Meanwhile it was changed to: {}", text.get_value())))}
+                    <button>{move || if is_stale() { "Save mine anyway" } else { "Save" }}</button>
                     <button type="button" on:click=cancel>"Cancel"</button>
                 </form>
             }
@@ -100,7 +130,7 @@ pub fn panel(viewer: Viewer) -> AnyView {
     let text = draft.text;
     let mutation = Mutation::new();
     let author = RwSignal::new(browser::read_local_storage(AUTHOR_KEY).unwrap_or_default());
-    let target = Memo::new(move |_| target(viewer));
+    let target = kept_target(viewer, text);
     Effect::new(move || {
         mutation.track();
         viewer.comments.reload();

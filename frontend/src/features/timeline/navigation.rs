@@ -10,6 +10,7 @@ use tracedock_shared::timeline::{EventDetails, Relation};
 use tracedock_shared::view::{Panel, ViewState, surroundings};
 use tracedock_shared::{EventRef, TimeRange};
 
+const BAD_REQUEST: u16 = 400;
 const BACKWARDS: [Relation; 7] = [
     Relation::Launch,
     Relation::FlowFrom,
@@ -101,11 +102,12 @@ impl TimelineState {
                 self.viewer.send(NextMatchRequest { pattern, event: view.selection, ts, is_forwards });
             let response = request.await;
             // The search field itself says what is wrong with a pattern.
-            let found: Option<Match> = if self.matches.error().is_some() {
-                None
-            } else {
-                self.viewer.ok_or_notify(response).flatten()
-            };
+            let found: Option<Match> =
+                if response.as_ref().is_err_and(|problem| problem.status == BAD_REQUEST) {
+                    None
+                } else {
+                    self.viewer.ok_or_notify(response).flatten()
+                };
             let Some((at, Match { place, number })) =
                 found.and_then(|found| Some((ViewState::from_evidence(&found.place).selection?, found)))
             else {

@@ -1,14 +1,23 @@
 //! How the views of a comparison name its sides, its changes and their outcomes.
 
+use crate::browser;
 use crate::features::captures::title;
 use crate::widgets::outcome_badge;
 use leptos::prelude::*;
-use tracedock_shared::compare::{Change, Metric, Outcome, Run};
+use tracedock_shared::compare::{Change, Comparison, Metric, Outcome, Run};
 
 pub const SIDES: [&str; 2] = ["Baseline", "Candidate"];
 
-pub fn run_title(run: &Run) -> String {
-    title(&run.name, run.commit.as_deref(), run.created_at.unwrap_or(0))
+/// With its time too, where another run has the same name and commit.
+pub fn run_title(run: &Run, comparison: &Comparison) -> String {
+    let is_alike = |other: &Run| other.id != run.id && other.name == run.name && other.commit == run.commit;
+    let created_at = run.created_at.unwrap_or(0);
+    let own = title(&run.name, run.commit.as_deref(), created_at);
+    if run.commit.is_some() && comparison.baseline.iter().chain(&comparison.candidate).any(is_alike) {
+        format!("{own} · {}", browser::short_time(created_at))
+    } else {
+        own
+    }
 }
 
 pub fn change_badge(change: &Change) -> AnyView {

@@ -4,6 +4,7 @@ mod changes;
 mod counters;
 mod flame;
 mod labels;
+mod markdown;
 mod picker;
 mod side_by_side;
 
@@ -22,14 +23,14 @@ const SETTINGS: [&str; 3] = ["step", "threshold", "ignore_differences"];
 const VIEWS: [(&str, &str); 4] =
     [("", "Changes"), ("flame", "Flame graph"), ("timelines", "Timelines"), ("counters", "Counters")];
 
-fn runs(side: &'static str, runs: &[Run]) -> AnyView {
+fn runs(side: &'static str, runs: &[Run], comparison: &Comparison) -> AnyView {
     let link = |run: &Run| {
         let title = format!(
             "{} of {}",
             units::counted(run.step_count as u64, "step"),
             run.step.as_deref().unwrap_or("the whole capture")
         );
-        view! { <a href=href(&format!("/c/{}", run.id.as_deref().unwrap_or(""))) title=title>{run_title(run)}</a> }
+        view! { <a href=href(&format!("/c/{}", run.id.as_deref().unwrap_or(""))) title=title>{run_title(run, comparison)}</a> }
     };
     view! { <span class="runs"><span class="note">{side}</span>{runs.iter().map(link).collect_view()}</span> }
         .into_any()
@@ -77,9 +78,10 @@ fn result(router: Router, comparison: Arc<Comparison>, refusal: Signal<Option<St
             <h1>{outcome_badge(comparison.verdict, comparison.verdict.word())}<span>{comparison.headline.clone()}</span></h1>
             {comparison.notes.iter().cloned().map(note).collect_view()}
             <div class="toolbar">
-                {runs(SIDES[0], &comparison.baseline)}
-                {runs(SIDES[1], &comparison.candidate)}
+                {runs(SIDES[0], &comparison.baseline, &comparison)}
+                {runs(SIDES[1], &comparison.candidate, &comparison)}
                 <a class="button" href=move || href(&router.with(&[("choose", "true")]))>"Choose others"</a>
+                {markdown::button(comparison.clone())}
                 {settings(router, Some(&comparison))}
             </div>
             {move || refusal.get().map(|cause| error_text(format!("{cause}\nThis is still the comparison with the settings before.")))}

@@ -210,7 +210,7 @@ fn opened(
         })
     };
     let timeline = |side: usize| {
-        let name = run_title(&[&comparison.baseline, &comparison.candidate][side][0]);
+        let name = run_title(&[&comparison.baseline, &comparison.candidate][side][0], &comparison);
         let own =
             move || href(&format!("/c/{}?{}", viewers[side].id(), viewers[side].view.read().to_query()));
         view! {

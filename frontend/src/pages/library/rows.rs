@@ -21,17 +21,34 @@ pub struct Rows {
     pub edited: RwSignal<Option<Capture>>,
     /// Those that were deleted last, to be undone.
     pub deleted: RwSignal<Vec<Capture>>,
-    pub ticked: RwSignal<Vec<String>>,
+    /// They stay ticked through a search, and on other pages of the list.
+    pub ticked: RwSignal<Vec<Capture>>,
 }
 
 impl Rows {
+    fn is_ticked(self, id: &str) -> bool {
+        self.ticked.read().iter().any(|capture| capture.id == id)
+    }
+
+    /// No action fits both deleted captures and others, so ticking one kind unticks the other.
+    fn tick(self, captures: Vec<Capture>, is_ticked: bool) {
+        let replaces = |new: &Capture, old: &Capture| {
+            new.id == old.id || new.purged_at.is_some() != old.purged_at.is_some()
+        };
+        let mut ticked = self.ticked.write();
+        ticked.retain(|old| !captures.iter().any(|new| replaces(new, old)));
+        if is_ticked {
+            ticked.extend(captures);
+        }
+    }
+
     fn apply(self, action: Action, captures: Vec<Capture>) {
         let subject: String = captures.iter().map(|capture| capture.id.as_str()).collect();
         let request = async move {
             let (done, outcome) = action.apply_to_all(captures).await;
             if matches!(action, Action::Delete | Action::Restore) {
                 let is_done = |id: &String| done.iter().any(|capture| capture.id == *id);
-                self.ticked.try_update(|ticked| ticked.retain(|id| !is_done(id)));
+                self.ticked.try_update(|ticked| ticked.retain(|capture| !is_done(&capture.id)));
                 self.deleted.try_update(|deleted| deleted.retain(|capture| !is_done(&capture.id)));
             }
             if matches!(action, Action::Delete) && !done.is_empty() {
@@ -102,18 +119,13 @@ impl Rows {
             let change = CaptureChange { is_starred: Some(!own.is_starred), ..CaptureChange::default() };
             self.apply(Action::Change(change), vec![own.clone()]);
         };
-        let tick = move |change| {
-            let mut ticked = self.ticked.write();
-            ticked.retain(|own| *own != *id.read_value());
-            if event_target_checked(&change) {
-                ticked.push(id.get_value());
-            }
-        };
+        let own = capture.clone();
+        let tick = move |change| self.tick(vec![own.clone()], event_target_checked(&change));
         let Capture { name, is_starred, .. } = &capture;
         let is_fixed = capture.role < Some(Role::Member) || capture.purged_at.is_some();
         view! {
             <td class="marks">
-                <input type="checkbox" aria-label=format!("Select {name}") prop:checked=move || self.ticked.read().contains(&id.read_value()) on:change=tick/>
+                <input type="checkbox" aria-label=format!("Select {name}") prop:checked=move || self.is_ticked(&id.read_value()) on:change=tick/>
                 <button class="quiet star" aria-label=format!("Star {name}") aria-pressed=is_starred.to_string() disabled=is_fixed on:click=star>{if *is_starred { "★" } else { "☆" }}</button>
             </td>
             {cells(self.router, &capture, self.now_ms)}
@@ -149,9 +161,13 @@ impl Rows {
         let none_has = move |has: fn(&Capture) -> bool| {
             move || self.list.with(|list| list.items.iter().any(has)) != Some(true)
         };
-        let are_all_ticked = move || ids().iter().all(|id| self.ticked.read().contains(id));
-        let tick_all =
-            move |change| self.ticked.set(if event_target_checked(&change) { ids() } else { Vec::new() });
+        let are_all_ticked = move || ids().iter().all(|id| self.is_ticked(id));
+        let tick_all = move |change| {
+            self.tick(
+                self.list.get().map(|list| list.items).unwrap_or_default(),
+                event_target_checked(&change),
+            )
+        };
         view! {
             <table
                 class="captures library"

@@ -125,8 +125,11 @@ enum Form {
 /// Offers what the user may do to all of them. `projects` are those that the user may upload to.
 pub fn bar(rows: Rows, projects: Memo<Vec<String>>) -> AnyView {
     let chosen = Memo::new(move |_| {
-        let mut captures = rows.list.get().map(|list| list.items).unwrap_or_default();
-        captures.retain(|capture| rows.ticked.read().contains(&capture.id));
+        let listed = rows.list.get().map(|list| list.items).unwrap_or_default();
+        let latest =
+            |ticked: &Capture| listed.iter().find(|own| own.id == ticked.id).unwrap_or(ticked).clone();
+        let mut captures: Vec<_> = rows.ticked.read().iter().map(latest).collect();
+        captures.sort_by_key(|capture| std::cmp::Reverse(capture.created_at));
         captures
     });
     let form = RwSignal::new(None);

@@ -58,6 +58,12 @@ pub fn RulesPage(name: Option<String>) -> impl IntoView {
     let is_loaded = Memo::new(move |was_loaded| {
         was_loaded == Some(&true) || projects.with(|_| ()).is_some() && list.with(|_| ()).is_some()
     });
+    let drafts = move || {
+        query.track();
+        project.track();
+        list.is_loading.track();
+        packs.drafts()
+    };
     let main = move || {
         query.track();
         packs.opened.track();
@@ -84,6 +90,7 @@ pub fn RulesPage(name: Option<String>) -> impl IntoView {
                     let entry = |pack: PackInfo| packs.entry(pack.clone(), name.get_value() == Some(pack.name));
                     view! { <ul class="packs">{list.items.into_iter().map(entry).collect_view()}</ul> }.into_any()
                 })}
+                {drafts}
             </aside>
             <section>{main}</section>
             {mutation.floating_failure()}
@@ -108,7 +115,10 @@ fn project_picker(projects: Vec<Project>, project: Memo<String>, router: Router)
 
 fn new_pack(router: Router, packs: Packs) -> AnyView {
     let [name, sql, capture] = ["name", "sql", "capture"].map(|key| router.parameter(key));
-    let key = packs.key_of_new(name.as_deref().or(sql.as_deref()).unwrap_or_default());
+    let key = match (&name, &sql) {
+        (None, Some(sql)) => packs.key_of_new("sql", sql),
+        _ => packs.key_of_new("name", name.as_deref().unwrap_or_default()),
+    };
     let unused = packs.unused_name("my-rules");
     let text = Remote::new(move || {
         let (unused, sql, capture) = (unused.clone(), sql.clone(), capture.clone());

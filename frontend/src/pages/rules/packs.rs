@@ -1,12 +1,13 @@
 //! The list of packs, and which of them a project runs.
 
-use crate::api;
 use crate::features::session::CurrentUser;
 use crate::router::{Router, href};
 use crate::widgets::{Draft, Mutation, Remote};
+use crate::{api, browser};
 use leptos::prelude::*;
 use tracedock_shared::api::{DEFAULT_PROJECT, List, PackInfo, PackSwitch};
 use tracedock_shared::team::Role;
+use tracedock_shared::text::shortened;
 
 #[derive(Clone, Copy)]
 pub struct Packs {
@@ -63,14 +64,36 @@ impl Packs {
         name
     }
 
-    /// `source` tells new packs apart: the name of an imported or copied one, or the statement that it was made of.
-    pub fn key_of_new(self, source: &str) -> String {
-        format!("new pack in {} of {source}", self.project.get_untracked())
+    fn prefix_of_new(self) -> String {
+        format!("new pack in {} of ", self.project.get_untracked())
+    }
+
+    /// A parameter of its address tells new packs apart: the `name` of an imported or copied one, or its `sql`.
+    pub fn key_of_new(self, parameter: &str, value: &str) -> String {
+        format!("{}{parameter}={value}", self.prefix_of_new())
+    }
+
+    /// Links to the new packs that are not saved yet.
+    pub fn drafts(self) -> Option<AnyView> {
+        let entry = |rest: &String| {
+            let (parameter, value) = rest.split_once('=')?;
+            let address = self.address(&format!("/rules?new&{parameter}={}", api::encoded(value)));
+            let title = if value.is_empty() { "Unnamed".into() } else { shortened(value, 30) };
+            Some(
+                view! { <li><a href=href(&address)>{title.into_owned()}</a><span class="note">"not saved"</span></li> },
+            )
+        };
+        let entries: Vec<_> = Draft::keys_after(&self.prefix_of_new()).iter().filter_map(entry).collect();
+        (!entries.is_empty())
+            .then(|| view! { <ul class="packs" aria-label="Drafts">{entries}</ul> }.into_any())
     }
 
     /// Opens an imported or copied text as a draft with an address of its own.
     pub fn open_as_new(self, router: Router, name: &str, text: &str) {
-        if Draft::keep(&self.key_of_new(name), text, 0).is_none() {
+        let key = self.key_of_new("name", name);
+        let keeps_earlier = Draft::kept(&key).is_some_and(|earlier| earlier != text)
+            && !browser::confirm(&format!("You have a draft of {name} that is not saved. Replace it?"));
+        if !keeps_earlier && Draft::keep(&key, text, 0).is_none() {
             self.mutation
                 .problem
                 .set(Some(api::problem(format!("The browser has no room to keep {name} as a draft."))));

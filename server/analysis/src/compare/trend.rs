@@ -10,6 +10,7 @@ use tracedock_shared::text::shortened;
 
 /// The key of a metric.
 pub const BUSY_SHARE: &str = "total:busy_share:";
+pub const COMPUTE_SHARE: &str = "total:compute_share:";
 
 const MAX_METRICS: usize = 600;
 const MIN_POINTS: usize = 4;
@@ -75,7 +76,7 @@ pub fn trend_metrics(capture: &Capture, summary: &RunSummary) -> Result<Vec<Metr
     // A rank that waits in a collective is busy, so the two shares together tell working from waiting.
     let shares: [(&str, &str, TimeOf); 2] = [
         (BUSY_SHARE, "GPU busy share", |activity| Some(activity.busy())),
-        ("total:compute_share:", "GPU compute share", Activity::compute),
+        (COMPUTE_SHARE, "GPU compute share", Activity::compute),
     ];
     for (key, title, time) in shares {
         let share = |activity: &Activity| {

@@ -58,7 +58,7 @@ pub async fn change_comment(
     let change: CommentChange = json_body(&body)?;
     let comment = library.comment(&id, &path.1, &caller).await?;
     require_author(&comment)?;
-    let mut comment = library.change_comment(comment, &change.text).await?;
+    let mut comment = library.change_comment(comment, &change).await?;
     link_comment(&mut comment, &request, &id);
     Ok(HttpResponse::Ok().json(comment))
 }
