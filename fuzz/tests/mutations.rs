@@ -37,20 +37,24 @@ fn run_findings() -> std::io::Result<()> {
     Ok(())
 }
 
+fn run_changed_seeds(target: &Target) {
+    let seeds = (target.seeds)();
+    let inputs = (any::<Index>(), prop::collection::vec(any::<(Index, u8, u8)>(), 0..5));
+    let outcome = TestRunner::new(ProptestConfig::with_cases(300)).run(&inputs, |(seed, changes)| {
+        let mut bytes = seed.get(&seeds).clone();
+        changes.into_iter().for_each(|change| mutate(&mut bytes, change));
+        (target.run)(&bytes);
+        Ok(())
+    });
+    assert!(outcome.is_ok(), "{}: {outcome:?}", target.name);
+}
+
 #[test]
 fn no_target_fails_on_its_findings_or_on_its_seeds_with_a_few_changes() {
     run_findings().unwrap();
-    for target in TARGETS {
-        let (seeds, mut runner) = ((target.seeds)(), TestRunner::new(ProptestConfig::with_cases(300)));
-        let outcome = runner.run(
-            &(any::<Index>(), prop::collection::vec(any::<(Index, u8, u8)>(), 0..5)),
-            |(seed, changes)| {
-                let mut bytes = seed.get(&seeds).clone();
-                changes.into_iter().for_each(|change| mutate(&mut bytes, change));
-                (target.run)(&bytes);
-                Ok(())
-            },
-        );
-        assert!(outcome.is_ok(), "{}: {outcome:?}", target.name);
-    }
+    std::thread::scope(|scope| {
+        for target in &TARGETS {
+            scope.spawn(|| run_changed_seeds(target));
+        }
+    });
 }

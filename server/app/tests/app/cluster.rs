@@ -80,11 +80,15 @@ fn a_backup_moves_a_team_to_each_set_up(storage: Storage) {
             "/projects/game/members",
             "/projects/game/audit",
         ];
-        let answers = own
-            .iter()
-            .map(String::as_str)
-            .chain(others)
-            .map(|path| client.send("GET", path, json!({})).to_string());
+        let answer = |path| {
+            let mut answer = client.send("GET", path, json!({}));
+            // These are in no backup, since they are measured again.
+            for item in answer.get_mut("items").and_then(|items| items.as_array_mut()).into_iter().flatten() {
+                item["highlights"].take();
+            }
+            answer.to_string()
+        };
+        let answers = own.iter().map(String::as_str).chain(others).map(answer);
         answers.collect::<String>().replace(&client.base, "")
     };
     let before = seen_by(&team.server.with_token(&secret));
@@ -108,7 +112,10 @@ fn a_backup_moves_a_team_to_each_set_up(storage: Storage) {
         );
     });
 
-    assert_eq!(seen_by(&server.with_token(&secret)), before);
+    let admin = server.with_token(&secret);
+    assert_eq!(seen_by(&admin), before);
+    let listed = || admin.get("/captures?label=branch=main&measure=true")["items"][0].take();
+    until(|| listed()["highlights"]["finding"]["severity"] == "error");
     assert!(server.api("GET", &format!("{link}/original"), "").bytes == adreno(false));
     assert_eq!(server.query(&link, "SELECT count(*) > 0 FROM counter").json()["rows"], json!([[1]]));
 }
