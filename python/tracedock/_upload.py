@@ -4,12 +4,13 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 
-from ._capture import FileCapture, ServerCapture
+from ._capture import Capture, FileCapture, ServerCapture
+from ._errors import InputError
 from ._program import StrPath, flags, run
 
 
 def upload(
-    source: StrPath | FileCapture,
+    source: StrPath | Capture,
     server: str | None = None,
     *,
     name: str | None = None,
@@ -23,7 +24,9 @@ def upload(
 
     The defaults are in TRACEDOCK_SERVER, TRACEDOCK_PROJECT and TRACEDOCK_TOKEN. `timeout` is in seconds.
     """
-    file = source if isinstance(source, FileCapture) else FileCapture(source)
+    file = source if isinstance(source, Capture) else FileCapture(source)
+    if not isinstance(file, FileCapture):
+        raise InputError(f"{file!r} is on a server already. Only files can be uploaded.")
     arguments = ["upload", str(file.path), "--format=json", *flags("rules", rules)]
     arguments += flags("label", [f"{key}={value}" for key, value in (labels or {}).items()])
     for key, value in [("server", server), ("name", name), ("project", project)]:
