@@ -57,11 +57,13 @@ need_node() {
   [[ e2e/node_modules/.package-lock.json -nt e2e/package-lock.json ]] || npm --prefix e2e ci --no-audit --no-fund
 }
 
+# The headless shell opens no window of the browser's own, and takes a third less time than the whole Chromium.
 need_chromium() {
-  export CHROMIUM=${CHROMIUM:-$(command -v chromium || command -v google-chrome || true)}
-  [[ -n $CHROMIUM ]] && return
-  apt_install chromium fonts-dejavu-core
-  CHROMIUM=$(command -v chromium)
+  [[ -n ${CHROMIUM:-} ]] && return
+  has chromium-headless-shell || ! has apt-get || (apt_install chromium-headless-shell fonts-dejavu-core) || true
+  CHROMIUM=$(command -v chromium-headless-shell || command -v chromium || command -v google-chrome) ||
+    fail "install Chromium, or name it in CHROMIUM"
+  export CHROMIUM
 }
 
 need_firefox() {

@@ -56,7 +56,7 @@ export async function useTool(page: Page, track: string, tool: string): Promise<
 }
 
 /** Each row's cells, joined by bars. */
-export async function tableRows(page: Page, name: string): Promise<string[]> {
+export async function tableRows(page: Page, name: string | RegExp): Promise<string[]> {
   await drawn(page);
   const rows = page.getByRole("table", { name }).locator("tbody tr");
   return rows.evaluateAll((all) => all.map((row) => Array.from(row.children, (cell) => cell.textContent).join("|")));

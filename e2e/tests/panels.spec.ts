@@ -126,8 +126,8 @@ test("counters by draw are sorted in a table with bars, and plotted against each
   await page.goto(await upload("gpa.csv"));
   await page.getByRole("button", { name: "Table" }).click();
   await page.getByRole("table", { name: "draws" }).getByRole("button", { name: "GPUTime" }).click();
-  expect((await tableRows(page, "draws")).map((row) => row.split("|")[2])).toEqual(["4 µs", "2 µs", "1 µs"]);
-  await expect(page.getByRole("cell", { name: "2 µs" }).last()).toHaveCSS("--share", "50.0%");
+  expect((await tableRows(page, /^draws$/)).map((row) => row.split("|")[2])).toEqual(["4 µs", "2 µs", "1 µs"]);
+  await expect(page.getByRole("table", { name: /^draws$/ }).getByRole("cell", { name: "2 µs" })).toHaveCSS("--share", "50.0%");
 
   await page.getByRole("button", { name: "Scatter" }).click();
   const chart = page.getByRole("img", { name: "Chart of GPUBusy against GPUTime" });

@@ -51,7 +51,7 @@ test("a table, a chart and a finding are copied as Markdown, with their text esc
   expect(table[4]).toBe(`[Open in tracedock](${page.url()})`);
 
   await page.goto(await upload("gpa.csv"));
-  expect(await copied(page, "the chart")).toContain("| GPUTime | 0 to 2 | 1 µs to 4 µs |");
+  expect(await copied(page, "the chart")).toContain("| GPUTime | 0 | 1 µs |\n| GPUTime | 1 | 4 µs |\n| GPUTime | 2 | 2 µs |");
 
   await page.goto(await upload("slow.json"));
   const finding = await copied(page, "the finding");

@@ -7,11 +7,11 @@ use std::process::Command;
 const QUERIES: [(&str, &str); 6] = [
     (
         "`GROUP BY name`",
-        "SELECT name, count(*) AS n, sum(dur) AS total FROM slice GROUP BY name ORDER BY name LIMIT 5",
+        "SELECT name, count(*) AS n, sum(dur) AS total FROM slice GROUP BY name ORDER BY name",
     ),
     (
         "A median by name",
-        "SELECT name, CAST(2 * median(dur) AS BIGINT) AS twice FROM slice GROUP BY name ORDER BY name LIMIT 5",
+        "SELECT name, CAST(2 * median(dur) AS BIGINT) AS twice FROM slice GROUP BY name ORDER BY name",
     ),
     (
         "A join to `args`",
