@@ -5,7 +5,6 @@ mod cli;
 mod http;
 mod network;
 mod oidc;
-mod parquet;
 mod preview;
 mod summary;
 mod wording;
