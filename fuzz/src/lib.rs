@@ -56,7 +56,7 @@ fn file(bytes: &[u8]) {
 
 fn read_back(timeline: &Timeline) {
     let count = timeline.slice_count();
-    assert_eq!(timeline.outline().slice_count, count);
+    assert_eq!(timeline.outline().unwrap().slice_count, count);
     for id in (0..count).step_by(1 + count as usize / 16) {
         slice_details(timeline, timeline.slice(id).unwrap().unwrap()).unwrap();
     }

@@ -60,7 +60,7 @@ fn measure(base: &str) -> Result<Vec<f64>> {
 }
 
 fn main() -> Result<()> {
-    let server = Server::start()?;
+    let server = Server::start(&[])?;
     let url = std::env::var("TRACEDOCK_DATABASE")
         .unwrap_or(format!("sqlite:{}/library.sqlite", server.data.path().display()));
     let [few, many] = [(1, 1000), (1001, 100_000)]

@@ -104,7 +104,7 @@ fn gather<T>(threads: Vec<std::thread::ScopedJoinHandle<Result<Vec<T>>>>) -> Res
 }
 
 fn main() -> Result<()> {
-    let server = Server::start()?;
+    let server = Server::start(&[])?;
     let file = server.data.path().join("trace");
     LargeTrace::of(10_000_000).write(&mut File::create(&file)?)?;
     let capture = upload(&server, &file)?;

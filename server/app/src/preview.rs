@@ -147,9 +147,9 @@ impl Picture {
         let wanted =
             ForcedTracks { highlighted: view.highlighted_track.as_deref(), ..ForcedTracks::default() };
         let layout = Layout::new(
-            Arc::new(index.outline().clone()),
+            Arc::new(index.outline()?.clone()),
             Vec::new(),
-            &view.arrangement(index.outline()),
+            &view.arrangement(index.outline()?),
             &wanted,
         );
         let visible = HEIGHT - HEADING;
@@ -197,7 +197,7 @@ impl Picture {
 
 pub fn png(index: &Timeline, view: &ViewState, title: &str, report: Option<&Report>) -> Result<Vec<u8>> {
     let mut picture = Picture(vec![GROUND; (WIDTH * HEIGHT) as usize]);
-    let outline = index.outline();
+    let outline = index.outline()?;
     let extent = match outline.bounds {
         Some(bounds) => {
             let viewport = Viewport::new(view.range, bounds, WIDTH - NAMES);

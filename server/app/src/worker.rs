@@ -23,6 +23,7 @@ use tracedock_shared::report::Report;
 use tracedock_shared::text::shortened;
 
 const MAX_DEVICE_NAME: usize = 100;
+const STACK_MB: u64 = 2;
 
 /// Runs packs on a capture. The original is only opened if one of them queries it.
 pub fn check(sql: &Sql, packs: &[Selection], original: Input, scratch: &Path) -> Result<Report, CheckError> {
@@ -76,6 +77,9 @@ pub fn serve_parent() -> anyhow::Result<()> {
     tracedock_library::background::lower_priority();
     exit_when_out_of_memory();
     exit_on_panic();
+    // Its threads inherit the priority. Their stacks count as data, and a machine of many cores must not lose by that.
+    rayon::ThreadPoolBuilder::new().stack_size((STACK_MB as usize) << 20).build_global()?;
+    let stacks_mb = STACK_MB * rayon::current_num_threads() as u64;
     let (sender, requests) = channel();
     // The end of stdin means that the server is gone, and whatever is under way is of no use to anyone.
     std::thread::spawn(move || {
@@ -88,7 +92,8 @@ pub fn serve_parent() -> anyhow::Result<()> {
         {
             // Data, not address space, which the mapped index fills.
             let (_, hard) = rlimit::Resource::DATA.get()?;
-            rlimit::Resource::DATA.set(request.memory_mb.saturating_mul(1 << 20).min(hard), hard)?;
+            let allowed = request.memory_mb.saturating_add(stacks_mb).saturating_mul(1 << 20);
+            rlimit::Resource::DATA.set(allowed.min(hard), hard)?;
             rlimit::Resource::CORE.set(0, 0)?;
         }
         work(&request)?;

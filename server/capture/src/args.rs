@@ -2,7 +2,6 @@
 
 use crate::attributes::{Attribute, Attributes};
 use crate::strings::StringId;
-use serde_json::Value;
 use std::fmt;
 use tracedock_shared::varint;
 use tracedock_store::{IndexError, Result};
@@ -182,28 +181,4 @@ pub(crate) fn unpack_attributes(segment: &Segment, id: ArgsId, out: &mut Attribu
         }
     }
     Ok(())
-}
-
-pub(crate) fn flatten(key: String, json: Value, out: &mut Vec<Arg>) {
-    let value = match json {
-        Value::Object(members) => {
-            return members
-                .into_iter()
-                .for_each(|(name, member)| flatten(format!("{key}.{name}"), member, out));
-        }
-        Value::Array(items) => {
-            return items
-                .into_iter()
-                .enumerate()
-                .for_each(|(i, item)| flatten(format!("{key}[{i}]"), item, out));
-        }
-        Value::Null => ArgValue::Null,
-        Value::Bool(value) => ArgValue::Int(value.into()),
-        Value::String(text) => ArgValue::Text(text),
-        Value::Number(number) => match number.as_i64().or(number.as_u64().map(u64::cast_signed)) {
-            Some(int) => ArgValue::Int(int),
-            None => number.as_f64().map_or(ArgValue::Null, ArgValue::Real),
-        },
-    };
-    out.push(Arg { key, value });
 }

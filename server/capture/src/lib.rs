@@ -38,7 +38,7 @@ pub use attributes::{Attribute, Attributes, Extent};
 pub use build::{Binding, CaptureBuilder, Draft, Event, Extension, FlowId, FlowRole, StandIns};
 pub use issue::{Issue, IssueKind, IssueSeverity, Position};
 pub use jank::Jank;
-pub use manifest::{CounterSummary, Lane, Manifest, StoredTrack, link_index};
+pub use manifest::{CounterSummary, Lane, MANIFEST_NAME, Manifest, StoredTrack, link_index, segment_name};
 pub use model::{
     Content, CounterRole, CounterSpec, Gpu, GpuId, Host, HostId, KindSet, MetadataValue, Nesting, Owner,
     Process, ProcessGroup, ProcessId, SampleKind, SliceKind, Source, SourceId, Thread, ThreadId, Track,
@@ -54,6 +54,6 @@ pub use read::{
 pub use role::{FlowKind, Role, RoleOfName, RoleSet, without_number};
 pub use stacks::{CallSiteId, Frame, StackId, Unwinding};
 pub use strings::StringId;
-pub use tracedock_store::{BlobReader, BlobWriter, IndexError, Result, Sorted, Sorter};
+pub use tracedock_store::{BlobReader, BlobWriter, ChunkPlace, IndexError, Result, Sorted, Sorter};
 
 pub const ALL_TIME: std::ops::Range<i64> = i64::MIN..i64::MAX;

@@ -15,12 +15,16 @@ use tracedock_store::{IndexError, Result};
 use tracedock_store::{SegmentInfo, TableRef};
 use xxhash_rust::xxh3::xxh3_64;
 
-const FILE_NAME: &str = "manifest";
+pub const MANIFEST_NAME: &str = "manifest";
 /// Holds the strings, the packed arguments and the tables that belong to no track.
 pub(crate) const COMMON_SEGMENT: u32 = 0;
 
+pub fn segment_name(number: u32) -> String {
+    format!("segment-{number}")
+}
+
 pub(crate) fn segment_path(folder: &Path, number: u32) -> PathBuf {
-    folder.join(format!("segment-{number}"))
+    folder.join(segment_name(number))
 }
 
 /// The most lanes in one stack of slices, which may take all the lanes of its track.
@@ -171,12 +175,12 @@ impl Manifest {
     pub fn write(&self, folder: &Path, version: &str) -> Result<()> {
         let mut bytes = postcard::to_stdvec(&(version, self)).map_err(std::io::Error::other)?;
         bytes.extend(xxh3_64(&bytes).to_le_bytes());
-        Ok(std::fs::write(folder.join(FILE_NAME), bytes)?)
+        Ok(std::fs::write(folder.join(MANIFEST_NAME), bytes)?)
     }
 
     pub(crate) fn read(folder: &Path, version: &str) -> Result<Self> {
         const UNREADABLE: IndexError = IndexError::Damaged("the manifest cannot be read");
-        let bytes = std::fs::read(folder.join(FILE_NAME))?;
+        let bytes = std::fs::read(folder.join(MANIFEST_NAME))?;
         let is_whole = |(body, checksum): &(&[u8], &[u8; 8])| xxh3_64(body).to_le_bytes() == **checksum;
         let (body, _) = bytes.split_last_chunk().filter(is_whole).ok_or(UNREADABLE)?;
         let (written_by, rest) = postcard::take_from_bytes::<&str>(body).map_err(|_| UNREADABLE)?;

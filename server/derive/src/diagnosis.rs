@@ -13,7 +13,7 @@ use crate::stored::Tables;
 use crate::{draws, frames, kernels, memory};
 use std::path::Path;
 use tracedock_capture::{Capture, Extension, Result, Role, Slice};
-use tracedock_store::TableWriter;
+use tracedock_store::{TableRef, TableWriter};
 
 pub struct Diagnosis<'a> {
     capture: &'a Capture,
@@ -77,7 +77,8 @@ impl<'a> Diagnosis<'a> {
             kernel_names: operators.kernel_names,
             category_totals: operators.categories,
             collectives: collective_table,
-            allocations: memory::allocations(capture, knowledge, extension, scratch)?,
+            // They need nothing of the GPUs' work, and are written beside it.
+            allocations: TableRef::default(),
             memory_summaries: extension
                 .add_table(memory::summaries(capture, steps)?.iter().map(Row::to_cells)),
             path: replayed.path,

@@ -74,11 +74,10 @@ stored_row! {
 
 /// The innermost operator around a slice on the host.
 pub fn operator_around(slice: &Slice, slices: &mut SliceReader) -> Result<Option<Slice>> {
-    let lanes = &slices.capture().manifest().lanes;
     let mut inner = *slice;
     while inner.role != Role::Operator {
-        let Some(parent_id) = inner.parent_id else { return Ok(None) };
-        inner = slices.at(inner.lane - 1, parent_id - lanes[inner.lane - 1].first_id)?;
+        let Some(parent) = slices.parent(&inner)? else { return Ok(None) };
+        inner = parent;
     }
     Ok(Some(inner))
 }

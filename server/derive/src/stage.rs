@@ -9,7 +9,7 @@ use crate::knowledge::Knowledge;
 use crate::steps::{Rank, Step, Steps, Totals};
 use crate::stored::{Derived, Device};
 use crate::work::{Work, lanes_by_gpu};
-use crate::{impossible_times, projection, ranks};
+use crate::{impossible_times, memory, projection, ranks};
 use foldhash::HashSet;
 use std::path::Path;
 use tracedock_capture::{
@@ -39,16 +39,27 @@ impl Underived {
 
     pub fn finish(self, knowledge: &dyn Knowledge, version: &str) -> Result<Capture> {
         let Self { draft, gap_names } = self;
+        let (capture, scratch) = (draft.capture(), draft.scratch());
         let mut projections = draft.extension(0)?;
         let mut tables = draft.extension(1)?;
-        let derived = std::thread::scope(|scope| {
-            let projecting =
-                scope.spawn(|| projection::write(draft.capture(), &mut projections, draft.scratch()));
-            let derived = derive(draft.capture(), knowledge, gap_names, &mut tables, draft.scratch());
-            projecting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            derived
-        })?;
-        draft.publish(vec![projections, tables], derived, version)
+        let mut blocks = draft.extension(2)?;
+        let ((derived, allocations), (projected, impossible_times)) = rayon::join(
+            || {
+                rayon::join(
+                    || derive(capture, knowledge, gap_names, &mut tables, scratch),
+                    || memory::allocations(capture, knowledge, &mut blocks, scratch),
+                )
+            },
+            || {
+                rayon::join(
+                    || projection::write(capture, &mut projections, scratch),
+                    || impossible_times::find(capture),
+                )
+            },
+        );
+        projected?;
+        let derived = derived?.encode(&impossible_times?, allocations?, &mut tables)?;
+        draft.publish(vec![projections, tables, blocks], derived, version)
     }
 }
 
@@ -58,7 +69,7 @@ fn derive(
     gap_names: GapNames,
     extension: &mut Extension,
     scratch: &Path,
-) -> Result<Vec<u8>> {
+) -> Result<Derived> {
     let manifest = capture.manifest();
     let lanes_by_gpu = lanes_by_gpu(capture);
     let candidates = candidates(capture)?;
@@ -109,9 +120,8 @@ fn derive(
     }
     ledger.apply(&mut steps);
     drop_unused(manifest, &mut devices);
-    let impossible_times = impossible_times::find(capture)?;
     let tables = diagnosis.finish(&mut steps, extension)?;
-    Derived::encode(devices, candidates, gap_names, steps, &impossible_times, tables, extension)
+    Ok(Derived::new(devices, candidates, gap_names, steps, tables))
 }
 
 fn sole_rank(manifest: &Manifest, steps: &Steps, lanes: &[usize]) -> Option<i64> {

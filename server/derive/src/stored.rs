@@ -101,26 +101,32 @@ pub struct Derived {
 }
 
 impl Derived {
-    pub(crate) fn encode(
+    pub(crate) fn new(
         devices: Vec<Device>,
         step_candidates: Vec<String>,
         gap_names: GapNames,
         steps: Steps,
-        impossible_times: &[ImpossibleTime],
         tables: Tables,
+    ) -> Self {
+        Self { devices, step_candidates, gap_names, steps, tables, ..Self::default() }
+    }
+
+    pub(crate) fn encode(
+        mut self,
+        impossible_times: &[ImpossibleTime],
+        allocations: TableRef,
         extension: &mut Extension,
     ) -> Result<Vec<u8>> {
         let rows = (0..)
-            .zip(&steps.ranks)
+            .zip(&self.steps.ranks)
             .flat_map(|(index, rank)| rank.steps.iter().map(move |step| row_of(index, step)));
-        let step_table = extension.add_table(rows);
-        let impossible_time_table = extension.add_table(impossible_times.iter().map(|time| {
+        self.step_table = extension.add_table(rows);
+        self.tables.allocations = allocations;
+        self.impossible_time_table = extension.add_table(impossible_times.iter().map(|time| {
             let other_slice_id = time.other_slice_id.map_or(-1, u64::cast_signed);
             [time.slice_id.cast_signed(), time.cause as i64, time.is_certain.into(), other_slice_id]
         }));
-        let derived =
-            Self { devices, step_candidates, gap_names, steps, step_table, impossible_time_table, tables };
-        Ok(postcard::to_stdvec(&derived).map_err(std::io::Error::other)?)
+        Ok(postcard::to_stdvec(&self).map_err(std::io::Error::other)?)
     }
 
     /// Empty for an index that holds a query's result rather than a capture.

@@ -5,18 +5,21 @@
 use crate::archive_links::ArchiveLinks;
 use crate::error::{Error, Result};
 use crate::folders::{FolderFile, Link, walk_folder};
+use crate::gzip::{EarlyStart, GzipMembers};
 use crate::limits::Budget;
 use crate::window::Window;
 use crate::zip_directory::hidden_members;
-use flate2::bufread::GzDecoder;
+use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 use std::path::Path;
 use std::sync::Arc;
 use tracedock_capture::Progress;
 use zip::result::ZipError;
 
 const TAR_BLOCK: usize = 512;
+/// Each holds a few megabytes, and the one thread that builds the capture cannot keep up with more.
+const MAX_EARLY_STARTS: usize = 8;
 const MAX_LINK_BYTES: u64 = 4096;
 const UNUSUAL_ZIP: Error = Error::UnsupportedFormat {
     what: "zipped with a password or an unusual compression",
@@ -56,7 +59,7 @@ pub struct Input<'a> {
 /// Lets another thread see how far an import is.
 #[derive(Debug, Default)]
 pub struct ImportProgress {
-    bytes: Progress,
+    bytes: Arc<Progress>,
     pub(crate) rows: Arc<Progress>,
     pub(crate) index: Arc<Progress>,
 }
@@ -69,31 +72,32 @@ impl ImportProgress {
     }
 }
 
-struct Counted<'a>(File, &'a ImportProgress);
+struct Counted(File, Arc<Progress>);
 
-impl Read for Counted<'_> {
+impl Read for Counted {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        self.0.read(out).inspect(|length| self.1.bytes.advance(*length as u64))
+        self.0.read(out).inspect(|length| self.1.advance(*length as u64))
     }
 }
 
-/// Like flate2's `MultiGzDecoder`, but it allows the zeros that pad a file to a block size, as gzip does.
-struct GzipMembers<'a, 'b>(Option<GzDecoder<&'a mut Window<'b>>>);
+/// `None` unless it is a plain file in gzip. One that cannot be opened is reported in its turn.
+fn early_start(file: &FolderFile, progress: &ImportProgress) -> Option<EarlyStart> {
+    if file.link.is_some() || file.path.extension()? != "gz" || !file.path.is_file() {
+        return None;
+    }
+    let mut packed = io::BufReader::new(Counted(File::open(&file.path).ok()?, progress.bytes.clone()));
+    (Packing::of(packed.fill_buf().ok()?) == Some(Packing::Gzip)).then(|| EarlyStart::of(packed))
+}
 
-impl Read for GzipMembers<'_, '_> {
+struct TarEntry<'a, 'b, 'c>(tar::Entry<'a, &'b mut Window<'c>>);
+
+// SAFETY: an entry is not `Send` only because it shares cells with its archive. Nothing touches the archive while the
+// entry is read, and a thread that reads the entry is joined before the archive goes on.
+unsafe impl Send for TarEntry<'_, '_, '_> {}
+
+impl Read for TarEntry<'_, '_, '_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        while let Some(mut decoder) = self.0.take() {
-            if let length @ 1.. = decoder.read(out)? {
-                self.0 = Some(decoder);
-                return Ok(length);
-            }
-            let window = decoder.into_inner();
-            while window.peek(1).first() == Some(&0) {
-                window.advance(1);
-            }
-            self.0 = (!window.peek(1).is_empty()).then(|| GzDecoder::new(window));
-        }
-        Ok(0)
+        self.0.read(out)
     }
 }
 
@@ -139,7 +143,12 @@ impl Walker<'_> {
         let size = files.iter().map(size_of).sum();
         progress.bytes.expect(size);
         self.budget.add_upload_bytes(size);
+        let ahead = (rayon::current_num_threads() - 1).min(MAX_EARLY_STARTS);
+        let mut starts = files.iter().map(|file| if ahead > 0 { early_start(file, progress) } else { None });
+        let mut started: VecDeque<_> = starts.by_ref().take(ahead).collect();
         for file in &files {
+            started.extend(starts.next());
+            let unpacked = started.pop_front().flatten().and_then(EarlyStart::into_reader);
             let member = Member {
                 path: &file.name.to_string_lossy(),
                 size: size_of(file),
@@ -149,9 +158,13 @@ impl Walker<'_> {
             };
             if let Some(link) = &file.link {
                 self.link(member, link)?;
+            } else if let Some(unpacked) = unpacked {
+                let mut source = self.budget.unpacking(unpacked);
+                self.stream(Member { on_disk: None, ..member }, &mut source, "gzip stream", 1)?;
             } else {
                 let is_pipe = member.on_disk.is_none();
-                let mut source = self.budget.reading(Counted(File::open(&file.path)?, progress), is_pipe);
+                let counted = Counted(File::open(&file.path)?, progress.bytes.clone());
+                let mut source = self.budget.reading(counted, is_pipe);
                 self.stream(member, &mut source, "file", 0)?;
             }
         }
@@ -180,7 +193,13 @@ impl Walker<'_> {
     }
 
     /// `layer` names what `source` unpacks, for the message if it fails.
-    fn stream(&mut self, member: Member, source: &mut dyn Read, layer: &str, depth: usize) -> Result<()> {
+    fn stream(
+        &mut self,
+        member: Member,
+        source: &mut (dyn Read + Send),
+        layer: &str,
+        depth: usize,
+    ) -> Result<()> {
         let mut window = Window::new(source);
         let outcome = self.content(member, &mut window, depth);
         self.budget.check()?;
@@ -199,12 +218,9 @@ impl Walker<'_> {
         budget.enter(depth as u64)?;
         let depth = depth + 1;
         match Packing::of(window.peek(TAR_BLOCK)) {
-            Some(Packing::Gzip) => self.stream(
-                unpacked,
-                &mut budget.unpacking(GzipMembers(Some(GzDecoder::new(window)))),
-                "gzip stream",
-                depth,
-            ),
+            Some(Packing::Gzip) => {
+                self.stream(unpacked, &mut budget.unpacking(GzipMembers::new(window)), "gzip stream", depth)
+            }
             Some(Packing::Zstd) => {
                 let mut decoder = zstd::Decoder::with_buffer(window)?;
                 // What `zstd --long=31` needs.
@@ -235,7 +251,7 @@ impl Walker<'_> {
         archive: Member,
         name: &str,
         size: u64,
-        source: &mut dyn Read,
+        source: &mut (dyn Read + Send),
         depth: usize,
     ) -> Result<()> {
         let path = path_within(archive, name);
@@ -248,7 +264,7 @@ impl Walker<'_> {
         let mut error = None;
         let mut links = ArchiveLinks::default();
         for entry in tar::Archive::new(&mut *window).entries()? {
-            let Ok(mut entry) = entry.map_err(|cause| error = Some(cause)) else { break };
+            let Ok(entry) = entry.map_err(|cause| error = Some(cause)) else { break };
             self.budget.add_member()?;
             let padded = entry.size().checked_next_multiple_of(TAR_BLOCK as u64).unwrap_or(u64::MAX);
             end = entry.raw_file_position().saturating_add(padded);
@@ -257,7 +273,7 @@ impl Walker<'_> {
             match entry.header().entry_type() {
                 tar::EntryType::Regular => {
                     links.add_file(&name);
-                    self.inner(member, &name, entry.size(), &mut entry, depth)?;
+                    self.inner(member, &name, entry.size(), &mut TarEntry(entry), depth)?;
                 }
                 tar::EntryType::Link => links.add_hard_link(name, target),
                 tar::EntryType::Symlink => links.add_symbolic_link(name, target),

@@ -28,6 +28,7 @@ mod empty_traces;
 mod error;
 pub mod export;
 mod folders;
+mod gzip;
 mod importer;
 mod issues;
 mod json;

@@ -1,13 +1,10 @@
 //! Decodes the pieces of a block on all cores, while one thread takes the results in order.
 
 use std::collections::VecDeque;
-use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 /// How many pieces may wait. More would only leave the cache.
 const MAX_AHEAD: usize = 32;
-/// Beyond this many, the one thread that takes the results is the limit.
-static HELPERS: LazyLock<usize> =
-    LazyLock::new(|| std::thread::available_parallelism().map_or(0, |cores| (cores.get() - 1).min(3)));
 
 /// In what sizes a file is read and decoded. Only tests change it.
 #[derive(Debug, Clone, Copy)]
@@ -120,12 +117,13 @@ impl<I, T, F> Drop for Alarm<'_, I, T, F> {
     }
 }
 
-/// This thread first runs `meanwhile`. Then it calls `take` for each piece, and decodes when it would have to wait.
+/// This thread calls `take` for each piece, and decodes when it would have to wait. The first helper to start runs
+/// `meanwhile`, which reads and unpacks the next block.
 #[inline(always)]
 pub fn decode_in_order<I: Iterator + Send, T: Send>(
     pieces: I,
     decode: impl Fn(I::Item, &mut Vec<T>) + Sync,
-    meanwhile: impl FnOnce(),
+    meanwhile: impl FnOnce() + Send,
     mut take: impl FnMut(&[T]),
 ) {
     let (results, taken, spare, is_exhausted, is_abandoned, sleepers) = Default::default();
@@ -139,15 +137,27 @@ pub fn decode_in_order<I: Iterator + Send, T: Send>(
         sleepers,
     });
     let shared = Shared { queue, changed: Condvar::new(), decode };
-    std::thread::scope(|scope| {
+    let meanwhile = Mutex::new(Some(meanwhile));
+    let run_meanwhile = || {
+        let unclaimed = meanwhile.lock().unwrap_or_else(PoisonError::into_inner).take();
+        if let Some(work) = unclaimed {
+            work();
+        }
+    };
+    rayon::in_place_scope(|scope| {
         let _alarm = Alarm(&shared);
-        // Where no thread can be had, this one does it all.
-        (0..*HELPERS).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, || shared.help())));
-        meanwhile();
+        // This thread takes one core, and it does all the work while the pool is busy.
+        for _ in 1..rayon::current_num_threads().min(MAX_AHEAD) {
+            scope.spawn(|_| {
+                run_meanwhile();
+                shared.help();
+            });
+        }
         let mut used = None;
         while let Some(items) = shared.next(used) {
             take(&items);
             used = Some(items);
         }
+        run_meanwhile();
     });
 }

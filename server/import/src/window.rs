@@ -11,7 +11,7 @@ const HEADROOM: usize = 64 << 10;
 /// A read error ends the stream like its true end does, so that all before it is parsed. It is kept for
 /// `take_error`.
 pub struct Window<'a> {
-    source: &'a mut dyn Read,
+    source: &'a mut (dyn Read + Send),
     buffer: Vec<u8>,
     start: usize,
     end: usize,
@@ -24,7 +24,7 @@ pub struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
-    pub fn new(source: &'a mut dyn Read) -> Self {
+    pub fn new(source: &'a mut (dyn Read + Send)) -> Self {
         Self {
             source,
             buffer: Vec::new(),
@@ -55,7 +55,7 @@ impl<'a> Window<'a> {
     }
 
     /// As `peek`, with a function that reads the next `block` bytes while these are in use.
-    pub fn peek_ahead(&mut self, wanted: usize, block: usize) -> (&[u8], impl FnOnce()) {
+    pub fn peek_ahead(&mut self, wanted: usize, block: usize) -> (&[u8], impl FnOnce() + Send) {
         self.peek(wanted);
         let Self { source, buffer, start, end, ahead, ahead_length, has_ended, error, .. } = self;
         let read_ahead = move || {

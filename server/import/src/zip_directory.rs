@@ -56,9 +56,9 @@ impl HiddenMember {
     /// `None` if it is packed in an unusual way, or cannot be found.
     pub fn open<'a>(
         &self,
-        file: &'a mut (impl Read + Seek),
+        file: &'a mut (impl Read + Seek + Send),
         archive_start: u64,
-    ) -> Option<Box<dyn Read + 'a>> {
+    ) -> Option<Box<dyn Read + Send + 'a>> {
         if self.flags & ENCRYPTED != 0 || [self.packed_size, self.header_start].contains(&IN_EXTENSION) {
             return None;
         }

@@ -39,9 +39,10 @@ impl Library {
         if let Some(answer) = self.answers.get(key) {
             return Ok(answer);
         }
-        let task = || Task::Panel { index: self.indexes.path(id), request: request.clone() };
-        let answer: String =
-            self.with_index(id, async |_| Ok(self.workers.query(requester, task()).await?)).await?;
+        let task = |index| Task::Panel { index, request: request.clone() };
+        let answer: String = self
+            .with_part_of_index(id, async |index| Ok(self.workers.query(requester, task(index)).await?))
+            .await?;
         self.answers.add(key, &answer);
         Ok(answer)
     }
@@ -72,7 +73,7 @@ impl Library {
         remember.bind(&result).bind(id).bind(serde_json::to_string(sql)?).execute(&self.database).await?;
         let track = self
             .read_part(requester, id, Some(&result), |index| {
-                Ok(index.outline().timed_tracks().next().cloned())
+                Ok(index.outline()?.timed_tracks().next().cloned())
             })
             .await?;
         Ok(ResultTrack { id: result, track: track.unwrap_or_default() })
@@ -104,7 +105,7 @@ impl Library {
         let result = format!("{:032x}", u128::from_str_radix(result, 16).map_err(|_| Error::Gone)?);
         let path = self.indexes.part(&self.capture(id).await?.id, &format!("{RESULT_PREFIX}{result}"));
         match self.indexes.read_at(path.clone(), read.clone()).await {
-            Err(Failure::StaleIndex) => self.indexes.remove_at(path.clone()).await,
+            Err(Failure::StaleIndex(_)) => self.indexes.remove_at(path.clone()).await,
             outcome => return Ok(outcome?),
         }
         let find =

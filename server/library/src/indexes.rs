@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 use crate::library::Library;
 use crate::worker::{Failure, Requester, Task};
+use std::path::PathBuf;
 use tracedock_analysis::timeline::Timeline;
 use tracedock_capture::IndexError;
 use tracedock_shared::api::{Capture, CaptureStatus};
@@ -18,25 +19,51 @@ impl Library {
         }
     }
 
-    pub(crate) async fn with_index<T>(
-        &self,
-        id: &str,
-        work: impl AsyncFn(&Capture) -> Result<T>,
-    ) -> Result<T> {
+    async fn rebuilding_if_stale<T>(&self, id: &str, work: impl AsyncFn(&Capture) -> Result<T>) -> Result<T> {
         let attempt = async || {
             let capture = self.indexed(id).await?;
             // The order of use decides what the cache keeps. A full disk must not keep anyone from reading.
             let _ = self.indexes.touch(id);
-            self.fetch_index(id).await?;
             work(&capture).await
         };
         match attempt().await {
-            Err(Error::Worker(Failure::StaleIndex)) => {
+            Err(Error::Worker(Failure::StaleIndex(_))) => {
                 self.rebuild_index(id).await?;
                 attempt().await
             }
             outcome => outcome,
         }
+    }
+
+    pub(crate) async fn with_index<T>(
+        &self,
+        id: &str,
+        work: impl AsyncFn(&Capture) -> Result<T>,
+    ) -> Result<T> {
+        self.rebuilding_if_stale(id, async |capture| {
+            self.fetch_index(id).await?;
+            work(capture).await
+        })
+        .await
+    }
+
+    /// For work that mostly reads little, and so need not wait for a whole index from the store. It is given the
+    /// index's folder, and may be run many times.
+    pub(crate) async fn with_part_of_index<T>(
+        &self,
+        id: &str,
+        work: impl AsyncFn(PathBuf) -> Result<T>,
+    ) -> Result<T> {
+        self.rebuilding_if_stale(id, async |_| {
+            if let Some(build) = self.missing_build(id).await? {
+                if let Some(answer) = self.work_on_pieces(id, &build, &work).await? {
+                    return Ok(answer);
+                }
+                self.fetch_build(id, &build).await?;
+            }
+            work(self.indexes.path(id)).await
+        })
+        .await
     }
 
     /// For our own code, whose cost is bounded. What users write goes to a worker.
@@ -45,10 +72,7 @@ impl Library {
         id: &str,
         read: impl Fn(&Timeline) -> Result<T, IndexError> + Clone + Send + 'static,
     ) -> Result<T> {
-        self.with_index(id, async |capture| {
-            Ok(self.indexes.read_at(self.indexes.path(&capture.id), read.clone()).await?)
-        })
-        .await
+        self.with_part_of_index(id, async |index| Ok(self.indexes.read_at(index, read.clone()).await?)).await
     }
 
     pub async fn query(&self, requester: &Requester, id: &str, request: QueryRequest) -> Result<QueryResult> {

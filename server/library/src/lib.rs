@@ -31,6 +31,7 @@ mod originals;
 mod pack_changes;
 mod pack_owners;
 mod packs;
+mod partial_indexes;
 mod projects;
 mod random;
 mod reorganisation;

@@ -61,7 +61,7 @@ impl Library {
         let mut worker_kills = job.worker_kills;
         let delay_ms = match &error {
             Error::NoSuchCapture => return Ok(()),
-            Error::Worker(Failure::StaleIndex) => return self.rebuild_index(&job.capture_id).await,
+            Error::Worker(Failure::StaleIndex(_)) => return self.rebuild_index(&job.capture_id).await,
             Error::OriginalLost | Error::Store(object_store::Error::NotFound { .. }) => {
                 return self.fail(job, Error::OriginalLost).await;
             }

@@ -3,20 +3,26 @@
 
 use crate::error::{Error, Result};
 use crate::library::Library;
+use crate::partial_indexes::PARTIAL_PREFIX;
 use crate::worker::Failure;
-use std::io;
+use std::path::Path;
 
 pub fn prefix_of(id: &str) -> String {
     format!("indexes/{id}")
 }
 
-async fn off_thread(work: impl FnOnce() -> io::Result<()> + Send + 'static) -> Result<()> {
-    Ok(tokio::task::spawn_blocking(work).await.map_err(io::Error::other)??)
+/// An index that has gone from the store is built again.
+pub fn stale_if_missing(error: Error) -> Error {
+    match error {
+        Error::Store(object_store::Error::NotFound { .. }) => Failure::StaleIndex(None).into(),
+        other => other,
+    }
 }
 
 impl Library {
-    fn key_of(&self, id: &str, build: &str) -> String {
-        format!("{}/{}-{build}.tar", prefix_of(id), self.indexes.version)
+    /// What holds the build's files in the store.
+    pub(crate) fn prefix_of_build(&self, id: &str, build: &str) -> String {
+        format!("{}/{}-{build}", prefix_of(id), self.indexes.version)
     }
 
     pub(crate) async fn local_build(&self, id: &str) -> Result<String, Failure> {
@@ -29,62 +35,69 @@ impl Library {
             return Ok(());
         }
         let build = self.local_build(id).await?;
-        let index = self.indexes.path(id);
-        let (file, archive) = self.store.spool_file()?.into_parts();
-        off_thread(move || {
-            let mut builder = tar::Builder::new(io::BufWriter::with_capacity(1 << 20, file));
-            builder.append_dir_all(".", index)?;
-            builder.into_inner()?.into_inner().map(drop).map_err(io::Error::from)
-        })
-        .await?;
-        self.store.put(&self.key_of(id, &build), archive).await?;
+        let prefix = self.prefix_of_build(id, &build);
+        for file in std::fs::read_dir(self.indexes.path(id))? {
+            let file = file?;
+            let copy = self.store.spool_file()?.into_temp_path();
+            tokio::fs::copy(file.path(), &copy).await?;
+            self.store.put(&format!("{prefix}/{}", file.file_name().display()), copy).await?;
+        }
         let point = sqlx::query(
             "UPDATE capture SET index_build = $1 WHERE id = (SELECT capture_id FROM job WHERE token = $2)",
         );
         if point.bind(&build).bind(token).execute(&self.database).await?.rows_affected() > 0 {
-            self.store.delete_under(&prefix_of(id), Some(&self.key_of(id, &build))).await?;
+            self.store.delete_under(&prefix_of(id), Some(&prefix)).await?;
         }
         Ok(())
     }
 
-    /// Makes the local index the published one. If there is none, it must be rebuilt.
-    pub(crate) async fn fetch_index(&self, id: &str) -> Result<()> {
+    async fn has_build(&self, id: &str, build: &str) -> bool {
+        self.local_build(id).await.is_ok_and(|own| own == build)
+    }
+
+    /// The published build, unless this server has it. If there is none, the index must be rebuilt.
+    pub(crate) async fn missing_build(&self, id: &str) -> Result<Option<String>> {
         if !self.is_store_shared {
-            return Ok(());
+            return Ok(None);
         }
         let find = sqlx::query_scalar("SELECT index_build FROM capture WHERE id = $1").bind(id);
         let published: Option<Option<String>> = find.fetch_optional(&self.database).await?;
-        let build = published.flatten().ok_or(Failure::StaleIndex)?;
-        if self.local_build(id).await.is_ok_and(|own| own == build) {
-            return Ok(());
+        let build = published.flatten().ok_or(Failure::StaleIndex(None))?;
+        Ok(if self.has_build(id, &build).await { None } else { Some(build) })
+    }
+
+    /// Makes the local index the published one.
+    pub(crate) async fn fetch_index(&self, id: &str) -> Result<()> {
+        match self.missing_build(id).await? {
+            Some(build) => self.fetch_build(id, &build).await,
+            None => Ok(()),
         }
+    }
+
+    pub(crate) async fn fetch_build(&self, id: &str, build: &str) -> Result<()> {
         // A viewer's first requests all come at once.
         let _permit = self.fetching[xxhash_rust::xxh3::xxh3_64(id.as_bytes()) as usize % self.fetching.len()]
             .lock()
             .await;
-        if self.local_build(id).await.is_ok_and(|own| own == build) {
+        if self.has_build(id, build).await {
             return Ok(());
         }
-        let archive = match self.store.download(&self.key_of(id, &build), &self.scratch).await {
-            Err(Error::Store(object_store::Error::NotFound { .. })) => return Err(Failure::StaleIndex.into()),
-            outcome => outcome?,
-        };
-        let unpacked = tempfile::tempdir_in(&self.scratch)?;
+        let prefix = self.prefix_of_build(id, build);
+        let fetched = tempfile::tempdir_in(&self.scratch)?;
+        for (name, _) in self.store.files_under(&prefix).await? {
+            self.fetch_file(&prefix, &name, fetched.path()).await?;
+        }
         let destination = self.indexes.path(id);
         self.indexes.remove_at(destination.clone()).await;
         self.indexes.touch(id)?;
-        let unpack = off_thread(move || {
-            tar::Archive::new(io::BufReader::with_capacity(1 << 20, std::fs::File::open(archive)?))
-                .unpack(&unpacked)?;
-            std::fs::rename(unpacked.keep(), destination)
-        });
-        unpack.await.map_err(|error| {
-            if matches!(&error, Error::Io(error) if error.raw_os_error().is_none()) {
-                Failure::StaleIndex.into()
-            } else {
-                error
-            }
-        })?;
+        std::fs::rename(fetched.keep(), destination)?;
+        self.indexes.remove_at(self.indexes.part(id, &format!("{PARTIAL_PREFIX}{build}"))).await;
         self.count_cached(id).await
+    }
+
+    pub(crate) async fn fetch_file(&self, prefix: &str, name: &str, folder: &Path) -> Result<()> {
+        let file =
+            self.store.download(&format!("{prefix}/{name}"), folder).await.map_err(stale_if_missing)?;
+        Ok(file.persist(folder.join(name)).map_err(std::io::Error::from)?)
     }
 }

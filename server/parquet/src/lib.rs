@@ -1,124 +1,55 @@
 //! A capture as Parquet tables, each row with the capture's id, so that many captures are queried as one.
 
+mod writer;
+
 use anyhow::Result;
-use parquet::basic::Compression;
-use parquet::data_type::{ByteArray, ByteArrayType, DoubleType, Int64Type};
-use parquet::file::properties::WriterProperties;
-use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::parser::parse_message_type;
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use std::fs::File;
-use std::sync::Arc;
+use std::ops::Range;
 use tracedock_analysis::timeline::Titles;
-use tracedock_capture::{ArgValue, Capture, Content, MetadataValue, Owner};
+use tracedock_capture::{ArgReader, ArgValueRef, Capture, Content, MetadataValue, Owner, Slice};
 use tracedock_shared::api;
+use writer::Cell::{Int, Real, Text};
+use writer::{GROUP_ROWS, Rows, Schema};
 
-const GROUP_ROWS: usize = 250_000;
-
-enum Cell<'a> {
-    Int(Option<i64>),
-    Real(Option<f64>),
-    Text(Option<&'a str>),
-}
-
-use Cell::{Int, Real, Text};
-
-#[derive(Default)]
-struct Column {
-    ints: Vec<i64>,
-    reals: Vec<f64>,
-    texts: Vec<ByteArray>,
-    is_present: Vec<i16>,
-}
-
-pub struct Writer<'a> {
-    file: SerializedFileWriter<File>,
-    id: &'a str,
-    types: Vec<&'static str>,
-    columns: Vec<Column>,
-}
-
-impl<'a> Writer<'a> {
-    fn new(file: File, id: &'a str, columns: &'static str) -> Result<Self> {
-        let columns: Vec<_> = ["capture_id text"]
-            .into_iter()
-            .chain(columns.split(", "))
-            .filter_map(|column| column.split_once(' '))
-            .collect();
-        let field = |(name, kind): &(&str, &str)| match *kind {
-            "text" => format!("optional binary {name} (STRING);"),
-            "time" => format!("optional int64 {name} (TIMESTAMP(MILLIS, true));"),
-            "real" => format!("optional double {name};"),
-            _ => format!("optional int64 {name};"),
-        };
-        let schema = parse_message_type(&format!(
-            "message rows {{ {} }}",
-            columns.iter().map(field).collect::<String>()
-        ))?;
-        let file = SerializedFileWriter::new(
-            file,
-            Arc::new(schema),
-            Arc::new(WriterProperties::builder().set_compression(Compression::SNAPPY).build()),
-        )?;
-        Ok(Self {
-            file,
-            id,
-            types: columns.iter().map(|(_, kind)| *kind).collect(),
-            columns: columns.iter().map(|_| Column::default()).collect(),
-        })
-    }
-
-    fn row<'c, const N: usize>(&mut self, cells: [Cell<'c>; N]) -> Result<()>
-    where
-        'a: 'c,
-    {
-        for (column, cell) in self.columns.iter_mut().zip([Text(Some(self.id))].into_iter().chain(cells)) {
-            let pushed = match cell {
-                Int(value) => value.map(|value| column.ints.push(value)),
-                Real(value) => value.filter(|value| !value.is_nan()).map(|value| column.reals.push(value)),
-                Text(value) => value.map(|value| {
-                    let same = column.texts.last().filter(|last| last.data() == value.as_bytes()).cloned();
-                    column.texts.push(same.unwrap_or_else(|| value.into()));
-                }),
-            };
-            column.is_present.push(pushed.is_some().into());
-        }
-        if self.columns[0].is_present.len() >= GROUP_ROWS { self.flush() } else { Ok(()) }
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        let mut group = self.file.next_row_group()?;
-        for (column, kind) in self.columns.iter_mut().map(std::mem::take).zip(&self.types) {
-            let Some(mut out) = group.next_column()? else { break };
-            let levels = Some(&column.is_present[..]);
-            match *kind {
-                "text" => out.typed::<ByteArrayType>().write_batch(&column.texts, levels, None),
-                "real" => out.typed::<DoubleType>().write_batch(&column.reals, levels, None),
-                _ => out.typed::<Int64Type>().write_batch(&column.ints, levels, None),
-            }?;
-            out.close()?;
-        }
-        Ok(group.close().map(drop)?)
-    }
-
-    fn finish(mut self) -> Result<()> {
-        if !self.columns[0].is_present.is_empty() {
-            self.flush()?;
-        }
-        Ok(self.file.close().map(drop)?)
-    }
+enum Fill {
+    Whole(fn(&Capture, &mut Rows) -> Result<()>),
+    /// The rows for the slices of these ids. Several such parts are encoded side by side.
+    BySlices(fn(&Capture, Range<u64>, &mut Rows) -> Result<()>),
 }
 
 pub struct Table {
     pub name: &'static str,
     columns: &'static str,
-    fill: fn(&Capture, &mut Writer) -> Result<()>,
+    fill: Fill,
 }
 
 impl Table {
     pub fn write(&self, capture: &Capture, id: &str, file: File) -> Result<()> {
-        let mut writer = Writer::new(file, id, self.columns)?;
-        (self.fill)(capture, &mut writer)?;
-        writer.finish()
+        let schema = Schema::new(id, self.columns)?;
+        let mut file = schema.begin(file)?;
+        match self.fill {
+            Fill::Whole(fill) => {
+                schema.encode(|rows| fill(capture, rows), &mut |group| group.add_to(&mut file))?
+            }
+            Fill::BySlices(fill) => {
+                let encode = |first: &u64| {
+                    let ids = *first..capture.slice_count().min(first + GROUP_ROWS as u64);
+                    let mut groups = Vec::new();
+                    let mut keep = |group| {
+                        groups.push(group);
+                        Ok(())
+                    };
+                    schema.encode(|rows| fill(capture, ids, rows), &mut keep).map(|()| groups)
+                };
+                let starts: Vec<_> = (0..capture.slice_count()).step_by(GROUP_ROWS).collect();
+                for round in starts.chunks(2 * rayon::current_num_threads()) {
+                    let parts = round.par_iter().map(encode).collect::<Result<Vec<_>>>()?;
+                    parts.into_iter().flatten().try_for_each(|group| group.add_to(&mut file))?;
+                }
+            }
+        }
+        Ok(file.close().map(drop)?)
     }
 }
 
@@ -126,48 +57,56 @@ pub const TABLES: [Table; 9] = [
     Table {
         name: "slice",
         columns: "id int, ts int, dur int, self_dur int, name text, category text, kind text, track_id int, depth int, parent_id int",
-        fill: slices,
+        fill: Fill::BySlices(slices),
     },
     Table {
         name: "args",
         columns: "slice_id int, key text, int_value int, real_value real, string_value text",
-        fill: args,
+        fill: Fill::BySlices(args),
     },
-    Table { name: "flow", columns: "slice_out int, slice_in int", fill: flows },
+    Table { name: "flow", columns: "slice_out int, slice_in int", fill: Fill::Whole(flows) },
     Table {
         name: "track",
         columns: "id int, name text, pid int, tid int, gpu_id int, unit text",
-        fill: tracks,
+        fill: Fill::Whole(tracks),
     },
     Table {
         name: "counter_sample",
         columns: "track_id int, name text, ts int, value real",
-        fill: counter_samples,
+        fill: Fill::Whole(counter_samples),
     },
     Table {
         name: "measurement",
         columns: "sample int, sample_name text, counter text, value real, unit text, slice_id int",
-        fill: measurements,
+        fill: Fill::Whole(measurements),
     },
-    Table { name: "stack_sample", columns: "ts int, pid int, tid int, stack_id int", fill: stack_samples },
+    Table {
+        name: "stack_sample",
+        columns: "ts int, pid int, tid int, stack_id int",
+        fill: Fill::Whole(stack_samples),
+    },
     Table {
         name: "stack_frame",
         columns: "stack_id int, depth int, function text, module text",
-        fill: stack_frames,
+        fill: Fill::Whole(stack_frames),
     },
-    Table { name: "metadata", columns: "name text, int_value int, str_value text", fill: metadata },
+    Table {
+        name: "metadata",
+        columns: "name text, int_value int, str_value text",
+        fill: Fill::Whole(metadata),
+    },
 ];
 
 /// The table `capture`, of one row.
 pub fn write_description(capture: &api::Capture, file: File) -> Result<()> {
     let columns = "name text, project text, format text, verdict text, created_at time, branch text, commit text, device text, labels text, url text";
-    let (mut writer, labels) =
-        (Writer::new(file, &capture.id, columns)?, serde_json::to_string(&capture.labels)?);
+    let schema = Schema::new(&capture.id, columns)?;
+    let labels = serde_json::to_string(&capture.labels)?;
     let (label, filled) = (
         |name: &str| Text(capture.labels.get(name).map(String::as_str)),
         |text| Text(Some(text).filter(|text: &&str| !text.is_empty())),
     );
-    writer.row([
+    let cells = [
         filled(&capture.name),
         filled(&capture.project),
         Text(capture.format.as_deref()),
@@ -178,33 +117,34 @@ pub fn write_description(capture: &api::Capture, file: File) -> Result<()> {
         label("device"),
         filled(&labels),
         filled(&capture.url),
-    ])?;
-    writer.finish()
+    ];
+    let mut file = schema.begin(file)?;
+    schema.encode(|rows| rows.row(cells), &mut |group| group.add_to(&mut file))?;
+    Ok(file.close().map(drop)?)
 }
 
-fn each_slice(
-    capture: &Capture,
-) -> impl Iterator<Item = tracedock_capture::Result<tracedock_capture::Slice>> {
-    let (mut slices, lanes) = (capture.slices(), capture.slice_lanes().iter());
-    lanes
-        .flat_map(|lane| (0..capture.manifest().lanes[*lane].rows()).map(move |row| (*lane, row)))
-        .map(move |(lane, row)| slices.at(lane, row))
+/// Reads a block at a time.
+fn slices_with(capture: &Capture, ids: Range<u64>) -> Result<Vec<Slice>> {
+    let (mut reader, mut slices) = (capture.slices(), Vec::with_capacity(ids.clone().count()));
+    for (lane, rows) in reader.locate_all(ids) {
+        reader.for_each(lane, rows, |slice| {
+            slices.push(slice);
+            Ok(())
+        })?;
+    }
+    Ok(slices)
 }
 
-fn slices(capture: &Capture, out: &mut Writer) -> Result<()> {
-    for slice in each_slice(capture) {
-        let slice = slice?;
-        let (lane, [name, category]) = (
-            &capture.manifest().lanes[slice.lane],
-            [slice.name, slice.category].map(|id| id.map(|id| capture.string(id)).transpose()),
-        );
+fn slices(capture: &Capture, ids: Range<u64>, out: &mut Rows) -> Result<()> {
+    for slice in slices_with(capture, ids)? {
+        let lane = &capture.manifest().lanes[slice.lane];
         out.row([
             Int(Some(slice.id as i64)),
             Int(Some(slice.ts)),
             Int(Some(if slice.unended { -1 } else { slice.dur })),
             Int((!slice.unended).then_some(slice.self_dur)),
-            Text(name?),
-            Text(category?),
+            Text(slice.name.map(|id| capture.string(id)).transpose()?),
+            Text(slice.category.map(|id| capture.string(id)).transpose()?),
             Text(Some(slice.kind.as_str())),
             Int(Some(lane.track.index() as i64)),
             Int(Some(lane.depth.into())),
@@ -214,23 +154,24 @@ fn slices(capture: &Capture, out: &mut Writer) -> Result<()> {
     Ok(())
 }
 
-fn args(capture: &Capture, out: &mut Writer) -> Result<()> {
-    for slice in each_slice(capture) {
-        let slice = slice?;
-        for arg in capture.args(&slice)? {
+fn args(capture: &Capture, ids: Range<u64>, out: &mut Rows) -> Result<()> {
+    let (mut reader, mut args) = (ArgReader::default(), Vec::new());
+    for id in ids {
+        reader.read(capture, id, None, &mut args)?;
+        for arg in &args {
             let (int, real, text) = match &arg.value {
-                ArgValue::Int(value) => (Some(*value), None, None),
-                ArgValue::Real(value) => (None, Some(*value), None),
-                ArgValue::Text(value) => (None, None, Some(value.as_str())),
-                ArgValue::Null => (None, None, None),
+                ArgValueRef::Int(value) => (Some(*value), None, None),
+                ArgValueRef::Real(value) => (None, Some(*value), None),
+                ArgValueRef::Text(value) => (None, None, Some(&**value)),
+                ArgValueRef::Null => (None, None, None),
             };
-            out.row([Int(Some(slice.id as i64)), Text(Some(&arg.key)), Int(int), Real(real), Text(text)])?;
+            out.row([Int(Some(id as i64)), Text(Some(&arg.key)), Int(int), Real(real), Text(text)])?;
         }
     }
     Ok(())
 }
 
-fn flows(capture: &Capture, out: &mut Writer) -> Result<()> {
+fn flows(capture: &Capture, out: &mut Rows) -> Result<()> {
     let mut flows = capture.flows();
     (0..capture.flow_count()).try_for_each(|id| {
         flows.by_id(id).map(|flow| out.row([flow.slice_out, flow.slice_in].map(|id| Int(Some(id as i64)))))?
@@ -245,7 +186,7 @@ fn pid_and_tid(capture: &Capture, owner: Owner) -> (Option<i64>, Option<i64>) {
     (pid, tid)
 }
 
-fn stack_samples(capture: &Capture, out: &mut Writer) -> Result<()> {
+fn stack_samples(capture: &Capture, out: &mut Rows) -> Result<()> {
     let manifest = capture.manifest();
     let mut slices = capture.slices();
     for track in capture.stack_tracks().map(|id| manifest.track(id)) {
@@ -261,7 +202,7 @@ fn stack_samples(capture: &Capture, out: &mut Writer) -> Result<()> {
     Ok(())
 }
 
-fn stack_frames(capture: &Capture, out: &mut Writer) -> Result<()> {
+fn stack_frames(capture: &Capture, out: &mut Rows) -> Result<()> {
     let mut stacks = capture.stacks();
     for id in (0..).map_while(|index| capture.stack_id(index)) {
         for (depth, own) in (0..).zip(stacks.read(id)?.frames) {
@@ -273,7 +214,7 @@ fn stack_frames(capture: &Capture, out: &mut Writer) -> Result<()> {
     Ok(())
 }
 
-fn tracks(capture: &Capture, out: &mut Writer) -> Result<()> {
+fn tracks(capture: &Capture, out: &mut Rows) -> Result<()> {
     let manifest = capture.manifest();
     for id in manifest
         .track_ids()
@@ -294,7 +235,7 @@ fn tracks(capture: &Capture, out: &mut Writer) -> Result<()> {
     Ok(())
 }
 
-fn counter_samples(capture: &Capture, out: &mut Writer) -> Result<()> {
+fn counter_samples(capture: &Capture, out: &mut Rows) -> Result<()> {
     let manifest = capture.manifest();
     for id in manifest.track_ids().filter(|id| matches!(manifest.track(*id).content, Content::Counter(_))) {
         let mut samples = capture.counter(id);
@@ -312,7 +253,7 @@ fn counter_samples(capture: &Capture, out: &mut Writer) -> Result<()> {
     Ok(())
 }
 
-fn measurements(capture: &Capture, out: &mut Writer) -> Result<()> {
+fn measurements(capture: &Capture, out: &mut Rows) -> Result<()> {
     for id in capture.manifest().track_ids() {
         let (track, mut values) = (capture.manifest().track(id), capture.counter(id));
         let Content::Measurement(spec) = &track.content else { continue };
@@ -336,7 +277,7 @@ fn measurements(capture: &Capture, out: &mut Writer) -> Result<()> {
     Ok(())
 }
 
-fn metadata(capture: &Capture, out: &mut Writer) -> Result<()> {
+fn metadata(capture: &Capture, out: &mut Rows) -> Result<()> {
     capture.manifest().metadata.iter().try_for_each(|(name, value)| match value {
         MetadataValue::Int(value) => out.row([Text(Some(name)), Int(Some(*value)), Text(None)]),
         MetadataValue::Text(value) => out.row([Text(Some(name)), Int(None), Text(Some(value))]),

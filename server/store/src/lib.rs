@@ -24,7 +24,7 @@ mod sorter;
 mod table;
 
 pub use blob::{BlobReader, BlobWriter};
-pub use error::{IndexError, Result};
+pub use error::{ChunkPlace, IndexError, Result};
 pub use segment::{Segment, SegmentInfo, SegmentWriter};
 pub use sorter::{Sorted, Sorter};
 pub use table::{BLOCK_ROWS, Table, TableRef, TableWriter};

@@ -1,7 +1,7 @@
 //! An immutable file, mapped into memory. Each chunk is checked when it is first read, so opening a
 //! large index costs nothing.
 
-use crate::error::{IndexError, Result};
+use crate::error::{ChunkPlace, IndexError, Result};
 use memmap2::Mmap;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
@@ -73,29 +73,32 @@ impl SegmentWriter {
 
     /// For a scratch file, which lives too briefly to need checking.
     pub fn into_scratch(self) -> Result<Segment> {
+        let number = self.number;
         let (file, info) = self.finish()?;
-        let segment = Segment::open(&file, info)?;
+        let segment = Segment::open(number, &file, info)?;
         segment.checked.iter().for_each(|checked| checked.store(true, Relaxed));
         Ok(segment)
     }
 }
 
 pub struct Segment {
+    number: u32,
     map: Mmap,
     checksums: Vec<u64>,
     checked: Vec<AtomicBool>,
 }
 
 impl Segment {
-    pub fn open(file: &File, info: SegmentInfo) -> Result<Self> {
+    pub fn open(number: u32, file: &File, info: SegmentInfo) -> Result<Self> {
         // SAFETY: segments are written once, in a folder of our own, and only ever replaced by unlinking,
-        // which leaves a mapping intact.
+        // which leaves a mapping intact. One that is fetched in pieces keeps its size, and a chunk is not handed
+        // out before it has its final bytes.
         let map = unsafe { Mmap::map(file)? };
         if map.len() as u64 != info.size || info.checksums.len() != map.len().div_ceil(CHUNK) {
             return Err(IndexError::Damaged("a segment has the wrong size"));
         }
         let checked = info.checksums.iter().map(|_| AtomicBool::new(false)).collect();
-        Ok(Self { map, checksums: info.checksums, checked })
+        Ok(Self { number, map, checksums: info.checksums, checked })
     }
 
     #[inline]
@@ -137,7 +140,10 @@ impl Segment {
     fn check(&self, chunk: usize) -> Result<()> {
         let bytes = &self.map[chunk * CHUNK..self.map.len().min((chunk + 1) * CHUNK)];
         if xxh3_64(bytes) != self.checksums[chunk] {
-            return Err(IndexError::Damaged("a checksum does not match"));
+            return Err(IndexError::Mismatch(ChunkPlace {
+                segment: self.number,
+                offset: (chunk * CHUNK) as u64,
+            }));
         }
         self.checked[chunk].store(true, Relaxed);
         Ok(())

@@ -18,6 +18,9 @@ const COLUMN_HEADER: usize = 10;
 const DIRECTORY_ENTRY: u64 = 16;
 /// Every value is read and written as a whole word, so the last one needs room.
 const PADDING: usize = 8;
+/// Many tables are written to a segment at once. Each holds this much back, so that a sparse one is not spread over
+/// the whole file, where a view of it would have to fetch all.
+const HELD_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct TableRef {
@@ -29,17 +32,26 @@ pub struct TableRef {
 #[derive(Default)]
 pub struct TableWriter<const N: usize> {
     pending: Vec<[i64; N]>,
+    held: Vec<u8>,
+    /// The first value and the position in `held` of each block there.
+    held_blocks: Vec<(i64, usize)>,
     directory: Vec<u8>,
     rows: u64,
 }
 
 impl<const N: usize> TableWriter<N> {
     pub fn write_all(rows: &[[i64; N]], segment: &mut SegmentWriter) -> TableRef {
-        let mut writer = Self { rows: rows.len() as u64, ..Self::default() };
+        let mut writer = Self::default();
         for block in rows.chunks(BLOCK_ROWS) {
-            write_block(block, &mut writer.directory, segment);
+            writer.write_block_now(block, segment);
         }
         writer.finish(segment)
+    }
+
+    /// In place of `push`. Only a table's last block may have fewer than `BLOCK_ROWS`, and none may be empty.
+    pub(crate) fn write_block_now(&mut self, block: &[[i64; N]], segment: &mut SegmentWriter) {
+        add_entry(&mut self.directory, block[0][0], segment.append_with(|out| write_block(block, out)));
+        self.rows += block.len() as u64;
     }
 
     pub fn rows(&self) -> u64 {
@@ -51,18 +63,37 @@ impl<const N: usize> TableWriter<N> {
         self.pending.push(row);
         self.rows += 1;
         if self.pending.len() == BLOCK_ROWS {
-            write_block(&self.pending, &mut self.directory, segment);
+            self.end_block(HELD_BYTES, segment);
+        }
+    }
+
+    fn end_block(&mut self, held_bytes: usize, segment: &mut SegmentWriter) {
+        if let Some(first) = self.pending.first() {
+            self.held_blocks.push((first[0], self.held.len()));
+            write_block(&self.pending, &mut self.held);
             self.pending.clear();
+        }
+        if self.held.len() > held_bytes {
+            let start = segment.append(&self.held);
+            self.held.clear();
+            for (first, position) in self.held_blocks.drain(..) {
+                add_entry(&mut self.directory, first, start + position as u64);
+            }
         }
     }
 
     pub fn finish(mut self, segment: &mut SegmentWriter) -> TableRef {
-        write_block(&self.pending, &mut self.directory, segment);
+        self.end_block(0, segment);
         TableRef { segment: segment.number, directory: segment.append(&self.directory), rows: self.rows }
     }
 }
 
-fn write_block<const N: usize>(rows: &[[i64; N]], directory: &mut Vec<u8>, segment: &mut SegmentWriter) {
+fn add_entry(directory: &mut Vec<u8>, first: i64, position: u64) {
+    directory.extend(first.to_le_bytes());
+    directory.extend(position.to_le_bytes());
+}
+
+fn write_block<const N: usize>(rows: &[[i64; N]], out: &mut Vec<u8>) {
     let Some(first) = rows.first() else { return };
     let mut varying_bits = [0; N];
     for row in rows {
@@ -70,31 +101,27 @@ fn write_block<const N: usize>(rows: &[[i64; N]], directory: &mut Vec<u8>, segme
             varying_bits[column] |= row[column] ^ first[column];
         }
     }
-    let position = segment.append_with(|out| {
-        let mut shapes = [(0, 0, 0); N];
-        for column in 0..N {
-            let (mut min, mut max) = (first[column], first[column]);
-            if varying_bits[column] != 0 {
-                rows.iter().for_each(|row| (min, max) = (min.min(row[column]), max.max(row[column])));
-            }
-            let shift = varying_bits[column].trailing_zeros() % 64;
-            let width = (64 - (max.abs_diff(min) >> shift).leading_zeros()).div_ceil(8);
-            shapes[column] = (min, width as usize, shift);
-            out.extend(min.to_le_bytes());
-            out.extend([width as u8, shift as u8]);
+    let mut shapes = [(0, 0, 0); N];
+    for column in 0..N {
+        let (mut min, mut max) = (first[column], first[column]);
+        if varying_bits[column] != 0 {
+            rows.iter().for_each(|row| (min, max) = (min.min(row[column]), max.max(row[column])));
         }
-        let mut at = out.len();
-        out.resize(at + shapes.iter().map(|shape| shape.1).sum::<usize>() * rows.len() + PADDING, 0);
-        for (column, &(base, width, shift)) in shapes.iter().enumerate().filter(|(_, shape)| shape.1 > 0) {
-            for row in rows {
-                let packed = row[column].wrapping_sub(base) as u64 >> shift;
-                out[at..at + 8].copy_from_slice(&packed.to_le_bytes());
-                at += width;
-            }
+        let shift = varying_bits[column].trailing_zeros() % 64;
+        let width = (64 - (max.abs_diff(min) >> shift).leading_zeros()).div_ceil(8);
+        shapes[column] = (min, width as usize, shift);
+        out.extend(min.to_le_bytes());
+        out.extend([width as u8, shift as u8]);
+    }
+    let mut at = out.len();
+    out.resize(at + shapes.iter().map(|shape| shape.1).sum::<usize>() * rows.len() + PADDING, 0);
+    for (column, &(base, width, shift)) in shapes.iter().enumerate().filter(|(_, shape)| shape.1 > 0) {
+        for row in rows {
+            let packed = row[column].wrapping_sub(base) as u64 >> shift;
+            out[at..at + 8].copy_from_slice(&packed.to_le_bytes());
+            at += width;
         }
-    });
-    directory.extend(first[0].to_le_bytes());
-    directory.extend(position.to_le_bytes());
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -136,7 +163,12 @@ impl<const N: usize> Table<N> {
     #[inline(always)]
     pub fn row(&mut self, row: u64) -> Result<[i64; N]> {
         let index = self.seek(row)?;
-        Ok(std::array::from_fn(|column| self.load(column, index)))
+        // `array::from_fn` is not inlined here, which costs an import several percent.
+        let mut cells = [0; N];
+        for (column, cell) in cells.iter_mut().enumerate() {
+            *cell = self.load(column, index);
+        }
+        Ok(cells)
     }
 
     #[inline(always)]
@@ -290,7 +322,7 @@ mod tests {
         rows.iter().for_each(|row| writer.push(*row, &mut segment));
         let table = writer.finish(&mut segment);
         let (file, info) = segment.finish().unwrap();
-        Table::new(Arc::new(Segment::open(&file, info).unwrap()), table)
+        Table::new(Arc::new(Segment::open(0, &file, info).unwrap()), table)
     }
 
     #[test]

@@ -4,6 +4,7 @@
 mod collectives;
 mod counters;
 mod critical_path;
+mod distributions;
 mod draws;
 mod frame;
 mod frames;
@@ -23,6 +24,7 @@ mod ranks;
 mod scoped;
 mod search;
 mod series;
+mod shards;
 mod slice_stats;
 mod stack_samples;
 mod stacks;

@@ -1,27 +1,19 @@
-//! Totals and distributions of durations, by name.
+//! Totals of durations by name, and the table of them.
 
-use super::quantile::{Quantile, Sketch};
+use super::distributions::{Distribution, distributions};
 use super::scoped::ScopedSlices;
+use super::shards::{Run, fold};
 use crate::timeline::{Labels, Pattern};
 use foldhash::HashMap;
-use std::cell::Cell;
 use std::cmp::Reverse;
 use tracedock_capture::{
     ALL_TIME, Capture, Content, NameSummary, Result, Slice, SliceKind, SliceReader, StringId, TrackId,
 };
-use tracedock_shared::insight::{HISTOGRAM_BINS, NameRow, NameTable, Scope, Total, histogram_edges};
+use tracedock_shared::insight::{NameRow, NameTable, Scope, Total};
 use tracedock_shared::report::Evidence;
 
-/// How many numbers all quantiles may keep in one pass, and how many one may.
-const MAX_VALUES: usize = 4 << 20;
-const MAX_VALUES_EACH: usize = 1 << 17;
-const MAX_SKETCHES: usize = 2000;
-const BATCH_ROWS: usize = 512;
 const MAX_ROWS: usize = 100_000;
 const SCHED: &str = "sched";
-
-/// Pairs of a name's index in the table and a duration.
-type Batch = [(usize, i64)];
 
 /// A name, its kind, and whether it belongs to scheduling slices.
 pub type NameKey = (Option<StringId>, SliceKind, bool);
@@ -62,169 +54,95 @@ impl NameTotal {
     }
 }
 
+/// A `NameKey` as one number, which is quicker to look up.
+#[inline(always)]
+pub fn packed((name, kind, is_sched): NameKey) -> i64 {
+    (StringId::to_cell(name) << 8 | kind as i64) << 1 | i64::from(is_sched)
+}
+
+#[inline(always)]
+fn add_total(totals: &mut HashMap<i64, NameTotal>, key: i64, total: NameTotal) {
+    match totals.get_mut(&key) {
+        Some(known) => known.add(total),
+        None => _ = totals.insert(key, total),
+    }
+}
+
+fn totals_in_range(scoped: &ScopedSlices) -> Result<HashMap<i64, NameTotal>> {
+    let add = |totals: &mut HashMap<i64, NameTotal>, run: &Run| {
+        let is_sched = scoped.is_sched(run.track);
+        scoped.visit_run(run, |&Slice { name, kind, role, ts, dur, self_dur, .. }| {
+            let [total_dur, min_dur, max_dur] = [dur; 3];
+            let sum = NameSummary {
+                name,
+                kind,
+                role,
+                count: 1,
+                total_dur,
+                self_dur,
+                min_dur,
+                max_dur,
+                longest_ts: ts,
+            };
+            let total = NameTotal { sum, track: run.track, longest_lane: Some(run.lane) };
+            add_total(totals, packed((name, kind, is_sched)), total);
+        })
+    };
+    let merge = |totals: &mut _, later: HashMap<_, _>| {
+        for (key, total) in later {
+            add_total(totals, key, total);
+        }
+    };
+    let bytes_each = scoped.capture.string_ids().count() * size_of::<NameTotal>();
+    fold(&scoped.runs(scoped.tracks.keys().copied())?, HashMap::default(), bytes_each, add, merge)
+}
+
+fn stored_totals(scoped: &ScopedSlices) -> Result<HashMap<i64, NameTotal>> {
+    let mut totals = HashMap::default();
+    for (&track, &only_markers) in &scoped.tracks {
+        let sums = scoped.capture.name_summaries(track)?.into_iter();
+        for sum in sums.filter(|sum| !only_markers || sum.kind == SliceKind::Marker) {
+            let key = packed((sum.name, sum.kind, scoped.is_sched(track)));
+            add_total(&mut totals, key, NameTotal { sum, track, longest_lane: None });
+        }
+    }
+    Ok(totals)
+}
+
 /// The total of each name, in no order. Without a time range, this reads the totals in the index and no slices.
 pub fn name_totals(scoped: &ScopedSlices) -> Result<Vec<(NameKey, NameTotal)>> {
-    let mut name_totals = HashMap::<NameKey, NameTotal>::default();
-    for (&track, &only_markers) in &scoped.tracks {
-        let is_sched = scoped.is_sched(track);
-        let mut add = |sum: NameSummary, longest_lane| {
-            let total = NameTotal { sum, track, longest_lane };
-            name_totals
-                .entry((sum.name, sum.kind, is_sched))
-                .and_modify(|known| known.add(total))
-                .or_insert(total);
-        };
-        if scoped.times == ALL_TIME {
-            let sums = scoped.capture.name_summaries(track)?.into_iter();
-            for sum in sums.filter(|sum| !only_markers || sum.kind == SliceKind::Marker) {
-                add(sum, None);
-            }
-            continue;
-        }
-        scoped.visit(track, |&Slice { name, kind, role, ts, dur, self_dur, lane, .. }| {
-            let total_dur = dur;
-            let min_dur = dur;
-            let max_dur = dur;
-            add(
-                NameSummary {
-                    name,
-                    kind,
-                    role,
-                    count: 1,
-                    total_dur,
-                    self_dur,
-                    min_dur,
-                    max_dur,
-                    longest_ts: ts,
-                },
-                Some(lane),
-            );
-        })?;
-    }
-    Ok(name_totals.into_iter().collect())
+    let totals = if scoped.times == ALL_TIME { stored_totals(scoped)? } else { totals_in_range(scoped)? };
+    let with_key = |total: NameTotal| ((total.sum.name, total.sum.kind, scoped.is_sched(total.track)), total);
+    Ok(totals.into_values().map(with_key).collect())
 }
 
-struct Distribution {
-    /// The two middle values, and the 95th percentile by nearest rank.
-    quantiles: [Quantile; 3],
-    edges: [i64; HISTOGRAM_BINS - 1],
-    histogram: [Cell<u64>; HISTOGRAM_BINS],
-    sketch: Option<Sketch>,
-}
-
-impl Distribution {
-    fn new(sum: &NameSummary, has_sketch: bool) -> Self {
-        let count = sum.count as u64;
-        let ranks = [(count - 1) / 2, count / 2, (count * 95).div_ceil(100) - 1];
-        Self {
-            quantiles: ranks.map(|rank| Quantile::new(sum.min_dur, sum.max_dur, count, rank)),
-            edges: histogram_edges(sum.min_dur, sum.max_dur),
-            histogram: Default::default(),
-            sketch: (has_sketch && count > 1000).then(|| Sketch::new(sum.min_dur, sum.max_dur)),
-        }
-    }
-}
-
-/// Adds the quantiles and the histogram to each total. `on_duration` is called once for each slice.
+/// Adds the quantiles and the histogram to each total. Also counts the slices that are longer than `threshold`.
 pub fn rows(
     scoped: &ScopedSlices,
     name_totals: &[(NameKey, NameTotal)],
-    mut on_duration: impl FnMut(i64),
-) -> Result<Vec<NameRow>> {
-    let index_by_key: HashMap<NameKey, usize> =
-        name_totals.iter().enumerate().map(|(place, (key, _))| (*key, place)).collect();
-    let mut distributions: Vec<_> = name_totals
-        .iter()
-        .enumerate()
-        .map(|(place, (_, total))| Distribution::new(&total.sum, place < MAX_SKETCHES))
-        .collect();
-    let capacity = (MAX_VALUES / (3 * distributions.len().max(1))).min(MAX_VALUES_EACH);
-    let mut tracks = Vec::new();
-    for &track in scoped.tracks.keys() {
-        let is_wanted =
-            |sum: &NameSummary| index_by_key.contains_key(&(sum.name, sum.kind, scoped.is_sched(track)));
-        if scoped.capture.name_summaries(track)?.iter().any(is_wanted) {
-            tracks.push(track);
-        }
-    }
-    let only = if let [((name, ..), _)] = name_totals { *name } else { None };
-    // Each step takes a whole batch, so that the next lookup need not wait for a store that misses the cache.
-    let pass = |take: &mut dyn FnMut(&Batch)| -> Result<()> {
-        let mut batch = Vec::with_capacity(BATCH_ROWS);
-        for &track in &tracks {
-            let is_sched = scoped.is_sched(track);
-            scoped.visit_durations(track, only, |name, kind, dur| {
-                if let Some(&place) = index_by_key.get(&(name, kind, is_sched)) {
-                    batch.push((place, dur));
-                }
-                if batch.len() == BATCH_ROWS {
-                    take(&batch);
-                    batch.clear();
-                }
-            })?;
-        }
-        take(&batch);
-        Ok(())
-    };
-    let mut counts = Vec::new();
-    pass(&mut |batch| {
-        for &(place, dur) in batch {
-            let distribution = &distributions[place];
-            counts.push(&distribution.histogram[distribution.edges.partition_point(|edge| *edge <= dur)]);
-            counts.extend(distribution.sketch.as_ref().and_then(|sketch| sketch.count_of(dur)));
-            on_duration(dur);
-        }
-        for count in counts.drain(..) {
-            count.update(|count| count + 1);
-        }
-    })?;
-    for distribution in &mut distributions {
-        if let Some(sketch) = distribution.sketch.take() {
-            for quantile in &mut distribution.quantiles {
-                quantile.narrow(&sketch);
-            }
-        }
-    }
-    loop {
-        let quantiles = distributions.iter_mut().flat_map(|distribution| &mut distribution.quantiles);
-        let wanted: u64 = quantiles.map(|quantile| quantile.candidates()).sum();
-        if wanted == 0 {
-            break;
-        }
-        let capacity = if wanted <= MAX_VALUES as u64 { MAX_VALUES } else { capacity };
-        for quantile in distributions.iter_mut().flat_map(|distribution| &mut distribution.quantiles) {
-            quantile.begin_pass(capacity);
-        }
-        pass(&mut |batch| {
-            for &(place, dur) in batch {
-                for quantile in &mut distributions[place].quantiles {
-                    quantile.add(dur);
-                }
-            }
-        })?;
-        for quantile in distributions.iter_mut().flat_map(|distribution| &mut distribution.quantiles) {
-            quantile.end_pass();
-        }
-    }
+    threshold: i64,
+) -> Result<(Vec<NameRow>, u64)> {
+    let distributions = distributions(scoped, name_totals, threshold)?;
+    let longer = distributions.iter().map(|distribution| distribution.longer).sum();
     let mut slices = scoped.capture.slices();
-    let row = |((key, total), Distribution { quantiles, histogram, .. }): (&(NameKey, NameTotal), _)| {
-        let [below, above, p95] = quantiles.map(|quantile| quantile.value());
+    let mut rows = Vec::new();
+    for ((key, total), Distribution { median, p95, histogram, .. }) in name_totals.iter().zip(distributions) {
         let sum = total.sum;
-        Ok(NameRow {
+        rows.push(NameRow {
             label: scoped.capture.label(sum.name, sum.kind)?,
             kind: kind_of(key).to_owned(),
             count: sum.count as u64,
             total: sum.total_dur,
             self_dur: sum.self_dur,
             min: sum.min_dur,
-            median: below.midpoint(above),
+            median,
             p95,
             max: sum.max_dur,
-            histogram: histogram.map(Cell::into_inner).into(),
+            histogram: histogram.into(),
             place: total.place(&mut slices)?,
-        })
-    };
-    name_totals.iter().zip(distributions).map(row).collect()
+        });
+    }
+    Ok((rows, longer))
 }
 
 fn kind_of((_, kind, is_sched): &NameKey) -> &'static str {
@@ -264,5 +182,5 @@ pub fn name_table(
     }
     wanted.sort_unstable_by_key(|(key, total)| (Reverse(total.sum.total_dur), *key));
     let kept = wanted.len().min(limit).min(MAX_ROWS);
-    Ok(NameTable { rows: rows(&scoped, &wanted[..kept], drop)?, omitted: wanted.len() - kept })
+    Ok(NameTable { rows: rows(&scoped, &wanted[..kept], i64::MAX)?.0, omitted: wanted.len() - kept })
 }

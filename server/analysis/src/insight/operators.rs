@@ -215,7 +215,8 @@ pub fn operators(capture: &Capture, range: Option<TimeRange>, is_by_name: bool) 
     categories.sort_by_key(|total| Reverse(total.dur));
     let gpu_dur = categories.iter().fold(0_i64, |all, total| all.saturating_add(total.dur));
     let mut groups = derived.operator_groups(capture);
-    let has_shapes = groups.iter().any(|group| group.is_ok_and(|group| group.shapes.is_some()));
+    let with_shapes = groups.iter().find_map(|group| group.map(|group| group.shapes).transpose());
+    let has_shapes = with_shapes.transpose()?.is_some();
     let unknown = models.iter().filter(|(_, peaks)| peaks.is_none());
     Ok(Operators {
         rows,

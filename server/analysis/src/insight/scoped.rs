@@ -1,5 +1,6 @@
 //! The slices of a scope, cut at its edges.
 
+use super::shards::Run;
 use crate::timeline::tracks_named;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -103,48 +104,58 @@ impl<'a> ScopedSlices<'a> {
         self.tracks.retain(|track, _| manifest.lanes_of(*track).iter().any(|lane| is_wanted(lane.kinds)));
     }
 
+    /// The rows of these tracks that touch the range.
+    pub fn runs(&self, tracks: impl IntoIterator<Item = TrackId>) -> Result<Vec<Run>> {
+        let mut runs = Vec::new();
+        for track in tracks {
+            let mut slices = self.capture.slices();
+            for lane in self.capture.manifest().track(track).lanes.clone() {
+                runs.push(Run { track, lane, rows: slices.rows_touching(lane, self.times.clone())? });
+            }
+        }
+        Ok(runs)
+    }
+
     /// Visits one track's ended slices.
     #[inline]
     pub fn visit(&self, track: TrackId, mut visit: impl FnMut(&Slice)) -> Result<()> {
-        let mut slices = self.capture.slices();
-        let only_markers = self.tracks[&track];
-        for lane in self.capture.manifest().track(track).lanes.clone() {
-            let rows = slices.rows_touching(lane, self.times.clone())?;
-            slices.for_each(lane, rows, |slice| self.offer(slice, only_markers, &mut visit))?;
-        }
-        Ok(())
+        self.runs([track])?.iter().try_for_each(|run| self.visit_run(run, &mut visit))
     }
 
-    /// Like `visit`, but reads fewer columns. With `only`, it visits the slices of that name alone, which is far quicker.
+    #[inline]
+    pub fn visit_run(&self, run: &Run, mut visit: impl FnMut(&Slice)) -> Result<()> {
+        let only_markers = self.tracks[&run.track];
+        let offer = |slice| self.offer(slice, only_markers, &mut visit);
+        self.capture.slices().for_each(run.lane, run.rows.clone(), offer)
+    }
+
+    /// Like `visit_run`, but reads fewer columns. With `only`, it visits the slices of that name alone, which is far quicker.
     #[inline]
     pub fn visit_durations(
         &self,
-        track: TrackId,
+        run: &Run,
         only: Option<StringId>,
         mut visit: impl FnMut(Option<StringId>, SliceKind, i64),
     ) -> Result<()> {
+        let Run { track, lane, mut rows } = run.clone();
         let mut slices = self.capture.slices();
         let only_markers = self.tracks[&track];
-        for lane in self.capture.manifest().track(track).lanes.clone() {
-            let mut rows = slices.rows_touching(lane, self.times.clone())?;
-            let mut offer =
-                |slice| self.offer(slice, only_markers, |slice| visit(slice.name, slice.kind, slice.dur));
-            while only.is_some()
-                && let Some(row) = slices.find_name(lane, &mut rows, |name| name == only)?
-            {
-                offer(slices.at(lane, row)?)?;
-            }
-            // Only the first and last slice of a lane can cross an edge.
-            for row in rows.next().into_iter().chain(rows.next_back()) {
-                offer(slices.at(lane, row)?)?;
-            }
-            slices.for_each_duration(lane, rows, |name, kind, dur| {
-                if !only_markers || kind == SliceKind::Marker {
-                    visit(name, kind, dur);
-                }
-            })?;
+        let mut offer =
+            |slice| self.offer(slice, only_markers, |slice| visit(slice.name, slice.kind, slice.dur));
+        while only.is_some()
+            && let Some(row) = slices.find_name(lane, &mut rows, |name| name == only)?
+        {
+            offer(slices.at(lane, row)?)?;
         }
-        Ok(())
+        // Only the first and last slice of a lane can cross an edge.
+        for row in rows.next().into_iter().chain(rows.next_back()) {
+            offer(slices.at(lane, row)?)?;
+        }
+        slices.for_each_duration(lane, rows, |name, kind, dur| {
+            if !only_markers || kind == SliceKind::Marker {
+                visit(name, kind, dur);
+            }
+        })
     }
 
     #[inline(always)]

@@ -17,8 +17,8 @@ pub fn slice_stats(capture: &Capture, event: &EventRef) -> Result<Option<SliceSt
     let key = (slice.name, slice.kind, scoped.is_sched(capture.track_of(&slice)));
     let mut peers = name_totals(&scoped)?;
     peers.retain(|(other, _)| *other == key);
-    let mut longer = 0;
-    let peers = rows(&scoped, &peers, |dur| longer += u64::from(dur > slice.dur))?.pop();
+    let (mut peers, longer) = rows(&scoped, &peers, slice.dur)?;
+    let peers = peers.pop();
 
     let mut launched =
         Launched { capture, by_name: HashMap::default(), times: [0; 2], seen: HashSet::default() };

@@ -3,13 +3,13 @@
 use super::ranks::RankRows;
 use super::repeats::repeated_tracks;
 use super::titles::Titles;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use tracedock_capture::keys::{Keys, owner_identity, path_in_keys};
 use tracedock_capture::{
-    Capture, Content, CounterSummary, GpuId, Issue, Manifest, Owner, Process, ProcessId, SliceKind, Source,
-    TrackId,
+    Capture, Content, CounterSummary, GpuId, Issue, Manifest, Owner, Process, ProcessId, Result, SliceKind,
+    Source, TrackId,
 };
 use tracedock_derive::Derived;
 use tracedock_shared::text::natural_order;
@@ -44,7 +44,7 @@ fn activity_lane(manifest: &Manifest, number: usize) -> LaneId {
 
 /// The tracks that these keys of tracks, groups and ranks name.
 pub fn tracks_named(capture: &Capture, keys: &[String]) -> Vec<TrackId> {
-    let outline = outline(capture);
+    let outline = outline_of_manifest(capture, &HashSet::default());
     let is_in_named_rank = |track: &timeline::Track| {
         track.rank.is_some_and(|rank| keys.contains(&outline.ranks[rank].summary.key))
     };
@@ -58,7 +58,12 @@ pub fn tracks_named(capture: &Capture, keys: &[String]) -> Vec<TrackId> {
     named.filter_map(|track| Some(capture.manifest().lanes[track.lanes.first()?.0 as usize].track)).collect()
 }
 
-pub fn outline(capture: &Capture) -> Outline {
+pub fn outline(capture: &Capture) -> Result<Outline> {
+    Ok(Outline { kinds: kinds(capture)?, ..outline_of_manifest(capture, &repeated_tracks(capture)?) })
+}
+
+/// All that needs no table.
+fn outline_of_manifest(capture: &Capture, repeats: &HashSet<TrackId>) -> Outline {
     let manifest = capture.manifest();
     let (mut sections, mut measured) = (BTreeMap::<Section, Vec<TrackId>>::new(), Vec::new());
     for id in manifest.track_ids().filter(|id| !manifest.track(*id).lanes.is_empty()) {
@@ -82,7 +87,7 @@ pub fn outline(capture: &Capture) -> Outline {
     };
     let mut keys = Keys::default();
     let ranks = RankRows::of(capture);
-    let groups = groups(capture, sections, &ranks, &mut keys);
+    let groups = groups(capture, sections, &ranks, repeats, &mut keys);
     Outline {
         build: manifest.build.clone(),
         bounds: manifest.bounds,
@@ -93,34 +98,34 @@ pub fn outline(capture: &Capture) -> Outline {
         sample_count: capture.sample_count(),
         slice_count: capture.slice_count(),
         log_line_count: capture.log_line_count(),
-        kinds: kinds(capture),
+        kinds: Vec::new(),
         metadata: manifest.metadata.iter().map(|(name, value)| (name.clone(), value.to_string())).collect(),
         issues: manifest.issues.iter().map(issue).collect(),
         sources: manifest.sources.iter().map(source).collect(),
     }
 }
 
-fn kinds(capture: &Capture) -> Vec<String> {
+fn kinds(capture: &Capture) -> Result<Vec<String>> {
     let has = |kind: &SliceKind| {
         capture.slice_lanes().iter().any(|lane| capture.manifest().lanes[*lane].kinds.contains(*kind))
     };
     let has_sched =
         capture.manifest().tracks.iter().any(|track| track.content == Content::Sched { idle: false });
-    let derived = Derived::of(capture).unwrap_or_default();
+    let derived = Derived::of(capture)?;
     let others = [
         ("sched", has_sched),
         ("dispatch", derived.kernels(capture).count() > 0),
         ("draw", derived.draws(capture).count() > 0),
         ("frame", derived.frames(capture).count() > 0),
-        ("serialised", derived.is_serialised(capture).unwrap_or(false)),
+        ("serialised", derived.is_serialised(capture)?),
     ];
-    SliceKind::ALL
+    Ok(SliceKind::ALL
         .into_iter()
         .filter(has)
         .map(SliceKind::as_str)
         .chain(others.into_iter().filter(|(_, is_there)| *is_there).map(|(kind, _)| kind))
         .map(str::to_owned)
-        .collect()
+        .collect())
 }
 
 fn section(capture: &Capture, id: TrackId) -> Section {
@@ -159,6 +164,7 @@ fn groups(
     capture: &Capture,
     sections: BTreeMap<Section, Vec<TrackId>>,
     ranks: &RankRows,
+    repeats: &HashSet<TrackId>,
     keys: &mut Keys,
 ) -> Vec<Group> {
     let mut sections: Vec<_> = sections.into_iter().collect();
@@ -180,8 +186,6 @@ fn groups(
     });
     let mut processes = 0;
     let mut gpus = 0;
-    // Tiles report a damaged index. Here it costs only a row too many.
-    let repeats = repeated_tracks(capture).unwrap_or_default();
     let is_small = capture.manifest().tracks.len() <= CROWDED_GROUP;
     let group = |(number, (section, mut tracks)): (usize, (Section, Vec<TrackId>))| {
         let thread_tracks = thread_tracks(capture, &tracks);

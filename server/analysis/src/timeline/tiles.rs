@@ -40,8 +40,12 @@ impl Timeline {
         Capture::open(folder, version).map(Self::from)
     }
 
-    pub fn outline(&self) -> &Outline {
-        self.outline.get_or_init(|| outline(&self.capture))
+    pub fn outline(&self) -> Result<&Outline> {
+        if let Some(known) = self.outline.get() {
+            return Ok(known);
+        }
+        let outline = outline(&self.capture)?;
+        Ok(self.outline.get_or_init(|| outline))
     }
 
     /// Keys of lanes that do not exist are left out.
@@ -50,7 +54,7 @@ impl Timeline {
         let (stored, summed): (Vec<_>, Vec<_>) = keys.into_iter().partition(is_stored);
         let mut batch = self.capture.tiles(stored, self)?;
         for key in summed {
-            if let Some(lanes) = self.lanes_summed_in(key.lane) {
+            if let Some(lanes) = self.lanes_summed_in(self.outline()?, key.lane) {
                 batch.tiles.push((key, self.capture.activity_tile(key, lanes)?));
             }
         }
@@ -66,9 +70,8 @@ impl Timeline {
     }
 
     /// For the lane of a folded group or rank, or for one of the minimap's two.
-    fn lanes_summed_in(&self, activity: LaneId) -> Option<Vec<&Lane>> {
+    fn lanes_summed_in(&self, outline: &Outline, activity: LaneId) -> Option<Vec<&Lane>> {
         let manifest = self.capture.manifest();
-        let outline = self.outline();
         let stored = |lane: &LaneId| &manifest.lanes[lane.0 as usize];
         if let Some(group) = outline.groups.iter().find(|group| group.activity == activity) {
             return Some(group.tracks.iter().flat_map(|track| &track.lanes).map(stored).collect());

@@ -237,7 +237,7 @@ fn a_stage_that_only_waits_is_not_the_limit() {
 
 #[test]
 fn counters_know_their_block_and_their_instances_and_the_key_ones_come_first() {
-    let outline = outline(&indexed(two_passes(&[TRIAD, GEMM])).unwrap());
+    let outline = outline(&indexed(two_passes(&[TRIAD, GEMM])).unwrap()).unwrap();
 
     assert_eq!(outline.measured[0].name, "SQ_WAVES");
     let instance =

@@ -122,8 +122,13 @@ fn late_frames_are_listed_by_cause_and_each_says_where_its_time_went() {
 #[test]
 fn a_late_frame_keeps_its_colour_among_many_and_says_its_cause() {
     let timeline = Timeline::from(indexed(janky_app()).unwrap());
-    let lane =
-        timeline.outline().timed_tracks().find(|track| track.name == "Actual Timeline").unwrap().lanes[0];
+    let lane = timeline
+        .outline()
+        .unwrap()
+        .timed_tracks()
+        .find(|track| track.name == "Actual Timeline")
+        .unwrap()
+        .lanes[0];
     let tiles = |level| timeline.tiles([TileKey { lane, level, index: 0 }]).unwrap();
 
     let names = tiles(22).names;

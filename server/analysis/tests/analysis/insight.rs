@@ -245,6 +245,7 @@ fn draws_are_sorted_among_all_of_them_with_empty_cells_last() {
         indexed("Frame,Sample,GPUTime,GPUBusy\n0,0,10,99\n0,1,,98\n0,2,40,97\n0,3,20,96\n0,4,30,95\n")
             .unwrap();
     let keys: Vec<_> = tracedock_analysis::timeline::outline(&capture)
+        .unwrap()
         .measured
         .iter()
         .map(|track| track.key.clone())

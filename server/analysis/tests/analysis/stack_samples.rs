@@ -17,7 +17,7 @@ fn paths(capture: &Capture, scope: &Scope, is_bottom_up: bool) -> Vec<String> {
 }
 
 fn key_of(capture: &Capture, name: &str) -> String {
-    outline(capture).timed_tracks().filter(|track| track.name == name).last().unwrap().key.clone()
+    outline(capture).unwrap().timed_tracks().filter(|track| track.name == name).last().unwrap().key.clone()
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn an_area_on_a_thread_has_only_its_samples_and_addresses_go_by_their_module() {
 #[test]
 fn samples_lie_under_their_thread_and_each_has_its_stack() {
     let capture = indexed(nsys_run()).unwrap();
-    let outline = outline(&capture);
+    let outline = outline(&capture).unwrap();
     let process = outline.groups.iter().find(|group| group.name == "python3 500").unwrap();
     assert_eq!([&process.tracks[0].name, &process.tracks[1].name], ["main 500", "main 500 · samples"]);
 

@@ -15,7 +15,7 @@ fn a_marker_is_repeated_in_the_ranges_group_and_projected_onto_its_kernels() {
     });
     let capture = indexed(recorder.to_json()).unwrap();
 
-    let outline = outline(&capture);
+    let outline = outline(&capture).unwrap();
     let shown = |group: usize, track: usize, us: i64| {
         let at = EventRef {
             track: outline.groups[group].tracks[track].key.clone(),

@@ -13,7 +13,7 @@ const RELEASED: &str = include_str!("track_keys_0.1.0.tsv");
 fn the_keys_of_the_first_release_lead_to_the_same_tracks() {
     let mut now = BTreeSet::new();
     for (name, bytes) in samples() {
-        let outline = outline(&indexed(bytes).unwrap());
+        let outline = outline(&indexed(bytes).unwrap()).unwrap();
         let timed = outline
             .groups
             .iter()

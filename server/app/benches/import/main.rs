@@ -3,6 +3,7 @@
 
 mod measure;
 mod panels;
+mod ranks;
 mod sql;
 
 use std::fs::{self, File};
@@ -13,6 +14,7 @@ use tracedock_testkit::{LargeTrace, Nsys, Rocpd, Totals, write_large_json};
 
 const MB: f64 = 1e6;
 const USUAL: &str = "Perfetto, 10 million slices";
+const MANY_PATHS: &str = "Perfetto, 3 million slices with 20,000 names";
 const EACH_ARGUMENT: &str = "SELECT count(extract_arg(arg_set_id, 'args.External id')) FROM slice";
 const TOTALS: &str = "SELECT count(*), sum(dur) FROM slice";
 const LAUNCHES: &str = "SELECT count(*), sum(k.ts - l.ts) FROM slice k JOIN flow ON slice_in = k.id \
@@ -32,7 +34,7 @@ enum Case {
     Nsys { launches: i64 },
 }
 
-fn cases() -> [(&'static str, Case); 10] {
+fn cases() -> [(&'static str, Case); 11] {
     let usual = LargeTrace::of(10_000_000);
     [
         (USUAL, Case::Perfetto(usual)),
@@ -43,6 +45,7 @@ fn cases() -> [(&'static str, Case); 10] {
             Case::Perfetto(LargeTrace { names: 62_500, has_own_names: true, ..usual }),
         ),
         ("… with a million flows", Case::Perfetto(LargeTrace { flow_interval: Some(5), ..usual })),
+        (MANY_PATHS, Case::Perfetto(LargeTrace { names: 20_000, ..LargeTrace::of(3_000_000) })),
         ("Perfetto, 100 million slices", Case::Perfetto(LargeTrace::of(100_000_000))),
         ("Chrome JSON, 2.1 million slices", Case::Json { steps: 700 }),
         ("rocpd, half a million events", Case::Rocpd { launches: 250_000 }),
@@ -172,7 +175,15 @@ impl Bench {
         if name == USUAL {
             rows.extend(sql::rows(self, seconds)?);
         }
+        if name == MANY_PATHS {
+            rows.push(panels::flame_graph(&self.cache, seconds)?);
+        }
         if self.is_json()? {
+            let whole = self.with_empty_cache("check", &[])?.seconds;
+            rows.push(format!(
+                "| Imported and checked: {name} | {whole:.2} s | {:.2} × `md5sum` |",
+                whole / baseline
+            ));
             let each = Self::seconds(&mut self.tracedock("query", &[EACH_ARGUMENT]))?;
             rows.push(format!(
                 "| `extract_arg` for each slice: {name} | {each:.2} s | {:.2} × the import |",
@@ -203,6 +214,9 @@ fn main() -> Result<()> {
     for file in wanted.iter().filter(|word| Path::new(word).is_file()) {
         bench.file = file.into();
         others.extend(bench.run(file, None)?);
+    }
+    if wanted.is_empty() || wanted.iter().any(|word| word == "ranks") {
+        others.extend(ranks::rows(&bench.cache)?);
     }
     println!("\n| Work | Time | Ratio |\n|---|---|---|\n{}", others.join("\n"));
     Ok(())

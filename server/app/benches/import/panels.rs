@@ -8,12 +8,34 @@ use tracedock_analysis::timeline::event_near;
 use tracedock_capture::Capture;
 use tracedock_shared::TimeRange;
 use tracedock_shared::insight::Scope;
-use tracedock_shared::request::{AnyRequest, NamesRequest, SearchRequest, SliceStatsRequest};
+use tracedock_shared::request::{AnyRequest, NamesRequest, SearchRequest, SliceStatsRequest, StacksRequest};
+
+fn open(cache: &Path) -> Result<Capture> {
+    let index = std::fs::read_dir(cache)?.next().ok_or("the cache is empty")??.path();
+    Ok(Capture::open(&index, tracedock_import::index_version())?)
+}
+
+/// A worker opens the index again for each request, and so checks what it reads.
+fn row(
+    title: &str,
+    cache: &Path,
+    import_seconds: f64,
+    ask: impl Fn(&Capture) -> Result<()>,
+) -> Result<String> {
+    let seconds = measure::median(|| measure::work(|| ask(&open(cache)?)))?.seconds;
+    Ok(format!("| {title} | {seconds:.2} s | {:.3} × the import |", seconds / import_seconds))
+}
+
+pub fn flame_graph(cache: &Path, import_seconds: f64) -> Result<String> {
+    let request = AnyRequest::Stacks(StacksRequest { scope: Scope { range: None, tracks: Vec::new() } });
+    row("The flame graph of 3 million slices with 20,000 names", cache, import_seconds, |capture| {
+        black_box(reply(capture, &request)?);
+        Ok(())
+    })
+}
 
 pub fn rows(cache: &Path, import_seconds: f64) -> Result<Vec<String>> {
-    let index = std::fs::read_dir(cache)?.next().ok_or("the cache is empty")??.path();
-    let open = || Capture::open(&index, tracedock_import::index_version());
-    let capture = open()?;
+    let capture = open(cache)?;
     let event = capture.event_ref(&capture.slice(capture.slice_count() / 2)?.ok_or("there is no slice")?);
     let bounds = capture.manifest().bounds.unwrap_or_default();
     let names = |part: i64| {
@@ -34,15 +56,11 @@ pub fn rows(cache: &Path, import_seconds: f64) -> Result<Vec<String>> {
         ("The table by name, for a tenth of the capture", names(10)),
         ("The same for half", names(2)),
     ];
-    let row = |(title, request): (&str, AnyRequest)| {
-        // A worker opens the index again for each request, and so checks what it reads.
-        let query = || {
-            let capture = open()?;
-            black_box((event_near(&capture, &event, 0)?, reply(&capture, &request)?));
+    let timed = |(title, request): (&str, AnyRequest)| {
+        row(title, cache, import_seconds, |capture| {
+            black_box((event_near(capture, &event, 0)?, reply(capture, &request)?));
             Ok(())
-        };
-        let seconds = measure::median(|| measure::work(query))?.seconds;
-        Ok(format!("| {title} | {seconds:.2} s | {:.2} × the import |", seconds / import_seconds))
+        })
     };
-    requests.into_iter().map(row).collect()
+    requests.into_iter().map(timed).collect()
 }

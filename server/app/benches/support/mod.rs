@@ -13,11 +13,14 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn start() -> Result<Self> {
+    pub fn start(options: &[&str]) -> Result<Self> {
         let data = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
         let mut line = String::new();
         let mut serve = Command::new(env!("CARGO_BIN_EXE_tracedock"));
-        serve.args(["serve", "--listen", "127.0.0.1:0", "--log-level", "warn", "--data"]).arg(data.path());
+        serve
+            .args(["serve", "--listen", "127.0.0.1:0", "--log-level", "warn", "--data"])
+            .arg(data.path())
+            .args(options);
         let mut server = Self { base: String::new(), process: serve.stdout(Stdio::piped()).spawn()?, data };
         BufReader::new(server.process.stdout.take().ok_or("no output")?).read_line(&mut line)?;
         server.base = line.split_whitespace().last().ok_or("the server did not start")?.to_owned();

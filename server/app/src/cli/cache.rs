@@ -96,7 +96,9 @@ fn enter(cache: &Path) -> Option<File> {
 }
 
 fn needs_rebuild(error: &anyhow::Error) -> bool {
-    error.chain().any(|cause| matches!(cause.downcast_ref(), Some(IndexError::Damaged(_))))
+    error
+        .chain()
+        .any(|cause| matches!(cause.downcast_ref(), Some(IndexError::Damaged(_) | IndexError::Mismatch(_))))
 }
 
 /// Changes whenever a file does. `None` for what cannot be read twice.

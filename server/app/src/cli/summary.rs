@@ -31,7 +31,7 @@ impl Summary {
             let sql = Sql::new(opened.capture.clone(), self.limits.get())?;
             let report = crate::worker::check(&sql, &default_packs(), opened.input, opened.scratch)?;
             let panel = async |request| insight::reply(&opened.capture, &request).map_err(cause);
-            runtime.block_on(gather(opened.input.name, &report, &outline(&opened.capture), panel))
+            runtime.block_on(gather(opened.input.name, &report, &outline(&opened.capture)?, panel))
         })?;
         let document = summary.render(self.format)?;
         Ok(match self.format {

@@ -27,7 +27,7 @@ pub async fn summary(
 ) -> Result {
     let report = library.report(&id, None).await?;
     let name = library.capture(&id).await?.name;
-    let outline = library.read_index(&id, |index| Ok(index.outline().clone())).await?;
+    let outline = library.read_index(&id, |index| Ok(index.outline()?.clone())).await?;
     let panel = async |panel| library.panel(&id.requester, &id, panel).await;
     let mut summary = gather(&name, &report, &outline, panel).await?;
     summary.url = Some(format!("{}/c/{}", base_url(&request), id.shown));

@@ -19,7 +19,7 @@ use tracedock_shared::timeline::LaneId;
 use tracedock_shared::{EventRef, Timestamp};
 
 pub async fn outline(library: Data<Library>, id: Target) -> Result {
-    Ok(HttpResponse::Ok().json(library.read_index(&id, |index| Ok(index.outline().clone())).await?))
+    Ok(HttpResponse::Ok().json(library.read_index(&id, |index| Ok(index.outline()?.clone())).await?))
 }
 
 /// The tiles `first..first + count` of each lane.

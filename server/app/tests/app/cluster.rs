@@ -7,6 +7,9 @@ use crate::server::{Server, until};
 use crate::storage::Storage;
 use crate::team::{Team, share, token};
 use serde_json::json;
+use std::os::unix::fs::MetadataExt;
+use tracedock_shared::request::{AnyRequest, IdleRequest, SearchRequest};
+use tracedock_shared::tile::TileBatch;
 use tracedock_testkit::{LargeTrace, adreno};
 
 on_each_set_up!(
@@ -141,4 +144,44 @@ fn a_second_server_that_cannot_see_the_store_refuses_to_start(storage: Storage) 
     let store = first.data().join("store").display().to_string();
     let second = Server::start(&["--database", &database, "--store", &store]);
     assert_eq!(second.listed("/captures", "name"), "a");
+}
+
+#[test]
+#[ignore = "needs the PostgreSQL and S3 that scripts/test starts"]
+fn a_view_fetches_what_it_shows_and_a_query_the_whole_index() {
+    let storage = Storage::shared();
+    let importer = Server::on(&storage, &[]);
+    let mut bytes = Vec::new();
+    let totals = LargeTrace::of(2_000_000).write(&mut bytes).unwrap();
+    let path = importer.upload("name=large", bytes);
+    let view = |server: &Server| {
+        let outline = server.send("GET", &format!("{path}/outline"), json!({}));
+        let lane = &outline["groups"][0]["tracks"][0]["lanes"][0];
+        let build = outline["build"].as_str().unwrap();
+        let tiles = format!("{path}/tiles/{build}?level=16&first=0&count=2&lanes={lane}");
+        let idle =
+            server.send("POST", &format!("{path}/ask"), json!(AnyRequest::Idle(IdleRequest { range: None })));
+        let tiles = server.api("GET", &tiles, "").bytes;
+        assert!(TileBatch::decode(&tiles).unwrap().names.len() > 1);
+        (outline, tiles, idle)
+    };
+    let bytes_on = |server: &Server| -> u64 {
+        server.files_in("indexes").iter().map(|file| file.metadata().unwrap().blocks() * 512).sum()
+    };
+    let reader = Server::on(&storage, &[]);
+
+    assert!(view(&reader) == view(&importer));
+    assert!(bytes_on(&reader) < bytes_on(&importer) / 5, "{} bytes were fetched", bytes_on(&reader));
+
+    // A search reads every lane, and so changes over to the whole index.
+    let search = json!(AnyRequest::Search(SearchRequest { pattern: "work_1".to_owned() }));
+    let found = |server: &Server| server.send("POST", &format!("{path}/ask"), search.clone());
+    assert_eq!(found(&reader), found(&importer));
+    assert_eq!(reader.files_in("indexes").len(), importer.files_in("indexes").len());
+
+    let other = Server::on(&storage, &[]);
+    view(&other);
+    let rows = other.query(&path, "SELECT count(*), sum(dur) FROM slice").json()["rows"].take();
+    assert_eq!(rows, json!([[totals.slices, totals.total_dur]]));
+    assert!(!reader.log().contains("imported") && !other.log().contains("imported"));
 }

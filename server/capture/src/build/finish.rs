@@ -12,6 +12,7 @@ use crate::model::{Content, Nesting, Source, SourceId, Track, TrackId};
 use crate::progress::Progress;
 use crate::read::Capture;
 use crate::strings::StringId;
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use std::fs::File;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -19,7 +20,8 @@ use std::sync::{Mutex, PoisonError};
 use tracedock_shared::{TimeRange, Timestamp};
 use tracedock_store::{Result, SegmentInfo, SegmentWriter, Sorted, TableWriter};
 
-const MAX_THREADS: usize = 8;
+/// Fewer rows are not worth a thread and a segment.
+const MIN_ROWS_PER_THREAD: u64 = 10_000;
 const LINKS_AT_ONCE: usize = 8192;
 
 const UNMATCHED_END: IssueKind = IssueKind::warning("unmatched_end", "Ends with no open slice were ignored");
@@ -191,13 +193,9 @@ fn write_tracks(
         }
         Ok((written, segment.finish()?.1))
     };
-    let threads = std::thread::available_parallelism().map_or(1, |count| count.get().min(MAX_THREADS)) as u32;
-    let results = std::thread::scope(|scope| {
-        let workers: Vec<_> = (1..=threads).map(|number| scope.spawn(move || work(number))).collect();
-        let joined =
-            workers.into_iter().map(|worker| worker.join().unwrap_or_else(|e| std::panic::resume_unwind(e)));
-        joined.collect::<Result<Vec<_>>>()
-    })?;
+    let useful = (plans.iter().map(|plan| plan.rows).sum::<u64>() / MIN_ROWS_PER_THREAD) as usize;
+    let threads = rayon::current_num_threads().min(plans.len()).min(useful).max(1) as u32;
+    let results = (1..threads + 1).into_par_iter().map(work).collect::<Result<Vec<_>>>()?;
     let (written, segments): (Vec<_>, Vec<_>) = results.into_iter().unzip();
     let mut written: Vec<_> = written.into_iter().flatten().collect();
     written.sort_by_key(|(index, _)| *index);

@@ -206,6 +206,21 @@ impl<'a> Nester<'a> {
             let has_name = name == 0 || open.name == 0 || name == open.name;
             open.dur == PENDING && has_name && (category == 0 || category == open.category)
         };
+        // A thread of begins and ends, as in `layer_for`.
+        if let [only] = &mut self.layers[..]
+            && (only.timed, only.scope) == (0, scope)
+            && let Some(top) = only.stack.last().filter(|top| is_match(top))
+        {
+            let (ended, depth) = (Open { dur: ts - top.ts, end_args: args, ..*top }, only.stack.len() - 1);
+            self.last = Some(only.place(self.track, 0, depth));
+            only.stack.truncate(depth);
+            return only.write(ended, 0, &mut self.output);
+        }
+        self.end_innermost(ts, args, scope, is_match);
+    }
+
+    #[inline(never)]
+    fn end_innermost(&mut self, ts: i64, args: i64, scope: i64, is_match: impl Fn(&Open) -> bool + Copy) {
         let mut innermost: Option<(i64, usize, usize)> = None;
         for (index, layer) in self.layers.iter_mut().enumerate().filter(|(_, layer)| layer.scope == scope) {
             layer.close_ended(index, ts, |_| false, &mut self.output);

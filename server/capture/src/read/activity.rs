@@ -10,6 +10,10 @@ use tracedock_store::Result;
 /// What a counter that is not zero adds, where there are no slices to show.
 const COUNTER_WEIGHT: f64 = 0.1;
 
+/// A slice below one part in so many of a bucket counts in the bucket where it starts. Reading how far it reaches
+/// would touch the whole lane, and change less than a pixel.
+const SHORT_PART: i64 = 32;
+
 struct Sums {
     key: TileKey,
     /// `None` where nothing happened, which an instant tells from no time.
@@ -69,13 +73,15 @@ impl Capture {
         if let Some(before) = rows.start.checked_sub(1).map(|row| table.row(row)).transpose()? {
             sums.cover(before[TS] - origin, before[TS] + before[DUR] - origin);
         }
+        let width = 1_i64 << sums.key.level;
         for bucket in buckets {
+            if bucket.summary.longest < width / SHORT_PART {
+                sums.add(bucket.start, bucket.summary.busy as f64 / width as f64);
+                continue;
+            }
             // Only a bucket's last slice can reach beyond it.
             let last = table.row(bucket.rows.end - 1)?;
-            sums.add(
-                bucket.start,
-                (bucket.summary.busy - last[DUR]) as f64 / (1_i64 << sums.key.level) as f64,
-            );
+            sums.add(bucket.start, (bucket.summary.busy - last[DUR]) as f64 / width as f64);
             sums.cover(last[TS] - origin, last[TS] + last[DUR] - origin);
         }
         Ok(())

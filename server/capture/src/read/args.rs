@@ -1,16 +1,16 @@
 //! Reads the arguments of slices: all of them, or one by its key.
 
 use super::capture::Capture;
-use super::json_members::members_towards;
+use super::json_leaves::add_leaves;
 use super::slice::Slice;
-use crate::args::{self, Arg, ArgValue, ArgsId, PackedArgs, PackedValue};
+use crate::args::{Arg, ArgValue, ArgsId, PackedArgs, PackedValue};
 use crate::manifest::slice_column::{ARGS, COUNT};
 use std::borrow::Cow;
 use std::ops::Range;
 use tracedock_store::{Result, Table};
 
 /// Up to so many arguments, comparing each pair of keys is quicker than hashing them.
-const FEW: usize = 8;
+const FEW: usize = 32;
 
 pub enum ArgValueRef<'a> {
     Int(i64),
@@ -49,20 +49,6 @@ impl From<ArgRef<'_>> for Arg {
     }
 }
 
-fn add_json<'a>(key: &'a str, bytes: &'a [u8], wanted: Option<&str>, out: &mut Vec<ArgRef<'a>>) {
-    let path = wanted.and_then(|wanted| wanted[key.len()..].strip_prefix('.'));
-    let whole = || serde_json::from_str(&String::from_utf8_lossy(bytes)).ok();
-    let mut leaves = Vec::new();
-    match path.and_then(|path| members_towards(bytes, path)).or_else(whole) {
-        Some(json) => args::flatten(key.to_owned(), json, &mut leaves),
-        None => leaves
-            .push(Arg { key: key.to_owned(), value: ArgValue::Text(String::from_utf8_lossy(bytes).into()) }),
-    }
-    out.extend(
-        leaves.into_iter().filter(|leaf| wanted.is_none_or(|wanted| leaf.key == wanted)).map(ArgRef::from),
-    );
-}
-
 /// Of two with one key, the later counts: the end's overrides the begin's.
 fn keep_last_of_each_key(args: &mut Vec<ArgRef>) {
     let is_repeated = |index: usize| args[..index].iter().any(|earlier| earlier.key == args[index].key);
@@ -93,7 +79,7 @@ impl Capture {
                 let key = self.name(key)?;
                 let value = match value {
                     PackedValue::Json(bytes) if wanted.is_none_or(|wanted| wanted.starts_with(key)) => {
-                        add_json(key, bytes, wanted, out);
+                        add_leaves(key, bytes, wanted, out);
                         continue;
                     }
                     _ if wanted.is_some_and(|wanted| wanted != key) => continue,

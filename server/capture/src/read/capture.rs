@@ -19,6 +19,8 @@ pub struct Capture {
     segments: Vec<Arc<Segment>>,
     /// The lanes of the `slice` table, in the order of their ids.
     pub(super) slice_lanes: Vec<usize>,
+    /// The id of the first slice of each of those lanes, and then the number of slices.
+    pub(super) first_ids: Vec<u64>,
     /// For a track with markers, the track that repeats them.
     pub(super) ranges: HashMap<TrackId, TrackId>,
 }
@@ -92,17 +94,21 @@ impl Capture {
     }
 
     pub(crate) fn from_manifest(folder: &Path, manifest: Manifest) -> Result<Self> {
-        let open =
-            |(number, info)| Ok(Arc::new(Segment::open(&File::open(segment_path(folder, number))?, info)?));
+        let open = |(number, info)| {
+            Ok(Arc::new(Segment::open(number, &File::open(segment_path(folder, number))?, info)?))
+        };
         let segments = (0..).zip(manifest.segments.iter().cloned()).map(open).collect::<Result<_>>()?;
         let of_slices = manifest.tracks.iter().filter(|track| matches!(track.content, Content::Slices(_)));
-        let slice_lanes = of_slices.flat_map(|track| track.lanes.clone()).collect();
+        let slice_lanes: Vec<_> = of_slices.flat_map(|track| track.lanes.clone()).collect();
+        let ends =
+            slice_lanes.iter().map(|lane| manifest.lanes[*lane].first_id + manifest.lanes[*lane].rows());
+        let first_ids = [0].into_iter().chain(ends).collect();
         let with_original = |id| match manifest.track(id).content {
             Content::Ranges(original) => Some((original, id)),
             _ => None,
         };
         let ranges = manifest.track_ids().filter_map(with_original).collect();
-        Ok(Self { manifest, segments, slice_lanes, ranges })
+        Ok(Self { manifest, segments, slice_lanes, first_ids, ranges })
     }
 
     pub(crate) fn into_manifest(self) -> Manifest {
@@ -157,9 +163,7 @@ impl Capture {
     }
 
     pub fn slice_count(&self) -> u64 {
-        self.slice_lanes
-            .last()
-            .map_or(0, |lane| self.manifest.lanes[*lane].first_id + self.manifest.lanes[*lane].rows())
+        self.first_ids[self.slice_lanes.len()]
     }
 
     pub fn counter(&self, track: TrackId) -> CounterReader {

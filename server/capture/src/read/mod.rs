@@ -4,7 +4,7 @@ mod activity;
 mod args;
 mod capture;
 mod flows;
-mod json_members;
+mod json_leaves;
 mod name_set;
 mod query;
 mod slice;

@@ -1,9 +1,11 @@
 //! Finds slices by their name or by an argument.
 
+use super::args::{ArgRef, ArgValueRef};
 use super::capture::Capture;
+use super::json_leaves::add_leaves;
 use super::name_set::NameSet;
 use super::slices::SliceReader;
-use crate::args::{self, Arg, ArgValue, ArgsId, PackedArgs, PackedValue};
+use crate::args::{ArgsId, PackedArgs, PackedValue};
 use crate::manifest::slice_column::ARGS;
 use crate::model::{Content, TrackId};
 use crate::strings::StringId;
@@ -57,18 +59,14 @@ impl ArgQuery {
     /// Looks at the arguments that `Capture::args` makes of it.
     fn is_in_json(&self, key: &str, text: &str) -> bool {
         let mut leaves = Vec::new();
-        args::flatten(
-            key.to_owned(),
-            serde_json::from_str(text).unwrap_or_else(|_| text.into()),
-            &mut leaves,
-        );
-        leaves.iter().any(|Arg { key, value }| {
+        add_leaves(key, text.as_bytes(), None, &mut leaves);
+        leaves.iter().any(|ArgRef { key, value }| {
             self.test.accepts_key(key)
                 && match value {
-                    ArgValue::Int(value) => self.test.accepts_int(*value),
-                    ArgValue::Real(value) => self.test.accepts_real(*value),
-                    ArgValue::Text(value) => self.test.accepts_text(value),
-                    ArgValue::Null => false,
+                    ArgValueRef::Int(value) => self.test.accepts_int(*value),
+                    ArgValueRef::Real(value) => self.test.accepts_real(*value),
+                    ArgValueRef::Text(value) => self.test.accepts_text(value),
+                    ArgValueRef::Null => false,
                 }
         })
     }

@@ -104,6 +104,17 @@ impl<'a> SliceReader<'a> {
         Ok(())
     }
 
+    /// The lanes and rows of the slices with these ids.
+    pub fn locate_all(&self, mut ids: Range<u64>) -> Vec<(usize, Range<u64>)> {
+        let mut places = Vec::new();
+        while let Some((lane, first)) = self.locate(ids.start).filter(|_| !ids.is_empty()) {
+            let end = self.capture.manifest.lanes[lane].rows().min(first + (ids.end - ids.start));
+            places.push((lane, first..end));
+            ids.start += end - first;
+        }
+        places
+    }
+
     /// As `for_each` for the slices that ended, but only with their name, kind and duration.
     #[inline]
     pub fn for_each_duration(
@@ -201,18 +212,22 @@ impl<'a> SliceReader<'a> {
     }
 
     /// The lane and row of a slice.
+    #[inline]
     pub fn locate(&self, id: u64) -> Option<(usize, u64)> {
-        let (lanes, of_slices) = (&self.capture.manifest.lanes, &self.capture.slice_lanes);
-        let lane = of_slices[of_slices.partition_point(|lane| lanes[*lane].first_id <= id).checked_sub(1)?];
-        Some((lane, id - lanes[lane].first_id)).filter(|(_, row)| *row < lanes[lane].rows())
+        let Capture { slice_lanes, first_ids, .. } = self.capture;
+        let place = first_ids.partition_point(|first| *first <= id).checked_sub(1)?;
+        Some((*slice_lanes.get(place)?, id - first_ids[place]))
     }
 
     pub fn by_id(&mut self, id: u64) -> Result<Option<Slice>> {
         self.locate(id).map(|(lane, row)| self.at(lane, row)).transpose()
     }
 
+    #[inline]
     pub fn parent(&mut self, slice: &Slice) -> Result<Option<Slice>> {
-        slice.parent_id.map_or(Ok(None), |id| self.by_id(id))
+        let Some(id) = slice.parent_id else { return Ok(None) };
+        let lane = slice.lane - 1;
+        self.at(lane, id - self.capture.manifest.lanes[lane].first_id).map(Some)
     }
 
     pub fn first_row_from(&mut self, lane: usize, ts: i64) -> Result<u64> {

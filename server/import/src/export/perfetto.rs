@@ -2,13 +2,14 @@
 //! drops nothing. What a GPU's driver wrote goes back into the driver's packets.
 
 use super::driver_packets::{DriverPackets, is_stage};
-use super::trace_writer::TraceWriter;
-use crate::proto::{DebugAnnotation, GpuCorrelation, SLICE_BEGIN, TrackEvent};
+use super::trace_writer::{TraceWriter, bytes_field, message_field, number_field};
+use crate::proto::{GpuCorrelation, SLICE_BEGIN};
+use prost::encoding::{double, fixed64, message};
 use std::io::Write;
 use std::ops::Range;
 use tracedock_capture::{
-    Arg, ArgValue, Capture, Content, CounterSpec, Flow, FlowKind, FlowReader, Owner, ProcessId, Result,
-    Slice, SliceKind, SliceReader, TrackId,
+    ArgReader, ArgRef, ArgValueRef, Capture, Content, CounterSpec, Flow, FlowKind, FlowReader, Owner,
+    ProcessId, Result, Slice, SliceKind, SliceReader, TrackId,
 };
 use tracedock_shared::timeline::TitleList;
 
@@ -19,6 +20,8 @@ struct Exporter<'a> {
     out: &'a mut dyn Write,
     slices: SliceReader<'a>,
     flows: FlowReader,
+    arg_reader: ArgReader,
+    args: Vec<ArgRef<'a>>,
     driver: DriverPackets,
     has_stages: bool,
     /// Perfetto has no negative times.
@@ -45,6 +48,8 @@ pub fn write_perfetto(capture: &Capture, titles: &TitleList, out: &mut dyn Write
         out,
         slices: capture.slices(),
         flows: capture.flows(),
+        arg_reader: ArgReader::default(),
+        args: Vec::new(),
         driver: DriverPackets::new(manifest),
         has_stages: manifest.lanes.iter().any(|lane| lane.kinds.contains(SliceKind::RenderStage)),
         shift,
@@ -151,20 +156,20 @@ impl Exporter<'_> {
             self.trace.track(track, self.parent_of(id), &self.titles.tracks[id.index()]);
         }
         let is_sched = matches!(stored.content, Content::Sched { .. });
-        let (mut next_rows, mut open) = (vec![0; lanes.len()], Vec::<Slice>::new());
+        let mut open = Vec::<Slice>::new();
+        let mut next_of_lanes = lanes.map(|lane| self.slice_at(lane, 0)).collect::<Result<Vec<_>>>()?;
         loop {
-            let (depth, lane) = (open.len(), lanes.start + open.len());
-            let has_more = depth < lanes.len() && next_rows[depth] < manifest.lanes[lane].rows();
-            let next = has_more.then(|| self.slices.at(lane, next_rows[depth])).transpose()?;
-            if let Some(child) = next.filter(|next| next.parent_id == open.last().map(|parent| parent.id)) {
-                next_rows[depth] += 1;
+            let parent_id = open.last().map(|parent| parent.id);
+            if let Some(next) = next_of_lanes.get_mut(open.len())
+                && let Some(child) = next.take_if(|next| next.parent_id == parent_id)
+            {
+                *next = self.slice_at(child.lane, child.id + 1 - manifest.lanes[child.lane].first_id)?;
                 let ts = self.time(child.ts);
                 if is_stage(self.capture, &child) {
                     let awaited = self.links(&child)?.awaited_ids;
                     self.driver.stage(self.capture, &child, ts, awaited, &mut self.trace)?;
                 } else {
-                    let event = self.event(&child, is_sched)?;
-                    self.trace.event(track, ts, SLICE_BEGIN, event);
+                    self.begin(track, &child, is_sched)?;
                     open.push(child);
                 }
             } else if let Some(slice) = open.pop() {
@@ -176,12 +181,32 @@ impl Exporter<'_> {
         }
     }
 
-    fn event(&mut self, slice: &Slice, is_sched: bool) -> Result<TrackEvent> {
-        let name = slice.name.map(|name| self.capture.string(name).map(Into::into)).transpose()?;
-        if is_sched {
-            return Ok(TrackEvent { name, ..Default::default() });
+    /// `None` past the lane's end.
+    #[inline]
+    fn slice_at(&mut self, lane: usize, row: u64) -> Result<Option<Slice>> {
+        if row < self.capture.manifest().lanes[lane].rows() {
+            self.slices.at(lane, row).map(Some)
+        } else {
+            Ok(None)
         }
-        let mut args = self.capture.args(slice)?;
+    }
+
+    fn begin(&mut self, track: u64, slice: &Slice, is_sched: bool) -> Result<()> {
+        let (capture, ts) = (self.capture, self.time(slice.ts));
+        let name = slice.name.map(|name| capture.string(name)).transpose()?;
+        let write_name = |event: &mut Vec<u8>| {
+            if let Some(name) = name {
+                bytes_field(23, name.as_bytes(), event);
+            }
+        };
+        if is_sched {
+            self.trace.event_with(track, ts, SLICE_BEGIN, write_name);
+            return Ok(());
+        }
+        self.args.clear();
+        if slice.has_args() {
+            self.arg_reader.read(capture, slice.id, None, &mut self.args)?;
+        }
         // rocprofv3's categories say the kind, to Perfetto's users and to a later import.
         let category = match slice.kind {
             SliceKind::Api => Some("hip_api"),
@@ -190,21 +215,25 @@ impl Exporter<'_> {
             SliceKind::Marker => Some("marker_api"),
             SliceKind::RenderStage | SliceKind::Other => None,
         };
-        let own_category = slice.category.map(|category| self.capture.string(category)).transpose()?;
+        let own_category = slice.category.map(|category| capture.string(category)).transpose()?;
         if let Some(own) = own_category.filter(|own| category.is_some_and(|kind| kind != *own)) {
-            args.push(Arg { key: "category".to_owned(), value: ArgValue::Text(own.to_owned()) });
+            self.args.push(ArgRef { key: "category".into(), value: ArgValueRef::Text(own.into()) });
         }
-        let links = self.links(slice)?;
-        let correlation =
-            GpuCorrelation { submitted_ids: links.submitted_ids, awaited_ids: links.awaited_ids };
-        Ok(TrackEvent {
-            name,
-            categories: category.or(own_category).into_iter().map(Into::into).collect(),
-            annotations: args.into_iter().map(annotation).collect(),
-            flow_ids: links.flow_ids,
-            gpu_correlation: if correlation == GpuCorrelation::default() { None } else { Some(correlation) },
-            ..Default::default()
-        })
+        let Links { flow_ids, submitted_ids, awaited_ids } = self.links(slice)?;
+        self.trace.event_with(track, ts, SLICE_BEGIN, |event| {
+            for arg in &self.args {
+                message_field(4, event, |annotation| write_annotation(arg, annotation));
+            }
+            if let Some(category) = category.or(own_category) {
+                bytes_field(22, category.as_bytes(), event);
+            }
+            write_name(event);
+            fixed64::encode_repeated(47, &flow_ids, event);
+            if !submitted_ids.is_empty() || !awaited_ids.is_empty() {
+                message::encode(3000, &GpuCorrelation { submitted_ids, awaited_ids }, event);
+            }
+        });
+        Ok(())
     }
 
     fn is_stage(&mut self, id: u64) -> Result<bool> {
@@ -213,6 +242,9 @@ impl Exporter<'_> {
 
     fn links(&mut self, slice: &Slice) -> Result<Links> {
         let mut links = Links::default();
+        if self.capture.flow_count() == 0 {
+            return Ok(links);
+        }
         for id in self.flows.leaving(slice.id)? {
             let Flow { slice_in: target, kind, .. } = self.flows.by_id(id)?;
             if kind == FlowKind::Submission {
@@ -242,12 +274,14 @@ struct Links {
     awaited_ids: Vec<u64>,
 }
 
-fn annotation(arg: Arg) -> DebugAnnotation {
-    let name = arg.key.strip_prefix("debug.").or(arg.key.strip_prefix("args.")).unwrap_or(&arg.key);
-    let named = DebugAnnotation { name: Some(name.into()), ..Default::default() };
-    match arg.value {
-        ArgValue::Int(value) => DebugAnnotation { int_value: Some(value), ..named },
-        ArgValue::Real(value) => DebugAnnotation { double_value: Some(value), ..named },
-        value => DebugAnnotation { string_value: Some(value.to_string().into()), ..named },
+/// The fields of a `DebugAnnotation`.
+fn write_annotation(arg: &ArgRef, out: &mut Vec<u8>) {
+    match &arg.value {
+        ArgValueRef::Int(value) => number_field(4, value.cast_unsigned(), out),
+        ArgValueRef::Real(value) => double::encode(5, value, out),
+        ArgValueRef::Text(value) => bytes_field(6, value.as_bytes(), out),
+        ArgValueRef::Null => bytes_field(6, b"null", out),
     }
+    let name = arg.key.strip_prefix("debug.").or(arg.key.strip_prefix("args.")).unwrap_or(&arg.key);
+    bytes_field(10, name.as_bytes(), out);
 }

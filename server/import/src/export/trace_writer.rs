@@ -3,6 +3,47 @@ use crate::proto::{
     TrackDescriptor, TrackEvent,
 };
 use prost::Message;
+use prost::encoding::{WireType, double};
+use tracedock_shared::varint;
+
+const SEQUENCE: u32 = 1;
+
+#[inline(always)]
+fn key(number: u32, wire_type: WireType, out: &mut Vec<u8>) {
+    varint::write(out, u64::from(number) << 3 | wire_type as u64);
+}
+
+#[inline(always)]
+pub fn number_field(number: u32, value: u64, out: &mut Vec<u8>) {
+    key(number, WireType::Varint, out);
+    varint::write(out, value);
+}
+
+/// Writes a string, or a message that is already encoded.
+#[inline]
+pub fn bytes_field(number: u32, bytes: &[u8], out: &mut Vec<u8>) {
+    key(number, WireType::LengthDelimited, out);
+    varint::write_bytes(out, bytes);
+}
+
+/// Writes a message in place. Most are short enough for a length of one byte.
+#[inline]
+pub fn message_field(number: u32, out: &mut Vec<u8>, write_fields: impl FnOnce(&mut Vec<u8>)) {
+    key(number, WireType::LengthDelimited, out);
+    out.push(0);
+    let start = out.len();
+    write_fields(out);
+    match out.len() - start {
+        length @ ..0x80 => out[start - 1] = length as u8,
+        length => {
+            let end = out.len();
+            varint::write(out, length as u64 >> 7);
+            let added = out.len() - end;
+            out[start..].rotate_right(added);
+            out[start - 1] = length as u8 | 0x80;
+        }
+    }
+}
 
 /// Frames Perfetto packets, all on one sequence unless they name their own.
 #[derive(Default)]
@@ -25,7 +66,7 @@ impl TraceWriter {
     }
 
     pub fn untimed(&mut self, packet: TracePacket) {
-        let packet = TracePacket { sequence_id: packet.sequence_id.or(Some(1)), ..packet };
+        let packet = TracePacket { sequence_id: packet.sequence_id.or(Some(SEQUENCE)), ..packet };
         self.bytes.push(0x0a);
         self.bytes.extend(packet.encode_length_delimited_to_vec());
     }
@@ -67,8 +108,27 @@ impl TraceWriter {
     }
 
     pub fn event(&mut self, track: u64, ts: u64, event_type: i32, event: TrackEvent) {
-        let track_event = Some(TrackEvent { track_uuid: Some(track), event_type: Some(event_type), ..event });
-        self.packet(ts, TracePacket { track_event, ..Default::default() });
+        self.event_with(track, ts, event_type, |out| event.encode_raw(out));
+    }
+
+    /// `write_fields` adds those of `TrackEvent`. An export has millions, and a `TracePacket` is large and allocates.
+    #[inline]
+    pub fn event_with(
+        &mut self,
+        track: u64,
+        ts: u64,
+        event_type: i32,
+        write_fields: impl FnOnce(&mut Vec<u8>),
+    ) {
+        message_field(1, &mut self.bytes, |packet| {
+            number_field(8, ts, packet);
+            number_field(10, SEQUENCE.into(), packet);
+            message_field(11, packet, |event| {
+                number_field(9, event_type as u64, event);
+                number_field(11, track, event);
+                write_fields(event);
+            });
+        });
     }
 
     pub fn begin(&mut self, track: u64, ts: u64, name: &str, category: &str) {
@@ -82,7 +142,7 @@ impl TraceWriter {
     }
 
     pub fn end(&mut self, track: u64, ts: u64) {
-        self.event(track, ts, SLICE_END, TrackEvent::default());
+        self.event_with(track, ts, SLICE_END, |_| {});
     }
 
     pub fn slice(&mut self, track: u64, start: u64, end: u64, name: &str, category: &str) {
@@ -91,11 +151,6 @@ impl TraceWriter {
     }
 
     pub fn counter(&mut self, track: u64, ts: u64, value: f64) {
-        self.event(
-            track,
-            ts,
-            COUNTER,
-            TrackEvent { double_counter_value: Some(value), ..Default::default() },
-        );
+        self.event_with(track, ts, COUNTER, |event| double::encode(44, &value, event));
     }
 }

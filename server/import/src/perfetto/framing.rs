@@ -159,7 +159,7 @@ impl Parser<'_> {
         block: &'a [u8],
         start: u64,
         depth: usize,
-        meanwhile: impl FnOnce(),
+        meanwhile: impl FnOnce() + Send,
     ) -> &'a [u8] {
         let (Some(size), mut rest) = (self.chunk_sizes.piece_of(block).filter(|_| depth == 0), block) else {
             return block;

@@ -254,7 +254,7 @@ impl Parser<'_> {
 
     #[inline(never)]
     fn compressed(&mut self, kind: u32, bytes: &[u8], depth: usize) {
-        let decoder: std::io::Result<Box<dyn Read>> = match (kind, bytes) {
+        let decoder: std::io::Result<Box<dyn Read + Send>> = match (kind, bytes) {
             _ if depth >= MAX_COMPRESSION_DEPTH => return self.builder.issue(MALFORMED),
             (133, _) => zstd::Decoder::with_buffer(bytes).map(|decoder| Box::new(decoder) as _),
             (_, [0x1f, 0x8b, ..]) => Ok(Box::new(flate2::bufread::GzDecoder::new(bytes))),

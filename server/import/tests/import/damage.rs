@@ -118,7 +118,7 @@ proptest! {
         changes.into_iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = byte);
         match indexed(bytes) {
             Ok(capture) => {
-                let count = tracedock_analysis::timeline::outline(&capture).slice_count.to_string();
+                let count = tracedock_analysis::timeline::outline(&capture).unwrap().slice_count.to_string();
                 prop_assert_eq!(Imported::from(capture).rows("SELECT count(ts + dur) FROM slice"), [count]);
             }
             Err(error) => prop_assert!(error.to_string().starts_with("upload "), "{error}"),

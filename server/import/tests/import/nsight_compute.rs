@@ -69,7 +69,7 @@ fn joined_tables_keep_their_launches_apart() {
 #[test]
 fn a_launch_has_its_advice_and_its_duration_comes_first() {
     let capture = indexed(stdout()).unwrap();
-    let first = &outline(&capture).measured[0];
+    let first = &outline(&capture).unwrap().measured[0];
     let launch = |sample| {
         let at = EventRef { track: first.key.clone(), lane: 0, ts: Timestamp(sample) };
         event_near(&capture, &at, 0).unwrap().unwrap()
@@ -120,7 +120,7 @@ fn output_without_a_table_says_why() {
 #[test]
 fn a_table_keeps_the_keys_that_it_had_as_a_counter_table() {
     let keys = |bytes: &[u8]| -> Vec<_> {
-        outline(&indexed(bytes).unwrap()).measured.into_iter().map(|track| track.key).collect()
+        outline(&indexed(bytes).unwrap()).unwrap().measured.into_iter().map(|track| track.key).collect()
     };
     let page = raw_page();
     assert_eq!(keys(&tar(&[("a.csv", page.as_bytes()), ("notes.txt", b"hello")])), keys(page.as_bytes()));

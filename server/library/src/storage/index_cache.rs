@@ -29,7 +29,8 @@ pub struct CachedFile {
 fn files_in(folder: &Path) -> Vec<CachedFile> {
     let inside = walkdir::WalkDir::new(folder).into_iter().flatten();
     let files = inside.filter_map(|file| file.metadata().ok()).filter(std::fs::Metadata::is_file);
-    files.map(|file| CachedFile { inode: file.ino(), bytes: file.len() }).collect()
+    // The holes of a partial index take no room.
+    files.map(|file| CachedFile { inode: file.ino(), bytes: file.len().min(file.blocks() * 512) }).collect()
 }
 
 /// All that is cached for one capture.

@@ -202,6 +202,16 @@ impl Store {
         Ok(self.objects.get(&key.into()).await?.into_stream())
     }
 
+    pub async fn read_range(&self, key: &str, range: std::ops::Range<u64>) -> Result<Bytes> {
+        Ok(self.objects.get_range(&key.into(), range).await?)
+    }
+
+    /// The name and the size of each.
+    pub async fn files_under(&self, prefix: &str) -> Result<Vec<(String, u64)>> {
+        let found = self.objects.list_with_delimiter(Some(&prefix.into())).await?.objects;
+        Ok(found.iter().filter_map(|file| Some((file.location.filename()?.to_owned(), file.size))).collect())
+    }
+
     /// Into a temporary file in `folder`.
     pub async fn download(&self, key: &str, folder: &Path) -> Result<TempPath> {
         let mut bytes = self.read(key).await?;
@@ -243,11 +253,15 @@ impl Store {
         }
     }
 
-    /// All that is under `prefix`, but for `spared`.
+    /// All that is under `prefix`, but for what is under `spared`.
     pub async fn delete_under(&self, prefix: &str, spared: Option<&str>) -> Result<()> {
         let found: Vec<_> = self.objects.list(Some(&prefix.into())).try_collect().await?;
-        for file in found.iter().filter(|file| Some(&file.location) != spared.map(Key::from).as_ref()) {
+        let is_spared = |key: &Key| spared.is_some_and(|spared| key.prefix_matches(&spared.into()));
+        for file in found.iter().filter(|file| !is_spared(&file.location)) {
             self.delete(file.location.as_ref()).await?;
+            if let Some(folder) = self.local_path(file.location.as_ref()).as_deref().and_then(Path::parent) {
+                let _ = std::fs::remove_dir(folder);
+            }
         }
         self.local_path(prefix).map(std::fs::remove_dir);
         Ok(())

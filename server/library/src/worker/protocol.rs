@@ -6,7 +6,7 @@ use tracedock_analysis::compare::{StepChoice, Trust};
 use tracedock_analysis::insight::InsightError;
 use tracedock_analysis::rules::{CheckError, PackError, Selection};
 use tracedock_analysis::{Limits, SqlError};
-use tracedock_capture::IndexError;
+use tracedock_capture::{ChunkPlace, IndexError};
 use tracedock_shared::api::Highlights;
 use tracedock_shared::compare::MetricValue;
 use tracedock_shared::query::QueryRequest;
@@ -75,8 +75,9 @@ pub enum Failure {
     Refused(String),
     #[error("line {line}: {message}")]
     Pack { line: usize, message: String },
+    /// With the chunk that failed its check, if that is the cause.
     #[error("the index must be rebuilt")]
-    StaleIndex,
+    StaleIndex(Option<ChunkPlace>),
     #[error("The server's disk is too full for the index of {0}. It is imported once there is room.")]
     DiskFull(String),
     /// It could not be started, or something outside told it to stop. Neither is the fault of the work.
@@ -93,7 +94,11 @@ pub enum Failure {
 
 impl From<IndexError> for Failure {
     fn from(error: IndexError) -> Self {
-        if error.needs_rebuild() { Self::StaleIndex } else { Self::Internal(error.to_string()) }
+        match error {
+            IndexError::Mismatch(chunk) => Self::StaleIndex(Some(chunk)),
+            _ if error.needs_rebuild() => Self::StaleIndex(None),
+            _ => Self::Internal(error.to_string()),
+        }
     }
 }
 
