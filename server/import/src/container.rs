@@ -144,7 +144,7 @@ impl Walker<'_> {
         progress.bytes.expect(size);
         self.budget.add_upload_bytes(size);
         let ahead = (rayon::current_num_threads() - 1).min(MAX_EARLY_STARTS);
-        let mut starts = files.iter().map(|file| if ahead > 0 { early_start(file, progress) } else { None });
+        let mut starts = files.iter().map(|file| early_start(file, progress));
         let mut started: VecDeque<_> = starts.by_ref().take(ahead).collect();
         for file in &files {
             started.extend(starts.next());

@@ -33,11 +33,21 @@ impl<R: BufRead> Read for GzipMembers<R> {
     }
 }
 
-/// Gives the same bytes and the same error as `rest` alone would have.
+/// Gives the head, then the error that ended it, if any, and then the rest.
 struct Unpacked {
     head: Cursor<Vec<u8>>,
     error: Option<io::Error>,
     rest: Box<dyn Read + Send>,
+    has_begun: bool,
+}
+
+impl Unpacked {
+    fn begin(&mut self) {
+        if !std::mem::replace(&mut self.has_begun, true) {
+            self.head.get_mut().reserve(HEAD_BYTES as usize);
+            self.error = self.rest.by_ref().take(HEAD_BYTES).read_to_end(self.head.get_mut()).err();
+        }
+    }
 }
 
 impl Read for Unpacked {
@@ -55,20 +65,27 @@ pub struct EarlyStart(Arc<Mutex<Option<Unpacked>>>);
 impl EarlyStart {
     pub fn of(packed: impl BufRead + Send + 'static) -> Self {
         let rest = Box::new(GzipMembers::new(packed));
-        let file = Arc::new(Mutex::new(Some(Unpacked { head: Cursor::default(), error: None, rest })));
+        let file = Arc::new(Mutex::new(Some(Unpacked {
+            head: Cursor::default(),
+            error: None,
+            rest,
+            has_begun: false,
+        })));
         let waiting = Arc::downgrade(&file);
         rayon::spawn(move || {
             if let Some(file) = waiting.upgrade()
                 && let Some(file) = &mut *file.lock().unwrap_or_else(PoisonError::into_inner)
             {
-                file.head.get_mut().reserve(HEAD_BYTES as usize);
-                file.error = file.rest.by_ref().take(HEAD_BYTES).read_to_end(file.head.get_mut()).err();
+                file.begin();
             }
         });
         Self(file)
     }
 
     pub fn into_reader(self) -> Option<impl Read + Send> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
+        let mut file = self.0.lock().unwrap_or_else(PoisonError::into_inner).take()?;
+        // How much is saved of a damaged stream depends on the sizes of the reads, which must not depend on the pool.
+        file.begin();
+        Some(file)
     }
 }

@@ -48,7 +48,7 @@ pub enum Error {
     Worker(#[from] Failure),
     #[error("the database failed: {0}")]
     Database(#[from] sqlx::Error),
-    #[error("the store of originals failed: {0}")]
+    #[error("the store failed: {0}")]
     Store(#[from] object_store::Error),
     #[error("the data folder cannot be used: {0}")]
     Io(#[from] std::io::Error),

@@ -59,7 +59,7 @@ impl Library {
                 if let Some(answer) = self.work_on_pieces(id, &build, &work).await? {
                     return Ok(answer);
                 }
-                self.fetch_build(id, &build).await?;
+                self.fetch_index(id).await?;
             }
             work(self.indexes.path(id)).await
         })

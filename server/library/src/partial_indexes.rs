@@ -3,7 +3,6 @@
 
 use crate::error::{Error, Result};
 use crate::library::Library;
-use crate::shared_indexes::stale_if_missing;
 use crate::worker::Failure;
 use std::fs::File;
 use std::io;
@@ -86,14 +85,15 @@ impl Library {
         Ok(true)
     }
 
-    /// Returns false if the folder has gone.
+    /// Returns false if the folder has gone or the store refuses. The whole download then tells damage from an outage.
     async fn fetch_piece(&self, prefix: &str, folder: &Path, hole: ChunkPlace) -> Result<bool> {
         let name = segment_name(hole.segment);
         let Ok(segment) = File::options().write(true).open(folder.join(&name)) else { return Ok(false) };
         let start = hole.offset - hole.offset % PIECE_BYTES;
         let end = segment.metadata()?.len().min(start + PIECE_BYTES);
-        let bytes =
-            self.store.read_range(&format!("{prefix}/{name}"), start..end).await.map_err(stale_if_missing)?;
+        let Ok(bytes) = self.store.read_range(&format!("{prefix}/{name}"), start..end).await else {
+            return Ok(false);
+        };
         let write = move || segment.write_all_at(&bytes, start).and_then(|()| keep_time(&segment));
         tokio::task::spawn_blocking(write).await.map_err(io::Error::other)??;
         Ok(true)

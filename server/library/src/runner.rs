@@ -139,7 +139,10 @@ impl Library {
     }
 
     async fn build_index(&self, job: &Job, capture: &Capture, progress: &AtomicU8) -> Result<()> {
+        // A fetch that is under way must not put the old index back.
+        let lock = self.lock_index(&capture.id).await;
         self.indexes.remove(&capture.id).await;
+        drop(lock);
         // Another project's index must not save the import, since the speed would tell that it has these bytes.
         if !self.share_index(capture, Reach::OwnProject).await? {
             self.set_status(job, CaptureStatus::Importing, capture.format.as_deref()).await?;

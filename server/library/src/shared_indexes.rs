@@ -6,13 +6,14 @@ use crate::library::Library;
 use crate::partial_indexes::PARTIAL_PREFIX;
 use crate::worker::Failure;
 use std::path::Path;
+use tokio::sync::MutexGuard;
 
 pub fn prefix_of(id: &str) -> String {
     format!("indexes/{id}")
 }
 
 /// An index that has gone from the store is built again.
-pub fn stale_if_missing(error: Error) -> Error {
+fn stale_if_missing(error: Error) -> Error {
     match error {
         Error::Store(object_store::Error::NotFound { .. }) => Failure::StaleIndex(None).into(),
         other => other,
@@ -51,10 +52,6 @@ impl Library {
         Ok(())
     }
 
-    async fn has_build(&self, id: &str, build: &str) -> bool {
-        self.local_build(id).await.is_ok_and(|own| own == build)
-    }
-
     /// The published build, unless this server has it. If there is none, the index must be rebuilt.
     pub(crate) async fn missing_build(&self, id: &str) -> Result<Option<String>> {
         if !self.is_store_shared {
@@ -63,36 +60,38 @@ impl Library {
         let find = sqlx::query_scalar("SELECT index_build FROM capture WHERE id = $1").bind(id);
         let published: Option<Option<String>> = find.fetch_optional(&self.database).await?;
         let build = published.flatten().ok_or(Failure::StaleIndex(None))?;
-        Ok(if self.has_build(id, &build).await { None } else { Some(build) })
+        Ok(if self.local_build(id).await.is_ok_and(|own| own == build) { None } else { Some(build) })
+    }
+
+    /// Held while a fetched index is put in place, and while a rebuild clears that place.
+    pub(crate) async fn lock_index(&self, id: &str) -> MutexGuard<'_, ()> {
+        self.fetching[xxhash_rust::xxh3::xxh3_64(id.as_bytes()) as usize % self.fetching.len()].lock().await
     }
 
     /// Makes the local index the published one.
     pub(crate) async fn fetch_index(&self, id: &str) -> Result<()> {
-        match self.missing_build(id).await? {
-            Some(build) => self.fetch_build(id, &build).await,
-            None => Ok(()),
-        }
-    }
-
-    pub(crate) async fn fetch_build(&self, id: &str, build: &str) -> Result<()> {
-        // A viewer's first requests all come at once.
-        let _permit = self.fetching[xxhash_rust::xxh3::xxh3_64(id.as_bytes()) as usize % self.fetching.len()]
-            .lock()
-            .await;
-        if self.has_build(id, build).await {
+        if self.missing_build(id).await?.is_none() {
             return Ok(());
         }
-        let prefix = self.prefix_of_build(id, build);
-        let fetched = tempfile::tempdir_in(&self.scratch)?;
-        for (name, _) in self.store.files_under(&prefix).await? {
-            self.fetch_file(&prefix, &name, fetched.path()).await?;
+        // A viewer's first requests all come at once.
+        let _lock = self.lock_index(id).await;
+        while let Some(build) = self.missing_build(id).await? {
+            let prefix = self.prefix_of_build(id, &build);
+            let fetched = tempfile::tempdir_in(&self.scratch)?;
+            for (name, _) in self.store.files_under(&prefix).await? {
+                self.fetch_file(&prefix, &name, fetched.path()).await?;
+            }
+            // A rebuild may have begun meanwhile.
+            if self.missing_build(id).await?.as_ref() == Some(&build) {
+                let destination = self.indexes.path(id);
+                self.indexes.remove_at(destination.clone()).await;
+                self.indexes.touch(id)?;
+                std::fs::rename(fetched.keep(), destination)?;
+                self.indexes.remove_at(self.indexes.part(id, &format!("{PARTIAL_PREFIX}{build}"))).await;
+                return self.count_cached(id).await;
+            }
         }
-        let destination = self.indexes.path(id);
-        self.indexes.remove_at(destination.clone()).await;
-        self.indexes.touch(id)?;
-        std::fs::rename(fetched.keep(), destination)?;
-        self.indexes.remove_at(self.indexes.part(id, &format!("{PARTIAL_PREFIX}{build}"))).await;
-        self.count_cached(id).await
+        Ok(())
     }
 
     pub(crate) async fn fetch_file(&self, prefix: &str, name: &str, folder: &Path) -> Result<()> {

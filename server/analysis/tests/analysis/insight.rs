@@ -9,7 +9,7 @@ use tracedock_shared::report::Evidence;
 use tracedock_shared::timeline::Relation;
 use tracedock_shared::view::ViewState;
 use tracedock_shared::{EventRef, TimeRange};
-use tracedock_testkit::{indexed, training};
+use tracedock_testkit::{LargeTrace, indexed, training};
 
 fn us(start: i64, end: i64) -> Option<TimeRange> {
     Some(TimeRange::new(start * 1000, end * 1000))
@@ -348,4 +348,22 @@ fn a_flame_graph_of_very_many_paths_has_the_largest_with_their_exact_times() {
         let inner: i64 = tree.labels[leaf.label].text.trim_start_matches("inner ").parse().unwrap();
         assert_eq!((inner >= 288, leaf.count, leaf.host), (true, 2, 2 * (inner + 1)));
     }
+}
+
+#[test]
+fn the_table_by_name_is_the_same_on_any_number_of_cores() {
+    let mut bytes = Vec::new();
+    LargeTrace { threads: 2, names: 12, ..LargeTrace::of(40_000) }.write(&mut bytes).unwrap();
+    let capture = indexed(bytes).unwrap();
+    let bounds = capture.manifest().bounds.unwrap();
+    let range = Some(TimeRange::new(bounds.start.0 + 1000, bounds.end.0 - bounds.duration_ns() / 9));
+    let on_cores = |cores| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(cores).build().unwrap();
+        pool.install(|| {
+            insight::name_table(&capture, &Scope { range, tracks: Vec::new() }, None, &all(), 99).unwrap()
+        })
+    };
+    let on_one = on_cores(1);
+    assert!(on_one.rows.iter().map(|row| row.count).sum::<u64>() > 30_000);
+    assert_eq!(on_cores(7), on_one);
 }

@@ -8,7 +8,8 @@ use crate::storage::Storage;
 use crate::team::{Team, share, token};
 use serde_json::json;
 use std::os::unix::fs::MetadataExt;
-use tracedock_shared::request::{AnyRequest, IdleRequest, SearchRequest};
+use tracedock_shared::insight::Scope;
+use tracedock_shared::request::{AnyRequest, IdleRequest, NamesRequest, SearchRequest};
 use tracedock_shared::tile::TileBatch;
 use tracedock_testkit::{LargeTrace, adreno};
 
@@ -166,7 +167,8 @@ fn a_view_fetches_what_it_shows_and_a_query_the_whole_index() {
         (outline, tiles, idle)
     };
     let bytes_on = |server: &Server| -> u64 {
-        server.files_in("indexes").iter().map(|file| file.metadata().unwrap().blocks() * 512).sum()
+        let of_index = server.files_in("indexes").into_iter().filter(|file| !file.ends_with("original"));
+        of_index.map(|file| file.metadata().unwrap().blocks() * 512).sum()
     };
     let reader = Server::on(&storage, &[]);
 
@@ -177,11 +179,49 @@ fn a_view_fetches_what_it_shows_and_a_query_the_whole_index() {
     let search = json!(AnyRequest::Search(SearchRequest { pattern: "work_1".to_owned() }));
     let found = |server: &Server| server.send("POST", &format!("{path}/ask"), search.clone());
     assert_eq!(found(&reader), found(&importer));
-    assert_eq!(reader.files_in("indexes").len(), importer.files_in("indexes").len());
+    assert!(reader.files_in("indexes").iter().all(|file| file.parent().unwrap().ends_with("index")));
 
     let other = Server::on(&storage, &[]);
     view(&other);
     let rows = other.query(&path, "SELECT count(*), sum(dur) FROM slice").json()["rows"].take();
     assert_eq!(rows, json!([[totals.slices, totals.total_dur]]));
     assert!(!reader.log().contains("imported") && !other.log().contains("imported"));
+}
+
+#[test]
+#[ignore = "needs the PostgreSQL that scripts/test starts"]
+fn an_index_that_is_damaged_in_the_store_is_rebuilt_for_readers_that_come_at_once() {
+    let storage = Storage { s3: None, ..Storage::shared() };
+    let store = tempfile::tempdir().unwrap();
+    let start = || Server::on(&storage, &["--store", store.path().to_str().unwrap()]);
+    let importer = start();
+    let mut bytes = Vec::new();
+    // Large enough to be fetched in pieces.
+    LargeTrace::of(1_200_000).write(&mut bytes).unwrap();
+    let path = importer.upload("name=large", bytes);
+    let strings = || {
+        let mut files = walkdir::WalkDir::new(store.path()).into_iter().flatten();
+        files.find(|file| file.file_name() == "segment-0").unwrap().into_path()
+    };
+    let names_at_once = |reader: &Server| {
+        let scope = Scope { range: None, tracks: Vec::new() };
+        let request =
+            json!(AnyRequest::Names(NamesRequest { scope, kind: None, pattern: String::new(), limit: 3 }));
+        let client: &Client = reader;
+        std::thread::scope(|threads| {
+            let ask = || client.send("POST", &format!("{path}/ask"), request.clone());
+            [(); 4].map(|()| threads.spawn(ask)).map(|answer| answer.join().unwrap())
+        })
+    };
+    let expected = names_at_once(&importer);
+
+    std::fs::remove_file(strings()).unwrap();
+    assert_eq!(names_at_once(&start()), expected);
+
+    let reader = start();
+    reader.get(&format!("{path}/outline"));
+    std::fs::write(strings(), "cut short").unwrap();
+    assert_eq!(names_at_once(&reader), expected);
+
+    assert_eq!(importer.get(&format!("{path}?wait=true"))["verdict"], "pass");
 }

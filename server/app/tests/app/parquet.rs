@@ -5,7 +5,7 @@ use crate::folder::Folder;
 use crate::server::Server;
 use crate::storage::{Storage, provided};
 use serde_json::{Value, json};
-use tracedock_testkit::Run;
+use tracedock_testkit::{LargeTrace, Run};
 
 fn duckdb(folder: &Folder) -> impl Fn(&str) -> Value {
     let packages = provided("TRACEDOCK_TEST_DUCKDB");
@@ -42,6 +42,27 @@ fn a_capture_has_the_same_rows_in_parquet() {
         );
     }
     assert_eq!(std::fs::read_dir(folder.0.path().join("out")).unwrap().count(), 10, "nothing but the tables");
+}
+
+#[test]
+#[ignore = "needs the DuckDB that scripts/test installs"]
+fn row_groups_that_are_encoded_side_by_side_hold_each_slice_once_and_in_order() {
+    let mut trace = Vec::new();
+    let totals = LargeTrace::of(260_000).write(&mut trace).unwrap();
+    let folder = Folder::with(&[("run", &trace)]);
+    let duckdb = duckdb(&folder);
+
+    assert_eq!(folder.run(&["export", "run", "--format", "parquet", "--output", "out"]).status, 0);
+
+    let in_order = "SELECT count(*) FROM read_parquet('out/slice/*.parquet', file_row_number = true) WHERE id = file_row_number";
+    assert_eq!(duckdb(in_order), json!([[totals.slices]]));
+    let by_name =
+        |table| format!("SELECT name, sum(dur), sum(id), sum(parent_id) FROM {table} GROUP BY 1 ORDER BY 1");
+    assert_eq!(duckdb(&by_name("'out/slice/*.parquet'")), folder.rows("run", &by_name("slice")));
+    assert_eq!(
+        duckdb("SELECT count(*), sum(slice_id), sum(int_value) FROM 'out/args/*.parquet'"),
+        folder.rows("run", "SELECT count(*), sum(arg_set_id), sum(int_value) FROM args")
+    );
 }
 
 #[test]

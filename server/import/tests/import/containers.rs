@@ -1,6 +1,6 @@
 use crate::{ISSUES, Imported, gzip, import, refusal, tar};
 use std::io::{Cursor, Write};
-use tracedock_testkit::{adreno, indexed_path, nsys_run, rocpd};
+use tracedock_testkit::{adreno, indexed_path, nsys_run, rocpd, write_large_json};
 
 const JSON: &[u8] = br#"[{"ph": "X", "name": "a", "pid": 1, "tid": 1, "ts": 1000000, "dur": 2}]"#;
 const EVERYTHING: &str = "SELECT count(*), total(dur), (SELECT total(value) FROM counter), (SELECT total(value) FROM measurement) FROM slice";
@@ -237,5 +237,37 @@ fn a_link_to_another_member_is_not_read_again_and_one_to_nothing_is_missed() {
     ] {
         assert_eq!(capture.rows("SELECT path FROM source WHERE format IS NOT NULL"), ["ranks/0.json"]);
         assert_eq!(capture.rows(ISSUES), ["duplicate_file|2", "unreadable_file|1"]);
+    }
+}
+
+#[test]
+fn a_folders_files_that_are_unpacked_early_read_as_they_do_from_an_archive() {
+    let trace = |steps| {
+        let mut text = Vec::new();
+        write_large_json(steps, &mut text).unwrap();
+        gzip(&text)
+    };
+    // More than is unpacked before a file's turn.
+    let (long, short) = (trace(9), trace(1));
+    let files: [(_, &[u8]); 6] = [
+        ("a.json.gz", &long),
+        ("b.json.gz", &trace(2)[..short.len()]),
+        ("c.json.gz", &[&short[..], b"garbage at the end"].concat()),
+        ("d.json.gz", JSON),
+        ("e.json.gz", b""),
+        ("f.json.gz", &gzip(&adreno(true))),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (name, bytes) in files {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+    }
+
+    let (from_folder, from_archive) =
+        (Imported::from(indexed_path(folder.path()).unwrap()), import(tar(&files)));
+
+    let issues = "SELECT source_id, code, count, message FROM import_issue ORDER BY 1, 2";
+    assert!(from_folder.rows(issues).iter().any(|issue| issue.starts_with("1|truncated")));
+    for sql in [EVERYTHING, issues, "SELECT path, format, size FROM source"] {
+        assert_eq!(from_folder.rows(sql), from_archive.rows(sql));
     }
 }

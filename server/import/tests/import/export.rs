@@ -75,3 +75,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn arguments_of_any_length_and_type_survive_in_the_files_order() {
+    let texts =
+        [100, 110, 120, 127, 128, 16_370, 16_384, 70_000].map(|length| format!("\"{}\"", "x".repeat(length)));
+    let args = format!(
+        r#"{{"z": -1, "texts": [{}], "a": {{"real": 0.5, "e\u0073caped": "\"", "none": {{}}}}}}"#,
+        texts.join(", ")
+    );
+    let original = import(format!(
+        r#"[{{"ph": "X", "name": "a", "pid": 1, "tid": 1, "ts": 1, "dur": 2, "args": {args}}}]"#
+    ));
+    let values = "SELECT int_value, real_value, length(string_value) FROM args";
+
+    let keys = original.rows("SELECT key FROM args");
+
+    assert_eq!([&keys[0], &keys[8], &keys[10]], ["args.z", "args.texts[7]", "args.a.escaped"]);
+    assert_eq!(original.rows(values)[8..], ["||70000", "|0.5|", "||1"]);
+    assert_eq!(through_perfetto(&original).rows(values), original.rows(values));
+}
