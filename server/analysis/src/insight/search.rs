@@ -1,7 +1,9 @@
 //! Finds slices by name or argument. Matches are ordered by time, then by lane.
 
+use super::shards::{Run, fold};
 use crate::timeline::{Pattern, repeated_tracks, slice_at};
 use std::ops::Range;
+use std::sync::Arc;
 use tracedock_capture::{Capture, Content, Result, Slice, SliceQuery, SliceReader};
 use tracedock_shared::EventRef;
 use tracedock_shared::insight::{Match, Matches};
@@ -13,7 +15,7 @@ type Position = (i64, usize);
 
 struct Search<'a> {
     slices: SliceReader<'a>,
-    query: SliceQuery,
+    query: Arc<SliceQuery>,
     lanes: Vec<usize>,
 }
 
@@ -32,7 +34,7 @@ impl<'a> Search<'a> {
                 lanes.extend(manifest.track(id).lanes.clone());
             }
         }
-        Ok(Self { slices: capture.slices(), query, lanes })
+        Ok(Self { slices: capture.slices(), query: Arc::new(query), lanes })
     }
 
     fn first_in(&mut self, lane: usize, rows: &mut Range<u64>) -> Result<Option<u64>> {
@@ -82,24 +84,35 @@ impl<'a> Search<'a> {
 }
 
 pub fn matches(capture: &Capture, pattern: &Pattern) -> Result<Matches> {
-    let mut search = Search::new(capture, pattern)?;
-    let bounds = capture.manifest().bounds.unwrap_or_default();
-    let mut found = Matches { count: 0, parts: vec![false; PARTS] };
+    let Search { query, lanes, .. } = Search::new(capture, pattern)?;
+    let manifest = capture.manifest();
+    let bounds = manifest.bounds.unwrap_or_default();
     let length = i128::from(bounds.duration_ns().max(1));
-    for lane in search.lanes.clone() {
-        let mut rows = 0..capture.manifest().lanes[lane].rows();
+    let add = |found: &mut Matches, run: &Run| {
+        let Run { lane, mut rows, .. } = run.clone();
+        let mut search = Search { slices: capture.slices(), query: query.clone(), lanes: Vec::new() };
         while let Some(row) = search.first_in(lane, &mut rows)? {
             let part = i128::from(search.slices.ts(lane, row)? - bounds.start.0) * PARTS as i128 / length;
             found.parts[(part as usize).min(PARTS - 1)] = true;
             // The other matches of this part need only be counted.
             let next_part =
                 bounds.start.0.saturating_add((((part + 1) * length - 1) / PARTS as i128 + 1) as i64);
-            let end = search.slices.first_row_from(lane, next_part)?.max(rows.start);
+            let end = search.slices.first_row_from(lane, next_part)?.clamp(rows.start, rows.end);
             found.count += 1 + search.count_in(lane, rows.start..end)?;
             rows.start = end;
         }
-    }
-    Ok(found)
+        Ok(())
+    };
+    let merge = |found: &mut Matches, more: Matches| {
+        found.count += more.count;
+        for (part, has_more) in found.parts.iter_mut().zip(more.parts) {
+            *part |= has_more;
+        }
+    };
+    let whole =
+        |lane: usize| Run { track: manifest.lanes[lane].track, lane, rows: 0..manifest.lanes[lane].rows() };
+    let runs: Vec<_> = lanes.into_iter().map(whole).collect();
+    fold(&runs, Matches { count: 0, parts: vec![false; PARTS] }, PARTS, add, merge)
 }
 
 pub fn find_match(

@@ -351,7 +351,7 @@ fn a_flame_graph_of_very_many_paths_has_the_largest_with_their_exact_times() {
 }
 
 #[test]
-fn the_table_by_name_is_the_same_on_any_number_of_cores() {
+fn the_table_by_name_and_a_search_are_the_same_on_any_number_of_cores() {
     let mut bytes = Vec::new();
     LargeTrace { threads: 2, names: 12, ..LargeTrace::of(40_000) }.write(&mut bytes).unwrap();
     let capture = indexed(bytes).unwrap();
@@ -359,11 +359,13 @@ fn the_table_by_name_is_the_same_on_any_number_of_cores() {
     let range = Some(TimeRange::new(bounds.start.0 + 1000, bounds.end.0 - bounds.duration_ns() / 9));
     let on_cores = |cores| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(cores).build().unwrap();
+        let scope = Scope { range, tracks: Vec::new() };
         pool.install(|| {
-            insight::name_table(&capture, &Scope { range, tracks: Vec::new() }, None, &all(), 99).unwrap()
+            let found = insight::matches(&capture, &Pattern::new("work_1").unwrap()).unwrap();
+            (insight::name_table(&capture, &scope, None, &all(), 99).unwrap(), found)
         })
     };
     let on_one = on_cores(1);
-    assert!(on_one.rows.iter().map(|row| row.count).sum::<u64>() > 30_000);
+    assert!(on_one.0.rows.iter().map(|row| row.count).sum::<u64>() > 30_000 && on_one.1.count > 1000);
     assert_eq!(on_cores(7), on_one);
 }

@@ -45,17 +45,22 @@ fn write_job(trace: &str, ranks: u64, folder: &Path) -> Result<()> {
 }
 
 fn seconds_on(cores: &str, ranks: u64, job: &Bench) -> Result<f64> {
-    let cost = measure::median(|| {
-        let _ = fs::remove_dir_all(&job.cache);
-        let mut pinned = Command::new("taskset");
-        pinned.args(["-c", cores, env!("CARGO_BIN_EXE_tracedock"), "query"]).arg(&job.file).arg(RANKS);
-        measure::command(pinned.env("TRACEDOCK_CACHE", &job.cache))
-    })?;
+    let _ = fs::remove_dir_all(&job.cache);
+    let mut pinned = Command::new("taskset");
+    pinned.args(["-c", cores, env!("CARGO_BIN_EXE_tracedock"), "query"]).arg(&job.file).arg(RANKS);
+    let cost = measure::command(pinned.env("TRACEDOCK_CACHE", &job.cache))?;
     let answer = job.tracedock("query", &[RANKS, "--format", "csv"]).output()?.stdout;
     if !answer.ends_with(format!("\n{ranks}\n").as_bytes()) {
         return Err(format!("not all of {ranks} ranks were read").into());
     }
     Ok(cost.seconds)
+}
+
+/// The two times of the pair with the median ratio. They take turns, since a machine's speed drifts.
+fn median_pair(count: usize, pair: impl Fn() -> Result<[f64; 2]>) -> Result<[f64; 2]> {
+    let mut pairs = (0..count).map(|_| pair()).collect::<Result<Vec<_>>>()?;
+    pairs.sort_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));
+    Ok(pairs[count / 2])
 }
 
 pub fn rows(cache: &Path) -> Result<Vec<String>> {
@@ -66,9 +71,11 @@ pub fn rows(cache: &Path) -> Result<Vec<String>> {
         write_job(&trace, ranks, &file)?;
         Ok(Bench { file, cache: cache.to_owned() })
     };
-    let small = job_of(64)?;
-    let [on_one, on_two] = [seconds_on("0", 64, &small)?, seconds_on("0,1", 64, &small)?];
-    let [quarter, whole] = [seconds_on("0,1", 256, &job_of(256)?)?, seconds_on("0,1", 1024, &job_of(1024)?)?];
+    let (small, medium, large) = (job_of(64)?, job_of(256)?, job_of(1024)?);
+    let [on_one, on_two] =
+        median_pair(7, || Ok([seconds_on("0", 64, &small)?, seconds_on("0,1", 64, &small)?]))?;
+    let [quarter, whole] =
+        median_pair(3, || Ok([seconds_on("0,1", 256, &medium)?, seconds_on("0,1", 1024, &large)?]))?;
     Ok(vec![
         format!(
             "| 64 ranks in gzip, on 2 cores | {on_two:.2} s | {:.2} × as fast as on 1 |",

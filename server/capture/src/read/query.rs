@@ -19,7 +19,7 @@ pub struct SliceQuery {
 }
 
 /// What an argument must be like.
-pub trait ArgTest {
+pub trait ArgTest: Send + Sync {
     fn accepts_key(&self, key: &str) -> bool;
     fn accepts_text(&self, value: &str) -> bool;
     fn accepts_int(&self, value: i64) -> bool;
