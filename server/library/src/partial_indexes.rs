@@ -13,9 +13,9 @@ use tracedock_capture::{ChunkPlace, MANIFEST_NAME, segment_name};
 
 pub const PARTIAL_PREFIX: &str = "partial-";
 
-const PIECE_BYTES: u64 = 512 << 10;
+const PIECE_BYTES: u64 = 1 << 20;
 /// A request for a piece takes about as long as this much of a download.
-const COST_OF_A_PIECE: u64 = 8 * PIECE_BYTES;
+const COST_OF_A_PIECE: u64 = 4 * PIECE_BYTES;
 /// Work that scans the index starts over at each hole. When that has cost this much, the whole index is quicker.
 const MAX_REPEATED_WORK: Duration = Duration::from_secs(2);
 

@@ -21,6 +21,8 @@ pub struct SegmentInfo {
 /// Appends cannot fail: the first I/O error is kept, and `finish` returns it.
 pub struct SegmentWriter {
     pub number: u32,
+    /// What its tables have encoded and not yet appended.
+    pub(crate) held_bytes: usize,
     file: File,
     pending: Vec<u8>,
     written: SegmentInfo,
@@ -29,12 +31,23 @@ pub struct SegmentWriter {
 
 impl SegmentWriter {
     pub fn new(number: u32, file: File) -> Self {
-        Self { number, file, pending: Vec::new(), written: SegmentInfo::default(), error: None }
+        Self {
+            number,
+            held_bytes: 0,
+            file,
+            pending: Vec::new(),
+            written: SegmentInfo::default(),
+            error: None,
+        }
     }
 
     #[inline]
     pub fn position(&self) -> u64 {
         self.written.size + self.pending.len() as u64
+    }
+
+    pub(crate) fn encoded_bytes(&self) -> u64 {
+        self.position() + self.held_bytes as u64
     }
 
     /// Lets `write` append to the segment, and returns where its bytes start.

@@ -18,9 +18,14 @@ const COLUMN_HEADER: usize = 10;
 const DIRECTORY_ENTRY: u64 = 16;
 /// Every value is read and written as a whole word, so the last one needs room.
 const PADDING: usize = 8;
-/// Many tables are written to a segment at once. Each holds this much back, so that a sparse one is not spread over
-/// the whole file, where a view of it would have to fetch all.
-const HELD_BYTES: usize = 64 << 10;
+/// Many tables are written to a segment at once, and a view reads all rows of a sparse one. So that another server need
+/// not fetch the whole file for those, a table with under one part in so many of the bytes holds its blocks back.
+const SPARSE_PART: u64 = 16;
+const HELD_BYTES: usize = 2 << 20;
+/// A dense table holds only enough to tell that it is. Its rows then lie beside those of the same time in the others.
+const SAMPLE_BYTES: usize = 32 << 10;
+/// While a segment's tables hold more than this together, each writes its blocks at once.
+const ALL_HELD_BYTES: usize = 16 << 20;
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct TableRef {
@@ -35,6 +40,8 @@ pub struct TableWriter<const N: usize> {
     held: Vec<u8>,
     /// The first value and the position in `held` of each block there.
     held_blocks: Vec<(i64, usize)>,
+    /// The segment's `encoded_bytes` before the first of them.
+    held_since: u64,
     directory: Vec<u8>,
     rows: u64,
 }
@@ -63,27 +70,38 @@ impl<const N: usize> TableWriter<N> {
         self.pending.push(row);
         self.rows += 1;
         if self.pending.len() == BLOCK_ROWS {
-            self.end_block(HELD_BYTES, segment);
-        }
-    }
-
-    fn end_block(&mut self, held_bytes: usize, segment: &mut SegmentWriter) {
-        if let Some(first) = self.pending.first() {
-            self.held_blocks.push((first[0], self.held.len()));
-            write_block(&self.pending, &mut self.held);
-            self.pending.clear();
-        }
-        if self.held.len() > held_bytes {
-            let start = segment.append(&self.held);
-            self.held.clear();
-            for (first, position) in self.held_blocks.drain(..) {
-                add_entry(&mut self.directory, first, start + position as u64);
+            self.end_block(segment);
+            let (held, all) = (self.held.len(), segment.encoded_bytes() - self.held_since);
+            let is_dense = held >= SAMPLE_BYTES && held as u64 * SPARSE_PART >= all;
+            if is_dense || held >= HELD_BYTES || segment.held_bytes >= ALL_HELD_BYTES {
+                self.release(segment);
             }
         }
     }
 
+    fn end_block(&mut self, segment: &mut SegmentWriter) {
+        let Some(first) = self.pending.first() else { return };
+        let start = self.held.len();
+        if start == 0 {
+            self.held_since = segment.encoded_bytes();
+        }
+        self.held_blocks.push((first[0], start));
+        write_block(&self.pending, &mut self.held);
+        segment.held_bytes += self.held.len() - start;
+        self.pending.clear();
+    }
+
+    fn release(&mut self, segment: &mut SegmentWriter) {
+        segment.held_bytes -= self.held.len();
+        let start = segment.append(&std::mem::take(&mut self.held));
+        for (first, position) in self.held_blocks.drain(..) {
+            add_entry(&mut self.directory, first, start + position as u64);
+        }
+    }
+
     pub fn finish(mut self, segment: &mut SegmentWriter) -> TableRef {
-        self.end_block(0, segment);
+        self.end_block(segment);
+        self.release(segment);
         TableRef { segment: segment.number, directory: segment.append(&self.directory), rows: self.rows }
     }
 }
@@ -329,6 +347,23 @@ mod tests {
     fn a_constant_column_takes_no_room() {
         let size = |rows: Vec<_>| stored(&rows).segment.size();
         assert_eq!(size((0..256).map(|i| [i << 40, 7, -1]).collect()), 256 + size(vec![[0; 3]]));
+    }
+
+    #[test]
+    fn a_sparse_table_stays_in_one_piece_beside_a_dense_one() {
+        let mut segment = SegmentWriter::new(0, tempfile::tempfile().unwrap());
+        let (mut dense, mut sparse) = (TableWriter::default(), TableWriter::default());
+        for row in 0..600_000_i64 {
+            dense.push([row, row.wrapping_mul(0x1234_5678_9abc_def1)], &mut segment);
+            if row % 100 == 0 {
+                sparse.push([row, 0], &mut segment);
+            }
+        }
+        let start = segment.position();
+        let sparse = sparse.finish(&mut segment);
+
+        assert!(start > 2 * HELD_BYTES as u64, "the dense one has been written meanwhile");
+        assert_eq!(segment.into_scratch().unwrap().word(sparse.directory + 8).unwrap(), start);
     }
 
     proptest! {

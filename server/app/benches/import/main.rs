@@ -215,8 +215,12 @@ fn main() -> Result<()> {
         bench.file = file.into();
         others.extend(bench.run(file, None)?);
     }
-    if wanted.is_empty() || wanted.iter().any(|word| word == "ranks") {
-        others.extend(ranks::rows(&bench.cache)?);
+    let is_wanted = |case: &str| wanted.is_empty() || wanted.iter().any(|word| word == case);
+    if is_wanted("cores") {
+        others.push(ranks::by_cores(folder.path())?);
+    }
+    if is_wanted("ranks") {
+        others.push(ranks::by_number(folder.path())?);
     }
     println!("\n| Work | Time | Ratio |\n|---|---|---|\n{}", others.join("\n"));
     Ok(())

@@ -63,27 +63,21 @@ fn median_pair(count: usize, pair: impl Fn() -> Result<[f64; 2]>) -> Result<[f64
     Ok(pairs[count / 2])
 }
 
-pub fn rows(cache: &Path) -> Result<Vec<String>> {
-    let trace = trace()?;
-    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let job_of = |ranks: u64| -> Result<Bench> {
-        let file = folder.path().join(ranks.to_string());
-        write_job(&trace, ranks, &file)?;
-        Ok(Bench { file, cache: cache.to_owned() })
-    };
-    let (small, medium, large) = (job_of(64)?, job_of(256)?, job_of(1024)?);
-    let [on_one, on_two] =
-        median_pair(7, || Ok([seconds_on("0", 64, &small)?, seconds_on("0,1", 64, &small)?]))?;
+fn job_of(ranks: u64, folder: &Path) -> Result<Bench> {
+    let file = folder.join(ranks.to_string());
+    write_job(&trace()?, ranks, &file)?;
+    Ok(Bench { file, cache: folder.join("cache") })
+}
+
+pub fn by_cores(folder: &Path) -> Result<String> {
+    let job = job_of(64, folder)?;
+    let [on_one, on_two] = median_pair(7, || Ok([seconds_on("0", 64, &job)?, seconds_on("0,1", 64, &job)?]))?;
+    Ok(format!("| 64 ranks in gzip, on 2 cores | {on_two:.2} s | {:.2} × as fast as on 1 |", on_one / on_two))
+}
+
+pub fn by_number(folder: &Path) -> Result<String> {
+    let (small, large) = (job_of(256, folder)?, job_of(1024, folder)?);
     let [quarter, whole] =
-        median_pair(3, || Ok([seconds_on("0,1", 256, &medium)?, seconds_on("0,1", 1024, &large)?]))?;
-    Ok(vec![
-        format!(
-            "| 64 ranks in gzip, on 2 cores | {on_two:.2} s | {:.2} × as fast as on 1 |",
-            on_one / on_two
-        ),
-        format!(
-            "| 1,024 ranks, their starts staggered | {whole:.2} s | {:.2} × 256 ranks |",
-            whole / quarter
-        ),
-    ])
+        median_pair(3, || Ok([seconds_on("0,1", 256, &small)?, seconds_on("0,1", 1024, &large)?]))?;
+    Ok(format!("| 1,024 ranks, their starts staggered | {whole:.2} s | {:.2} × 256 ranks |", whole / quarter))
 }

@@ -173,7 +173,7 @@ fn a_view_fetches_what_it_shows_and_a_query_the_whole_index() {
     let reader = Server::on(&storage, &[]);
 
     assert!(view(&reader) == view(&importer));
-    assert!(bytes_on(&reader) < bytes_on(&importer) / 5, "{} bytes were fetched", bytes_on(&reader));
+    assert!(bytes_on(&reader) < bytes_on(&importer) / 3, "{} bytes were fetched", bytes_on(&reader));
 
     // A search reads every lane, and so changes over to the whole index.
     let search = json!(AnyRequest::Search(SearchRequest { pattern: "work_1".to_owned() }));
