@@ -5,7 +5,9 @@ mod support;
 
 use serde_json::{Value, json};
 use std::fs::File;
+use std::io::Read;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use support::{Result, Server, agent};
 use tracedock_shared::tile::{BUCKET_BITS, TileBatch};
@@ -24,8 +26,11 @@ const MAX_SLOWDOWN: f64 = 5.0;
 /// Waits for the verdict, and gives the capture's address.
 fn upload(server: &Server, file: &Path) -> Result<String> {
     let captures = format!("{}/api/v1/captures", server.base);
-    let capture: Value =
-        agent().post(format!("{captures}?wait=true")).send(File::open(file)?)?.body_mut().read_json()?;
+    // Equal uploads would share one index, and not be imported. Zeros between packets are skipped.
+    static UPLOADS: AtomicU64 = AtomicU64::new(0);
+    let padding = std::io::repeat(0).take(UPLOADS.fetch_add(1, Relaxed));
+    let body = ureq::SendBody::from_owned_reader(File::open(file)?.chain(padding));
+    let capture: Value = agent().post(format!("{captures}?wait=true")).send(body)?.body_mut().read_json()?;
     let id =
         capture["id"].as_str().filter(|_| capture["verdict"] == "pass").ok_or_else(|| capture.to_string())?;
     Ok(format!("{captures}/{id}"))
