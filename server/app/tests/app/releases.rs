@@ -20,6 +20,8 @@ on_each_set_up!(
 );
 
 const PACK: &str = "name = 'budget'\n[[rule]]\nid = 'long'\nviolations = 'SELECT id AS slice_id, name FROM slice ORDER BY dur DESC, ts LIMIT 2'\nmessage = '{name} is long'";
+/// The fields of a capture that an upgrade changes: one is measured again, and the other says that there was an upgrade.
+const OF_THE_BUILD: [&str; 2] = ["highlights", "is_verdict_outdated"];
 const TOTALS: &str = "SELECT count(*), sum(dur) FROM slice";
 
 pub fn first_release() -> PathBuf {
@@ -135,7 +137,10 @@ pub fn assert_is_whole(server: &Server, expected: &Value) {
     let capture = text("capture");
     for (path, then) in expected["answers"].as_object().unwrap() {
         let now = leaves(path, &answer(&admin, path));
-        assert_eq!(leaves(path, then).iter().find(|leaf| !now.contains(leaf)), None);
+        let mut stored = leaves(path, then);
+        stored
+            .retain(|leaf| !OF_THE_BUILD.iter().any(|field| leaf.starts_with(&format!("{capture}/{field}"))));
+        assert_eq!(stored.iter().find(|leaf| !now.contains(leaf)), None);
     }
     assert_eq!(server.query(text("shared"), TOTALS).json()["rows"], expected["totals"]);
     assert_eq!(selected_by(&admin, capture, text("link")), text("selected"));
